@@ -1,0 +1,100 @@
+"""What every provider takes and returns. SDK types never leave a provider's own file."""
+
+from dataclasses import dataclass, field
+from decimal import Decimal
+from enum import StrEnum
+from typing import Any, Literal
+
+
+@dataclass(frozen=True)
+class Turn:
+    role: Literal["user", "assistant"]
+    text: str
+
+
+@dataclass(frozen=True)
+class Request:
+    model: str
+    turns: tuple[Turn, ...]
+    search: bool = True
+    timeout: float = 180.0  # seconds, for the whole call
+    schema: dict[str, Any] | None = None  # asks for JSON of this JSON Schema
+
+
+@dataclass(frozen=True)
+class Credentials:
+    key: str = field(repr=False)
+    base_url: str = ""  # empty: the vendor's own address
+
+
+@dataclass(frozen=True)
+class Citation:
+    url: str
+    title: str = ""
+    domain: str = ""  # the site to credit; empty when a redirect hides it
+
+
+@dataclass(frozen=True)
+class Usage:
+    input_tokens: int = 0  # cached tokens included
+    cached_tokens: int = 0
+    output_tokens: int = 0  # reasoning included
+    searches: int = 0
+    cost: Decimal | None = None  # US dollars, only where the vendor reports it
+
+
+@dataclass(frozen=True)
+class Reply:
+    text: str
+    model: str
+    searched: bool
+    citations: tuple[Citation, ...]
+    queries: tuple[str, ...]
+    usage: Usage | None  # None when the reply did not say
+    raw: Any  # the reply's JSON
+
+
+class Fault(StrEnum):
+    # No reply was had, so asking again is fair.
+    NETWORK = "network"
+    TIMEOUT = "timeout"
+    RATE_LIMIT = "rate_limit"
+    SERVER = "server"
+    UNREADABLE = "unreadable"
+    # Final for this ask.
+    REFUSAL = "refusal"
+    INCOMPLETE = "incomplete"
+    BAD_REQUEST = "bad_request"
+    # Every other ask of this assistant would end the same way.
+    BAD_KEY = "bad_key"
+    NO_CREDIT = "no_credit"
+    NO_MODEL = "no_model"
+
+    @property
+    def retryable(self) -> bool:
+        return self in (Fault.NETWORK, Fault.TIMEOUT, Fault.RATE_LIMIT, Fault.SERVER, Fault.UNREADABLE)
+
+    @property
+    def pauses(self) -> bool:
+        return self in (Fault.BAD_KEY, Fault.NO_CREDIT, Fault.NO_MODEL)
+
+
+class AskError(Exception):
+    """A call that gave no answer. Its message never holds a key."""
+
+    def __init__(
+        self,
+        fault: Fault,
+        message: str,
+        *,
+        retry_after: float | None = None,
+        model: str = "",
+        usage: Usage | None = None,
+        raw: Any = None,
+    ) -> None:
+        super().__init__(message)
+        self.fault = fault
+        self.retry_after = retry_after
+        self.model = model
+        self.usage = usage  # a refusal or a cut-off reply is still billed
+        self.raw = raw
