@@ -1,0 +1,81 @@
+"""Reads industries, questions and brands from the files given to `load`."""
+
+import re
+from collections.abc import Iterable
+from pathlib import Path
+
+from index.files.industry_toml import read_industry
+from index.files.problems import Problems, shown
+from index.files.records import BrandRow, Catalogue, IndustryRow, QuestionRow, brand_row, question_row
+from index.files.tables import Column, Layout, Row, read_table
+from index.files.values import is_blank
+
+__all__ = ["BrandRow", "Catalogue", "IndustryRow", "QuestionRow", "read_catalogue", "starter_files"]
+
+_INDUSTRY = Column("industry", ("industries", "industry name", "industry slug", "category"), required=True)
+BRANDS = Layout(
+    "brands",
+    (
+        _INDUSTRY,
+        Column("name", ("brand", "brands", "brand name", "company", "company name"), required=True),
+        Column("domain", ("domains", "domain name", "website", "website url", "site", "url", "store url")),
+        Column("aliases", ("alias", "also known as", "aka", "other names")),
+        Column("except", ("exception", "exceptions", "exclude", "exclusions")),
+    ),
+)
+QUESTIONS = Layout(
+    "questions",
+    (
+        _INDUSTRY,
+        Column("question", ("questions", "question text", "text", "prompt", "query"), required=True),
+        Column("form", ("question form", "question type")),
+    ),
+)
+
+
+def read_catalogue(paths: Iterable[Path]) -> Catalogue:
+    """Every record of the files, in order and unmerged, or one UserError that lists what is wrong."""
+    catalogue = Catalogue()
+    with Problems() as problems:
+        for path in paths:
+            with problems.gathering():
+                if path.suffix.lower() == ".toml":
+                    read_industry(path, catalogue, problems)
+                else:
+                    _read_rows(path, catalogue, problems)
+    return catalogue
+
+
+def starter_files() -> list[Path]:
+    return sorted((Path(__file__).parents[1] / "catalogue").glob("*.toml"))
+
+
+def _read_rows(path: Path, catalogue: Catalogue, problems: Problems) -> None:
+    table = read_table(path, (BRANDS, QUESTIONS), problems)
+    catalogue.warnings.extend(table.warnings)
+    for row in table.rows:
+        cells = row.cells
+        with problems.at(row.where):
+            if row.layout is QUESTIONS:
+                question = question_row(cells["industry"], cells["question"], cells["form"], row.where)
+                catalogue.questions.append(question)
+            else:
+                aliases, exceptions = (
+                    _split(row, name, catalogue.warnings) for name in ("aliases", "except")
+                )
+                brand = brand_row(
+                    cells["industry"], cells["name"], cells["domain"], aliases, exceptions, row.where
+                )
+                catalogue.brands.append(brand)
+
+
+def _split(row: Row, column: str, warnings: list[str]) -> list[str]:
+    cell = row.cells[column]
+    if is_blank(cell):
+        return []
+    items = re.split(r"[|\n]", cell)
+    if len(items) == 1 and re.search("[,;]", cell):
+        warnings.append(
+            f'{row.where}: {shown(cell)} was read as one phrase. If it is a list, part it with "|".'
+        )
+    return items

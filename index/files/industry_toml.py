@@ -1,0 +1,122 @@
+"""Reads a TOML file that holds one whole industry."""
+
+import re
+import tomllib
+from collections.abc import Iterator
+from difflib import get_close_matches
+from pathlib import Path
+from typing import Any
+
+from index.errors import UserError
+from index.files.problems import Problems, shown
+from index.files.records import Catalogue, IndustryRow, brand_row, question_row
+from index.files.source import MEGABYTE, decode, read_bytes
+from index.files.values import MAX_DESCRIPTION, one_line
+
+MAX_TOML_BYTES = 2 * MEGABYTE
+
+_INDUSTRY_KEYS = {
+    "name": str,
+    "slug": str,
+    "description": str,
+    "open": bool,
+    "simulated": bool,
+    "questions": list,
+    "brands": list,
+}
+_QUESTION_KEYS = {"text": str, "form": str}
+_BRAND_KEYS = {"name": str, "domain": str, "aliases": list, "except": list}
+_TYPE_NAMES = {str: "text in quotes", bool: "true or false, without quotes", list: "a list in [brackets]"}
+_SLUG = re.compile(r"[a-z0-9]+(-[a-z0-9]+)*")
+
+
+def read_industry(path: Path, catalogue: Catalogue, problems: Problems) -> None:
+    """Adds the file's industry, questions and brands to the catalogue."""
+    name = str(path)
+    text = decode(read_bytes(path, limit=MAX_TOML_BYTES), name)
+    try:
+        document = tomllib.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise UserError(f"{name}: not valid TOML: {error}.") from None
+    try:
+        industry = _industry(document, name)
+    except ValueError as error:
+        raise UserError(f"{name}: {error}") from None
+    catalogue.industries.append(industry)
+    label = industry.slug or industry.name
+
+    for entry, where in _entries(document, text, name, "question", "text"):
+        with problems.at(where):
+            question = _checked({"text": entry} if isinstance(entry, str) else entry, _QUESTION_KEYS, "text")
+            catalogue.questions.append(question_row(label, question["text"], question.get("form", ""), where))
+    for entry, where in _entries(document, text, name, "brand", "name"):
+        with problems.at(where):
+            brand = _checked(entry, _BRAND_KEYS, "name")
+            aliases, exceptions = _strings(brand, "aliases"), _strings(brand, "except")
+            catalogue.brands.append(
+                brand_row(label, brand["name"], brand.get("domain", ""), aliases, exceptions, where)
+            )
+
+
+def _industry(document: dict[str, Any], where: str) -> IndustryRow:
+    _checked(document, _INDUSTRY_KEYS, "name")
+    slug = one_line(document.get("slug", ""), "slug", required=False)
+    if slug and not _SLUG.fullmatch(slug):
+        raise ValueError(f'the slug {shown(slug)} must be lower-case words and hyphens, like "pet-food".')
+    description = document.get("description", "")
+    return IndustryRow(
+        slug=slug,
+        name=one_line(document["name"], "name"),
+        description=one_line(description, "description", limit=MAX_DESCRIPTION, required=False),
+        open=document.get("open"),
+        simulated=document.get("simulated", False),
+        where=where,
+    )
+
+
+def _checked(table: object, keys: dict[str, Any], required: str) -> dict[str, Any]:
+    if not isinstance(table, dict):
+        raise ValueError(f'{shown(table)} must be a table, like {{ {required} = "…" }}.')
+    for key, value in table.items():
+        if key not in keys:
+            raise ValueError(f"the key {shown(key)} is not known here. {_advice(key, keys)}")
+        if not isinstance(value, keys[key]):
+            raise ValueError(f'"{key}" must be {_TYPE_NAMES[keys[key]]}, not {shown(value)}.')
+    if required not in table:
+        raise ValueError(f'"{required}" is missing.')
+    return table
+
+
+def _advice(key: str, keys: dict[str, Any]) -> str:
+    if key in _INDUSTRY_KEYS:
+        return "Move it above the first [[table]]."
+    close = get_close_matches(key.strip().lower(), keys, n=1)
+    return f'Is "{close[0]}" meant?' if close else f"The keys are {', '.join(keys)}."
+
+
+def _strings(brand: dict[str, Any], key: str) -> list[str]:
+    values: list[str] = brand.get(key, [])
+    if not all(isinstance(value, str) for value in values):
+        raise ValueError(f'every item of "{key}" must be {_TYPE_NAMES[str]}.')
+    return values
+
+
+def _entries(
+    document: dict[str, Any], text: str, name: str, kind: str, key: str
+) -> Iterator[tuple[Any, str]]:
+    """Each entry with its place. tomllib keeps no line numbers, so its text is looked up in the file."""
+    opening = re.search(rf"^[ \t\[]*{kind}s\b", text, re.MULTILINE)
+    position = opening.start() if opening else 0
+    line = text.count("\n", 0, position) + 1
+    for number, entry in enumerate(document.get(f"{kind}s", []), start=1):
+        where = f"{name}, {kind} {number}"
+        value = entry.get(key) if isinstance(entry, dict) else entry
+        lead = rf"\b{key}\s*=\s*" if isinstance(entry, dict) else ""
+        if isinstance(value, str) and value:
+            spelling = re.compile(rf"""{lead}["']{re.escape(value[:600])}["']""")
+            # Entries follow each other closely; the bound keeps a file full of escapes quick.
+            if found := spelling.search(text, position, position + 5000):
+                line += text.count("\n", position, found.end())
+                position = found.end()
+                where += f" (line {line})"
+        yield entry, where

@@ -1,0 +1,81 @@
+"""Finds the objects in JSON Lines, a JSON array or pretty-printed objects, and the line of each."""
+
+import json
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from index.files.problems import Problems, shown
+from index.files.values import key
+
+# Between objects: spaces, commas, comment lines, and the marks that joined files leave behind.
+_GAP = re.compile(r"(?:[\s,\ufeff\x1e]++|(?:#|//)[^\n]*+)*+")
+
+
+class Record:
+    """A JSON object whose keys are looked up in any case or spacing."""
+
+    def __init__(self, pairs: list[tuple[str, Any]]) -> None:
+        self._values: dict[str, list[Any]] = {}
+        for name, value in pairs:
+            if value is not None:
+                self._values.setdefault(key(name), []).append(value)
+
+    def __repr__(self) -> str:
+        return "{…}"
+
+    def get(self, name: str) -> Any:
+        """The value, None where it is absent or null, or a ValueError where it is given in two ways."""
+        first, *others = self._values.get(key(name), [None])
+        if any(other != first for other in others):
+            raise ValueError(f'"{name}" is given twice, with different values. Keep one.')
+        return first
+
+
+# Not strict, which lets a raw tab or line break stand in a string. NaN is how pandas says "missing".
+_DECODER = json.JSONDecoder(object_pairs_hook=Record, parse_constant=lambda _: None, strict=False)
+
+
+def read_records(text: str, name: str, problems: Problems) -> Iterator[tuple[Record, str]]:
+    """Each object with its place. After a broken one, reading goes on at the next line that opens one."""
+    position = counted = count = 0
+    line = 1
+    in_array = False
+    while (position := _skip_gap(text, position)) < len(text):
+        line += text.count("\n", counted, position)
+        counted = position
+        if text[position] == ("]" if in_array else "["):
+            in_array = not in_array
+            position += 1
+            continue
+        count += 1
+        where = f"{name}, line {line}" + (f" (item {count})" if in_array else "")
+        try:
+            value, position = _DECODER.raw_decode(text, position)
+        except (ValueError, RecursionError) as error:
+            problems.add(where, _cause(error, text, position, line))
+            position = text.find("\n{", position) + 1
+            if not position:
+                return
+            continue
+        if isinstance(value, Record):
+            yield value, where
+        else:
+            problems.add(where, f"{shown(value)} is not an object in {{braces}}.")
+    if in_array:
+        problems.add(f"{name}, line {line}", "the list is never closed with ]. Was the file cut short?")
+
+
+def _skip_gap(text: str, position: int) -> int:
+    gap = _GAP.match(text, position)
+    return gap.end() if gap else position
+
+
+def _cause(error: Exception, text: str, position: int, line: int) -> str:
+    if text[position] != "{":
+        start = text[position : position + 80].partition("\n")[0]
+        return f"{shown(start)} is not a JSON object. Write one object in {{braces}} on each line."
+    if not isinstance(error, json.JSONDecodeError):
+        return "not valid JSON: nested too deeply, or a number is too long."
+    place = f"column {error.colno}" if error.lineno == line else f"line {error.lineno}, column {error.colno}"
+    return f"not valid JSON: {error.msg.removesuffix(' at')} at {place}."

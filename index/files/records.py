@@ -1,0 +1,87 @@
+"""What catalogue files hold, and the checks that a record passes whichever kind of file it came from."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from index.domains import clean_domain
+from index.files.problems import shown
+from index.files.values import MAX_QUESTION, is_blank, one_line
+from index.method.names import fold
+
+FORMS = ("need", "brand", "switch")
+
+
+@dataclass(frozen=True)
+class IndustryRow:
+    slug: str
+    name: str
+    description: str
+    open: bool | None
+    simulated: bool
+    where: str
+
+
+@dataclass(frozen=True)
+class QuestionRow:
+    industry: str
+    text: str
+    form: str
+    where: str
+
+
+@dataclass(frozen=True)
+class BrandRow:
+    industry: str
+    name: str
+    domain: str
+    aliases: tuple[str, ...]
+    exceptions: tuple[str, ...]
+    where: str
+
+
+@dataclass
+class Catalogue:
+    industries: list[IndustryRow] = field(default_factory=list)
+    questions: list[QuestionRow] = field(default_factory=list)
+    brands: list[BrandRow] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+
+
+def question_row(industry: str, text: str, form: str, where: str) -> QuestionRow:
+    known = "" if is_blank(form) else one_line(form, "form").lower()
+    if known and known not in FORMS:
+        raise ValueError(f"the form {shown(form)} is not known. Use {', '.join(FORMS)}, or leave it empty.")
+    return QuestionRow(
+        one_line(industry, "industry"), one_line(text, "question", limit=MAX_QUESTION), known, where
+    )
+
+
+def brand_row(
+    industry: str, name: str, domain: str, aliases: Iterable[str], exceptions: Iterable[str], where: str
+) -> BrandRow:
+    return BrandRow(
+        industry=one_line(industry, "industry"),
+        name=_matchable(name, "name"),
+        domain="" if is_blank(domain) else _domain(domain),
+        aliases=_phrases(aliases, "alias"),
+        exceptions=_phrases(exceptions, "exception"),
+        where=where,
+    )
+
+
+def _domain(text: str) -> str:
+    try:
+        return clean_domain(text)
+    except ValueError as error:
+        raise ValueError(f"the domain {shown(text)} cannot be used: {str(error).rstrip('.')}.") from None
+
+
+def _phrases(phrases: Iterable[str], what: str) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(_matchable(phrase, what) for phrase in phrases if phrase.strip()))
+
+
+def _matchable(text: str, what: str) -> str:
+    text = one_line(text, what)
+    if not fold(text):
+        raise ValueError(f"the {what} {shown(text)} could never match: it needs a letter or a digit.")
+    return text

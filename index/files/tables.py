@@ -1,0 +1,176 @@
+"""Reads CSV, TSV and XLSX tables by the columns that the caller wants."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import islice
+from pathlib import Path
+
+from index.errors import UserError
+from index.files.grids import MAX_ROWS, Line, Sheet, text_lines, workbook_sheets
+from index.files.headers import Column, Header, Layout, fitting, near_miss, read_header
+from index.files.problems import Problems, shown
+from index.files.source import MEGABYTE, ZIP_SIGNATURE, decode, read_bytes
+
+__all__ = ["Column", "Layout", "Row", "Table", "read_table"]
+
+MAX_TABLE_BYTES = 20 * MEGABYTE
+MAX_ROWS_ABOVE_HEADER = 50
+
+_DELIMITERS = ",;\t|"
+_SEP_LINE = re.compile(r'"?sep=(.)', re.IGNORECASE)
+_SPREADSHEET_ERRORS = {"#REF!", "#NAME?", "#VALUE!", "#DIV/0!", "#NUM!", "#NULL!", "#N/A", "#ERROR!"}
+
+
+@dataclass(frozen=True)
+class Row:
+    layout: Layout
+    cells: dict[str, str]  # every column of the layout, "" where the file lacks it
+    where: str
+
+
+@dataclass
+class Table:
+    rows: list[Row] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+
+
+def read_table(path: Path, layouts: Sequence[Layout], problems: Problems) -> Table:
+    """The rows of a file, each under the layout that its header fits.
+
+    A bad row is left out and added to `problems`. A file that cannot be read at all is a UserError.
+    """
+    name = str(path)
+    data = read_bytes(path, limit=MAX_TABLE_BYTES)
+    if data.startswith(ZIP_SIGNATURE):
+        sheets = [sheet for sheet in workbook_sheets(data, name) if sheet.lines]
+    else:
+        sheets = [_text_sheet(decode(data, name), name, layouts)]
+    if sum(len(sheet.lines) for sheet in sheets) > MAX_ROWS:
+        raise UserError(f"{name}: more than the limit of {MAX_ROWS:,} rows. Split it.")
+
+    table = Table()
+    tables_found = 0
+    for sheet in sheets:
+        start = _header_index(sheet.lines, layouts)
+        if sheet.hidden:
+            table.warnings.append(f"{sheet.where}: skipped, because it is hidden.")
+        elif start is not None:
+            tables_found += 1
+            for heading, body in _sections(sheet.lines[start:], layouts):
+                with problems.at(heading.where):
+                    header = read_header(heading.cells, fitting(heading.cells, layouts))
+                    table.warnings.extend(_unread_columns(header, body, heading.where))
+                    table.rows.extend(_rows(header, body, problems))
+                if not body:
+                    table.warnings.append(f"{heading.where}: there are no rows under the header.")
+        else:
+            likeness, message = _nearest_header(sheet.lines, layouts)
+            if likeness > 1:
+                raise UserError(f"{message} {_needs(layouts)}")
+            table.warnings.append(f"{sheet.where}: skipped, because it has no header.")
+    if not tables_found:
+        raise UserError(f"{name}: {_no_header(sheets)} {_needs(layouts)}")
+    return table
+
+
+def _text_sheet(text: str, name: str, layouts: Sequence[Layout]) -> Sheet:
+    """Cut at the delimiter that gives a header, or else the nearest thing to one."""
+    if text.count("\n") > 10 * MAX_ROWS:
+        raise UserError(f"{name}: more than the limit of {MAX_ROWS:,} rows. Split it.")
+    declared = _SEP_LINE.match(text)
+    tops = {
+        delimiter: list(islice(text_lines(text, delimiter, name), MAX_ROWS_ABOVE_HEADER + 1))
+        for delimiter in (declared[1] if declared else "") + _DELIMITERS
+    }
+    with_header = [delimiter for delimiter, top in tops.items() if _header_index(top, layouts) is not None]
+    if not with_header:
+        return Sheet(name, max(tops.values(), key=lambda top: _nearest_header(top, layouts)[0]))
+    return Sheet(name, list(islice(text_lines(text, with_header[0], name), MAX_ROWS + 1)))
+
+
+def _header_index(lines: list[Line], layouts: Sequence[Layout]) -> int | None:
+    """A comment that lists the columns serves as the header only where there is no other."""
+    found = [i for i, line in enumerate(lines[: MAX_ROWS_ABOVE_HEADER + 1]) if _is_header(line, layouts)]
+    return min(found, key=lambda i: _is_comment(lines[i]), default=None)
+
+
+def _is_header(line: Line, layouts: Sequence[Layout]) -> bool:
+    return not line.fault and bool(fitting(line.cells, layouts))
+
+
+def _is_comment(line: Line) -> bool:
+    first = line.cells[0] if line.cells else ""
+    # "#1 Coffee" beside other cells is a name.
+    return first.startswith(("# ", "##")) or (first.startswith("#") and not any(line.cells[1:]))
+
+
+def _sections(lines: list[Line], layouts: Sequence[Layout]) -> list[tuple[Line, list[Line]]]:
+    """Each header with the lines under it. Files that were joined repeat theirs, perhaps in another order."""
+    sections: list[tuple[Line, list[Line]]] = [(lines[0], [])]
+    for line in lines[1:]:
+        if _is_comment(line) or line.cells == sections[-1][0].cells:
+            continue
+        if _is_header(line, layouts):
+            sections.append((line, []))
+        else:
+            sections[-1][1].append(line)
+    return sections
+
+
+def _rows(header: Header, body: list[Line], problems: Problems) -> Iterator[Row]:
+    # Some exports end every row, but not the header, with a delimiter.
+    usual_width = max(len(header.headings), min((len(line.cells) for line in body), default=0))
+    for line in body:
+        with problems.at(line.where):
+            yield _row(header, line, usual_width)
+
+
+def _row(header: Header, line: Line, usual_width: int) -> Row:
+    if line.fault:
+        raise ValueError(line.fault)
+    layout = header.layout
+    cells = dict.fromkeys((column.name for column in layout.columns), "")
+    cells.update({name: line.cells[i] for name, i in header.positions.items() if i < len(line.cells)})
+    # Even an empty surplus cell may mean that a stray delimiter moved values into the wrong columns.
+    shifted = len(line.cells) > usual_width and sum(map(bool, line.cells)) > len(layout.required)
+    surplus = [cell for cell in line.cells[header.width :] if cell]
+    if surplus or shifted:
+        extra = f" ({shown(surplus[0])} has no column)" if surplus else ""
+        raise ValueError(
+            f"the row has more cells than the header's {header.width}{extra}. "
+            "Put quotes around a value that holds the separator, or remove the extra cell."
+        )
+    for name, cell in cells.items():
+        if cell in _SPREADSHEET_ERRORS:
+            raise ValueError(f'the column "{name}" holds the spreadsheet error {cell}.')
+    return Row(layout, cells, line.where)
+
+
+def _unread_columns(header: Header, body: list[Line], where: str) -> Iterator[str]:
+    filled = {position for line in body for position, cell in enumerate(line.cells[: header.width]) if cell}
+    for position in sorted(filled - set(header.positions.values())):
+        heading = header.headings[position]
+        yield f"{where}: ignored column {shown(heading) if heading else f'{position + 1} (no heading)'}."
+
+
+def _nearest_header(lines: Iterable[Line], layouts: Sequence[Layout]) -> tuple[int, str]:
+    best = (0, "")
+    for line in islice(lines, MAX_ROWS_ABOVE_HEADER + 1):
+        likeness, cause = near_miss(line.cells[:50], layouts)
+        if likeness > best[0]:
+            best = (likeness, f"{line.where}: {cause}")
+    return best
+
+
+def _no_header(sheets: list[Sheet]) -> str:
+    lines = next((sheet.lines for sheet in sheets if sheet.lines and not sheet.hidden), None)
+    if not lines:
+        return "there are no rows to read."
+    return f"found no header; the first row reads {shown(', '.join(lines[0].cells))}."
+
+
+def _needs(layouts: Sequence[Layout]) -> str:
+    return " ".join(
+        f"A table of {each.name} needs the columns {', '.join(each.required)}." for each in layouts
+    )
