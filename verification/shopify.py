@@ -1,0 +1,194 @@
+"""Is this domain a Shopify store? The rules, in the order of docs/store-check.md."""
+
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from index.domains import clean_domain, registrable, site_of
+from verification import destinations, obstacles, signs
+from verification.fetcher import Fetcher, FetchError, Page
+from verification.markup import Markup, read_markup
+
+Verdict = Literal["shopify", "not_shopify", "unreachable"]
+
+MAX_SHOP_HOSTS = 2
+
+
+@dataclass(frozen=True)
+class Finding:
+    verdict: Verdict
+    evidence: tuple[str, ...]  # short sentences, with no text from the site but host names
+    final_url: str  # where the homepage led; "" if the domain is malformed
+    shop_host: str = ""  # the host that runs on Shopify, where that is not the domain itself
+
+
+@dataclass(frozen=True)
+class _Reply:
+    """A page with its markup, or the error in its place."""
+
+    url: str
+    markup: Markup
+    page: Page | None = None
+    error: FetchError | None = None
+
+    @property
+    def site(self) -> str:
+        return site_of(self.url)
+
+    @property
+    def failed_for_now(self) -> bool:
+        """Whether it failed in a way that another day could mend."""
+        if self.page:
+            return self.page.status in (429, 430) or self.page.status >= 500
+        return bool(self.error and self.error.kind in ("timeout", "throttled", "connection"))
+
+    def finding(self, verdict: Verdict, *evidence: str) -> Finding:
+        return Finding(verdict, evidence, self.url)
+
+
+def check_store(domain: str, fetcher: Fetcher, *, name: str = "") -> Finding:
+    """The verdict on a domain, with its evidence. Nothing that a site does makes this raise.
+
+    `name` is the brand's. It helps to tell a rebrand from a redirect to a parent or a retailer.
+    """
+    try:
+        domain = clean_domain(domain)
+    except ValueError as error:
+        return Finding("unreachable", (f"{error}.",), "")
+    if not domain:
+        return Finding("unreachable", ("There is no domain to check.",), "")
+
+    # The homepage goes first, because where it leads decides whose feed to ask for.
+    home = _homepage(domain, fetcher)
+    moved = () if home.site == domain else (f"The homepage redirects to {home.site}.",)
+    if destinations.is_marketplace(home.site):
+        return home.finding("not_shopify", *moved, "That is a marketplace or social network, not a store.")
+    if not (
+        destinations.same_owner(domain, home.site)
+        or destinations.is_rebrand(domain, name, home.url, home.markup)
+    ):
+        return home.finding(
+            "unreachable", *moved, "That may be a parent company or a retailer, so it needs a review."
+        )
+
+    feed = _feed(home.url, fetcher)
+    finding = _judge(home, feed) or _judge_by_shop_hosts(home, feed, fetcher)
+    if finding.verdict == "shopify" and moved and not finding.shop_host:
+        finding = replace(finding, shop_host=home.site)
+    return replace(finding, evidence=(*moved, *finding.evidence))
+
+
+def _fetch(url: str, fetcher: Fetcher) -> _Reply:
+    try:
+        page = fetcher.get(url)
+    except FetchError as error:
+        return _Reply(error.url or url, Markup(), error=error)
+    return _Reply(page.url, read_markup(page.text), page)
+
+
+def _homepage(domain: str, fetcher: Fetcher) -> _Reply:
+    """The bare domain's homepage, or that of www. where only that one answers."""
+    bare = _fetch(f"https://{domain}/", fetcher)
+    if bare.url != f"https://{domain}/" or domain != registrable(domain) or domain.endswith(".myshopify.com"):
+        return bare
+    if bare.error and bare.error.kind != "refused":
+        www = _fetch(f"https://www.{domain}/", fetcher)
+        return www if www.page or www.site != domain else bare
+    if bare.page and (bare.page.status == 404 or bare.page.status >= 500):
+        www = _fetch(f"https://www.{domain}/", fetcher)
+        return www if www.page and www.page.ok else bare
+    return bare
+
+
+def _feed(home_url: str, fetcher: Fetcher) -> _Reply:
+    url = "/".join([*home_url.split("/")[:3], "products.json?limit=1"])
+    feed = _fetch(url, fetcher)
+    # A feed that leads to somebody else's site says nothing about this one.
+    return feed if destinations.same_owner(site_of(url), feed.site) else _Reply(url, Markup())
+
+
+def _judge(home: _Reply, feed: _Reply) -> Finding | None:
+    """The verdict from one host's two replies; None if the homepage was read and proves nothing."""
+    if home.error and home.error.kind == "refused":
+        return home.finding("unreachable", home.error.cause)
+    front = home if home.page else feed
+    if front.page and (reason := obstacles.closed(front.page, front.markup)):
+        return home.finding("unreachable", reason)
+    if evidence := _served_by_shopify(home, feed):
+        return home.finding("shopify", *evidence)
+    if home.error:
+        return home.finding("unreachable", home.error.cause)
+    if home.page and (reason := obstacles.unreadable(home.page, home.markup)):
+        return home.finding("unreachable", reason)
+    if evidence := _built_on_shopify(home, feed):
+        return home.finding("shopify", *evidence)
+    return None
+
+
+def _served_by_shopify(home: _Reply, feed: _Reply) -> list[str]:
+    """Proof from the feed, the headers and the cookies."""
+    headers = signs.header_signs(home.page, "homepage") if home.page else []
+    if not feed.page:
+        return headers
+    headers = headers or signs.header_signs(feed.page, "product feed")
+    products = signs.feed_products(feed.page) or []
+    if any(map(signs.has_cdn_image, products)):
+        return ["The product feed has Shopify's shape, with images on Shopify's CDN.", *headers]
+    if products and headers:
+        return ["The product feed has Shopify's shape.", *headers]
+    return headers
+
+
+def _built_on_shopify(home: _Reply, feed: _Reply) -> list[str]:
+    """Proof from the homepage's markup: a theme, Hydrogen, or another headless storefront."""
+    markup = home.markup
+    theme = signs.theme_signs(markup, home.site)
+    if len(theme) >= 2:
+        return theme
+    if signs.has_oxygen_assets(markup):
+        return ["The homepage loads its code from Oxygen, Shopify's hosting for headless stores."]
+    if (
+        signs.has_shopify_ids(markup)
+        and not signs.other_platform(markup)
+        and not signs.has_buy_button(markup)
+    ):
+        weak = _weak_signs(home, feed)
+        return ["The homepage carries Shopify's ids, as a headless store does.", *weak] if weak else []
+    return []
+
+
+def _weak_signs(home: _Reply, feed: _Reply) -> list[str]:
+    weak = signs.weak_signs(home.markup) + signs.theme_signs(home.markup, home.site)
+    if feed.page and signs.feed_products(feed.page) == []:
+        weak.append("The product feed is an empty list.")
+    return weak
+
+
+def _judge_by_shop_hosts(home: _Reply, feed: _Reply, fetcher: Fetcher) -> Finding:
+    """The verdict on a readable homepage that is not itself Shopify's."""
+    silent = ""
+    for host in signs.shop_hosts(home.markup, home.site)[:MAX_SHOP_HOSTS]:
+        url = f"https://{host}/"
+        shop = _fetch(url, fetcher)
+        if shop.site == home.site or not destinations.same_owner(host, shop.site):
+            shop = _Reply(url, Markup())  # a checkout host may send visitors away, yet serve the feed
+        finding = _judge(shop, _feed(shop.url, fetcher))
+        if finding and finding.verdict == "shopify":
+            evidence = (f"The homepage names its own shop at {host}, which was checked.", *finding.evidence)
+            return Finding("shopify", evidence, home.url, host)
+        if shop.failed_for_now:
+            silent = host
+    if silent:
+        return home.finding(
+            "unreachable", f"The homepage names its own shop at {silent}, which did not answer."
+        )
+
+    weak = _weak_signs(home, feed)
+    if weak and feed.failed_for_now:
+        return home.finding("unreachable", *weak, "The product feed, which could settle it, did not answer.")
+    platform = signs.other_platform(home.markup)
+    return home.finding(
+        "not_shopify",
+        *([f"The homepage is built on {platform}."] if platform else []),
+        *weak,
+        "Nothing in the product feed, headers or markup shows a Shopify store.",
+    )
