@@ -41,6 +41,7 @@ class Usage:
     output_tokens: int = 0  # reasoning included
     searches: int = 0
     cost: Decimal | None = None  # US dollars, only where the vendor reports it
+    cache_write_tokens: int = 0  # part of input_tokens, at a higher price
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,121 @@
+"""Claude, through Anthropic's Messages API."""
+
+import time
+from functools import partial
+
+import anthropic
+
+from .base import AskError, Credentials, Fault, Reply, Request, Usage
+from .faults import reported_error
+from .reading import Json, Receipt, at, citations, count, is_count, objects, of_type, string, strings
+from .retirement import shutdown_note
+from .wire import CHECK_TIMEOUT, Wire
+
+BASE_URL = "https://api.anthropic.com"
+MAX_TOKENS = 16_000  # the SDK demands streaming from about 21,000
+MAX_SEARCHES = 5  # in each round
+MAX_ROUNDS = 4
+
+
+class Anthropic:
+    def __init__(self, credentials: Credentials) -> None:
+        self._wire = Wire(credentials.key, {"authorization": f"Bearer {credentials.key}"})
+        client = anthropic.Anthropic(
+            api_key=credentials.key,
+            base_url=credentials.base_url or BASE_URL,
+            max_retries=0,
+            http_client=self._wire,
+            open_telemetry=False,
+        )
+        self._messages = client.messages.with_raw_response
+        self._models = client.models.with_raw_response
+
+    def ask(self, request: Request) -> Reply:
+        deadline = time.monotonic() + request.timeout
+        rounds: list[Json] = []
+        for _ in range(MAX_ROUNDS):
+            create = partial(self._messages.create, **build(request, rounds))
+            try:
+                rounds.append(self._wire.fetch(create, deadline - time.monotonic()))
+            except AskError as error:
+                if rounds:  # they were billed
+                    paid = _receipt(rounds)
+                    error.model, error.usage = paid.model, paid.usage
+                    error.raw = {"rounds": [*rounds, error.raw]}
+                raise
+            if rounds[-1].get("stop_reason") != "pause_turn":
+                break
+        return parse(rounds)
+
+    def check_model(self, model: str) -> str:
+        body = self._wire.fetch(lambda: self._models.retrieve(model), CHECK_TIMEOUT)
+        Receipt(body, "", None).require(body.get("id"), str, "model")
+        if body.get("lifecycle") == "retired":
+            raise AskError(Fault.NO_MODEL, f"{model} has been retired.")
+        deprecated = f"{model} is deprecated." if body.get("lifecycle") == "deprecated" else ""
+        return shutdown_note(model, body.get("retires_at")) or deprecated
+
+
+def build(request: Request, paused: list[Json]) -> Json:
+    messages: list[Json] = [{"role": turn.role, "content": turn.text} for turn in request.turns]
+    if paused:
+        messages.append({"role": "assistant", "content": _blocks(paused)})
+    body: Json = {"model": request.model, "max_tokens": MAX_TOKENS, "messages": messages}
+    if request.search:
+        # Later versions of the tool search through code execution, which not every model has.
+        body["tools"] = [
+            {
+                "type": "web_search_20250305",
+                "name": "web_search",
+                "max_uses": MAX_SEARCHES,
+                "user_location": {"type": "approximate", "country": "US"},
+            }
+        ]
+    if request.schema is not None:
+        body["output_config"] = {"format": {"type": "json_schema", "schema": request.schema}}
+    return body
+
+
+def parse(rounds: list[Json]) -> Reply:
+    receipt, last = _receipt(rounds), rounds[-1]
+    if last.get("error"):
+        raise receipt.failure(*reported_error(last))
+    reason = receipt.require(last.get("stop_reason"), str, "stop reason")
+    if reason != "end_turn":
+        fault = Fault.REFUSAL if reason == "refusal" else Fault.INCOMPLETE
+        raise receipt.failure(fault, f"The reply was not finished: {reason}.")
+    receipt.parts(receipt.require(last.get("content"), list, "content"), "content")
+
+    blocks = _blocks(rounds)
+    # Text before the last tool block is narration ("Let me search for…").
+    tools = [place for place, block in enumerate(blocks) if "tool_" in string(block.get("type"))]
+    answer = of_type(blocks[max(tools, default=-1) + 1 :], "text")
+    # A search that failed has an error object where its list of results would be.
+    results = [block.get("content") for block in of_type(blocks, "web_search_tool_result")]
+    return receipt.answer(
+        receipt.text(answer),
+        searched=any(isinstance(result, list) for result in results),
+        cited=citations(source for block in answer for source in objects(block.get("citations"))),
+        queries=strings([at(block, "input", "query") for block in of_type(blocks, "server_tool_use")]),
+    )
+
+
+def _blocks(rounds: list[Json]) -> list[Json]:
+    return [block for body in rounds for block in objects(body.get("content"))]
+
+
+def _receipt(rounds: list[Json]) -> Receipt:
+    def total(*path: str) -> int:
+        return sum(count(at(body, "usage", *path)) for body in rounds)
+
+    read, written = total("cache_read_input_tokens"), total("cache_creation_input_tokens")
+    usage = Usage(
+        input_tokens=total("input_tokens") + read + written,
+        cached_tokens=read,
+        cache_write_tokens=written,
+        output_tokens=total("output_tokens"),
+        searches=total("server_tool_use", "web_search_requests"),
+    )
+    reported = any(is_count(at(body, "usage", "input_tokens")) for body in rounds)
+    raw = rounds[0] if len(rounds) == 1 else {"rounds": rounds}
+    return Receipt(raw, string(rounds[0].get("model")), usage if reported else None)

@@ -1,0 +1,54 @@
+"""ChatGPT, through OpenAI's Responses API."""
+
+from . import responses
+from .base import Credentials, Reply, Request
+from .reading import Json, Receipt, annotations, at, citations, count, objects, of_type, string, strings
+from .retirement import shutdown_note
+from .wire import CHECK_TIMEOUT
+
+BASE_URL = "https://api.openai.com/v1"
+
+
+class OpenAI:
+    def __init__(self, credentials: Credentials) -> None:
+        self._wire, client = responses.connect(credentials.key, credentials.base_url or BASE_URL)
+        self._responses = client.responses.with_raw_response
+        self._models = client.models.with_raw_response
+
+    def ask(self, request: Request) -> Reply:
+        return parse(self._wire.fetch(lambda: self._responses.create(**build(request)), request.timeout))
+
+    def check_model(self, model: str) -> str:
+        body = self._wire.fetch(lambda: self._models.retrieve(model), CHECK_TIMEOUT)
+        Receipt(body, "", None).require(body.get("id"), str, "model")
+        return shutdown_note(model, body.get("shutdown_date"))
+
+
+def build(request: Request) -> Json:
+    body: Json = {"model": request.model, "input": responses.turns(request), "store": False}
+    if request.search:
+        body["tools"] = [{"type": "web_search", "user_location": {"type": "approximate", "country": "US"}}]
+        body["include"] = ["web_search_call.action.sources"]
+    if request.schema is not None:
+        body["text"] = {"format": {"type": "json_schema", **responses.json_schema(request.schema)}}
+    return body
+
+
+def parse(body: Json) -> Reply:
+    calls = of_type(objects(body.get("output")), "web_search_call")
+    calls = [call for call in calls if call.get("status") != "failed"]
+    # Opening a page or finding text in it is not billed as a search.
+    searches = [call for call in calls if at(call, "action", "type") not in ("open_page", "find_in_page")]
+    billed = count(at(body, "tool_usage", "web_search", "num_requests")) or len(searches)
+    receipt = Receipt(body, string(body.get("model")), responses.read_usage(body.get("usage"), billed))
+    text, parts = responses.read_answer(body, receipt)
+    return receipt.answer(
+        text,
+        searched=bool(calls),
+        cited=citations(annotations(parts)),
+        queries=[query for call in searches for query in _queries(call.get("action"))],
+    )
+
+
+def _queries(action: object) -> list[str]:
+    return strings(at(action, "queries")) or strings([at(action, "query")])

@@ -1,0 +1,91 @@
+"""Any server with OpenAI's chat completions API: OpenRouter, Ollama, llama.cpp and the like."""
+
+from typing import Any
+
+from . import responses
+from .base import AskError, Credentials, Fault, Reply, Request, Usage
+from .faults import reported_error
+from .reading import (
+    Json,
+    Receipt,
+    annotations,
+    at,
+    citations,
+    count,
+    dollars,
+    is_count,
+    objects,
+    of_type,
+    string,
+)
+from .wire import CHECK_TIMEOUT
+
+
+class OpenAICompatible:
+    def __init__(self, credentials: Credentials) -> None:
+        self._wire, client = responses.connect(credentials.key, credentials.base_url)
+        self._completions = client.chat.completions.with_raw_response
+        self._models = client.models.with_raw_response
+
+    def ask(self, request: Request) -> Reply:
+        return parse(self._wire.fetch(lambda: self._completions.create(**build(request)), request.timeout))
+
+    def check_model(self, model: str) -> str:
+        body = self._wire.fetch(self._models.list, CHECK_TIMEOUT)
+        listed = Receipt(body, "", None).require(body.get("data"), list, "list of models")
+        names = [string(item.get("id")) for item in objects(listed)]
+        # Ollama adds ":latest" to a name, and OpenRouter takes variants such as ":online".
+        if {model, f"{model}:latest", model.removesuffix(":online")}.isdisjoint(names):
+            offered = ", ".join(names[:5]) or "none"
+            raise AskError(
+                Fault.NO_MODEL, f"The server does not list {model}. Its models include: {offered}."
+            )
+        return "The model is listed. Some servers list their models without checking the key."
+
+
+def build(request: Request) -> Json:
+    # Chat completions have no standard search tool; a model that searches does so by itself.
+    messages = [{"role": turn.role, "content": turn.text} for turn in request.turns]
+    body: Json = {"model": request.model, "messages": messages}
+    if request.schema is not None:
+        body["response_format"] = {
+            "type": "json_schema",
+            "json_schema": responses.json_schema(request.schema),
+        }
+    return body
+
+
+def parse(body: Json) -> Reply:
+    receipt = Receipt(body, string(body.get("model")), _usage(body.get("usage")))
+    choice = next(iter(objects(body.get("choices"))), {})
+    if body.get("error") or choice.get("error") or choice.get("finish_reason") == "error":
+        raise receipt.failure(*reported_error(body if body.get("error") else choice))
+    message = receipt.require(choice.get("message"), dict, "message")
+    if refusal := string(message.get("refusal")):
+        raise receipt.failure(Fault.REFUSAL, f"The model refused: {refusal}")
+    reason = receipt.require(choice.get("finish_reason"), str, "finish reason")
+    if reason not in ("stop", "eos"):
+        fault = Fault.REFUSAL if reason == "content_filter" else Fault.INCOMPLETE
+        raise receipt.failure(fault, f"The reply was not finished: {reason}.")
+    cited = citations(objects([note.get("url_citation") for note in annotations([message])]))
+    return receipt.answer(_text(message.get("content"), receipt), searched=bool(cited), cited=cited)
+
+
+def _text(content: Any, receipt: Receipt) -> str:
+    text = (
+        content if isinstance(content, str) else receipt.text(of_type(receipt.parts(content, "text"), "text"))
+    )
+    # Some servers leave a model's reasoning in the text, and a brand weighed there was not named.
+    return text.partition("</think>")[2].lstrip() if text.lstrip().startswith("<think>") else text
+
+
+def _usage(usage: Any) -> Usage | None:
+    cost = dollars(at(usage, "cost"))
+    if cost is None and not is_count(at(usage, "prompt_tokens")):
+        return None
+    return Usage(
+        input_tokens=count(usage.get("prompt_tokens")),
+        cached_tokens=count(at(usage, "prompt_tokens_details", "cached_tokens")),
+        output_tokens=count(usage.get("completion_tokens")),
+        cost=cost,
+    )
