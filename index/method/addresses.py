@@ -1,0 +1,46 @@
+"""Web and e-mail addresses written out in text."""
+
+import re
+from collections.abc import Iterator
+
+from index.method.offsets import Span
+
+# Every pattern starts only at the start of a run and never gives characters back, so time is linear.
+_CHARACTER = r"""[^\s\x00-\x02<>()\[\]"“”|—\ue000-\uf8ff【】，。]"""
+_TAIL = rf"(?:{_CHARACTER}++|\({_CHARACTER}*+\))*+"
+_WEB = re.compile(rf"https?://{_TAIL}", re.IGNORECASE)
+_ADDRESS = re.compile(
+    rf"""(?P<certain> (?i:https?://|ftp://|mailto:|www\.(?=\w)){_TAIL} )
+       | (?<![\w-]) (?P<dotted> [\w-]++ (?:\.(?!(?i:https?://|www\.))[\w-]++)++ )""",
+    re.VERBOSE,
+)
+_EMAIL = re.compile(r"(?<![\w.+%-])[\w.+%-]++@[\w-]++\.[\w-]++")
+_UP_TO_SUFFIX = re.compile(r".+\.[a-z]{2,}+(?![^\W_])")
+_PATH = re.compile(rf"(?::\d++)?(?:/|[?#](?=\w++=)){_TAIL}")
+_PUNCTUATION = ".,;:!?'’*_"
+
+
+def web_addresses(text: str) -> Iterator[tuple[int, str]]:
+    """Each http(s) address in `text`, with where it starts."""
+    for found in _WEB.finditer(text):
+        yield found.start(), found[0].rstrip(_PUNCTUATION)
+
+
+def is_web_address(target: str) -> bool:
+    return re.match(r"https?://[^\s/]", target, re.IGNORECASE) is not None
+
+
+def address_spans(text: str) -> Iterator[Span]:
+    """The start and end of each address of any kind. They may overlap."""
+    if "@" in text:
+        yield from (found.span() for found in _EMAIL.finditer(text))
+    at = 0
+    while found := _ADDRESS.search(text, at):
+        start, at = found.span()
+        if found["certain"]:
+            yield start, at
+        elif host := _UP_TO_SUFFIX.match(text, start, at):
+            path = _PATH.match(text, host.end())
+            end = path.end() if path else host.end()
+            at = max(at, end)
+            yield start, start + len(text[start:end].rstrip("/" + _PUNCTUATION))

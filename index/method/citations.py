@@ -1,0 +1,103 @@
+"""The parts of a rendered answer that cite a source and so are not its text."""
+
+import re
+from collections.abc import Iterator
+
+from index.method.addresses import address_spans
+from index.method.offsets import Span, covered
+from index.method.rendering import Page
+from index.method.spelling import BREAK, CUT, SKIP, TYPED_TRADEMARK
+
+_NUMBERS = r"\d++(?:[,;\s–-]++\d++)*+"
+_INSIDE = r"[^\[\]\x00]*+"
+_MARKER_LABEL = rf"""(?: {_NUMBERS} | \^[^\[\]\s\x00]++ | [a-z_]++:\ ?{_NUMBERS} | \d++†{_INSIDE} | cite_(?:start|end)
+    | (?i:web|cite|citation|oaicite|oai_citation|sources?|ref|doc)(?::{_INSIDE}|\ ?{_NUMBERS}) )"""
+_MARKER = re.compile(
+    rf"""\[{_MARKER_LABEL}\] (?:\{{index=\d++\}})? | :contentReference(?=\[) | 【(?:\d|[^【】†\x00]*+†)[^【】\x00]*+】
+    # ChatGPT's private-use tokens. An entity token is shown as its name, so only the rest of it goes.
+    | \ue200entity\ue202\["[^"\ue200]*+",\ ?"(?P<entity>[^"\ue200]*+)[^\ue200\ue201]*+\ue201
+    | \ue200[^\ue200\ue201\x00]*+\ue201 | citeturn\d[a-z\d]*+
+    | {TYPED_TRADEMARK}
+    # Link targets and definitions that the parser left as text, as when no blank line comes first.
+    | \]\(https?://[^()\[\x00]*+\) | \[(?<![^\n\x00]\[){_INSIDE}\]:\ *+<?https?://\S[^\n\x00]*+
+    """,
+    re.VERBOSE,
+)
+_LINKED_MARKER = re.compile(rf"\[?{_MARKER_LABEL}\]?", re.VERBOSE)
+_BETWEEN_LINKS = re.compile(rf"[\s,;|·•/{SKIP}]*+")
+_CLOSING = re.compile(rf"[\s.,;{SKIP}]*+\)")
+
+_TITLE = r"""(?:(?:key|main|my|our|selected|cited|additional|helpful|useful|related)\ )?
+    (?:sources?|references?|citations?|footnotes|bibliography|works\ cited|further\ reading|resources|links
+      |(?:learn|read)\ more)(?:\ (?:used|cited|consulted|list|links))?"""
+_SOURCES_TITLE = re.compile(
+    rf"""[\n\x00] [^\w\n\x00]{{0,8}}+ (?:\d{{1,2}}[.)]\ )? {_TITLE} (?:\ ?(?:and|&|/)\ ?(?:{_TITLE}|notes))?
+    (?:\ \([^()\n\x00]{{1,30}}\))? (?: \ *+[:：] | [^\w\n\x00]{{0,8}}+(?=[\n\x00]) )""",
+    re.VERBOSE | re.IGNORECASE,
+)
+_LINE = re.compile(r"[^\s\x00][^\n\x00]*+")
+_NUMBER_OR_BULLET = re.compile(rf"\[\^?\d++\]|\(?\d++[.)]\s|[•·▪–*{SKIP}-]")
+
+
+def markers(page: Page) -> Iterator[Span]:
+    """Citation markers, such as [1] and 【1†source】, whether or not they are links."""
+    for found in _MARKER.finditer(page.text):
+        if found["entity"]:
+            yield found.start(), found.start("entity")
+            yield found.end("entity"), found.end()
+        else:
+            yield found.span()
+    yield from (link for link in page.spans["Link"] if _LINKED_MARKER.fullmatch(page.text, *link))
+
+
+def links_in_parentheses(page: Page) -> Iterator[Span]:
+    """Each run of links that has a pair of parentheses to itself."""
+    text = page.text
+    opening = None
+    previous_end = 0
+    for start, end in page.spans["Link"]:
+        if opening is None or not _BETWEEN_LINKS.fullmatch(text, previous_end, start):
+            before = text[previous_end:start].rstrip(f" \n\xa0{SKIP}")
+            opening = previous_end + len(before) - 1 if before.endswith("(") else None
+        if opening is not None and (closing := _CLOSING.match(text, end)):
+            yield opening, closing.end()
+        previous_end = end
+
+
+def closing_sources(page: Page, text: str) -> Iterator[Span]:
+    """The lists under titles such as Sources that end `text`, which is the page without its footnotes."""
+    titles = list(_SOURCES_TITLE.finditer(text))
+    if not titles:
+        return
+    listed = covered(len(text), page.spans["List"])
+    tabled = covered(len(text), page.spans["Table"])
+    headed = covered(len(text), page.spans["Heading"])
+    linked = covered(len(text), [*page.spans["Link"], *address_spans(text)])
+
+    def is_entry(start: int, end: int) -> bool:
+        if listed[start] or tabled[start]:
+            return True
+        ends_in_link = linked[end - 1] and text.count(". ", start, end) == 0
+        return not headed[start] and bool(
+            linked[start] or ends_in_link or _NUMBER_OR_BULLET.match(text, start)
+        )
+
+    limit = len(text)
+    for title in reversed(titles):
+        start = title.start() + 1
+        if listed[start] or tabled[start]:
+            continue
+        end = title.end()
+        for line in _LINE.finditer(text, end, limit):
+            if not is_entry(*line.span()):
+                break
+            end = line.end()
+        if end == title.end():
+            continue
+        # A sign-off may follow a list of links. Another section may not.
+        if text[end:limit].strip(f" \n{BREAK}{CUT}") and (
+            1 not in linked[start:end] or any(1 in kind[end:limit] for kind in (listed, tabled, headed))
+        ):
+            return
+        yield start, end
+        limit = start
