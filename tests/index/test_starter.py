@@ -1,0 +1,148 @@
+"""The starter catalogue: its shape, the variety of its questions, and how its names match."""
+
+import re
+from collections import Counter, defaultdict
+from itertools import combinations
+
+import pytest
+
+from index.files.catalogue import read_catalogue, starter_files
+from index.method.matching import Alias, BrandRules, Matcher, conflicts
+from index.method.names import fold
+
+SLUGS = [path.stem for path in starter_files()]
+each_industry = pytest.mark.parametrize("industry", SLUGS)
+
+
+@pytest.fixture(scope="module")
+def catalogue():
+    return read_catalogue(starter_files())
+
+
+def of(industry, rows):
+    return [row for row in rows if row.industry == industry]
+
+
+def roster(catalogue, industry):
+    return [
+        BrandRules(brand.name, tuple(map(Alias, (brand.name, *brand.aliases))), brand.exceptions)
+        for brand in of(industry, catalogue.brands)
+    ]
+
+
+def words(question):
+    return re.findall(r"[\w']+", question.text.lower())
+
+
+def test_twelve_industries_load_cleanly_from_files_named_by_slug(catalogue):
+    assert [industry.slug for industry in catalogue.industries] == SLUGS
+    assert len(SLUGS) == 12
+    assert {"supplements", "skincare", "coffee", "pet-food", "bedding", "cookware"} <= set(SLUGS)
+    assert all(row.description and not row.open and not row.simulated for row in catalogue.industries)
+    assert catalogue.warnings == []
+
+
+def test_every_file_says_that_a_model_wrote_it():
+    for path in starter_files():
+        assert path.read_text(encoding="utf-8").startswith("# Model-written:"), path.name
+
+
+@each_industry
+def test_thirty_distinct_questions_mix_the_three_forms(catalogue, industry):
+    questions = of(industry, catalogue.questions)
+    forms = Counter(question.form for question in questions)
+    assert len(questions) == len({question.text for question in questions}) == 30
+    assert set(forms) == {"need", "brand", "switch"}
+    assert min(forms.values()) >= 7
+
+
+@each_industry
+def test_no_question_names_a_brand(catalogue, industry):
+    matcher = Matcher(roster(catalogue, industry))
+    assert [row.text for row in of(industry, catalogue.questions) if matcher.mentions(row.text)] == []
+
+
+def test_no_two_questions_share_most_of_their_words(catalogue):
+    bags = [(question.text, set(words(question))) for question in catalogue.questions]
+    alike = [(one, other) for (one, a), (other, b) in combinations(bags, 2) if len(a & b) / len(a | b) > 0.6]
+    assert alike == []
+
+
+def test_no_opening_is_used_more_than_once_an_industry_on_average(catalogue):
+    openings = Counter(" ".join(words(question)[:4]) for question in catalogue.questions)
+    assert {opening: count for opening, count in openings.items() if count > len(SLUGS)} == {}
+
+
+@each_industry
+def test_an_industry_repeats_no_opening_more_than_twice(catalogue, industry):
+    openings = Counter(" ".join(words(question)[:4]) for question in of(industry, catalogue.questions))
+    assert max(openings.values()) <= 2
+
+
+@each_industry
+def test_at_least_twenty_five_distinct_brands_have_domains(catalogue, industry):
+    brands = of(industry, catalogue.brands)
+    assert len({fold(brand.name) for brand in brands}) == len(brands) >= 25
+    assert [brand.name for brand in brands if not brand.domain] == []
+
+
+@each_industry
+def test_no_two_brands_claim_one_alias(catalogue, industry):
+    assert conflicts(roster(catalogue, industry)) == []
+
+
+def test_a_brand_is_the_same_in_every_industry(catalogue):
+    versions = defaultdict(set)
+    for brand in catalogue.brands:
+        versions[fold(brand.name)].add((brand.name, brand.domain, brand.aliases, brand.exceptions))
+    assert [name for name, found in versions.items() if len(found) > 1] == []
+
+
+@each_industry
+def test_every_name_and_alias_finds_its_own_brand_alone(catalogue, industry):
+    brands = roster(catalogue, industry)
+    matcher = Matcher(brands)
+    for brand in brands:
+        for alias in brand.aliases:
+            found = [match.brand for match in matcher.mentions(f"Try {alias.text} first.")]
+            assert found == [brand.slug], alias.text
+
+
+def test_no_alias_is_a_spelling_that_the_name_already_matches(catalogue):
+    for brand in catalogue.brands:
+        matcher = Matcher([BrandRules(brand.name, (Alias(brand.name),))])
+        for alias in brand.aliases:
+            assert alias not in [match.text for match in matcher.mentions(alias)], brand.name
+
+
+# Synthetic answers, written around the names that are also everyday words.
+@pytest.mark.parametrize(
+    ("industry", "answer", "named"),
+    [
+        ("supplements", "Seed oils are common fillers. For now, supplements can be a daily ritual.", []),
+        ("supplements", "**Seed DS-01**, Ritual or NOW Magnesium", ["Seed", "Ritual", "NOW Foods"]),
+        ("skincare", "Bubble masks and topicals beat the ordinary scrub, says a Rhode Island clinic.", []),
+        ("skincare", "1. Bubble Slam Dunk\n2. Hero Mighty Patch", ["Bubble", "Hero Cosmetics"]),
+        ("coffee", "Buy fair-trade coffee or **Direct Trade** beans.\n\n### Trade-offs\nPrice.", []),
+        ("coffee", "Trade ships Onyx and Peet’s.", ["Trade Coffee", "Onyx Coffee Lab", "Peet's"]),
+        ("pet-food", "Wellness matters: keep a natural balance of fats, and prep meals on Sundays.", []),
+        ("pet-food", "Science Diet, Pro Plan or the Farmer’s Dog", ["Hill's", "Purina", "The Farmer's Dog"]),
+        ("bedding", "**Target weight:** 10% of yours. Non-Slip corners help. It comes in purple.", []),
+        ("bedding", "Slip silk, Casaluna linen and the Coop Eden", ["Slip", "Target", "Coop Sleep Goods"]),
+        ("cookware", "## Made In The USA\nA made-in-USA pan is the perfect pot for our place.", []),
+        ("cookware", "Made In's skillet is made in France, unlike the Always Pan.", ["Made In", "Our Place"]),
+        ("mattresses", "Bear in mind that a puffy top can sag. Many people sleep on latex.", []),
+        ("mattresses", "Bear Elite, TEMPUR-Adapt or the WinkBed", ["Bear", "Tempur-Pedic", "WinkBeds"]),
+        ("haircare", "**Curl Pattern:** 4C. Oils are head and shoulders above gels for glossy ends.", []),
+        ("haircare", "PATTERN Beauty or Shea Moisture", ["Pattern Beauty", "SheaMoisture"]),
+        ("activewear", "Go beyond yoga: these last ten thousand steps, unlike Brooks Brothers chinos.", []),
+        ("mens-grooming", "A 3-Month Supply is cheaper at Sally Beauty Supply. Check the bevel.", []),
+        ("mens-grooming", "The Supply SE or a Norelco OneBlade", ["Supply", "Philips Norelco"]),
+        ("luggage", "As of July 2026, Aer Lingus is strict.\n\n### Stow-Away straps\nA travel pro tip.", []),
+        ("luggage", "Away, July and BEIS all sell one.", ["Away", "July", "Béis"]),
+        ("sneakers", "On balance, spend more on running shoes if you are keen.", []),
+        ("sneakers", "On Cloud 6, KEEN Jasper or Chuck Taylors", ["On Running", "Keen", "Converse"]),
+    ],
+)
+def test_everyday_words_are_told_from_brands(catalogue, industry, answer, named):
+    assert [match.brand for match in Matcher(roster(catalogue, industry)).mentions(answer)] == named
