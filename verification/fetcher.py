@@ -5,6 +5,8 @@ import ssl
 import time
 from collections.abc import Mapping
 from dataclasses import replace
+from string import punctuation
+from urllib.parse import quote
 
 import httpx
 
@@ -45,7 +47,7 @@ class Fetcher:
     ) -> None:
         if interval is None:
             interval = 0.0 if origin else INTERVAL
-        self._user_agent = user_agent
+        self._user_agent = quote(user_agent.strip(), safe=punctuation + " ")  # headers are ASCII
         self._origin = _origin_route(origin) if origin else None
         self._resolver = resolver
         self._timeout = timeout

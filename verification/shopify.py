@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from typing import Literal
+from urllib.parse import urljoin
 
 from index.domains import clean_domain, registrable, site_of
 from verification import destinations, obstacles, signs
@@ -92,7 +93,7 @@ def _homepage(domain: str, fetcher: Fetcher) -> _Reply:
         return bare
     if bare.error and bare.error.kind != "refused":
         www = _fetch(f"https://www.{domain}/", fetcher)
-        return www if www.page or www.site != domain else bare
+        return www if www.site != domain or (www.page and www.page.status != 404) else bare
     if bare.page and (bare.page.status == 404 or bare.page.status >= 500):
         www = _fetch(f"https://www.{domain}/", fetcher)
         return www if www.page and www.page.ok else bare
@@ -100,7 +101,7 @@ def _homepage(domain: str, fetcher: Fetcher) -> _Reply:
 
 
 def _feed(home_url: str, fetcher: Fetcher) -> _Reply:
-    url = "/".join([*home_url.split("/")[:3], "products.json?limit=1"])
+    url = urljoin(home_url, "/products.json?limit=1")
     feed = _fetch(url, fetcher)
     # A feed that leads to somebody else's site says nothing about this one.
     return feed if destinations.same_owner(site_of(url), feed.site) else _Reply(url, Markup())

@@ -28,7 +28,7 @@ _SHOP_LABELS = {"shop", "store", "checkout"}
 
 # Each platform's traces in the addresses of scripts and styles, in ids and classes, and in scripts.
 _PLATFORMS = {
-    "WooCommerce": r"/plugins/woocommerce/",
+    "WooCommerce": r"/plugins/woocommerce/|\bwoocommerce-(?:page|js|no-js)\b",
     "BigCommerce": r"\.bigcommerce\.com/",
     "Salesforce Commerce": r"/on/demandware\.",
     "Magento": r"text/x-magento-init",
