@@ -3,7 +3,7 @@
 from typing import Any
 
 from . import responses
-from .base import AskError, Credentials, Fault, Reply, Request, Usage
+from .base import Credentials, Fault, Reply, Request, Usage
 from .faults import reported_error
 from .reading import (
     Json,
@@ -32,14 +32,8 @@ class OpenAICompatible:
 
     def check_model(self, model: str) -> str:
         body = self._wire.fetch(self._models.list, CHECK_TIMEOUT)
-        listed = Receipt(body, "", None).require(body.get("data"), list, "list of models")
-        names = [string(item.get("id")) for item in objects(listed)]
         # Ollama adds ":latest" to a name, and OpenRouter takes variants such as ":online".
-        if {model, f"{model}:latest", model.removesuffix(":online")}.isdisjoint(names):
-            offered = ", ".join(names[:5]) or "none"
-            raise AskError(
-                Fault.NO_MODEL, f"The server does not list {model}. Its models include: {offered}."
-            )
+        responses.require_listed(body, model, f"{model}:latest", model.removesuffix(":online"))
         return "The model is listed. Some servers list their models without checking the key."
 
 

@@ -5,6 +5,7 @@ import re
 from . import responses
 from .base import Credentials, Reply, Request
 from .reading import Json, Receipt, annotations, at, citations, count, objects, of_type, string, strings
+from .wire import CHECK_TIMEOUT
 
 BASE_URL = "https://api.perplexity.ai"
 
@@ -15,12 +16,14 @@ class Perplexity:
     def __init__(self, credentials: Credentials) -> None:
         self._wire, client = responses.connect(credentials.key, f"{credentials.base_url or BASE_URL}/v1")
         self._responses = client.responses.with_raw_response
+        self._models = client.models.with_raw_response
 
     def ask(self, request: Request) -> Reply:
         return parse(self._wire.fetch(lambda: self._responses.create(**build(request)), request.timeout))
 
     def check_model(self, model: str) -> str:
-        return "Not checked: Perplexity offers no free check of a key."
+        responses.require_listed(self._wire.fetch(self._models.list, CHECK_TIMEOUT), model)
+        return "The model is listed. Perplexity offers no free check of a key."
 
 
 def build(request: Request) -> Json:

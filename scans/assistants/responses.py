@@ -4,9 +4,9 @@ from typing import Any
 
 import openai
 
-from .base import Fault, Request, Usage
+from .base import AskError, Fault, Request, Usage
 from .faults import reported_error
-from .reading import Json, Receipt, at, count, dollars, is_count, of_type, string
+from .reading import Json, Receipt, at, count, dollars, is_count, objects, of_type, string
 from .wire import Wire
 
 
@@ -14,6 +14,15 @@ def connect(key: str, base_url: str) -> tuple[Wire, openai.OpenAI]:
     wire = Wire(key, {"authorization": f"Bearer {key}"} if key else {})
     # The SDK insists on a key; only the wire's header is sent.
     return wire, openai.OpenAI(api_key=key or "none", base_url=base_url, max_retries=0, http_client=wire)
+
+
+def require_listed(listing: Json, model: str, *other_names: str) -> None:
+    """Raises AskError unless a reply to `GET /models` holds the model."""
+    listed = Receipt(listing, "", None).require(listing.get("data"), list, "list of models")
+    names = [string(item.get("id")) for item in objects(listed)]
+    if {model, *other_names}.isdisjoint(names):
+        offered = ", ".join(names[:5]) or "none"
+        raise AskError(Fault.NO_MODEL, f"The server does not list {model}. Its models include: {offered}.")
 
 
 def turns(request: Request) -> str | list[Json]:

@@ -19,7 +19,7 @@ CONNECT_TIMEOUT = 15.0
 CHECK_TIMEOUT = 20.0
 
 # The SDKs add headers from the environment (organisations, tokens, *_CUSTOM_HEADERS). Only these pass.
-_SDK_HEADERS = ("accept", "content-type", "user-agent", "anthropic-version", "api-revision")
+_SDK_HEADERS = ("accept", "content-type", "user-agent", "anthropic-version")
 
 
 @dataclass

@@ -76,13 +76,23 @@ class Vendor(ThreadingHTTPServer):
         return check_model(provider, self.credentials(provider), model)
 
 
-@pytest.fixture(scope="session")
-def running_vendor():
-    # One address for all tests, so that each SDK's client is built once.
+def serve():
     with Vendor() as server:
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         yield server
         server.shutdown()
+
+
+@pytest.fixture(scope="session")
+def running_vendor():
+    # One address for most tests, so that each SDK's client is built once.
+    yield from serve()
+
+
+@pytest.fixture
+def own_vendor():
+    """For calls that are given up, whose requests could otherwise arrive during the next test."""
+    yield from serve()
 
 
 @pytest.fixture

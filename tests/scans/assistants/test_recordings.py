@@ -78,7 +78,7 @@ def test_recorded_usage(vendor, name, usage):
 
 def test_gemini_sources_are_never_credited_to_google(vendor):
     reply = replay(vendor, "gemini/generate_grounded.json")
-    assert [citation.domain for citation in reply.citations] == ["", "weather.gov", "timeanddate.com"]
+    assert [citation.domain for citation in reply.citations] == ["", "weather.gov", "wunderground.com"]
 
 
 def test_a_paused_turn_is_resumed_and_both_rounds_are_counted(vendor):
