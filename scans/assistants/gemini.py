@@ -1,5 +1,7 @@
 """Gemini, through Google's Interactions API. Replies in the older generateContent shape are read too."""
 
+from functools import partial
+
 from google import genai
 from google.genai import types
 from google.genai.client import DebugConfig
@@ -42,22 +44,23 @@ class Gemini:
                 retry_options=types.HttpRetryOptions(attempts=1),
             ),
         )
-        # The raw route also leaves out the SDK's automatic continuation, which bills the input again.
-        self._interactions = self._client.interactions.with_raw_response
 
     def ask(self, request: Request) -> Reply:
-        body = {"api_version": _api_version(request.model), **build(request)}
-        return parse(self._wire.fetch(lambda: self._interactions.create(**body), request.timeout))
+        # `interactions.create` compiles two pydantic models on every call, which takes several times the
+        # CPU of all the rest. So this takes the SDK's generic route; a test holds both to one request.
+        options = _version_for(request.model)
+        post = partial(self._client._api_client.request, "post", "interactions", build(request), options)
+        return parse(self._wire.fetch(post, request.timeout))
 
     def check_model(self, model: str) -> str:
-        config = types.GetModelConfig(http_options=types.HttpOptions(api_version=_api_version(model)))
+        config = types.GetModelConfig(http_options=_version_for(model))
         body = self._wire.fetch(lambda: self._client.models.get(model=model, config=config), CHECK_TIMEOUT)
         Receipt(body, "", None).require(body.get("name"), str, "model")
         return ""
 
 
-def _api_version(model: str) -> str:
-    return "v1beta" if model.endswith("-latest") else "v1"
+def _version_for(model: str) -> types.HttpOptions:
+    return types.HttpOptions(api_version="v1beta" if model.endswith("-latest") else "v1")
 
 
 def build(request: Request) -> Json:

@@ -3,6 +3,7 @@
 from base64 import b64encode
 
 import pytest
+from google import genai
 
 from scans.assistants import PROVIDERS, Citation, Fault, Turn
 
@@ -124,6 +125,17 @@ def test_space_around_a_pasted_key_is_dropped(vendor):
 
 def test_anthropic_is_told_the_api_version(vendor):
     assert sent(vendor, "anthropic").headers["anthropic-version"].startswith("20")
+
+
+@pytest.mark.parametrize("options", [{}, {"turns": CONVERSATION, "schema": SCHEMA}])
+def test_gemini_is_sent_what_the_sdks_typed_route_sends(vendor, options):
+    ours = sent(vendor, "gemini", **options)
+    http = {"base_url": vendor.url, "client_args": {"trust_env": False}}
+    with genai.Client(enterprise=False, api_key=KEY, http_options=http) as client:
+        client.interactions.with_raw_response.create(**ours.body)
+    typed = vendor.received[1]
+    assert (typed.path, typed.body) == (ours.path, ours.body)
+    assert set(typed.headers) - set(ours.headers) <= {"accept", "connection", "x-goog-api-client"}
 
 
 def test_gemini_aliases_use_the_beta_api(vendor):
