@@ -5,13 +5,13 @@ from collections.abc import Iterator
 
 from index.method.offsets import Span
 
-# Every pattern starts only at the start of a run and never gives characters back, so time is linear.
+# Patterns start only at the start of a run and take it whole, so time is linear.
 _CHARACTER = r"""[^\s\x00-\x02<>()\[\]"“”|—\ue000-\uf8ff【】，。]"""
-_TAIL = rf"(?:{_CHARACTER}++|\({_CHARACTER}*+\))*+"
+_TAIL = rf"(?:{_CHARACTER}++|\({_CHARACTER}*+\))*"
 _WEB = re.compile(rf"https?://{_TAIL}", re.IGNORECASE)
 _ADDRESS = re.compile(
-    rf"""(?P<certain> (?i:https?://|ftp://|mailto:|www\.(?=\w)){_TAIL} )
-       | (?<![\w-]) (?P<dotted> [\w-]++ (?:\.(?!(?i:https?://|www\.))[\w-]++)++ )""",
+    rf"""(?P<certain> (?i:https?://|ftp://|mailto:|\bwww\.(?=\w)){_TAIL} )
+       | (?<![\w-]) (?P<dotted> [\w-]++ (?:\.(?!(?i:https?://|www\.))[\w-]++)+ )""",
     re.VERBOSE,
 )
 _EMAIL = re.compile(r"(?<![\w.+%-])[\w.+%-]++@[\w-]++\.[\w-]++")

@@ -6,20 +6,24 @@ from collections.abc import Iterator
 from index.method.addresses import address_spans
 from index.method.offsets import Span, covered
 from index.method.rendering import Page
-from index.method.spelling import BREAK, CUT, SKIP, TYPED_TRADEMARK
+from index.method.spelling import SKIP, TYPED_TRADEMARK
 
-_NUMBERS = r"\d++(?:[,;\s–-]++\d++)*+"
+_NUMBERS = r"\d++(?:[,;\s–-]++\d++)*"
 _INSIDE = r"[^\[\]\x00]*+"
-_MARKER_LABEL = rf"""(?: {_NUMBERS} | \^[^\[\]\s\x00]++ | [a-z_]++:\ ?{_NUMBERS} | \d++†{_INSIDE} | cite_(?:start|end)
+_MARKER_LABEL = rf"""(?: {_NUMBERS} | \^[^\[\]\s\x00]++ | [a-z_]++:\ ?{_NUMBERS} | \d++†{_INSIDE}
+    | cite_(?:start|end)
     | (?i:web|cite|citation|oaicite|oai_citation|sources?|ref|doc)(?::{_INSIDE}|\ ?{_NUMBERS}) )"""
 _MARKER = re.compile(
-    rf"""\[{_MARKER_LABEL}\] (?:\{{index=\d++\}})? | :contentReference(?=\[) | 【(?:\d|[^【】†\x00]*+†)[^【】\x00]*+】
+    rf"""
+    # Definitions and link targets that the parser left as text, as when no blank line comes first.
+    \[(?<![^\n\x00]\[){_INSIDE}\]:\ *+<?https?://\S[^\n\x00]*+ | \]\(https?://[^()\[\x00]*+\)
+    | \[{_MARKER_LABEL}\] (?:\{{index=\d++\}})? | :contentReference(?=\[)
+    | 【(?:\d|[^【】†\x00]*+†)[^【】\x00]*+】
     # ChatGPT's private-use tokens. An entity token is shown as its name, so only the rest of it goes.
     | \ue200entity\ue202\["[^"\ue200]*+",\ ?"(?P<entity>[^"\ue200]*+)[^\ue200\ue201]*+\ue201
     | \ue200[^\ue200\ue201\x00]*+\ue201 | citeturn\d[a-z\d]*+
-    | {TYPED_TRADEMARK}
-    # Link targets and definitions that the parser left as text, as when no blank line comes first.
-    | \]\(https?://[^()\[\x00]*+\) | \[(?<![^\n\x00]\[){_INSIDE}\]:\ *+<?https?://\S[^\n\x00]*+
+    # Trademark signs typed out, and what <sup> holds.
+    | {TYPED_TRADEMARK} | {SKIP}(?:TM|{_NUMBERS}){SKIP}
     """,
     re.VERBOSE,
 )
@@ -95,8 +99,10 @@ def closing_sources(page: Page, text: str) -> Iterator[Span]:
         if end == title.end():
             continue
         # A sign-off may follow a list of links. Another section may not.
-        if text[end:limit].strip(f" \n{BREAK}{CUT}") and (
-            1 not in linked[start:end] or any(1 in kind[end:limit] for kind in (listed, tabled, headed))
+        rest = _LINE.search(text, end, limit)
+        if rest and (
+            1 not in linked[start:end]
+            or any(1 in kind[rest.start() : limit] for kind in (listed, tabled, headed))
         ):
             return
         yield start, end

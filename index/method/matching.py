@@ -15,7 +15,7 @@ from index.method.spelling import BREAK, POSSESSIVE, keys, split
 # Raise this with any change, to the rules or the word list, that can alter a result.
 MATCHER_VERSION = 1
 
-_SENTENCE_END = re.compile(r"[.!?。•]")
+_SENTENCE_END = re.compile(r"[.!?。•]|:\n")
 _ABBREVIATIONS = TITLES | {"vs", "eg", "ie", "incl"}
 
 
@@ -145,17 +145,16 @@ class Matcher:
                 yield _Hit(start, end, rule, is_exact, doubtful)
 
     def _candidates(self, word_keys: list[str]) -> Iterator[tuple[int, int, list[_Rule]]]:
-        """Each run of words that has the letters of some rules. A word costs one look-up, whatever the roster."""
+        """Each run of words with the letters of some rules. Most words cost one look-up."""
         table = self._rules
+        ahead = [*word_keys, BREAK]  # no name holds a break, so every run stops there
         for first in [n for n, key in enumerate(word_keys) if key in table]:
-            letters = ""
-            for last in range(first, len(word_keys)):
-                letters += word_keys[last]
-                rules = table.get(letters)
-                if rules is None:
-                    break
+            letters, stop = ahead[first], first + 1
+            while (rules := table.get(letters)) is not None:
                 if rules:
-                    yield first, last + 1, rules
+                    yield first, stop, rules
+                letters += ahead[stop]
+                stop += 1
 
 
 def conflicts(brands: Iterable[BrandRules]) -> list[Conflict]:
@@ -186,6 +185,8 @@ def _starts_sentence(word_keys: list[str], gaps: list[str], word: int) -> bool:
     if word == 0 or BREAK in gap:
         return True
     before = word_keys[word - 1]
+    if before.isdigit() and BREAK in gaps[word - 1]:  # a numbered heading
+        return True
     if word > 1 and gaps[word - 1] == ".":  # e.g. is two words
         before = word_keys[word - 2] + before
     return _SENTENCE_END.search(gap.removeprefix(".") if before in _ABBREVIATIONS else gap) is not None

@@ -11,7 +11,8 @@ from index.method.spelling import POSSESSIVE, SKIP, TYPED_TRADEMARK, keys, plain
 
 _SOFT = re.compile(r"[\s.\-—]+")  # between a name's words, these may be missing
 _UNSEEN = re.compile(rf"['{SKIP}]|\*\*")  # ** is emphasis that the writer failed to close
-_NOT_A_SYMBOL = re.compile(r"""[\s\x00-\x1f.,:;'"“”«»()\[\]{}_\-—]""")
+_NOT_A_SYMBOL = re.compile(r"""[\s.,:;'"“”«»()\[\]{}_\-—]""")
+_CONTROL = re.compile(r"[\x00-\x1f\u2028\u2029\ud800-\udfff]")
 _CONTRACTION = re.compile(r"'(?:ll|d|re|ve|t|m)$", re.IGNORECASE)
 
 
@@ -57,6 +58,8 @@ class Name:
         """Whether these words, which hold the name's letters, are parted as the name allows."""
         if "'" in words[-1] and not self.has_apostrophe and _CONTRACTION.search(words[-1]):
             return False  # We'll is not Well
+        if len(words) == 1 and not self.gaps:  # by far the commonest case
+            return True
         parted = set()
         at = 0
         for before, gap, word in zip(word_keys, gaps, words[1:], strict=False):
@@ -80,7 +83,7 @@ class Name:
             if gap.count(".") > max(1, own.count(".")) or not gap.startswith("."):
                 return False
             if "." in own:  # J.Crew may be J. Crew, but a space after a whole word's dot ends a sentence
-                return gap == "." or own != "." or len(before) <= 3
+                return gap == "." or own != "." or len(before) <= 2
             return before in TITLES or (gap == "." and len(before) == 1 and before.isalpha())
         # Where the name has none, a long or spaced dash parts two clauses.
         is_dash = "—" in gap or ("-" in gap and gap != "-")
@@ -98,13 +101,15 @@ class Name:
 
 def cased(words: Sequence[str]) -> str:
     """Words run together in their own case, which an inner "and" does not have."""
+    if len(words) == 1:
+        return words[0].replace("'", "")
     inner = ("and" if word.lower() in ("and", "&", "+") else word for word in words[1:])
     return "".join([*words[:1], *inner]).replace("'", "")
 
 
 def parse(name: str) -> Name:
     """Take a name apart. One with no letter or digit has no words."""
-    parts = split(plain(re.sub(TYPED_TRADEMARK, SKIP, name)).text())
+    parts = split(plain(re.sub(TYPED_TRADEMARK, SKIP, _CONTROL.sub(" ", name))).text())
     while len(parts) > 1 and parts[-2] in ("&", "+"):
         parts[-3:] = ["".join(parts[-3:])]
     while len(parts) > 1 and parts[1] == "+":
@@ -140,5 +145,5 @@ def fold(name: str) -> str:
 
 
 def is_case_sensitive(name: str) -> bool:
-    """Whether a name is an ordinary word or an everyday phrase, so by default matches only in its own case."""
+    """Whether a name by default matches only in its own case, being an ordinary word or phrase."""
     return parse(name).is_case_sensitive

@@ -10,7 +10,7 @@ from index.method.offsets import Span, covered
 from index.method.rendering import Page, defined_targets, render
 from index.method.spelling import BREAK, CUT, SKIP, plain
 
-_HOST = re.compile(r"[\w-]++(?:\.[\w-]++)++")
+_HOST = re.compile(r"[\w-]++(?:\.[\w-]++)+")
 _HOST_OF_TARGET = re.compile(r"://(?:www\.)?([\w.-]++)")
 
 
@@ -30,10 +30,13 @@ class Reading:
         self._page = page.trace
         self._plain = plain(seen)
         self.text = self._plain.text()
-        self._addresses = covered(len(seen), [*address_spans(seen), *_address_labels(page)])
+        addresses = [*address_spans(seen), *_address_labels(page)]
+        self._addresses = covered(len(seen), addresses) if addresses else None
 
     def is_part_of_address(self, start: int, end: int) -> bool:
         """Whether text[start:end] takes in some of an address, but not all."""
+        if self._addresses is None:
+            return False
         start, end = self._plain.source(start, end)
         return b"\x01\x01" in (
             self._addresses[max(start - 1, 0) : start + 1],

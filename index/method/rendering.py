@@ -11,7 +11,6 @@ import pyromark
 from index.method.offsets import Span, Trace
 from index.method.spelling import BREAK, CUT, SKIP
 
-
 _OPTIONS = (
     pyromark.Options.ENABLE_TABLES | pyromark.Options.ENABLE_FOOTNOTES | pyromark.Options.ENABLE_STRIKETHROUGH
 )
@@ -29,7 +28,7 @@ _LINE = re.compile(r"\S[^\r\n]*")
 
 _MARKUP = re.compile(
     r"""<!--.*?(?:-->|\Z) | <[!?][^<>]*+> | (?P<entity>&\#?\w{1,32};)
-      | <(?P<closing>/?)(?P<tag>[a-zA-Z][\w-]*+)(?P<attributes>(?:"[^"<]*+"|[^<>])*+)>""",
+      | <(?P<closing>/?)(?P<tag>[a-zA-Z][\w-]*+)(?P<attributes>(?>(?:"[^"<]*+"|[^<>])*))>""",
     re.VERBOSE | re.DOTALL,
 )
 _TARGET = re.compile(r"""\s(?:href|src)\s*+=\s*+(?:"([^"]*+)|'([^']*+)|(\S++))""", re.IGNORECASE)
@@ -90,15 +89,17 @@ class _Renderer:
         source = self.markdown[first:last]
         index = _character_indices(source, first)
         verbatim = False  # inside a code or HTML block, which is read whole at its start
-        event: Any
+        event: Any  # a name, or {name: value}; so is the value of a Start or End
+        value: Any
+        detail: Any
         for event, place in _PARSER.events_with_range(source):
             start, end = index[place["start"]], index[place["end"]]
-            kind, value = (event, None) if isinstance(event, str) else event.popitem()
+            kind, value = (event, "") if isinstance(event, str) else event.popitem()
             if kind == "Text":
                 if not verbatim:
                     self._text(value, start, end)
             elif kind == "Start":
-                name, detail = (value, None) if isinstance(value, str) else value.popitem()
+                name, detail = (value, {}) if isinstance(value, str) else value.popitem()
                 if name not in _EMPHASIS:
                     self._open(name, start, detail["dest_url"] if name in ("Link", "Image") else "")
                     if name == "HtmlBlock":
@@ -160,6 +161,7 @@ class _Renderer:
             if not opened:
                 self.spans[kind].append((start, self.trace.length))
         if kind not in ("Link", "Image"):
+            self._opened["Link"].clear()  # an <a> that was never closed
             self._break(at)
 
     def _code_block(self, start: int, end: int, *, fenced: bool, nested: bool) -> None:

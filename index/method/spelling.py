@@ -14,16 +14,19 @@ CUT = "\x02"  # ends a name, but not the sentence: an image, a citation in paren
 POSSESSIVE = ("'s", "'S")
 TYPED_TRADEMARK = r"\((?:TM|tm|R|SM)\)"
 
-_SUPERSCRIPTS = "⁰¹²³⁴⁵⁶⁷⁸⁹"
+_FIGURES = "⁰¹²³⁴-⁹¼-¾⅐-⅟①-⓿❶-➓"  # \w takes these in, but Fernly¹ is the word Fernly
 _LETTERS = {"ø": "o", "ł": "l", "đ": "d", "ð": "d", "ħ": "h", "ŧ": "t", "æ": "ae", "œ": "oe", "þ": "th"}
 _PLAIN = {
     **_LETTERS,
     **{letter.upper(): plain.capitalize() for letter, plain in _LETTERS.items()},
-    **{"ß": "ss", "ẞ": "SS", "ı": "i", "\u2028": BREAK, "\u2029": BREAK},
-    **dict.fromkeys("’‘‛ʼʻʹ′´＇", "'"),
+    "ß": "ss",
+    "ẞ": "SS",
+    "ı": "i",
+    "\u2028": BREAK,
+    "\u2029": BREAK,
+    **dict.fromkeys("’‘‛ʼʻʹ′´`＇", "'"),
     **dict.fromkeys("‐‑‒–−﹣", "-"),
     **dict.fromkeys("®™℠©℗Ⓡᵀᴹ", SKIP),
-    **{digit: digit for digit in _SUPERSCRIPTS},
 }
 _UNUSUAL = re.compile(r"[^\x00-\x7f]|`")
 _INVISIBLE_MARK = re.compile(r"[\u0300-\u036f\ufe00-\ufe0f]")
@@ -32,16 +35,15 @@ _INVISIBLE_MARK = re.compile(r"[\u0300-\u036f\ufe00-\ufe0f]")
 _MARKS = "".join(c for c in map(chr, range(0x370, 0x3100)) if unicodedata.category(c) in ("Mn", "Mc"))
 # Chinese and Japanese have no spaces, so each character is a word.
 _UNSPACED = r"\u3041-\u30fa\u3400-\u9fff"
-_LETTER = rf"[^\W_{_SUPERSCRIPTS}{_UNSPACED}]"
-_RUN = rf"{_LETTER}++(?:[{_MARKS}]++{_LETTER}*+)*+"
+_LETTER = rf"[^\W_{_FIGURES}{_UNSPACED}]"
+# No pattern in this package repeats a group possessively: Python 3.11.2 gets that wrong.
+_RUN = rf"{_LETTER}++(?:[{_MARKS}]++{_LETTER}*+)*"
 _S = rf"[sS](?!{_LETTER})"
-_WORD = re.compile(rf"({_RUN}(?:'(?!{_S}){_RUN})*+|(?<=\w)'{_S}|[&+]|[{_UNSPACED}][\u3099\u309a]?)")
+_WORD = re.compile(rf"({_RUN}(?:'(?!{_S}){_RUN})*|(?<=\w)'{_S}|[&+]|[{_UNSPACED}][\u3099\u309a]?)")
 
 
 @lru_cache(maxsize=4096)
 def _plain_character(character: str) -> str:
-    if character == "`":
-        return "'"
     if character in _PLAIN:
         return _PLAIN[character]
     if "Ѐ" <= character <= "ӿ":  # й is a letter of its own, not и with an accent
@@ -53,14 +55,14 @@ def _plain_character(character: str) -> str:
         return SKIP
     if character.isspace():
         return " "
+    if category in ("So", "No") and not "₀" <= character <= "₉":  # ℃ and ½ must not become part of a word
+        return character
     parts = unicodedata.normalize("NFKD", character)
-    if category in ("So", "No") and not "₀" <= character <= "₉":  # ½ and ① must not become part of a word
-        return character if category == "So" else CUT
     return "".join(_PLAIN.get(part, part) for part in _INVISIBLE_MARK.sub("", parts))
 
 
 def plain(text: str) -> Trace:
-    """`text` in its own case, with no accents or invisible characters and one kind of apostrophe and hyphen."""
+    """`text` in its own case, with no accents and one kind of apostrophe, hyphen and space."""
     trace = Trace()
     done = 0
     for found in _UNUSUAL.finditer(text):

@@ -2,10 +2,12 @@
 
 import csv
 import json
+from collections import defaultdict
 
 import pytest
 
 from index.method.matching import Alias, BrandRules, Matcher
+from index.method.names import fold
 from tests.data import shared
 
 
@@ -28,3 +30,39 @@ def rules(row):
 def test_labelled_case(case):
     matcher = Matcher(map(rules, rows("mentions/brands.csv")))
     assert [match.brand for match in matcher.mentions(case["text"])] == case["want"]
+
+
+@pytest.fixture(scope="module")
+def real():
+    """Each real answer with the matcher of its industry."""
+    rosters = defaultdict(list)
+    for row in rows("answers/brands.csv"):
+        rosters[row["industry"]].append(rules(row))
+    matchers = {industry: Matcher(roster) for industry, roster in rosters.items()}
+    return [(answer, matchers[answer["industry"]]) for answer in lines("answers/answers.jsonl")]
+
+
+def test_offsets_in_real_answers_point_at_the_name(real):
+    found = [
+        (answer["text"], match) for answer, matcher in real for match in matcher.occurrences(answer["text"])
+    ]
+    assert len(found) > 5000
+    listed = {
+        (row["name"], fold(alias.text)) for row in rows("answers/brands.csv") for alias in rules(row).aliases
+    }
+    assert {(match.brand, fold(text[match.start : match.end])) for text, match in found} <= listed
+
+
+def test_nearly_every_brand_that_the_source_labelled_is_found(real):
+    def identity(row):
+        return row["industry"], row["question"], row["assistant"], row["run"]
+
+    labels = {identity(row): row["products"] for row in lines("answers/labels.jsonl")}
+    listed = {(row["industry"], fold(row["name"])) for row in rows("answers/brands.csv")}
+    labelled = found = 0
+    for answer, matcher in real:
+        brands = {fold(product["brand"] or "") for product in labels.get(identity(answer), [])}
+        brands = {brand for brand in brands if (answer["industry"], brand) in listed}
+        labelled += len(brands)
+        found += len(brands & {fold(match.brand) for match in matcher.mentions(answer["text"])})
+    assert found / labelled > 0.95
