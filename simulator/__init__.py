@@ -1,0 +1,1 @@
+"""Loopback assistants and stores in an invented world, for the demo, tests and benchmarks."""

@@ -1,0 +1,65 @@
+"""Which calls go wrong: on request, or as the blemishes of ordinary life."""
+
+import random
+import threading
+from dataclasses import dataclass
+
+from simulator.world import dice
+
+KINDS = ("429", "500", "hang", "drop", "html", "refusal", "incomplete", "bad_key", "no_credit", "no_model")
+BLEMISHES = ("refusal", "refusal", "incomplete", "incomplete", "500")
+BLEMISH_RATE = 0.02
+
+
+@dataclass
+class Rule:
+    kind: str
+    provider: str | None
+    question: str | None
+    times: int | None  # left to strike; None is without end
+    rate: float
+    luck: random.Random
+
+    def covers(self, provider: str, question: str | None) -> bool:
+        return self.times != 0 and self.provider in (None, provider) and self.question in (None, question)
+
+
+class Faults:
+    def __init__(self) -> None:
+        self._rules: list[Rule] = []
+        self._lock = threading.Lock()
+
+    def add(
+        self, kind: str, provider: str | None, question: str | None, times: int | None, rate: float
+    ) -> None:
+        if kind not in KINDS:
+            raise ValueError(f"Unknown fault {kind!r}. Choose from {', '.join(KINDS)}.")
+        if not 0 <= rate <= 1 or (times is not None and times < 0):
+            raise ValueError("A fault's rate is from 0 to 1, and its times cannot be negative.")
+        with self._lock:
+            self._rules.append(Rule(kind, provider, question, times, rate, dice("fault", len(self._rules))))
+
+    def clear(self) -> None:
+        with self._lock:
+            self._rules.clear()
+
+    def strike(self, provider: str, question: str) -> str | None:
+        """The fault of a paid call: that of the oldest rule to fire."""
+        with self._lock:
+            for rule in self._rules:
+                if rule.covers(provider, question) and rule.luck.random() < rule.rate:
+                    if rule.times is not None:
+                        rule.times -= 1
+                    return rule.kind
+        return None
+
+    def stands(self, kind: str, provider: str) -> bool:
+        """Whether every call would fail so, in which case a model look-up does too."""
+        with self._lock:
+            rules = [rule for rule in self._rules if rule.kind == kind and rule.covers(provider, None)]
+            return any(rule.times is None and rule.rate == 1 for rule in rules)
+
+
+def blemish(provider: str, question: str, week: int) -> str | None:
+    luck = dice("blemish", provider, question, week)
+    return luck.choice(BLEMISHES) if luck.random() < BLEMISH_RATE else None

@@ -1,0 +1,202 @@
+"""The simulator: assistants and stores behind one loopback port."""
+
+import threading
+import time
+from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from typing import Self
+from urllib.parse import unquote
+
+from simulator import answers, stores, world
+from simulator.faults import Faults, blemish
+from simulator.transport import ADDRESS, Incoming, Listener
+from simulator.wire import VENDORS
+from simulator.wire.base import Ask, BadRequestError, Response, Vendor, parse
+
+TEXT = {"Content-Type": "text/plain"}
+NOT_FOUND = Response(404, b"The simulator has no such path.", TEXT)
+NO_STORE = Response(502, b"The simulator has no such store.", TEXT)
+PROXY_PAGE = Response(
+    200, b"<!doctype html><title>Maintenance</title><p>Back soon.", {"Content-Type": "text/html"}
+)
+
+
+@dataclass
+class Call:
+    """A request to a paid endpoint. Times are `time.monotonic()`."""
+
+    provider: str
+    question: str
+    week: int
+    fault: str | None  # one of faults.KINDS, or "bad_request"; None for an answer
+    started: float
+    ended: float | None = None  # None while in flight
+
+
+class Simulator:
+    def __init__(self, port: int = 0, latency: float = 0.0) -> None:
+        self.latency = latency
+        self.week = 0
+        self.blemishes = False
+        self.answer: Callable[[str, str], str] | None = None
+        self.stores = world.stores()
+        self.calls: list[Call] = []
+        self.peak: dict[str, int] = {}
+        self._port = port
+        self._listener: Listener | None = None
+        self._faults = Faults()
+        self._in_flight: Counter[str] = Counter()
+        self._lock = threading.Lock()
+
+    def start(self) -> Self:
+        """Starts serving. After a stop, it comes back on the same port."""
+        if self._listener is None:
+            self._listener = Listener(self._port, self._respond)
+            self._port = self._listener.port
+        return self
+
+    def stop(self) -> None:
+        if self._listener is not None:
+            self._listener.stop()
+            self._listener = None
+
+    def __enter__(self) -> Self:
+        return self.start()
+
+    def __exit__(self, *exception: object) -> None:
+        self.stop()
+
+    @property
+    def origin(self) -> str:
+        if not self._port:
+            raise RuntimeError("The simulator has no port until it is started.")
+        return f"http://{ADDRESS}:{self._port}"
+
+    def environ(self) -> dict[str, str]:
+        """The settings that point the product at this simulator."""
+        return {
+            "OPENAI_API_KEY": self.key("openai"),
+            "OPENAI_BASE_URL": f"{self.origin}/openai/v1",
+            "PERPLEXITY_API_KEY": self.key("perplexity"),
+            "PERPLEXITY_BASE_URL": f"{self.origin}/perplexity",
+            "GEMINI_API_KEY": self.key("gemini"),
+            "GOOGLE_GEMINI_BASE_URL": f"{self.origin}/gemini",
+            "SHORTLIST_FETCH_ORIGIN": self.origin,
+        }
+
+    def key(self, provider: str) -> str:
+        return VENDORS[provider].key
+
+    def fail(
+        self,
+        kind: str,
+        *,
+        provider: str | None = None,
+        question: str | None = None,
+        times: int | None = None,
+        rate: float = 1.0,
+    ) -> None:
+        """Makes a share (`rate`) of the matching calls fail, `times` times in all or until healed."""
+        if provider is not None and provider not in VENDORS:
+            raise ValueError(f"Unknown provider {provider!r}. Choose from {', '.join(VENDORS)}.")
+        self._faults.add(kind, provider, question, times, rate)
+
+    def heal(self) -> None:
+        """Ends every fault set with `fail`. A call that already hangs goes on hanging, as it would."""
+        self._faults.clear()
+
+    def _respond(self, request: Incoming) -> Response | None:
+        host = request.headers.get("host", ADDRESS).partition(":")[0].lower()
+        if host not in (ADDRESS, "localhost"):
+            return self._store_page(host, request.target)
+        provider, _, rest = request.target.partition("?")[0].lstrip("/").partition("/")
+        vendor, path = VENDORS.get(provider), f"/{rest}"
+        if vendor and request.method == "POST" and path in vendor.paths:
+            return self._paid_call(vendor, request)
+        if vendor and request.method == "GET":
+            for prefix in vendor.model_paths:
+                if f"{path}/".startswith(f"{prefix}/"):
+                    return self._look_up(vendor, request, unquote(path.removeprefix(prefix).strip("/")))
+        return NOT_FOUND
+
+    def _store_page(self, host: str, target: str) -> Response:
+        domain = host
+        while domain and domain not in self.stores:  # a store also answers on its subdomains
+            domain = domain.partition(".")[2]
+        if not domain:
+            return NO_STORE
+        kind, name = self.stores[domain]
+        status, headers, body = stores.respond(kind, domain, name, host, target)
+        return Response(status, body, headers)
+
+    def _look_up(self, vendor: Vendor, request: Incoming, model: str) -> Response:
+        if not vendor.accepts(request.headers) or self._faults.stands("bad_key", vendor.provider):
+            return vendor.look_up_error("bad_key")
+        if not model:
+            return Response.of(200, vendor.model_list())
+        if not vendor.serves(model) or self._faults.stands("no_model", vendor.provider):
+            return vendor.look_up_error("no_model")
+        return Response.of(200, vendor.model(model))
+
+    def _paid_call(self, vendor: Vendor, request: Incoming) -> Response | None:
+        started, week = time.monotonic(), self.week
+        try:
+            ask = vendor.read(parse(request.body))
+        except BadRequestError as error:
+            known = vendor.accepts(request.headers)
+            with self._recorded(
+                Call(vendor.provider, "", week, "bad_request" if known else "bad_key", started)
+            ):
+                return vendor.error("bad_request", str(error)) if known else vendor.error("bad_key")
+
+        call = Call(vendor.provider, ask.question, week, self._fault(vendor, request, ask, week), started)
+        with self._recorded(call):
+            if call.fault == "hang":
+                request.hang()
+                return None
+            response = self._reply(vendor, ask, call)
+            # Writing the reply is part of the latency, so that benchmarks get the latency they set.
+            if listener := self._listener:
+                listener.stopping.wait(started + self.latency - time.monotonic())
+            return response if listener and not listener.stopping.is_set() else None
+
+    def _fault(self, vendor: Vendor, request: Incoming, ask: Ask, week: int) -> str | None:
+        if not vendor.accepts(request.headers):
+            return "bad_key"
+        if not vendor.serves(ask.model):
+            return "no_model"
+        if fault := self._faults.strike(vendor.provider, ask.question):
+            return fault
+        return blemish(vendor.provider, ask.question, week) if self.blemishes else None
+
+    def _reply(self, vendor: Vendor, ask: Ask, call: Call) -> Response | None:
+        if call.fault == "drop":
+            return None
+        if call.fault == "html":
+            return PROXY_PAGE
+        if call.fault in vendor.errors:
+            return vendor.error(call.fault)
+        if self.answer:
+            answer = answers.verbatim(self.answer(call.provider, ask.question), ask.question, ask.search)
+        else:
+            answer = answers.write(call.provider, ask.question, call.week, ask.search)
+        if call.fault == "incomplete":
+            answer = answer.cut_off()
+        ask = replace(ask, model=world.reported_model(call.provider, ask.model, call.week))
+        return Response.of(200, vendor.reply(ask, answer, call.fault))
+
+    @contextmanager
+    def _recorded(self, call: Call) -> Iterator[None]:
+        """Ends before the reply is sent, so that a client's next call never seems to overlap its last."""
+        with self._lock:
+            self.calls.append(call)
+            self._in_flight[call.provider] += 1
+            self.peak[call.provider] = max(self.peak.get(call.provider, 0), self._in_flight[call.provider])
+        try:
+            yield
+        finally:
+            with self._lock:
+                self._in_flight[call.provider] -= 1
+                call.ended = time.monotonic()

@@ -1,0 +1,105 @@
+"""Anthropic's Messages API."""
+
+from collections.abc import Mapping
+
+from simulator.answers import Answer
+from simulator.layouts import Passage
+from simulator.wire import base
+from simulator.wire.base import Ask, BadRequestError, Json, Vendor
+
+FIELDS = {
+    *("cache_control", "max_tokens", "messages", "metadata", "model", "output_config", "service_tier"),
+    *("stop_sequences", "stream", "system", "thinking", "tool_choice", "tools"),
+}
+SEARCH_TOOLS = ("web_search_20250305", "web_search_20260209", "web_search_20260318")
+STOP_REASONS = {None: "end_turn", "refusal": "refusal", "incomplete": "max_tokens"}
+OPAQUE = "c2ltdWxhdGVk"  # stands for what the vendor encrypts
+
+
+class Anthropic(Vendor):
+    provider = "anthropic"
+    paths = ("/v1/messages",)
+    models = ("claude-opus-5-5", "claude-sonnet-5-5", "claude-haiku-5-5")
+    family = "claude-"
+    errors = {
+        "429": (429, "rate_limit_error"),
+        "500": (500, "api_error"),
+        "bad_key": (401, "authentication_error"),
+        "bad_request": (400, "invalid_request_error"),
+        "no_credit": (402, "billing_error"),
+        "no_model": (404, "not_found_error"),
+    }
+
+    def accepts(self, headers: Mapping[str, str]) -> bool:
+        return super().accepts(headers) or headers.get("x-api-key") == self.key
+
+    def read(self, body: Json) -> Ask:
+        base.allow_only(FIELDS, body)
+        if not isinstance(body.get("max_tokens"), int):
+            raise BadRequestError("Missing required parameter: 'max_tokens'.")
+        search = base.search_tool(body, *SEARCH_TOOLS) is not None
+        return Ask(body["model"], base.last_user_text(body.get("messages")), search, body)
+
+    def reply(self, ask: Ask, answer: Answer, fault: str | None) -> Json:
+        text = [] if fault == "refusal" else [_text_block(passage) for passage in answer.passages]
+        return {
+            "id": base.new_id("msg_"),
+            "type": "message",
+            "role": "assistant",
+            "model": ask.model,
+            "content": [*_search_blocks(answer), *text],
+            "stop_reason": STOP_REASONS[fault],
+            "stop_sequence": None,
+            "usage": {
+                "input_tokens": base.input_tokens(ask, answer),
+                "cache_creation_input_tokens": 0,
+                "cache_read_input_tokens": 0,
+                "output_tokens": base.tokens(answer.text),
+                "server_tool_use": {"web_search_requests": len(answer.queries), "web_fetch_requests": 0},
+            },
+        }
+
+    def error_body(self, status: int, name: str, message: str) -> Json:
+        return {
+            "type": "error",
+            "error": {"type": name, "message": message},
+            "request_id": base.new_id("req_"),
+        }
+
+    def model(self, model: str) -> Json:
+        created = "2026-09-01T00:00:00Z"
+        return {
+            "type": "model",
+            "id": model,
+            "display_name": model,
+            "created_at": created,
+            "lifecycle": "active",
+        }
+
+    def model_list(self) -> Json:
+        data = [self.model(model) for model in self.models]
+        return {"data": data, "has_more": False, "first_id": self.models[0], "last_id": self.models[-1]}
+
+
+def _search_blocks(answer: Answer) -> list[Json]:
+    results = [
+        {"type": "web_search_result", "url": source.url, "title": source.title, "encrypted_content": OPAQUE}
+        for source in answer.sources
+    ]
+    blocks: list[Json] = []
+    for query in answer.queries:
+        call_id = base.new_id("srvtoolu_")
+        blocks += [
+            {"type": "text", "text": "Let me look at recent reviews."},
+            {"type": "server_tool_use", "id": call_id, "name": "web_search", "input": {"query": query}},
+            {"type": "web_search_tool_result", "tool_use_id": call_id, "content": results},
+        ]
+    return blocks
+
+
+def _text_block(passage: Passage) -> Json:
+    block: Json = {"type": "text", "text": passage.text}
+    if source := passage.source:
+        page = {"url": source.url, "title": source.title, "cited_text": source.snippet}
+        block["citations"] = [{"type": "web_search_result_location", "encrypted_index": OPAQUE, **page}]
+    return block

@@ -1,0 +1,144 @@
+"""What every vendor's wire format provides, and the parts that they share."""
+
+import json
+import uuid
+from abc import ABC, abstractmethod
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from simulator.answers import Answer
+
+Json = dict[str, Any]
+
+REFUSAL = "I'm sorry, but I can't help with that request."
+MESSAGES = {
+    "429": "Too many requests. Try again in 1s.",
+    "500": "The server had an error while handling the request.",
+    "bad_key": "The API key is not valid.",
+    "no_credit": "This account has run out of credit. Check its billing details.",
+    "no_model": "The requested model does not exist, or this account has no access to it.",
+}
+
+
+class BadRequestError(Exception):
+    """A request that the vendor would answer with 400."""
+
+
+@dataclass(frozen=True)
+class Response:
+    status: int
+    body: bytes
+    headers: Mapping[str, str] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, status: int, body: Json, headers: Mapping[str, str] | None = None) -> "Response":
+        return cls(status, json.dumps(body).encode(), {"Content-Type": "application/json", **(headers or {})})
+
+
+@dataclass(frozen=True)
+class Ask:
+    model: str
+    question: str  # the last user turn
+    search: bool
+    body: Json
+
+
+class Vendor(ABC):
+    provider: str
+    paths: tuple[str, ...]  # of the paid call
+    model_paths: tuple[str, ...] = ("/v1/models",)
+    models: tuple[str, ...]  # what a look-up lists
+    family: str  # any model id that starts so is served, since ids are the operator's data
+    retired: tuple[str, ...] = ()
+    errors: Mapping[str, tuple[int, str]]  # fault -> HTTP status and the vendor's name for it
+
+    @property
+    def key(self) -> str:
+        return f"simulated-{self.provider}-key"
+
+    def accepts(self, headers: Mapping[str, str]) -> bool:
+        return headers.get("authorization") == f"Bearer {self.key}"
+
+    def serves(self, model: str) -> bool:
+        return model.startswith(self.family) and model not in self.retired
+
+    def error(self, fault: str, message: str = "") -> Response:
+        status, name = self.errors[fault]
+        body = self.error_body(status, name, message or MESSAGES[fault])
+        return Response.of(status, body, {"Retry-After": "1"} if fault == "429" else None)
+
+    def look_up_error(self, fault: str) -> Response:
+        return self.error(fault)
+
+    def model(self, model: str) -> Json:
+        return {"id": model, "object": "model", "created": 1790000000, "owned_by": "simulator"}
+
+    def model_list(self) -> Json:
+        return {"object": "list", "data": [self.model(model) for model in self.models]}
+
+    @abstractmethod
+    def read(self, body: Json) -> Ask:
+        """The ask in a request's body. Raises BadRequestError."""
+
+    @abstractmethod
+    def reply(self, ask: Ask, answer: Answer, fault: str | None) -> Json:
+        """The body of a 200 reply. The fault is None, "refusal" or "incomplete"."""
+
+    @abstractmethod
+    def error_body(self, status: int, name: str, message: str) -> Json: ...
+
+
+def parse(raw: bytes) -> Json:
+    try:
+        body = json.loads(raw)
+    except ValueError:
+        raise BadRequestError("The body is not valid JSON.") from None
+    if not isinstance(body, dict):
+        raise BadRequestError("The body must be a JSON object.")
+    if not isinstance(body.get("model"), str):
+        raise BadRequestError("Missing required parameter: 'model'.")
+    if body.get("stream"):
+        raise BadRequestError("The simulator does not stream.")
+    return body
+
+
+def allow_only(fields: Collection[str], given: object) -> None:
+    if not isinstance(given, dict):
+        raise BadRequestError(f"Expected an object with some of: {', '.join(sorted(fields))}.")
+    for name in given:
+        if name not in fields:
+            raise BadRequestError(f"Unknown parameter: {name!r}.")
+
+
+def last_user_text(turns: object) -> str:
+    """The question, from a string, a list of turns or a list of content parts."""
+    if isinstance(turns, list):
+        for turn in reversed(turns):
+            if isinstance(turn, dict) and (turn.get("role") == "user" or turn.get("type") == "user_input"):
+                return last_user_text(turn.get("content"))
+        turns = "".join(str(part.get("text", "")) for part in turns if isinstance(part, dict))
+    if not isinstance(turns, str) or not turns.strip():
+        raise BadRequestError("The request has no user input.")
+    return turns
+
+
+def search_tool(body: Json, *types: str) -> Json | None:
+    """The request's search tool, if it has one. No other tool is simulated."""
+    tools = body.get("tools") or []
+    if not isinstance(tools, list) or not all(isinstance(t, dict) and t.get("type") in types for t in tools):
+        raise BadRequestError(f"'tools' must be a list of tools of type {' or '.join(types)}.")
+    return tools[0] if tools else None
+
+
+def tokens(text: str) -> int:
+    return len(text) // 4 + 1
+
+
+def input_tokens(ask: Ask, answer: Answer) -> int:
+    """The question and the retrieved pages, which most vendors bill as input."""
+    return tokens(ask.question) + 900 * len(answer.sources)
+
+
+def new_id(prefix: str) -> str:
+    return prefix + uuid.uuid4().hex

@@ -1,0 +1,82 @@
+"""OpenAI's Responses API."""
+
+from simulator.answers import Answer
+from simulator.wire import base
+from simulator.wire.base import Ask, BadRequestError, Json, Vendor
+from simulator.wire.responses import envelope, token_usage
+
+FIELDS = {
+    *("background", "include", "input", "instructions", "max_output_tokens", "max_tool_calls", "metadata"),
+    *("model", "parallel_tool_calls", "previous_response_id", "prompt_cache_key", "reasoning"),
+    *("safety_identifier", "service_tier", "store", "stream", "temperature", "text", "tool_choice", "tools"),
+    *("top_p", "truncation", "user"),
+}
+ERROR_TYPES = {
+    "rate_limit_exceeded": "requests",
+    "server_error": "server_error",
+    "insufficient_quota": "insufficient_quota",
+}
+
+
+class OpenAI(Vendor):
+    provider = "openai"
+    paths = ("/v1/responses",)
+    models = ("gpt-6.2-sol", "gpt-6.1-sol", "gpt-6.3-astra", "gpt-6.1-terra", "gpt-6-luna")
+    family = "gpt-"
+    retired = ("gpt-5", "gpt-5-mini", "gpt-5-nano")
+    errors = {
+        "429": (429, "rate_limit_exceeded"),
+        "500": (500, "server_error"),
+        "bad_key": (401, "invalid_api_key"),
+        "bad_request": (400, "invalid_value"),
+        "no_credit": (429, "insufficient_quota"),
+        "no_model": (404, "model_not_found"),
+    }
+
+    def read(self, body: Json) -> Ask:
+        base.allow_only(FIELDS, body)
+        tool = base.search_tool(body, "web_search")
+        location = tool.get("user_location") if tool else None
+        if location and not (isinstance(location, dict) and location.get("type") == "approximate"):
+            raise BadRequestError("'user_location' must be of type 'approximate'.")
+        search = tool is not None and body.get("tool_choice") != "none"
+        return Ask(body["model"], base.last_user_text(body.get("input")), search, body)
+
+    def reply(self, ask: Ask, answer: Answer, fault: str | None) -> Json:
+        steps: list[Json] = [{"id": base.new_id("rs_"), "type": "reasoning", "summary": []}]
+        for query in answer.queries:
+            action: Json = {"type": "search", "query": query, "queries": [query]}
+            if "web_search_call.action.sources" in (ask.body.get("include") or ()):
+                action["sources"] = [{"type": "url", "url": source.url} for source in answer.sources]
+            call = {"id": base.new_id("ws_"), "type": "web_search_call", "status": "completed"}
+            steps.append({**call, "action": action})
+        content = _with_links(answer)
+        usage = token_usage(base.input_tokens(ask, answer), base.tokens(content["text"]), reasoning=192)
+        return {
+            **envelope(ask, steps, {"phase": "final_answer", "content": [content]}, usage, fault),
+            "tool_usage": {"web_search": {"num_requests": len(answer.queries)}},
+        }
+
+    def error_body(self, status: int, name: str, message: str) -> Json:
+        return error_object(name, message)
+
+    def model(self, model: str) -> Json:
+        return {**super().model(model), "shutdown_date": None}
+
+
+def error_object(code: str, message: str) -> Json:
+    kind = ERROR_TYPES.get(code, "invalid_request_error")
+    return {"error": {"message": message, "type": kind, "param": None, "code": code}}
+
+
+def _with_links(answer: Answer) -> Json:
+    text, annotations = "", []
+    for passage in answer.passages:
+        text += passage.text
+        if source := passage.source:
+            url = f"{source.url}?utm_source=openai"
+            start = len(text) + 1
+            text += f" ([{source.domain}]({url}))"
+            span = {"start_index": start, "end_index": len(text)}
+            annotations.append({"type": "url_citation", "url": url, "title": source.title, **span})
+    return {"type": "output_text", "text": text, "annotations": annotations, "logprobs": []}
