@@ -1,0 +1,12 @@
+from django.apps import AppConfig
+from django.db.models.signals import post_migrate, pre_migrate
+
+from index import guards
+
+
+class IndexConfig(AppConfig):
+    name = "index"
+
+    def ready(self) -> None:
+        pre_migrate.connect(guards.remove, sender=self)
+        post_migrate.connect(guards.install, sender=self)

@@ -1,0 +1,107 @@
+"""Database triggers that keep published windows as they are, whoever writes.
+
+They are installed after migrating and not by a migration, because SQLite rebuilds a table to alter it,
+which loses that table's triggers and trips over the others.
+"""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from django.db import connections
+from django.db.backends.base.base import BaseDatabaseWrapper
+
+FROZEN = "A published window cannot be changed."
+ROWS = {"INSERT": ["NEW"], "UPDATE": ["OLD", "NEW"], "DELETE": ["OLD"]}
+ANSWER_FACTS = (
+    "id",
+    "window_id",
+    "member_id",
+    "question_id",
+    "sha256",
+    "model",
+    "searched",
+    "asked_at",
+    "usage",
+)
+
+
+class Guard(NamedTuple):
+    table: str
+    event: str
+    condition: str
+    message: str
+
+    @property
+    def name(self) -> str:
+        return f"guard_{self.table}_{self.event.lower()}"
+
+
+def _published(window_id: str) -> str:
+    return f"EXISTS (SELECT 1 FROM index_window WHERE id = {window_id} AND status = 'published')"
+
+
+def _guards(vendor: str) -> Iterator[Guard]:
+    def changed(*columns: str) -> str:
+        differs = "IS NOT" if vendor == "sqlite" else "IS DISTINCT FROM"
+        return " OR ".join(f'NEW."{column}" {differs} OLD."{column}"' for column in columns)
+
+    for event in ("UPDATE", "DELETE"):
+        yield Guard("index_window", event, "OLD.status = 'published'", FROZEN)
+    for event, rows in ROWS.items():
+        owned = " OR ".join(_published(f"{row}.window_id") for row in rows)
+        for table in ("index_panelmember", "index_rosterentry", "index_result"):
+            yield Guard(table, event, owned, FROZEN)
+        if event == "UPDATE":
+            # The one change allowed is a purge: the text, sources and raw reply all go, and the hash stays.
+            purge = "NEW.text = '' AND NEW.citations = '[]' AND NEW.raw IS NULL"
+            owned = f"({owned}) AND ({changed(*ANSWER_FACTS)} OR NOT ({purge}))"
+        yield Guard("index_answer", event, owned, FROZEN)
+        windows = [f"(SELECT window_id FROM index_answer WHERE id = {row}.answer_id)" for row in rows]
+        yield Guard("index_mention", event, " OR ".join(map(_published, windows)), FROZEN)
+        used = " OR ".join(
+            f"EXISTS (SELECT 1 FROM index_window WHERE question_set_id = {row}.question_set_id)"
+            for row in rows
+        )
+        yield Guard(
+            "index_questionsetitem", event, used, "A window uses this question set: make a new version."
+        )
+    yield Guard("index_questionset", "UPDATE", changed("version", "industry_id"), "A version is permanent.")
+    yield Guard(
+        "index_question", "UPDATE", changed("text", "industry_id"), "The text of a question is permanent."
+    )
+    for table in ("index_industry", "index_brand", "index_assistant"):
+        yield Guard(table, "UPDATE", changed("slug"), "A slug is permanent.")
+
+
+def _execute(connection: BaseDatabaseWrapper, statements: list[str]) -> None:
+    with connection.cursor() as cursor:
+        for statement in statements:
+            cursor.execute(statement)
+
+
+def install(using: str = "default", **kwargs: Any) -> None:
+    connection = connections[using]
+    if "index_result" not in connection.introspection.table_names():
+        return
+    for guard in _guards(connection.vendor):
+        head = f"{guard.name} BEFORE {guard.event} ON {guard.table} FOR EACH ROW"
+        if connection.vendor == "sqlite":
+            body = f"WHEN {guard.condition} BEGIN SELECT RAISE(ABORT, '{guard.message}'); END"
+            _execute(connection, [f"CREATE TRIGGER IF NOT EXISTS {head} {body}"])
+        else:
+            function = (
+                f"CREATE OR REPLACE FUNCTION {guard.name}() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN"
+                f" IF {guard.condition} THEN RAISE integrity_constraint_violation"
+                f" USING MESSAGE = '{guard.message}'; END IF; RETURN {ROWS[guard.event][-1]}; END $$"
+            )
+            _execute(
+                connection, [function, f"CREATE OR REPLACE TRIGGER {head} EXECUTE FUNCTION {guard.name}()"]
+            )
+
+
+def remove(using: str = "default", **kwargs: Any) -> None:
+    connection = connections[using]
+    drop = (
+        "DROP TRIGGER IF EXISTS {}" if connection.vendor == "sqlite" else "DROP FUNCTION IF EXISTS {} CASCADE"
+    )
+    _execute(connection, [drop.format(guard.name) for guard in _guards(connection.vendor)])

@@ -1,0 +1,62 @@
+"""From mentions to figures. Plain counting, with no weights."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+
+from index.method.names import fold
+
+
+@dataclass(frozen=True)
+class Named:
+    """The brands that one answer names, as slugs in order of first appearance."""
+
+    question: str
+    assistant: str
+    brands: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Figures:
+    mentions: int
+    score: float | None  # None without answers, and for a brand that is not scored
+    rank: int | None
+    average_position: float | None
+    questions_hit: int
+
+
+def one_decimal(numerator: int, denominator: int) -> float:
+    """Half up, from the exact counts: floats would round 6.25 down."""
+    return (20 * numerator + denominator) // (2 * denominator) / 10
+
+
+def tally(answers: Sequence[Named], names: Mapping[str, str], scored: Collection[str]) -> dict[str, Figures]:
+    """The figures of every brand in `names` (slug to name), in the order of the published table."""
+    places: dict[str, list[int]] = defaultdict(list)
+    questions: dict[str, set[str]] = defaultdict(set)
+    for answer in answers:
+        for position, slug in enumerate(answer.brands, 1):
+            places[slug].append(position)
+            questions[slug].add(answer.question)
+
+    def listing_order(slug: str) -> tuple[bool, int, int, str, str]:
+        # Tied brands have as many mentions, so their sums of places compare as their exact averages do.
+        return slug not in scored, -len(places[slug]), sum(places[slug]), fold(names[slug]), slug
+
+    figures = {}
+    ranks: dict[int, int] = {}
+    for row, slug in enumerate(sorted(names, key=listing_order), 1):
+        mentions = len(places[slug])
+        figures[slug] = Figures(
+            mentions=mentions,
+            score=one_decimal(100 * mentions, len(answers)) if answers and slug in scored else None,
+            rank=ranks.setdefault(mentions, row) if mentions and slug in scored else None,
+            average_position=one_decimal(sum(places[slug]), mentions) if mentions else None,
+            questions_hit=len(questions[slug]),
+        )
+    return figures
+
+
+def best_rank(ranks: Mapping[str, int | None], slugs: Iterable[str]) -> int | None:
+    """Where a brand's movement starts: the better of its own rank and those of brands merged into it."""
+    return min((rank for slug in slugs if (rank := ranks.get(slug))), default=None)

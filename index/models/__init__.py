@@ -1,0 +1,32 @@
+from index.models.catalogue import (
+    Alias,
+    Assistant,
+    Brand,
+    ExceptionPhrase,
+    Industry,
+    Listing,
+    Question,
+    QuestionSet,
+    QuestionSetItem,
+    Verdict,
+)
+from index.models.windows import Answer, Mention, PanelMember, Result, RosterEntry, Window
+
+__all__ = [
+    "Alias",
+    "Answer",
+    "Assistant",
+    "Brand",
+    "ExceptionPhrase",
+    "Industry",
+    "Listing",
+    "Mention",
+    "PanelMember",
+    "Question",
+    "QuestionSet",
+    "QuestionSetItem",
+    "Result",
+    "RosterEntry",
+    "Verdict",
+    "Window",
+]

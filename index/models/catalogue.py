@@ -1,0 +1,239 @@
+"""What staff edit. A window copies what it needs from here, so no edit reaches one."""
+
+from typing import Any
+
+from django.core.validators import MaxValueValidator, MinValueValidator
+from django.db import models
+from django.db.models import F, Q
+
+from index.method import matching
+from index.method.names import fold
+
+CASE_RULES = [(None, "By the word list"), (True, "Only in this case"), (False, "In any case")]
+
+
+class Verdict(models.TextChoices):
+    SHOPIFY = "shopify", "Shopify"
+    NOT_SHOPIFY = "not_shopify", "Not Shopify"
+    UNREACHABLE = "unreachable", "Unreachable"
+
+
+class Industry(models.Model):
+    slug = models.SlugField(
+        max_length=120, unique=True, help_text="Permanent: addresses and exports carry it."
+    )
+    name = models.CharField(max_length=100)
+    description = models.CharField(max_length=500, blank=True)
+    open = models.BooleanField(default=False, help_text="Skip the store check and rank every listed brand.")
+    simulated = models.BooleanField(default=False, editable=False)
+    scheduled = models.BooleanField(default=False, help_text="Rescan on the schedule. This spends money.")
+    cadence_days = models.PositiveSmallIntegerField(
+        "days between scans", default=7, validators=[MinValueValidator(1)]
+    )
+
+    class Meta:
+        ordering = ["name", "slug"]
+        verbose_name_plural = "industries"
+        constraints = [models.CheckConstraint(name="industry_has_cadence", condition=Q(cadence_days__gte=1))]
+
+    def __str__(self) -> str:
+        return self.name
+
+    def get_absolute_url(self) -> str:
+        return f"/industries/{self.slug}/"
+
+    def current_questions(self) -> "QuestionSet | None":
+        return self.question_sets.order_by("-version").first()
+
+
+class Question(models.Model):
+    """Its text is its identity, and never changes."""
+
+    class Form(models.TextChoices):
+        NEED = "need", "The best product for a need"
+        BRAND = "brand", "Which brand makes the best"
+        SWITCH = "switch", "What to switch to"
+
+    industry = models.ForeignKey(Industry, models.CASCADE, related_name="questions")
+    text = models.CharField(max_length=500)
+    form = models.CharField(max_length=10, choices=Form, blank=True)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(name="question_once_per_industry", fields=["industry", "text"]),
+            models.CheckConstraint(name="question_has_text", condition=~Q(text="")),
+        ]
+
+    def __str__(self) -> str:
+        return self.text
+
+
+class QuestionSet(models.Model):
+    industry = models.ForeignKey(Industry, models.CASCADE, related_name="question_sets")
+    version = models.PositiveIntegerField()
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(name="version_once_per_industry", fields=["industry", "version"])
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.industry}, version {self.version}"
+
+    def questions(self) -> list[Question]:
+        return [item.question for item in self.items.select_related("question")]
+
+
+class QuestionSetItem(models.Model):
+    question_set = models.ForeignKey(QuestionSet, models.CASCADE, related_name="items")
+    question = models.ForeignKey(Question, models.RESTRICT, related_name="items")
+    number = models.PositiveIntegerField()
+
+    class Meta:
+        ordering = ["number"]
+        constraints = [
+            models.UniqueConstraint(name="question_once_per_set", fields=["question_set", "question"]),
+            models.UniqueConstraint(name="number_once_per_set", fields=["question_set", "number"]),
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.number}. {self.question}"
+
+
+class BrandQuerySet(models.QuerySet["Brand"]):
+    def listed_in(self, industry: Industry) -> "BrandQuerySet":
+        return self.filter(listings__industry=industry, merged_into=None)
+
+    def with_rules(self) -> "BrandQuerySet":
+        return self.prefetch_related("aliases", "exceptions")
+
+
+class Brand(models.Model):
+    slug = models.SlugField(max_length=120, unique=True, help_text="Permanent: rosters and exports carry it.")
+    name = models.CharField(max_length=100)
+    folded_name = models.TextField(db_index=True, editable=False)
+    case_sensitive = models.BooleanField("the name matches", null=True, blank=True, choices=CASE_RULES)
+    domain = models.CharField(max_length=253, blank=True, db_index=True)
+    verdict_override = models.CharField(max_length=12, blank=True, choices=Verdict.choices[:2])
+    override_reason = models.CharField(max_length=300, blank=True, help_text="Shown to the public.")
+    merged_into = models.ForeignKey(
+        "self", models.PROTECT, null=True, blank=True, editable=False, related_name="absorbed"
+    )
+
+    objects = BrandQuerySet.as_manager()
+
+    class Meta:
+        ordering = ["folded_name", "slug"]
+        constraints = [
+            models.CheckConstraint(name="brand_has_name", condition=~Q(name="") & ~Q(slug="")),
+            models.CheckConstraint(
+                name="override_has_reason",
+                condition=Q(verdict_override="") | ~Q(override_reason=""),
+                violation_error_message="Overriding a verdict needs a public reason.",
+            ),
+            models.CheckConstraint(name="brand_not_merged_into_itself", condition=~Q(merged_into=F("id"))),
+        ]
+
+    def __str__(self) -> str:
+        return self.name
+
+    def save(self, *args: Any, **kwargs: Any) -> None:
+        self.folded_name = fold(self.name)
+        if "name" in (kwargs.get("update_fields") or ()):
+            kwargs["update_fields"] = [*kwargs["update_fields"], "folded_name"]
+        super().save(*args, **kwargs)
+
+    def get_absolute_url(self) -> str:
+        return f"/brands/{self.slug}/"
+
+    def rules(self) -> matching.BrandRules:
+        aliases = [matching.Alias(alias.text, alias.case_sensitive) for alias in self.aliases.all()]
+        return matching.BrandRules(
+            self.slug,
+            (matching.Alias(self.name, self.case_sensitive), *aliases),
+            tuple(exception.text for exception in self.exceptions.all()),
+        )
+
+
+class Alias(models.Model):
+    brand = models.ForeignKey(Brand, models.CASCADE, related_name="aliases")
+    text = models.CharField(max_length=100)
+    case_sensitive = models.BooleanField("matches", null=True, blank=True, choices=CASE_RULES)
+
+    class Meta:
+        ordering = ["id"]
+        verbose_name_plural = "aliases"
+        constraints = [
+            models.UniqueConstraint(name="alias_once_per_brand", fields=["brand", "text"]),
+            models.CheckConstraint(name="alias_has_text", condition=~Q(text="")),
+        ]
+
+    def __str__(self) -> str:
+        return self.text
+
+
+class ExceptionPhrase(models.Model):
+    """A phrase inside which the brand does not count, such as "Seed oils"."""
+
+    brand = models.ForeignKey(Brand, models.CASCADE, related_name="exceptions")
+    text = models.CharField(max_length=100)
+
+    class Meta:
+        ordering = ["id"]
+        verbose_name = "exception"
+        constraints = [models.UniqueConstraint(name="exception_once_per_brand", fields=["brand", "text"])]
+
+    def __str__(self) -> str:
+        return self.text
+
+
+class Listing(models.Model):
+    """A brand's place in an industry."""
+
+    industry = models.ForeignKey(Industry, models.CASCADE, related_name="listings")
+    brand = models.ForeignKey(Brand, models.CASCADE, related_name="listings")
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(name="brand_once_per_industry", fields=["industry", "brand"])]
+
+    def __str__(self) -> str:
+        return f"{self.brand} in {self.industry}"
+
+
+class Assistant(models.Model):
+    slug = models.SlugField(max_length=120, unique=True, help_text="Permanent: exports carry it.")
+    name = models.CharField(max_length=100)
+    provider = models.CharField(max_length=40, blank=True, help_text="Empty if known only from imports.")
+    model = models.CharField(max_length=200, blank=True)
+    search = models.BooleanField(default=True, help_text="Let it search the web.")
+    enabled = models.BooleanField(default=False, help_text="Ask it in scans.")
+    public = models.BooleanField(default=True, help_text="Show its answers' text and sources to the public.")
+    concurrency = models.PositiveSmallIntegerField(
+        default=8,
+        validators=[MinValueValidator(1), MaxValueValidator(64)],
+        help_text="Calls at once, across all workers.",
+    )
+    rate = models.PositiveIntegerField(
+        null=True,
+        blank=True,
+        validators=[MinValueValidator(1)],
+        help_text="Calls a minute; empty for no limit.",
+    )
+    paused = models.TextField(blank=True, editable=False, help_text="Why it is not being asked.")
+    next_call_at = models.DateTimeField(null=True, editable=False)
+
+    class Meta:
+        ordering = ["id"]
+        constraints = [
+            models.CheckConstraint(
+                name="enabled_assistant_has_model",
+                condition=Q(enabled=False) | (~Q(provider="") & ~Q(model="")),
+                violation_error_message="An enabled assistant needs a provider and a model.",
+            ),
+            models.CheckConstraint(name="assistant_has_concurrency", condition=Q(concurrency__gte=1)),
+        ]
+
+    def __str__(self) -> str:
+        return self.name

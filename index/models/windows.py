@@ -1,0 +1,257 @@
+"""A window and all that belongs to it. Once it is published, index.guards keeps every row as it is."""
+
+import hashlib
+from typing import Any
+
+from django.db import models
+from django.db.models import Exists, F, OuterRef, Q
+
+from index.method import matching
+from index.models.catalogue import Assistant, Brand, Industry, Question, QuestionSet, Verdict
+
+
+class WindowQuerySet(models.QuerySet["Window"]):
+    def public(self) -> "WindowQuerySet":
+        return self.filter(status=Window.Status.PUBLISHED).exclude(kind=Window.Kind.STUDY)
+
+    def newest_first(self) -> "WindowQuerySet":
+        return self.order_by("-date", "-sequence")
+
+    def current(self) -> "WindowQuerySet":
+        """The latest public window of each industry."""
+        return self.public().filter(~Exists(Window.objects.filter(previous=OuterRef("pk"))))
+
+    def unfinished(self) -> "WindowQuerySet":
+        return self.filter(status__in=[Window.Status.RUNNING, Window.Status.HELD])
+
+
+class Window(models.Model):
+    class Kind(models.TextChoices):
+        SCAN = "scan"
+        IMPORT = "import"
+        STUDY = "study", "Study wave"
+
+    class Status(models.TextChoices):
+        RUNNING = "running"
+        HELD = "held"
+        PUBLISHED = "published"
+        ABANDONED = "abandoned"
+
+    industry = models.ForeignKey(Industry, models.PROTECT, related_name="windows")
+    key = models.CharField("window", max_length=40, help_text="Its public id, such as 2026-12-25-2.")
+    date = models.DateField()
+    sequence = models.PositiveIntegerField(default=1, help_text="Its place among that day's windows.")
+    kind = models.CharField(max_length=10, choices=Kind)
+    status = models.CharField(max_length=10, choices=Status, default=Status.RUNNING)
+    simulated = models.BooleanField()
+    open = models.BooleanField()
+    matcher_version = models.PositiveIntegerField()
+    question_set = models.ForeignKey(QuestionSet, models.PROTECT, related_name="windows")
+    started_at = models.DateTimeField()
+    run = models.CharField(max_length=200, blank=True, help_text="An import's own name for it.")
+    fingerprint = models.CharField(max_length=64, blank=True, help_text="Of an import's answers.")
+    held_because = models.TextField(blank=True)
+
+    # Set at publishing
+    published_at = models.DateTimeField(null=True, blank=True)
+    previous = models.OneToOneField("self", models.PROTECT, null=True, blank=True, related_name="next")
+    answer_count = models.PositiveIntegerField(default=0)
+    error_count = models.PositiveIntegerField(default=0)
+    timeout_count = models.PositiveIntegerField(default=0)
+    notices = models.JSONField(default=list, blank=True)  # [{kind, text}]
+    dropped = models.JSONField(default=list, blank=True)  # [{brand, slug, previous_rank}]
+
+    objects = WindowQuerySet.as_manager()
+
+    class Meta:
+        indexes = [models.Index(fields=["industry", "-date", "-sequence"], name="window_newest_first")]
+        constraints = [
+            models.UniqueConstraint(name="window_key_once_per_industry", fields=["industry", "key"]),
+            models.UniqueConstraint(
+                name="one_unfinished_window_per_industry",
+                fields=["industry"],
+                condition=Q(status__in=["running", "held"]) & ~Q(kind="study"),
+            ),
+            models.UniqueConstraint(
+                name="import_once", fields=["industry", "fingerprint"], condition=~Q(fingerprint="")
+            ),
+            models.CheckConstraint(
+                name="window_kind_known", condition=Q(kind__in=["scan", "import", "study"])
+            ),
+            models.CheckConstraint(
+                name="published_window_has_time_and_answers",
+                condition=Q(status="published", published_at__isnull=False, answer_count__gt=0)
+                | Q(status__in=["running", "held", "abandoned"], published_at__isnull=True),
+            ),
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.industry.slug}/{self.key}"
+
+    def get_absolute_url(self) -> str:
+        return f"/industries/{self.industry.slug}/{self.key}/"
+
+
+class PanelMember(models.Model):
+    """An assistant as the window asked it."""
+
+    window = models.ForeignKey(Window, models.CASCADE, related_name="panel")
+    assistant = models.ForeignKey(Assistant, models.PROTECT, related_name="memberships")
+    slug = models.SlugField(max_length=120, db_index=False)
+    name = models.CharField(max_length=100)
+    provider = models.CharField(max_length=40, blank=True)
+    model = models.CharField(max_length=200, blank=True)
+    search = models.BooleanField(null=True)  # unknown for an import
+
+    # Set at publishing
+    answer_count = models.PositiveIntegerField(default=0)
+    error_count = models.PositiveIntegerField(default=0)
+    timeout_count = models.PositiveIntegerField(default=0)
+    searched_count = models.PositiveIntegerField(null=True)  # null when no answer says
+    reported_models = models.JSONField(default=list)
+
+    class Meta:
+        ordering = ["id"]
+        constraints = [
+            models.UniqueConstraint(name="assistant_once_per_window", fields=["window", "assistant"])
+        ]
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class RosterEntry(models.Model):
+    """A brand as it stood when the window began."""
+
+    window = models.ForeignKey(Window, models.CASCADE, related_name="roster")
+    brand = models.ForeignKey(Brand, models.PROTECT, related_name="entries")
+    slug = models.SlugField(max_length=120, db_index=False)
+    name = models.CharField(max_length=100)
+    domain = models.CharField(max_length=253, blank=True)
+    aliases = models.JSONField()  # [{text, case_sensitive}], the name first
+    exceptions = models.JSONField(default=list)
+    absorbed = models.JSONField(default=list)  # slugs of brands merged into it
+    verdict = models.CharField(max_length=12, choices=Verdict, blank=True)  # empty: not checked
+    override_reason = models.CharField(max_length=300, blank=True)
+
+    class Meta:
+        ordering = ["id"]
+        verbose_name_plural = "roster"
+        constraints = [
+            models.UniqueConstraint(name="brand_once_per_roster", fields=["window", "brand"]),
+            models.CheckConstraint(
+                name="roster_verdict_known", condition=Q(verdict__in=["", *Verdict.values])
+            ),
+        ]
+
+    def __str__(self) -> str:
+        return self.name
+
+    def rules(self) -> matching.BrandRules:
+        aliases = tuple(matching.Alias(alias["text"], alias["case_sensitive"]) for alias in self.aliases)
+        return matching.BrandRules(self.slug, aliases, tuple(self.exceptions))
+
+
+def text_hash(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()
+
+
+class Answer(models.Model):
+    window = models.ForeignKey(Window, models.CASCADE, related_name="answers")
+    member = models.ForeignKey(PanelMember, models.CASCADE, related_name="answers")
+    question = models.ForeignKey(Question, models.PROTECT, related_name="answers")
+    text = models.TextField(blank=True)  # empty once purged
+    sha256 = models.CharField(max_length=64)
+    model = models.TextField(blank=True, help_text="As the API reported it.")
+    searched = models.BooleanField(null=True)
+    asked_at = models.DateTimeField(null=True)
+    citations = models.JSONField(default=list)  # [{url, title, domain}]
+    usage = models.JSONField(null=True)
+    raw = models.JSONField("raw reply", null=True)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                name="one_answer_per_question_and_assistant", fields=["member", "question"]
+            ),
+            models.CheckConstraint(name="answer_has_hash", condition=~Q(sha256="")),
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.member}: {self.question}"
+
+    def save(self, *args: Any, **kwargs: Any) -> None:
+        self.sha256 = self.sha256 or text_hash(self.text)
+        super().save(*args, **kwargs)
+
+    @property
+    def is_public(self) -> bool:
+        """Whether anything public may quote its text or sources."""
+        return bool(self.text) and self.member.assistant.public
+
+
+class Mention(models.Model):
+    answer = models.ForeignKey(Answer, models.CASCADE, related_name="mentions")
+    entry = models.ForeignKey(RosterEntry, models.CASCADE, related_name="mentions")
+    position = models.PositiveIntegerField()
+    text = models.TextField()
+    start = models.PositiveIntegerField()  # characters into the answer's text
+    end = models.PositiveIntegerField()
+    doubtful = models.BooleanField(default=False)
+
+    class Meta:
+        ordering = ["position"]
+        constraints = [
+            models.UniqueConstraint(name="brand_once_per_answer", fields=["answer", "entry"]),
+            models.UniqueConstraint(name="position_once_per_answer", fields=["answer", "position"]),
+            models.CheckConstraint(
+                name="mention_has_place", condition=Q(position__gte=1, end__gt=F("start"))
+            ),
+        ]
+
+    def __str__(self) -> str:
+        return self.text
+
+
+class Result(models.Model):
+    """The published figures of one roster entry. Only a brand that is ranked on has a score."""
+
+    class Change(models.TextChoices):
+        UP = "up"
+        DOWN = "down"
+        NOISE = "noise"
+
+    window = models.ForeignKey(Window, models.CASCADE, related_name="results")
+    entry = models.OneToOneField(RosterEntry, models.CASCADE, related_name="result")
+    order = models.PositiveIntegerField(help_text="Its row in the published table.")
+    mentions = models.PositiveIntegerField()
+    questions_hit = models.PositiveIntegerField()
+    average_position = models.FloatField(null=True)
+    score = models.FloatField(null=True)
+    rank = models.PositiveIntegerField(null=True)
+    previous_rank = models.PositiveIntegerField(null=True)
+    by_assistant = models.JSONField()  # {slug: {mentions, score, rank, average_position, questions_hit}}
+    interval = models.JSONField(null=True)  # [low, high] of the score
+    rank_interval = models.JSONField(null=True)  # [best, worst]
+    change = models.CharField(max_length=5, choices=Change, blank=True)  # empty: not comparable
+
+    class Meta:
+        ordering = ["order"]
+        constraints = [
+            models.UniqueConstraint(name="row_once_per_window", fields=["window", "order"]),
+            models.CheckConstraint(name="score_is_a_percentage", condition=Q(score__gte=0, score__lte=100)),
+            models.CheckConstraint(
+                name="rank_needs_score_and_mention",
+                condition=Q(rank=None) | Q(rank__gte=1, score__isnull=False, mentions__gte=1),
+            ),
+            models.CheckConstraint(
+                name="questions_hit_within_mentions", condition=Q(questions_hit__lte=F("mentions"))
+            ),
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.entry} in {self.window}"
+
+    @property
+    def movement(self) -> int | None:
+        return None if self.rank is None or self.previous_rank is None else self.previous_rank - self.rank
