@@ -1,0 +1,34 @@
+"""Kinds of work. The database says what is due; a worker is only told which lane to look in."""
+
+from collections.abc import Callable
+from typing import Protocol
+
+from django.conf import settings
+from django.utils.module_loading import import_string
+
+
+class Work(Protocol):
+    kind: str  # its key in settings.WORK
+
+    def wanted(self) -> dict[str, int]:
+        """For each lane with due rows, how many more workers it has room for."""
+
+    def step(self, lane: str) -> bool:
+        """Claim and do one row. Returns whether there was one."""
+
+
+def work_of(kind: str) -> Work:
+    work: Work = import_string(settings.WORK[kind])()
+    return work
+
+
+def all_work() -> list[Work]:
+    return [work_of(kind) for kind in settings.WORK]
+
+
+def drain(work: Work, lane: str, *, stop: Callable[[], bool]) -> bool:
+    """Do the lane's rows one after another. Returns whether it stopped with some perhaps left."""
+    while not stop():
+        if not work.step(lane):
+            return False
+    return True

@@ -1,0 +1,114 @@
+"""Paid calls, what they cost, and what staff must be told."""
+
+from decimal import Decimal
+from typing import Any
+
+from django.db import models
+from django.db.models import Q
+
+from index.models import Assistant, Window
+from jobs.models import Job, JobQuerySet
+
+
+def dollars(**options: Any) -> "models.DecimalField[Any, Any]":
+    return models.DecimalField(max_digits=14, decimal_places=6, **options)
+
+
+class Batch(models.Model):
+    """Calls made for one purpose and under one cap, such as the asks of a window."""
+
+    class Cap(models.TextChoices):
+        OWN = "own", "its own cap"
+        MONTH = "month", "the monthly cap"
+
+    purpose = models.CharField(max_length=20)  # a key of settings.CALL_PURPOSES
+    window = models.ForeignKey(Window, models.PROTECT, null=True, blank=True, related_name="batches")
+    cap = dollars()
+    committed = dollars(default=Decimal(0), help_text="Costs, and estimates where the cost is not known.")
+    stopped_by = models.CharField(max_length=5, choices=Cap, blank=True)
+    settled = models.BooleanField(default=False, db_index=True)
+
+    class Meta:
+        verbose_name_plural = "batches"
+        constraints = [models.UniqueConstraint(name="purpose_once_per_window", fields=["window", "purpose"])]
+
+    def __str__(self) -> str:
+        return f"{self.purpose} {self.window or self.pk}"
+
+
+class Call(Job):
+    """One request to an assistant. A scan's calls are its asks."""
+
+    batch = models.ForeignKey(Batch, models.CASCADE, related_name="calls", db_index=False)
+    key = models.CharField(max_length=200)
+    assistant = models.ForeignKey(Assistant, models.PROTECT, related_name="calls", db_index=False)
+    provider = models.CharField(max_length=40)
+    model = models.CharField(max_length=200)
+    request = models.JSONField()
+    subject = models.JSONField(default=dict)  # what its purpose needs in order to store the reply
+    estimate = dollars(null=True)  # null: the price is unknown
+    attempt_limit = models.PositiveIntegerField()
+    fault = models.CharField(max_length=20, blank=True)
+    detail = models.TextField(blank=True)
+
+    objects = JobQuerySet["Call"].as_manager()
+
+    class Meta:
+        indexes = [
+            models.Index(fields=["assistant", "due_at"], name="call_due"),
+            models.Index(fields=["assistant", "state"], name="call_state"),
+            models.Index(fields=["batch", "state"], name="call_progress"),
+        ]
+        constraints = [
+            models.UniqueConstraint(name="call_once_per_batch", fields=["batch", "key"]),
+            models.CheckConstraint(
+                name="ended_call_is_not_due", condition=Q(state__in=["waiting", "running"]) | Q(due_at=None)
+            ),
+        ]
+
+    def __str__(self) -> str:
+        return f"Call {self.pk}"
+
+
+class Attempt(models.Model):
+    """One sending of a call. It is written first, so that one lost in a crash still counts."""
+
+    call = models.ForeignKey(Call, models.CASCADE, related_name="log", db_index=False)
+    number = models.PositiveIntegerField()
+    started_at = models.DateTimeField(db_index=True)
+    ended_at = models.DateTimeField(null=True)
+    reserved = dollars()
+    cost = dollars(null=True)  # null: unknown
+    usage = models.JSONField(null=True)
+    fault = models.CharField(max_length=20, blank=True)
+    detail = models.TextField(blank=True)
+    raw = models.JSONField("reply not stored elsewhere", null=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(name="attempt_once_per_call", fields=["call", "number"])]
+
+    def __str__(self) -> str:
+        return f"{self.call}, attempt {self.number}"
+
+
+class Month(models.Model):
+    """A running total, so that the monthly cap is one conditional update."""
+
+    first_day = models.DateField(primary_key=True)
+    committed = dollars(default=Decimal(0))
+
+    def __str__(self) -> str:
+        return f"{self.first_day:%B %Y}"
+
+
+class Alert(models.Model):
+    """A message to staff. It is stored with the event and mailed afterwards, once for its key."""
+
+    key = models.CharField(max_length=200, unique=True)
+    subject = models.CharField(max_length=300)
+    body = models.TextField()
+    created_at = models.DateTimeField(auto_now_add=True)
+    sent_at = models.DateTimeField(null=True, db_index=True)
+
+    def __str__(self) -> str:
+        return self.subject

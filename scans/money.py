@@ -1,0 +1,113 @@
+"""Estimates, costs and caps, in US dollars. An unknown price is None, and is never shown as zero."""
+
+import datetime
+from collections.abc import Iterable
+from dataclasses import dataclass
+from decimal import Decimal
+
+from django.conf import settings
+from django.db.models import Count, F, Q, QuerySet, Sum
+from django.utils import timezone
+
+from scans.assistants import prices
+from scans.models import Attempt, Batch, Call, Month
+
+# What a call of unknown price takes from a cap, so that caps still stop it.
+STAND_IN = Decimal("0.05")
+MICRO = Decimal("0.000001")
+
+
+@dataclass(frozen=True)
+class Spend:
+    known: Decimal = Decimal(0)
+    unknown: int = 0  # calls left out of `known`
+
+    @classmethod
+    def of(cls, costs: Iterable[Decimal | None]) -> "Spend":
+        costs = list(costs)
+        return cls(sum(filter(None, costs), Decimal(0)), costs.count(None))
+
+    def __add__(self, other: "Spend") -> "Spend":
+        return Spend(self.known + other.known, self.unknown + other.unknown)
+
+    def __str__(self) -> str:
+        if not self.unknown:
+            return in_dollars(self.known)
+        calls = f"{self.unknown} {'call' if self.unknown == 1 else 'calls'}"
+        return (
+            f"{in_dollars(self.known)} plus {calls} of unknown cost" if self.known else f"unknown ({calls})"
+        )
+
+    @property
+    def against_cap(self) -> Decimal:
+        return self.known + self.unknown * STAND_IN
+
+
+def in_dollars(amount: Decimal) -> str:
+    return f"${amount:,.4f}" if 0 < amount < Decimal("0.01") else f"${amount:,.2f}"
+
+
+def spent(attempts: QuerySet[Attempt]) -> Spend:
+    totals = attempts.aggregate(known=Sum("cost"), unknown=Count("id", filter=Q(cost=None)))
+    return Spend(totals["known"] or Decimal(0), totals["unknown"])
+
+
+def spent_on(batches: Iterable[Batch]) -> Spend:
+    return spent(Attempt.objects.filter(call__batch__in=batches))
+
+
+def spent_this_month() -> Spend:
+    start = datetime.datetime.combine(first_day(timezone.now()), datetime.time(), datetime.UTC)
+    return spent(Attempt.objects.filter(started_at__gte=start))
+
+
+def first_day(moment: datetime.datetime) -> datetime.date:
+    return moment.astimezone(datetime.UTC).date().replace(day=1)
+
+
+def left_this_month() -> Decimal:
+    month = Month.objects.filter(pk=first_day(timezone.now())).first()
+    left: Decimal = settings.MONTHLY_CAP - (month.committed if month else 0)
+    return max(left, Decimal(0))
+
+
+def estimate_ask(provider: str, model: str, search: bool) -> Decimal | None:
+    """What such asks cost lately, or else the list price of a typical one."""
+    alike = Attempt.objects.filter(
+        call__batch__purpose="scan", call__provider=provider, call__model=model, call__request__search=search
+    )
+    recent = [
+        cost for cost in alike.filter(fault="").order_by("-id").values_list("cost", flat=True)[:60] if cost
+    ]
+    return (
+        (sum(recent, Decimal(0)) / len(recent)).quantize(MICRO)
+        if recent
+        else prices.estimate(provider, model, search)
+    )
+
+
+def reserve(call: Call, now: datetime.datetime) -> Decimal:
+    """Count the call against both caps before it is sent. The caller's transaction undoes a refusal."""
+    amount = STAND_IN if call.estimate is None else call.estimate
+    add = {"committed": F("committed") + amount}
+    if not Batch.objects.filter(pk=call.batch_id, committed__lte=F("cap") - amount).update(**add):
+        raise CapReached(Batch.Cap.OWN)
+    month = Month.objects.filter(pk=first_day(now), committed__lte=settings.MONTHLY_CAP - amount)
+    if not month.update(**add):
+        Month.objects.get_or_create(pk=first_day(now))
+        if not month.update(**add):
+            raise CapReached(Batch.Cap.MONTH)
+    return amount
+
+
+def replace_reservation(attempt: Attempt, cost: Decimal | None) -> None:
+    """A call of unknown cost may have been billed, so its reservation stands."""
+    if cost is not None and cost != attempt.reserved:
+        add = {"committed": F("committed") + (cost - attempt.reserved)}
+        Batch.objects.filter(pk=attempt.call.batch_id).update(**add)
+        Month.objects.filter(pk=first_day(attempt.started_at)).update(**add)
+
+
+class CapReached(Exception):
+    def __init__(self, cap: Batch.Cap) -> None:
+        self.cap = cap

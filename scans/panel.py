@@ -1,0 +1,70 @@
+"""Which assistants a scan asks, and with which keys."""
+
+from collections.abc import Iterable, Sequence
+
+from django.conf import settings
+
+from index.errors import UserError
+from index.models import Assistant, Industry, Window
+from scans.assistants import PROVIDERS, Credentials
+
+
+def credentials(provider: str) -> Credentials:
+    if provider not in PROVIDERS:
+        return Credentials("")
+    known = PROVIDERS[provider]
+    return Credentials(settings.VENDOR_KEYS[known.key_setting], settings.VENDOR_URLS[known.url_setting])
+
+
+def missing_setting(provider: str) -> str:
+    """The name of the setting without which this provider cannot be asked, or ""."""
+    known, given = PROVIDERS[provider], credentials(provider)
+    if known.needs_key:
+        return "" if given.key else known.key_setting
+    return "" if given.base_url else known.url_setting
+
+
+def require_keys(providers: Iterable[str]) -> None:
+    if missing := sorted({missing_setting(provider) for provider in providers} - {""}):
+        raise UserError(f"Set {' and '.join(missing)}, in the environment or in .env.")
+
+
+def askable() -> list[Assistant]:
+    """The enabled assistants that have keys."""
+    enabled = Assistant.objects.filter(enabled=True, provider__in=PROVIDERS)
+    return [assistant for assistant in enabled if not missing_setting(assistant.provider)]
+
+
+def choose_panel(industry: Industry, named: Sequence[str] = ()) -> list[Assistant]:
+    if named:
+        return [_named(slug) for slug in dict.fromkeys(named)]
+    panel = askable()
+    enabled = Assistant.objects.filter(enabled=True, provider__in=PROVIDERS)
+    if not panel:
+        keys = list(dict.fromkeys(missing_setting(assistant.provider) for assistant in enabled))
+        if not keys:
+            raise UserError(
+                "No assistant is enabled. Enable one in the admin, or name one with --assistants."
+            )
+        raise UserError(f"No assistant has a key. Set {' or '.join(keys)}, in the environment or in .env.")
+    last = industry.windows.public().filter(kind=Window.Kind.SCAN).newest_first().first()
+    for assistant in enabled.filter(memberships__window=last) if last else ():
+        if assistant not in panel:
+            raise UserError(
+                f"{assistant.name} was asked in {last}, but {missing_setting(assistant.provider)} is not set."
+                f" Set it, disable {assistant.name} in the admin, or name the panel with --assistants."
+            )
+    return panel
+
+
+def _named(slug: str) -> Assistant:
+    possible = Assistant.objects.filter(provider__in=PROVIDERS)
+    assistant = possible.filter(slug=slug.lower()).first()
+    if not assistant:
+        slugs = ", ".join(possible.values_list("slug", flat=True))
+        raise UserError(f"There is no assistant called {slug!r} to ask. There are: {slugs}.")
+    if setting := missing_setting(assistant.provider):
+        raise UserError(f"{assistant.name} needs {setting}. Set it in the environment or in .env.")
+    if not assistant.model:
+        raise UserError(f"{assistant.name} has no model. Give it one in the admin.")
+    return assistant

@@ -1,0 +1,123 @@
+"""Checks the stores that are due, and keeps what was found."""
+
+import logging
+from collections.abc import Iterable
+from datetime import timedelta
+from functools import cache
+from typing import TYPE_CHECKING
+
+from django.conf import settings
+from django.db import transaction
+from django.utils import timezone
+
+from index.models import Brand, Industry
+from jobs.leases import leased, through_outage
+from jobs.models import JobQuerySet
+from verification.models import Store, StoreCheck
+
+if TYPE_CHECKING:
+    from verification.fetcher import Fetcher
+    from verification.shopify import Finding
+
+log = logging.getLogger(__name__)
+AT_ONCE = 8
+# An hour short, so that a weekly scan finds last week's checks due.
+RECHECK = timedelta(days=7, hours=-1)
+RECHECK_UNREACHABLE = timedelta(days=1)
+
+
+def fetcher() -> "Fetcher":
+    """The one fetcher of this process, so that its pacing covers every request."""
+    return _fetcher(settings.SITE_URL, settings.FETCH_ORIGIN)
+
+
+@cache
+def _fetcher(site_url: str, origin: str) -> "Fetcher":
+    from verification.fetcher import Fetcher
+
+    return Fetcher(user_agent=f"ShortlistBot/1.0 (+{site_url}/methodology/)", origin=origin)
+
+
+def domains_of(industries: Iterable[Industry]) -> set[str]:
+    checked = [industry for industry in industries if not industry.open]
+    brands = Brand.objects.filter(listings__industry__in=checked, merged_into=None).exclude(domain="")
+    return set(brands.values_list("domain", flat=True))
+
+
+def track(domains: Iterable[str]) -> JobQuerySet[Store]:
+    """The stores of these domains. One that is new is due at once."""
+    domains = set(domains)
+    stores = Store.objects.filter(domain__in=domains)
+    new = sorted(domains - set(stores.values_list("domain", flat=True)))
+    Store.objects.bulk_create(
+        [Store(domain=each, due_at=timezone.now()) for each in new], ignore_conflicts=True
+    )
+    return stores
+
+
+def recheck(*, domains: Iterable[str]) -> JobQuerySet[Store]:
+    stores = track(domains)
+    stores.exclude(state=Store.State.RUNNING).update(due_at=timezone.now())
+    return stores
+
+
+def unchecked(stores: JobQuerySet[Store]) -> JobQuerySet[Store]:
+    """Those whose check is due or under way."""
+    return stores.due() | stores.in_flight()
+
+
+def standing_checks(domains: Iterable[str]) -> dict[str, StoreCheck]:
+    stores = Store.objects.filter(domain__in=set(domains)).select_related("latest", "latest_definite")
+    return {store.domain: store.standing for store in stores if store.standing}
+
+
+def verdicts_for(industry: Industry) -> dict[str, str]:
+    return {domain: check.verdict for domain, check in standing_checks(domains_of([industry])).items()}
+
+
+@transaction.atomic
+def record_check(*, store: Store, finding: "Finding") -> None:
+    now = timezone.now()
+    definite = finding.verdict != "unreachable"
+    if not store.release(Store.State.WAITING, now + (RECHECK if definite else RECHECK_UNREACHABLE)):
+        return
+    check = StoreCheck.objects.create(
+        store=store,
+        checked_at=now,
+        verdict=finding.verdict,
+        evidence=list(finding.evidence),
+        final_url=finding.final_url,
+        shop_host=finding.shop_host,
+    )
+    Store.objects.filter(pk=store.pk).update(latest=check, **({"latest_definite": check} if definite else {}))
+    log.info("store=%s verdict=%s", store.domain, finding.verdict)
+
+
+class StoreChecks:
+    """The work of checking due stores: all of them, or only `among`."""
+
+    kind = "stores"
+
+    def __init__(self, among: JobQuerySet[Store] | None = None) -> None:
+        self.stores = Store.objects.all() if among is None else among
+
+    def wanted(self) -> dict[str, int]:
+        return {"all": min(self.stores.due().count(), AT_ONCE - Store.objects.in_flight().count())}
+
+    def step(self, lane: str) -> bool:
+        from verification.shopify import Finding, check_store
+
+        with transaction.atomic():
+            store = self.stores.due().select_for_update(skip_locked=True).order_by("due_at").first()
+            if not store or Store.objects.in_flight().count() >= AT_ONCE or not store.claim():
+                return False
+        name = Brand.objects.filter(domain=store.domain).values_list("name", flat=True).first()
+        with leased(store):
+            try:
+                finding = check_store(store.domain, fetcher(), name=name or "")
+            except Exception:
+                # Otherwise one odd site would stay due, and keep its industry from ever being scanned.
+                log.exception("store=%s check failed", store.domain)
+                finding = Finding("unreachable", ("The check could not be completed.",), "")
+            through_outage(lambda: record_check(store=store, finding=finding))
+        return True
