@@ -1,0 +1,12 @@
+from importlib import import_module
+
+from django.apps import AppConfig
+from django.conf import settings
+
+
+class ShortlistConfig(AppConfig):
+    name = "shortlist"
+
+    def ready(self) -> None:
+        if settings.REDIS_URL:
+            import_module("shortlist.celery")  # slow to import, and of no use without a broker

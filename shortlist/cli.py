@@ -1,0 +1,75 @@
+"""The `shortlist` command, which `manage.py` also runs."""
+
+import io
+import os
+import sys
+from importlib.metadata import version
+
+from django.core.exceptions import ImproperlyConfigured
+from django.core.management import execute_from_command_line, find_commands, load_command_class
+from django.db import OperationalError
+
+from index.errors import UserError
+from shortlist import management
+
+# Django's own commands that are no use without the tables.
+NEED_DATABASE = ("createsuperuser", "changepassword", "runserver")
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    try:
+        _run(sys.argv[1:])
+        sys.stdout.flush()
+    except (UserError, ImproperlyConfigured) as error:
+        sys.exit(f"Error: {error}")
+    except OperationalError as error:
+        cause = str(error).strip().splitlines()[0]
+        sys.exit(f"Error: the database cannot be used ({cause}). Check DATABASE_URL or SHORTLIST_HOME.")
+    except KeyboardInterrupt:
+        print("\nStopped. Nothing that was stored is lost: run the command again to go on.", file=sys.stderr)
+        sys.exit(130)
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or exiting would complain too
+        sys.exit(141)
+
+
+def _run(arguments: list[str]) -> None:
+    os.environ["DJANGO_SETTINGS_MODULE"] = "shortlist.settings"
+    if "--demo" in arguments:
+        from shortlist import demo
+
+        # The demo is a set of settings, so it must come before Django reads them.
+        demo.enter()
+        arguments = [argument for argument in arguments if argument != "--demo"]
+
+    import django
+
+    django.setup()
+    if arguments in ([], ["help"], ["--help"], ["-h"]):
+        print(_overview())
+    elif arguments == ["--version"]:
+        print(version("shortlist"))
+    else:
+        if arguments[0] in NEED_DATABASE:
+            from shortlist.database import ensure_database
+
+            ensure_database()
+        execute_from_command_line(["shortlist", *arguments])
+
+
+def _overview() -> str:
+    names = sorted(find_commands(management.__path__[0]))
+    lines = [
+        f"  {name:<10} {load_command_class('shortlist', name).help.split('. ')[0].rstrip('.')}"
+        for name in names
+    ]
+    return "\n".join(
+        [
+            "usage: shortlist COMMAND [--demo] …\n",
+            *lines,
+            "\n`shortlist COMMAND --help` says more. Django’s commands, such as createsuperuser, work too.",
+        ]
+    )

@@ -1,0 +1,66 @@
+"""The demo's six weeks, made by running the real pipeline against the simulator with the clock set back."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from datetime import timedelta
+from unittest.mock import patch
+
+from django.conf import settings
+from django.utils import timezone
+from filelock import FileLock
+
+from index.files.catalogue import read_catalogue
+from index.loading import load
+from index.models import Industry, Window
+from jobs.running import run
+from scans import batches, windows
+from scans.calls import Calls
+from scans.models import Batch
+from scans.panel import choose_panel
+from shortlist.terminal import progress, say
+from simulator import world
+from simulator.server import Simulator
+from verification import stores
+
+
+def ensure_history(simulator: Simulator) -> None:
+    with FileLock(settings.HOME / "history.lock"):
+        if _weeks_published() < world.WEEKS:
+            _make_history(simulator)
+    simulator.week = _weeks_published()
+
+
+def _weeks_published() -> int:
+    published = Window.objects.public()
+    return min(published.filter(industry__slug=industry.slug).count() for industry in world.industries())
+
+
+def _make_history(simulator: Simulator) -> None:
+    say("Making the demo: invented brands and simulated assistants, through the real pipeline.")
+    industries = load(catalogue=read_catalogue(world.catalogue_files())).industries
+    Industry.objects.filter(pk__in=[industry.pk for industry in industries]).update(scheduled=True)
+    simulator.blemishes = True
+    with progress("Scanning weeks") as report:
+        for week in range(_weeks_published(), world.WEEKS):
+            report(week, world.WEEKS)
+            simulator.week = week
+            with _clock_set_back(timedelta(weeks=world.LAST_WEEK - week)):
+                _scan(industries, week)
+        report(world.WEEKS, world.WEEKS)
+    simulator.blemishes = False
+
+
+def _scan(industries: Sequence[Industry], week: int) -> None:
+    tracked = stores.track(stores.domains_of(industries))
+    run([stores.StoreChecks()], until=lambda: not stores.unchecked(tracked).exists(), poll=0.05)
+    for industry in industries:
+        if industry.windows.count() == week:  # else an interrupted run has opened it
+            windows.open_window(industry=industry, panel=choose_panel(industry))
+    run([Calls()], until=lambda: not batches.still_working(Batch.objects.all()), poll=0.1)
+
+
+@contextmanager
+def _clock_set_back(by: timedelta) -> Iterator[None]:
+    now = timezone.now
+    with patch.object(timezone, "now", lambda: now() - by):
+        yield

@@ -1,0 +1,102 @@
+"""Reads settings from the environment and `.env`, and refuses malformed ones by name."""
+
+import io
+import math
+import os
+import secrets
+import tempfile
+from contextlib import suppress
+from pathlib import Path
+from urllib.parse import urlsplit
+
+import platformdirs
+from django.core.exceptions import ImproperlyConfigured
+from dotenv import dotenv_values
+
+from index.errors import UserError
+
+
+def read_env_file() -> None:
+    """Add the values of `.env` to the environment, whose own values win."""
+    name = os.environ.get("SHORTLIST_ENV_FILE", ".env")
+    if not name or not Path(name).is_file():
+        return
+    data = Path(name).read_bytes()
+    # PowerShell's `>` writes UTF-16, and Notepad adds a byte-order mark.
+    encoding = "utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig"
+    try:
+        content = data.decode(encoding)
+    except UnicodeDecodeError:
+        content = data.decode("cp1252", errors="replace")
+    for key, value in dotenv_values(stream=io.StringIO(content), interpolate=False).items():
+        if value is not None:
+            os.environ.setdefault(key, value)
+
+
+def text(name: str, default: str = "") -> str:
+    return os.environ.get(name, "").strip() or default
+
+
+def words(name: str) -> list[str]:
+    return text(name).replace(",", " ").split()
+
+
+def flag(name: str) -> bool:
+    value = text(name, "false").lower()
+    if value not in ("1", "true", "yes", "on", "0", "false", "no", "off"):
+        raise ImproperlyConfigured(f"{name} must be true or false, not {value!r}.")
+    return value in ("1", "true", "yes", "on")
+
+
+def choice(name: str, default: str, *others: str) -> str:
+    value = text(name, default).upper()
+    if value not in (default, *others):
+        raise ImproperlyConfigured(f"{name} must be one of {', '.join((default, *others))}, not {value!r}.")
+    return value
+
+
+def number(name: str, default: float, *, least: float = 0, most: float = math.inf) -> float:
+    try:
+        value = float(text(name, str(default)))
+    except ValueError:
+        value = math.nan
+    if not (math.isfinite(value) and least <= value <= most):
+        bounds = f"of {least:g} or more" if most == math.inf else f"from {least:g} to {most:g}"
+        raise ImproperlyConfigured(f"{name} must be a number {bounds}, not {text(name)!r}.")
+    return value
+
+
+def address(name: str, *schemes: str) -> str:
+    """The value is not echoed, since an address may hold a password."""
+    value, schemes = text(name), schemes or ("https", "http")
+    try:
+        parts = urlsplit(value)
+        sound = parts.scheme in schemes and parts.port != 0 and bool(parts.netloc or parts.path)
+    except ValueError:
+        sound = False
+    if value and not sound:
+        raise ImproperlyConfigured(f"{name} must be a well-formed address that begins with {schemes[0]}://.")
+    return value.rstrip("/")
+
+
+def home() -> Path:
+    return Path(text("SHORTLIST_HOME") or platformdirs.user_data_dir("shortlist")).expanduser().absolute()
+
+
+def make_home(folder: Path) -> None:
+    try:
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    except OSError as error:
+        raise UserError(f"Cannot use {folder} ({error.strerror}). Set SHORTLIST_HOME to a folder.") from None
+
+
+def stored_secret_key(folder: Path) -> str:
+    path = folder / "secret-key"
+    if not path.exists():
+        make_home(folder)
+        with tempfile.NamedTemporaryFile("w", dir=folder) as draft:
+            draft.write(secrets.token_urlsafe(50))
+            draft.flush()
+            with suppress(FileExistsError):  # another process was first, and all must use its key
+                os.link(draft.name, path)
+    return path.read_text().strip()

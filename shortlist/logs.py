@@ -1,0 +1,21 @@
+import logging
+from urllib.parse import urlsplit
+
+from django.conf import settings
+
+SHORTEST_SECRET = 8  # a shorter value would blank out ordinary words
+
+
+class SecretHidingFormatter(logging.Formatter):
+    """Keeps keys and passwords out of the log, even inside a library's traceback."""
+
+    def __init__(self) -> None:
+        super().__init__("%(asctime)s %(levelname)s %(name)s %(message)s")
+
+    def format(self, record: logging.LogRecord) -> str:
+        line = super().format(record)
+        passwords = [urlsplit(url).password or "" for url in (settings.DATABASE_URL, settings.REDIS_URL)]
+        for secret in (*settings.VENDOR_KEYS.values(), *passwords, settings.EMAIL_HOST_PASSWORD):
+            if len(secret) >= SHORTEST_SECRET:
+                line = line.replace(secret, "[hidden]")
+        return line

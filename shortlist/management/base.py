@@ -1,0 +1,58 @@
+from argparse import ArgumentTypeError
+from decimal import Decimal, InvalidOperation
+from typing import Any
+
+from django.core.management.base import BaseCommand, CommandParser
+
+from shortlist import demo
+from shortlist.database import ensure_database
+
+
+class ShortlistCommand(BaseCommand):
+    requires_system_checks = ()
+    suppressed_base_arguments = {
+        *(
+            "--version",
+            "--verbosity",
+            "--settings",
+            "--pythonpath",
+            "--traceback",
+            "--no-color",
+            "--force-color",
+        )
+    }
+    needs_database = True
+
+    def create_parser(self, prog_name: str, subcommand: str, **kwargs: Any) -> CommandParser:
+        parser = super().create_parser(prog_name, subcommand, allow_abbrev=False, **kwargs)
+        # Here for the help alone: shortlist.cli acts on it before any setting is read.
+        parser.add_argument("--demo", action="store_true", help="work on the demo’s data and simulator")
+        return parser
+
+    def execute(self, *args: Any, **options: Any) -> str | None:
+        if self.needs_database:
+            ensure_database()
+            demo.fill()
+        return super().execute(*args, **options)
+
+
+def dollars(text: str) -> Decimal:
+    try:
+        amount = Decimal(text.removeprefix("$"))
+    except InvalidOperation:
+        amount = Decimal("NaN")
+    if not (amount.is_finite() and 0 <= amount <= 1_000_000):
+        raise ArgumentTypeError(f"{text!r} is not an amount in US dollars, such as 2.50")
+    return amount
+
+
+def comma_list(text: str) -> list[str]:
+    if not (items := text.replace(",", " ").split()):
+        raise ArgumentTypeError("name at least one")
+    return items
+
+
+def port(text: str) -> int:
+    if not (text.isdecimal() and 0 < int(text) < 65536):
+        raise ArgumentTypeError(f"{text!r} is not a port from 1 to 65535")
+    return int(text)

@@ -1,0 +1,142 @@
+import sys
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, Literal, NamedTuple
+
+from django.conf import settings
+from django.contrib.auth.models import User
+from django.db import OperationalError, connection
+
+from index.errors import UserError
+from index.models import Assistant, Industry
+from scans import assistants, money
+from scans.alerts import recipients
+from scans.calls import explain
+from scans.panel import credentials, missing_setting
+from shortlist import demo
+from shortlist.database import ensure_database
+from shortlist.management.base import ShortlistCommand
+
+GROUNDING = (
+    "Google’s terms appear to restrict storing, analysing and showing search-grounded results, which a scan does."
+    " Get legal advice or Google’s permission, or switch off its search or disable it in the admin."
+)
+
+
+class Finding(NamedTuple):
+    level: Literal["ok", "note", "FAIL"]
+    subject: str
+    text: str
+
+
+class Command(ShortlistCommand):
+    help = "Check keys, models, database, broker and settings, and say how to mend each. It spends nothing."
+    needs_database = False  # a database that is down is one of its findings
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        findings = [_database(), *_broker()]
+        if findings[0].level == "ok":
+            findings += [*_assistants(), *_catalogue(), *_staff()]
+        findings += _settings()
+        for level, subject, text in findings:
+            print(f"{level:<4}  {subject}: {text}")
+        if any(finding.level == "FAIL" for finding in findings):
+            sys.exit(1)
+
+
+def _database() -> Finding:
+    try:
+        ensure_database()
+    except (OperationalError, UserError) as error:
+        cause = str(error).strip().splitlines()[0].rstrip(".")
+        return Finding("FAIL", "Database", f"{cause}. Start it, or correct DATABASE_URL or SHORTLIST_HOME.")
+    demo.fill()
+    return Finding("ok", "Database", f"{connection.display_name}, {connection.settings_dict['NAME']}")
+
+
+def _broker() -> Iterator[Finding]:
+    if not settings.REDIS_URL:
+        yield Finding("ok", "Broker", "none; `up` and `scan` do the work themselves")
+        return
+    import redis
+    from celery import current_app
+
+    try:
+        redis.Redis.from_url(settings.REDIS_URL, socket_connect_timeout=3, socket_timeout=3).ping()
+    except (redis.RedisError, ValueError) as error:
+        yield Finding("FAIL", "Broker", f"{error} Start Redis, or correct or unset REDIS_URL.")
+        return
+    yield Finding("ok", "Broker", "Redis answers")
+    if workers := current_app.control.ping(timeout=1):
+        yield Finding("ok", "Workers", f"{len(workers)} running")
+    else:
+        yield Finding("note", "Workers", "none answers. Start `shortlist worker` and `shortlist beat`.")
+
+
+def _assistants() -> Iterator[Finding]:
+    enabled = list(Assistant.objects.filter(enabled=True, provider__in=assistants.PROVIDERS))
+    with ThreadPoolExecutor() as pool:
+        checked = list(pool.map(_assistant, enabled))
+    for assistant, finding in zip(enabled, checked, strict=True):
+        yield finding
+        if assistant.paused:
+            yield Finding(
+                "FAIL", assistant.name, f"paused. {assistant.paused} Then run `shortlist scan --all --retry`."
+            )
+        if assistant.provider == "gemini" and assistant.search:
+            shown = "PUBLIC" if assistant.public else "not public"
+            yield Finding("note", assistant.name, f"{GROUNDING} Its text and sources are {shown}.")
+    if all(missing_setting(assistant.provider) for assistant in enabled):
+        yield Finding(
+            "FAIL", "Keys", "no enabled assistant has one, so nothing can be scanned. `up --demo` needs none."
+        )
+
+
+def _assistant(assistant: Assistant) -> Finding:
+    provider = assistant.provider
+    if setting := missing_setting(provider):
+        return Finding("note", assistant.name, f"no key. Set {setting} in the environment or in .env.")
+    try:
+        note = assistants.check_model(provider, credentials(provider), assistant.model)
+    except assistants.AskError as error:
+        return Finding("FAIL", assistant.name, explain(provider, error))
+    return Finding(
+        "note" if note else "ok", assistant.name, f"{assistant.model}: {note or 'key and model accepted'}"
+    )
+
+
+def _catalogue() -> Iterator[Finding]:
+    if not (total := Industry.objects.count()):
+        yield Finding("note", "Industries", "none. Run `shortlist load --starter`.")
+    else:
+        scheduled = Industry.objects.filter(scheduled=True).count()
+        yield Finding("ok", "Industries", f"{total} loaded, {scheduled} on the schedule")
+    cap = money.in_dollars(settings.MONTHLY_CAP)
+    if money.left_this_month() >= money.STAND_IN:
+        yield Finding("ok", "Spend", f"{money.spent_this_month()} this month, under a cap of {cap}")
+    else:
+        yield Finding("FAIL", "Spend", f"the cap of {cap} is reached. Raise SHORTLIST_MONTHLY_CAP.")
+
+
+def _staff() -> Iterator[Finding]:
+    if not User.objects.filter(is_superuser=True).exists():
+        yield Finding("note", "Admin", "nobody can log in yet. Run `shortlist createsuperuser`.")
+    if not settings.SENDS_MAIL:
+        yield Finding(
+            "note", "Mail", "none is sent, so nobody hears of a held window. Set SHORTLIST_SMTP_URL."
+        )
+    elif not recipients():
+        yield Finding(
+            "note", "Mail", "no staff account has an address. Add one, or set SHORTLIST_ALERT_EMAILS."
+        )
+
+
+def _settings() -> Iterator[Finding]:
+    if settings.DEBUG:
+        yield Finding("note", "Settings", "debug is on. Unset SHORTLIST_DEBUG before the site is public.")
+    if settings.FETCH_ORIGIN and not settings.SIMULATED:
+        yield Finding(
+            "note", "Settings", "store checks do not reach real stores. Unset SHORTLIST_FETCH_ORIGIN."
+        )
+    if not settings.PUBLISHER:
+        yield Finding("note", "Settings", "the site names no publisher. Set SHORTLIST_PUBLISHER.")

@@ -1,0 +1,28 @@
+from pathlib import Path
+from typing import Any
+
+from django.conf import settings
+from django.core.management.base import CommandParser
+
+from index.files.answers import read_answers
+from scans.ingest import ingest
+from shortlist.management.base import ShortlistCommand
+from shortlist.terminal import count, progress, warn
+
+
+class Command(ShortlistCommand):
+    help = "Publish recorded answers, a window per industry and run. Nothing is asked or spent."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("file", type=Path, metavar="FILE", help="JSON Lines")
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        rows = read_answers(options["file"])
+        with progress("Counting windows") as report:
+            ingested = ingest(rows=rows, progress=report)
+        for warning in ingested.warnings:
+            warn(warning)
+        for window in ingested.published:
+            print(f"{settings.SITE_URL}{window.get_absolute_url()}  {count(window.answer_count, 'answer')}")
+        known = f" {ingested.already_there} had been published before." if ingested.already_there else ""
+        print(f"Published {count(len(ingested.published), 'window')}.{known}")

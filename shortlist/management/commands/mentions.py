@@ -1,0 +1,79 @@
+import json
+from pathlib import Path
+from typing import Any
+
+from django.core.management.base import CommandParser
+
+from index.errors import UserError
+from index.files.answers import read_answers
+from index.files.catalogue import read_catalogue
+from index.files.problems import Problems, shown
+from index.files.records import BrandRow
+from index.method.matching import Alias, BrandRules, Matcher, conflicts
+from index.method.names import fold
+from index.slugs import slug_of
+from shortlist.management.base import ShortlistCommand
+
+
+class Command(ShortlistCommand):
+    help = "Print the brands that each answer of a file mentions. Needs no database."
+    needs_database = False
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("--brands", type=Path, required=True, metavar="FILE", help="CSV, XLSX or TOML")
+        parser.add_argument("answers", type=Path, metavar="ANSWERS", help="JSON Lines with industry and text")
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        catalogue = read_catalogue([options["brands"]])
+        if not catalogue.brands:
+            raise UserError(f"{options['brands']} holds no brands. It needs the columns industry and name.")
+        answers = read_answers(options["answers"], required=("industry", "text"))
+        with Problems() as problems:
+            matchers = _matchers(catalogue.brands, problems)
+            for row in catalogue.industries:
+                if row.slug and slug_of(row.slug) in matchers:
+                    matchers[slug_of(row.name)] = matchers[slug_of(row.slug)]
+            for industry, where in {answer.industry: answer.where for answer in reversed(answers)}.items():
+                if slug_of(industry) not in matchers:
+                    problems.add(
+                        where, f"{options['brands']} has no brands in the industry {shown(industry)}."
+                    )
+        for answer in answers:
+            mentions = [
+                {
+                    name: getattr(match, name)
+                    for name in ("brand", "position", "text", "doubtful", "start", "end")
+                }
+                for match in matchers[slug_of(answer.industry)].mentions(answer.text)
+            ]
+            print(json.dumps({"mentions": mentions}, ensure_ascii=False))
+
+
+def _matchers(rows: list[BrandRow], problems: Problems) -> dict[str, Matcher]:
+    """A matcher per industry, whose brands go by name. Rows are one brand when a load would make them one."""
+    brands: dict[str, list[list[BrandRow]]] = {}
+    for row in sorted(rows, key=lambda row: not row.domain):
+        namesakes = brands.setdefault(fold(row.name), [])
+        fitting = [same for same in namesakes if row.domain in ("", same[0].domain)]
+        fitting.sort(key=lambda same: all(slug_of(other.industry) != slug_of(row.industry) for other in same))
+        if fitting:
+            fitting[0].append(row)
+        else:
+            namesakes.append([row])
+
+    rosters: dict[str, dict[str, tuple[BrandRules, str]]] = {}
+    for same in (same for namesakes in brands.values() for same in namesakes):
+        aliases = dict.fromkeys(Alias(text) for row in same for text in (row.name, *row.aliases))
+        rules = BrandRules(
+            same[0].name, tuple(aliases), tuple(text for row in same for text in row.exceptions)
+        )
+        for row in same:
+            roster = rosters.setdefault(slug_of(row.industry), {})
+            first, where = roster.setdefault(fold(row.name), (rules, row.where))
+            if first is not rules:
+                problems.add(f"{where} and {row.where}", f"{row.industry} has two brands called {row.name}.")
+    for roster in rosters.values():
+        for each in conflicts(rules for rules, _ in roster.values()):
+            where = " and ".join(roster[fold(name)][1] for name in (each.first, each.second))
+            problems.add(where, f"“{each.alias}” is claimed by both {each.first} and {each.second}.")
+    return {industry: Matcher(rules for rules, _ in roster.values()) for industry, roster in rosters.items()}

@@ -1,0 +1,142 @@
+import sys
+from decimal import Decimal
+from typing import Any
+
+from django.conf import settings
+from django.core.management.base import CommandParser
+from django.db import transaction
+
+from index.catalogue_rules import get_industry
+from index.errors import UserError
+from index.models import Assistant, Industry, Window
+from scans import batches, money, windows
+from scans.alerts import send_alerts
+from scans.calls import unpause
+from scans.panel import choose_panel, require_keys
+from shortlist.management.base import ShortlistCommand, comma_list, dollars
+from shortlist.terminal import confirm_spending, count, say, table, warn
+from shortlist.watching import check_stores, scan_windows, top_of_ranking
+from verification import stores
+
+
+class Plan:
+    """What scanning one industry would ask: a new window's questions, or what an unfinished one lacks."""
+
+    def __init__(self, industry: Industry, named: list[str]) -> None:
+        self.industry = industry
+        self.window = _unfinished(industry)
+        if not self.window:
+            self.panel = choose_panel(industry, named)
+            self.asks = windows.questions_to_ask(industry).items.count() * len(self.panel)
+            self.cost = windows.estimate(industry, self.panel)
+            return
+        self.panel = [member.assistant for member in self.window.panel.all()]
+        if named and {slug.lower() for slug in named} != {assistant.slug for assistant in self.panel}:
+            raise UserError(
+                f"{self.window} is unfinished, and its panel is fixed. Leave out --assistants to resume it,"
+                " or give it up with --abandon."
+            )
+        batch = windows.asks_of(self.window)
+        left = batch.calls.unended()
+        if self.window.status == Window.Status.HELD:
+            left |= batches.worth_retrying(batch)
+        require_keys(left.values_list("provider", flat=True))
+        self.asks = left.count()
+        self.cost = money.Spend.of(left.values_list("estimate", flat=True))
+
+    def row(self) -> tuple[object, ...]:
+        window = f"resumes {self.window.key}" if self.window else "new"
+        return self.industry.slug, window, ", ".join(each.slug for each in self.panel), self.asks, self.cost
+
+    def begin(self, budget: Decimal | None) -> Window:
+        if self.window:
+            return windows.resume_window(window=self.window, budget=budget)
+        unpause(assistants=Assistant.objects.filter(pk__in=[assistant.pk for assistant in self.panel]))
+        return windows.open_window(industry=self.industry, panel=self.panel, budget=budget)
+
+
+class Command(ShortlistCommand):
+    help = "Check due stores, ask the assistants and publish a ranking. An unfinished window is resumed."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("industries", nargs="*", metavar="INDUSTRY")
+        parser.add_argument("--all", action="store_true", help="every industry")
+        parser.add_argument("--assistants", type=comma_list, default=[], metavar="A,B", help="the panel")
+        parser.add_argument(
+            "--budget", type=dollars, metavar="USD", help="the most that this command may spend"
+        )
+        parser.add_argument("--dry-run", action="store_true", help="show the estimate and stop")
+        parser.add_argument("--yes", action="store_true", help="spend without asking")
+        held = parser.add_argument_group("an unfinished or held window")
+        action = held.add_mutually_exclusive_group()
+        action.add_argument("--retry", action="store_true", help="resume it, and open no new window")
+        action.add_argument("--publish", action="store_true", help="publish it as it is, with a notice")
+        action.add_argument("--abandon", action="store_true", help="give it up")
+        held.add_argument("--notice", default="", metavar="TEXT", help="your own words for that notice")
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        if options["notice"] and not options["publish"]:
+            raise UserError("--notice goes with --publish.")
+        industries = _industries(options["industries"], everything=options["all"])
+        if options["retry"] or options["publish"] or options["abandon"]:
+            industries = [industry for industry in industries if _unfinished(industry)]
+            if not industries:
+                raise UserError("There is no unfinished or held window there.")
+        if options["publish"] or options["abandon"]:
+            self.decide(industries, options)
+        else:
+            self.scan([Plan(industry, options["assistants"]) for industry in industries], options)
+
+    def decide(self, industries: list[Industry], options: dict[str, Any]) -> None:
+        for window in filter(None, map(_unfinished, industries)):
+            if options["dry_run"]:
+                print(f"{window} would be {'published' if options['publish'] else 'abandoned'}.")
+            elif options["publish"]:
+                print(top_of_ranking(windows.publish_held(window=window, note=options["notice"])))
+            else:
+                print(f"{windows.abandon(window=window)} is abandoned.")
+
+    def scan(self, plans: list[Plan], options: dict[str, Any]) -> None:
+        total, budget = sum((plan.cost for plan in plans), money.Spend()), options["budget"]
+        rows = [("Industry", "Window", "Assistants", "Asks", "Estimate"), *(plan.row() for plan in plans)]
+        estimate = (
+            f"{table(rows, right=(3, 4))}\n{count(sum(plan.asks for plan in plans), 'ask')}, estimated at {total}."
+            f" {money.in_dollars(money.left_this_month())} is left under this month’s cap."
+        )
+        (print if options["dry_run"] else say)(estimate)
+        limit = min(money.left_this_month(), settings.SCAN_CAP * len(plans) if budget is None else budget)
+        if total.against_cap > limit:
+            warn(
+                f"That is more than the {money.in_dollars(limit)} allowed. The scan will stop there, and can be resumed."
+            )
+        if options["dry_run"]:
+            return
+        confirm_spending(yes=options["yes"])
+
+        check_stores(stores.track(stores.domains_of(plan.industry for plan in plans if not plan.window)))
+        with transaction.atomic():
+            opened = [plan.begin(_share(budget, plan.cost, total)) for plan in plans]
+        published = scan_windows(opened)
+        send_alerts()
+        if not published:
+            sys.exit(1)
+
+
+def _industries(names: list[str], *, everything: bool) -> list[Industry]:
+    if bool(names) == everything:
+        raise UserError("Name the industries to scan, or give --all.")
+    if not everything:
+        return list(dict.fromkeys(map(get_industry, names)))
+    if not (industries := list(Industry.objects.all())):
+        raise UserError("No industry is loaded. Try `shortlist load --starter`.")
+    return industries
+
+
+def _unfinished(industry: Industry) -> Window | None:
+    return industry.windows.unfinished().filter(kind=Window.Kind.SCAN).first()
+
+
+def _share(budget: Decimal | None, cost: money.Spend, total: money.Spend) -> Decimal | None:
+    if budget is None or not total.against_cap:
+        return budget
+    return (budget * cost.against_cap / total.against_cap).quantize(money.MICRO, "ROUND_DOWN")

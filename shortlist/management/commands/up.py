@@ -1,0 +1,162 @@
+import logging
+import os
+import select
+import sys
+import threading
+import time
+from typing import Any
+
+from django.conf import settings
+from django.core.management.base import CommandParser
+from django.db import connection
+
+from index.catalogue_rules import get_industry
+from index.errors import UserError
+from index.files.catalogue import read_catalogue, starter_files
+from index.loading import load
+from index.models import Industry, Window
+from jobs.running import run
+from jobs.work import all_work
+from scans import money, schedule, windows
+from scans.panel import askable, choose_panel
+from shortlist import web
+from shortlist.management.base import ShortlistCommand, comma_list, port
+from shortlist.terminal import ask, confirm_spending, say, table, warn
+from shortlist.watching import check_stores, scan_windows
+from verification import stores
+
+log = logging.getLogger(__name__)
+HOST = "127.0.0.1"
+GO_LIVE = (
+    "No API key is set, so this is the demo. To go live, put OPENAI_API_KEY, PERPLEXITY_API_KEY or\n"
+    "GEMINI_API_KEY in the environment or in a .env file here, and run `shortlist up` again.\n"
+)
+
+
+class Command(ShortlistCommand):
+    help = "Serve the site and run the schedule. With no key and nothing loaded, run the demo."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("--port", type=port, default=8000)
+        parser.add_argument(
+            "--industries", type=comma_list, metavar="A,B", help="switch these on for the schedule"
+        )
+        parser.add_argument(
+            "--yes", action="store_true", help="do not ask; on first use, scan the first industry"
+        )
+
+    def execute(self, *args: Any, **options: Any) -> str | None:
+        web.check_port(HOST, options["port"])  # before the demo is made, or anything is spent
+        return super().execute(*args, **options)
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        is_new = not Industry.objects.exists()
+        if is_new and not askable() and not settings.DATABASE_URL and not any(settings.VENDOR_KEYS.values()):
+            say(GO_LIVE)
+            connection.close()
+            os.execv(
+                sys.executable,
+                [sys.executable, "-P", "-m", "shortlist", "up", "--demo", "--port", str(options["port"])],
+            )
+        local = f"http://{HOST}:{options['port']}"
+        if not os.environ.get("SHORTLIST_SITE_URL"):
+            settings.SITE_URL = os.environ["SHORTLIST_SITE_URL"] = local
+
+        if is_new and askable():
+            load(catalogue=read_catalogue(starter_files()))
+            say(
+                "Loaded the starter catalogue. Its questions and brands are model-written: edit them in the admin."
+            )
+        chosen = [get_industry(text) for text in options["industries"] or ()]
+        if not chosen and askable() and not Window.objects.exists() and not _any_scheduled():
+            chosen = _choose(is_new=is_new, yes=options["yes"])
+        if chosen:
+            _switch_on(chosen, yes=options["yes"])
+        if not _any_scheduled():
+            say(
+                "No industry is on the schedule. Scan one with `shortlist scan INDUSTRY`, or switch it on in the admin."
+            )
+
+        print(f"{settings.SITE_NAME} is at {local}/ (Ctrl-C stops it)", flush=True)
+        threading.Thread(target=_keep_schedule, args=(chosen,), daemon=True).start()
+        web.serve(host=HOST, port=options["port"])
+
+
+def _any_scheduled() -> bool:
+    return Industry.objects.filter(scheduled=True).exists()
+
+
+def _choose(*, is_new: bool, yes: bool) -> list[Industry]:
+    industries = list(Industry.objects.filter(question_sets__isnull=False, listings__isnull=False).distinct())
+    if yes:
+        return industries[:1] if is_new else []
+    # A service's input may stay open and silent, and the site must still come up.
+    if not industries or not (sys.stdin.isatty() or (is_new and select.select([sys.stdin], [], [], 2)[0])):
+        return []
+    panel = askable()
+    say(f"\nWhat one scan should cost, asking {', '.join(map(str, panel))}:")
+    say(
+        table(
+            [(n, each.slug, windows.estimate(each, panel)) for n, each in enumerate(industries, 1)],
+            right=(0, 2),
+        )
+    )
+    while answer := ask(
+        "Which should be scanned, now and on the schedule? (numbers, names, “all”, or Enter for none)"
+    ):
+        numbered = {str(number): industry for number, industry in enumerate(industries, 1)}
+        if answer.lower() in ("all", "none"):
+            return industries if answer.lower() == "all" else []
+        try:
+            return list(
+                dict.fromkeys(
+                    numbered.get(word) or get_industry(word) for word in answer.replace(",", " ").split()
+                )
+            )
+        except UserError as error:
+            say(str(error))
+    return []
+
+
+def _switch_on(industries: list[Industry], *, yes: bool) -> None:
+    cost = sum((windows.estimate(each, choose_panel(each)) for each in industries), money.Spend())
+    say(
+        f"Each round of scans of {', '.join(map(str, industries))} should cost about {cost}. The schedule repeats it"
+        f" while Shortlist runs, and stops at {money.in_dollars(settings.MONTHLY_CAP)} a month."
+    )
+    confirm_spending(yes=yes)
+    Industry.objects.filter(pk__in=[industry.pk for industry in industries]).update(scheduled=True)
+
+
+def _keep_schedule(first: list[Industry]) -> None:
+    ticked_at = -float("inf")
+
+    def tick() -> bool:
+        nonlocal ticked_at
+        if time.monotonic() - ticked_at >= schedule.TICK:
+            ticked_at = time.monotonic()
+            schedule.tick()
+        return False
+
+    while True:
+        try:
+            watched, first = first, []
+            if watched:
+                _watch_first_scan(watched)
+            run(all_work(), until=tick, poll=1)
+        except Exception:
+            log.exception("the schedule failed, and starts again")
+            connection.close()
+            time.sleep(schedule.TICK)
+
+
+def _watch_first_scan(industries: list[Industry]) -> None:
+    check_stores(stores.track(stores.domains_of(industries)))
+    opened = []
+    for industry in industries:
+        try:
+            opened.append(schedule.open_if_due(industry))
+        except UserError as error:
+            warn(f"{industry} was not scanned. {error}")
+    if any(opened):
+        scan_windows([window for window in opened if window])

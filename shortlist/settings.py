@@ -1,0 +1,171 @@
+"""Every setting comes from the environment or `.env`; docs/settings.md lists them."""
+
+from decimal import Decimal
+from functools import cache
+from pathlib import Path
+from typing import Any
+from urllib.parse import unquote, urlsplit
+
+import dj_database_url
+import django_stubs_ext
+from django.utils.functional import lazy
+
+from shortlist import environment as env
+
+django_stubs_ext.monkeypatch()  # lets ModelAdmin[Brand] and the like be written
+env.read_env_file()
+
+HOME = env.home()
+_package = Path(__file__).resolve().parent
+# A wheel carries templates and static files inside the package; a checkout has them at its root.
+_assets = _package if (_package / "templates").is_dir() else _package.parent
+
+# The site
+SITE_NAME = env.text("SHORTLIST_SITE_NAME", "Shortlist")
+SITE_URL = env.address("SHORTLIST_SITE_URL") or "http://127.0.0.1:8000"
+PUBLISHER = env.text("SHORTLIST_PUBLISHER")
+DISCLOSURE = env.text("SHORTLIST_DISCLOSURE")
+CORRECTIONS_EMAIL = env.text("SHORTLIST_CORRECTIONS_EMAIL")
+DATA_LICENCE = env.text("SHORTLIST_DATA_LICENCE", "CC BY 4.0")
+DATA_LICENCE_URL = env.address("SHORTLIST_DATA_LICENCE_URL") or "https://creativecommons.org/licenses/by/4.0/"
+SIMULATED = env.flag("SHORTLIST_SIMULATED")
+
+# Asking
+VENDOR_KEYS = {
+    name: env.text(name)
+    for name in (
+        "OPENAI_API_KEY",
+        "PERPLEXITY_API_KEY",
+        "GEMINI_API_KEY",
+        "ANTHROPIC_API_KEY",
+        "DATAFORSEO_API_KEY",
+        "OPENAI_COMPATIBLE_API_KEY",
+    )
+}
+VENDOR_URLS = {
+    name: env.address(name)
+    for name in (
+        "OPENAI_BASE_URL",
+        "PERPLEXITY_BASE_URL",
+        "GOOGLE_GEMINI_BASE_URL",
+        "ANTHROPIC_BASE_URL",
+        "DATAFORSEO_BASE_URL",
+        "OPENAI_COMPATIBLE_BASE_URL",
+    )
+}
+FETCH_ORIGIN = env.address("SHORTLIST_FETCH_ORIGIN")
+HOLD_BELOW = env.number("SHORTLIST_HOLD_BELOW", 80, most=100)
+CALL_ATTEMPTS = int(env.number("SHORTLIST_CALL_ATTEMPTS", 5, least=1, most=20))
+CALL_BACKOFF = env.number("SHORTLIST_CALL_BACKOFF", 2)
+CALL_TIMEOUT = env.number("SHORTLIST_CALL_TIMEOUT", 180, least=0.1)
+LEASE = env.number("SHORTLIST_LEASE", 15, least=1)
+SCAN_CAP = Decimal(str(env.number("SHORTLIST_SCAN_CAP", 10, most=1e6)))
+MONTHLY_CAP = Decimal(str(env.number("SHORTLIST_MONTHLY_CAP", 50, most=1e6)))
+
+# The apps are wired here, so that the lower ones need not import the higher.
+WORK = {"calls": "scans.calls.Calls", "stores": "verification.stores.StoreChecks"}
+CALL_PURPOSES = {"scan": "scans.windows.Scan"}
+
+# Storage
+DATABASE_URL = env.address("DATABASE_URL", "postgresql", "postgres", "sqlite")
+REDIS_URL = env.address("REDIS_URL", "redis", "rediss")
+_database: dict[str, Any] = (
+    dict(dj_database_url.parse(DATABASE_URL))
+    if DATABASE_URL
+    else {"ENGINE": "django.db.backends.sqlite3", "NAME": HOME / "shortlist.sqlite3"}
+)
+_database |= {"CONN_MAX_AGE": 300, "CONN_HEALTH_CHECKS": True}
+if _database["ENGINE"].endswith("sqlite3"):
+    # Many writers need both WAL and IMMEDIATE: a read that turns into a write cannot wait its turn.
+    _database["OPTIONS"] = {
+        "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL",
+        "transaction_mode": "IMMEDIATE",
+        "timeout": 60,
+    }
+else:
+    _database.setdefault("OPTIONS", {}).setdefault("connect_timeout", 5)
+DATABASES = {"default": _database}
+DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
+
+CELERY_BROKER_URL = REDIS_URL
+
+# Mail
+_mail = urlsplit(env.address("SHORTLIST_SMTP_URL", "smtp", "smtps", "smtp+starttls"))
+SENDS_MAIL = bool(_mail.hostname)
+EMAIL_HOST = _mail.hostname or ""
+EMAIL_USE_SSL, EMAIL_USE_TLS = _mail.scheme == "smtps", _mail.scheme == "smtp+starttls"
+EMAIL_PORT = _mail.port or (465 if EMAIL_USE_SSL else 587 if EMAIL_USE_TLS else 25)
+EMAIL_HOST_USER, EMAIL_HOST_PASSWORD = unquote(_mail.username or ""), unquote(_mail.password or "")
+EMAIL_TIMEOUT = 15
+DEFAULT_FROM_EMAIL = env.text("SHORTLIST_MAIL_FROM", f"shortlist@{urlsplit(SITE_URL).hostname}")
+ALERT_EMAILS = env.words("SHORTLIST_ALERT_EMAILS")
+
+# Security
+DEBUG = env.flag("SHORTLIST_DEBUG")
+# Lazy, so that commands that need no database write nothing to disk.
+SECRET_KEY = env.text("SHORTLIST_SECRET_KEY") or lazy(cache(env.stored_secret_key), str)(HOME)
+ALLOWED_HOSTS = ["127.0.0.1", "localhost", "[::1]", urlsplit(SITE_URL).hostname or ""]
+ALLOWED_HOSTS += env.words("SHORTLIST_ALLOWED_HOSTS")
+CSRF_TRUSTED_ORIGINS = [SITE_URL]
+SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SITE_URL.startswith("https://")
+AUTH_PASSWORD_VALIDATORS = [
+    {"NAME": f"django.contrib.auth.password_validation.{name}Validator"}
+    for name in ("UserAttributeSimilarity", "MinimumLength", "CommonPassword", "NumericPassword")
+]
+
+# Django
+INSTALLED_APPS = [
+    "shortlist",
+    "index",
+    "verification",
+    "scans",
+    "django.contrib.admin",
+    "django.contrib.auth",
+    "django.contrib.contenttypes",
+    "django.contrib.sessions",
+    "django.contrib.messages",
+    "django.contrib.staticfiles",
+    "django_htmx",
+]
+MIDDLEWARE = [
+    "django.middleware.security.SecurityMiddleware",
+    "whitenoise.middleware.WhiteNoiseMiddleware",
+    "django.contrib.sessions.middleware.SessionMiddleware",
+    "django.middleware.common.CommonMiddleware",
+    "django.middleware.csrf.CsrfViewMiddleware",
+    "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "django.contrib.messages.middleware.MessageMiddleware",
+    "django.middleware.clickjacking.XFrameOptionsMiddleware",
+]
+ROOT_URLCONF = "shortlist.urls"
+TEMPLATES = [
+    {
+        "BACKEND": "django.template.backends.django.DjangoTemplates",
+        "DIRS": [_assets / "templates"],
+        "APP_DIRS": True,
+        "OPTIONS": {
+            "context_processors": [
+                "django.template.context_processors.request",
+                "django.contrib.auth.context_processors.auth",
+                "django.contrib.messages.context_processors.messages",
+            ]
+        },
+    }
+]
+STATIC_URL = "/static/"
+STATICFILES_DIRS = [_assets / "static"]
+WHITENOISE_USE_FINDERS = True  # no collectstatic step
+TIME_ZONE = "UTC"
+USE_I18N = False
+
+LOGGING = {
+    "version": 1,
+    "disable_existing_loggers": False,
+    "formatters": {"plain": {"()": "shortlist.logs.SecretHidingFormatter"}},
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
+    "root": {"handlers": ["stderr"], "level": "ERROR"},
+    "loggers": {
+        app: {"level": env.choice("SHORTLIST_LOG_LEVEL", "ERROR", "WARNING", "INFO", "DEBUG")}
+        for app in ("jobs", "verification", "scans")
+    },
+}

@@ -1,0 +1,52 @@
+"""Serves the site with Granian."""
+
+import multiprocessing
+import os
+import socket
+import threading
+from typing import Any
+
+from granian import Granian
+from granian.constants import Interfaces
+
+from index.errors import UserError
+
+
+def check_port(host: str, port: int) -> None:
+    """Granian shares its port, so a second server would start without complaint and take half the requests."""
+    try:
+        socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET).close()
+    except OSError as error:
+        cause = os.strerror(error.errno) if error.errno and error.errno > 0 else "no such address"
+        raise UserError(f"Cannot listen on {host}:{port} ({cause}). Choose another with --port.") from None
+
+
+def serve(*, host: str, port: int, workers: int = 1) -> None:
+    # A fork would copy this process's database connection, and the locks that its threads hold.
+    multiprocessing.set_start_method("spawn", force=True)
+    Granian(
+        "shortlist.wsgi:application",
+        address=host,
+        port=port,
+        interface=Interfaces.WSGI,
+        workers=workers,
+        blocking_threads=4,
+        websockets=False,
+        log_enabled=False,
+        respawn_failed_workers=True,
+        workers_kill_timeout=5,
+    ).serve(target_loader=_application, wrap_loader=False)
+
+
+def _application() -> Any:
+    from shortlist.wsgi import application
+
+    threading.Thread(target=_exit_with_parent, daemon=True).start()
+    return application
+
+
+def _exit_with_parent() -> None:
+    """Otherwise a killed server would leave its workers holding the port."""
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(1)

@@ -1,0 +1,136 @@
+import io
+import ipaddress
+import os
+import socket
+import subprocess
+import sys
+from contextlib import redirect_stderr, redirect_stdout
+from dataclasses import dataclass
+from importlib import import_module
+
+import pytest
+from django.apps import apps
+from django.core.management import call_command
+
+from index import guards
+from index.errors import UserError
+from simulator.server import Simulator
+
+
+@pytest.fixture(autouse=True, scope="session")
+def only_loopback():
+    """A test that reaches for another host fails, before any packet or look-up leaves."""
+    resolve, connect = socket.getaddrinfo, socket.socket.connect
+
+    def check(host):
+        try:
+            local = host in (None, "localhost") or ipaddress.ip_address(host).is_loopback
+        except ValueError:
+            local = False
+        if not local:
+            pytest.fail(f"a test reached for {host}")
+
+    def checked_resolve(host, *args, **kwargs):
+        check(host)
+        return resolve(host, *args, **kwargs)
+
+    def checked_connect(self, address):
+        if isinstance(address, tuple):
+            check(address[0])
+        return connect(self, address)
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(socket, "getaddrinfo", checked_resolve)
+        patch.setattr(socket.socket, "connect", checked_connect)
+        yield
+
+
+@pytest.fixture(autouse=True)
+def _database_as_installed(request):
+    """Puts back the rows that migrations add, and lets the clean-up past the guards."""
+    marker = request.node.get_closest_marker("django_db")
+    flushes = {"transactional_db", "live_server"} & set(request.fixturenames) or (
+        marker and marker.kwargs.get("transaction")
+    )
+    if flushes or marker or "db" in request.fixturenames:
+        request.getfixturevalue("transactional_db" if flushes else "db")
+        import_module("index.migrations.0002_assistants").add_assistants(apps, None)
+    yield
+    if flushes:
+        guards.remove()
+
+
+@pytest.fixture
+def simulator(transactional_db, settings):
+    """A running simulator that the product's settings point at. Its workers are threads, so rows are committed."""
+    with Simulator() as running:
+        given = running.environ()
+        settings.VENDOR_KEYS = {name: given.get(name, "") for name in settings.VENDOR_KEYS}
+        settings.VENDOR_URLS = {name: given.get(name, "") for name in settings.VENDOR_URLS}
+        settings.FETCH_ORIGIN = running.origin
+        yield running
+
+
+@dataclass
+class Ran:
+    code: int
+    out: str
+    err: str
+
+
+@pytest.fixture
+def command(monkeypatch):
+    """Runs a command in this process, on the test's database."""
+    monkeypatch.setattr("shortlist.management.base.ensure_database", lambda: None)
+
+    def run(*arguments, typed=""):
+        out, err, code = io.StringIO(), io.StringIO(), 0
+        monkeypatch.setattr(sys, "stdin", io.StringIO(typed))
+        with redirect_stdout(out), redirect_stderr(err):
+            try:
+                call_command(*map(str, arguments))
+            except UserError as error:
+                code = 1
+                print(f"Error: {error}", file=err)
+            except SystemExit as stop:
+                code = stop.code
+        return Ran(code, out.getvalue(), err.getvalue())
+
+    return run
+
+
+class Shell:
+    """Runs `shortlist` as a user would: in its own process, folder and home."""
+
+    def __init__(self, folder):
+        self.folder = folder
+        self.env = os.environ | {"SHORTLIST_HOME": str(folder / "home"), "SHORTLIST_ENV_FILE": ".env"}
+        self.started = []
+
+    def __call__(self, *arguments, typed="", **env):
+        process = self.start(*arguments, stdin=subprocess.PIPE, **env)
+        out, err = process.communicate(typed, timeout=240)
+        return Ran(process.returncode, out, err)
+
+    def start(self, *arguments, stdin=subprocess.DEVNULL, **env):
+        process = subprocess.Popen(
+            [sys.executable, "-m", "shortlist", *map(str, arguments)],
+            cwd=self.folder,
+            env=self.env | env,
+            stdin=stdin,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            text=True,
+        )
+        self.started.append(process)
+        return process
+
+
+@pytest.fixture
+def shell(tmp_path):
+    running = Shell(tmp_path)
+    yield running
+    for process in running.started:
+        if process.poll() is None:
+            process.kill()
+        process.wait()
