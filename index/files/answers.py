@@ -1,10 +1,12 @@
 """Reads recorded answers from JSON Lines."""
 
+import math
 import re
 from collections.abc import Callable, Collection
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +18,7 @@ from index.files.source import MEGABYTE, decode, read_bytes
 from index.files.values import MAX_NAME, MAX_QUESTION, is_blank, one_line
 
 MAX_FILE_BYTES = 200 * MEGABYTE
+MAX_ANSWERS = 200_000
 MAX_ANSWER_CHARACTERS = 200_000
 MAX_CITATIONS = 1_000
 REQUIRED = ("industry", "question", "assistant", "text")
@@ -49,7 +52,9 @@ def read_answers(path: Path, *, required: Collection[str] = REQUIRED) -> list[An
     whole = set(REQUIRED) <= set(required)
     answers = []
     with Problems() as problems:
-        records = list(read_records(text, str(path), problems))
+        records = list(islice(read_records(text, str(path), problems), MAX_ANSWERS + 1))
+        if len(records) > MAX_ANSWERS:
+            raise UserError(f"{path}: more than the limit of {MAX_ANSWERS:,} answers. Split it.")
         readers = _readers(DateColumn(_date_text(record) for record, _ in records))
         for record, where in records:
             with problems.at(where):
@@ -66,7 +71,7 @@ def _readers(dates: DateColumn) -> dict[str, Callable[[Any], Any]]:
         "question": lambda value: _line(value, "question", MAX_QUESTION),
         "assistant": lambda value: _line(value, "assistant"),
         "text": _text,
-        "model": lambda value: _line(value, "model"),
+        "model": lambda value: _optional(value, "model"),
         "asked_at": lambda value: None if is_blank(text := _scalar(value, "asked_at")) else dates.read(text),
         "run": _run,
         "citations": _citations,
@@ -99,7 +104,7 @@ def _date_text(record: Record) -> str:
 
 
 def _scalar(value: Any, name: str) -> str:
-    if isinstance(value, bool | list | Record):
+    if isinstance(value, bool | list | Record) or value in (math.inf, -math.inf):
         raise ValueError(f'"{name}" must be text or a number, not {shown(value)}.')
     if isinstance(value, float) and value.is_integer():
         value = int(value)
@@ -108,6 +113,11 @@ def _scalar(value: Any, name: str) -> str:
 
 def _line(value: Any, name: str, limit: int = MAX_NAME) -> str:
     return one_line(_scalar(value, name), name, limit=limit, required=False)
+
+
+def _optional(value: Any, name: str) -> str:
+    text = _line(value, name)
+    return "" if is_blank(text) else text
 
 
 def _storable(text: str) -> str:
@@ -123,10 +133,10 @@ def _text(value: Any) -> str:
 
 
 def _run(value: Any) -> str:
-    run = _line(value, "run")
+    run = _optional(value, "run")
     if number := re.fullmatch(r"([0-9]+)(\.0+)?", run):
         return str(int(number[1]))
-    return "" if is_blank(run) else run
+    return run
 
 
 def _searched(value: Any) -> bool | None:

@@ -50,8 +50,14 @@ def text_lines(text: str, delimiter: str, name: str) -> Iterator[Line]:
     # Typed by hand, a cell may merely begin with a quoted word: "Quiet" fans
     opening = rf'{space}(?:"[^"\n{stop}]*+"[^"\n{stop}]*+)++'
     cell = re.compile(rf'(?:{quoted}|(?P<plain>{opening}|(?!{space}")[^\n{stop}]*+))(?P<end>{stop}|\n|\Z)')
+    # Spreadsheets can export a million empty rows.
+    empty_rows = re.compile(rf"(?:[ {stop}]*+\n)++")
     start, row, line = 0, 1, 1
     while start < len(text):
+        if empty := empty_rows.match(text, start):
+            count = empty[0].count("\n")
+            row, line, start = row + count, line + count, empty.end()
+            continue
         # A spreadsheet counts rows and an editor lines; they part after a cell with a line break.
         where = f"{name}, row {row}" if row == line else f"{name}, row {row} (line {line})"
         cells, fault, end = _cut(text, start, cell, delimiter)

@@ -34,6 +34,7 @@ def read_industry(path: Path, catalogue: Catalogue, problems: Problems) -> None:
     """Adds the file's industry, questions and brands to the catalogue."""
     name = str(path)
     text = decode(read_bytes(path, limit=MAX_TOML_BYTES), name)
+    text = text.replace("\xa0", " ")  # pasted from a web page; TOML allows none outside strings
     try:
         document = tomllib.loads(text)
     except (ValueError, RecursionError) as error:

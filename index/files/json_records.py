@@ -8,8 +8,8 @@ from typing import Any
 from index.files.problems import Problems, shown
 from index.files.values import key
 
-# Between objects: spaces, commas, comment lines, and the marks that joined files leave behind.
-_GAP = re.compile(r"(?:[\s,\ufeff\x1e]++|(?:#|//)[^\n]*+)*+")
+# Between objects: spaces, commas, comments, Markdown fences, and the marks that joined files leave behind.
+_GAP = re.compile(r"(?:[\s,\ufeff\x1e]++|(?:#|//|```)[^\n]*+)*+")
 
 
 class Record:
@@ -33,7 +33,9 @@ class Record:
 
 
 # Not strict, which lets a raw tab or line break stand in a string. NaN is how pandas says "missing".
-_DECODER = json.JSONDecoder(object_pairs_hook=Record, parse_constant=lambda _: None, strict=False)
+_DECODER = json.JSONDecoder(
+    object_pairs_hook=Record, parse_constant=lambda word: None if word == "NaN" else float(word), strict=False
+)
 
 
 def read_records(text: str, name: str, problems: Problems) -> Iterator[tuple[Record, str]]:

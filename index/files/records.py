@@ -62,18 +62,11 @@ def brand_row(
     return BrandRow(
         industry=one_line(industry, "industry"),
         name=_matchable(name, "name"),
-        domain="" if is_blank(domain) else _domain(domain),
+        domain="" if is_blank(domain) else clean_domain(domain),
         aliases=_phrases(aliases, "alias"),
         exceptions=_phrases(exceptions, "exception"),
         where=where,
     )
-
-
-def _domain(text: str) -> str:
-    try:
-        return clean_domain(text)
-    except ValueError as error:
-        raise ValueError(f"the domain {shown(text)} cannot be used: {str(error).rstrip('.')}.") from None
 
 
 def _phrases(phrases: Iterable[str], what: str) -> tuple[str, ...]:

@@ -10,7 +10,7 @@ MEGABYTE = 1024 * 1024
 ZIP_SIGNATURE = b"PK\x03\x04"
 
 _NOT_TEXT = {
-    b"\xd0\xcf\x11\xe0": "this is an old .xls or a password-protected workbook. Save it as plain .xlsx or CSV.",
+    b"\xd0\xcf\x11\xe0": "this is an old .xls or a password-protected workbook. Save it as .xlsx or CSV.",
     b"\x1f\x8b": "this is a gzip archive. Unpack it first.",
     b"%PDF-": "this is a PDF, not a data file.",
     b"{\\rtf": "this is rich text. Save it as plain text.",

@@ -19,6 +19,7 @@ MAX_ROWS_ABOVE_HEADER = 50
 
 _DELIMITERS = ",;\t|"
 _SEP_LINE = re.compile(r'"?sep=(.)', re.IGNORECASE)
+_SWALLOWED_ROW = re.compile(r"\n[^\n,;\t]++[,;\t]\S")
 _SPREADSHEET_ERRORS = {"#REF!", "#NAME?", "#VALUE!", "#DIV/0!", "#NUM!", "#NULL!", "#N/A", "#ERROR!"}
 
 
@@ -57,13 +58,15 @@ def read_table(path: Path, layouts: Sequence[Layout], problems: Problems) -> Tab
             table.warnings.append(f"{sheet.where}: skipped, because it is hidden.")
         elif start is not None:
             tables_found += 1
+            table.warnings.extend(_rows_above_header(sheet.lines[:start]))
             for heading, body in _sections(sheet.lines[start:], layouts):
                 with problems.at(heading.where):
                     header = read_header(heading.cells, fitting(heading.cells, layouts))
-                    table.warnings.extend(_unread_columns(header, body, heading.where))
                     table.rows.extend(_rows(header, body, problems))
-                if not body:
-                    table.warnings.append(f"{heading.where}: there are no rows under the header.")
+                    table.warnings.extend(_unread_columns(header, body, heading.where))
+                    table.warnings.extend(_suspect_quotes(body))
+                    if not body:
+                        table.warnings.append(f"{heading.where}: there are no rows under the header.")
         else:
             likeness, message = _nearest_header(sheet.lines, layouts)
             if likeness > 1:
@@ -76,17 +79,20 @@ def read_table(path: Path, layouts: Sequence[Layout], problems: Problems) -> Tab
 
 def _text_sheet(text: str, name: str, layouts: Sequence[Layout]) -> Sheet:
     """Cut at the delimiter that gives a header, or else the nearest thing to one."""
-    if text.count("\n") > 10 * MAX_ROWS:
-        raise UserError(f"{name}: more than the limit of {MAX_ROWS:,} rows. Split it.")
     declared = _SEP_LINE.match(text)
     tops = {
         delimiter: list(islice(text_lines(text, delimiter, name), MAX_ROWS_ABOVE_HEADER + 1))
         for delimiter in (declared[1] if declared else "") + _DELIMITERS
     }
-    with_header = [delimiter for delimiter, top in tops.items() if _header_index(top, layouts) is not None]
-    if not with_header:
+    headers = {
+        delimiter: top[index]
+        for delimiter, top in tops.items()
+        if (index := _header_index(top, layouts)) is not None
+    }
+    if not headers:
         return Sheet(name, max(tops.values(), key=lambda top: _nearest_header(top, layouts)[0]))
-    return Sheet(name, list(islice(text_lines(text, with_header[0], name), MAX_ROWS + 1)))
+    delimiter = min(headers, key=lambda each: _is_comment(headers[each]))
+    return Sheet(name, list(islice(text_lines(text, delimiter, name), MAX_ROWS + 1)))
 
 
 def _header_index(lines: list[Line], layouts: Sequence[Layout]) -> int | None:
@@ -102,7 +108,7 @@ def _is_header(line: Line, layouts: Sequence[Layout]) -> bool:
 def _is_comment(line: Line) -> bool:
     first = line.cells[0] if line.cells else ""
     # "#1 Coffee" beside other cells is a name.
-    return first.startswith(("# ", "##")) or (first.startswith("#") and not any(line.cells[1:]))
+    return first.startswith(("# ", "##", "```")) or (first.startswith("#") and not any(line.cells[1:]))
 
 
 def _sections(lines: list[Line], layouts: Sequence[Layout]) -> list[tuple[Line, list[Line]]]:
@@ -147,11 +153,26 @@ def _row(header: Header, line: Line, usual_width: int) -> Row:
     return Row(layout, cells, line.where)
 
 
+def _rows_above_header(lines: list[Line]) -> Iterator[str]:
+    """Sorting a sheet can move its header in among the rows, which would then pass for titles."""
+    for line in lines:
+        if sum(map(bool, line.cells)) > 1 and not _is_comment(line):
+            yield f"{line.where}: skipped {shown(', '.join(line.cells))}, because it is above the header."
+
+
 def _unread_columns(header: Header, body: list[Line], where: str) -> Iterator[str]:
     filled = {position for line in body for position, cell in enumerate(line.cells[: header.width]) if cell}
     for position in sorted(filled - set(header.positions.values())):
         heading = header.headings[position]
         yield f"{where}: ignored column {shown(heading) if heading else f'{position + 1} (no heading)'}."
+
+
+def _suspect_quotes(body: list[Line]) -> Iterator[str]:
+    """A forgotten quote that meets a stray one is valid CSV, so it can only be pointed out."""
+    for line in body:
+        for cell in line.cells:
+            if _SWALLOWED_ROW.search(cell):
+                yield f"{line.where}: {shown(cell)} was read as one cell. If it is not, check its quotes."
 
 
 def _nearest_header(lines: Iterable[Line], layouts: Sequence[Layout]) -> tuple[int, str]:
