@@ -1,0 +1,57 @@
+"""What the routes for programs have in common."""
+
+from collections.abc import Callable
+from functools import wraps
+
+from django.conf import settings
+from django.http import Http404, HttpRequest, HttpResponse, HttpResponseNotAllowed
+from django.utils.encoding import iri_to_uri
+
+from index.models import Window
+
+View = Callable[..., HttpResponse]
+PLAIN = "text/plain; charset=utf-8"
+JSON = "application/json"
+METHODS = ("GET", "HEAD", "OPTIONS")
+
+
+def open_data(view: View) -> View:
+    """Lets any site read the reply, errors included, and names the licence."""
+
+    @wraps(view)
+    def wrapped(request: HttpRequest, **parts: str) -> HttpResponse:
+        if request.method not in METHODS:
+            response: HttpResponse = HttpResponseNotAllowed(METHODS)
+        elif request.method == "OPTIONS":
+            response = HttpResponse(status=204, headers={"Access-Control-Allow-Headers": "*"})
+        else:
+            try:
+                response = view(request, **parts)
+            except Http404:
+                hint = f"Not found. {absolute('/industries.json')} lists what is published.\n"
+                response = HttpResponse(hint, PLAIN, status=404)
+        response["Access-Control-Allow-Origin"] = "*"
+        response["Access-Control-Expose-Headers"] = "Content-Disposition, ETag, Link"
+        response["Link"] = f'<{iri_to_uri(settings.DATA_LICENCE_URL)}>; rel="license"'
+        return response
+
+    wrapped.csrf_exempt = True  # type: ignore[attr-defined]  # it changes nothing, so a POST is told 405
+    return wrapped
+
+
+def absolute(path: str) -> str:
+    return f"{settings.SITE_URL}{path}"
+
+
+def licence_line() -> str:
+    return (
+        f"The figures are under {settings.DATA_LICENCE} ({settings.DATA_LICENCE_URL})."
+        " That does not cover the assistants’ own text."
+    )
+
+
+def public_window(industry: str, key: str) -> Window:
+    windows = Window.objects.public().filter(industry__slug=industry).select_related("industry")
+    if window := (windows.newest_first() if key == "latest" else windows.filter(key=key)).first():
+        return window
+    raise Http404
