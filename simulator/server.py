@@ -176,7 +176,7 @@ class Simulator:
             return None
         if call.fault == "html":
             return PROXY_PAGE
-        if call.fault in vendor.errors:
+        if call.fault and call.fault in vendor.errors:
             return vendor.error(call.fault)
         if self.answer:
             answer = answers.verbatim(self.answer(call.provider, ask.question), ask.question, ask.search)
