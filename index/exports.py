@@ -4,17 +4,26 @@ import csv
 import io
 import json
 from collections.abc import Iterable, Sequence
+from dataclasses import fields
 from typing import Any
 
-from index.models import Mention, Result, Verdict, Window
+from django.db.models import Prefetch
 
-FORMAT = 1
+from index.method.results import Row, lists
+from index.method.verify_format import FORMAT
+from index.models import Answer, Mention, Window
+from index.publishing import entrant
+
 FIGURES = ("brand", "slug", "rank", "mentions", "score", "average_position", "questions_hit", "movement")
 
 
 def window_data(window: Window) -> dict[str, Any]:
-    results = list(window.results.select_related("entry"))
-    unscored = [result for result in results if result.score is None and result.mentions]
+    """Made only of what was published, so no later edit or setting changes a byte of it."""
+    stored = list(window.results.select_related("entry"))
+    rows = {
+        result.entry.slug: Row(**{field.name: getattr(result, field.name) for field in fields(Row)})
+        for result in stored
+    }
     return {
         "format": FORMAT,
         "industry": window.industry.slug,
@@ -30,7 +39,7 @@ def window_data(window: Window) -> dict[str, Any]:
         "answers": window.answer_count,
         "errors": window.error_count,
         "timeouts": window.timeout_count,
-        "notices": window.notices,
+        "notices": in_order(window.notices, "kind", "text"),
         "assistants": [
             {
                 "slug": member.slug,
@@ -43,33 +52,14 @@ def window_data(window: Window) -> dict[str, Any]:
             }
             for member in window.panel.all()
         ],
-        "ranking": [_ranked(result) for result in results if result.score is not None],
-        "not_on_shopify": [_named(each) for each in unscored if each.entry.verdict == Verdict.NOT_SHOPIFY],
-        "awaiting_check": [_named(each) for each in unscored if each.entry.verdict != Verdict.NOT_SHOPIFY],
-        "dropped": window.dropped,
+        **lists(rows, {result.entry.slug: entrant(result.entry) for result in stored}),
+        "dropped": in_order(window.dropped, "brand", "slug", "previous_rank"),
     }
 
 
-def _named(result: Result) -> dict[str, Any]:
-    return {"brand": result.entry.name, "slug": result.entry.slug, "mentions": result.mentions}
-
-
-def _ranked(result: Result) -> dict[str, Any]:
-    return _named(result) | {
-        "rank": result.rank,
-        "score": result.score,
-        "average_position": result.average_position,
-        "questions_hit": result.questions_hit,
-        "previous_rank": result.previous_rank,
-        "movement": result.movement,
-        "interval": result.interval,
-        "rank_interval": result.rank_interval,
-        "change": result.change or None,
-        # PostgreSQL does not keep the order of keys, and an export should not depend on the database.
-        "by_assistant": {
-            slug: dict(sorted(own.items())) for slug, own in sorted(result.by_assistant.items())
-        },
-    }
+def in_order(records: Iterable[dict[str, Any]], *keys: str) -> list[dict[str, Any]]:
+    """PostgreSQL does not keep the order of a JSON object's keys."""
+    return [{key: record.get(key) for key in keys} for record in records]
 
 
 def to_json(data: Any) -> str:
@@ -116,22 +106,33 @@ def ranking_csv(window: Window) -> str:
     )
 
 
-def mentions_csv(window: Window) -> str:
-    columns = {
-        "question": "answer__question__text",
-        "assistant": "answer__member__slug",
-        "brand": "entry__name",
-        "slug": "entry__slug",
-        "position": "position",
-        "text": "text",
-        "doubtful": "doubtful",
-        "verdict": "entry__verdict",
-    }
-    mentions = Mention.objects.filter(answer__window=window).order_by(
-        "answer__question_id", "answer__member_id", "position"
+def may_quote(answer: Answer, *, private: bool) -> bool:
+    return bool(answer.text) if private else answer.is_public
+
+
+def answers_of(window: Window) -> list[Answer]:
+    """By question, then assistant, with their mentions."""
+    numbers = dict(window.question_set.items.values_list("question", "number"))
+    answers = (
+        window.answers.defer("raw", "usage")
+        .select_related("member__assistant", "question")
+        .prefetch_related(Prefetch("mentions", Mention.objects.select_related("entry")))
     )
-    about = {"industry": window.industry.slug, "window": window.key, "date": window.date}
+    return sorted(answers, key=lambda answer: (numbers[answer.question_id], answer.member_id))
+
+
+def mentions_csv(window: Window, *, private: bool = False) -> str:
+    columns = ("question", "assistant", "brand", "slug", "position", "text", "doubtful", "verdict")
     return to_csv(
-        [*about, *columns, "simulated"],
-        ([*about.values(), *row, window.simulated] for row in mentions.values_list(*columns.values())),
+        ["industry", "window", "date", *columns, "simulated"],
+        (
+            [
+                *(window.industry.slug, window.key, window.date, answer.question.text, answer.member.slug),
+                *(mention.entry.name, mention.entry.slug, mention.position),
+                mention.text if may_quote(answer, private=private) else "",
+                *(mention.doubtful, mention.entry.verdict, window.simulated),
+            ]
+            for answer in answers_of(window)
+            for mention in answer.mentions.all()
+        ),
     )

@@ -10,10 +10,10 @@ from django.db.models import Max
 from django.utils import timezone
 
 from index.errors import UserError
-from index.method import noise
+from index.method import results
 from index.method.matching import MATCHER_VERSION, Matcher
 from index.method.names import is_case_sensitive
-from index.method.tally import Named, best_rank, tally
+from index.method.tally import Named
 from index.models import (
     Answer,
     Brand,
@@ -23,10 +23,9 @@ from index.models import (
     QuestionSet,
     Result,
     RosterEntry,
-    Verdict,
     Window,
 )
-from index.notices import notice, notices_between, same_rules
+from index.notices import notice, notices_between
 
 
 def roster_entry(brand: Brand, verdict: str = "") -> RosterEntry:
@@ -123,12 +122,10 @@ def publish(*, window: Window, note: str = "") -> Window:
     window.previous = window.industry.windows.public().newest_first().first()
     _store_mentions(answers, roster)
     _count_answers(window, panel, answers)
-    results = _results(window, roster, panel)
     window.notices = [notice("held", note)] if note else []
     if window.previous:
         window.notices += notices_between(window.previous, window)
-        _compare(window, window.previous, results)
-    Result.objects.bulk_create(results)
+    Result.objects.bulk_create(_results(window, roster, panel))
     window.status, window.published_at = Window.Status.PUBLISHED, timezone.now()
     window.save()
     return window
@@ -162,11 +159,9 @@ def _store_mentions(answers: list[Answer], roster: dict[str, RosterEntry]) -> No
 
 def _count_answers(window: Window, panel: list[PanelMember], answers: list[Answer]) -> None:
     for member in panel:
-        own = [answer for answer in answers if answer.member_id == member.pk]
-        searched = [answer.searched for answer in own if answer.searched is not None]
+        own = [(answer.model, answer.searched) for answer in answers if answer.member_id == member.pk]
         member.answer_count = len(own)
-        member.searched_count = sum(searched) if searched else None
-        member.reported_models = sorted({answer.model for answer in own if answer.model})
+        member.reported_models, member.searched_count = results.assistant_counts(own)
         member.save()
     window.answer_count = len(answers)
     window.error_count = sum(member.error_count for member in panel)
@@ -174,48 +169,21 @@ def _count_answers(window: Window, panel: list[PanelMember], answers: list[Answe
 
 
 def _results(window: Window, roster: dict[str, RosterEntry], panel: list[PanelMember]) -> list[Result]:
-    named = named_in(window)
-    names = {slug: entry.name for slug, entry in roster.items()}
-    scored = {slug for slug, entry in roster.items() if window.open or entry.verdict == Verdict.SHOPIFY}
-    intervals = noise.intervals(named, sorted(scored))
-    by_assistant = {
-        member.slug: tally([answer for answer in named if answer.assistant == member.slug], names, scored)
-        for member in panel
-    }
+    now = counted(window)
+    rows = results.table(now, [member.slug for member in panel])
+    if previous := window.previous:
+        ranks = dict(previous.results.values_list("entry__slug", "rank"))
+        rows, window.dropped = results.compare(rows, now, counted(previous), ranks)
     return [
-        Result(
-            window=window,
-            entry=roster[slug],
-            order=order,
-            **asdict(figures),
-            by_assistant={assistant: asdict(own[slug]) for assistant, own in by_assistant.items()},
-            interval=intervals[slug].score if slug in scored else None,
-            rank_interval=intervals[slug].rank if slug in scored else None,
-        )
-        for order, (slug, figures) in enumerate(tally(named, names, scored).items(), 1)
+        Result(window=window, entry=roster[slug], order=order, **asdict(row))
+        for order, (slug, row) in enumerate(rows.items(), 1)
     ]
 
 
-def _compare(window: Window, previous: Window, results: list[Result]) -> None:
-    before = {result.entry.slug: result for result in previous.results.select_related("entry")}
-    ranks = {slug: result.rank for slug, result in before.items()}
-    comparable = [
-        entry.slug
-        for entry in (result.entry for result in results if result.score is not None)
-        if entry.slug in before
-        and previous.matcher_version == window.matcher_version
-        and same_rules(before[entry.slug].entry, entry)
-    ]
-    changes = noise.changes(named_in(previous), named_in(window), comparable)
-    still_ranked = set()
-    for result in results:
-        slugs = [result.entry.slug, *result.entry.absorbed]
-        result.previous_rank = best_rank(ranks, slugs)
-        result.change = changes.get(result.entry.slug, "")
-        if result.rank:
-            still_ranked.update(slugs)
-    window.dropped = [
-        {"brand": result.entry.name, "slug": slug, "previous_rank": result.rank}
-        for slug, result in before.items()
-        if result.rank and slug not in still_ranked
-    ]
+def entrant(entry: RosterEntry) -> results.Entrant:
+    return results.Entrant(entry.name, entry.verdict, entry.rules(), tuple(entry.absorbed))
+
+
+def counted(window: Window) -> results.Counted:
+    roster = {entry.slug: entrant(entry) for entry in window.roster.all()}
+    return results.Counted(roster, named_in(window), window.open, window.matcher_version)

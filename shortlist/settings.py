@@ -128,6 +128,8 @@ INSTALLED_APPS = [
     "django_htmx",
 ]
 MIDDLEWARE = [
+    "index.caching.PageCacheMiddleware",
+    "index.middleware.security_headers",
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
@@ -136,6 +138,13 @@ MIDDLEWARE = [
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
+]
+# Any other write empties the page cache. Each is an app, a model, a field, or a model's inserts.
+CACHE_IGNORES = [
+    *("admin", "auth", "axes", "contenttypes", "sessions", "scans"),  # on no public page
+    *("index.Assistant.next_call_at", "index.Answer:insert"),  # written by every call
+    *("index.Mention", "index.PanelMember", "index.Result", "index.RosterEntry"),  # shown with their window
+    *("verification.Store.state", "verification.Store.attempts", "verification.Store.due_at"),
 ]
 ROOT_URLCONF = "shortlist.urls"
 TEMPLATES = [

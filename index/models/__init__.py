@@ -10,6 +10,7 @@ from index.models.catalogue import (
     QuestionSetItem,
     Verdict,
 )
+from index.models.generation import Generation
 from index.models.windows import Answer, Mention, PanelMember, Result, RosterEntry, Window
 
 __all__ = [
@@ -18,6 +19,7 @@ __all__ = [
     "Assistant",
     "Brand",
     "ExceptionPhrase",
+    "Generation",
     "Industry",
     "Listing",
     "Mention",

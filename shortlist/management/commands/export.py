@@ -1,15 +1,22 @@
 import sys
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 from django.core.management.base import CommandParser
 
-from index import exports
+from index import bundles, exports
 from index.catalogue_rules import get_industry
 from index.errors import UserError
+from index.models import Window
 from shortlist.management.base import ShortlistCommand
 
-FORMATS = {"json": exports.window_json, "csv": exports.ranking_csv, "mentions": exports.mentions_csv}
+FORMATS: dict[str, Callable[[Window, bool], str]] = {
+    "json": lambda window, private: exports.window_json(window),
+    "csv": lambda window, private: exports.ranking_csv(window),
+    "mentions": lambda window, private: exports.mentions_csv(window, private=private),
+    "bundle": lambda window, private: bundles.bundle_json(window, private=private),
+}
 
 
 class Command(ShortlistCommand):
@@ -21,6 +28,9 @@ class Command(ShortlistCommand):
             "--window", default="latest", metavar="ID", help="such as 2026-12-25; default: latest"
         )
         parser.add_argument("--format", choices=FORMATS, default="json")
+        parser.add_argument(
+            "--private", action="store_true", help="in a bundle or mentions, include text that is not public"
+        )
         parser.add_argument("-o", "--output", type=Path, metavar="FILE")
 
     def handle(self, *args: Any, **options: Any) -> None:
@@ -36,7 +46,7 @@ class Command(ShortlistCommand):
             raise UserError(
                 f"{industry.slug} has no published window {options['window']!r}. The latest: {keys}."
             )
-        content = FORMATS[options["format"]](window)
+        content = FORMATS[options["format"]](window, options["private"])
         if not options["output"]:
             sys.stdout.write(content)
             return

@@ -1,0 +1,178 @@
+"""The page cache. Each process keeps its own pages, and checks the database's generation before each use.
+
+A GET that ends in 200 is cached unless its view opts out with Django's `@never_cache`. One that sets a
+cookie, or reads the session or the user, opts out by doing so.
+"""
+
+import gzip
+import hashlib
+import threading
+import time
+from collections import OrderedDict
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from django.conf import settings
+from django.core.exceptions import MiddlewareNotUsed
+from django.db import DEFAULT_DB_ALIAS, Error, connections
+from django.http import FileResponse, HttpRequest, HttpResponse, StreamingHttpResponse
+from django.http.response import HttpResponseBase
+from django.utils.cache import cc_delim_re, patch_vary_headers
+
+from index.models.generation import TABLE
+
+NEVER = ("/admin/", "/healthz", "/corrections/", "/audits/", "/robots.txt")
+# A page is kept apart for each value of these, so a view may answer htmx with a fragment.
+VARIES = ("HX-Request", "HX-Boosted", "HX-Target", "HX-History-Restore-Request")
+MAX_AGE = 600  # seconds; some pages change with the clock alone, as when a verdict turns 30 days old
+PAGE_BYTES = 48 * 2**20
+QUERY_BYTES = 16 * 2**20  # a shelf of their own, so that endless query strings push no ranking out
+OVERHEAD = 2048  # roughly, a page's headers and bookkeeping
+TEXT = ("text/", "application/json", "application/xml", "application/atom+xml", "image/svg+xml")
+
+_META = tuple(f"HTTP_{name.upper().replace('-', '_')}" for name in VARIES)
+_KNOWN_VARY = {name.lower() for name in (*VARIES, "Accept-Encoding", "")}
+
+Key = tuple[str, ...]
+Generation = tuple[tuple[int], ...]
+
+
+@dataclass(frozen=True)
+class Page:
+    generation: Generation
+    expires: float
+    headers: dict[str, str]
+    body: bytes
+    zipped: bytes | None
+
+
+class Shelf:
+    """Pages up to a number of bytes. The one that has gone unread the longest goes first."""
+
+    def __init__(self, limit: int) -> None:
+        self.limit, self.used = limit, 0
+        self._pages: OrderedDict[Key, tuple[Page, int]] = OrderedDict()
+        self._lock = threading.Lock()
+
+    def get(self, key: Key) -> Page | None:
+        with self._lock:
+            if found := self._pages.get(key):
+                self._pages.move_to_end(key)
+        return found[0] if found else None
+
+    def put(self, key: Key, page: Page) -> None:
+        size = OVERHEAD + sum(map(len, key)) + len(page.body) + len(page.zipped or b"")
+        if size > self.limit // 4:
+            return
+        with self._lock:
+            if old := self._pages.pop(key, None):
+                self.used -= old[1]
+            self._pages[key] = page, size
+            self.used += size
+            while self.used > self.limit:
+                self.used -= self._pages.popitem(last=False)[1][1]
+
+
+def current_generation() -> Generation | None:
+    """None when it cannot be trusted: the database is out of reach, or a transaction may yet be undone."""
+    connection = connections[DEFAULT_DB_ALIAS]
+    if connection.in_atomic_block:
+        return None
+    try:
+        connection.ensure_connection()
+        with connection.wrap_database_errors:
+            # Through the driver: Django's cursor would first test the connection, at the cost of a round trip.
+            rows = connection.connection.execute(f"SELECT token FROM {TABLE} ORDER BY token").fetchall()
+    except Error:
+        connection.close()  # the view gets a fresh connection, or reports the fault
+        return None
+    return tuple(rows)
+
+
+class PageCacheMiddleware:
+    """It comes first, so that a page is kept with every header and a hit runs no other middleware."""
+
+    def __init__(self, get_response: Callable[[HttpRequest], HttpResponseBase]) -> None:
+        if settings.DEBUG:
+            raise MiddlewareNotUsed  # so that an edited template shows
+        self.get_response = get_response
+        self.pages, self.queries = Shelf(PAGE_BYTES), Shelf(QUERY_BYTES)
+
+    def __call__(self, request: HttpRequest) -> HttpResponseBase:
+        if request.method not in ("GET", "HEAD") or request.path_info.startswith(NEVER):
+            return self.get_response(request)
+        # Read before the view runs: a write that lands in between then costs a miss, and never a stale hit.
+        generation = () if request.path.startswith(settings.STATIC_URL) else current_generation()
+        query = request.META.get("QUERY_STRING", "")
+        varied = [request.META.get(name, "") for name in _META]
+        key = (request.scheme or "", request.META.get("HTTP_HOST", ""), request.path, query, *varied)
+        shelf = self.queries if query or any(varied) else self.pages
+        page = shelf.get(key)
+        if page and page.generation == generation and page.expires > time.monotonic():
+            return _serve(request, page, "hit")
+        response = self.get_response(request)
+        if not _is_shareable(request, response):
+            return response
+        page = _page(response, generation or ())
+        if generation is not None:
+            shelf.put(key, page)
+        return _serve(request, page, "miss", response)
+
+
+def _is_shareable(request: HttpRequest, response: HttpResponseBase) -> bool:
+    control = response.get("Cache-Control", "")
+    if response.status_code != 200 or response.cookies or response.has_header("Set-Cookie"):
+        return False
+    if "private" in control or "no-store" in control or response.has_header("Content-Encoding"):
+        return False
+    if response.streaming and not (
+        request.method == "GET" and request.path.startswith(settings.STATIC_URL) and _is_text(response)
+    ):
+        return False
+    return set(cc_delim_re.split(response.get("Vary", "").lower())) <= _KNOWN_VARY
+
+
+def _is_text(response: HttpResponseBase) -> bool:
+    return response.get("Content-Type", "").startswith(TEXT)
+
+
+def _page(response: HttpResponseBase, generation: Generation) -> Page:
+    assert isinstance(response, HttpResponse | StreamingHttpResponse)
+    body = response.getvalue()
+    zipped = gzip.compress(body, 6, mtime=0) if _is_text(response) and len(body) > 200 else None
+    if zipped:
+        patch_vary_headers(response, ["Accept-Encoding"])
+    if response.get("Content-Type", "").startswith("text/html"):
+        patch_vary_headers(response, VARIES)
+    # Weak, because the zipped and the plain body share it.
+    response["ETag"] = f'W/"{hashlib.sha256(body).hexdigest()[:24]}"'
+    response.setdefault("Cache-Control", "no-cache")  # browsers ask each time, and mostly get a 304
+    return Page(generation, time.monotonic() + MAX_AGE, dict(response.items()), body, zipped)
+
+
+def _accepts_gzip(header: str) -> bool:
+    for coding in header.lower().replace(" ", "").split(","):
+        name, _, weight = coding.partition(";q=")
+        if name == "gzip":
+            return not weight or bool(weight.strip("0."))
+    return False
+
+
+def _serve(
+    request: HttpRequest, page: Page, outcome: str, fresh: HttpResponseBase | None = None
+) -> HttpResponse:
+    """`fresh` is the view's own response, which is used if it can be, since it knows its template."""
+    response = fresh if isinstance(fresh, HttpResponse) else HttpResponse(headers=page.headers)
+    if isinstance(fresh, FileResponse) and fresh.file_to_stream:
+        fresh.file_to_stream.close()
+    response["X-Cache"] = outcome
+    body = page.body
+    if page.headers["ETag"][2:] in request.META.get("HTTP_IF_NONE_MATCH", ""):
+        response.status_code, response.content = 304, b""
+        del response["Content-Length"]
+        return response
+    if page.zipped and _accepts_gzip(request.META.get("HTTP_ACCEPT_ENCODING", "")):
+        body, response["Content-Encoding"] = page.zipped, "gzip"
+    response["Content-Length"] = len(body)
+    response.content = b"" if request.method == "HEAD" else body
+    return response

@@ -1,0 +1,137 @@
+"""A window's whole table, from who was named where. Publishing and `verify` both call this."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import asdict, dataclass, replace
+from typing import Any
+
+from index.method import noise
+from index.method.matching import BrandRules
+from index.method.tally import Figures, Named, best_rank, tally
+
+SHOPIFY, NOT_SHOPIFY = "shopify", "not_shopify"
+
+
+@dataclass(frozen=True)
+class Entrant:
+    """A brand on a roster."""
+
+    name: str
+    verdict: str
+    rules: BrandRules
+    absorbed: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Counted:
+    """All that a window's figures depend on."""
+
+    roster: Mapping[str, Entrant]  # by slug
+    answers: Sequence[Named]
+    open: bool
+    matcher: int
+
+    @property
+    def scored(self) -> set[str]:
+        return {slug for slug, entrant in self.roster.items() if self.open or entrant.verdict == SHOPIFY}
+
+    def figures(self, assistant: str | None = None) -> dict[str, Figures]:
+        answers = [answer for answer in self.answers if assistant in (None, answer.assistant)]
+        return tally(answers, {slug: entrant.name for slug, entrant in self.roster.items()}, self.scored)
+
+
+@dataclass(frozen=True)
+class Row:
+    """One brand's figures. Only a brand that is ranked on has a score."""
+
+    mentions: int
+    score: float | None
+    rank: int | None
+    average_position: float | None
+    questions_hit: int
+    by_assistant: Mapping[str, Mapping[str, Any]]
+    interval: Sequence[float] | None
+    rank_interval: Sequence[int] | None
+    previous_rank: int | None = None
+    change: str = ""  # empty: not comparable
+
+
+def table(window: Counted, assistants: Iterable[str]) -> dict[str, Row]:
+    """A row for each slug, in published order, with no comparison yet."""
+    intervals = noise.intervals(window.answers, sorted(window.scored))
+    by_assistant = {assistant: window.figures(assistant) for assistant in assistants}
+    return {
+        slug: Row(
+            **asdict(figures),
+            by_assistant={assistant: asdict(own[slug]) for assistant, own in by_assistant.items()},
+            interval=intervals[slug].score if slug in intervals else None,
+            rank_interval=intervals[slug].rank if slug in intervals else None,
+        )
+        for slug, figures in window.figures().items()
+    }
+
+
+def same_rules(before: BrandRules, now: BrandRules) -> bool:
+    def essence(rules: BrandRules) -> tuple[set[str], set[str]]:
+        return {alias.key for alias in rules.aliases}, {text.casefold() for text in rules.exceptions}
+
+    return essence(before) == essence(now)
+
+
+def compare(
+    rows: Mapping[str, Row], window: Counted, previous: Counted, ranks: Mapping[str, int | None]
+) -> tuple[dict[str, Row], list[dict[str, Any]]]:
+    """The rows with previous rank and change, and who dropped out. `ranks` is the previous table, in order."""
+    comparable = [
+        slug
+        for slug, row in rows.items()
+        if row.score is not None
+        and slug in previous.roster
+        and previous.matcher == window.matcher
+        and same_rules(previous.roster[slug].rules, window.roster[slug].rules)
+    ]
+    changes = noise.changes(previous.answers, window.answers, comparable)
+    lineage = {slug: (slug, *window.roster[slug].absorbed) for slug in rows}
+    still_ranked = {each for slug, row in rows.items() if row.rank for each in lineage[slug]}
+    compared = {
+        slug: replace(row, previous_rank=best_rank(ranks, lineage[slug]), change=changes.get(slug, ""))
+        for slug, row in rows.items()
+    }
+    return compared, [
+        {"brand": previous.roster[slug].name, "slug": slug, "previous_rank": rank}
+        for slug, rank in ranks.items()
+        if rank and slug not in still_ranked
+    ]
+
+
+def lists(rows: Mapping[str, Row], roster: Mapping[str, Entrant]) -> dict[str, list[dict[str, Any]]]:
+    """The table as a window's JSON has it."""
+    found: dict[str, list[dict[str, Any]]] = {"ranking": [], "not_on_shopify": [], "awaiting_check": []}
+    for slug, row in rows.items():
+        named = {"brand": roster[slug].name, "slug": slug, "mentions": row.mentions}
+        if row.score is not None:
+            found["ranking"].append(named | _ranked(row))
+        elif row.mentions:
+            found["not_on_shopify" if roster[slug].verdict == NOT_SHOPIFY else "awaiting_check"].append(named)
+    return found
+
+
+def _ranked(row: Row) -> dict[str, Any]:
+    return {
+        "rank": row.rank,
+        "score": row.score,
+        "average_position": row.average_position,
+        "questions_hit": row.questions_hit,
+        "previous_rank": row.previous_rank,
+        "movement": row.previous_rank - row.rank if row.rank and row.previous_rank else None,
+        "interval": row.interval and list(row.interval),
+        "rank_interval": row.rank_interval and list(row.rank_interval),
+        "change": row.change or None,
+        # PostgreSQL does not keep the order of keys, and an export should not depend on the database.
+        "by_assistant": {slug: dict(sorted(own.items())) for slug, own in sorted(row.by_assistant.items())},
+    }
+
+
+def assistant_counts(answers: Sequence[tuple[str, bool | None]]) -> tuple[list[str], int | None]:
+    """From each answer's model and whether it searched: the models, and how many searched, if any says."""
+    searched = [did for _, did in answers if did is not None]
+    return sorted({model for model, _ in answers if model}), sum(searched) if searched else None

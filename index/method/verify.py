@@ -1,0 +1,203 @@
+"""Recomputes a bundle, and names whatever differs."""
+
+import hashlib
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from index.method import results
+from index.method.matching import MATCHER_VERSION, Alias, BrandRules, Matcher
+from index.method.tally import Named
+from index.method.verify_format import (
+    AnswerRecord,
+    Bundle,
+    EarlierWindow,
+    EntryRecord,
+    MentionRecord,
+    digest,
+    read,
+    shown,
+)
+
+Ask = tuple[int, str]  # a question's number and an assistant's slug
+MATCHED = ("position", "text", "start", "end", "doubtful")
+
+
+@dataclass(frozen=True)
+class Report:
+    bundle: Bundle
+    differences: list[str]
+    withheld: list[Ask]  # answers that came without their text
+    same_matcher: bool
+
+
+def verify(content: bytes) -> Report:
+    bundle, data = read(content)
+    same_matcher = bundle.matcher == MATCHER_VERSION
+    roster = _roster(bundle.roster)
+    matcher = Matcher(entrant.rules for entrant in roster.values()) if same_matcher else None
+    mentions: dict[Ask, list[MentionRecord]] = defaultdict(list)
+    for mention in sorted(bundle.mentions, key=lambda mention: mention.position):
+        mentions[mention.ask].append(mention)
+
+    found = list(_references(bundle))
+    for answer in bundle.answer_records:
+        found += [f"{_about(answer.ask)}: {each}" for each in _answer(answer, mentions[answer.ask], matcher)]
+    questions = {question.number: question.text for question in bundle.questions}
+    named = [
+        Named(
+            questions.get(answer.question, str(answer.question)),
+            answer.assistant,
+            tuple(dict.fromkeys(mention.slug for mention in mentions[answer.ask])),
+        )
+        for answer in bundle.answer_records
+    ]
+    found += _figures(bundle, results.Counted(roster, named, bundle.open, bundle.matcher), data)
+    if (actual := digest(data)) != bundle.sha256:
+        found.append(f"sha256: the bundle says {shown(bundle.sha256)}, but its content gives {shown(actual)}")
+    withheld = [answer.ask for answer in bundle.answer_records if answer.text is None]
+    return Report(bundle, found, withheld, same_matcher)
+
+
+def _about(ask: Ask) -> str:
+    return f"{ask[1]}’s answer to question {ask[0]}"
+
+
+def _roster(entries: Iterable[EntryRecord]) -> dict[str, results.Entrant]:
+    return {
+        entry.slug: results.Entrant(
+            entry.name,
+            entry.verdict or "",
+            BrandRules(
+                entry.slug,
+                tuple(Alias(alias.text, alias.case_sensitive) for alias in entry.aliases),
+                tuple(entry.exceptions),
+            ),
+            tuple(entry.absorbed),
+        )
+        for entry in entries
+    }
+
+
+def _references(bundle: Bundle) -> Iterator[str]:
+    numbers = {question.number for question in bundle.questions}
+    panel = {assistant.slug for assistant in bundle.assistants}
+    slugs = {entry.slug for entry in bundle.roster}
+    asks = {answer.ask for answer in bundle.answer_records}
+    for entry in bundle.roster:
+        if entry.name != entry.aliases[0].text:
+            yield f"roster: {entry.slug} is called {shown(entry.name)}, which is not its first alias"
+    for answer in bundle.answer_records:
+        if answer.question not in numbers:
+            yield f"{_about(answer.ask)}: the bundle has no such question"
+        if answer.assistant not in panel:
+            yield f"{_about(answer.ask)}: the bundle has no such assistant"
+    for mention in bundle.mentions:
+        if mention.ask not in asks:
+            yield f"{_about(mention.ask)}: it mentions {mention.slug}, but the bundle has no such answer"
+        if mention.slug not in slugs:
+            yield f"{_about(mention.ask)}: it mentions {mention.slug}, which is not on the roster"
+
+
+def _answer(answer: AnswerRecord, mentions: list[MentionRecord], matcher: Matcher | None) -> Iterator[str]:
+    stored = {mention.slug: mention for mention in mentions}
+    starts = [mention.start for mention in mentions]
+    if len(stored) < len(mentions):
+        yield "a brand has more than one mention"
+    if [each.position for each in mentions] != list(range(1, len(mentions) + 1)) or starts != sorted(starts):
+        yield "the positions of its mentions do not count from 1 in order of appearance"
+    if answer.text is None:
+        return
+    if hashlib.sha256(answer.text.encode()).hexdigest() != answer.sha256:
+        yield "its text does not have the SHA-256 given with it"
+    if matcher is None:
+        for mention in mentions:
+            if not mention.start < mention.end <= len(answer.text):
+                yield f"the mention of {mention.slug} lies outside its text"
+        return
+    for match in matcher.mentions(answer.text):
+        if listed := stored.pop(match.brand, None):
+            for name in MATCHED:
+                where = f"the mention of {match.brand}, {name}"
+                yield from _differences(where, getattr(listed, name), getattr(match, name))
+        else:
+            yield f"its text names {match.brand}, but no such mention is listed"
+    for slug in stored:
+        yield f"a mention of {slug} is listed, but its text does not name that brand"
+
+
+def _figures(bundle: Bundle, window: results.Counted, data: dict[str, Any]) -> Iterator[str]:
+    rows = results.table(window, [assistant.slug for assistant in bundle.assistants])
+    dropped: list[dict[str, Any]] = []
+    if earlier := bundle.previous_window:
+        previous = _earlier(earlier)
+        ranks = {slug: figures.rank for slug, figures in previous.figures().items()}
+        for entry in earlier.roster:
+            yield from _differences(f"previous_window, {entry.slug}, rank", entry.rank, ranks[entry.slug])
+        rows, dropped = results.compare(rows, window, previous, ranks)
+    assistants = []
+    for assistant in bundle.assistants:
+        own = [(a.model or "", a.searched) for a in bundle.answer_records if a.assistant == assistant.slug]
+        models, searched = results.assistant_counts(own)
+        assistants.append(
+            {"slug": assistant.slug, "models": models, "answers": len(own), "searched": searched}
+        )
+    expected = {
+        "date": bundle.window[:10],
+        "previous": earlier.window if earlier else None,
+        "question_count": len(bundle.questions),
+        "answers": len(bundle.answer_records),
+        "errors": sum(assistant.errors for assistant in bundle.assistants),
+        "timeouts": sum(assistant.timeouts for assistant in bundle.assistants),
+        "assistants": assistants,
+        **results.lists(rows, window.roster),
+        "dropped": dropped,
+    }
+    for member in data["assistants"]:
+        asked = sum(each["answers"] for each in assistants if each["slug"] == member["slug"])
+        if asked + member["errors"] + member["timeouts"] > len(bundle.questions):
+            yield f"assistants, {member['slug']}: it has more answers and failures than there are questions"
+    # An assistant's name and failures are given, not computed.
+    given = [{key: each[key] for key in assistants[0] if key in each} for each in data["assistants"]]
+    stated = {key: data[key] for key in expected if key in data} | {"assistants": given}
+    yield from _differences("", stated, expected)
+
+
+def _earlier(window: EarlierWindow) -> results.Counted:
+    answers = [Named(answer.question, answer.assistant, tuple(answer.brands)) for answer in window.answers]
+    return results.Counted(_roster(window.roster), answers, window.open, window.matcher)
+
+
+def _differences(where: str, stated: Any, computed: Any) -> Iterator[str]:
+    if (by_slug := _by_slug(stated)) is not None and (wanted := _by_slug(computed)) is not None:
+        order = [slug for slug in wanted if slug in by_slug]
+        for slug, belongs in zip((slug for slug in by_slug if slug in wanted), order, strict=True):
+            if slug != belongs:
+                yield f"{where}: {slug} is listed where {belongs} belongs"
+                break
+        stated, computed = by_slug, wanted
+    if isinstance(stated, dict) and isinstance(computed, dict):
+        for key, value in computed.items():
+            inner = f"{where}, {key}" if where else key
+            yield from _differences(inner, stated[key], value) if key in stated else [f"{inner}: missing"]
+        for key in stated:
+            if key not in computed:
+                yield f"{where}: {shown(key)} does not belong there"
+    elif not _equal(stated, computed):
+        yield f"{where}: the bundle says {shown(stated)}, but recomputing gives {shown(computed)}"
+
+
+def _equal(stated: Any, computed: Any) -> bool:
+    """Python holds that True is 1."""
+    if isinstance(stated, list) and isinstance(computed, list):
+        return len(stated) == len(computed) and all(map(_equal, stated, computed))
+    return bool(stated == computed) and isinstance(stated, bool) == isinstance(computed, bool)
+
+
+def _by_slug(rows: Any) -> dict[str, Any] | None:
+    """Rows by slug, so that one row added or removed is one difference. None if they are not such rows."""
+    if not isinstance(rows, list):
+        return None
+    found = {row["slug"]: row for row in rows if isinstance(row, dict) and isinstance(row.get("slug"), str)}
+    return found if len(found) == len(rows) else None

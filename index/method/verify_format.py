@@ -1,0 +1,189 @@
+"""The shape of a bundle, how one is read, and its SHA-256."""
+
+import hashlib
+import json
+from collections import Counter
+from collections.abc import Hashable, Iterable
+from typing import Annotated, Any, Literal, NoReturn
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from index.errors import UserError
+
+FORMAT = 1
+Slug = Annotated[str, Field(pattern=r"^[-\w]{1,120}$")]
+Count = Annotated[int, Field(ge=0)]
+
+
+class Record(BaseModel):
+    model_config = ConfigDict(strict=True)
+
+
+class AliasRecord(Record):
+    text: str
+    case_sensitive: bool | None
+
+
+class EntryRecord(Record):
+    slug: Slug
+    name: str
+    verdict: Literal["shopify", "not_shopify", "unreachable"] | None
+    aliases: list[AliasRecord] = Field(min_length=1)
+    exceptions: list[str]
+    absorbed: list[Slug]
+
+
+class QuestionRecord(Record):
+    number: Count
+    text: str
+
+
+class AssistantRecord(Record):
+    slug: Slug
+    errors: Count
+    timeouts: Count
+
+
+class AskRecord(Record):
+    question: Count
+    assistant: Slug
+
+    @property
+    def ask(self) -> tuple[int, str]:
+        return self.question, self.assistant
+
+
+class AnswerRecord(AskRecord):
+    model: str | None
+    searched: bool | None
+    sha256: str
+    text: str | None
+
+
+class MentionRecord(AskRecord):
+    slug: Slug
+    position: Count
+    text: str | None
+    start: Count
+    end: Count
+    doubtful: bool
+
+
+class EarlierEntry(EntryRecord):
+    rank: Count | None
+
+
+class EarlierAnswer(Record):
+    question: str
+    assistant: Slug
+    brands: list[Slug]
+
+
+class EarlierWindow(Record):
+    window: Slug
+    open: bool
+    matcher: Count
+    roster: list[EarlierEntry]
+    answers: list[EarlierAnswer]
+
+
+class Bundle(Record):
+    """What the figures are computed from. The figures themselves are compared as they stand in the file."""
+
+    industry: Slug
+    window: Slug
+    simulated: bool
+    open: bool
+    matcher: Count
+    assistants: list[AssistantRecord]
+    roster: list[EntryRecord]
+    questions: list[QuestionRecord]
+    answer_records: list[AnswerRecord] = Field(min_length=1)
+    mentions: list[MentionRecord]
+    previous_window: EarlierWindow | None
+    sha256: str
+
+
+def digest(data: dict[str, Any]) -> str:
+    """Of the content and not the bytes, so that a copy saved by another tool has the same one."""
+    content = _plain({key: value for key, value in data.items() if key != "sha256"})
+    canonical = json.dumps(content, ensure_ascii=False, sort_keys=True, separators=(",", ":"))
+    return hashlib.sha256(canonical.encode()).hexdigest()
+
+
+def _plain(value: Any) -> Any:
+    """JSON has one kind of number: jq and JavaScript write 50.0 as 50, and other tools do the reverse."""
+    if isinstance(value, dict):
+        return {key: _plain(each) for key, each in value.items()}
+    if isinstance(value, list):
+        return [_plain(each) for each in value]
+    return int(value) if isinstance(value, float) and value.is_integer() else value
+
+
+def shown(value: object) -> str:
+    """On one line, and with nothing that a terminal would obey."""
+    text = json.dumps(value, ensure_ascii=False)
+    text = text if len(text) <= 90 else f"{text[:89]}…"
+    return "".join(each if each.isprintable() else ascii(each)[1:-1] for each in text)
+
+
+def read(content: bytes) -> tuple[Bundle, dict[str, Any]]:
+    """A bundle, and the same as plain data. The error completes the words "The file …"."""
+    data = _parse(content)
+    if not isinstance(data, dict) or "format" not in data:
+        raise UserError("is not a bundle. `shortlist export INDUSTRY --format bundle` writes one.")
+    if data["format"] != FORMAT or data["format"] is True:
+        raise UserError(f"has format {shown(data['format'])}, and this Shortlist reads format {FORMAT}.")
+    if "ranking" in data and not data.keys() & {"roster", "answer_records", "sha256"}:
+        raise UserError("holds a window’s figures without its answers. Get its .bundle.json instead.")
+    try:
+        bundle = Bundle.model_validate(data)
+    except ValidationError as error:
+        first = error.errors()[0]
+        where = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in first["loc"])
+        cause = "should be an object" if first["type"] == "model_type" else first["msg"].lower()
+        raise UserError(f"is malformed at {where[1:]}: {cause}.") from None
+    _once("the roster", (entry.slug for entry in bundle.roster))
+    _once("assistants", (assistant.slug for assistant in bundle.assistants))
+    _once("questions", (question.number for question in bundle.questions))
+    _once("questions", (question.text for question in bundle.questions))
+    _once("answer_records", (answer.ask for answer in bundle.answer_records))
+    if previous := bundle.previous_window:
+        _once("the previous roster", (entry.slug for entry in previous.roster))
+        _once("the previous answers", ((answer.question, answer.assistant) for answer in previous.answers))
+    return bundle, data
+
+
+def _parse(content: bytes) -> Any:
+    if not content.strip():
+        raise UserError("is empty.")
+    try:
+        # Given bytes, json tells UTF-8, -16 and -32 apart, with or without a byte order mark.
+        data = _plain(json.loads(content, object_pairs_hook=_object, parse_constant=_refuse))
+        json.dumps(data, ensure_ascii=False).encode()  # half a surrogate pair is valid JSON, but not text
+    except json.JSONDecodeError as error:
+        raise UserError(
+            f"is not JSON, or is cut short (line {error.lineno}, column {error.colno}). Get a fresh copy."
+        ) from None
+    except UnicodeError:
+        raise UserError("is not UTF-8 or UTF-16 text, or is cut short. Get a fresh copy.") from None
+    except (RecursionError, ValueError):
+        raise UserError("is not a bundle: it is nested too deeply, or holds an endless number.") from None
+    return data
+
+
+def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """With a key given twice, a person could be shown one value while the other is checked."""
+    if len(found := dict(pairs)) < len(pairs):
+        _once("one object", (key for key, _ in pairs))
+    return found
+
+
+def _refuse(constant: str) -> NoReturn:
+    raise UserError(f"holds {constant}, which is not a JSON number.")
+
+
+def _once(where: str, keys: Iterable[Hashable]) -> None:
+    for key, times in Counter(keys).items():
+        if times > 1:
+            raise UserError(f"is malformed: {shown(key)} appears {times} times in {where}.")

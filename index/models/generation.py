@@ -1,0 +1,93 @@
+"""A mark that changes with every write that a public page could show. The page cache watches it.
+
+Triggers keep it, so bulk updates, raw SQL and other machines cannot slip past. Every table counts unless
+settings.CACHE_IGNORES names it. Like index.guards, they are removed for migrating and put back after.
+"""
+
+import secrets
+from collections.abc import Iterator
+from typing import Any
+
+from django.apps import AppConfig, apps
+from django.conf import settings
+from django.db import connections, models, transaction
+from django.db.backends.base.base import BaseDatabaseWrapper
+from django.db.models.signals import post_migrate, pre_migrate
+from django.dispatch import receiver
+
+TABLE = "index_generation"
+SQLITE_BODY = f"BEGIN DELETE FROM {TABLE}; INSERT INTO {TABLE} (token) VALUES (random()); END"
+# Updating one shared row would make writers queue, and could deadlock them. So each transaction adds a
+# row of its own, once, and clears away the rows that no other transaction holds.
+POSTGRESQL_FUNCTION = f"""
+CREATE OR REPLACE FUNCTION new_generation() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
+    IF current_setting('shortlist.generation', true) IS DISTINCT FROM 'new' THEN
+        PERFORM set_config('shortlist.generation', 'new', true);
+        DELETE FROM {TABLE} WHERE token IN (SELECT token FROM {TABLE} FOR UPDATE SKIP LOCKED);
+        INSERT INTO {TABLE} (token) VALUES (hashtextextended(gen_random_uuid()::text, 0));
+    END IF;
+    RETURN NULL;
+END $$"""
+
+
+class Generation(models.Model):
+    """The generation is the set of these rows. They are random, so that a restored backup repeats none."""
+
+    token = models.BigIntegerField(primary_key=True)
+
+    def __str__(self) -> str:
+        return str(self.token)
+
+
+def _watched(connection: BaseDatabaseWrapper) -> Iterator[tuple[str, str]]:
+    """Each table and event that begins a generation."""
+    ignored = {*settings.CACHE_IGNORES, "index.Generation"}
+    tables = connection.introspection.table_names()
+    for model in apps.get_models(include_auto_created=True):
+        meta = model._meta
+        if meta.proxy or meta.db_table not in tables or ignored & {meta.app_label, meta.label}:
+            continue
+        with connection.cursor() as cursor:
+            present = {
+                each.name for each in connection.introspection.get_table_description(cursor, meta.db_table)
+            }
+        columns = ", ".join(
+            f'"{field.column}"'
+            for field in meta.local_concrete_fields
+            if field.column in present and f"{meta.label}.{field.name}" not in ignored
+        )
+        for event in ("INSERT", f"UPDATE OF {columns}", "DELETE"):
+            if f"{meta.label}:{event.split()[0].lower()}" not in ignored:
+                yield meta.db_table, event
+
+
+@receiver(pre_migrate)
+def remove_triggers(app_config: AppConfig, using: str = "default", **kwargs: Any) -> None:
+    if app_config.label != "index":
+        return
+    with connections[using].cursor() as cursor:
+        if connections[using].vendor != "sqlite":
+            cursor.execute("DROP FUNCTION IF EXISTS new_generation CASCADE")
+            return
+        cursor.execute("SELECT name FROM sqlite_master WHERE type = 'trigger' AND name GLOB 'generation_*'")
+        for (name,) in cursor.fetchall():
+            cursor.execute(f'DROP TRIGGER "{name}"')
+
+
+@receiver(post_migrate)
+def install_triggers(app_config: AppConfig, using: str = "default", **kwargs: Any) -> None:
+    connection = connections[using]
+    if app_config.label != "index" or TABLE not in connection.introspection.table_names():
+        return
+    with transaction.atomic(using), connection.cursor() as cursor:
+        if connection.vendor != "sqlite":
+            cursor.execute(POSTGRESQL_FUNCTION)
+        for table, event in _watched(connection):
+            head = f'"generation_{event.split()[0].lower()}_{table}" AFTER {event} ON "{table}" FOR EACH ROW'
+            if connection.vendor == "sqlite":
+                cursor.execute(f"CREATE TRIGGER IF NOT EXISTS {head} {SQLITE_BODY}")
+            else:
+                cursor.execute(f"CREATE OR REPLACE TRIGGER {head} EXECUTE FUNCTION new_generation()")
+        # Nothing watched while the migrations ran.
+        cursor.execute(f"DELETE FROM {TABLE}")
+        cursor.execute(f"INSERT INTO {TABLE} (token) VALUES (%s)", [secrets.randbits(63)])

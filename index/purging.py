@@ -1,0 +1,23 @@
+"""Erasing what an assistant wrote, while the hashes, mentions and figures stay."""
+
+import datetime
+
+from django.db.models import QuerySet
+
+from index.models import Answer, Assistant, Window
+
+
+def windows_to_purge(before: datetime.date | None = None) -> QuerySet[Window]:
+    """Those that have ended. An unfinished window still needs its text, to count the mentions."""
+    ended = Window.objects.filter(status__in=[Window.Status.PUBLISHED, Window.Status.ABANDONED])
+    return ended.filter(date__lt=before) if before else ended
+
+
+def purgeable(*, assistant: Assistant, before: datetime.date | None = None) -> QuerySet[Answer]:
+    answers = Answer.objects.filter(member__assistant=assistant, window__in=windows_to_purge(before))
+    return answers.exclude(text="")
+
+
+def purge(*, assistant: Assistant, before: datetime.date | None = None) -> int:
+    """Returns how many answers were emptied."""
+    return purgeable(assistant=assistant, before=before).update(text="", citations=[], raw=None)

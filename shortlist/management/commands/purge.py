@@ -1,0 +1,67 @@
+import datetime
+from argparse import ArgumentTypeError
+from typing import Any
+
+from django.core.management.base import CommandParser
+from django.db import transaction
+from django.db.models import Q, QuerySet
+
+from index import purging
+from index.errors import UserError
+from index.models import Assistant, Window
+from scans.models import Attempt
+from shortlist.management.base import ShortlistCommand
+from shortlist.terminal import ask, count, say, warn
+
+
+def day(text: str) -> datetime.date:
+    try:
+        return datetime.date.fromisoformat(text)
+    except ValueError:
+        raise ArgumentTypeError(f"{text!r} is not a date such as 2026-12-25") from None
+
+
+class Command(ShortlistCommand):
+    help = "Erase an assistant’s text, sources and raw replies for good. Hashes and figures stay."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("assistant", metavar="ASSISTANT", help="its slug, such as gemini")
+        parser.add_argument("--before", type=day, metavar="DATE", help="only windows dated before this day")
+        parser.add_argument("--yes", action="store_true", help="do not ask")
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        known = {each.slug: each for each in Assistant.objects.all()}
+        if not (assistant := known.get(options["assistant"].lower())):
+            raise UserError(f"There is no assistant {options['assistant']!r}. There are: {', '.join(known)}.")
+        before = options["before"]
+        unfinished = Window.objects.unfinished().filter(panel__assistant=assistant)
+        for window in unfinished.filter(date__lt=before) if before else unfinished:
+            warn(f"{window} is unfinished and keeps its text. Purge again when it has ended.")
+        answers = purging.purgeable(assistant=assistant, before=before).count()
+        attempts = _attempts(assistant, before)
+        if not answers and not attempts.exists():
+            print(f"{assistant} has nothing to purge.")
+            return
+        if not options["yes"]:
+            say(
+                f"This erases the text, sources and raw replies of {count(answers, 'answer')} and"
+                f" {count(attempts.count(), 'other attempt')} of {assistant}. It cannot be undone."
+            )
+            if (ask("Go ahead? [y/N]") or "").lower() not in ("y", "yes"):
+                raise UserError("Not confirmed, so nothing was erased. Add --yes to go ahead unasked.")
+        with transaction.atomic():
+            answers = purging.purge(assistant=assistant, before=before)
+            others = attempts.update(raw=None)
+        print(f"Purged {count(answers, 'answer')} and {count(others, 'other attempt')} of {assistant}.")
+
+
+def _attempts(assistant: Assistant, before: datetime.date | None) -> QuerySet[Attempt]:
+    """Replies that were kept although they gave no answer. One without a window goes by its own day."""
+    windowless = Q(call__batch__window=None)
+    if before:
+        windowless &= Q(started_at__date__lt=before)
+    return Attempt.objects.filter(
+        windowless | Q(call__batch__window__in=purging.windows_to_purge(before)),
+        call__assistant=assistant,
+        raw__isnull=False,
+    )

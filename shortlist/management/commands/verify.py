@@ -1,0 +1,70 @@
+import sys
+from collections import defaultdict
+from pathlib import Path
+from typing import Any
+
+from django.core.management.base import CommandParser
+
+from index.errors import UserError
+from index.method import verify
+from shortlist.management.base import ShortlistCommand
+from shortlist.terminal import count
+
+
+class Command(ShortlistCommand):
+    help = "Recompute a window from its bundle, and name whatever differs. Needs no database."
+    needs_database = False
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("bundle", metavar="BUNDLE", help="a .bundle.json file, or - for standard input")
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        name = options["bundle"]
+        try:
+            report = verify.verify(sys.stdin.buffer.read() if name == "-" else Path(name).read_bytes())
+        except OSError as error:
+            raise UserError(f"Cannot read {name}: {error.strerror}.") from None
+        except UserError as error:
+            raise UserError(f"{'The input' if name == '-' else name} {error}") from None
+        bundle = report.bundle
+        window = f"{bundle.industry}/{bundle.window}{' (simulated)' if bundle.simulated else ''}"
+        for line in (*report.differences, *_limits(report)):
+            print(line)
+        if report.differences:
+            raise UserError(f"{window} does not verify: {count(len(report.differences), 'difference')}.")
+        answers = len(bundle.answer_records)
+        matched = answers - len(report.withheld) if report.same_matcher else 0
+        print(
+            f"Verified {window}: every figure follows from its {count(len(bundle.mentions), 'mention')},"
+            f" and {matched} of {count(answers, 'answer')} were matched again."
+        )
+        print(f"SHA-256 {bundle.sha256}")
+
+
+def _limits(report: verify.Report) -> list[str]:
+    lines = []
+    if not report.same_matcher:
+        age = "an older" if report.bundle.matcher < verify.MATCHER_VERSION else "a newer"
+        lines.append(
+            f"Not matched again: any answer. The bundle comes from {age} matcher (version"
+            f" {report.bundle.matcher}; this is {verify.MATCHER_VERSION}), so its stored mentions were used."
+        )
+    numbers = defaultdict(list)
+    for number, assistant in report.withheld:
+        numbers[assistant].append(number)
+    lines += [
+        f"Not matched again: {count(len(own), 'answer')} of {assistant}, whose text is withheld or purged"
+        f" (question{'s' * (len(own) > 1)} {_spans(own)}). The stored mentions were used."
+        for assistant, own in numbers.items()
+    ]
+    return lines
+
+
+def _spans(numbers: list[int]) -> str:
+    spans: list[list[int]] = []
+    for number in sorted(numbers):
+        if spans and spans[-1][-1] == number - 1:
+            spans[-1][1:] = [number]
+        else:
+            spans.append([number])
+    return ", ".join("–".join(map(str, span)) for span in spans)
