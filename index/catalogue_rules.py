@@ -56,19 +56,28 @@ def breaches(brands: Sequence[BrandRules], questions: Iterable[str]) -> list[Bre
     ]
     matcher = Matcher(brands)
     for question in questions:
-        for match in matcher.mentions(question)[:1]:
+        for match in matcher.mentions(question):
             message = f"the question “{question}” names the brand {names[match.brand]}"
             found.append(Breach(message, (match.brand,), question))
     return found
 
 
-def breaches_in(industry: Industry, *, edited: BrandRules | None = None) -> list[Breach]:
-    """The industry's breaches as it stands, or as it would with one brand edited or added."""
-    brands = {brand.slug: brand.rules() for brand in Brand.objects.listed_in(industry).with_rules()}
-    if edited:
-        brands[edited.slug] = edited
+def breaches_in(industry: Industry) -> list[Breach]:
+    brands = [brand.rules() for brand in Brand.objects.listed_in(industry).with_rules()]
     current = industry.current_questions()
-    return breaches(list(brands.values()), [each.text for each in current.questions()] if current else [])
+    return breaches(brands, [each.text for each in current.questions()] if current else [])
+
+
+def check_brand(brand: Brand) -> None:
+    """Call this after saving a brand, inside the transaction, so that a refusal undoes the save."""
+    found = [
+        f"In {industry}, {breach.message}."
+        for industry in Industry.objects.filter(listings__brand=brand)
+        for breach in breaches_in(industry)
+        if brand.slug in breach.brands
+    ]
+    if found:
+        raise UserError("\n".join(found))
 
 
 def free_brand_slug(name: str) -> str:

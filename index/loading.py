@@ -14,7 +14,7 @@ from index.catalogue_rules import (
     set_questions,
 )
 from index.files.problems import Problems
-from index.files.records import BrandRow, Catalogue, IndustryRow, QuestionRow
+from index.files.records import BrandRow, Catalogue, IndustryRow, QuestionRow, with_domains
 from index.method import matching
 from index.method.names import fold
 from index.models import Brand, Industry, Listing
@@ -49,8 +49,7 @@ class _Load:
     def run(self) -> Loaded:
         for row in self.catalogue.industries:
             self.describe(row)
-        # Rows with a domain go first, so that the order of rows cannot decide who is who.
-        for brand in sorted(self.catalogue.brands, key=lambda row: not row.domain):
+        for brand in with_domains(self.catalogue.brands):
             with self.problems.at(brand.where):
                 self.add_brand(brand)
         questions = defaultdict(list)

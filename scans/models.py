@@ -30,6 +30,7 @@ class Batch(models.Model):
 
     class Meta:
         verbose_name_plural = "batches"
+        permissions = [("spend", "Can start work that costs money")]
         constraints = [models.UniqueConstraint(name="purpose_once_per_window", fields=["window", "purpose"])]
 
     def __str__(self) -> str:

@@ -8,13 +8,14 @@ from decimal import Decimal
 
 from django.conf import settings
 from django.db import transaction
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from index.errors import UserError
 from index.method.reading import cited_addresses
 from index.models import Answer, Assistant, Brand, Industry, PanelMember, QuestionSet, Verdict, Window
 from index.publishing import lock_window, publish
-from scans import batches, money
+from scans import batches, follow_ups, money
 from scans.alerts import alert
 from scans.assistants import Citation, Fault, Reply, Request, Turn
 from scans.assistants.reading import citations
@@ -37,13 +38,19 @@ def questions_to_ask(industry: Industry) -> QuestionSet:
 
 def estimate(industry: Industry, panel: Sequence[Assistant]) -> money.Spend:
     count = questions_to_ask(industry).items.count()
-    return money.Spend.of(
-        [money.estimate_ask(each.provider, each.model, each.search) for each in panel] * count
-    )
+    asks = [money.estimate_ask(each.provider, each.model, each.search) for each in panel] * count
+    return money.Spend.of(asks) + follow_ups.estimate(len(asks))
 
 
 def asks_of(window: Window) -> Batch:
     return window.batches.get(purpose=PURPOSE)
+
+
+def missing_asks(window: Window) -> QuerySet[Call]:
+    """What resuming or retrying the window would ask."""
+    batch = asks_of(window)
+    left = batch.calls.unended()
+    return left | batches.worth_retrying(batch) if window.status == Window.Status.HELD else left
 
 
 @transaction.atomic
@@ -183,6 +190,8 @@ def _publish(window: Window, note: str) -> Window:
         member.error_count = sum(faults.values())
         member.save()
     window = publish(window=window, note=note)
+    asks = asks_of(window)
+    follow_ups.after_scan(window, budget=asks.cap - asks.committed)
     log.info("window=%s published as %s", window.pk, window)
     return window
 

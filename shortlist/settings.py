@@ -64,7 +64,11 @@ MONTHLY_CAP = Decimal(str(env.number("SHORTLIST_MONTHLY_CAP", 50, most=1e6)))
 
 # The apps are wired here, so that the lower ones need not import the higher.
 WORK = {"calls": "scans.calls.Calls", "stores": "verification.stores.StoreChecks"}
-CALL_PURPOSES = {"scan": "scans.windows.Scan"}
+CALL_PURPOSES = {
+    "scan": "scans.windows.Scan",
+}
+_follow_ups: list[str] = []
+FOLLOW_UPS = [name for name in _follow_ups if name not in env.words("SHORTLIST_SKIP_AFTER_SCAN")]
 
 # Storage
 DATABASE_URL = env.address("DATABASE_URL", "postgresql", "postgres", "sqlite")
@@ -173,7 +177,8 @@ LOGGING = {
     "formatters": {"plain": {"()": "shortlist.logs.SecretHidingFormatter"}},
     "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
     "root": {"handlers": ["stderr"], "level": "ERROR"},
-    "loggers": {
+    "loggers": {"django": {"level": "ERROR"}}
+    | {
         app: {"level": env.choice("SHORTLIST_LOG_LEVEL", "ERROR", "WARNING", "INFO", "DEBUG")}
         for app in ("jobs", "verification", "scans")
     },

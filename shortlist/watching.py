@@ -73,6 +73,9 @@ def scan_windows(opened: Sequence[Window]) -> bool:
             print(top_of_ranking(window), flush=True)
         else:
             say(_why_unpublished(window))
+    follow_ups = Batch.objects.filter(window__in=opened).exclude(purpose=windows.PURPOSE)
+    if batches.still_working(follow_ups):
+        make_calls(follow_ups, "Reading the answers")
     return all(window.status == Window.Status.PUBLISHED for window in opened)
 
 

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from typing import Self
 from urllib.parse import unquote
 
-from simulator import answers, stores, world
+from simulator import answers, stores, structured, world
 from simulator.faults import Faults, blemish
 from simulator.transport import ADDRESS, Incoming, Listener
 from simulator.wire import VENDORS
@@ -33,6 +33,7 @@ class Call:
     fault: str | None  # one of faults.KINDS, or "bad_request"; None for an answer
     started: float
     ended: float | None = None  # None while in flight
+    schema: str | None = None  # its title, if the request asked for JSON
 
 
 class Simulator:
@@ -41,6 +42,7 @@ class Simulator:
         self.week = 0
         self.blemishes = False
         self.answer: Callable[[str, str], str] | None = None
+        self.structured: Callable[[str, str], str] = structured.write
         self.stores = world.stores()
         self.calls: list[Call] = []
         self.peak: dict[str, int] = {}
@@ -152,6 +154,7 @@ class Simulator:
                 return vendor.error("bad_request", str(error)) if known else vendor.error("bad_key")
 
         call = Call(vendor.provider, ask.question, week, self._fault(vendor, request, ask, week), started)
+        call.schema = structured.schema_title(ask.body)
         with self._recorded(call):
             if call.fault == "hang":
                 request.hang()
@@ -178,7 +181,9 @@ class Simulator:
             return PROXY_PAGE
         if call.fault and call.fault in vendor.errors:
             return vendor.error(call.fault)
-        if self.answer:
+        if call.schema is not None:
+            answer = answers.verbatim(self.structured(call.schema, ask.question), ask.question, ask.search)
+        elif self.answer:
             answer = answers.verbatim(self.answer(call.provider, ask.question), ask.question, ask.search)
         else:
             answer = answers.write(call.provider, ask.question, call.week, ask.search)

@@ -55,6 +55,7 @@ def _database_as_installed(request):
     if flushes or marker or "db" in request.fixturenames:
         request.getfixturevalue("transactional_db" if flushes else "db")
         import_module("index.migrations.0002_assistants").add_assistants(apps, None)
+        import_module("index.migrations.0004_small_model").add_small_models(apps, None)
     yield
     if flushes:
         guards.remove()

@@ -21,4 +21,5 @@ from shortlist.settings import DATABASES, HOME  # noqa: E402
 # A file, since threads must share it; and a name of its own, so that two runs can share a server.
 _name = f"shortlist_test_{os.getpid()}" if os.environ.pop("DATABASE_URL") else str(HOME / "test.sqlite3")
 DATABASES["default"] |= {"TEST": {"NAME": _name}, "CONN_MAX_AGE": 0}
+FOLLOW_UPS = []  # a test of one switches it on, so that the others count only asks
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]

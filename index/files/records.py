@@ -1,7 +1,8 @@
 """What catalogue files hold, and the checks that a record passes whichever kind of file it came from."""
 
+from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from index.domains import clean_domain
 from index.files.problems import shown
@@ -61,7 +62,7 @@ def brand_row(
 ) -> BrandRow:
     return BrandRow(
         industry=one_line(industry, "industry"),
-        name=_matchable(name, "name"),
+        name=matchable(name, "name"),
         domain="" if is_blank(domain) else clean_domain(domain),
         aliases=_phrases(aliases, "alias"),
         exceptions=_phrases(exceptions, "exception"),
@@ -69,11 +70,26 @@ def brand_row(
     )
 
 
+def with_domains(rows: list[BrandRow]) -> list[BrandRow]:
+    """Lends a row without a domain that of its namesake, so that the order of rows cannot decide who is who."""
+    domains: dict[tuple[str, str], set[str]] = defaultdict(set)
+    for row in rows:
+        for industry in (fold(row.industry), "") if row.domain else ():
+            domains[fold(row.name), industry].add(row.domain)
+
+    def lent(row: BrandRow) -> str:
+        known = domains[fold(row.name), fold(row.industry)] or domains[fold(row.name), ""]
+        return next(iter(known)) if len(known) == 1 else ""
+
+    completed = [row if row.domain else replace(row, domain=lent(row)) for row in rows]
+    return sorted(completed, key=lambda row: not row.domain)
+
+
 def _phrases(phrases: Iterable[str], what: str) -> tuple[str, ...]:
-    return tuple(dict.fromkeys(_matchable(phrase, what) for phrase in phrases if phrase.strip()))
+    return tuple(dict.fromkeys(matchable(phrase, what) for phrase in phrases if phrase.strip()))
 
 
-def _matchable(text: str, what: str) -> str:
+def matchable(text: str, what: str) -> str:
     text = one_line(text, what)
     if not fold(text):
         raise ValueError(f"the {what} {shown(text)} could never match: it needs a letter or a digit.")

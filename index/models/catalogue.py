@@ -207,6 +207,9 @@ class Assistant(models.Model):
     name = models.CharField(max_length=100)
     provider = models.CharField(max_length=40, blank=True, help_text="Empty if known only from imports.")
     model = models.CharField(max_length=200, blank=True)
+    small_model = models.CharField(
+        max_length=200, blank=True, help_text="A cheap model of this provider, to read and label answers."
+    )
     search = models.BooleanField(default=True, help_text="Let it search the web.")
     enabled = models.BooleanField(default=False, help_text="Ask it in scans.")
     public = models.BooleanField(default=True, help_text="Show its answers' text and sources to the public.")

@@ -79,6 +79,7 @@ class Migration(migrations.Migration):
             ],
             options={
                 "verbose_name_plural": "batches",
+                "permissions": [("spend", "Can start work that costs money")],
             },
         ),
         migrations.CreateModel(

@@ -8,7 +8,7 @@ from index.errors import UserError
 from index.files.answers import read_answers
 from index.files.catalogue import read_catalogue
 from index.files.problems import Problems, shown
-from index.files.records import BrandRow
+from index.files.records import BrandRow, with_domains
 from index.method.matching import Alias, BrandRules, Matcher, conflicts
 from index.method.names import fold
 from index.slugs import slug_of
@@ -52,7 +52,7 @@ class Command(ShortlistCommand):
 def _matchers(rows: list[BrandRow], problems: Problems) -> dict[str, Matcher]:
     """A matcher per industry, whose brands go by name. Rows are one brand when a load would make them one."""
     brands: dict[str, list[list[BrandRow]]] = {}
-    for row in sorted(rows, key=lambda row: not row.domain):
+    for row in with_domains(rows):
         namesakes = brands.setdefault(fold(row.name), [])
         fitting = [same for same in namesakes if row.domain in ("", same[0].domain)]
         fitting.sort(key=lambda same: all(slug_of(other.industry) != slug_of(row.industry) for other in same))

@@ -9,7 +9,7 @@ from django.db import transaction
 from index.catalogue_rules import get_industry
 from index.errors import UserError
 from index.models import Assistant, Industry, Window
-from scans import batches, money, windows
+from scans import money, windows
 from scans.alerts import send_alerts
 from scans.calls import unpause
 from scans.panel import choose_panel, require_keys
@@ -36,10 +36,7 @@ class Plan:
                 f"{self.window} is unfinished, and its panel is fixed. Leave out --assistants to resume it,"
                 " or give it up with --abandon."
             )
-        batch = windows.asks_of(self.window)
-        left = batch.calls.unended()
-        if self.window.status == Window.Status.HELD:
-            left |= batches.worth_retrying(batch)
+        left = windows.missing_asks(self.window)
         require_keys(left.values_list("provider", flat=True))
         self.asks = left.count()
         self.cost = money.Spend.of(left.values_list("estimate", flat=True))

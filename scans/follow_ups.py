@@ -1,0 +1,45 @@
+"""Work that reads a window after it is published, such as discovery. Nothing here can touch the window."""
+
+from decimal import Decimal
+from typing import Protocol
+
+from django.conf import settings
+from django.db import transaction
+from django.utils.module_loading import import_string
+
+from index.models import Window
+from scans import batches, money
+from scans.models import Batch
+
+
+class FollowUp(batches.Purpose, Protocol):
+    """Its batch begins empty, so the first `finish` adds its calls. settings.FOLLOW_UPS lists them."""
+
+    def estimate(self, answers: int) -> money.Spend:
+        """For a window of that many typical answers."""
+
+
+def estimate_of(purpose: str, answers: int) -> money.Spend:
+    follow_up: FollowUp = import_string(settings.CALL_PURPOSES[purpose])()
+    return follow_up.estimate(answers)
+
+
+def estimate(answers: int) -> money.Spend:
+    return sum((estimate_of(purpose, answers) for purpose in settings.FOLLOW_UPS), money.Spend())
+
+
+def after_scan(window: Window, *, budget: Decimal) -> None:
+    """They share what the scan left of its cap."""
+    for purpose in settings.FOLLOW_UPS:
+        share = max(budget, Decimal(0)) / len(settings.FOLLOW_UPS)
+        start(window=window, purpose=purpose, budget=share.quantize(money.MICRO, "ROUND_DOWN"))
+
+
+@transaction.atomic
+def start(*, window: Window, purpose: str, budget: Decimal | None = None) -> Batch:
+    """Begin it, or take up what an earlier run left undone."""
+    budget = settings.SCAN_CAP if budget is None else budget
+    batch, is_new = Batch.objects.get_or_create(window=window, purpose=purpose, defaults={"cap": budget})
+    if not is_new:
+        batches.resume(batch=batch, budget=budget, retry=True)
+    return batch

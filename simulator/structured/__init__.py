@@ -1,0 +1,24 @@
+"""Stands in for a small model. A request's JSON Schema has a title, which picks the function that fills it."""
+
+import json
+from collections.abc import Callable
+from typing import Any
+
+# Title of the schema -> a function from the request's material to the reply.
+WRITERS: dict[str, Callable[[Any], Any]] = {}
+
+
+def schema_title(body: dict[str, Any]) -> str | None:
+    """None unless the request asks for JSON. Each vendor nests the schema its own way."""
+    holder: Any = body.get("text") or body.get("output_config") or body.get("response_format")
+    for step in ("format", "json_schema", "schema"):
+        if isinstance(holder, dict) and step in holder:
+            holder = holder[step]
+    return str(holder.get("title", "")) if isinstance(holder, dict) and "properties" in holder else None
+
+
+def write(title: str, prompt: str) -> str:
+    """The material is the prompt's last line."""
+    if title not in WRITERS:
+        return "{}"
+    return json.dumps(WRITERS[title](json.loads(prompt.rpartition("\n")[2])), ensure_ascii=False)

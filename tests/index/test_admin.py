@@ -1,0 +1,82 @@
+import pytest
+from django.contrib import admin
+from django.urls import reverse
+
+from index.models import Brand, Industry, Window
+from tests.factories import make_industry, make_window
+from tests.forms import filled
+
+pytestmark = pytest.mark.django_db
+
+
+def test_every_page_opens_with_real_rows(admin_client, simulator, command):
+    make_industry(open=True)
+    simulator.fail("bad_key", provider="gemini")
+    command("stores", "fernly.example")
+    command("scan", "teas", "--yes")
+    command("scan", "teas", "--publish")
+    for model in admin.site._registry:
+        name = f"admin:{model._meta.app_label}_{model._meta.model_name}"
+        assert admin_client.get(reverse(f"{name}_changelist")).status_code == 200
+        if row := model._default_manager.first():
+            assert admin_client.get(reverse(f"{name}_change", args=[row.pk])).status_code == 200
+
+
+def test_a_published_window_can_be_neither_edited_nor_deleted(admin_client):
+    window = make_window(make_industry(), {"chatgpt": ["Fernly"]})
+    for model, pk in [("window", window.pk), ("answer", window.answers.get().pk)]:
+        for page in ("change", "delete"):
+            assert admin_client.post(f"/admin/index/{model}/{pk}/{page}/", {"post": "yes"}).status_code == 403
+    for model, pk in [("brand", Brand.objects.first().pk), ("industry", window.industry_id)]:
+        assert (
+            "Cannot delete" in admin_client.post(f"/admin/index/{model}/{pk}/delete/", {"post": "yes"}).text
+        )
+    for action in ("retry", "publish", "abandon"):
+        data = {"action": action, "_selected_action": window.pk, "confirmed": "1"}
+        assert "already published" in admin_client.post("/admin/index/window/", data, follow=True).text
+
+
+def test_an_industry_that_was_never_scanned_can_be_deleted(admin_client):
+    admin_client.post(f"/admin/index/industry/{make_industry().pk}/delete/", {"post": "yes"})
+    assert not Industry.objects.exists()
+
+
+def test_staff_add_an_alias_but_not_another_brands(admin_client):
+    make_industry()
+    brand = Brand.objects.get(slug="fernly")
+    address = f"/admin/index/brand/{brand.pk}/change/"
+    form = filled(admin_client.get(address), "brand_form") | {"domain": "https://www.Frond.example/shop"}
+    refused = admin_client.post(address, form | {"aliases-0-text": "oakwell"})
+    assert "claimed by both Fernly and Oakwell" in refused.text
+    assert Brand.objects.get(pk=brand.pk).domain == "fernly.example"
+    admin_client.post(address, form | {"aliases-0-text": "Frondly"})
+    assert (brand.aliases.get().text, Brand.objects.get(pk=brand.pk).domain) == ("Frondly", "frond.example")
+
+
+def test_editing_questions_makes_a_version_unless_one_names_a_brand(admin_client):
+    industry = make_industry()
+    address = f"/admin/index/industry/{industry.pk}/change/"
+    form = filled(admin_client.get(address), "industry_form")
+    admin_client.post(address, form)
+    assert (
+        "names the brand Fernly"
+        in admin_client.post(address, form | {"question_lines": "Is Fernly good?"}).text
+    )
+    assert industry.current_questions().version == 1
+    admin_client.post(address, form | {"question_lines": form["question_lines"] + "\r\nBest at night?"})
+    assert (industry.current_questions().version, industry.questions.count()) == (2, 4)
+
+
+@pytest.mark.parametrize(
+    ("action", "status"), [("retry", "running"), ("publish", "published"), ("abandon", "abandoned")]
+)
+def test_a_held_window_is_settled_after_a_confirmation(admin_client, simulator, command, action, status):
+    make_industry(open=True)
+    simulator.fail("500", provider="gemini")
+    command("scan", "teas", "--yes")
+    page = admin_client.post(
+        "/admin/index/window/", {"action": action, "_selected_action": Window.objects.get().pk}
+    )
+    assert Window.objects.get().status == "held"
+    admin_client.post("/admin/index/window/", filled(page, "confirmation") | {"confirmed": "1"})
+    assert Window.objects.get().status == status
