@@ -10,11 +10,15 @@ from typing import TypeVar
 from django.conf import settings
 from django.db import Error, InterfaceError, OperationalError, connection
 
+from jobs.database import lend_connection
 from jobs.models import Job
 
 log = logging.getLogger(__name__)
 T = TypeVar("T")
 LONGEST_OUTAGE = 3600  # seconds for which a result is kept in memory
+OUTAGES = (OperationalError, InterfaceError)  # a deadlock is one too
+
+holders: set[threading.Thread] = set()  # the threads that have a row in hand
 
 
 @contextmanager
@@ -31,11 +35,14 @@ def leased(job: Job) -> Iterator[None]:
             finally:
                 connection.close()
 
+    lend_connection()
     threading.Thread(target=renew, daemon=True).start()
+    holders.add(threading.current_thread())
     try:
         yield
     finally:
         finished.set()
+        holders.discard(threading.current_thread())
 
 
 def through_outage(action: Callable[[], T]) -> T:
@@ -44,7 +51,7 @@ def through_outage(action: Callable[[], T]) -> T:
     while True:
         try:
             return action()
-        except (OperationalError, InterfaceError) as error:
+        except OUTAGES as error:
             if connection.in_atomic_block or time.monotonic() > give_up:
                 raise
             log.warning("waiting for the database: %s", error)

@@ -1,17 +1,19 @@
 """Gets due work done: by Celery workers with REDIS_URL, else by threads of this process."""
 
 import logging
+import signal
 import threading
 import time
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import partial
 
 from django.conf import settings
 from django.db import connection
 
-from jobs.leases import through_outage
-from jobs.work import Work, drain
+from jobs.leases import holders, through_outage
+from jobs.work import Work, drain, shutting_down
 
 log = logging.getLogger(__name__)
 POLL = 0.2  # seconds
@@ -26,8 +28,10 @@ class Threads:
         for lane, room in work.wanted().items():
             threads = self._lanes[work.kind, lane]
             threads[:] = [thread for thread in threads if thread.is_alive()]
-            for _ in range(room):
+            between_rows = sum(thread not in holders for thread in threads)  # each is about to fill a place
+            for _ in range(room - between_rows):
                 threads.append(threading.Thread(target=self._drain, args=(work, lane), daemon=True))
+                threads[-1].name = "drain"
                 threads[-1].start()
 
     def _drain(self, work: Work, lane: str) -> None:
@@ -39,35 +43,73 @@ class Threads:
             connection.close()
 
     def close(self) -> None:
-        """Wait for the rows in hand: they are paid for."""
         self._stopping.set()
-        for threads in self._lanes.values():
-            for thread in threads:
-                thread.join()
+        _wait_for(thread for threads in self._lanes.values() for thread in threads)
 
 
 class Workers:
+    """While Redis is away, threads stand in for the workers: a claim needs only the database."""
+
     def __init__(self) -> None:
         self._sent_at: dict[str, float] = {}
+        self._stand_ins = Threads()
+        self._warned = False
 
     def dispatch(self, work: Work) -> None:
         from jobs import tasks  # Celery is slow to import
 
-        if time.monotonic() - self._sent_at.get(work.kind, -tasks.RESEND) >= tasks.RESEND:
-            self._sent_at[work.kind] = time.monotonic()
-            tasks.send(work)
+        if time.monotonic() - self._sent_at.get(work.kind, -tasks.RESEND) < tasks.RESEND:
+            return
+        self._sent_at[work.kind] = time.monotonic()
+        if not tasks.send(work):
+            if not self._warned:
+                log.warning("Redis does not answer, so this process does the work itself. Check REDIS_URL.")
+                self._warned = True
+            self._stand_ins.dispatch(work)
 
     def close(self) -> None:
         """Workers go on without this process."""
+        self._stand_ins.close()
 
 
 def run(works: Sequence[Work], *, until: Callable[[], bool], poll: float = POLL) -> None:
     """Keep `works` going until `until` says so."""
     hands = Workers() if settings.REDIS_URL else Threads()
+    with _interruptible():
+        try:
+            while not through_outage(until):
+                for work in works:
+                    through_outage(partial(hands.dispatch, work))
+                time.sleep(poll)
+        finally:
+            hands.close()
+
+
+def wind_down() -> None:
+    """Before a process exits with `run` going in the background: claim no more, and store what is in hand."""
+    shutting_down.set()
+    with _interruptible():
+        _wait_for(thread for thread in threading.enumerate() if thread.name == "drain")
+
+
+def _wait_for(threads: Iterable[threading.Thread]) -> None:
+    """Their rows are paid for."""
+    alive = [thread for thread in threads if thread.is_alive()]
+    if in_hand := len(holders.intersection(alive)):
+        log.warning(
+            "Waiting for the calls in flight (%s), to keep their answers. Ctrl-C drops them.", in_hand
+        )
+    for thread in alive:
+        thread.join()
+
+
+@contextmanager
+def _interruptible() -> Iterator[None]:
+    """Makes SIGTERM unwind as Ctrl-C does, instead of ending the process on the spot."""
+    signals = (signal.SIGINT, signal.SIGTERM) if threading.current_thread() is threading.main_thread() else ()
+    before = {each: signal.signal(each, signal.default_int_handler) for each in signals}
     try:
-        while not through_outage(until):
-            for work in works:
-                through_outage(partial(hands.dispatch, work))
-            time.sleep(poll)
+        yield
     finally:
-        hands.close()
+        for each, handler in before.items():
+            signal.signal(each, handler or signal.SIG_DFL)

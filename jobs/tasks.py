@@ -1,19 +1,30 @@
 """Celery only says where to look, so a message that is lost or delivered twice does no harm."""
 
+import logging
 import time
 
 from celery import shared_task
+from kombu.exceptions import OperationalError
 
 from jobs.work import Work, all_work, drain, work_of
 
+log = logging.getLogger(__name__)
 RESEND = 3  # seconds between looks for due work; an older message has been replaced, and expires
 SHIFT = 30  # seconds after which a task gives its thread to other lanes
 
 
-def send(work: Work) -> None:
-    for lane, room in work.wanted().items():
-        for _ in range(room):
-            drain_lane.apply_async((work.kind, lane), expires=2 * RESEND)
+def send(work: Work) -> bool:
+    """Returns whether the broker took the messages."""
+    return all(_enqueue(work.kind, lane) for lane, room in work.wanted().items() for _ in range(room))
+
+
+def _enqueue(kind: str, lane: str) -> bool:
+    try:
+        drain_lane.apply_async((kind, lane), expires=2 * RESEND)
+    except OperationalError as error:
+        log.warning("the broker took no message: %s", error)
+        return False
+    return True
 
 
 @shared_task(name="jobs.dispatch")  # type: ignore[untyped-decorator]
@@ -24,6 +35,11 @@ def dispatch() -> None:
 
 @shared_task(name="jobs.drain")  # type: ignore[untyped-decorator]
 def drain_lane(kind: str, lane: str) -> None:
+    while _shift(work_of(kind), lane):
+        if _enqueue(kind, lane):  # else nobody can take over, so this thread stays on
+            return
+
+
+def _shift(work: Work, lane: str) -> bool:
     end = time.monotonic() + SHIFT
-    if drain(work_of(kind), lane, stop=lambda: time.monotonic() > end):
-        drain_lane.apply_async((kind, lane), expires=SHIFT)
+    return drain(work, lane, stop=lambda: time.monotonic() > end)

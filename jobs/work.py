@@ -1,10 +1,13 @@
 """Kinds of work. The database says what is due; a worker is only told which lane to look in."""
 
+import threading
 from collections.abc import Callable
 from typing import Protocol
 
 from django.conf import settings
 from django.utils.module_loading import import_string
+
+shutting_down = threading.Event()  # once set, this process claims nothing more
 
 
 class Work(Protocol):
@@ -27,8 +30,8 @@ def all_work() -> list[Work]:
 
 
 def drain(work: Work, lane: str, *, stop: Callable[[], bool]) -> bool:
-    """Do the lane's rows one after another. Returns whether it stopped with some perhaps left."""
+    """Do the lane's rows one after another. Returns whether it should be taken up again."""
     while not stop():
-        if not work.step(lane):
+        if shutting_down.is_set() or not work.step(lane):
             return False
     return True

@@ -1,4 +1,7 @@
-"""Batches of paid calls: adding to one, stopping it at a cap, resuming it, and ending it."""
+"""Batches of paid calls: adding to one, stopping it at a cap, resuming it, and ending it.
+
+Rows are locked in one order, so that nobody deadlocks: assistant, call, batch, window, month.
+"""
 
 from collections.abc import Iterable
 from dataclasses import asdict
@@ -13,13 +16,15 @@ from django.utils import timezone
 from django.utils.module_loading import import_string
 
 from index.models import Assistant
+from jobs.database import writing
 from scans import money
 from scans.alerts import alert
 from scans.assistants import Fault, Reply, Request, Turn
 from scans.models import Batch, Call
 
+UNSTORED = "unstored"  # a reply that its purpose could not store; it is kept with the attempt
 # The assistant had its say, so asking again would be choosing among answers.
-FINAL_FAULTS = (Fault.REFUSAL, Fault.INCOMPLETE)
+FINAL_FAULTS = (Fault.REFUSAL, Fault.INCOMPLETE, UNSTORED)
 
 
 class Purpose(Protocol):
@@ -77,12 +82,19 @@ def worth_retrying(batch: Batch) -> QuerySet[Call]:
     return batch.calls.filter(state=Call.State.FAILED).exclude(fault__in=FINAL_FAULTS)
 
 
+def lock(batch: Batch) -> Batch:
+    """Keep workers off the batch until this transaction ends, and read it anew. Lock its window after this."""
+    for rows in (Assistant.objects.all(), batch.calls.unended()):
+        list(rows.select_for_update(no_key=True).order_by("pk").values_list("pk"))
+    return Batch.objects.select_for_update(no_key=True).get(pk=batch.pk)
+
+
 def settle(batch_id: int) -> None:
     """Finish the batch, once, if its last call has ended."""
     unended = Call.objects.filter(batch=batch_id).unended()
     if unended.exists():
         return
-    with transaction.atomic():
+    with writing():
         batch = Batch.objects.select_for_update(no_key=True).get(pk=batch_id)
         if not batch.settled and not unended.exists():
             purpose_of(batch).finish(batch)
@@ -102,6 +114,7 @@ def still_working(batches: QuerySet[Batch]) -> bool:
 @transaction.atomic
 def stop(*, batch: Batch, cap: Batch.Cap) -> None:
     """Send no more of its calls until it is resumed."""
+    batch = lock(batch)
     batch.calls.unended().exclude(pk__in=batch.calls.in_flight()).update(
         state=Call.State.WAITING, due_at=None
     )
@@ -123,6 +136,7 @@ def stop(*, batch: Batch, cap: Batch.Cap) -> None:
 @transaction.atomic
 def resume(*, batch: Batch, budget: Decimal | None = None, retry: bool = False) -> None:
     """Go on, spending up to `budget` more. With `retry`, calls that got no reply get new attempts."""
+    lock(batch)
     now = timezone.now()
     batch.calls.unended().filter(due_at=None).update(due_at=now)
     if retry:
@@ -133,9 +147,13 @@ def resume(*, batch: Batch, budget: Decimal | None = None, retry: bool = False) 
 
 
 def resume_within_monthly_cap() -> None:
-    for batch in Batch.objects.filter(stopped_by=Batch.Cap.MONTH, settled=False):
-        if money.left_this_month() >= money.Spend.of(remaining_estimates(batch)).against_cap:
-            resume(batch=batch)
+    """Oldest first, and only those that the month can pay for whole."""
+    for batch in Batch.objects.filter(stopped_by=Batch.Cap.MONTH, settled=False).order_by("id"):
+        needed = money.Spend.of(remaining_estimates(batch)).against_cap
+        if money.left_this_month() - planned() >= needed:
+            with transaction.atomic():
+                if lock(batch).stopped_by == Batch.Cap.MONTH:
+                    resume(batch=batch)
 
 
 def remaining_estimates(batch: Batch) -> list[Decimal | None]:
@@ -144,6 +162,7 @@ def remaining_estimates(batch: Batch) -> list[Decimal | None]:
 
 @transaction.atomic
 def cancel(*, batch: Batch, reason: str) -> None:
+    lock(batch)
     batch.calls.unended().update(state=Call.State.FAILED, due_at=None, fault="cancelled", detail=reason)
     Batch.objects.filter(pk=batch.pk).update(settled=True, stopped_by="")
 

@@ -1,5 +1,6 @@
 """Makes the paid calls that are due. This is the only place that asks, retries, or pauses an assistant."""
 
+import json
 import logging
 import random
 import time
@@ -14,7 +15,8 @@ from django.db.models import Count, Q, QuerySet
 from django.utils import timezone
 
 from index.models import Assistant
-from jobs.leases import leased, through_outage
+from jobs.database import writing
+from jobs.leases import OUTAGES, leased, through_outage
 from scans import assistants, batches, money
 from scans.alerts import alert
 from scans.assistants import AskError, Fault, Reply, Usage, prices
@@ -24,6 +26,7 @@ from scans.panel import credentials
 log = logging.getLogger(__name__)
 LONGEST_BACKOFF = 20  # seconds
 LONGEST_RETRY_AFTER = 3600
+ABSURD_COST = 1_000_000  # dollars; such a figure is a garbled reply, and would overflow the totals
 # A call may be claimed this long before its turn under a rate limit, and waits for it.
 LOOKAHEAD = timedelta(seconds=5)
 # The vendor turned these away before doing any work.
@@ -45,19 +48,26 @@ class Calls:
     def __init__(self, among: QuerySet[Batch] | None = None) -> None:
         self.batches = Batch.objects.all() if among is None else among
         self.calls = Call.objects.all() if among is None else Call.objects.filter(batch__in=among)
+        self._warmed: set[str] = set()
 
     def wanted(self) -> dict[str, int]:
         for batch_id in batches.ready_to_settle(self.batches):
             _settle(batch_id)
-        busy = dict(Call.objects.in_flight().values_list("assistant").annotate(Count("id")))
+        ready = list(Assistant.objects.exclude(next_call_at__gt=timezone.now() + LOOKAHEAD))
+        in_flight = Call.objects.in_flight().filter(assistant__in=ready)
+        busy = dict(in_flight.values_list("assistant").annotate(Count("id")))
         room = {}
-        for assistant in Assistant.objects.exclude(next_call_at__gt=timezone.now() + LOOKAHEAD):
+        for assistant in ready:
             if (free := assistant.concurrency - busy.get(assistant.pk, 0)) > 0:
                 room[assistant.slug] = self.calls.due().filter(assistant=assistant)[:free].count()
         return room
 
     def step(self, lane: str) -> bool:
-        call, attempt = self._claim(lane)
+        self._warm(lane)
+        try:
+            call, attempt = self._claim(lane)
+        except money.CapReached as reached:
+            return _stop_at_cap(reached.call, reached.cap)
         if call and attempt:
             with leased(call):
                 time.sleep(max((attempt.started_at - timezone.now()).total_seconds(), 0))
@@ -67,9 +77,17 @@ class Calls:
             _settle(call.batch_id)
         return call is not None
 
+    def _warm(self, lane: str) -> None:
+        """An SDK takes seconds to import, which would bunch up calls that a rate limit had spaced."""
+        if lane not in self._warmed:
+            known = Assistant.objects.filter(slug=lane, provider__in=assistants.PROVIDERS)
+            for provider in known.values_list("provider", flat=True):
+                assistants.warm(provider)
+            self._warmed.add(lane)
+
     def _claim(self, lane: str) -> tuple[Call | None, Attempt | None]:
         """The call that was dealt with, if any, and its attempt if it is to be sent."""
-        with transaction.atomic():
+        with writing():
             # Claims of one assistant take turns, so that its limits hold across all workers.
             assistant = Assistant.objects.select_for_update(no_key=True).filter(slug=lane).first()
             due = self.calls.due().filter(assistant=assistant).order_by("due_at", "id")
@@ -88,18 +106,23 @@ class Calls:
             busy = Call.objects.in_flight().filter(assistant=assistant).count()
             if busy >= assistant.concurrency or start > timezone.now() + LOOKAHEAD:
                 return None, None
-            try:
-                return call, _begin(call, start)
-            except money.CapReached as reached:
-                # Calls in flight may cost less than was reserved for them, and so make room.
-                sharing = call.batch.calls if reached.cap == Batch.Cap.OWN else Call.objects
-                if sharing.in_flight().exists():
-                    return None, None
-                batches.stop(batch=call.batch, cap=reached.cap)
-                return call, None
+            return call, _begin(call, start)
 
 
-@transaction.atomic
+def _stop_at_cap(call: Call, cap: Batch.Cap) -> bool:
+    """Returns whether the lane can go on."""
+    # Calls in flight may cost less than was reserved for them, and so make room.
+    sharing = call.batch.calls if cap == Batch.Cap.OWN else Call.objects
+    if sharing.in_flight().exists():
+        return False
+    with writing():
+        batch = batches.lock(call.batch)
+        if money.room_for(call, batch) or batch.settled:  # since the claim was refused
+            return False
+        batches.stop(batch=batch, cap=cap)
+    return True
+
+
 def _begin(call: Call, start: datetime) -> Attempt | None:
     if not call.claim():
         return None
@@ -124,31 +147,63 @@ def _settle(batch_id: int) -> None:
     except Exception:
         # One batch that cannot finish must not hold up the calls of the others.
         log.exception("batch=%s could not be finished", batch_id)
+        alert(
+            key=f"unfinished {batch_id}",
+            subject=f"The {Batch.objects.get(pk=batch_id)} could not be finished",
+            body="Its replies are stored, and it is tried again and again. The log has the cause.",
+        )
 
 
 def record(*, attempt: Attempt, outcome: Reply | AskError) -> None:
     """Store what an attempt came to. Doing so twice changes nothing."""
-    call, cost = attempt.call, _cost(attempt, outcome)
+    call, batch, cost = attempt.call, attempt.call.batch, _cost(attempt, outcome)
+    ids = f"purpose={batch.purpose} window={batch.window_id} ask={call.pk} assistant={call.assistant.slug}"
+    try:
+        _record(attempt, outcome, cost)
+    except OUTAGES:
+        raise
+    except Exception:
+        # Left as it is, the call would be paid for again when its lease ran out, and fail the same way.
+        log.exception("%s attempt=%s reply could not be stored", ids, attempt.number)
+        _set_aside(attempt, outcome, cost)
+        return
+    log.log(
+        logging.INFO if isinstance(outcome, Reply) else logging.WARNING,
+        "%s attempt=%s cost=%s %s",
+        *(ids, attempt.number, "unknown" if cost is None else cost),
+        "answered" if isinstance(outcome, Reply) else f"{outcome.fault}: {outcome}",
+    )
+
+
+def _record(attempt: Attempt, outcome: Reply | AskError, cost: Decimal | None) -> None:
     facts: dict[str, Any] = {"cost": cost, "usage": usage_data(outcome.usage), "ended_at": timezone.now()}
     if isinstance(outcome, AskError):
         facts |= {"fault": outcome.fault, "detail": str(outcome), "raw": outcome.raw}
     row = Attempt.objects.filter(pk=attempt.pk)
-    batch = call.batch
-    with transaction.atomic():
+    with writing():
         if not row.filter(ended_at=None).update(**facts):
             return
         if isinstance(outcome, AskError):
-            _failed(call, outcome)
-        elif not _store(call, outcome):
+            _failed(attempt.call, outcome)
+        elif not _store(attempt.call, outcome):
             row.update(raw=outcome.raw)  # it was paid for, so it is kept
         money.replace_reservation(attempt, cost)
-    log.log(
-        logging.INFO if isinstance(outcome, Reply) else logging.WARNING,
-        "purpose=%s window=%s ask=%s assistant=%s attempt=%s cost=%s %s",
-        *(batch.purpose, batch.window_id, call.pk, call.assistant.slug, attempt.number),
-        "unknown" if cost is None else cost,
-        "answered" if isinstance(outcome, Reply) else f"{outcome.fault}: {outcome}",
-    )
+
+
+def _set_aside(attempt: Attempt, outcome: Reply | AskError, cost: Decimal | None) -> None:
+    """End the call for good, and keep its reply as plain ASCII, which any database takes."""
+    call, raw = attempt.call, json.dumps(outcome.raw, default=repr)
+    fault = {"fault": batches.UNSTORED, "detail": "The reply could not be stored. The log has the cause."}
+    unended = Attempt.objects.filter(pk=attempt.pk, ended_at=None)
+    with writing():
+        if unended.update(ended_at=timezone.now(), cost=cost, raw=raw, **fault):
+            Call.objects.filter(pk=call.pk).unended().update(state=Call.State.FAILED, due_at=None, **fault)
+            money.replace_reservation(attempt, cost)
+            alert(
+                key=f"unstored {call.batch_id}",
+                subject=f"A reply for the {call.batch} could not be stored",
+                body=f"It is kept with {attempt}, and is not asked again. The log has the cause.",
+            )
 
 
 def _store(call: Call, reply: Reply) -> bool:
@@ -172,13 +227,14 @@ def _cost(attempt: Attempt, outcome: Reply | AskError) -> Decimal | None:
     # The reported model is what was billed, but a dated name may not be on the price list yet.
     for model in filter(None, (outcome.model, attempt.call.model)):
         cost = prices.cost(attempt.call.provider, model, outcome.usage, attempt.started_at)
-        if cost is not None:
+        if cost is not None and 0 <= cost < ABSURD_COST:
             return cost.quantize(money.MICRO)
     return None
 
 
 def _failed(call: Call, error: AskError) -> None:
     now, assistant = timezone.now(), Assistant.objects.filter(pk=call.assistant_id)
+    assistant.select_for_update(no_key=True).get()  # before any of its calls
     asked_to_wait = min(error.retry_after or 0, LONGEST_RETRY_AFTER)
     if error.fault is Fault.RATE_LIMIT:
         # The limit is the account's, so every call waits, rather than each using up an attempt.

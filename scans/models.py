@@ -102,6 +102,22 @@ class Month(models.Model):
         return f"{self.first_day:%B %Y}"
 
 
+class Pulse(models.Model):
+    """When a process last ran the schedule, or was last there to take work."""
+
+    class Role(models.TextChoices):
+        SCHEDULE = "schedule"
+        WORKER = "worker"
+
+    role = models.CharField(max_length=10, choices=Role)
+    host = models.CharField(max_length=255)
+    pid = models.PositiveIntegerField()
+    at = models.DateTimeField()
+
+    def __str__(self) -> str:
+        return f"{self.role} {self.pid}@{self.host}"
+
+
 class Alert(models.Model):
     """A message to staff. It is stored with the event and mailed afterwards, once for its key."""
 

@@ -88,16 +88,24 @@ def estimate_ask(provider: str, model: str, search: bool) -> Decimal | None:
 
 def reserve(call: Call, now: datetime.datetime) -> Decimal:
     """Count the call against both caps before it is sent. The caller's transaction undoes a refusal."""
-    amount = STAND_IN if call.estimate is None else call.estimate
+    amount = _reservation(call)
     add = {"committed": F("committed") + amount}
     if not Batch.objects.filter(pk=call.batch_id, committed__lte=F("cap") - amount).update(**add):
-        raise CapReached(Batch.Cap.OWN)
+        raise CapReached(Batch.Cap.OWN, call)
     month = Month.objects.filter(pk=first_day(now), committed__lte=settings.MONTHLY_CAP - amount)
     if not month.update(**add):
         Month.objects.get_or_create(pk=first_day(now))
         if not month.update(**add):
-            raise CapReached(Batch.Cap.MONTH)
+            raise CapReached(Batch.Cap.MONTH, call)
     return amount
+
+
+def _reservation(call: Call) -> Decimal:
+    return STAND_IN if call.estimate is None else call.estimate
+
+
+def room_for(call: Call, batch: Batch) -> bool:
+    return _reservation(call) <= min(batch.cap - batch.committed, left_this_month())
 
 
 def replace_reservation(attempt: Attempt, cost: Decimal | None) -> None:
@@ -109,5 +117,5 @@ def replace_reservation(attempt: Attempt, cost: Decimal | None) -> None:
 
 
 class CapReached(Exception):
-    def __init__(self, cap: Batch.Cap) -> None:
-        self.cap = cap
+    def __init__(self, cap: Batch.Cap, call: Call) -> None:
+        self.cap, self.call = cap, call

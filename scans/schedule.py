@@ -9,8 +9,10 @@ from django.utils import timezone
 
 from index.errors import UserError
 from index.models import Industry, Window
-from scans import batches, money
+from jobs.leases import OUTAGES
+from scans import batches, money, pulses
 from scans.alerts import alert, send_alerts
+from scans.models import Pulse
 from scans.panel import choose_panel
 from scans.windows import estimate, open_window
 from verification import stores
@@ -37,18 +39,28 @@ def due_at(industry: Industry) -> datetime | None:
 
 
 def tick() -> None:
+    pulses.beat(Pulse.Role.SCHEDULE)
     batches.resume_within_monthly_cap()
     for industry in Industry.objects.filter(scheduled=True):
         try:
             open_if_due(industry)
         except UserError as error:
-            alert(
-                key=f"not started {industry.pk} {due_at(industry)}",
-                subject=f"The scan of {industry} is due, but cannot start",
-                body=str(error),
-            )
+            _not_started(industry, str(error))
+        except OUTAGES:
+            raise
+        except Exception:  # one industry must not hold up the others, or the alerts
+            log.exception("industry=%s could not be opened", industry.slug)
+            _not_started(industry, "Something unforeseen went wrong. The log has the cause.")
         _alert_if_overdue(industry)
     send_alerts()
+
+
+def _not_started(industry: Industry, why: str) -> None:
+    alert(
+        key=f"not started {industry.pk} {due_at(industry)}",
+        subject=f"The scan of {industry} is due, but cannot start",
+        body=why,
+    )
 
 
 def open_if_due(industry: Industry) -> Window | None:

@@ -197,8 +197,9 @@ def _publish(window: Window, note: str) -> Window:
 
 
 def _unfinished(window: Window) -> tuple[Window, Batch]:
-    """Locked in the order in which a settling worker locks them."""
-    batch = window.batches.select_for_update(no_key=True).filter(purpose=PURPOSE).first()
+    """Both locked, in the order in which workers lock them."""
+    if batch := window.batches.filter(purpose=PURPOSE).first():
+        batch = batches.lock(batch)
     window = Window.objects.select_for_update(no_key=True).get(pk=window.pk)
     if not batch or window.status not in (Window.Status.RUNNING, Window.Status.HELD):
         raise UserError(f"{window} is already {window.status}.")

@@ -1,6 +1,7 @@
 """The demo's six weeks, made by running the real pipeline against the simulator with the clock set back."""
 
-from collections.abc import Iterator, Sequence
+import time
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import timedelta
 from unittest.mock import patch
@@ -12,7 +13,7 @@ from filelock import FileLock
 from index.files.catalogue import read_catalogue
 from index.loading import load
 from index.models import Industry, Window
-from jobs.running import run
+from jobs.work import Work, drain
 from scans import batches, windows
 from scans.calls import Calls
 from scans.models import Batch
@@ -52,11 +53,19 @@ def _make_history(simulator: Simulator) -> None:
 
 def _scan(industries: Sequence[Industry], week: int) -> None:
     tracked = stores.track(stores.domains_of(industries))
-    run([stores.StoreChecks()], until=lambda: not stores.unchecked(tracked).exists(), poll=0.05)
+    _do(stores.StoreChecks(), while_=stores.unchecked(tracked).exists)
     for industry in industries:
         if industry.windows.count() == week:  # else an interrupted run has opened it
             windows.open_window(industry=industry, panel=choose_panel(industry))
-    run([Calls()], until=lambda: not batches.still_working(Batch.objects.all()), poll=0.1)
+    _do(Calls(), while_=lambda: batches.still_working(Batch.objects.all()))
+
+
+def _do(work: Work, *, while_: Callable[[], bool]) -> None:
+    """In this one thread: the simulator answers at once, so more would only take turns at the interpreter."""
+    while while_():
+        for lane in work.wanted():
+            drain(work, lane, stop=lambda: False)
+        time.sleep(0.02)  # until a retry is due
 
 
 @contextmanager

@@ -87,11 +87,35 @@ if _database["ENGINE"].endswith("sqlite3"):
         "timeout": 60,
     }
 else:
-    _database.setdefault("OPTIONS", {}).setdefault("connect_timeout", 5)
+    # Without these, a query to a machine that has vanished waits for a quarter of an hour or more.
+    _limits = {
+        "connect_timeout": 5,
+        "keepalives_idle": 10,
+        "keepalives_interval": 5,
+        "tcp_user_timeout": 20_000,
+    }
+    _database["OPTIONS"] = _limits | _database.get("OPTIONS", {})
 DATABASES = {"default": _database}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
+# Celery
 CELERY_BROKER_URL = REDIS_URL
+CELERY_TASK_DEFAULT_QUEUE = "shortlist"
+CELERY_TASK_SERIALIZER = "json"
+CELERY_ACCEPT_CONTENT = ["json"]
+CELERY_TASK_IGNORE_RESULT = True
+CELERY_WORKER_PREFETCH_MULTIPLIER = 1
+CELERY_BROKER_CONNECTION_RETRY_ON_STARTUP = True
+CELERY_BROKER_CONNECTION_MAX_RETRIES = None  # wait for Redis, however long
+CELERY_BROKER_CHANNEL_ERROR_RETRY = True
+CELERY_BROKER_TRANSPORT_OPTIONS = {
+    "socket_connect_timeout": 3,
+    "socket_timeout": 10,
+    "socket_keepalive": True,
+    "health_check_interval": 10,
+    "max_retries": 1,  # a sender gives up soon, since the next message says the same
+    "interval_start": 0.2,
+}
 
 # Mail
 _mail = urlsplit(env.address("SHORTLIST_SMTP_URL", "smtp", "smtps", "smtp+starttls"))
@@ -112,6 +136,8 @@ ALLOWED_HOSTS = ["127.0.0.1", "localhost", "[::1]", urlsplit(SITE_URL).hostname 
 ALLOWED_HOSTS += env.words("SHORTLIST_ALLOWED_HOSTS")
 CSRF_TRUSTED_ORIGINS = [SITE_URL]
 SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SITE_URL.startswith("https://")
+# The server speaks no TLS, so an https address means a proxy, which must set this header.
+SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https") if SESSION_COOKIE_SECURE else None
 AUTH_PASSWORD_VALIDATORS = [
     {"NAME": f"django.contrib.auth.password_validation.{name}Validator"}
     for name in ("UserAttributeSimilarity", "MinimumLength", "CommonPassword", "NumericPassword")
@@ -171,15 +197,17 @@ WHITENOISE_USE_FINDERS = True  # no collectstatic step
 TIME_ZONE = "UTC"
 USE_I18N = False
 
+LOGGED_APPS = ("jobs", "verification", "scans")
+_level = env.choice("SHORTLIST_LOG_LEVEL", "ERROR", "WARNING", "INFO", "DEBUG")
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
     "formatters": {"plain": {"()": "shortlist.logs.SecretHidingFormatter"}},
     "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
     "root": {"handlers": ["stderr"], "level": "ERROR"},
-    "loggers": {"django": {"level": "ERROR"}}
-    | {
-        app: {"level": env.choice("SHORTLIST_LOG_LEVEL", "ERROR", "WARNING", "INFO", "DEBUG")}
-        for app in ("jobs", "verification", "scans")
+    "loggers": {
+        "django": {"level": "ERROR"},
+        "jobs.running": {"level": "WARNING"},  # what it says is for whoever waits at the terminal
+        **{app: {"level": _level} for app in LOGGED_APPS},
     },
 }

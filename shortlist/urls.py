@@ -1,4 +1,6 @@
 from django.contrib import admin
 from django.urls import path
 
-urlpatterns = [path("admin/", admin.site.urls)]
+from shortlist.health import healthz
+
+urlpatterns = [path("admin/", admin.site.urls), path("healthz", healthz)]

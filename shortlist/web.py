@@ -12,10 +12,15 @@ from granian.constants import Interfaces
 from index.errors import UserError
 
 
-def check_port(host: str, port: int) -> None:
-    """Granian shares its port, so a second server would start without complaint and take half the requests."""
+def check_port(host: str, port: int) -> str:
+    """Returns the host as an IP address, which is all that Granian takes.
+
+    Granian shares its port, so a second server would start without complaint and take half the requests.
+    """
     try:
-        socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET).close()
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        with socket.create_server((host, port), family=family) as probe:
+            return str(probe.getsockname()[0])
     except OSError as error:
         cause = os.strerror(error.errno) if error.errno and error.errno > 0 else "no such address"
         raise UserError(f"Cannot listen on {host}:{port} ({cause}). Choose another with --port.") from None

@@ -52,6 +52,12 @@ def comma_list(text: str) -> list[str]:
     return items
 
 
+def positive(text: str) -> int:
+    if not (text.isdecimal() and 0 < int(text) <= 1000):
+        raise ArgumentTypeError(f"{text!r} is not a number from 1 to 1000")
+    return int(text)
+
+
 def port(text: str) -> int:
     if not (text.isdecimal() and 0 < int(text) < 65536):
         raise ArgumentTypeError(f"{text!r} is not a port from 1 to 65535")

@@ -15,7 +15,7 @@ from index.errors import UserError
 from index.files.catalogue import read_catalogue, starter_files
 from index.loading import load
 from index.models import Industry, Window
-from jobs.running import run
+from jobs.running import run, wind_down
 from jobs.work import all_work
 from scans import money, schedule, windows
 from scans.panel import askable, choose_panel
@@ -80,6 +80,7 @@ class Command(ShortlistCommand):
         print(f"{settings.SITE_NAME} is at {local}/ (Ctrl-C stops it)", flush=True)
         threading.Thread(target=_keep_schedule, args=(chosen,), daemon=True).start()
         web.serve(host=HOST, port=options["port"])
+        wind_down()
 
 
 def _any_scheduled() -> bool:

@@ -1,0 +1,33 @@
+"""Lets many threads share one database."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
+
+from django.db import connection, transaction
+
+_writer = threading.Lock()
+
+
+@contextmanager
+def writing() -> Iterator[None]:
+    """A transaction. SQLite's writers wait by sleeping and trying again, so they queue here instead."""
+    queues = connection.vendor == "sqlite" and not connection.in_atomic_block
+    with _writer if queues else nullcontext(), transaction.atomic():
+        yield
+
+
+def use_pool(size: int) -> None:
+    """From now on, this process's threads share at most `size` connections to PostgreSQL."""
+    if connection.vendor == "postgresql":
+        connection.close()
+        connection.settings_dict["CONN_MAX_AGE"] = 0
+        # Left to itself, a pool waits ever longer between tries, and so misses the end of an outage.
+        pool = {"min_size": 1, "max_size": size, "timeout": 10, "reconnect_timeout": 3}
+        connection.settings_dict["OPTIONS"]["pool"] = pool
+
+
+def lend_connection() -> None:
+    """Before a long wait, give this thread's connection back, if it came from a pool."""
+    if connection.settings_dict["OPTIONS"].get("pool"):
+        connection.close()

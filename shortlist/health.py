@@ -1,0 +1,46 @@
+"""/healthz. It is public, so it says what is down and leaves the cause to the log."""
+
+import logging
+
+from django.conf import settings
+from django.db import Error, connection
+from django.http import HttpRequest, JsonResponse
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_safe
+
+log = logging.getLogger(__name__)
+PATIENCE = 2  # seconds
+
+
+@never_cache
+@require_safe
+def healthz(request: HttpRequest) -> JsonResponse:
+    parts = {"database": _database(), "broker": broker()}
+    down = "down" in parts.values()
+    return JsonResponse({"status": "down" if down else "ok", **parts}, status=503 if down else 200)
+
+
+def _database() -> str:
+    try:
+        with connection.cursor() as cursor:
+            cursor.execute("SELECT 1 FROM django_migrations LIMIT 1")
+    except Error as error:
+        log.error("the database is down: %s", error)
+        return "down"
+    return "ok"
+
+
+def broker() -> str:
+    if not settings.REDIS_URL:
+        return "unused"
+    import redis  # slow to import
+
+    try:
+        with redis.Redis.from_url(
+            settings.REDIS_URL, socket_connect_timeout=PATIENCE, socket_timeout=PATIENCE
+        ) as client:
+            client.ping()
+    except (redis.RedisError, ValueError) as error:
+        log.error("the broker is down: %s", error)
+        return "down"
+    return "ok"

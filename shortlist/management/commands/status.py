@@ -1,0 +1,124 @@
+import socket
+from collections.abc import Iterator
+from datetime import datetime
+from typing import Any
+
+from django.core.management.base import CommandParser
+
+from index.errors import UserError
+from index.exports import to_json
+from scans import money, pulses
+from scans.models import Pulse
+from scans.status import Status, gather
+from shortlist import health
+from shortlist.management.base import ShortlistCommand
+from shortlist.terminal import count, table
+
+SHOWN_ALERTS = 5
+
+
+class Command(ShortlistCommand):
+    help = "Show the schedule, unfinished windows, paused assistants and this month’s spend."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("--format", choices=["text", "json"], default="text")
+        parser.add_argument(
+            "--check",
+            choices=Pulse.Role.values,
+            help="only exit non-zero unless the schedule, or a worker on this host, is alive",
+        )
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        if options["check"]:
+            _check(Pulse.Role(options["check"]))
+        elif options["format"] == "json":
+            print(to_json(_data(gather(), health.broker())), end="")
+        else:
+            print("\n".join(_lines(gather(), health.broker())))
+
+
+def _check(role: Pulse.Role) -> None:
+    alive = pulses.alive(role)
+    if not (alive.filter(host=socket.gethostname()) if role == Pulse.Role.WORKER else alive):
+        raise UserError(f"No {role} has shown a sign of life in the last {pulses.SILENCE.seconds} seconds.")
+
+
+def _lines(status: Status, broker: str) -> Iterator[str]:
+    mend = "`shortlist up`" if status.workers is None else "`shortlist beat` and `shortlist worker`"
+    ran = f"last ran {_time(status.schedule_ran_at)}" if status.schedule_ran_at else "has never run"
+    yield "Schedule: running" if status.schedule_alive else f"Schedule: stopped, and {ran}. It needs {mend}."
+    if status.workers is not None:
+        yield f"Workers: {len(status.workers) or 'none. Start `shortlist worker`.'}"
+        yield f"Broker: {broker}"
+    cap, left = money.in_dollars(status.cap), money.in_dollars(status.left)
+    yield f"Spent this month: {status.spent}, with {left} left under the cap of {cap}"
+    for assistant in status.paused:
+        yield f"{assistant.name} is paused: {assistant.paused}"
+    if alerts := status.unsent_alerts:
+        yield f"{count(len(alerts), 'alert')} not mailed:"
+        yield from (f"  {_time(each.created_at)}  {each.subject}" for each in alerts[:SHOWN_ALERTS])
+
+    rows = [
+        (
+            each.industry.slug,
+            each.latest.key if each.latest else "none",
+            _time(each.next_scan) if each.next_scan else "not scheduled",
+            "overdue" if each.overdue else "",
+        )
+        for each in status.industries
+    ]
+    yield ""
+    yield table([("Industry", "Latest", "Next scan", ""), *rows]) if rows else "No industry is loaded."
+    for each in status.windows:
+        progress = f"{each.answered} of {count(each.asks, 'ask')} answered, {each.failed} failed"
+        yield f"\n{each.window} is {each.state}: {progress}, cost {each.cost}"
+        yield from (f"  {reason}" for reason in each.why)
+
+
+def _time(moment: datetime) -> str:
+    return f"{moment:%Y-%m-%d %H:%M} UTC"
+
+
+def _data(status: Status, broker: str) -> dict[str, Any]:
+    return {
+        "schedule": {"alive": status.schedule_alive, "ran_at": _iso(status.schedule_ran_at)},
+        "workers": status.workers and [{"host": each.host, "pid": each.pid} for each in status.workers],
+        "broker": broker,
+        "month": {"cost": _cost(status.spent), "cap": float(status.cap), "left": float(status.left)},
+        "paused": [{"assistant": each.slug, "why": each.paused} for each in status.paused],
+        "unsent_alerts": [
+            {"subject": each.subject, "at": _iso(each.created_at)} for each in status.unsent_alerts
+        ],
+        "industries": [
+            {
+                "industry": each.industry.slug,
+                "latest": each.latest.key if each.latest else None,
+                "next_scan": _iso(each.next_scan),
+                "overdue": each.overdue,
+            }
+            for each in status.industries
+        ],
+        "windows": [
+            {
+                "industry": each.window.industry.slug,
+                "window": each.window.key,
+                "id": each.window.pk,
+                "state": each.state,
+                "asks": each.asks,
+                "answered": each.answered,
+                "failed": each.failed,
+                "cost": _cost(each.cost),
+                "why": each.why,
+            }
+            for each in status.windows
+        ],
+    }
+
+
+def _iso(moment: datetime | None) -> str | None:
+    return moment.isoformat(timespec="seconds") if moment else None
+
+
+def _cost(spend: money.Spend) -> dict[str, Any]:
+    known = None if spend.unknown and not spend.known else float(spend.known)
+    return {"usd": known, "unknown_calls": spend.unknown}

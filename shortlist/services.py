@@ -1,0 +1,86 @@
+"""Runs Celery's worker and beat."""
+
+import logging
+import os
+import socket
+import threading
+from contextlib import suppress
+
+from django.conf import settings
+from django.db import Error, connection
+
+from index.errors import UserError
+from jobs.database import use_pool
+from scans import assistants, pulses
+from scans.models import Pulse
+from scans.panel import missing_setting
+from shortlist import environment
+
+log = logging.getLogger(__name__)
+PULSE = 10  # seconds
+
+
+def work(*, threads: int, connections: int) -> int:
+    """Returns the exit code."""
+    _prepare("worker")
+    from shortlist.celery import app
+
+    use_pool(connections)
+    for provider in assistants.PROVIDERS:
+        if not missing_setting(provider):
+            assistants.warm(provider)
+    stopped = threading.Event()
+    pulse = threading.Thread(target=_keep_pulse, args=(stopped,), daemon=True)
+    pulse.start()
+    worker = app.Worker(
+        hostname=f"{os.getpid()}@{socket.gethostname()}",
+        pool_cls="threads",
+        concurrency=threads,
+        quiet=True,
+        without_gossip=True,
+        without_mingle=True,
+        without_heartbeat=True,
+    )
+    log.info("worker started, with %s threads", threads)
+    try:
+        worker.start()
+    finally:
+        stopped.set()
+        pulse.join(PULSE)
+    return int(worker.exitcode or 0)
+
+
+def beat() -> None:
+    _prepare("beat")
+    from celery.beat import Service
+
+    from shortlist.celery import app
+
+    connection.close()
+    log.info("beat started")
+    # The plain scheduler keeps no file: what is due is read from the database at each tick.
+    Service(app, scheduler_cls="celery.beat:Scheduler", max_interval=1).start(embedded_process=False)
+
+
+def _prepare(command: str) -> None:
+    if not settings.REDIS_URL:
+        raise UserError(
+            f"`shortlist {command}` needs REDIS_URL. Without Redis, `shortlist up` does its work."
+        )
+    if not environment.text("SHORTLIST_LOG_LEVEL"):
+        for name in (*settings.LOGGED_APPS, __name__):
+            logging.getLogger(name).setLevel(logging.INFO)
+
+
+def _keep_pulse(stopped: threading.Event) -> None:
+    while not stopped.is_set():
+        try:
+            pulses.beat(Pulse.Role.WORKER)
+        except Error as error:
+            log.warning("no pulse stored: %s", error)
+        finally:
+            connection.close()
+        stopped.wait(PULSE)
+    with suppress(Error):
+        pulses.leave(Pulse.Role.WORKER)
+    connection.close()
