@@ -138,6 +138,8 @@ CSRF_TRUSTED_ORIGINS = [SITE_URL]
 SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SITE_URL.startswith("https://")
 # The server speaks no TLS, so an https address means a proxy, which must set this header.
 SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https") if SESSION_COOKIE_SECURE else None
+# How many proxies stand in front and add to X-Forwarded-For. With none, that header is ignored.
+TRUSTED_PROXIES = int(env.number("SHORTLIST_TRUSTED_PROXIES", 0, most=10))
 AUTH_PASSWORD_VALIDATORS = [
     {"NAME": f"django.contrib.auth.password_validation.{name}Validator"}
     for name in ("UserAttributeSimilarity", "MinimumLength", "CommonPassword", "NumericPassword")
@@ -171,6 +173,7 @@ MIDDLEWARE = [
 ]
 # Any other write empties the page cache. Each is an app, a model, a field, or a model's inserts.
 CACHE_IGNORES = [
+    "index.Allowance",
     *("admin", "auth", "axes", "contenttypes", "sessions", "scans"),  # on no public page
     *("index.Assistant.next_call_at", "index.Answer:insert"),  # written by every call
     *("index.Mention", "index.PanelMember", "index.Result", "index.RosterEntry"),  # shown with their window

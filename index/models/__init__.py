@@ -1,3 +1,4 @@
+from index.models.allowances import Allowance
 from index.models.catalogue import (
     Alias,
     Assistant,
@@ -15,6 +16,7 @@ from index.models.windows import Answer, Mention, PanelMember, Result, RosterEnt
 
 __all__ = [
     "Alias",
+    "Allowance",
     "Answer",
     "Assistant",
     "Brand",
