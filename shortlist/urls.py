@@ -1,6 +1,9 @@
 from django.contrib import admin
-from django.urls import path
+from django.urls import include, path
 
 from shortlist.health import healthz
 
-urlpatterns = [path("admin/", admin.site.urls), path("healthz", healthz)]
+urlpatterns = [path("admin/", admin.site.urls), path("healthz", healthz), path("", include("index.urls"))]
+
+handler400 = "index.views.errors.bad_request"
+handler404 = "index.views.errors.not_found"

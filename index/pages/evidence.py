@@ -1,0 +1,126 @@
+"""A window's answers laid out by question and assistant, with the brands that each named."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+
+from index.method.tally import one_decimal
+from index.models import Answer, Mention, PanelMember, Question, RosterEntry, Window
+
+
+@dataclass(frozen=True)
+class Ask:
+    """One question put to one assistant."""
+
+    question: Question
+    member: PanelMember
+    answer: Answer | None  # None after an error or a time-out
+    mentions: list[Mention]
+    url: str
+
+    @property
+    def is_public(self) -> bool:
+        return bool(self.answer and self.answer.is_public)
+
+    @property
+    def citations(self) -> list[dict[str, str]]:
+        """Pages read sources only here, so that none shows those that are not public."""
+        return self.answer.citations if self.answer and self.is_public else []
+
+    @cached_property
+    def domains(self) -> set[str]:
+        return {domain for citation in self.citations if (domain := citation.get("domain"))}
+
+    def mention_of(self, slug: str) -> Mention | None:
+        return next((mention for mention in self.mentions if mention.entry.slug == slug), None)
+
+
+@dataclass(frozen=True)
+class Pick:
+    """A brand, and its mentions in the answers to one question."""
+
+    entry: RosterEntry
+    mentions: list[Mention]
+
+
+@dataclass(frozen=True)
+class Asked:
+    """One question put to the whole panel."""
+
+    number: int
+    question: Question
+    asks: list[Ask]
+    url: str
+
+    @cached_property
+    def answered(self) -> list[Ask]:
+        return [ask for ask in self.asks if ask.answer]
+
+    @cached_property
+    def picks(self) -> list[Pick]:
+        """Named by most assistants first, then named earliest."""
+        picks: dict[str, Pick] = {}
+        for mention in (mention for ask in self.asks for mention in ask.mentions):
+            picks.setdefault(mention.entry.slug, Pick(mention.entry, [])).mentions.append(mention)
+        return sorted(
+            picks.values(),
+            key=lambda pick: (-len(pick.mentions), sum(m.position for m in pick.mentions), pick.entry.slug),
+        )
+
+    @cached_property
+    def agreed(self) -> list[Pick]:
+        """Named in every answer, where there are at least two."""
+        return [pick for pick in self.picks if len(pick.mentions) == len(self.answered) > 1]
+
+
+class Evidence:
+    """With `question_id`, only that question's answers are read."""
+
+    def __init__(self, window: Window, question_id: int | None = None) -> None:
+        self.panel = list(window.panel.select_related("assistant"))
+        self.roster = {
+            entry.slug: entry for entry in window.roster.defer("aliases", "exceptions", "absorbed")
+        }
+        stored = window.answers.defer("raw", "usage")
+        if question_id is not None:
+            stored = stored.filter(question=question_id)
+        answers = {(answer.question_id, answer.member_id): answer for answer in stored}
+        entries = {entry.pk: entry for entry in self.roster.values()}
+        mentions = defaultdict(list)
+        for mention in Mention.objects.filter(answer__in=stored.values("pk")):
+            mention.entry = entries[mention.entry_id]
+            mentions[mention.answer_id].append(mention)
+        base = window.get_absolute_url()
+
+        def ask(question: Question, member: PanelMember) -> Ask:
+            if answer := answers.get((question.pk, member.pk)):
+                answer.member = member
+            url = f"{base}answers/{question.pk}/{member.slug}/"
+            return Ask(question, member, answer, mentions[answer.pk] if answer else [], url)
+
+        self.questions = [
+            Asked(number, each, [ask(each, member) for member in self.panel], f"{base}questions/{each.pk}/")
+            for number, each in enumerate(window.question_set.questions(), 1)
+        ]
+
+    @property
+    def answered(self) -> list[Ask]:
+        return [ask for asked in self.questions for ask in asked.answered]
+
+
+@dataclass(frozen=True)
+class Source:
+    domain: str
+    answers: int
+    percent: float
+
+
+def cited(asks: Iterable[Ask]) -> list[Source]:
+    """The domains of the public answers among these, most cited first. An answer counts once for each."""
+    public = [ask for ask in asks if ask.is_public]
+    counts = Counter(domain for ask in public for domain in ask.domains)
+    return [
+        Source(domain, count, one_decimal(100 * count, len(public)))
+        for domain, count in sorted(counts.items(), key=lambda item: (-item[1], item[0]))
+    ]

@@ -1,0 +1,52 @@
+"""Where a brand stands in each of its industries, and so why it is or is not ranked."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from index.models import Brand, Industry, Listing, Result, Verdict, Window
+
+
+@dataclass(frozen=True)
+class Standing:
+    brand: Brand
+    industry: Industry
+    result: Result | None  # in the industry's latest window
+    verdict: str  # today's, which may be newer than that window's
+
+    @property
+    def state(self) -> str:
+        if self.result and self.result.score is not None:
+            return "ranked" if self.result.rank else "never_mentioned"
+        if self.industry.open or self.verdict == Verdict.SHOPIFY:
+            return "joining"
+        verdict = self.verdict or (self.result.entry.verdict if self.result else "")
+        if verdict == Verdict.NOT_SHOPIFY:
+            return "not_shopify"
+        # A scan checks new stores before it locks its roster.
+        return "awaiting" if verdict or self.result or not self.brand.domain else "joining"
+
+
+def standings(brands: Sequence[Brand], verdicts: Mapping[str, str]) -> dict[Brand, list[Standing]]:
+    """Each brand's standings, best rank first. `verdicts` is by domain."""
+    latest = Window.objects.current().filter(roster__brand__in=brands)
+    results = Result.objects.filter(window__in=latest, entry__brand__in=brands)
+    places: dict[int, dict[Industry, Result | None]] = {brand.pk: {} for brand in brands}
+    for listing in Listing.objects.filter(brand__in=brands).select_related("industry"):
+        places[listing.brand_id][listing.industry] = None
+    for result in results.select_related("entry", "window__industry"):
+        places[result.entry.brand_id][result.window.industry] = result
+
+    def best_first(standing: Standing) -> tuple[bool, float, str]:
+        result = standing.result
+        return not result, (result and result.rank) or float("inf"), standing.industry.name
+
+    return {
+        brand: sorted(
+            (
+                Standing(brand, industry, result, brand.verdict_override or verdicts.get(brand.domain, ""))
+                for industry, result in places[brand.pk].items()
+            ),
+            key=best_first,
+        )
+        for brand in brands
+    }

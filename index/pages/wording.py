@@ -1,0 +1,38 @@
+"""Phrases that several pages share."""
+
+from collections.abc import Sequence
+
+from django.utils.dateformat import format as format_date
+
+from index.catalogue_rules import USUAL_QUESTIONS
+from index.models import Window
+
+
+def counted(number: int, noun: str, plural: str = "") -> str:
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def listed(names: Sequence[str], most: int = 6) -> str:
+    if len(names) > most:
+        names = [*names[: most - 1], f"{len(names) - most + 1} others"]
+    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
+
+
+def dated(window: Window, pattern: str = "j F Y") -> str:
+    """A second window of one day is "2 March 2026 (2)"."""
+    day = format_date(window.date, pattern)
+    return f"{day} ({window.sequence})" if window.sequence > 1 else day
+
+
+def caveats(window: Window, question_count: int) -> list[tuple[str, str]]:
+    """What sets a window apart from an ordinary scan, as a label and a sentence each."""
+    found = []
+    if window.simulated:
+        found.append(("Simulated", "No real assistant gave these answers."))
+    if window.kind == Window.Kind.IMPORT:
+        found.append(("Imported", "These answers were recorded elsewhere; we did not ask for them."))
+    if window.open:
+        found.append(("Open industry", "Every listed brand is ranked, on Shopify or not."))
+    if question_count != USUAL_QUESTIONS:
+        found.append((counted(question_count, "question"), f"The usual number is {USUAL_QUESTIONS}."))
+    return found + [("Incomplete", each["text"]) for each in window.notices if each["kind"] == "held"]
