@@ -1,10 +1,13 @@
 """What the routes for programs have in common."""
 
+import re
 from collections.abc import Callable
 from functools import wraps
+from typing import Any
 
 from django.conf import settings
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseNotAllowed
+from django.template.loader import render_to_string
 from django.utils.encoding import iri_to_uri
 
 from index.models import Window
@@ -13,6 +16,9 @@ View = Callable[..., HttpResponse]
 PLAIN = "text/plain; charset=utf-8"
 JSON = "application/json"
 METHODS = ("GET", "HEAD", "OPTIONS")
+TAGLINE = "Which Shopify brands AI assistants name when shoppers ask what to buy"
+SIMULATED = "Simulated data: the brands and the answers are invented."
+_NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
 def open_data(view: View) -> View:
@@ -55,3 +61,9 @@ def public_window(industry: str, key: str) -> Window:
     if window := (windows.newest_first() if key == "latest" else windows.filter(key=key)).first():
         return window
     raise Http404
+
+
+def xml(template: str, context: dict[str, Any], content_type: str) -> HttpResponse:
+    """The template escapes markup. Some characters XML cannot hold even when escaped, and those go."""
+    content = _NOT_XML.sub("\ufffd", render_to_string(f"data/{template}", context))
+    return HttpResponse(content, f"{content_type}; charset=utf-8")
