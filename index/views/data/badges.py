@@ -13,7 +13,7 @@ from index.views.data import look
 from index.views.data.base import PLAIN, open_data, xml
 from index.views.data.wording import dated, out_of
 
-MARGIN = 14
+SCORE_WIDTH, MARGIN = 76, 14
 LEAST_WIDTH, MOST_WIDTH = 170, 300  # of the words
 SLACK = 1.04  # the reader's fonts are not the ones measured
 
@@ -33,19 +33,15 @@ def badge(request: HttpRequest, slug: str) -> HttpResponse:
         standing = f"Joint no. {result.rank}"
     else:
         standing = f"No. {result.rank}"
-    source = f"{look.one_line(settings.SITE_NAME)} · {dated(window)}"
-    named = f"Named in {out_of(result, window).replace(' answer', ' AI answer')}"
+    source = f"{look.shorten(look.one_line(settings.SITE_NAME), look.SANS, 11, 130)} · {dated(window)}"
+    named = f"Named in {out_of(result, window, 'AI answer')}"
     lines = {
-        "name": _fitted(name, look.SERIF, 16),
+        "name": _fitted(name, look.BOLD, 17),
         "standing": _fitted(f"{standing} in {industry}", look.BOLD, 12),
         "named": _fitted(named, look.SANS, 12),
-        "source": _fitted(
-            f"{look.shorten(look.one_line(settings.SITE_NAME), look.SANS, 11, 130)} · {dated(window)}",
-            look.SANS,
-            11,
-        ),
+        "source": _fitted(source, look.SANS, 11),
     }
-    width = 76 + 2 * MARGIN + round(max(LEAST_WIDTH, *(width for _, width in lines.values())))
+    width = SCORE_WIDTH + 2 * MARGIN + round(max(LEAST_WIDTH, *(width for _, width in lines.values())))
     context = {
         **{key: text for key, (text, _) in lines.items()},
         "label": f"{'Simulated. ' * window.simulated}{name}: {standing} in {industry}. {named}. {source}",

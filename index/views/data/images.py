@@ -27,17 +27,20 @@ class Card:
         self.image = Image.new("RGB", (WIDTH, HEIGHT), look.PAPER)
         self.draw = ImageDraw.Draw(self.image)
         self.simulated = simulated
-        self.draw.rectangle((0, 0, WIDTH, 9), look.ACCENT)
+        self.draw.rounded_rectangle((LEFT, 34, LEFT + 35, 69), 5, look.ACCENT)
+        for top, length in ((42, 19), (50, 13), (58, 7)):
+            self.draw.rectangle((LEFT + 8, top, LEFT + 8 + length, top + 3), look.PAPER)
+        self.draw.line((LEFT, 90, RIGHT, 90), look.INK)
         host = urlsplit(settings.SITE_URL).netloc
-        self.text(LEFT, 72, _drawable(settings.SITE_NAME, host), SERIF, 32, look.ACCENT, width=640)
-        self.text(RIGHT, 72, corner, SANS, 24, look.MUTED, right=True)
+        self.text(LEFT + 48, 64, _drawable(settings.SITE_NAME, host), SERIF, 36, width=580)
+        self.text(RIGHT, 62, corner, SANS, 24, look.QUIET, right=True)
         if simulated:
-            self.draw.rectangle((0, 566, WIDTH, HEIGHT), look.WARNING_PAPER)
-            self.text(LEFT, 607, SIMULATED, BOLD, 24, look.WARNING)
+            self.draw.rectangle((0, 566, WIDTH, HEIGHT), look.INK)
+            self.text(LEFT, 607, SIMULATED, BOLD, 24, look.PAPER)
         else:
             self.draw.line((LEFT, 566, RIGHT, 566), look.RULE)
-            self.text(LEFT, 603, footer, SANS, 20, look.MUTED, width=700)
-            self.text(RIGHT, 603, host, BOLD, 20, look.MUTED, width=340, right=True)
+            self.text(LEFT, 603, footer, SANS, 20, look.QUIET, width=700)
+            self.text(RIGHT, 603, host, BOLD, 20, look.QUIET, width=340, right=True)
 
     def text(
         self,
@@ -51,6 +54,7 @@ class Card:
         width: int = RIGHT - LEFT,
         right: bool = False,
     ) -> None:
+        face = face if look.can_draw(words, face) else BOLD
         words = look.shorten(words, face, size, width)
         self.draw.text((x, y), words, colour, look.font(face, size), anchor="rs" if right else "ls")
 
@@ -78,10 +82,10 @@ def window_image(request: HttpRequest, industry: str, key: str) -> HttpResponse:
     )
     name = _drawable(window.industry.name, window.industry.slug)
     size = next((size for size in (60, 52) if look.font(SERIF, size).getlength(name) <= RIGHT - LEFT), 44)
-    card.text(LEFT, 160, name, SERIF, size)
+    card.text(LEFT, 168, name, SERIF, size)
     answers = f"{window.answer_count} answer{pluralize(window.answer_count)}"
     brands = "brands" if window.open else "Shopify brands"
-    card.text(LEFT, 208, f"The {brands} that AI assistants named most, in {answers}", SANS, 27, look.MUTED)
+    card.text(LEFT, 216, f"The {brands} that AI assistants named most, in {answers}", SANS, 27, look.QUIET)
     leaders = list(window.results.exclude(rank=None).select_related("entry")[:ROWS])
     for row, result in enumerate(leaders):
         _row(card, 246 + 62 * row, result)
@@ -96,16 +100,16 @@ def _row(card: Card, top: int, result: Result) -> None:
 
     middle, baseline, score = top + 31, top + 42, result.score or 0
     card.draw.line((LEFT, top, RIGHT, top), look.RULE)
-    card.text(LEFT, baseline, str(result.rank), SANS, 28, look.MUTED)
+    card.text(LEFT, baseline, str(result.rank), SANS, 28, look.QUIET)
     name = _drawable(result.entry.name, result.entry.domain or result.entry.slug)
     card.text(LEFT + 46, baseline, name, BOLD, 29, width=BAR_LEFT - LEFT - 66)
-    card.draw.rectangle((BAR_LEFT, middle - 13, BAR_RIGHT, middle + 7), look.TRACK)
-    card.draw.rectangle((BAR_LEFT, middle - 13, along(score), middle + 7), look.ACCENT)
+    card.draw.rectangle((BAR_LEFT, middle - 12, BAR_RIGHT, middle + 12), look.WASH)
+    card.draw.rectangle((BAR_LEFT, middle - 12, along(score), middle + 12), look.FILL)
     if result.interval:
         low, high = map(along, result.interval)
-        card.draw.rectangle((low, middle + 15, high, middle + 16), look.MUTED)
-        for end in (low, high - 1):
-            card.draw.rectangle((end, middle + 12, end + 1, middle + 19), look.MUTED)
+        card.draw.rectangle((low, middle - 1, high, middle + 1), look.ACCENT)
+        for end in (low, high - 2):
+            card.draw.rectangle((end, middle - 6, end + 2, middle + 6), look.ACCENT)
     card.text(RIGHT, baseline, f"{score:.1f}", BOLD, 29, right=True)
 
 
@@ -120,6 +124,6 @@ def site_image(request: HttpRequest) -> HttpResponse:
     )
     lines = ("Which Shopify brands do", "AI assistants name when", "shoppers ask what to buy?")
     for number, line in enumerate(lines):
-        card.text(LEFT, 220 + 92 * number, line, SERIF, 74)
-    card.text(LEFT, 490, "An open index. Every number leads to the answers behind it.", SANS, 31, look.MUTED)
+        card.text(LEFT, 222 + 92 * number, line, SERIF, 82)
+    card.text(LEFT, 490, "An open index. Every number leads to the answers behind it.", SANS, 31, look.QUIET)
     return card.response(f"{settings.SITE_NAME}: {TAGLINE}")

@@ -3,17 +3,19 @@
 from functools import cache
 from pathlib import Path
 
+from django.contrib.staticfiles import finders
 from PIL import ImageFont
 
-PAPER, INK, MUTED, RULE, TRACK = "#fbfaf7", "#1c1b19", "#66625b", "#d9d5cc", "#ece9e2"
-ACCENT = "#0b6655"
-WARNING, WARNING_PAPER = "#5c4300", "#fbeec1"
-SERIF, SANS, BOLD = "serif-bold", "sans", "sans-bold"
+PAPER, WASH, INK, QUIET, RULE = "#fdfcf9", "#f3f1ea", "#1b1d1f", "#5f6367", "#dedbd2"
+ACCENT, FILL = "#0b5d6b", "#86bcc3"
+SERIF = "fonts/source-serif-4-600.woff2"  # among the static files
+SANS, BOLD = "sans.woff", "sans-bold.woff"  # pages use the reader's own sans, so pictures bring one
 
 
 @cache
 def font(face: str, size: int) -> ImageFont.FreeTypeFont:
-    return ImageFont.truetype(Path(__file__).parent / "fonts" / f"{face}.woff", size)
+    path = finders.find(face) if face == SERIF else Path(__file__).parent / "fonts" / face
+    return ImageFont.truetype(str(path), size)
 
 
 def one_line(text: str) -> str:
@@ -22,7 +24,7 @@ def one_line(text: str) -> str:
 
 
 def can_draw(text: str, face: str) -> bool:
-    """The fonts hold Latin, Greek and Cyrillic. Anything else would be drawn as boxes."""
+    """The serif holds Western letters, and the sans Greek and Cyrillic too. Others would be boxes."""
     probe = font(face, 16)
     box = bytes(probe.getmask("\U0010fffd"))
     return all(bytes(probe.getmask(each)) != box for each in set(text))

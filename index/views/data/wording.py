@@ -15,8 +15,8 @@ def dated(window: Window) -> str:
     return day if window.sequence == 1 else f"{day}, run {window.sequence}"
 
 
-def out_of(result: Result, window: Window) -> str:
-    return f"{result.mentions} of {window.answer_count} answer{pluralize(window.answer_count)}"
+def out_of(result: Result, window: Window, noun: str = "answer") -> str:
+    return f"{result.mentions} of {window.answer_count} {noun}{pluralize(window.answer_count)}"
 
 
 def listed(names: Sequence[str], most: int = 3) -> str:

@@ -131,9 +131,15 @@ def test_what_is_simulated_says_so(client, teas, settings, simulated):
     for route in ("/share.png", "/industries/teas/latest.png"):
         image = picture(client.get(route))
         assert image.size == (1200, 630)
-        assert ("#{:02x}{:02x}{:02x}".format(*image.getpixel((5, 620))) == look.WARNING_PAPER) == simulated
+        assert ("#{:02x}{:02x}{:02x}".format(*image.getpixel((5, 620))) == look.INK) == simulated
     for route in ("/industries.json", "/industries/teas/latest.json"):
         assert f'"simulated": {json.dumps(simulated)}' in client.get(route).text
+
+
+def test_pictures_have_the_colours_of_the_style_sheet(client):
+    css = client.get("/static/site.css").text
+    for name in ("paper", "wash", "ink", "quiet", "rule", "accent", "fill"):
+        assert f"--{name}: {getattr(look, name.upper())};" in css
 
 
 def test_a_name_that_the_fonts_lack_is_noticed():
