@@ -151,6 +151,7 @@ INSTALLED_APPS = [
     "index",
     "verification",
     "scans",
+    "discovery",
     "django.contrib.admin",
     "django.contrib.auth",
     "django.contrib.contenttypes",
@@ -175,6 +176,7 @@ MIDDLEWARE = [
 CACHE_IGNORES = [
     "index.Allowance",
     *("admin", "auth", "axes", "contenttypes", "sessions", "scans"),  # on no public page
+    "discovery",  # a brand shows once it is listed
     *("index.Assistant.next_call_at", "index.Answer:insert"),  # written by every call
     *("index.Mention", "index.PanelMember", "index.Result", "index.RosterEntry"),  # shown with their window
     *("verification.Store.state", "verification.Store.attempts", "verification.Store.due_at"),
@@ -200,7 +202,7 @@ WHITENOISE_USE_FINDERS = True  # no collectstatic step
 TIME_ZONE = "UTC"
 USE_I18N = False
 
-LOGGED_APPS = ("jobs", "verification", "scans")
+LOGGED_APPS = ("jobs", "verification", "scans", "discovery")
 _level = env.choice("SHORTLIST_LOG_LEVEL", "ERROR", "WARNING", "INFO", "DEBUG")
 LOGGING = {
     "version": 1,
