@@ -36,7 +36,7 @@ _TAGS = {
 }
 _LINE_BREAK = re.compile(r"<br ?/?>", re.IGNORECASE)
 _EMPTY_LINK = re.compile(r"<a [^>]*>(\s*)</a>")
-_INLINE = frozenset({"Emphasis", "Strong", "Strikethrough", "Link"})
+_INLINE = frozenset({"Emphasis", "Strong", "Strikethrough", "Link", "Image"})
 BEFORE, AFTER = 70, 150  # characters of an excerpt
 
 Piece = tuple[str, Mention | None]
@@ -124,20 +124,29 @@ def highlighted(markdown: str, mentions: Sequence[Mention]) -> SafeString:
 
 
 def excerpt(markdown: str, mention: Mention) -> SafeString:
-    """The words around one mention, without formatting."""
+    """The words around one mention, within its paragraph, list item or table row."""
     before, match, after = "", "", ""
     for kind, value in _events(markdown, [mention]):
         if kind == "Piece":
             text, is_match = value
+        elif kind not in ("Start", "End"):
+            text, is_match = " ", None
+        elif value[0] in _INLINE:
+            continue
+        elif value[0] == "TableCell":
+            text, is_match = " · " if kind == "End" else "", None
+        elif match:
+            break
         else:
-            text, is_match = "" if kind in ("Start", "End") and value[0] in _INLINE else " ", None
+            before = ""
+            continue
         if is_match:
             match, after = match + after + text, ""
         elif match:
             after += text
         else:
             before += text
-    before, after = re.sub(r"\s+", " ", before).lstrip(), re.sub(r"\s+", " ", after).rstrip()
+    before, after = re.sub(r"\s+", " ", before).lstrip(), re.sub(r"\s+", " ", after).rstrip(" ·")
     if len(before) > BEFORE:
         before = "…" + before[-BEFORE:].split(" ", 1)[-1]
     if len(after) > AFTER:

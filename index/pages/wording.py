@@ -12,23 +12,21 @@ def counted(number: int, noun: str, plural: str = "") -> str:
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
 
 
-def listed(names: Sequence[str], most: int = 6) -> str:
+def listed(names: Sequence[str], most: int = 6, joint: str = "and") -> str:
     if len(names) > most:
         names = [*names[: most - 1], f"{len(names) - most + 1} others"]
-    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
+    return f" {joint} ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
 
 
 def dated(window: Window, pattern: str = "j F Y") -> str:
-    """A second window of one day is "2 March 2026 (2)"."""
+    """A second window of one day is "2 March 2026 (run 2)"."""
     day = format_date(window.date, pattern)
-    return f"{day} ({window.sequence})" if window.sequence > 1 else day
+    return f"{day} (run {window.sequence})" if window.sequence > 1 else day
 
 
 def caveats(window: Window, question_count: int) -> list[tuple[str, str]]:
     """What sets a window apart from an ordinary scan, as a label and a sentence each."""
     found = []
-    if window.simulated:
-        found.append(("Simulated", "No real assistant gave these answers."))
     if window.kind == Window.Kind.IMPORT:
         found.append(("Imported", "These answers were recorded elsewhere; we did not ask for them."))
     if window.open:

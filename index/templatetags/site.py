@@ -5,6 +5,7 @@ from typing import Any
 
 from django import template
 from django.conf import settings
+from django.contrib.humanize.templatetags.humanize import ordinal
 from django.utils.html import format_html
 from django.utils.safestring import SafeString, mark_safe
 
@@ -17,6 +18,7 @@ register.simple_tag(links.answers_url)
 register.filter(links.web_address)
 register.filter(wording.counted)
 register.filter(wording.dated)
+register.filter(ordinal)
 
 _SHOWN = (
     *("SITE_NAME", "SITE_URL", "PUBLISHER", "DISCLOSURE", "CORRECTIONS_EMAIL"),
@@ -46,8 +48,7 @@ def day(window: Window) -> SafeString:
 
 @register.filter
 def span(interval: list[float]) -> str:
-    low, high = interval
-    return f"{low}" if low == high else f"{low}–{high}"
+    return "–".join(map(str, interval))
 
 
 @register.simple_tag

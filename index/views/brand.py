@@ -1,6 +1,7 @@
 from collections import defaultdict
 from typing import Any
 
+from django.contrib.humanize.templatetags.humanize import ordinal
 from django.http import HttpRequest, HttpResponse, HttpResponsePermanentRedirect
 from django.views.decorators.http import require_safe
 
@@ -87,7 +88,7 @@ def _description(brand: Brand, result: Result | None) -> str:
     if not result:
         return f"{brand.name} is not yet in a published window."
     window = result.window
-    rank = f", and ranks {result.rank}" if result.rank else ""
+    rank = f", and ranks {ordinal(result.rank)}" if result.rank else ""
     return (
         f"{result.entry.name} was named in {result.mentions} of {window.answer_count} AI answers"
         f" in {window.industry.name} on {dated(window)}{rank}."

@@ -131,7 +131,7 @@ def _heading(key: str, order: str, path: str, **kept: str) -> Heading:
 def _close_behind(results: Sequence[Result]) -> str:
     """The brands behind the leader whose rank interval reaches first place."""
     close = [each for each in results if each.rank_interval and each.rank_interval[0] == 1 and each.rank != 1]
-    return listed([each.entry.name for each in close], most=3)
+    return listed([each.entry.name for each in close], most=3, joint="or")
 
 
 def _dataset(window: Window, description: str, results: Sequence[Result]) -> dict[str, Any]:
