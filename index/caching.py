@@ -17,7 +17,7 @@ from django.core.exceptions import MiddlewareNotUsed
 from django.db import DEFAULT_DB_ALIAS, Error, connections
 from django.http import FileResponse, HttpRequest, HttpResponse, StreamingHttpResponse
 from django.http.response import HttpResponseBase
-from django.utils.cache import cc_delim_re, patch_vary_headers
+from django.utils.cache import patch_vary_headers
 
 from index.models.generation import TABLE
 
@@ -129,7 +129,7 @@ def _is_shareable(request: HttpRequest, response: HttpResponseBase) -> bool:
         request.method == "GET" and request.path.startswith(settings.STATIC_URL) and _is_text(response)
     ):
         return False
-    return set(cc_delim_re.split(response.get("Vary", "").lower())) <= _KNOWN_VARY
+    return {name.strip() for name in response.get("Vary", "").lower().split(",")} <= _KNOWN_VARY
 
 
 def _is_text(response: HttpResponseBase) -> bool:

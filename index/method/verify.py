@@ -29,14 +29,14 @@ class Report:
     bundle: Bundle
     differences: list[str]
     withheld: list[Ask]  # answers that came without their text
-    same_matcher: bool
+    matcher_lag: int  # how many versions older the bundle's matcher is; if not 0, no text was matched again
 
 
 def verify(content: bytes) -> Report:
     bundle, data = read(content)
-    same_matcher = bundle.matcher == MATCHER_VERSION
+    lag = MATCHER_VERSION - bundle.matcher
     roster = _roster(bundle.roster)
-    matcher = Matcher(entrant.rules for entrant in roster.values()) if same_matcher else None
+    matcher = None if lag else Matcher(entrant.rules for entrant in roster.values())
     mentions: dict[Ask, list[MentionRecord]] = defaultdict(list)
     for mention in sorted(bundle.mentions, key=lambda mention: mention.position):
         mentions[mention.ask].append(mention)
@@ -57,7 +57,7 @@ def verify(content: bytes) -> Report:
     if (actual := digest(data)) != bundle.sha256:
         found.append(f"sha256: the bundle says {shown(bundle.sha256)}, but its content gives {shown(actual)}")
     withheld = [answer.ask for answer in bundle.answer_records if answer.text is None]
-    return Report(bundle, found, withheld, same_matcher)
+    return Report(bundle, found, withheld, lag)
 
 
 def _about(ask: Ask) -> str:
@@ -139,6 +139,8 @@ def _figures(bundle: Bundle, window: results.Counted, data: dict[str, Any]) -> I
     assistants = []
     for assistant in bundle.assistants:
         own = [(a.model or "", a.searched) for a in bundle.answer_records if a.assistant == assistant.slug]
+        if len(own) + assistant.errors + assistant.timeouts > len(bundle.questions):
+            yield f"assistants, {assistant.slug}: it has more answers and failures than there are questions"
         models, searched = results.assistant_counts(own)
         assistants.append(
             {"slug": assistant.slug, "models": models, "answers": len(own), "searched": searched}
@@ -154,10 +156,6 @@ def _figures(bundle: Bundle, window: results.Counted, data: dict[str, Any]) -> I
         **results.lists(rows, window.roster),
         "dropped": dropped,
     }
-    for member in data["assistants"]:
-        asked = sum(each["answers"] for each in assistants if each["slug"] == member["slug"])
-        if asked + member["errors"] + member["timeouts"] > len(bundle.questions):
-            yield f"assistants, {member['slug']}: it has more answers and failures than there are questions"
     # An assistant's name and failures are given, not computed.
     given = [{key: each[key] for key in assistants[0] if key in each} for each in data["assistants"]]
     stated = {key: data[key] for key in expected if key in data} | {"assistants": given}

@@ -9,9 +9,9 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
 
 from index.models import Brand, Result, Window
+from index.pages.wording import counted, dated
 from index.views.data import look
 from index.views.data.base import PLAIN, open_data, xml
-from index.views.data.wording import dated, out_of
 
 SCORE_WIDTH, MARGIN = 76, 14
 LEAST_WIDTH, MOST_WIDTH = 170, 300  # of the words
@@ -34,7 +34,7 @@ def badge(request: HttpRequest, slug: str) -> HttpResponse:
     else:
         standing = f"No. {result.rank}"
     source = f"{look.shorten(look.one_line(settings.SITE_NAME), look.SANS, 11, 130)} · {dated(window)}"
-    named = f"Named in {out_of(result, window, 'AI answer')}"
+    named = f"Named in {result.mentions} of {counted(window.answer_count, 'AI answer')}"
     lines = {
         "name": _fitted(name, look.BOLD, 17),
         "standing": _fitted(f"{standing} in {industry}", look.BOLD, 12),

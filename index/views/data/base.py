@@ -1,16 +1,19 @@
 """What the routes for programs have in common."""
 
 import re
-from collections.abc import Callable
+from collections import defaultdict
+from collections.abc import Callable, Sequence
 from functools import wraps
 from typing import Any
 
 from django.conf import settings
+from django.db.models import Q
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseNotAllowed
 from django.template.loader import render_to_string
 from django.utils.encoding import iri_to_uri
 
-from index.models import Window
+from index.models import Result, Window
+from index.views.page import absolute
 
 View = Callable[..., HttpResponse]
 PLAIN = "text/plain; charset=utf-8"
@@ -45,10 +48,6 @@ def open_data(view: View) -> View:
     return wrapped
 
 
-def absolute(path: str) -> str:
-    return f"{settings.SITE_URL}{path}"
-
-
 def licence_line() -> str:
     return (
         f"The figures are under {settings.DATA_LICENCE} ({settings.DATA_LICENCE_URL})."
@@ -56,11 +55,13 @@ def licence_line() -> str:
     )
 
 
-def public_window(industry: str, key: str) -> Window:
-    windows = Window.objects.public().filter(industry__slug=industry).select_related("industry")
-    if window := (windows.newest_first() if key == "latest" else windows.filter(key=key)).first():
-        return window
-    raise Http404
+def notable(windows: Sequence[Window]) -> dict[int, list[Result]]:
+    """By window, its leaders and the brands that changed by more than noise, in table order."""
+    found = defaultdict(list)
+    results = Result.objects.filter(Q(rank=1) | Q(change__in=["up", "down"]), window__in=windows)
+    for result in results.select_related("entry"):
+        found[result.window_id].append(result)
+    return found
 
 
 def xml(template: str, context: dict[str, Any], content_type: str) -> HttpResponse:

@@ -12,9 +12,11 @@ from django.template.loader import render_to_string
 from index.exports import to_json
 from index.method.verify_format import FORMAT
 from index.models import Brand, QuestionSetItem, RosterEntry, Window
-from index.views.data.base import JSON, PLAIN, SIMULATED, TAGLINE, absolute, licence_line, open_data, xml
+from index.pages.table import headline
+from index.pages.wording import dated
+from index.views.data.base import JSON, PLAIN, SIMULATED, TAGLINE, licence_line, notable, open_data, xml
 from index.views.data.files import KINDS
-from index.views.data.wording import dated, headline, notable
+from index.views.page import absolute
 
 SITEMAP_LIMIT = 50_000
 
@@ -84,7 +86,7 @@ def llms(request: HttpRequest) -> HttpResponse:
                 "name": _inert(window.industry.name),
                 "page": absolute(window.get_absolute_url()),
                 "summary": f"{dated(window)}{' (simulated)' * window.simulated}."
-                f" {_inert(headline(window, results[window.pk]))}",
+                f" {_inert(headline(results[window.pk], window.answer_count))}.",
             }
             for window in windows
         ],

@@ -8,8 +8,10 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
 
 from index.models import Industry, Result, Window
-from index.views.data.base import SIMULATED, TAGLINE, absolute, licence_line, open_data, xml
-from index.views.data.wording import dated, headline, listed, notable
+from index.pages.table import headline
+from index.pages.wording import dated, listed
+from index.views.data.base import SIMULATED, TAGLINE, licence_line, notable, open_data, xml
+from index.views.page import absolute
 
 ENTRIES = 50
 NEVER = datetime.fromtimestamp(0, UTC)  # Atom needs a date even when there is no entry
@@ -46,8 +48,8 @@ def feed(request: HttpRequest, industry: str = "") -> HttpResponse:
 def _sentences(window: Window, results: list[Result]) -> Iterator[str]:
     if window.simulated:
         yield SIMULATED
-    yield headline(window, results)
+    yield f"{headline(results, window.answer_count)}."
     for change in ("up", "down"):
         if names := [result.entry.name for result in results if result.change == change]:
-            yield f"{change.title()} by more than chance explains: {listed(names, 6)}."
+            yield f"{change.title()} by more than chance explains: {listed(names)}."
     yield from (notice["text"] for notice in window.notices)

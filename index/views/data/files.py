@@ -8,7 +8,8 @@ from django.utils.http import content_disposition_header
 
 from index import bundles, exports
 from index.models import Window
-from index.views.data.base import JSON, open_data, public_window
+from index.views.data.base import JSON, open_data
+from index.views.page import public_window
 
 CSV = "text/csv; charset=utf-8"
 

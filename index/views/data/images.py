@@ -5,14 +5,14 @@ from urllib.parse import urlsplit
 
 from django.conf import settings
 from django.http import HttpRequest, HttpResponse
-from django.template.defaultfilters import pluralize
 from PIL import Image, ImageDraw, PngImagePlugin
 
 from index.models import Result, Window
+from index.pages.wording import counted, dated
 from index.views.data import look
-from index.views.data.base import SIMULATED, TAGLINE, open_data, public_window
+from index.views.data.base import SIMULATED, TAGLINE, open_data
 from index.views.data.look import BOLD, SANS, SERIF
-from index.views.data.wording import dated
+from index.views.page import public_window
 
 WIDTH, HEIGHT = 1200, 630
 LEFT, RIGHT = 72, 1128
@@ -83,7 +83,7 @@ def window_image(request: HttpRequest, industry: str, key: str) -> HttpResponse:
     name = _drawable(window.industry.name, window.industry.slug)
     size = next((size for size in (60, 52) if look.font(SERIF, size).getlength(name) <= RIGHT - LEFT), 44)
     card.text(LEFT, 168, name, SERIF, size)
-    answers = f"{window.answer_count} answer{pluralize(window.answer_count)}"
+    answers = counted(window.answer_count, "answer")
     brands = "brands" if window.open else "Shopify brands"
     card.text(LEFT, 216, f"The {brands} that AI assistants named most, in {answers}", SANS, 27, look.QUIET)
     leaders = list(window.results.exclude(rank=None).select_related("entry")[:ROWS])
@@ -118,7 +118,7 @@ def site_image(request: HttpRequest) -> HttpResponse:
     current = Window.objects.current()
     latest, count = current.newest_first().first(), current.count()
     card = Card(
-        corner=f"{count} industr{pluralize(count, 'y,ies')} · {dated(latest)}" if latest else "",
+        corner=f"{counted(count, 'industry', 'industries')} · {dated(latest)}" if latest else "",
         footer="Public questions. Open data. Nothing can be bought.",
         simulated=settings.SIMULATED,
     )

@@ -7,6 +7,7 @@ from django.core.management.base import CommandParser
 
 from index.errors import UserError
 from index.method import verify
+from index.method.matching import MATCHER_VERSION
 from shortlist.management.base import ShortlistCommand
 from shortlist.terminal import count
 
@@ -33,7 +34,7 @@ class Command(ShortlistCommand):
         if report.differences:
             raise UserError(f"{window} does not verify: {count(len(report.differences), 'difference')}.")
         answers = len(bundle.answer_records)
-        matched = answers - len(report.withheld) if report.same_matcher else 0
+        matched = 0 if report.matcher_lag else answers - len(report.withheld)
         print(
             f"Verified {window}: every figure follows from its {count(len(bundle.mentions), 'mention')},"
             f" and {matched} of {count(answers, 'answer')} were matched again."
@@ -43,11 +44,11 @@ class Command(ShortlistCommand):
 
 def _limits(report: verify.Report) -> list[str]:
     lines = []
-    if not report.same_matcher:
-        age = "an older" if report.bundle.matcher < verify.MATCHER_VERSION else "a newer"
+    if report.matcher_lag:
+        age = "an older" if report.matcher_lag > 0 else "a newer"
         lines.append(
             f"Not matched again: any answer. The bundle comes from {age} matcher (version"
-            f" {report.bundle.matcher}; this is {verify.MATCHER_VERSION}), so its stored mentions were used."
+            f" {report.bundle.matcher}; this is {MATCHER_VERSION}), so its stored mentions were used."
         )
     numbers = defaultdict(list)
     for number, assistant in report.withheld:

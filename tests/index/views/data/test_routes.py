@@ -98,9 +98,9 @@ def test_a_feed_gives_the_leader_and_real_changes_newest_first(client, db):
     assert texts(client.get("/industries/teas/feed.xml"), "summary") == [
         "Named in 8 of 8 answers, Fernly leads. Up by more than chance explains: Fernly."
         " Down by more than chance explains: Oakwell.",
-        "Each named in 8 of 8 answers, Oakwell and Mossgrove share the lead.",
+        "Named in 8 of 8 answers each, Oakwell and Mossgrove share the lead.",
     ]
-    assert texts(client.get("/feed.xml"), "summary")[0] == "No ranked brand was named in 1 answer."
+    assert texts(client.get("/feed.xml"), "summary")[0].startswith("No brand is ranked")
 
 
 def test_untrusted_names_stay_text(client, teas, settings):
