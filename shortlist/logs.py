@@ -14,8 +14,10 @@ class SecretHidingFormatter(logging.Formatter):
 
     def format(self, record: logging.LogRecord) -> str:
         line = super().format(record)
-        passwords = [urlsplit(url).password or "" for url in (settings.DATABASE_URL, settings.REDIS_URL)]
-        for secret in (*settings.VENDOR_KEYS.values(), *passwords, settings.EMAIL_HOST_PASSWORD):
+        urls = (settings.DATABASE_URL, settings.REDIS_URL, *settings.SERVICE_URLS.values())
+        passwords = [urlsplit(url).password or "" for url in urls]
+        keys = (*settings.VENDOR_KEYS.values(), settings.CONTEXT7_API_KEY)
+        for secret in (*keys, *passwords, settings.EMAIL_HOST_PASSWORD):
             if len(secret) >= SHORTEST_SECRET:
                 line = line.replace(secret, "[hidden]")
         return line

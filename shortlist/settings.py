@@ -62,6 +62,21 @@ LEASE = env.number("SHORTLIST_LEASE", 15, least=1)
 SCAN_CAP = Decimal(str(env.number("SHORTLIST_SCAN_CAP", 10, most=1e6)))
 MONTHLY_CAP = Decimal(str(env.number("SHORTLIST_MONTHLY_CAP", 50, most=1e6)))
 
+# The site check. An address that is set is trusted; audits/sitecheck/services.py has the defaults.
+SERVICE_URLS = {
+    name: env.address(name)
+    for name in (
+        "SHORTLIST_MCP_REGISTRY_URL",
+        "SHORTLIST_NPM_REGISTRY_URL",
+        "SHORTLIST_NPM_DOWNLOADS_URL",
+        "SHORTLIST_GITHUB_API_URL",
+        "SHORTLIST_CONTEXT7_URL",
+        "SHORTLIST_WORDPRESS_URL",
+        "SHORTLIST_SHOPIFY_APPS_URL",
+    )
+}
+CONTEXT7_API_KEY = env.text("CONTEXT7_API_KEY")
+
 # The apps are wired here, so that the lower ones need not import the higher.
 WORK = {"calls": "scans.calls.Calls", "stores": "verification.stores.StoreChecks"}
 CALL_PURPOSES = {

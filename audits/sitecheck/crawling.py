@@ -1,0 +1,217 @@
+"""The files that a site keeps for crawlers: robots.txt, llms.txt and the sitemap."""
+
+import re
+import zlib
+from dataclasses import dataclass, field
+
+from defusedxml import DefusedXmlException
+from defusedxml.ElementTree import DefusedXMLParser, ParseError
+from protego import Protego
+
+from audits.sitecheck.documents import Document, absolute
+from audits.sitecheck.reports import Grade, UnavailableError, count, excerpt
+from audits.sitecheck.visits import Visit
+from verification import signs
+
+ANSWERING = (
+    *("OAI-SearchBot", "Claude-SearchBot", "PerplexityBot", "Googlebot", "Bingbot", "Applebot"),
+    *("Amzn-SearchBot", "Meta-WebIndexer", "ChatGPT-User", "Claude-User", "Perplexity-User"),
+    *("Google-Agent", "Meta-ExternalFetcher", "MistralAI-User", "Amzn-User"),
+)
+TRAINING = (
+    *("GPTBot", "ClaudeBot", "Google-Extended", "Applebot-Extended", "Meta-ExternalAgent", "CCBot"),
+    "Bytespider",
+)
+KEY_PATHS = ("/products/", "/collections/", "/docs/", "/pricing")
+TEXT_BYTES = 512_000  # RFC 9309 asks for at least 500 KiB
+SITEMAP_BYTES = 10_000_000
+MOST_SITEMAPS = 4
+MOST_ADDRESSES = 50_000  # in one file, by the sitemap protocol
+
+_AGENT_LINE = re.compile(r"^[ \t]*user[- ]?agent[ \t:]+([\w-]+).*", re.IGNORECASE)
+_HEADING = re.compile(r"# +(\S.*)")
+_MARKDOWN_LINK = re.compile(r"\]\([^)\s]{1,2000}\)")
+
+
+def _robots(visit: Visit) -> tuple[Document | None, Protego]:
+    found = visit.get(visit.address("/robots.txt"), TEXT_BYTES)
+    lines = found.page.text.splitlines() if found else []
+    # Protego would apply a group for "Claude" to Claude-User. Brackets make it match whole tokens.
+    return found, Protego.parse("\n".join(_AGENT_LINE.sub(r"User-agent: [\1]", line) for line in lines))
+
+
+def ai_crawlers(visit: Visit) -> Grade:
+    found, rules = _robots(visit)
+    url = visit.address("/robots.txt")
+
+    def blocked(tokens: tuple[str, ...], path: str) -> str:
+        return ", ".join(token for token in tokens if not rules.can_fetch(visit.address(path), f"[{token}]"))
+
+    if names := blocked(ANSWERING, "/"):
+        fix = (
+            "In robots.txt, remove the Disallow rule for these crawlers, or give each a group with Allow: /."
+        )
+        return Grade("fail", f"{url} turns away crawlers that fetch pages for answers: {names}.", fix)
+    for path in KEY_PATHS:
+        if names := blocked(ANSWERING, path):
+            return Grade("weak", f"{url} keeps {names} out of {path}.", f"Allow {path} in robots.txt.")
+    if names := blocked(TRAINING, "/"):
+        fix = "If future models should know you without searching, allow these crawlers in robots.txt."
+        return Grade("weak", f"{url} turns away only crawlers that gather training data: {names}.", fix)
+    visit.home()  # what robots.txt allows is worth nothing behind a wall
+    if not found or found.is_html:
+        return Grade("pass", f"{_absence(url, found)} With no rules, every crawler is allowed.")
+    return Grade(
+        "pass", f"{url} allows all {len(ANSWERING + TRAINING)} assistant and search crawlers checked."
+    )
+
+
+def _absence(url: str, found: Document | None) -> str:
+    if not found:
+        return f"{url} was not found."
+    return f"{url} is a web page, not the file." if found.is_html else f"{url} is empty."
+
+
+def _is_text(found: Document) -> bool:
+    """Catch-all servers answer with HTML, JSON or a word such as OK."""
+    text = found.page.text.strip()
+    return not found.is_html and not text.startswith(("<", "{")) and (text.startswith("# ") or "://" in text)
+
+
+def llms_txt(visit: Visit) -> Grade:
+    url, full_url = visit.address("/llms.txt"), visit.address("/llms-full.txt")
+    found = visit.get(url, TEXT_BYTES)
+    try:
+        full = visit.get(full_url, TEXT_BYTES)
+        has_full = bool(full and _is_text(full))
+        beside = f"{full_url} is {'there' if has_full else 'missing'}."
+    except UnavailableError as error:
+        has_full, beside = False, error.cause
+    fix = (
+        f"Serve Markdown at /llms.txt: a first line “# {visit.name}”, a one-sentence summary, and links to "
+        "your key pages. Put their whole text in /llms-full.txt."
+    )
+    if not found or not _is_text(found):
+        visit.home()
+        other = found and not found.is_html and found.page.text.strip()
+        seen = f"{url} is not Markdown." if other else _absence(url, found)
+        return Grade("weak" if has_full else "fail", f"{seen} {beside}", fix)
+    heading = _HEADING.match(found.page.text.lstrip())
+    if not heading:
+        return Grade("weak", f"{url} does not begin with a “# ” heading. {beside}", fix)
+    links = len(_MARKDOWN_LINK.findall(found.page.text)) or found.page.text.count("://")
+    seen = f"{url} is headed {excerpt(heading[1], 60)} and has {count(links, 'link')}. {beside}"
+    if signs.header_signs(found.page, "file"):
+        seen += " Shopify may have generated it."
+    return Grade("pass", seen) if links or has_full else Grade("weak", seen, fix)
+
+
+@dataclass
+class _Sitemap:
+    """Gathers a sitemap's addresses as the parser meets them, so that no tree is built."""
+
+    root: str = ""
+    addresses: list[str] = field(default_factory=list)
+    is_broken: bool = False
+    is_cut_short: bool = False
+    _depth: int = 0
+    _text: list[str] = field(default_factory=list)
+
+    def start(self, tag: str, attributes: object) -> None:
+        self.root = self.root or tag.rpartition("}")[2]
+        self._depth += 1
+        self._text.clear()
+
+    def data(self, text: str) -> None:
+        self._text.append(text)
+
+    def end(self, tag: str) -> None:
+        if self._depth == 3 and tag.rpartition("}")[2] == "loc":  # images' addresses lie deeper
+            self.addresses.append("".join(self._text).strip())
+        self._depth -= 1
+
+
+def _read_sitemap(found: Document) -> _Sitemap:
+    body, read = found.page.body, _Sitemap()
+    try:
+        if body.startswith(b"\x1f\x8b"):
+            body = zlib.decompressobj(zlib.MAX_WBITS | 16).decompress(body, SITEMAP_BYTES + 1)
+        read.is_cut_short = found.page.truncated or len(body) > SITEMAP_BYTES
+        if body.startswith(b"http"):  # the protocol's plain form: an address on each line
+            read.root, read.addresses = "urlset", body.decode(errors="replace").split()
+            return read
+        parser = DefusedXMLParser(target=read, forbid_dtd=True)
+        parser.feed(body.lstrip())
+        if not read.is_cut_short:
+            parser.close()
+    except (zlib.error, ParseError, DefusedXmlException, ValueError, LookupError):
+        read.is_broken = True
+    return read
+
+
+def sitemap(visit: Visit) -> Grade:
+    usual = visit.address("/sitemap.xml")
+    named: list[str] = []
+    failures: list[UnavailableError] = []
+    try:
+        named = [url for line in _robots(visit)[1].sitemaps if (url := absolute(line, usual))]
+    except UnavailableError as error:
+        failures.append(error)
+    fix = "Serve a valid XML sitemap of your pages at /sitemap.xml, and name it on a Sitemap: line in robots.txt."
+    waiting = list(dict.fromkeys([*named[:2], usual]))
+    faults: dict[str, str] = {}
+    while waiting and len(faults) < MOST_SITEMAPS:
+        url = waiting.pop(0)
+        try:
+            found = visit.get(url, SITEMAP_BYTES)
+        except UnavailableError as error:
+            failures.append(error)
+            faults[url] = error.cause
+            continue
+        if not found or found.is_html or not found.page.body:
+            faults[url] = _absence(url, found)
+            continue
+        read = _read_sitemap(found)
+        if read.root == "sitemapindex":
+            faults[url] = f"{url} is an index that led to no list of pages."
+            children = dict.fromkeys(absolute(child, url) for child in read.addresses[:MOST_SITEMAPS])
+            waiting[:0] = [child for child in children if child and child not in (*faults, *waiting)]
+        elif grade := _grade_list(visit, url, read, fix):
+            return grade
+        else:
+            fault = (
+                "is not a valid sitemap"
+                if read.is_broken or read.root != "urlset"
+                else "lists no page of the site"
+            )
+            faults[url] = f"{url} {fault}."
+    if failures:
+        raise failures[0]
+    if waiting:
+        raise UnavailableError(
+            f"No list of pages turned up in {MOST_SITEMAPS} files, from {next(iter(faults))} on.", fix
+        )
+    visit.home()
+    return Grade("fail", " ".join(faults.values()), fix)
+
+
+def _grade_list(visit: Visit, url: str, read: _Sitemap, fix: str) -> Grade | None:
+    """None if the file lists nothing of the site."""
+    has_pages = read.root == "urlset" and any(map(visit.owns, read.addresses[:1000]))
+    split = f"Split it into files of at most {MOST_ADDRESSES:,} addresses, under a sitemap index."
+    if has_pages and len(read.addresses) > MOST_ADDRESSES:
+        return Grade(
+            "weak", f"{url} lists more than the {MOST_ADDRESSES:,} addresses that crawlers read.", split
+        )
+    if read.is_cut_short:
+        raise UnavailableError(
+            f"{url} had not ended after {SITEMAP_BYTES / 1e6:g} MB.", "Split it into smaller files."
+        )
+    if not has_pages:
+        return None
+    seen = f"{url} lists {count(len(read.addresses), 'page')}"
+    return (
+        Grade("weak", f"{seen}, and then its XML breaks.", fix)
+        if read.is_broken
+        else Grade("pass", f"{seen}.")
+    )

@@ -1,0 +1,86 @@
+"""What goes into the site check, and what comes out."""
+
+from dataclasses import asdict, dataclass
+from typing import Any, Literal
+
+Kind = Literal["", "store", "software"]
+Result = Literal["pass", "weak", "fail", "skipped"]
+
+
+@dataclass(frozen=True)
+class Site:
+    domain: str
+    name: str = ""
+    kind: Kind = ""  # empty: worked out from the homepage
+    platforms: tuple[str, ...] = ()  # such as Shopify; empty: those that the site mentions
+    packages: tuple[str, ...] = ()  # npm names that are known to be the product's
+    category: str = ""  # what is searched for in the WordPress directory
+
+
+@dataclass(frozen=True)
+class Check:
+    id: str
+    result: Result
+    evidence: str  # may quote the site, so it is untrusted text
+    fix: str  # empty for a pass, and for a skipped check that needs nothing done
+
+
+@dataclass(frozen=True)
+class SiteReport:
+    domain: str
+    kind: Kind  # empty only if none was given and the homepage could not be read
+    checks: tuple[Check, ...]
+    kind_evidence: str = ""  # how the kind was worked out; empty if it was given
+
+    @property
+    def passed(self) -> int:
+        return sum(check.result == "pass" for check in self.checks)
+
+    @property
+    def counted(self) -> int:
+        return sum(check.result != "skipped" for check in self.checks)
+
+    def as_data(self) -> dict[str, Any]:
+        return {
+            "domain": self.domain,
+            "kind": self.kind,
+            "kind_evidence": self.kind_evidence,
+            "passed": self.passed,
+            "counted": self.counted,
+            "checks": [asdict(check) for check in self.checks],
+        }
+
+
+@dataclass(frozen=True)
+class Grade:
+    """What one check found."""
+
+    result: Literal["pass", "weak", "fail"]
+    evidence: str
+    fix: str = ""
+
+
+class SkipError(Exception):
+    """A check does not apply, or something that it needs could not be had."""
+
+    def __init__(self, cause: str, fix: str = "") -> None:
+        super().__init__(cause)
+        self.cause = cause
+        self.fix = fix
+
+
+class UnavailableError(SkipError):
+    """A page or service gave no usable answer, which says nothing about what it holds."""
+
+    def __init__(self, cause: str, fix: str = "Run the check again later.") -> None:
+        super().__init__(cause, fix)
+
+
+def excerpt(text: str, length: int = 120) -> str:
+    """Outside text, quoted and kept short."""
+    text = " ".join(text[: length * 4].split())
+    return f"“{text}”" if len(text) <= length else f"“{text[:length].rstrip()}…”"
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"

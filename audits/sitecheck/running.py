@@ -1,0 +1,106 @@
+"""Runs the checks on several sites side by side, each within its time."""
+
+import logging
+import threading
+import time
+from collections.abc import Iterable
+from dataclasses import replace
+
+from audits.sitecheck.homepage import kind_of
+from audits.sitecheck.reports import Check, Kind, Site, SiteReport, SkipError
+from audits.sitecheck.services import Services
+from audits.sitecheck.table import CHECKS, Definition
+from audits.sitecheck.visits import Visit
+from index.domains import clean_domain
+from verification.fetcher import Fetcher
+
+log = logging.getLogger(__name__)
+TIME_LIMIT = 120.0  # seconds for a site
+AT_ONCE = 8
+
+
+def check_sites(
+    sites: Iterable[Site], fetcher: Fetcher, *, time_limit: float = TIME_LIMIT
+) -> list[SiteReport]:
+    """A report of all 19 checks for each site, in order. Nothing that a site or service does makes it raise.
+
+    Up to eight sites share one `time_limit`. What is unfinished by then is skipped.
+    """
+    waiting, services = list(sites), Services(fetcher)
+    reports: list[SiteReport] = []
+    for start in range(0, len(waiting), AT_ONCE):
+        runs = [_Run(site, fetcher, services, time_limit) for site in waiting[start : start + AT_ONCE]]
+        reports += [run.report() for run in runs]
+    return reports
+
+
+class _Run:
+    """One site's checks, on a thread that can be left behind: a pause for pacing knows no deadline."""
+
+    def __init__(self, site: Site, fetcher: Fetcher, services: Services, time_limit: float) -> None:
+        self._site = site
+        self._deadline = time.monotonic() + time_limit
+        self._kind: tuple[Kind, str] = (site.kind, "")
+        self._done: dict[str, Check] = {}
+        self._unfinished = SkipError(
+            f"The site’s {time_limit:g} seconds ran out.", "Run the check again later."
+        )
+        self._thread = threading.Thread(target=self._work, args=(fetcher, services), daemon=True)
+        self._thread.start()
+
+    def report(self) -> SiteReport:
+        self._thread.join(max(0.0, self._deadline - time.monotonic()))
+        checks = tuple(
+            self._done.get(each.id) or _skipped(each, self._unsuited(each) or self._unfinished)
+            for each in CHECKS
+        )
+        return SiteReport(self._site.domain, self._kind[0], checks, self._kind[1])
+
+    def _work(self, fetcher: Fetcher, services: Services) -> None:
+        try:
+            domain = clean_domain(self._site.domain)
+        except ValueError as error:
+            self._unfinished = SkipError(f"{error}.", "Correct the domain.")
+            return
+        if not domain:
+            self._unfinished = SkipError("There is no domain to check.", "Give the product’s domain.")
+            return
+        self._site = replace(self._site, domain=domain)
+        visit = Visit(self._site, fetcher, services, self._deadline)
+        for definition in CHECKS:
+            if time.monotonic() < self._deadline:
+                self._done[definition.id] = self._check(definition, visit)
+
+    def _check(self, definition: Definition, visit: Visit) -> Check:
+        try:
+            if not any(self._kind):
+                self._kind = kind_of(visit)
+            if unsuited := self._unsuited(definition):
+                raise unsuited
+            grade = definition.run(visit)
+        except SkipError as error:
+            return _skipped(definition, error)
+        except Exception:
+            # One odd page must not cost the other checks, or the audit that waits for them.
+            log.exception("site=%s check=%s failed", self._site.domain, definition.id)
+            return _skipped(definition, SkipError("The check could not be completed."))
+        return Check(definition.id, grade.result, _plain(grade.evidence), _plain(grade.fix))
+
+    def _unsuited(self, definition: Definition) -> SkipError | None:
+        kind, evidence = self._kind
+        if definition.software_only and kind == "store":
+            return SkipError("This check is for software, and the site is a store.")
+        if definition.software_only and not kind and evidence:
+            return SkipError(
+                f"{evidence} So it is not known whether this is software.", "Give the site’s kind."
+            )
+        return None
+
+
+def _skipped(definition: Definition, error: SkipError) -> Check:
+    return Check(definition.id, "skipped", _plain(error.cause), _plain(error.fix))
+
+
+def _plain(text: str) -> str:
+    """Without what a site could use to steer a terminal, or that a database would refuse."""
+    return "".join(character if character.isprintable() else " " for character in text)

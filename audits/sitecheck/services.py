@@ -1,0 +1,177 @@
+"""The outside services that list products, and how each is reached."""
+
+import base64
+import socket
+import ssl
+import threading
+import time
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+from urllib.parse import urlencode
+
+import httpx
+from django.conf import settings
+
+from audits.sitecheck import npm_config
+from audits.sitecheck.documents import Document, json_object
+from audits.sitecheck.reports import SkipError, UnavailableError
+from verification import obstacles
+from verification.fetcher import Fetcher, FetchError, Page
+from verification.markup import Markup
+from verification.wire import Route, Wire, redirect_target
+
+REPLY_BYTES = 20_000_000  # a long-lived npm package's record runs to many megabytes
+MOST_REDIRECTS = 3
+
+
+@dataclass(frozen=True)
+class Service:
+    title: str  # evidence uses this and not the address, which may be a private mirror's
+    setting: str
+    default: str = ""
+    timeout: float = 10.0
+
+
+MCP = Service(
+    "The MCP registry", "SHORTLIST_MCP_REGISTRY_URL", "https://registry.modelcontextprotocol.io", 25.0
+)
+NPM = Service("The npm registry", "SHORTLIST_NPM_REGISTRY_URL")
+NPM_DOWNLOADS = Service("npm’s downloads API", "SHORTLIST_NPM_DOWNLOADS_URL")
+GITHUB = Service("GitHub’s API", "SHORTLIST_GITHUB_API_URL", "https://api.github.com")
+CONTEXT7 = Service("Context7", "SHORTLIST_CONTEXT7_URL", "https://context7.com")
+WORDPRESS = Service("The WordPress plugin directory", "SHORTLIST_WORDPRESS_URL", "https://api.wordpress.org")
+SHOPIFY_APPS = Service("The Shopify App Store", "SHORTLIST_SHOPIFY_APPS_URL", "https://apps.shopify.com")
+
+Query = Mapping[str, str | int]
+
+
+class Services:
+    """Shared by the sites of one run, so that a request that they have in common is made once."""
+
+    def __init__(self, fetcher: Fetcher) -> None:
+        self._fetcher = fetcher
+        self._locks: dict[str, threading.Lock] = {}
+        self._replies: dict[str, Page | FetchError] = {}
+        self._npm_lock = threading.Lock()
+        self._npm_registry: str | None = None
+
+    def get(self, service: Service, path: str, query: Query | None = None, *, key: str = "") -> Document:
+        """A reply with status 2xx or 404. Anything else raises, as an outage."""
+        base, is_trusted = self._address(service)
+        url = f"{base}{path}?{urlencode(query)}" if query else base + path
+        headers = {"Authorization": f"Bearer {key}"} if key else {}
+        with self._locks.setdefault(url, threading.Lock()):
+            if url not in self._replies:
+                fetch = _get_trusted if is_trusted else self._fetcher.get
+                try:
+                    self._replies[url] = fetch(
+                        url, headers=headers, max_bytes=REPLY_BYTES, timeout=service.timeout
+                    )
+                except FetchError as error:
+                    self._replies[url] = error
+        reply = self._replies[url]
+        if isinstance(reply, FetchError):
+            fault = (
+                "took too long to answer"
+                if reply.kind == "timeout"
+                else f"could not be reached ({reply.kind})"
+            )
+            raise UnavailableError(f"{service.title} {fault}.")
+        found = Document(reply)
+        if obstacles.is_bot_wall(reply, found.markup if found.is_html else Markup()):
+            raise UnavailableError(f"{service.title} is behind a check that turns robots away.")
+        if not reply.ok and reply.status != 404:
+            raise UnavailableError(f"{service.title} answered with HTTP {reply.status}.")
+        if reply.truncated:
+            raise UnavailableError(f"{service.title} sent more than {REPLY_BYTES / 1e6:g} MB.")
+        return found
+
+    def search(
+        self, service: Service, path: str, query: Query, field: str
+    ) -> tuple[list[dict[str, Any]], dict[str, Any]]:
+        """The objects that a reply lists under `field`, and the whole reply."""
+        return listed(service, self.get(service, path, query).page, field)
+
+    def _address(self, service: Service) -> tuple[str, bool]:
+        """Its base address, and whether the operator chose it."""
+        if chosen := settings.SERVICE_URLS[service.setting]:
+            return chosen, True
+        if service.default:
+            return service.default, False
+        registry = settings.SERVICE_URLS[NPM.setting] or self._npms_own_registry()
+        if address := (registry if service is NPM else npm_config.downloads_address(registry)):
+            return address, service is NPM
+        raise SkipError(
+            f"{service.title} has no address here.", f"Set {service.setting}, then run the check again."
+        )
+
+    def _npms_own_registry(self) -> str:
+        if settings.FETCH_ORIGIN or settings.SIMULATED:
+            return ""  # such a run must reach nothing that it was not pointed at
+        with self._npm_lock:
+            if self._npm_registry is None:
+                self._npm_registry = npm_config.registry()
+            return self._npm_registry
+
+
+def listed(service: Service, page: Page, field: str) -> tuple[list[dict[str, Any]], dict[str, Any]]:
+    content = json_object(page) if page.ok else None
+    if content is None or not isinstance(content.get(field), list):
+        raise unexpected(service, page)
+    if not all(isinstance(item, dict) for item in content[field]):
+        raise unexpected(service, page)
+    return content[field], content
+
+
+def unexpected(service: Service, page: Page) -> UnavailableError:
+    return UnavailableError(
+        f"{service.title} sent a reply that is not in its usual form (HTTP {page.status})."
+    )
+
+
+def dig(value: object, *keys: str) -> Any:
+    """The value under these keys, or None wherever the reply has another shape."""
+    for key in keys:
+        value = value.get(key) if isinstance(value, dict) else None
+    return value
+
+
+def text_at(value: object, *keys: str) -> str:
+    found = dig(value, *keys)
+    return found if isinstance(found, str) else ""
+
+
+def _get_trusted(url: str, *, headers: Mapping[str, str], max_bytes: int, timeout: float) -> Page:
+    """Fetches from an address that the operator set, which may be private or have a port.
+
+    That trust is for the one origin, so a redirect to any other is not followed.
+    """
+    deadline = time.monotonic() + timeout
+    try:
+        target = httpx.URL(url)
+        sent = httpx.Headers({"Host": target.netloc.decode(), "User-Agent": "ShortlistBot/1.0"})
+        sent.update({"Accept": "*/*", "Accept-Encoding": "gzip", "Connection": "close"})
+        if target.userinfo:
+            login = base64.b64encode(f"{target.username}:{target.password}".encode()).decode()
+            sent["Authorization"] = f"Basic {login}"
+        sent.update(headers)
+        host, is_tls = target.raw_host.decode(), target.scheme == "https"
+        route = Route([host], target.port or (443 if is_tls else 80), host if is_tls else None)
+        for _ in range(MOST_REDIRECTS + 1):
+            page = _wire().request(target, route, sent, max_bytes, deadline)
+            if not (location := redirect_target(page.status, page.headers)):
+                return page
+            previous, target = target, target.join(location)
+            if (target.scheme, target.netloc) != (previous.scheme, previous.netloc):
+                break
+    except (httpx.InvalidURL, ValueError):
+        raise FetchError("refused", "The address is malformed.") from None
+    raise FetchError("redirects", "The service redirects elsewhere, or too often.")
+
+
+@cache
+def _wire() -> Wire:
+    # The system's certificates, since a mirror may be signed by its owner's own authority.
+    return Wire(socket.create_connection, ssl.create_default_context())

@@ -1,0 +1,250 @@
+"""One site's pages, each fetched at most once and only when a check asks for it."""
+
+import re
+import time
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from functools import cached_property
+from urllib.parse import urljoin, urlsplit
+
+from audits.sitecheck.documents import Document, Link
+from audits.sitecheck.reports import Site, UnavailableError
+from audits.sitecheck.services import Services
+from index.domains import registrable, site_of
+from verification import destinations, obstacles
+from verification.fetcher import Fetcher, FetchError
+from verification.markup import Markup
+
+PAGE_TIMEOUT = 10.0
+PAGE_BYTES = 3_000_000
+MOST_TIMEOUTS = 2  # after which a host is left alone, so that the services still get their turn
+NO_SUCH_PAGE = "/no-such-page-7f3a9c"
+WALL_FIX = "Let assistants’ crawlers and other plain HTTP clients through your bot protection."
+HOME_FIX = "Make the homepage readable, then run the check again."
+
+_DOCS = re.compile(r"docs?|documentation|developers?|(developer|api) (docs|documentation)")
+_HELP = re.compile(r"help|help cent(er|re)|knowledge base|guides?")
+_PRICING = re.compile(r"pricing|prices|plans|plans (and|&) pricing|pricing (and|&) plans")
+_INSTALL = re.compile(r"\b(install|quick.?start|get(ting)?.started|embed|set.?up)")
+_SIGN_IN = re.compile(r"/(log-?in|sign[-_]?(in|up)|register|password)\b", re.IGNORECASE)
+
+
+def key_of(text: str) -> str:
+    """Letters and digits only, as a name is spelled in a domain or an account."""
+    return "".join(filter(str.isalnum, text.casefold()))
+
+
+def needs_account(document: Document) -> bool:
+    return bool(document.page.redirects and _SIGN_IN.search(urlsplit(document.url).path))
+
+
+class Visit:
+    def __init__(self, site: Site, fetcher: Fetcher, services: Services, deadline: float) -> None:
+        self.site = site
+        self.services = services
+        self.deadline = deadline
+        self._fetcher = fetcher
+        self._fetched: dict[str, Document | FetchError] = {}
+        self._timeouts: list[str] = []
+        # Not a cached_property: Python 3.11 locks those across instances, so one slow site would hold up all.
+        self.landing = self._land()
+
+    # The homepage
+
+    def _land(self) -> Document | FetchError:
+        """Whatever the bare domain answers, or www. where only that one does."""
+        domain = self.site.domain
+        bare = self._fetch(f"https://{domain}/")
+        failed = isinstance(bare, FetchError) or bare.page.status == 404 or bare.page.status >= 500
+        if failed and domain == registrable(domain):
+            www = self._fetch(f"https://www.{domain}/")
+            if isinstance(www, Document) and www.page.ok:
+                return www
+        return bare
+
+    @cached_property
+    def has_moved_away(self) -> bool:
+        """Whether the homepage leads to a site that may be somebody else's."""
+        landing, domain = self.landing, self.site.domain
+        if isinstance(landing, FetchError) or destinations.same_owner(domain, site_of(landing.url)):
+            return False
+        return destinations.is_marketplace(site_of(landing.url)) or not destinations.is_rebrand(
+            domain, self.site.name, landing.url, landing.markup
+        )
+
+    @cached_property
+    def is_walled(self) -> bool:
+        landing = self.landing
+        return isinstance(landing, Document) and obstacles.is_bot_wall(landing.page, landing.markup)
+
+    @cached_property
+    def obstacle(self) -> str:
+        """Why the homepage shows nothing of the product, or ""."""
+        landing = self.landing
+        if isinstance(landing, FetchError):
+            return landing.cause
+        if reason := obstacles.closed(landing.page, landing.markup):
+            return reason
+        if reason := obstacles.unreadable(landing.page, landing.markup):
+            return reason
+        if self.has_moved_away:
+            return f"The homepage redirects to {site_of(landing.url)}, which may be somebody else’s site."
+        return "The homepage asks for a password or an account." if needs_account(landing) else ""
+
+    def home(self) -> Document:
+        if self.obstacle or isinstance(self.landing, FetchError):
+            raise UnavailableError(self.obstacle, WALL_FIX if self.is_walled else HOME_FIX)
+        return self.landing
+
+    def address(self, path: str) -> str:
+        """A bot wall often lets files such as robots.txt through, so those are still worth asking for."""
+        base = self.landing if self.is_walled and not self.has_moved_away else self.home()
+        return urljoin(base.url, path)
+
+    # Whose things are
+
+    @cached_property
+    def domains(self) -> set[str]:
+        moved = [] if self.obstacle else [site_of(self.home().url)]
+        return {registrable(host) for host in (self.site.domain, *moved)}
+
+    @cached_property
+    def label(self) -> str:
+        return registrable(self.site.domain).partition(".")[0]
+
+    @property
+    def name(self) -> str:
+        return self.site.name or self.label
+
+    def owns(self, url: object) -> bool:
+        return isinstance(url, str) and bool(site_of(url)) and registrable(site_of(url)) in self.domains
+
+    def resembles(self, text: str) -> bool:
+        """Whether the text has the product's name in it. Alone, that is never ownership."""
+        words = {key_of(text), *map(key_of, re.split(r"[\W_]+", text))}
+        names = filter(None, (key_of(self.label), key_of(self.site.name)))
+        return any(name in words or (len(name) >= 5 and name in key_of(text)) for name in names)
+
+    # Other pages
+
+    def get(self, url: str, max_bytes: int = PAGE_BYTES) -> Document | None:
+        """None if the server says that there is no such page. Raises if it does not say either way."""
+        found = self._fetch(url, max_bytes)
+        if isinstance(found, FetchError):
+            raise UnavailableError(f"{url} could not be fetched. {found.cause}")
+        page = found.page
+        if obstacles.is_bot_wall(page, found.markup if found.is_html else Markup()):
+            raise UnavailableError(f"{url} is behind a check that turns robots away.", WALL_FIX)
+        if page.ok:
+            return found
+        if page.status in (400, 404, 405, 410) and not self.is_walled:
+            return None
+        raise UnavailableError(f"{url} answered with HTTP {page.status}.")
+
+    def web_page(self, url: str) -> Document | None:
+        """The page, unless it is only the homepage again or what the host says to any address."""
+        found = self.get(url)
+        if not found or needs_account(found):
+            return found
+        if not found.is_html or found.url == self.home().url:
+            return None
+        if site_of(found.url) == site_of(self.home().url) and found.is_like(self.home()):
+            return None
+        if urlsplit(found.url).path == "/":
+            return found  # a docs host may well show its front page at any address
+        anything = self._fetch(urljoin(found.url, NO_SUCH_PAGE))
+        if isinstance(anything, FetchError):
+            raise UnavailableError(f"{url} could not be told from an error page. {anything.cause}")
+        stands_in = anything.page.ok and not anything.page.redirects and found.is_like(anything)
+        return None if stands_in else found
+
+    def first_page(self, urls: Iterable[str]) -> Document | None:
+        return first(self.web_page, urls)
+
+    def docs(self) -> Document | None:
+        docs, help_pages = self._linked(_DOCS), self._linked(_HELP)
+        return self.first_page([*docs[:2], self.address("/docs"), *help_pages[:1]])
+
+    def pricing(self) -> Document | None:
+        return self.first_page([*self._linked(_PRICING)[:2], self.address("/pricing")])
+
+    def install_guide(self) -> Document | None:
+        links = [link for page in (self.docs(), self.home()) if page for link in page.links]
+        guides = [
+            link.url
+            for link in links
+            if self._is_ours(link)
+            and _INSTALL.search(f"{link.text} {link.path.lower()}")
+            and not _SIGN_IN.search(link.path)
+        ]
+        return self.first_page(list(dict.fromkeys(guides))[:2])
+
+    def pages(self, *, complete: bool = False) -> list[Document]:
+        """The main pages that could be read. A check that is about to fail asks for them `complete`."""
+        found = []
+        for read in (self.home, self.docs, self.install_guide, self.pricing):
+            with suppress(*(() if complete else (UnavailableError,))):
+                found.append(read())
+        return list({page.url: page for page in found if page and not needs_account(page)}.values())
+
+    def links(self) -> list[Link]:
+        return [link for page in self.pages() for link in page.links]
+
+    def searched(self) -> str:
+        """Names the pages in which something was not found. Raises if that could be for want of one."""
+        pages = self.pages(complete=True)
+        for page in pages:
+            require_whole(page)
+        return ", ".join(page.url for page in pages)
+
+    def _linked(self, words: re.Pattern[str]) -> list[str]:
+        """The homepage's links whose text, subdomain or start of path is one of the words; shortest first."""
+        urls = {
+            link.url: None
+            for link in self.home().links
+            if self._is_ours(link)
+            and any(map(words.fullmatch, (link.text, link.site.partition(".")[0], *link.segments[:2])))
+        }
+        return sorted(urls, key=len)
+
+    def _is_ours(self, link: Link) -> bool:
+        """Hosted docs count, as in fernly.docshost.example, when the product's own site links to them."""
+        return self.owns(link.url) or self.resembles(link.site)
+
+    def _fetch(self, url: str, max_bytes: int = PAGE_BYTES) -> Document | FetchError:
+        if url in self._fetched:
+            return self._fetched[url]
+        host, left = site_of(url), self.deadline - time.monotonic()
+        if left <= 0 or self._timeouts.count(host) >= MOST_TIMEOUTS:
+            return FetchError("timeout", f"{host} took too long to answer.")
+        try:
+            page = self._fetcher.get(url, max_bytes=max_bytes, timeout=min(PAGE_TIMEOUT, left))
+            self._fetched[url] = Document(page)
+        except FetchError as error:
+            self._fetched[url] = error
+            if error.kind == "timeout":
+                self._timeouts.append(host)
+        return self._fetched[url]
+
+
+def first(read: Callable[[str], Document | None], urls: Iterable[str]) -> Document | None:
+    """The first that is there. None only if every address was answered."""
+    failures = []
+    for url in dict.fromkeys(urls):
+        try:
+            if found := read(url):
+                return found
+        except UnavailableError as error:
+            failures.append(error)
+    if failures:
+        raise failures[0]
+    return None
+
+
+def require_whole(document: Document) -> None:
+    """For a check that has not found what it looks for: the rest of a page might have held it."""
+    if document.page.truncated:
+        raise UnavailableError(
+            f"{document.url} is larger than the {len(document.page.body) / 1e6:g} MB that were read.",
+            "Make the page smaller: assistants cut long pages short too.",
+        )

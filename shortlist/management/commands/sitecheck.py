@@ -1,0 +1,80 @@
+import shutil
+import textwrap
+from typing import TYPE_CHECKING, Any
+
+from django.conf import settings
+from django.core.management.base import CommandParser
+
+from index.domains import clean_domain
+from index.errors import UserError
+from index.exports import to_json
+from shortlist.management.base import ShortlistCommand, comma_list
+from shortlist.terminal import say
+from verification import stores
+
+if TYPE_CHECKING:
+    from audits.sitecheck import SiteReport
+
+
+class Command(ShortlistCommand):
+    help = "Check how well one site serves AI assistants. Needs no key and no database."
+    needs_database = False
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("domain", metavar="DOMAIN")
+        parser.add_argument("--format", choices=["text", "json"], default="text")
+        parser.add_argument("--kind", choices=["store", "software"], help="default: worked out from the site")
+        parser.add_argument("--name", default="", help="the product’s name; default: from the domain")
+        parser.add_argument("--category", default="", help="what to search WordPress plugins for")
+        parser.add_argument("--packages", type=comma_list, default=[], help="the product’s npm packages")
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        from audits.sitecheck import (
+            TIME_LIMIT,
+            Site,
+            check_sites,
+        )  # slow to import, and `help` loads every command
+
+        try:
+            domain = clean_domain(options["domain"])
+        except ValueError as error:
+            raise UserError(str(error)) from None
+        if not domain:
+            raise UserError("A domain cannot be empty.")
+        site = Site(
+            domain,
+            name=options["name"].strip(),
+            kind=options["kind"] or "",
+            packages=tuple(options["packages"]),
+            category=options["category"],
+        )
+        say(f"Checking {domain}, for {TIME_LIMIT:g} seconds at most.")
+        [report] = check_sites([site], stores.fetcher())
+        if options["format"] == "json":
+            print(to_json({"simulated": settings.SIMULATED, **report.as_data()}), end="")
+        else:
+            print(_as_text(report))
+
+
+def _as_text(report: "SiteReport") -> str:
+    simulated = " (simulated)" if settings.SIMULATED else ""
+    skipped = len(report.checks) - report.counted
+    lines = [
+        f"{report.domain}{simulated}: {report.passed} of {report.counted} checks passed, {skipped} skipped.",
+        f"Kind: {report.kind or 'not known'}. {report.kind_evidence}".rstrip(),
+        "",
+    ]
+    width = min(max(shutil.get_terminal_size().columns, 60), 120)
+    for check in report.checks:
+        label = f"{check.result:<9}{check.id:<17}"
+        blank = " " * len(label)
+        for start, text in ((label, check.evidence), (blank, check.fix and f"Fix: {check.fix}")):
+            lines += textwrap.wrap(
+                text,
+                width,
+                initial_indent=start,
+                subsequent_indent=blank,
+                break_long_words=False,
+                break_on_hyphens=False,
+            )
+    return "\n".join(lines)
