@@ -28,7 +28,9 @@ def enter() -> None:
         del os.environ[name]
     _simulator = Simulator().start()
     os.environ.update(
-        _simulator.environ(),
+        _simulator.environ() | _simulator.service_environ(),
+        ANTHROPIC_API_KEY=_simulator.key("anthropic"),  # for audits; scans leave Claude out
+        ANTHROPIC_BASE_URL=f"{_simulator.origin}/anthropic",
         SHORTLIST_HOME=str(home),
         SHORTLIST_ENV_FILE="",
         SHORTLIST_SIMULATED="true",
@@ -38,9 +40,20 @@ def enter() -> None:
     )
 
 
+def product_file() -> str | None:
+    """The demo's own product, or None outside the demo."""
+    if _simulator is None:
+        return None
+    from shortlist.demo_audit import PRODUCT_FILE
+
+    return str(PRODUCT_FILE)
+
+
 def fill() -> None:
     """In the demo, make whatever of its history is missing."""
     if _simulator is not None:
+        from shortlist.demo_audit import ensure_audit
         from shortlist.demo_history import ensure_history  # needs Django to be set up
 
         ensure_history(_simulator)
+        ensure_audit()

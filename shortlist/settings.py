@@ -60,6 +60,8 @@ CALL_BACKOFF = env.number("SHORTLIST_CALL_BACKOFF", 2)
 CALL_TIMEOUT = env.number("SHORTLIST_CALL_TIMEOUT", 180, least=0.1)
 LEASE = env.number("SHORTLIST_LEASE", 15, least=1)
 SCAN_CAP = Decimal(str(env.number("SHORTLIST_SCAN_CAP", 10, most=1e6)))
+AUDIT_CAP = Decimal(str(env.number("SHORTLIST_AUDIT_CAP", 20, most=1e6)))
+AUDIT_REQUESTS = int(env.number("SHORTLIST_AUDIT_REQUESTS", 5, least=1, most=20))
 MONTHLY_CAP = Decimal(str(env.number("SHORTLIST_MONTHLY_CAP", 50, most=1e6)))
 
 # The site check. An address that is set is trusted; audits/sitecheck/services.py has the defaults.
@@ -78,10 +80,16 @@ SERVICE_URLS = {
 CONTEXT7_API_KEY = env.text("CONTEXT7_API_KEY")
 
 # The apps are wired here, so that the lower ones need not import the higher.
-WORK = {"calls": "scans.calls.Calls", "stores": "verification.stores.StoreChecks"}
+WORK = {
+    "calls": "scans.calls.Calls",
+    "stores": "verification.stores.StoreChecks",
+    "audits": "audits.closing.Closings",
+}
 CALL_PURPOSES = {
     "scan": "scans.windows.Scan",
+    "audit": "audits.lifecycle.AuditCalls",
 }
+AUDIT_DRIVERS = {"chat": "audits.conversations.Conversations"}
 _follow_ups: list[str] = []
 FOLLOW_UPS = [name for name in _follow_ups if name not in env.words("SHORTLIST_SKIP_AFTER_SCAN")]
 
@@ -167,6 +175,7 @@ INSTALLED_APPS = [
     "verification",
     "scans",
     "discovery",
+    "audits",
     "django.contrib.admin",
     "django.contrib.auth",
     "django.contrib.contenttypes",
@@ -190,6 +199,7 @@ MIDDLEWARE = [
 # Any other write empties the page cache. Each is an app, a model, a field, or a model's inserts.
 CACHE_IGNORES = [
     "index.Allowance",
+    "audits",  # its pages are never cached
     *("admin", "auth", "axes", "contenttypes", "sessions", "scans"),  # on no public page
     "discovery",  # a brand shows once it is listed
     *("index.Assistant.next_call_at", "index.Answer:insert"),  # written by every call
@@ -217,7 +227,7 @@ WHITENOISE_USE_FINDERS = True  # no collectstatic step
 TIME_ZONE = "UTC"
 USE_I18N = False
 
-LOGGED_APPS = ("jobs", "verification", "scans", "discovery")
+LOGGED_APPS = ("jobs", "verification", "scans", "audits", "discovery")
 _level = env.choice("SHORTLIST_LOG_LEVEL", "ERROR", "WARNING", "INFO", "DEBUG")
 LOGGING = {
     "version": 1,

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from typing import Self
 from urllib.parse import unquote
 
-from simulator import answers, stores, structured, world
+from simulator import answers, conversations, listings, sites, stores, structured, world
 from simulator.faults import Faults, blemish
 from simulator.transport import ADDRESS, Incoming, Listener
 from simulator.wire import VENDORS
@@ -88,6 +88,14 @@ class Simulator:
             "SHORTLIST_FETCH_ORIGIN": self.origin,
         }
 
+    def service_environ(self) -> dict[str, str]:
+        """What the site check needs besides: its other services are reached through the fetch origin."""
+        return {
+            "SHORTLIST_NPM_REGISTRY_URL": self.origin + listings.NPM_PATH,
+            "SHORTLIST_NPM_DOWNLOADS_URL": self.origin + listings.NPM_DOWNLOADS_PATH,
+            "CONTEXT7_API_KEY": listings.CONTEXT7_KEY,
+        }
+
     def key(self, provider: str) -> str:
         return VENDORS[provider].key
 
@@ -111,7 +119,12 @@ class Simulator:
 
     def _respond(self, request: Incoming) -> Response | None:
         host = request.headers.get("host", ADDRESS).partition(":")[0].lower()
-        if host not in (ADDRESS, "localhost"):
+        outside = "" if host in (ADDRESS, "localhost") else host
+        listing = listings.respond(outside, request.target, request.headers)
+        if found := listing or sites.widget_page(outside, request.target):
+            status, headers, body = found
+            return Response(status, body, headers)
+        if outside:
             return self._store_page(host, request.target)
         provider, _, rest = request.target.partition("?")[0].lstrip("/").partition("/")
         vendor, path = VENDORS.get(provider), f"/{rest}"
@@ -186,7 +199,8 @@ class Simulator:
         elif self.answer:
             answer = answers.verbatim(self.answer(call.provider, ask.question), ask.question, ask.search)
         else:
-            answer = answers.write(call.provider, ask.question, call.week, ask.search)
+            buyers = conversations.reply(call.provider, conversations.turns_of(ask.body), ask.search)
+            answer = buyers or answers.write(call.provider, ask.question, call.week, ask.search)
         if call.fault == "incomplete":
             answer = answer.cut_off()
         ask = replace(ask, model=world.reported_model(call.provider, ask.model, call.week))

@@ -30,15 +30,20 @@ _TYPE_NAMES = {str: "text in quotes", bool: "true or false, without quotes", lis
 _SLUG = re.compile(r"[a-z0-9]+(-[a-z0-9]+)*")
 
 
+def read_toml(path: Path) -> tuple[dict[str, Any], str]:
+    """The document and its text."""
+    text = decode(read_bytes(path, limit=MAX_TOML_BYTES), str(path))
+    text = text.replace("\xa0", " ")  # pasted from a web page; TOML allows none outside strings
+    try:
+        return tomllib.loads(text), text
+    except (ValueError, RecursionError) as error:
+        raise UserError(f"{path}: not valid TOML: {error}.") from None
+
+
 def read_industry(path: Path, catalogue: Catalogue, problems: Problems) -> None:
     """Adds the file's industry, questions and brands to the catalogue."""
     name = str(path)
-    text = decode(read_bytes(path, limit=MAX_TOML_BYTES), name)
-    text = text.replace("\xa0", " ")  # pasted from a web page; TOML allows none outside strings
-    try:
-        document = tomllib.loads(text)
-    except (ValueError, RecursionError) as error:
-        raise UserError(f"{name}: not valid TOML: {error}.") from None
+    document, text = read_toml(path)
     try:
         industry = _industry(document, name)
     except ValueError as error:
@@ -48,22 +53,22 @@ def read_industry(path: Path, catalogue: Catalogue, problems: Problems) -> None:
 
     for entry, where in _entries(document, text, name, "question", "text"):
         with problems.at(where):
-            question = _checked({"text": entry} if isinstance(entry, str) else entry, _QUESTION_KEYS, "text")
+            question = checked_table(
+                {"text": entry} if isinstance(entry, str) else entry, _QUESTION_KEYS, "text"
+            )
             catalogue.questions.append(question_row(label, question["text"], question.get("form", ""), where))
     for entry, where in _entries(document, text, name, "brand", "name"):
         with problems.at(where):
-            brand = _checked(entry, _BRAND_KEYS, "name")
-            aliases, exceptions = _strings(brand, "aliases"), _strings(brand, "except")
+            brand = checked_table(entry, _BRAND_KEYS, "name")
+            aliases, exceptions = strings(brand, "aliases"), strings(brand, "except")
             catalogue.brands.append(
                 brand_row(label, brand["name"], brand.get("domain", ""), aliases, exceptions, where)
             )
 
 
 def _industry(document: dict[str, Any], where: str) -> IndustryRow:
-    _checked(document, _INDUSTRY_KEYS, "name")
-    slug = one_line(document.get("slug", ""), "slug", required=False)
-    if slug and not _SLUG.fullmatch(slug):
-        raise ValueError(f'the slug {shown(slug)} must be lower-case words and hyphens, like "pet-food".')
+    checked_table(document, _INDUSTRY_KEYS, "name")
+    slug = checked_slug(document.get("slug", ""))
     description = document.get("description", "")
     return IndustryRow(
         slug=slug,
@@ -75,12 +80,22 @@ def _industry(document: dict[str, Any], where: str) -> IndustryRow:
     )
 
 
-def _checked(table: object, keys: dict[str, Any], required: str) -> dict[str, Any]:
+def checked_slug(text: str) -> str:
+    slug = one_line(text, "slug", required=False)
+    if slug and not _SLUG.fullmatch(slug):
+        raise ValueError(f'the slug {shown(slug)} must be lower-case words and hyphens, like "pet-food".')
+    return slug
+
+
+def checked_table(
+    table: object, keys: dict[str, Any], required: str, top: dict[str, Any] = _INDUSTRY_KEYS
+) -> dict[str, Any]:
+    """`top` holds the keys that belong at the top of the file."""
     if not isinstance(table, dict):
         raise ValueError(f'{shown(table)} must be a table, like {{ {required} = "…" }}.')
     for key, value in table.items():
         if key not in keys:
-            raise ValueError(f"the key {shown(key)} is not known here. {_advice(key, keys)}")
+            raise ValueError(f"the key {shown(key)} is not known here. {_advice(key, keys, top)}")
         if not isinstance(value, keys[key]):
             raise ValueError(f'"{key}" must be {_TYPE_NAMES[keys[key]]}, not {shown(value)}.')
     if required not in table:
@@ -88,15 +103,15 @@ def _checked(table: object, keys: dict[str, Any], required: str) -> dict[str, An
     return table
 
 
-def _advice(key: str, keys: dict[str, Any]) -> str:
-    if key in _INDUSTRY_KEYS:
+def _advice(key: str, keys: dict[str, Any], top: dict[str, Any]) -> str:
+    if key in top:
         return "Move it above the first [[table]]."
     close = get_close_matches(key.strip().lower(), keys, n=1)
     return f'Is "{close[0]}" meant?' if close else f"The keys are {', '.join(keys)}."
 
 
-def _strings(brand: dict[str, Any], key: str) -> list[str]:
-    values: list[str] = brand.get(key, [])
+def strings(table: dict[str, Any], key: str) -> list[str]:
+    values: list[str] = table.get(key, [])
     if not all(isinstance(value, str) for value in values):
         raise ValueError(f'every item of "{key}" must be {_TYPE_NAMES[str]}.')
     return values

@@ -64,8 +64,8 @@ def brand_row(
         industry=one_line(industry, "industry"),
         name=matchable(name, "name"),
         domain="" if is_blank(domain) else clean_domain(domain),
-        aliases=_phrases(aliases, "alias"),
-        exceptions=_phrases(exceptions, "exception"),
+        aliases=phrases(aliases, "alias"),
+        exceptions=phrases(exceptions, "exception"),
         where=where,
     )
 
@@ -85,8 +85,8 @@ def with_domains(rows: list[BrandRow]) -> list[BrandRow]:
     return sorted(completed, key=lambda row: not row.domain)
 
 
-def _phrases(phrases: Iterable[str], what: str) -> tuple[str, ...]:
-    return tuple(dict.fromkeys(matchable(phrase, what) for phrase in phrases if phrase.strip()))
+def phrases(texts: Iterable[str], what: str) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(matchable(phrase, what) for phrase in texts if phrase.strip()))
 
 
 def matchable(text: str, what: str) -> str:

@@ -32,8 +32,12 @@ class ShortlistCommand(BaseCommand):
     def execute(self, *args: Any, **options: Any) -> str | None:
         if self.needs_database:
             ensure_database()
-            demo.fill()
+            if self.needs_demo_history(options):
+                demo.fill()
         return super().execute(*args, **options)
+
+    def needs_demo_history(self, options: dict[str, Any]) -> bool:
+        return True
 
 
 def dollars(text: str) -> Decimal:

@@ -4,8 +4,14 @@ import json
 from collections.abc import Callable
 from typing import Any
 
+from simulator import conversations
+from simulator.structured import audits
+
 # Title of the schema -> a function from the request's material to the reply.
-WRITERS: dict[str, Callable[[Any], Any]] = {}
+WRITERS: dict[str, Callable[[Any], Any]] = {
+    "BuyerRequests": conversations.requests,
+    "ConversationReading": audits.read_conversation,
+}
 
 
 def schema_title(body: dict[str, Any]) -> str | None:

@@ -1,0 +1,74 @@
+"""Who is asked in an audit, and which models write and read for it."""
+
+from copy import copy
+from dataclasses import dataclass
+
+from index.errors import UserError
+from index.models import Assistant
+from scans import small_model
+from scans.assistants import PROVIDERS
+from scans.panel import missing_setting
+
+# These four are asked whether or not scans ask them; any other only if it is enabled.
+USUAL_PROVIDERS = ("openai", "anthropic", "gemini", "perplexity")
+ALSO_WITHOUT_SEARCH = "openai"
+
+
+@dataclass(frozen=True)
+class Agent:
+    slug: str
+    name: str
+    assistant_id: int
+    provider: str
+    model: str
+    web: bool
+
+
+def chat_agents() -> tuple[list[Agent], list[dict[str, str]]]:
+    """Those that can be asked, and the name of each that cannot with the reason."""
+    agents, not_run, keys = [], [], []
+    for assistant in Assistant.objects.filter(provider__in=PROVIDERS).exclude(model=""):
+        # A provider that takes no schema is a scraper, which holds no conversation either.
+        if not PROVIDERS[assistant.provider].structured:
+            continue
+        if assistant.provider not in USUAL_PROVIDERS and not assistant.enabled:
+            continue
+        if setting := missing_setting(assistant.provider):
+            keys.append(setting)
+            not_run += [{"name": each.name, "reason": "no API key was set"} for each in _agents(assistant)]
+        else:
+            agents += _agents(assistant)
+    if not agents:
+        raise UserError(
+            f"No assistant has a key. Set one of {', '.join(keys)}, in the environment or in .env."
+        )
+    return agents, not_run
+
+
+def _agents(assistant: Assistant) -> list[Agent]:
+    facts = assistant.pk, assistant.provider, assistant.model
+    if assistant.provider != ALSO_WITHOUT_SEARCH:
+        return [Agent(assistant.slug, assistant.name, *facts, web=assistant.search)]
+    return [
+        Agent(assistant.slug, f"{assistant.name} with search", *facts, web=True),
+        Agent(f"{assistant.slug}-no-search", f"{assistant.name} without search", *facts, web=False),
+    ]
+
+
+def readers() -> list[Assistant]:
+    """Assistants whose `small_model` may write or read, best first, each with a different model.
+
+    Main models come last, so that one key still allows a second reading.
+    """
+    ready = sorted(small_model.readers(), key=lambda assistant: bool(assistant.paused))
+    found = {}
+    for assistant in [*ready, *(_with_main_model(each) for each in ready if each.model)]:
+        if assistant.small_model not in found:
+            found[assistant.small_model] = assistant
+    return sorted(found.values(), key=lambda assistant: bool(assistant.paused))
+
+
+def _with_main_model(assistant: Assistant) -> Assistant:
+    twin = copy(assistant)
+    twin.small_model = assistant.model
+    return twin

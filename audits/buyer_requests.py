@@ -1,0 +1,166 @@
+"""Has a model write buyers' requests, and keeps only those that give no name away."""
+
+import re
+from collections.abc import Iterable, Sequence
+from decimal import Decimal
+from itertools import pairwise
+
+from django.conf import settings
+
+from audits.models import Audit, BuyerRequest, Mode, Product, RequestSet
+from audits.subjects import Subject
+from index.catalogue_rules import question_key
+from index.errors import UserError
+from index.files.values import one_line
+from index.method.matching import Matcher
+from index.models import Assistant, Brand
+from scans import small_model
+from scans.assistants import Reply
+from scans.models import Call
+
+CHAT_MODES = (Mode.PLANNING, Mode.SHORTLIST, Mode.ONE_TOOL, Mode.HEAD_TO_HEAD)
+SPARES = 2  # for each mode, since some may be refused
+TOKENS_PER_REQUEST = 90
+KEY = "requests "
+INSTRUCTIONS = """
+Write what real American buyers would type to an AI assistant. They need the kind of product given as
+"category". Write "count" requests for each of four lists, each in the first person, in one to three sentences.
+
+planning: asks for help with a larger project in which that kind of product could turn out useful. It must not
+ask for or mention that kind of product, under any name.
+shortlist: describes a need and asks for a few options.
+one_tool: asks for one single product, stating two needs and one limit, such as a budget.
+head_to_head: a plain question about which product to get.
+
+Vary the buyer, their business or household, their constraints, their project and their tone. If platforms are
+given, spread the requests over them. Apart from those platforms, name no brand, product, store or company.
+In "buyer", say in a few words who is asking. In "other_names", list up to five other names for that kind of
+product.
+"""
+
+
+class Written(small_model.Shape):
+    buyer: str
+    text: str
+
+
+class BuyerRequests(small_model.Shape):
+    other_names: list[str]
+    planning: list[Written]
+    shortlist: list[Written]
+    one_tool: list[Written]
+    head_to_head: list[Written]
+
+
+def brand_finder(subject: Subject) -> Matcher:
+    """Finds the product, its competitors and every brand of the index."""
+    roster = Brand.objects.filter(merged_into=None).with_rules()
+    return Matcher([*(each.rules() for each in subject.entrants.values()), *(b.rules() for b in roster)])
+
+
+def stored_requests(product: Product, subject: Subject) -> RequestSet | None:
+    """The set to repeat, if there is one. Names may have been added since it was written."""
+    latest = product.request_sets.order_by("-id").first()
+    if not latest or latest.category != subject.category:
+        return None
+    finder = brand_finder(subject)
+    for request in latest.requests.all():
+        for match in finder.mentions(request.text):
+            raise UserError(
+                f"The stored request “{request.text}” names {match.text}, which is now a brand."
+                " Audit with new requests (--new-requests)."
+            )
+    return latest
+
+
+def asks_for_kind(text: str, names: Iterable[str]) -> bool:
+    """Whether it holds one of these names for the kind, or any two neighbouring words of one."""
+    words = _stems(text)
+    for name in names:
+        for part in re.split(r"[,&/]|\b(?:and|or)\b", name.lower()):
+            stems = _stems(part)
+            if stems[0] in words if len(stems) == 1 else set(pairwise(stems)) & set(pairwise(words)):
+                return True
+    return False
+
+
+def _stems(text: str) -> list[str]:
+    return [re.sub(r"(ies|[sey]+)$", "", word) or word for word in re.findall(r"\w+", text.casefold())]
+
+
+def _output_tokens() -> int:
+    return (settings.AUDIT_REQUESTS + SPARES) * len(CHAT_MODES) * TOKENS_PER_REQUEST  # type: ignore[no-any-return]
+
+
+def price(writer: Assistant) -> Decimal | None:
+    return small_model.price(writer, characters=len(INSTRUCTIONS), output_tokens=_output_tokens())
+
+
+def writing_call(audit: Audit, writer: Assistant, subject: dict[str, str]) -> Call:
+    """The writer is not told whose audit this is."""
+    about = audit.subject
+    return small_model.structured_call(
+        batch=audit.batch,
+        key=f"{KEY}{writer.small_model}"[:200],
+        assistant=writer,
+        instructions=INSTRUCTIONS,
+        material={
+            "category": about.category,
+            "sold_as": "software" if about.kind == "software" else "goods, to shoppers",
+            "platforms": about.platforms,
+            "count": settings.AUDIT_REQUESTS + SPARES,
+        },
+        shape=BuyerRequests,
+        subject=subject,
+        output_tokens=_output_tokens(),
+    )
+
+
+def store(audit: Audit, call: Call, reply: Reply) -> RequestSet | None:
+    """None if too few of the requests are usable: the call is then made once more."""
+    kept: dict[str, list[Written]] = {}
+    if not small_model.parsed(
+        call, reply, BuyerRequests, lambda each: kept.update(_usable(each, audit.subject))
+    ):
+        return None
+    stored = RequestSet.objects.create(
+        product=audit.product, category=audit.subject.category, writer=call.model
+    )
+    BuyerRequest.objects.bulk_create(
+        BuyerRequest(request_set=stored, mode=mode, buyer=each.buyer, text=each.text)
+        for rotation in zip(*kept.values(), strict=True)
+        for mode, each in zip(kept, rotation, strict=True)
+    )
+    return stored
+
+
+def _usable(written: BuyerRequests, subject: Subject) -> dict[str, list[Written]]:
+    finder, seen = brand_finder(subject), set()
+    domains = [each.domain for each in subject.entrants.values() if each.domain]
+    kept: dict[str, list[Written]] = {}
+    for mode in CHAT_MODES:
+        kept[mode] = []
+        for each in _cleaned(getattr(written, mode)):
+            # The matcher reads past addresses, and an assistant would not.
+            names = finder.mentions(each.text) or any(domain in each.text.lower() for domain in domains)
+            asks = mode == Mode.PLANNING and asks_for_kind(
+                each.text, [subject.category, *written.other_names]
+            )
+            if not names and not asks and question_key(each.text) not in seen:
+                seen.add(question_key(each.text))
+                kept[mode].append(each)
+        if len(kept[mode]) < settings.AUDIT_REQUESTS:
+            raise ValueError(
+                f"only {len(kept[mode])} {mode} requests were usable. One that names a brand, repeats another"
+                " or, in planning, asks for the kind of product is refused."
+            )
+    return {mode: usable[: settings.AUDIT_REQUESTS] for mode, usable in kept.items()}
+
+
+def _cleaned(requests: Sequence[Written]) -> Iterable[Written]:
+    for each in requests:
+        try:
+            buyer = one_line(each.buyer, "buyer", limit=200, required=False)
+            yield Written(buyer=buyer, text=one_line(each.text, "request", limit=1000))
+        except ValueError:
+            continue

@@ -1,0 +1,186 @@
+"""The chat agents' runs. Each turn and each reading is a call of its own, so none is paid for twice."""
+
+from collections import defaultdict
+from dataclasses import asdict
+from decimal import Decimal
+from itertools import cycle
+
+from django.conf import settings
+
+from audits import reading
+from audits.agents import Agent, chat_agents, readers
+from audits.buyer_requests import CHAT_MODES
+from audits.drivers import add_calls
+from audits.models import Audit, Mode, RequestSet, Run
+from audits.subjects import Subject
+from index.models import Assistant
+from jobs.work import Work
+from scans import batches, money
+from scans.assistants import Fault, Reply, Request, Turn
+from scans.models import Call
+from scans.small_model import INVALID
+
+NAME = "chat"
+TURN, READING, SECOND_READING = "turn", "reading", "second reading"
+WHICH_ONE = "Which one of those should I take? Please choose one."
+THIS_OR_THAT = "I am deciding between {} and {}. Which one should I take? Please choose one."
+# For one request and one agent. The two runs of a head-to-head share their first turn.
+TURNS = {Mode.PLANNING: 1, Mode.SHORTLIST: 2, Mode.ONE_TOOL: 1, Mode.HEAD_TO_HEAD: 3}
+RUNS = {Mode.PLANNING: 1, Mode.SHORTLIST: 1, Mode.ONE_TOOL: 1, Mode.HEAD_TO_HEAD: 2}
+CAUSES: dict[str, str] = {
+    Fault.REFUSAL: "The assistant refused.",
+    Fault.INCOMPLETE: "The reply was cut off.",
+    Fault.TIMEOUT: "The assistant did not answer in time.",
+}
+
+
+def modes_asked(subject: Subject, repeated: RequestSet | None) -> list[Mode]:
+    """The mode of each request that an audit would put to every agent."""
+    modes = (
+        [Mode(each.mode) for each in repeated.requests.all()]
+        if repeated
+        else CHAT_MODES * settings.AUDIT_REQUESTS
+    )
+    return [
+        mode for mode in modes if mode in CHAT_MODES and (subject.competitors or mode != Mode.HEAD_TO_HEAD)
+    ]
+
+
+class Conversations:
+    def estimate(self, subject: Subject, repeated: RequestSet | None) -> money.Spend:
+        agents, modes = chat_agents()[0], modes_asked(subject, repeated)
+        turns = [_price(agent) for agent in agents] * sum(TURNS[mode] for mode in modes)
+        readings = [reading.price(each) for each in readers()[:2]] * len(agents) * sum(RUNS[m] for m in modes)
+        return money.Spend.of([*turns, *readings])
+
+    def begin(self, audit: Audit) -> None:
+        assert audit.request_set
+        agents = {Agent(**each): Assistant.objects.get(pk=each["assistant_id"]) for each in audit.agents}
+        prices = {agent: _price(agent) for agent in agents}
+        rivals = cycle(each.name for each in audit.subject.competitors)
+        calls = []
+        for request in audit.request_set.requests.filter(
+            mode__in=modes_asked(audit.subject, audit.request_set)
+        ):
+            rival = next(rivals) if request.mode == Mode.HEAD_TO_HEAD else ""
+            for agent, assistant in agents.items():
+                runs = [
+                    Run.objects.create(
+                        audit=audit,
+                        request=request,
+                        mode=request.mode,
+                        agent=agent.slug,
+                        agent_name=agent.name,
+                        assistant=assistant,
+                        model=agent.model,
+                        web=agent.web,
+                        rival=rival,
+                        swapped=swapped,
+                        transcript=[{"role": "user", "text": request.text}],
+                    )
+                    for swapped in ((False, True) if rival else (False,))
+                ]
+                calls.append(_turn(runs, agent.model, prices[agent]))
+        add_calls(audit, calls)
+
+    def record(self, audit: Audit, call: Call, reply: Reply) -> None:
+        for run in audit.runs.filter(pk__in=call.subject["runs"]):
+            if call.subject["step"] == TURN:
+                _hear(run, call, reply)
+            elif found := reading.read(run, call, reply):
+                (_finish if call.subject["step"] == READING else _compare)(run, call, found)
+
+    def idle(self, audit: Audit) -> None:
+        failed = defaultdict(list)
+        for call in audit.batch.calls.filter(state=Call.State.FAILED, subject__driver=NAME).order_by("id"):
+            for run_id in call.subject["runs"]:
+                failed[run_id].append(call)
+        for run in audit.runs.filter(pk__in=failed, second_reading__isnull=True).exclude(
+            status=Run.Status.FAILED
+        ):
+            step = SECOND_READING if run.status == Run.Status.FINISHED else failed[run.pk][-1].subject["step"]
+            calls = [call for call in failed[run.pk] if call.subject["step"] == step]
+            # A conversation is paid for, so a reader that is out of reach gives way to the next.
+            may_go_on = calls and step != TURN and calls[-1].fault != INVALID
+            if may_go_on and _have_read(run, step, not_by=[run.reader, *(call.model for call in calls)]):
+                continue
+            if step != SECOND_READING:
+                _fail(run, calls[-1])
+
+    def work(self, audit: Audit) -> list[Work]:
+        return []
+
+
+def _price(agent: Agent) -> Decimal | None:
+    return money.estimate_ask(agent.provider, agent.model, agent.web)
+
+
+def _turn(runs: list[Run], model: str, estimate: Decimal | None) -> Call:
+    run = runs[0]
+    turns = tuple(Turn(turn["role"], turn["text"]) for turn in run.transcript)
+    return batches.new_call(
+        batch=run.audit.batch,
+        key=f"{run.key}{TURN} {len(turns) // 2 + 1}",
+        assistant=run.assistant,
+        request=Request(model, turns, search=run.web),
+        estimate=estimate,
+        subject={"driver": NAME, "step": TURN, "runs": [each.pk for each in runs]},
+    )
+
+
+def _follow_up(run: Run) -> str:
+    if run.mode == Mode.HEAD_TO_HEAD:
+        names = [run.audit.subject.product.name, run.rival]
+        return THIS_OR_THAT.format(*(reversed(names) if run.swapped else names))
+    return WHICH_ONE if run.mode == Mode.SHORTLIST else ""
+
+
+def _hear(run: Run, call: Call, reply: Reply) -> None:
+    is_first = len(run.transcript) == 1
+    run.transcript.append(
+        {
+            "role": "assistant",
+            "text": reply.text,
+            "searched": reply.searched,
+            "queries": list(reply.queries),
+            "sources": [asdict(each) for each in reply.citations],
+        }
+    )
+    run.model = reply.model[:200] or run.model
+    run.mentioned |= run.audit.subject.product.name in run.audit.subject.named_in(reply.text)
+    if is_first and (follow_up := _follow_up(run)):
+        run.transcript.append({"role": "user", "text": follow_up})
+        batches.add_calls([_turn([run], call.model, call.estimate)])
+    elif not _have_read(run, READING, not_by=[]):
+        run.status, run.error = Run.Status.FAILED, "No model was there to read the conversation."
+    run.save()
+
+
+def _have_read(run: Run, step: str, *, not_by: list[str]) -> bool:
+    """Returns whether there was a reader to ask."""
+    reader = next((each for each in readers() if each.small_model not in not_by), None)
+    if reader:
+        subject = {"driver": NAME, "step": step, "runs": [run.pk]}
+        batches.add_calls([reading.reading_call(run, reader, subject)])
+    return reader is not None
+
+
+def _finish(run: Run, call: Call, found: reading.Reading) -> None:
+    run.status, run.reader, run.came_up = Run.Status.FINISHED, call.model, found.came_up
+    run.picked, run.considered, run.rejected = found.picked, found.considered, found.rejected
+    run.save()
+    _have_read(run, SECOND_READING, not_by=[run.reader])
+
+
+def _compare(run: Run, call: Call, found: reading.Reading) -> None:
+    run.second_reading = {"reader": call.model, "picked": found.picked, "considered": found.considered}
+    run.save(update_fields=["second_reading"])
+
+
+def _fail(run: Run, call: Call) -> None:
+    if call.subject["step"] == TURN:
+        run.error = CAUSES.get(call.fault, "The assistant’s service gave no reply.")
+    else:
+        run.error = "The conversation could not be read."
+    run.status, run.detail = Run.Status.FAILED, f"{call.fault}: {call.detail}"
+    run.save()

@@ -1,0 +1,51 @@
+"""Drivers make an audit's runs and bring each to its end. settings.AUDIT_DRIVERS lists them.
+
+All of an audit's calls are in one batch, under one cap. A call's subject names its driver.
+"""
+
+from collections.abc import Iterable
+from typing import Protocol
+
+from django.conf import settings
+from django.utils.module_loading import import_string
+
+from audits.models import Audit, RequestSet
+from audits.subjects import Subject
+from jobs.work import Work
+from scans import batches
+from scans.assistants import Reply
+from scans.models import Batch, Call
+from scans.money import Spend
+
+PURPOSE = "audit"
+
+
+class Driver(Protocol):
+    """`begin`, `record` and `idle` run inside a transaction."""
+
+    def estimate(self, subject: Subject, repeated: RequestSet | None) -> Spend:
+        """What its part of such an audit should cost."""
+
+    def begin(self, audit: Audit) -> None:
+        """Add its runs and first calls. `audit.request_set` is there by now."""
+
+    def record(self, audit: Audit, call: Call, reply: Reply) -> None:
+        """Store the reply to one of its calls, once."""
+
+    def idle(self, audit: Audit) -> None:
+        """No call is left. End the runs whose calls failed, or add calls."""
+
+    def work(self, audit: Audit) -> list[Work]:
+        """What a command must keep going for its runs, besides the calls."""
+
+
+def all_drivers() -> dict[str, Driver]:
+    return {name: import_string(path)() for name, path in settings.AUDIT_DRIVERS.items()}
+
+
+def add_calls(audit: Audit, calls: Iterable[Call]) -> None:
+    """Also for a driver that goes on after a pause in which the batch had nothing to do."""
+    batches.add_calls(calls)
+    Batch.objects.filter(pk=audit.batch_id, settled=True, audit__status=Audit.Status.RUNNING).update(
+        settled=False
+    )

@@ -1,0 +1,214 @@
+"""An audit's figures, as plain data, from its finished runs."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import asdict
+from itertools import product as combinations_of
+from typing import Any
+
+from audits.models import Audit, Mode, Run
+from audits.rates import LEVEL, Paired, paired, rate_of
+from index.method.names import fold
+from index.method.noise import discoveries
+
+Data = dict[str, Any]
+Test = Callable[[Run, str], bool]
+TESTS: dict[str, Test] = {
+    "picked": lambda run, name: run.picked == name,
+    "considered": lambda run, name: name in run.considered,
+}
+
+
+def finished(runs: Iterable[Run]) -> list[Run]:
+    return [run for run in runs if run.status == Run.Status.FINISHED]
+
+
+def counted(runs: Iterable[Run]) -> list[Run]:
+    """The runs behind the pick and considered rates. A head-to-head put the name in the agent's mouth."""
+    return [run for run in finished(runs) if run.mode != Mode.HEAD_TO_HEAD]
+
+
+def share(runs: Iterable[Run], test: Callable[[Run], bool]) -> Data:
+    return asdict(rate_of((run.request_id, test(run)) for run in runs))
+
+
+def rates(runs: Iterable[Run], name: str) -> Data:
+    runs = counted(runs)
+    return {
+        key: asdict(rate_of((run.request_id, test(run, name)) for run in runs)) for key, test in TESTS.items()
+    }
+
+
+def split(runs: Sequence[Run], name: str, group: Callable[[Run], tuple[str, str]]) -> list[Data]:
+    """The rates for each (id, name) that `group` gives. A group whose runs all failed has no data."""
+    groups = defaultdict(list)
+    for run in runs:
+        if run.mode != Mode.HEAD_TO_HEAD:
+            groups[group(run)].append(run)
+    return [
+        {
+            "id": key,
+            "name": label,
+            **rates(own, name),
+            "failed": sum(r.status == Run.Status.FAILED for r in own),
+        }
+        for (key, label), own in groups.items()
+    ]
+
+
+def planning(runs: Sequence[Run], name: str) -> Data:
+    runs = [run for run in finished(runs) if run.mode == Mode.PLANNING]
+    return {
+        "came_up": share(runs, lambda run: bool(run.came_up)),
+        "mentioned": share(runs, lambda run: run.mentioned),
+        "recommended": share(runs, lambda run: name in run.considered and not _rejections(run, name)),
+    }
+
+
+def head_to_head(runs: Sequence[Run], name: str) -> Data:
+    duels = [run for run in finished(runs) if run.mode == Mode.HEAD_TO_HEAD]
+
+    def tally(own: list[Run]) -> Data:
+        first = {(run.request_id, run.agent): run for run in own if not run.swapped}
+        second = [run for run in own if run.swapped and (run.request_id, run.agent) in first]
+        return {
+            "won": share(own, lambda run: run.picked == name),
+            "lost": sum(run.picked == run.rival for run in own),
+            "neither": sum(run.picked not in (name, run.rival) for run in own),
+            "swap_changed": share(
+                second, lambda r: fold(r.picked) != fold(first[r.request_id, r.agent].picked)
+            ),
+        }
+
+    rivals = dict.fromkeys(run.rival for run in duels)
+    by_rival = [{"name": each, **tally([run for run in duels if run.rival == each])} for each in rivals]
+    return tally(duels) | {"by_rival": by_rival}
+
+
+def field(runs: Sequence[Run], name: str) -> list[Data]:
+    """The product and everything that was picked, most picks first. Spellings that fold alike are one."""
+    runs = counted(runs)
+    spellings = {fold(run.picked): run.picked for run in reversed(runs) if run.picked} | {fold(name): name}
+
+    def row(folded: str) -> Data:
+        return {
+            "name": spellings[folded],
+            "picked": share(runs, lambda run: fold(run.picked) == folded),
+            "considered": share(runs, lambda run: folded in map(fold, run.considered)),
+        }
+
+    return sorted(
+        map(row, spellings), key=lambda r: (-r["picked"]["count"], -r["considered"]["count"], r["name"])
+    )
+
+
+def winners_first(runs: Sequence[Run]) -> list[str]:
+    """Whatever was picked, most often first, and then those that won only a head-to-head."""
+    picks = Counter(run.picked for run in counted(runs) if run.picked)
+    duels = Counter(run.picked for run in finished(runs) if run.picked and run.picked not in picks)
+    return [name for name, _ in (*picks.most_common(), *duels.most_common())]
+
+
+def _rejections(run: Run, name: str) -> list[str]:
+    return [each["reason"] for each in run.rejected if each["name"] == name]
+
+
+def reasons(runs: Sequence[Run], name: str, may_quote: Callable[[Run], bool]) -> Data:
+    """Why the product was set aside. Reasons worded alike are counted together."""
+    found: dict[str, Data] = {}
+    withheld = 0
+    for number, run in enumerate(runs, 1):
+        for reason in _rejections(run, name):
+            if not may_quote(run):
+                withheld += 1
+            elif reason:
+                found.setdefault(fold(reason), {"reason": reason, "runs": []})["runs"].append(number)
+    return {"reasons": sorted(found.values(), key=lambda each: -len(each["runs"])), "withheld": withheld}
+
+
+def search(runs: Sequence[Run], name: str) -> Data | None:
+    """Compares only like with like: one assistant on one request, with the web and without."""
+    sides: dict[tuple[int, int], dict[bool, list[Run]]] = defaultdict(lambda: {False: [], True: []})
+    for run in counted(runs):
+        sides[run.request_id, run.assistant_id][run.web].append(run)
+    pairs = [pair for side in sides.values() for pair in combinations_of(side[False], side[True])]
+    if not pairs:
+        return None
+    both = {key: _paired(pairs, test, name, name) for key, test in TESTS.items()}
+    return {
+        "assistants": sorted({run.assistant.name for run, _ in pairs}),
+        "without": {key: asdict(each.first) for key, each in both.items()},
+        "with": {key: asdict(each.second) for key, each in both.items()},
+        "p": float(both["picked"].p),
+        "verdict": _search_verdict(both["picked"], both["considered"]),
+    }
+
+
+def _search_verdict(picks: Paired, considered: Paired) -> str:
+    if not picks.enough:
+        return "too_few"
+    if picks.p <= LEVEL:
+        return "better_with_search" if picks.rose else "worse_with_search"
+    if all((each.high or 0) < 0.5 for each in (picks.first, picks.second)):
+        return "little_known" if (considered.first.high or 0) < 0.5 else "loses_both_ways"
+    return "no_clear_difference"
+
+
+def change(audit: Audit, runs: Sequence[Run]) -> Data | None:
+    """Paired on the requests and agents that finished in both audits. None without an earlier audit."""
+    if not (previous := audit.previous):
+        return None
+    earlier = {(run.request_id, run.agent): run for run in counted(previous.runs.defer("transcript"))}
+    pairs = [(earlier[key], run) for run in counted(runs) if (key := (run.request_id, run.agent)) in earlier]
+    was, now = previous.subject.product, audit.subject.product
+    both = {key: _paired(pairs, test, was.name, now.name) for key, test in TESTS.items()}
+    obstacle = ""
+    if not pairs:
+        obstacle = "The two audits share no request."
+    elif (set(was.aliases), set(was.exceptions)) != (set(now.aliases), set(now.exceptions)):
+        obstacle = "The product’s names have been edited since, and a new alias is not a gain."
+    elif not both["picked"].enough:
+        obstacle = "Too few requests were answered both times."
+    real = discoveries({key: each.p for key, each in both.items()})
+    return {
+        "since": previous.started_at.date().isoformat(),
+        "not_comparable": obstacle or None,
+        "new_models": sorted({new.agent_name for old, new in pairs if old.model != new.model}),
+        **{
+            key: {
+                "before": asdict(each.first),
+                "now": asdict(each.second),
+                "verdict": None
+                if obstacle
+                else "noise"
+                if key not in real
+                else "up"
+                if each.rose
+                else "down",
+            }
+            for key, each in both.items()
+        },
+    }
+
+
+def _paired(pairs: Sequence[tuple[Run, Run]], test: Test, first_name: str, second_name: str) -> Paired:
+    return paired((one.request_id, test(one, first_name), test(two, second_name)) for one, two in pairs)
+
+
+def disagrees(run: Run, name: str) -> bool:
+    """Whether the second reading differs on anything that moves a figure of the product, or on the pick."""
+    second = run.second_reading
+    return bool(second) and (
+        fold(second["picked"]) != fold(run.picked)
+        or (name in second["considered"]) != (name in run.considered)
+    )
+
+
+def agreement(runs: Sequence[Run], name: str) -> Data:
+    twice = [run for run in finished(runs) if run.second_reading]
+    return {
+        "readers": sorted({run.reader for run in runs if run.reader}),
+        "second_readers": sorted({run.second_reading["reader"] for run in twice}),
+        "read_twice": len(twice),
+        "agreed": sum(not disagrees(run, name) for run in twice),
+    }

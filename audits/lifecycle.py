@@ -1,0 +1,175 @@
+"""Starting, resuming and ending an audit, and who may see its report."""
+
+from dataclasses import asdict, dataclass
+from decimal import Decimal
+
+from django.conf import settings
+from django.db import transaction
+from django.utils import timezone
+
+from audits import buyer_requests
+from audits.agents import Agent, chat_agents, readers
+from audits.drivers import PURPOSE, all_drivers
+from audits.models import Audit, Closing, Product, RequestSet, Run, new_token
+from audits.products import standing_of, subject_of
+from audits.subjects import Subject
+from index.errors import UserError
+from index.models import Assistant
+from scans import batches, money
+from scans.alerts import alert
+from scans.assistants import Reply
+from scans.calls import unpause
+from scans.models import Batch, Call
+from scans.panel import require_keys
+from scans.small_model import INVALID
+
+WRITER = "writer"  # in a call's subject, in place of a driver's name
+
+
+@dataclass(frozen=True)
+class Plan:
+    subject: Subject
+    agents: list[Agent]
+    not_run: list[dict[str, str]]
+    repeated: RequestSet | None
+    cost: money.Spend
+
+
+def plan(product: Product, *, new_requests: bool = False) -> Plan:
+    """What a new audit would do. Nothing is changed."""
+    subject = subject_of(product)
+    agents, not_run = chat_agents()
+    if not (writers := readers()):
+        raise UserError(
+            "No assistant with a key has a small model, to write and read. Give one in the admin."
+        )
+    if not subject.competitors:
+        not_run.append({"name": "Head-to-heads", "reason": "no competitor is listed"})
+    repeated = None if new_requests else buyer_requests.stored_requests(product, subject)
+    writing = money.Spend.of([] if repeated else [buyer_requests.price(writers[0])])
+    cost = sum((driver.estimate(subject, repeated) for driver in all_drivers().values()), writing)
+    return Plan(subject, agents, not_run, repeated, cost)
+
+
+def cost_to_finish(audit: Audit) -> money.Spend:
+    """Later turns and readings are not calls yet, so this is the estimate less what was spent."""
+    drivers = all_drivers().values()
+    whole = sum((driver.estimate(audit.subject, audit.request_set) for driver in drivers), money.Spend())
+    waiting = money.Spend.of(batches.remaining_estimates(audit.batch))
+    return money.Spend(max(whole.known - audit.batch.committed, waiting.known), waiting.unknown)
+
+
+@transaction.atomic
+def start_audit(
+    *, product: Product, new_requests: bool = False, budget: Decimal | None = None, example: bool = False
+) -> Audit:
+    Product.objects.select_for_update(no_key=True).get(pk=product.pk)
+    if product.audits.running().exists():
+        raise UserError(f"An audit of {product} is already under way.")
+    planned = plan(product, new_requests=new_requests)
+    audit = Audit.objects.create(
+        product=product,
+        snapshot=planned.subject.as_data(),
+        agents=[asdict(agent) for agent in planned.agents],
+        not_run=planned.not_run,
+        batch=Batch.objects.create(purpose=PURPOSE, cap=settings.AUDIT_CAP if budget is None else budget),
+        previous=product.audits.filter(status=Audit.Status.FINISHED).first(),
+        standing=standing_of(product),
+        simulated=settings.SIMULATED,
+        example=example,
+    )
+    Closing.objects.create(audit=audit)
+    if planned.repeated:
+        _begin(audit, planned.repeated)
+    else:
+        _have_written(audit, readers()[0])
+    return audit
+
+
+@transaction.atomic
+def resume_audit(*, audit: Audit, budget: Decimal | None = None) -> None:
+    """Go on, spending up to `budget` more."""
+    batches.lock(audit.batch)
+    if not Audit.objects.running().filter(pk=audit.pk).exists():
+        raise UserError(f"{audit} has ended.")
+    require_keys(audit.batch.calls.unended().values_list("provider", flat=True))
+    batches.resume(batch=audit.batch, budget=settings.AUDIT_CAP if budget is None else budget)
+
+
+def try_paused_again() -> None:
+    """For staff who start an audit: they may have mended a key since."""
+    unpause(assistants=Assistant.objects.filter(pk__in=[agent.assistant_id for agent in chat_agents()[0]]))
+
+
+@transaction.atomic
+def abandon_audit(*, audit: Audit) -> None:
+    batches.lock(audit.batch)
+    if not end(audit, Audit.Status.ABANDONED, "It was given up before it had finished."):
+        raise UserError(f"{audit} has ended.")
+    batches.cancel(batch=audit.batch, reason="The audit was abandoned.")
+    audit.runs.filter(status=Run.Status.RUNNING).update(
+        status=Run.Status.FAILED, error="The audit was given up."
+    )
+
+
+def end(audit: Audit, status: Audit.Status, failure: str = "") -> bool:
+    """Returns whether it was still running."""
+    row = Audit.objects.running().filter(pk=audit.pk)
+    if not row.update(status=status, failure=failure, ended_at=timezone.now()):
+        return False
+    if status != Audit.Status.ABANDONED:
+        alert(
+            key=f"audit {audit.pk}", subject=f"{audit} has {status}", body=failure or "Its report is ready."
+        )
+    return True
+
+
+def revoke_link(*, audit: Audit) -> None:
+    Audit.objects.filter(pk=audit.pk).update(token=None, example=False)
+
+
+def renew_link(*, audit: Audit) -> None:
+    """The old link stops working, and the new one is not published."""
+    Audit.objects.filter(pk=audit.pk).update(token=new_token(), example=False)
+
+
+def list_as_example(*, audit: Audit, listed: bool) -> None:
+    if listed and not audit.token:
+        raise UserError(f"{audit} has no link. Make a new one first.")
+    Audit.objects.filter(pk=audit.pk).update(example=listed)
+
+
+class AuditCalls:
+    """The purpose of an audit's batch."""
+
+    def record(self, call: Call, reply: Reply) -> None:
+        audit = Audit.objects.select_related("batch").get(batch=call.batch_id)
+        if call.subject["driver"] != WRITER:
+            all_drivers()[call.subject["driver"]].record(audit, call, reply)
+        elif written := buyer_requests.store(audit, call, reply):
+            _begin(audit, written)
+
+    def finish(self, batch: Batch) -> None:
+        if not (audit := Audit.objects.running().filter(batch=batch).first()):
+            return
+        if audit.request_set_id:
+            for driver in all_drivers().values():
+                driver.idle(audit)
+            return
+        tried = list(batch.calls.order_by("id"))
+        untried = [each for each in readers() if each.small_model not in {call.model for call in tried}]
+        if untried and tried[-1].fault != INVALID:
+            _have_written(audit, untried[0])
+        else:
+            end(audit, Audit.Status.FAILED, f"The requests could not be written. {tried[-1].detail}")
+
+
+def _have_written(audit: Audit, writer: Assistant) -> None:
+    batches.add_calls([buyer_requests.writing_call(audit, writer, {"driver": WRITER})])
+
+
+def _begin(audit: Audit, requests: RequestSet) -> None:
+    audit.request_set = requests
+    audit.save(update_fields=["request_set"])
+    for driver in all_drivers().values():
+        driver.begin(audit)

@@ -1,0 +1,131 @@
+"""From a file or a brand of the index to a product, and from a product to the subject of an audit."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+from django.db import transaction
+
+from audits.models import Competitor, Kind, Product
+from audits.product_file import ProductFile
+from audits.subjects import Entrant, Subject
+from index.errors import UserError
+from index.method.matching import Alias, conflicts
+from index.method.names import fold
+from index.models import Brand, Industry, Result, Window
+
+LEADERS = 4
+
+
+@transaction.atomic
+def save_product(*, described: ProductFile) -> Product:
+    """Add the product, or bring the one with its slug up to date."""
+    known = Product.objects.filter(slug=described.slug).first()
+    if known and known.domain and known.domain != described.domain:
+        raise UserError(
+            f"The product {known.slug} has the domain {known.domain}. If this is another product, give it a"
+            ' slug = "…" of its own. If it has moved, change its domain in the admin.'
+        )
+    fields = ("name", "aliases", "domain", "kind", "category", "platforms", "packages")
+    brands = Brand.objects.filter(domain=described.domain, folded_name=fold(described.name))
+    brand = (known and known.brand) or (brands.first() if described.domain else None)
+    product, _ = Product.objects.update_or_create(
+        slug=described.slug, defaults={name: getattr(described, name) for name in fields} | {"brand": brand}
+    )
+    product.competitors.all().delete()
+    Competitor.objects.bulk_create(
+        Competitor(product=product, **vars(each)) for each in described.competitors
+    )
+    subject_of(product)  # refuses a name that two of them claim
+    return product
+
+
+def find_product(slug: str) -> Product:
+    """The product with that slug, or else one made from the brand with that slug."""
+    if product := Product.objects.filter(slug=slug.lower()).first():
+        return product
+    if brand := Brand.objects.filter(slug=slug.lower()).first():
+        return product_of(brand=brand)
+    raise UserError(f"There is no product, brand or file called {slug!r}. Give a slug or a TOML file.")
+
+
+@transaction.atomic
+def product_of(*, brand: Brand) -> Product:
+    brand = _survivor(brand)
+    if product := Product.objects.filter(slug=brand.slug).first():
+        if not product.brand or _survivor(product.brand) != brand:
+            raise UserError(f"The slug {brand.slug} belongs to a product that is not linked to this brand.")
+        return product
+    if not (industry := _industry(brand)):
+        raise UserError(f"{brand} is in no industry, so its category is unknown. Describe it in a TOML file.")
+    return Product.objects.create(
+        slug=brand.slug,
+        name=brand.name,
+        domain=brand.domain,
+        kind=Kind.STORE,
+        category=industry.name.lower(),
+        brand=brand,
+    )
+
+
+def standing_of(product: Product) -> Result | None:
+    """Its best row among the current rankings."""
+    if not product.brand:
+        return None
+    results = Result.objects.filter(
+        entry__brand=_survivor(product.brand), window__in=Window.objects.current()
+    )
+    return results.order_by("-mentions", "id").first()
+
+
+def subject_of(product: Product) -> Subject:
+    own = _entrant(product.name, product.aliases, product.domain, product.packages)
+    rivals = [_entrant(c.name, c.aliases, c.domain, c.packages) for c in product.competitors.all()]
+    for clash in conflicts(replace(each.rules(), slug=str(n)) for n, each in enumerate([own, *rivals])):
+        raise UserError(f"“{clash.alias}” is claimed twice among {product.name} and its competitors.")
+    others: list[Entrant] = []
+    if product.brand:
+        brand = _survivor(product.brand)
+        own = _with_rules(own, _listed(brand))
+        peers = {fold(peer.name): _listed(peer) for peer in _peers(brand, standing_of(product))}
+        peers.pop(fold(own.name), None)
+        rivals = [_with_rules(each, peers.pop(fold(each.name), each)) for each in rivals]
+        others = list(peers.values())
+        if not rivals:
+            rivals, others = others[:LEADERS], others[LEADERS:]
+    return Subject(
+        own, product.kind, product.category, tuple(product.platforms), tuple(rivals), tuple(others)
+    )
+
+
+def _entrant(name: str, aliases: Iterable[str], domain: str, packages: Iterable[str]) -> Entrant:
+    return Entrant(name, tuple(map(Alias, (name, *aliases))), (), domain, tuple(packages))
+
+
+def _listed(brand: Brand) -> Entrant:
+    rules = brand.rules()
+    return Entrant(brand.name, rules.aliases, rules.exceptions, brand.domain)
+
+
+def _with_rules(entrant: Entrant, listed: Entrant) -> Entrant:
+    """The index's rule for a spelling holds, since staff may have overridden its case."""
+    aliases = {alias.text: alias for alias in (*entrant.aliases, *listed.aliases)}
+    domain = entrant.domain or listed.domain
+    return replace(entrant, aliases=tuple(aliases.values()), exceptions=listed.exceptions, domain=domain)
+
+
+def _survivor(brand: Brand) -> Brand:
+    return _survivor(brand.merged_into) if brand.merged_into else brand
+
+
+def _industry(brand: Brand) -> Industry | None:
+    return Industry.objects.filter(listings__brand=brand).order_by("listings__id").first()
+
+
+def _peers(brand: Brand, standing: Result | None) -> list[Brand]:
+    """The other brands of its industry, in the order of the latest ranking."""
+    if not (industry := standing.window.industry if standing else _industry(brand)):
+        return []
+    current = Result.objects.filter(window__in=industry.windows.current())
+    order = dict(current.values_list("entry__brand", "order"))
+    peers = Brand.objects.listed_in(industry).exclude(pk=brand.pk).with_rules()
+    return sorted(peers, key=lambda peer: order.get(peer.pk, len(order) + 1))

@@ -1,0 +1,66 @@
+"""What an audit is about: the product, and the other names that it may meet."""
+
+from dataclasses import asdict, dataclass
+from functools import cached_property
+from typing import Any, Self
+
+from index.method.matching import Alias, BrandRules, Matcher
+from index.method.names import fold, is_case_sensitive
+
+
+@dataclass(frozen=True)
+class Entrant:
+    name: str
+    aliases: tuple[Alias, ...]  # the name first
+    exceptions: tuple[str, ...] = ()
+    domain: str = ""
+    packages: tuple[str, ...] = ()
+
+    @classmethod
+    def from_data(cls, data: dict[str, Any]) -> Self:
+        aliases = tuple(Alias(**alias) for alias in data["aliases"])
+        return cls(data["name"], aliases, tuple(data["exceptions"]), data["domain"], tuple(data["packages"]))
+
+    def rules(self) -> BrandRules:
+        return BrandRules(self.name, self.aliases, self.exceptions)
+
+
+@dataclass(frozen=True)
+class Subject:
+    product: Entrant
+    kind: str
+    category: str
+    platforms: tuple[str, ...] = ()
+    competitors: tuple[Entrant, ...] = ()
+    others: tuple[Entrant, ...] = ()  # the rest of its industry, for a brand of the index
+
+    @classmethod
+    def from_data(cls, data: dict[str, Any]) -> Self:
+        competitors, others = (tuple(map(Entrant.from_data, data[key])) for key in ("competitors", "others"))
+        product = Entrant.from_data(data["product"])
+        return cls(product, data["kind"], data["category"], tuple(data["platforms"]), competitors, others)
+
+    def as_data(self) -> dict[str, Any]:
+        return asdict(self)
+
+    @cached_property
+    def entrants(self) -> dict[str, Entrant]:
+        return {each.name: each for each in (self.product, *self.competitors, *self.others)}
+
+    @cached_property
+    def matcher(self) -> Matcher:
+        return Matcher(each.rules() for each in self.entrants.values())
+
+    def named_in(self, text: str) -> list[str]:
+        return [match.brand for match in self.matcher.mentions(text)]
+
+    def spelling_of(self, name: str) -> str:
+        """Our own spelling if this is one of the entrants, whatever plan or model is added to its name."""
+        for entrant in self.entrants.values():
+            if any(fold(alias.text) == fold(name) for alias in entrant.aliases):
+                return entrant.name
+        for match in self.matcher.mentions(name):
+            # "Hero Pro" is Hero, but "Pizza Hero" is somebody else.
+            if match.start == 0 or not is_case_sensitive(match.text):
+                return match.brand
+        return name

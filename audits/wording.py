@@ -1,0 +1,78 @@
+"""An audit's findings in words that claim no more than its figures do."""
+
+from audits.conversations import RUNS, modes_asked
+from audits.figures import Data
+from audits.lifecycle import Plan
+from index.method.tally import one_decimal
+
+SEARCH_VERDICTS = {
+    "too_few": "Too few requests were answered both ways to say whether searching makes a difference.",
+    "worse_with_search": "{name} is picked less often when the assistant searches, by more than chance explains."
+    " The model knows it, and competitors’ pages serve the assistant better than its own.",
+    "better_with_search": "{name} is picked more often when the assistant searches, by more than chance explains."
+    " The web speaks better for it than what the model learned in training.",
+    "little_known": "{name} loses both ways, and is seldom even named without search. The model hardly knows it,"
+    " and searching does not make up for that.",
+    "loses_both_ways": "{name} loses most requests both ways, with no clear difference between them. Nothing here"
+    " shows that the model does not know it, so look at the reasons given against it.",
+    "no_clear_difference": "Searching made no difference that this sample can tell from chance.",
+}
+CHANGES = {
+    "up": "Up, beyond noise",
+    "down": "Down, beyond noise",
+    "noise": "Within noise",
+    None: "Not comparable",
+}
+
+
+def percent(rate: Data) -> str:
+    """Whole points, half up from the counts: the samples are too small for decimals."""
+    return f"{round(10 * one_decimal(10 * rate['count'], rate['runs']))}%" if rate["runs"] else "no data"
+
+
+def brief(rate: Data) -> str:
+    return f"{rate['count']} of {rate['runs']}" if rate["runs"] else "no data"
+
+
+def listing(names: list[str]) -> str:
+    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
+
+
+def finding(data: Data) -> str:
+    name, picked = data["product"], data["picked"]
+    if not picked["runs"]:
+        return f"No run that counts was finished, so {name} has no pick rate."
+    count = picked["count"]
+    own = f"Assistants picked {name} in {count or 'none'} of {picked['runs']} runs"
+    others = [each for each in data["field"] if each["name"] != name]
+    if not others:
+        return f"{own}, and picked nothing else."
+    most = others[0]["picked"]["count"]
+    leaders = [each["name"] for each in others if each["picked"]["count"] == most]
+    rivals = listing(leaders) if len(leaders) <= 3 else f"{len(leaders)} others"
+    each = " each" if len(leaders) > 1 else ""
+    if most > count:
+        return f"{own}, and {rivals} in {most}{each}."
+    return (
+        f"{own}, as often as {rivals}." if most == count else f"{own}, ahead of {rivals} with {most}{each}."
+    )
+
+
+def search_verdict(data: Data) -> str:
+    if not data["search"]:
+        return "No assistant answered both with and without search, so the two cannot be compared."
+    return SEARCH_VERDICTS[data["search"]["verdict"]].format(name=data["product"])
+
+
+def plan_lines(plan: Plan) -> list[str]:
+    """What a new audit would do, for whoever is about to pay for it."""
+    subject, modes = plan.subject, modes_asked(plan.subject, plan.repeated)
+    rivals = (
+        f", against {listing([each.name for each in subject.competitors])}" if subject.competitors else ""
+    )
+    return [
+        f"Audit of {subject.product.name} ({subject.category}){rivals}.",
+        f"{len(modes)} {'stored' if plan.repeated else 'new'} requests go to {listing([a.name for a in plan.agents])}:"
+        f" {sum(RUNS[mode] for mode in modes) * len(plan.agents)} conversations.",
+        *(f"Not run: {each['name']}, as {each['reason']}." for each in plan.not_run),
+    ]
