@@ -1,0 +1,79 @@
+"""Real Chromium against the live test server."""
+
+import os
+import shutil
+from contextlib import ExitStack
+
+import pytest
+from axe_playwright_python.sync_playwright import Axe
+from playwright.sync_api import sync_playwright
+
+# No name but localhost resolves, so neither a page nor Chromium itself can reach another host.
+QUIET = [
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--no-proxy-server",
+    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE localhost",
+]
+AXE_RUN = "axe.run({resultTypes: ['violations'], preload: false}).then(found => found.violations)"
+
+
+@pytest.fixture(scope="session")
+def chromium():
+    path = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
+    if not path:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("Chromium is not on the PATH")
+    return path
+
+
+@pytest.fixture
+def open_page(chromium, live_server, transactional_db):
+    """Opens a page; options are those of Playwright's `new_context`.
+
+    Make the data first: while Playwright's event loop runs, Django refuses queries from this thread.
+    The test fails on a script error, a breach of the content security policy, or a request to another host.
+    """
+    faults, browsers = [], []
+
+    def on_console(message):
+        # A page that is meant to be a 404 logs its own status.
+        is_own_status = "status of 4" in message.text and message.location["url"] == message.page.url
+        if message.type == "error" and not is_own_status:
+            faults.append(f"{message.text} at {message.location['url']}")
+
+    def on_request(request):
+        if not request.url.startswith(live_server.url):
+            faults.append(f"a request for {request.url}")
+
+    def opened(**options):
+        if not browsers:
+            playwright = stack.enter_context(sync_playwright())
+            browsers.append(playwright.chromium.launch(executable_path=chromium, args=QUIET))
+            stack.callback(browsers[0].close)
+        page = browsers[0].new_context(base_url=live_server.url, **options).new_page()
+        page.on("console", on_console)
+        page.on("request", on_request)
+        page.on("pageerror", lambda error: faults.append(str(error)))
+        page.on("dialog", lambda dialog: (faults.append("a dialog opened"), dialog.dismiss()))
+        return page
+
+    with ExitStack() as stack:
+        yield opened
+    assert faults == []
+
+
+@pytest.fixture
+def violations():
+    """What axe finds on a page, as a line each."""
+    script = Axe().axe_script
+
+    def found(page):
+        if not page.evaluate("'axe' in window"):  # loading it takes as long as running it
+            page.evaluate(script)
+        return [
+            f"{page.url}: {violation['id']} at {node['html'][:120]}"
+            for violation in page.evaluate(AXE_RUN)
+            for node in violation["nodes"]
+        ]
+
+    return found
