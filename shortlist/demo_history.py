@@ -10,6 +10,8 @@ from django.conf import settings
 from django.utils import timezone
 from filelock import FileLock
 
+from discovery.finding import StoreSearches
+from discovery.models import Candidate
 from index.files.catalogue import read_catalogue
 from index.loading import load
 from index.models import Industry, Window
@@ -58,13 +60,15 @@ def _scan(industries: Sequence[Industry], week: int) -> None:
         if industry.windows.count() == week:  # else an interrupted run has opened it
             windows.open_window(industry=industry, panel=choose_panel(industry))
     _do(Calls(), while_=lambda: batches.still_working(Batch.objects.all()))
+    _do(StoreSearches(), while_=Candidate.objects.filter(status=Candidate.Status.SEARCHING).exists)
 
 
 def _do(work: Work, *, while_: Callable[[], bool]) -> None:
     """In this one thread: the simulator answers at once, so more would only take turns at the interpreter."""
     while while_():
-        for lane in work.wanted():
-            drain(work, lane, stop=lambda: False)
+        for lane, room in work.wanted().items():
+            if room > 0:
+                drain(work, lane, stop=lambda: False)
         time.sleep(0.02)  # until a retry is due
 
 

@@ -83,14 +83,17 @@ CONTEXT7_API_KEY = env.text("CONTEXT7_API_KEY")
 WORK = {
     "calls": "scans.calls.Calls",
     "stores": "verification.stores.StoreChecks",
+    "discovery": "discovery.finding.StoreSearches",
     "audits": "audits.closing.Closings",
 }
 CALL_PURPOSES = {
     "scan": "scans.windows.Scan",
+    "discovery": "discovery.reading.Discovery",
+    "draft": "discovery.drafting.Drafting",
     "audit": "audits.lifecycle.AuditCalls",
 }
 AUDIT_DRIVERS = {"chat": "audits.conversations.Conversations"}
-_follow_ups: list[str] = []
+_follow_ups: list[str] = ["discovery"]
 FOLLOW_UPS = [name for name in _follow_ups if name not in env.words("SHORTLIST_SKIP_AFTER_SCAN")]
 
 # Storage

@@ -6,6 +6,8 @@ from collections.abc import Callable, Sequence
 from django.conf import settings
 from django.db.models import QuerySet
 
+from discovery.finding import StoreSearches
+from discovery.models import Candidate
 from index.models import Verdict, Window
 from jobs.models import JobQuerySet
 from jobs.running import run
@@ -13,6 +15,7 @@ from jobs.work import Work
 from scans import batches, money, windows
 from scans.calls import Calls
 from scans.models import Batch, Call
+from shortlist import discovering
 from shortlist.terminal import count, progress, say, table, warn
 from verification.models import Store
 from verification.stores import StoreChecks, unchecked
@@ -24,6 +27,19 @@ PATIENCE = 30  # seconds without any progress, after which workers may be missin
 def check_stores(stores: JobQuerySet[Store]) -> None:
     if total := unchecked(stores).count():
         _watch("Checking stores", StoreChecks(stores), lambda: (total - unchecked(stores).count(), total))
+
+
+def find_stores(read: Sequence[Window]) -> None:
+    """Find and check the stores of the brands discovered in these windows, and say who joins."""
+    found = Candidate.objects.named_in(*read)
+    searching = found.filter(status=Candidate.Status.SEARCHING)
+    if total := searching.count():
+        _watch("Finding new brands’ stores", StoreSearches(found), lambda: (total - searching.count(), total))
+    check_stores(
+        Store.objects.filter(domain__in=found.filter(status=Candidate.Status.JOINED).values("domain"))
+    )
+    for line in discovering.outcome(read):
+        say(line)
 
 
 def make_calls(among: QuerySet[Batch], label: str = "Asking") -> None:
@@ -76,6 +92,7 @@ def scan_windows(opened: Sequence[Window]) -> bool:
     follow_ups = Batch.objects.filter(window__in=opened).exclude(purpose=windows.PURPOSE)
     if batches.still_working(follow_ups):
         make_calls(follow_ups, "Reading the answers")
+    find_stores(opened)
     return all(window.status == Window.Status.PUBLISHED for window in opened)
 
 

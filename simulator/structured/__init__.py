@@ -5,12 +5,14 @@ from collections.abc import Callable
 from typing import Any
 
 from simulator import conversations
-from simulator.structured import audits
+from simulator.structured import audits, discovery
 
 # Title of the schema -> a function from the request's material to the reply.
 WRITERS: dict[str, Callable[[Any], Any]] = {
     "BuyerRequests": conversations.requests,
     "ConversationReading": audits.read_conversation,
+    "IndustryDraft": discovery.industry_draft,
+    "NewNames": discovery.new_names,
 }
 
 

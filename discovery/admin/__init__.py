@@ -1,0 +1,3 @@
+from discovery.admin import candidates, drafts, windows
+
+__all__ = ["candidates", "drafts", "windows"]

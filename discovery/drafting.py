@@ -1,0 +1,185 @@
+"""A new industry from a name and a sentence: a model drafts it, staff edit it, and a load makes it real."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from decimal import Decimal
+
+from django.db import transaction
+
+from discovery.models import Draft
+from index.catalogue_rules import USUAL_QUESTIONS, find_industry
+from index.errors import UserError
+from index.files.problems import Problems
+from index.files.records import FORMS, Catalogue, IndustryRow, brand_row, question_row
+from index.files.values import MAX_DESCRIPTION, MAX_NAME, MAX_QUESTION, one_line
+from index.loading import load
+from index.models import Assistant, Industry, Question
+from index.slugs import slug_of
+from scans import batches, money, small_model
+from scans.assistants import Reply
+from scans.models import Batch, Call
+from verification import stores
+
+PURPOSE = "draft"
+CAP = Decimal(1)
+OUTPUT_TOKENS = 2_500
+MOST_LINES = 60  # of each list in a reply
+
+INSTRUCTIONS = f"""
+Draft an industry for an index of the brands that AI assistants name to American shoppers.
+
+Write {USUAL_QUESTIONS} questions in shoppers' own words, varied in need, budget, length and tone, a third in each form:
+`need` asks for the best product for a need, `brand` asks which brand makes the best product of some kind, and
+`switch` asks what to switch to. No question may name a brand or a retailer, or be slanted towards one.
+
+Then list about 25 real brands that assistants would name, large and small, each by its name alone, with the
+bare domain of its own store. Leave a domain empty unless you are sure of it. List no retailer or publisher.
+"""
+
+
+class SeedBrand(small_model.Shape):
+    name: str
+    domain: str
+
+
+class IndustryDraft(small_model.Shape):
+    need: list[str]
+    brand: list[str]
+    switch: list[str]
+    brands: list[SeedBrand]
+
+
+class Drafting:
+    """The purpose of a draft's one call."""
+
+    def record(self, call: Call, reply: Reply) -> None:
+        if written := small_model.parsed(call, reply, IndustryDraft, _has_content):
+            seeds = (
+                " | ".join(filter(None, map(_cell, (b.name, b.domain))))
+                for b in written.brands
+                if _cell(b.name)
+            )
+            Draft.objects.filter(batch=call.batch, status=Draft.Status.WRITING).update(
+                status=Draft.Status.REVIEW,
+                brands=_lines(seeds),
+                failure="",
+                **{f"{form}_questions": _lines(getattr(written, form)) for form in FORMS},
+            )
+
+    def finish(self, batch: Batch) -> None:
+        failure = batch.calls.values_list("detail", flat=True).first() or "The call failed."
+        Draft.objects.filter(batch=batch, status=Draft.Status.WRITING).update(
+            status=Draft.Status.REVIEW, failure=failure
+        )
+
+
+def _has_content(written: IndustryDraft) -> None:
+    if not (written.need and written.brand and written.switch and written.brands):
+        raise ValueError("it lacks brands, or questions of one form")
+
+
+def _cell(text: str) -> str:
+    """Without a bar, a model cannot slip in an alias."""
+    return text.replace("|", " ").strip()[:300]
+
+
+def _lines(texts: Iterable[str]) -> str:
+    return "\n".join([" ".join(text.split())[: 2 * MAX_QUESTION] for text in texts][:MOST_LINES])
+
+
+def estimate() -> money.Spend:
+    characters = len(INSTRUCTIONS) + MAX_NAME + MAX_DESCRIPTION
+    return money.Spend.of([small_model.price(_writer(), characters=characters, output_tokens=OUTPUT_TOKENS)])
+
+
+def _writer() -> Assistant:
+    if not (readers := small_model.readers()):
+        raise UserError("No assistant has both a key and a small model, so nothing can be drafted.")
+    return readers[0]
+
+
+@transaction.atomic
+def start_draft(*, name: str, description: str) -> Draft:
+    heading = _heading(name, description)
+    batch = Batch.objects.create(purpose=PURPOSE, cap=CAP)
+    call = small_model.structured_call(
+        batch=batch,
+        key="draft",
+        assistant=_writer(),
+        instructions=INSTRUCTIONS,
+        material={"industry": heading.name, "description": heading.description},
+        shape=IndustryDraft,
+        subject={},
+        output_tokens=OUTPUT_TOKENS,
+    )
+    batches.add_calls([call])
+    return Draft.objects.create(name=heading.name, description=heading.description, batch=batch)
+
+
+def _heading(name: str, description: str) -> IndustryRow:
+    try:
+        name, description = (
+            one_line(name, "name"),
+            one_line(description, "description", limit=MAX_DESCRIPTION),
+        )
+    except ValueError as error:
+        raise UserError(f"The industry: {error}") from None
+    if existing := find_industry(name):  # a load would replace its questions
+        raise UserError(f"There is already an industry called {existing.name}. Choose another name.")
+    return IndustryRow(slug_of(name), name, description, None, False, "The industry")
+
+
+def _numbered(text: str) -> Iterator[tuple[int, str]]:
+    return ((number, line) for number, line in enumerate(text.split("\n"), 1) if line.strip())
+
+
+def _catalogue(draft: Draft) -> Catalogue:
+    heading = _heading(draft.name, draft.description)
+    catalogue = Catalogue(industries=[heading])
+    with Problems() as problems:
+        for form in FORMS:
+            for number, line in _numbered(getattr(draft, f"{form}_questions")):
+                with problems.at(where := f"“{Question.Form(form).label}”, line {number}"):
+                    catalogue.questions.append(question_row(heading.slug, line, form, where))
+        for number, line in _numbered(draft.brands):
+            name, domain, *aliases = f"{line}|".split("|")
+            with problems.at(where := f"Brands, line {number}"):
+                catalogue.brands.append(brand_row(heading.slug, name, domain, aliases, (), where))
+        for what, rows in (("question", catalogue.questions), ("brand", catalogue.brands)):
+            if not rows:
+                problems.add("The industry", f"it needs at least one {what}.")
+    return catalogue
+
+
+@dataclass(frozen=True)
+class Findings:
+    problems: list[str]  # these stop it from being accepted
+    warnings: list[str]
+
+
+def check(draft: Draft) -> Findings:
+    """By the rules of any load, which is tried and undone."""
+    try:
+        catalogue = _catalogue(draft)
+        warnings = load(catalogue=catalogue, dry_run=True).warnings
+    except UserError as error:
+        return Findings(str(error).splitlines(), [])
+    for form in FORMS:
+        if not any(question.form == form for question in catalogue.questions):
+            warnings.append(f"There is no question of the form “{Question.Form(form).label}”.")
+    if homeless := [brand.name for brand in catalogue.brands if not brand.domain]:
+        warnings.append(f"Without a domain, a brand sits out: {', '.join(homeless)}.")
+    return Findings([], warnings)
+
+
+@transaction.atomic
+def accept_draft(*, draft: Draft) -> Industry:
+    """Make the industry, as the draft was last saved. It is not scheduled, so nothing is spent."""
+    draft = Draft.objects.select_for_update(no_key=True).get(pk=draft.pk)
+    if draft.status != Draft.Status.REVIEW:
+        raise UserError(f"The draft of {draft} is not awaiting review.")
+    (industry,) = load(catalogue=_catalogue(draft)).industries
+    stores.track(stores.domains_of([industry]))
+    draft.industry, draft.status = industry, Draft.Status.ACCEPTED
+    draft.save()
+    return industry

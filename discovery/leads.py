@@ -1,0 +1,87 @@
+"""The capitalised phrases of an answer, and whether each stands where a recommendation would."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from index.method.addresses import address_spans
+from index.method.english import TITLES
+from index.method.offsets import covered
+from index.method.reading import Reading
+
+# A figure with its price or rating ends a word, since shop cards arrive run together: "Tea$12.004.7(88)Oak".
+_WORD = re.compile(r"[^\W_]++(?:(?:['-]|(?<=\b\w)\.(?=\w)|(?<=\d)\.(?=\d))[^\W_]++)*\+?|&")
+_OPENS = re.compile(r"[\x00\n:.!?;|•—)]|\s-\s")
+_ENDS_A_TITLE = re.compile(r"[ \x01\x02]*+(?:[\x00\n:$(—]|-\s|\Z)")
+_PRICE = re.compile(r"[^\w$]{0,6}+\$\d")
+JOINS = frozenset({"&", "of"})
+_SERIES = re.compile(r", |,? (?:and|or) ")
+_MARKED = re.compile(r"\*\*|__|\[")
+
+
+@dataclass(frozen=True)
+class Phrase:
+    words: tuple[str, ...]  # in plain spelling
+    start: int  # in the reading's text
+    ends: tuple[int, ...]  # of each word
+    opens: bool  # a block, cell, sentence or what follows a label
+    marked: bool  # it begins bold text or a link's label
+    closed: bool  # nothing but a label's end follows
+    priced: bool
+    follows: str  # the word before it
+
+    @property
+    def leads(self) -> bool:
+        return self.marked or self.priced or (self.opens and self.closed)
+
+
+class Outline:
+    def __init__(self, markdown: str) -> None:
+        self._markdown, self._reading = markdown, Reading(markdown)
+        text = self._reading.text
+        in_address = covered(len(text), address_spans(text))
+        self._words = [word for word in _WORD.finditer(text) if not in_address[word.start()]]
+        self.words = [word[0] for word in self._words]
+        self.phrases = list(self._phrases())
+
+    def written(self, phrase: Phrase, count: int) -> str:
+        """Its first words as the answer spells them."""
+        return self._reading.quote(phrase.start, phrase.ends[count - 1])[0]
+
+    def in_series(self, first: Phrase, second: Phrase) -> bool:
+        """Whether they stand side by side in a sentence's list: Fernly, Oakwell or Mossgrove."""
+        return bool(_SERIES.fullmatch(self._reading.text, first.ends[-1], second.start))
+
+    def _phrases(self) -> Iterator[Phrase]:
+        text, words, first = self._reading.text, self._words, 0
+        while first < len(words):
+            stop = first + 1
+            if _has_capital(words[first][0]):
+                while stop < len(words) and self._continues(stop):
+                    stop += 1
+                start, end = words[first].start(), words[stop - 1].end()
+                source = self._reading.quote(start, start + 1)[1]
+                yield Phrase(
+                    words=tuple(word[0] for word in words[first:stop]),
+                    start=start,
+                    ends=tuple(word.end() for word in words[first:stop]),
+                    opens=not first or bool(_OPENS.search(text, words[first - 1].end(), start)),
+                    marked=bool(_MARKED.search(self._markdown, max(source - 2, 0), source)),
+                    closed=bool(_ENDS_A_TITLE.match(text, end)),
+                    priced=bool(_PRICE.match(text, end)),
+                    follows=words[first - 1][0] if first else "",
+                )
+            first = stop
+
+    def _continues(self, at: int) -> bool:
+        before, word = self._words[at - 1], self._words[at][0]
+        gap = self._reading.text[before.end() : self._words[at].start()].replace("\x01", "")
+        if gap.strip(" \"'") and not (gap == ". " and before[0].lower() in TITLES):
+            return False
+        if word in JOINS:
+            return at + 1 < len(self._words) and _has_capital(self._words[at + 1][0])
+        return _has_capital(word) or word[0].isdigit()
+
+
+def _has_capital(word: str) -> bool:
+    return word != word.lower()

@@ -1,0 +1,156 @@
+"""Turns names from a model or from structure into candidates. Only what a reader would see gets through."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from django.db import transaction
+from django.utils import timezone
+
+from discovery.links import linked_domains, own_domain
+from discovery.models import Candidate, Sighting
+from discovery.names import commonest, is_outlet, key_of, locate, resembles
+from discovery.structure import guess_brands
+from index.files.records import matchable
+from index.method.matching import BrandRules, Match, Matcher
+from index.method.names import parse
+from index.models import Answer, Brand, Industry, Window
+
+MOST_WORDS = 6
+_WEIGHT: list[str] = [Candidate.Kind.GUESS, Candidate.Kind.BRAND, Candidate.Kind.LINE]
+_NO_NAME = re.compile(r"[<>\[\]{}|\\=@]|://")
+
+
+@dataclass(frozen=True)
+class Proposal:
+    name: str
+    kind: Candidate.Kind
+    domain: str = ""
+    parent: str = ""  # of a product line
+
+
+def readable_answers(window: Window) -> list[Answer]:
+    return list(window.answers.exclude(text="").defer("raw", "usage").order_by("id"))
+
+
+def known_brands(window: Window) -> list[BrandRules]:
+    """The window's roster, and whatever its industry lists now."""
+    listed = Brand.objects.listed_in(window.industry).with_rules()
+    return [*(entry.rules() for entry in window.roster.all()), *(brand.rules() for brand in listed)]
+
+
+def propose_from_structure(*, window: Window, only: Iterable[int] | None = None) -> None:
+    """For review only. With `only`, just the names that those answers hold."""
+    answers = readable_answers(window)
+    questions = [question.text for question in window.question_set.questions()]
+    names = guess_brands([answer.text for answer in answers], known_brands(window), questions)
+    propose(window=window, proposals=[Proposal(name, Candidate.Kind.GUESS) for name in names], read=only)
+
+
+@transaction.atomic
+def propose(*, window: Window, proposals: Sequence[Proposal], read: Iterable[int] | None = None) -> None:
+    """`read` is the ids of the answers that the proposer saw, one of which must hold the name; by default, all.
+
+    Each name is then counted in the whole window, once for an answer however often this runs.
+    """
+    if not proposals:
+        return
+    industry = Industry.objects.select_for_update(no_key=True).get(pk=window.industry_id)
+    known, answers = known_brands(window), readable_answers(window)
+    seen = {answer.pk for answer in answers} if read is None else set(read)
+    fresh = _fresh(proposals, known)
+    found = locate(fresh, known, [answer.text for answer in answers])
+    owners = {key_of(alias.text): brand.aliases[0].text for brand in known for alias in brand.aliases}
+    owners |= {key_of(name): name for name in found if fresh[name].kind == Candidate.Kind.BRAND}
+    for name, matches in found.items():
+        sightings = {answers[index]: match for index, match in matches.items()}
+        if seen.intersection(answer.pk for answer in sightings):
+            _record(industry, fresh[name], sightings, known, owners)
+
+
+def _fresh(proposals: Sequence[Proposal], known: Sequence[BrandRules]) -> dict[str, Proposal]:
+    """Those that are well formed and new, by name."""
+    taken = {parse(alias.text).folded for brand in known for alias in brand.aliases}
+    matcher, fresh = Matcher(known), {}
+    for proposal in proposals:
+        if not _is_well_formed(proposal.name) or (folded := parse(proposal.name).folded) in taken:
+            continue
+        if proposal.kind == Candidate.Kind.LINE and matcher.mentions(proposal.name):
+            continue  # Fernly Cloud already counts for Fernly
+        taken.add(folded)
+        fresh[proposal.name] = proposal
+    return fresh
+
+
+def _is_well_formed(name: str) -> bool:
+    try:
+        return len(parse(matchable(name, "name")).words) <= MOST_WORDS and not _NO_NAME.search(name)
+    except ValueError:
+        return False
+
+
+def _record(
+    industry: Industry,
+    proposal: Proposal,
+    sightings: dict[Answer, Match],
+    known: Sequence[BrandRules],
+    owners: dict[str, str],
+) -> None:
+    name = commonest(match.text for match in sightings.values())  # the answers' spelling, not the model's
+    if not _is_well_formed(name):
+        return
+    candidate, _ = Candidate.objects.select_for_update().get_or_create(
+        industry=industry, key=key_of(name), defaults={"name": name, "kind": Candidate.Kind.GUESS}
+    )
+    Sighting.objects.bulk_create(
+        [
+            Sighting(candidate=candidate, answer=answer, start=match.start, end=match.end)
+            for answer, match in sightings.items()
+        ],
+        ignore_conflicts=True,
+    )
+    candidate.named = candidate.sightings.count()
+    if candidate.status == Candidate.Status.REVIEW:
+        _assess(candidate, proposal, name, known, owners)
+    elif candidate.status == Candidate.Status.SEARCHING:
+        candidate.model_domain = candidate.model_domain or own_domain(proposal.domain)
+    candidate.save()
+
+
+def _assess(
+    candidate: Candidate, proposal: Proposal, name: str, known: Sequence[BrandRules], owners: dict[str, str]
+) -> None:
+    """Send a waiting candidate to look for its store, or say why it goes on waiting."""
+    if _WEIGHT.index(proposal.kind) < _WEIGHT.index(candidate.kind):
+        return  # a guess adds nothing to a model's word, and a product line stays one
+    candidate.name, candidate.kind = name, proposal.kind
+    candidate.model_domain = own_domain(proposal.domain) or candidate.model_domain
+    suggested = [domain for domain in linked_domains(candidate) if resembles(domain, name)]
+    candidate.domain = next(iter(suggested), candidate.model_domain)
+    candidate.parent = _listed_relative(name, known)
+
+    if proposal.kind == Candidate.Kind.LINE:
+        candidate.parent, candidate.domain = owners.get(key_of(proposal.parent), ""), ""
+        candidate.reason = f"A product line of {candidate.parent or 'a brand that is not listed'}."
+    elif candidate.parent:
+        # As a brand of its own it could take mentions from that one, since the longest name wins.
+        candidate.reason = f"It may be another name for {candidate.parent}."
+    elif proposal.kind == Candidate.Kind.GUESS:
+        candidate.reason = "No model read it."
+    elif is_outlet(name):
+        candidate.reason = "A publisher or retailer has this name."
+    elif name.islower() and parse(name).is_case_sensitive:
+        candidate.reason = "It is written like an ordinary word."
+    else:
+        candidate.status, candidate.reason = Candidate.Status.SEARCHING, ""
+        candidate.state, candidate.due_at = Candidate.State.WAITING, timezone.now()
+
+
+def _listed_relative(name: str, known: Sequence[BrandRules]) -> str:
+    """The known brand whose name this one holds, or is another spelling of."""
+    held = {match.brand for match in Matcher(known).mentions(name)}
+    key = key_of(name)
+    for brand in known:
+        if brand.slug in held or any(key_of(alias.text) == key for alias in brand.aliases):
+            return brand.aliases[0].text
+    return ""

@@ -1,0 +1,111 @@
+"""What can become of a candidate. Each change applies from the next window."""
+
+from typing import Any
+
+from django.db import transaction
+from django.utils import timezone
+
+from discovery.models import Candidate
+from discovery.names import key_of
+from index.catalogue_rules import check_brand
+from index.domains import registrable
+from index.errors import UserError
+from index.files.records import BrandRow, Catalogue, brand_row, matchable
+from index.loading import load
+from index.method.matching import Alias
+from index.method.names import fold
+from index.models import Brand, Industry
+from verification import stores
+
+
+def lock(candidate: Candidate) -> None:
+    """Its industry, then its namesakes everywhere, so that two industries cannot each create the brand."""
+    Industry.objects.select_for_update(no_key=True).get(pk=candidate.industry_id)
+    list(Candidate.objects.filter(key=candidate.key).select_for_update(no_key=True).order_by("pk"))
+
+
+def _open(candidate: Candidate) -> Candidate:
+    """Locked and read anew. Staff may take back a rejection; the catalogue is where to undo the rest."""
+    lock(candidate)
+    candidate = Candidate.objects.get(pk=candidate.pk)
+    if candidate.status in (Candidate.Status.JOINED, Candidate.Status.ALIAS):
+        raise UserError(f"{candidate.name} has already been accepted.")
+    return candidate
+
+
+def _decide(candidate: Candidate, status: Candidate.Status, brand: Brand | None, by: Any) -> None:
+    candidate.status, candidate.brand = status, brand
+    candidate.decided_by, candidate.decided_at = by, timezone.now()
+    candidate.state, candidate.due_at = Candidate.State.DONE, None
+    candidate.save()
+
+
+@transaction.atomic
+def accept(*, candidate: Candidate, name: str, domain: str, by: Any = None) -> Brand:
+    """List it in its industry, as the brand that another industry has or as a new one."""
+    candidate = _open(candidate)
+    industry = candidate.industry
+    try:
+        row = _as_known(brand_row(industry.slug, name, domain, (), (), "It cannot join"))
+    except ValueError as error:
+        raise UserError(f"It cannot join: {error}") from None
+    load(catalogue=Catalogue(brands=[row]))
+    brand = _answering_to(industry)[fold(row.name)]
+    stores.track(stores.domains_of([industry]) & {brand.domain})
+    candidate.domain = brand.domain
+    _decide(candidate, Candidate.Status.JOINED, brand, by)
+    close_listed(industry=industry)
+    return brand
+
+
+def _as_known(row: BrandRow) -> BrandRow:
+    """A load finds a brand by its name. This also finds one at the same site that has the name as an alias."""
+    at_site = Brand.objects.filter(domain__endswith=registrable(row.domain), merged_into=None).with_rules()
+    for brand in at_site if row.domain else ():
+        names = {key_of(alias.text) for alias in brand.rules().aliases}
+        if registrable(brand.domain) == registrable(row.domain) and key_of(row.name) in names:
+            return BrandRow(row.industry, brand.name, brand.domain, (row.name,), (), row.where)
+    return row
+
+
+@transaction.atomic
+def accept_as_alias(*, candidate: Candidate, brand: Brand, text: str, by: Any = None) -> None:
+    candidate = _open(candidate)
+    if not Brand.objects.listed_in(candidate.industry).filter(pk=brand.pk).exists():
+        raise UserError(f"{brand} is not listed in {candidate.industry}.")
+    try:
+        text = matchable(text, "alias")
+    except ValueError as error:
+        raise UserError(f"Not saved: {error}") from None
+    if not any(alias.text == text or alias.key == Alias(text).key for alias in brand.rules().aliases):
+        brand.aliases.create(text=text)
+    check_brand(brand)
+    _decide(candidate, Candidate.Status.ALIAS, brand, by)
+    close_listed(industry=candidate.industry)
+
+
+@transaction.atomic
+def reject(*, candidate: Candidate, by: Any = None) -> None:
+    _decide(_open(candidate), Candidate.Status.REJECTED, None, by)
+
+
+def listed_as(candidate: Candidate) -> Brand | None:
+    return _answering_to(candidate.industry).get(fold(candidate.name))
+
+
+@transaction.atomic
+def close_listed(*, industry: Industry) -> None:
+    """Take out of the queue the names that the industry has gained in some other way."""
+    brands = _answering_to(industry)
+    for candidate in Candidate.objects.filter(industry=industry).awaiting_review():
+        if brand := brands.get(fold(candidate.name)):
+            is_name = brand.folded_name == fold(candidate.name)
+            candidate.reason = "The catalogue gained it in another way."
+            _decide(candidate, Candidate.Status.JOINED if is_name else Candidate.Status.ALIAS, brand, None)
+
+
+def _answering_to(industry: Industry) -> dict[str, Brand]:
+    """Its brands by each folded name and alias, and by the names of those merged into them."""
+    listed = Brand.objects.listed_in(industry).with_rules().prefetch_related("absorbed")
+    absorbed = {merged.folded_name: brand for brand in listed for merged in brand.absorbed.all()}
+    return absorbed | {fold(alias.text): brand for brand in listed for alias in brand.rules().aliases}

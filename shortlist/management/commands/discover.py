@@ -1,0 +1,99 @@
+import json
+import sys
+from typing import Any
+
+from django.core.management.base import CommandParser
+
+from discovery import reading
+from discovery.models import Candidate
+from index.catalogue_rules import get_industry
+from index.errors import UserError
+from index.models import Industry, Window
+from scans import money, small_model
+from scans.alerts import send_alerts
+from scans.models import Batch, Call
+from shortlist.management.base import ShortlistCommand
+from shortlist.terminal import confirm_spending, say, table, warn
+from shortlist.watching import find_stores, make_calls
+
+
+class Command(ShortlistCommand):
+    help = "Look in a window’s answers for brands that its industry lacks. A scan does this by itself."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("industry", metavar="INDUSTRY")
+        parser.add_argument("--window", metavar="ID", help="the latest by default")
+        parser.add_argument("--no-model", action="store_true", help="spend nothing, and only propose names")
+        parser.add_argument("--yes", action="store_true", help="spend without asking")
+        parser.add_argument("--format", choices=["text", "json"], default="text")
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        window = _window(get_industry(options["industry"]), options["window"])
+        reading.check_readable(window)
+        finished = True
+        if options["no_model"] or not small_model.readers():
+            if not options["no_model"]:
+                warn(
+                    "No assistant has both a key and a small model, so names come from the answers’ structure."
+                )
+            reading.read_structure(window=window)
+        else:
+            finished = _read_with_model(window, yes=options["yes"])
+        find_stores([window])
+
+        candidates = Candidate.objects.named_in(window).select_related("brand")
+        if options["format"] == "json":
+            print(json.dumps([_data(each) for each in candidates], ensure_ascii=False, indent=2))
+        elif candidates:
+            rows = [(each.name, each.named, each.get_status_display(), each.domain) for each in candidates]
+            print(table([("Name", "Answers", "Status", "Domain"), *rows], right=(1,)))
+        elif finished:
+            print(f"No new name was found in {window}.")
+        if not finished:
+            sys.exit(1)
+
+
+def _window(industry: Industry, key: str | None) -> Window:
+    windows = industry.windows.public().newest_first()
+    if window := (windows if key in (None, "latest") else windows.filter(key=key)).first():
+        return window
+    if keys := list(windows.values_list("key", flat=True)[:10]):
+        raise UserError(
+            f"{industry.slug} has no published window {key!r}. Its latest are: {', '.join(keys)}."
+        )
+    raise UserError(f"{industry.slug} has no published window. Make one with `shortlist scan` or `ingest`.")
+
+
+def _read_with_model(window: Window, *, yes: bool) -> bool:
+    """Returns whether it got to the end."""
+    estimate = reading.estimate(window)
+    if estimate == money.Spend():
+        say(f"A model has already read {window}.")
+    else:
+        left = money.in_dollars(money.left_this_month())
+        say(f"Reading {window} is estimated at {estimate}. {left} is left under this month’s cap.")
+        confirm_spending(yes=yes)
+    batch = reading.read_with_model(window=window)
+    make_calls(Batch.objects.filter(pk=batch.pk), "Reading the answers")
+    send_alerts()
+    batch.refresh_from_db()
+    if batch.stopped_by:
+        warn(
+            f"It stopped at {batch.get_stopped_by_display()}. Raise that and run it again, or add --no-model."
+        )
+    elif reading.unread(window) and (failed := batch.calls.filter(state=Call.State.FAILED).last()):
+        warn(f"Some answers were read only for their structure, since a call failed: {failed.detail}")
+    return not batch.stopped_by
+
+
+def _data(candidate: Candidate) -> dict[str, Any]:
+    return {
+        "name": candidate.name,
+        "answers": candidate.named,
+        "status": candidate.status,
+        "kind": candidate.kind,
+        "domain": candidate.domain or None,
+        "alias_of": candidate.parent or None,
+        "brand": candidate.brand and candidate.brand.slug,
+        "reason": candidate.reason,
+    }
