@@ -5,44 +5,51 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from datetime import timedelta
 from typing import TypeVar
 
 from django.conf import settings
-from django.db import Error, InterfaceError, OperationalError, connection
+from django.db import InterfaceError, OperationalError, connection
 
 from jobs.database import lend_connection
-from jobs.models import Job
+from jobs.models import Job, lease_end
 
 log = logging.getLogger(__name__)
 T = TypeVar("T")
+GLANCE = 0.2  # seconds between looks at the leases in hand
 LONGEST_OUTAGE = 3600  # seconds for which a result is kept in memory
 OUTAGES = (OperationalError, InterfaceError)  # a deadlock is one too
 
-holders: set[threading.Thread] = set()  # the threads that have a row in hand
+holders: dict[threading.Thread, Job] = {}  # the row that each thread has in hand
+_renewing = threading.Lock()  # held for as long as the thread that renews them runs
 
 
 @contextmanager
 def leased(job: Job) -> Iterator[None]:
     """Renew the claim on `job` until the block ends. If the process dies, the lease runs out."""
-    finished = threading.Event()
-
-    def renew() -> None:
-        while not finished.wait(settings.LEASE / 3):
-            try:
-                job.renew()
-            except Error as error:
-                log.warning("lease of %s %s not renewed: %s", job._meta.model_name, job.pk, error)
-            finally:
-                connection.close()
-
     lend_connection()
-    threading.Thread(target=renew, daemon=True).start()
-    holders.add(threading.current_thread())
+    holders[threading.current_thread()] = job
+    if _renewing.acquire(blocking=False):
+        threading.Thread(target=_renew_forever, daemon=True).start()
     try:
         yield
     finally:
-        finished.set()
-        holders.discard(threading.current_thread())
+        del holders[threading.current_thread()]
+
+
+def _renew_forever() -> None:
+    while True:
+        time.sleep(GLANCE)
+        aging = lease_end() - timedelta(seconds=settings.LEASE / 3)
+        try:
+            for job in holders.copy().values():
+                if job.due_at and job.due_at < aging:
+                    job.renew()
+        except Exception as error:
+            log.warning("leases not renewed: %s", error)
+            time.sleep(1)
+        finally:
+            connection.close()
 
 
 def through_outage(action: Callable[[], T]) -> T:

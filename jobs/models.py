@@ -5,7 +5,6 @@ from typing import Any, Self, TypeVar
 
 from django.conf import settings
 from django.db import models
-from django.db.models import F
 from django.utils import timezone
 
 J = TypeVar("J", bound="Job")
@@ -50,7 +49,7 @@ class Job(models.Model):
         """Take the row, unless it is not due or someone took it since it was read."""
         until = lease_end()
         due = self._as_read().filter(due_at__lte=timezone.now())
-        if not due.update(state=Job.State.RUNNING, attempts=F("attempts") + 1, due_at=until):
+        if not due.update(state=Job.State.RUNNING, attempts=self.attempts + 1, due_at=until):
             return False
         self.state, self.attempts, self.due_at = Job.State.RUNNING, self.attempts + 1, until
         return True
@@ -60,4 +59,6 @@ class Job(models.Model):
         return bool(self._as_read().update(state=state, due_at=due_at, **fields))
 
     def renew(self) -> None:
-        self.release(Job.State.RUNNING, lease_end())
+        until = lease_end()
+        self.release(Job.State.RUNNING, until)
+        self.due_at = until

@@ -95,7 +95,7 @@ def wind_down() -> None:
 def _wait_for(threads: Iterable[threading.Thread]) -> None:
     """Their rows are paid for."""
     alive = [thread for thread in threads if thread.is_alive()]
-    if in_hand := len(holders.intersection(alive)):
+    if in_hand := sum(thread in holders for thread in alive):
         log.warning(
             "Waiting for the calls in flight (%s), to keep their answers. Ctrl-C drops them.", in_hand
         )

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from decimal import Decimal
 
 from django.conf import settings
-from django.db.models import Count, F, Q, QuerySet, Sum
+from django.db import connection
+from django.db.models import Count, Q, QuerySet, Sum
 from django.utils import timezone
 
 from scans.assistants import prices
@@ -89,13 +90,12 @@ def estimate_ask(provider: str, model: str, search: bool) -> Decimal | None:
 def reserve(call: Call, now: datetime.datetime) -> Decimal:
     """Count the call against both caps before it is sent. The caller's transaction undoes a refusal."""
     amount = _reservation(call)
-    add = {"committed": F("committed") + amount}
-    if not Batch.objects.filter(pk=call.batch_id, committed__lte=F("cap") - amount).update(**add):
+    if not _commit(Batch, call.batch_id, amount, "AND ROUND(committed + %s, 6) <= cap", amount):
         raise CapReached(Batch.Cap.OWN, call)
-    month = Month.objects.filter(pk=first_day(now), committed__lte=settings.MONTHLY_CAP - amount)
-    if not month.update(**add):
-        Month.objects.get_or_create(pk=first_day(now))
-        if not month.update(**add):
+    month, within = first_day(now), ("AND committed <= %s", settings.MONTHLY_CAP - amount)
+    if not _commit(Month, month, amount, *within):
+        Month.objects.get_or_create(pk=month)
+        if not _commit(Month, month, amount, *within):
             raise CapReached(Batch.Cap.MONTH, call)
     return amount
 
@@ -111,9 +111,21 @@ def room_for(call: Call, batch: Batch) -> bool:
 def replace_reservation(attempt: Attempt, cost: Decimal | None) -> None:
     """A call of unknown cost may have been billed, so its reservation stands."""
     if cost is not None and cost != attempt.reserved:
-        add = {"committed": F("committed") + (cost - attempt.reserved)}
-        Batch.objects.filter(pk=attempt.call.batch_id).update(**add)
-        Month.objects.filter(pk=first_day(attempt.started_at)).update(**add)
+        _commit(Batch, attempt.call.batch_id, cost - attempt.reserved)
+        _commit(Month, first_day(attempt.started_at), cost - attempt.reserved)
+
+
+def _commit(
+    model: type[Batch | Month], key: object, amount: Decimal, condition: str = "", *values: Decimal
+) -> bool:
+    """Add to a running total. In SQL, since building it four times a call took a tenth of a scan's CPU."""
+    table, column = model._meta.db_table, model._meta.pk.column
+    with connection.cursor() as cursor:
+        cursor.execute(
+            f"UPDATE {table} SET committed = ROUND(committed + %s, 6) WHERE {column} = %s {condition}",
+            [amount, key, *values],
+        )
+        return bool(cursor.rowcount)
 
 
 class CapReached(Exception):

@@ -14,6 +14,7 @@ from scans import schedule
 from scans.tasks import tick
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "shortlist.settings")
+log = logging.getLogger(__name__)
 
 
 class PromptConnection(Connection):  # type: ignore[misc]
@@ -49,6 +50,7 @@ def close_database(**kwargs: Any) -> None:
 def drop_backlog(**kwargs: Any) -> None:
     """What beat sent while no worker ran has expired, and would take long to read through."""
     app.control.purge()
+    log.info("worker ready")
 
 
 @signals.worker_shutting_down.connect  # type: ignore[untyped-decorator]

@@ -41,7 +41,6 @@ def work(*, threads: int, connections: int) -> int:
         without_mingle=True,
         without_heartbeat=True,
     )
-    log.info("worker started, with %s threads", threads)
     try:
         worker.start()
     finally:
@@ -68,7 +67,7 @@ def _prepare(command: str) -> None:
             f"`shortlist {command}` needs REDIS_URL. Without Redis, `shortlist up` does its work."
         )
     if not environment.text("SHORTLIST_LOG_LEVEL"):
-        for name in (*settings.LOGGED_APPS, __name__):
+        for name in (*settings.LOGGED_APPS, "shortlist"):
             logging.getLogger(name).setLevel(logging.INFO)
 
 
