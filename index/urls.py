@@ -3,7 +3,6 @@ from django.urls import include, path
 from index.views.answers import answer, answers
 from index.views.brand import brand
 from index.views.compare import compare
-from index.views.corrections import corrections
 from index.views.home import home
 from index.views.methodology import methodology
 from index.views.questions import question, questions
@@ -33,5 +32,4 @@ urlpatterns = [
     path("compare/", compare),
     path("search/", search),
     path("methodology/", methodology),
-    path("corrections/", corrections),
 ]

@@ -3,7 +3,12 @@ from django.urls import include, path
 
 from shortlist.health import healthz
 
-urlpatterns = [path("admin/", admin.site.urls), path("healthz", healthz), path("", include("index.urls"))]
+urlpatterns = [
+    path("admin/", admin.site.urls),
+    path("healthz", healthz),
+    path("corrections/", include("corrections.urls")),
+    path("", include("index.urls")),
+]
 
 handler400 = "index.views.errors.bad_request"
 handler404 = "index.views.errors.not_found"
