@@ -4,9 +4,9 @@ import json
 import zlib
 from collections.abc import Callable
 from dataclasses import dataclass
-from html import escape
 
-Reply = tuple[int, dict[str, str], bytes]
+from simulator import sites
+from simulator.sites import Reply
 
 _FEED = "/products.json"
 _IMAGE = "https://cdn.shopify.com/s/files/1/0000/0001/files/simulated.jpg"
@@ -41,19 +41,19 @@ def respond(kind: str, domain: str, name: str, host: str, path: str) -> Reply:
 def _html(
     title: str, head: str = "", body: str = "", status: int = 200, headers: dict[str, str] | None = None
 ) -> Reply:
-    page = (
-        f'<!doctype html><html lang="en"><head><meta charset="utf-8"><title>{escape(title)}</title>{head}'
-        f"</head><body><h1>{escape(title)}</h1><p>This site is simulated.</p>{body}</body></html>"
-    )
-    return status, {"content-type": "text/html; charset=utf-8", **(headers or {})}, page.encode()
+    status, usual, page = sites.page(title, head, body, status)
+    return status, usual | (headers or {}), page
 
 
 def _home_only(
     request: _Request, head: str = "", body: str = "", headers: dict[str, str] | None = None
 ) -> Reply:
+    if file := sites.store_file(request.domain, request.name, request.path):
+        return file
     if request.path != "/":
         return _html(f"Page not found | {request.name}", status=404, headers=headers)
-    return _html(request.name, head, body, headers=headers)
+    more_head, more_body = sites.store_extras(request.domain, request.name)
+    return _html(request.name, head + more_head, body + more_body, headers=headers)
 
 
 def _theme(request: _Request) -> Reply:

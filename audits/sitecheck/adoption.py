@@ -4,7 +4,7 @@ import re
 
 from audits.sitecheck.documents import Document, absolute, json_object
 from audits.sitecheck.reports import Grade, SkipError, count, excerpt
-from audits.sitecheck.visits import Visit, first, needs_account, require_whole
+from audits.sitecheck.visits import DOCS_PATH, PRICING_PATH, Visit, first, needs_account, require_whole
 
 DOCS_WORDS = 80
 SPEC_PATHS = ("/openapi.json", "/openapi.yaml", "/swagger.json")
@@ -48,7 +48,7 @@ def docs(visit: Visit) -> Grade:
     fix = "Publish documentation as plain HTML at /docs, open to all, and link to it from the homepage."
     if not page:
         require_whole(visit.home())
-        return Grade("fail", f"Neither the homepage’s links nor {visit.address('/docs')} led to docs.", fix)
+        return Grade("fail", f"Neither the homepage’s links nor {visit.address(DOCS_PATH)} led to docs.", fix)
     if needs_account(page):
         return Grade("fail", f"{page.page.redirects[0]} leads to a sign-in page, {page.url}.", fix)
     seen = f"{page.url} shows {count(page.markup.words, 'word')} before any script runs."
@@ -88,7 +88,7 @@ def pricing(visit: Visit) -> Grade:
             return Grade("pass", f"{page.url} shows {prices}. {plan}")
         require_whole(page)
         return Grade("weak", f"{page.url} shows no price before scripts run. {plan}", fix)
-    seen = f"Neither the homepage’s links nor {visit.address('/pricing')} led to a public pricing page."
+    seen = f"Neither the homepage’s links nor {visit.address(PRICING_PATH)} led to a public pricing page."
     if prices := _prices(home):
         return Grade("weak", f"{seen} The homepage shows {prices}.", fix)
     require_whole(home)
@@ -154,8 +154,9 @@ def api_spec(visit: Visit) -> Grade:
     if (found := first(read, tried)) and (spec := _spec(found)):
         seen = f"{found.url} is an OpenAPI {spec[0]} description with {count(spec[1], 'path')}."
         return Grade("pass", seen) if spec[1] else Grade("weak", seen, fix)
+    searched = visit.searched()
     if not (claims or linked):
-        raise SkipError(f"No public API is mentioned on {visit.searched()}.")
+        raise SkipError(f"No public API is mentioned on {searched}.")
     where = ", ".join(dict.fromkeys(tried))
     return Grade("fail", f"The site speaks of an API, but no OpenAPI description is at {where}.", fix)
 

@@ -28,16 +28,28 @@ SITEMAP_BYTES = 10_000_000
 MOST_SITEMAPS = 4
 MOST_ADDRESSES = 50_000  # in one file, by the sitemap protocol
 
-_AGENT_LINE = re.compile(r"^[ \t]*user[- ]?agent[ \t:]+([\w-]+).*", re.IGNORECASE)
+_TOKENS = {token.lower() for token in ANSWERING + TRAINING}
+_AGENT_LINE = re.compile(r"\s*user(?:-|\s*)agent[\s:]+(\*(?![\w-])|[\w-]*)", re.IGNORECASE)
 _HEADING = re.compile(r"# +(\S.*)")
-_MARKDOWN_LINK = re.compile(r"\]\([^)\s]{1,2000}\)")
+_MARKDOWN_LINK = re.compile(r"\]\([^()\s]{1,2000}\)")
 
 
 def _robots(visit: Visit) -> tuple[Document | None, Protego]:
     found = visit.get(visit.address("/robots.txt"), TEXT_BYTES)
     lines = found.page.text.splitlines() if found else []
-    # Protego would apply a group for "Claude" to Claude-User. Brackets make it match whole tokens.
-    return found, Protego.parse("\n".join(_AGENT_LINE.sub(r"User-agent: [\1]", line) for line in lines))
+    return found, Protego.parse("\n".join(map(_exact_agent, lines)))
+
+
+def _exact_agent(line: str) -> str:
+    """Protego would apply a group for "Claude" to Claude-User. Brackets make it match whole tokens.
+
+    All other crawlers become one, since it copies each rule to every crawler of a group.
+    """
+    match = _AGENT_LINE.match(line)
+    if not match:
+        return line
+    token = match[1].lower()
+    return "User-agent: *" if token == "*" else f"User-agent: [{token if token in _TOKENS else 'other'}]"
 
 
 def ai_crawlers(visit: Visit) -> Grade:

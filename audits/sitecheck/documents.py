@@ -105,7 +105,7 @@ class Document:
     def is_like(self, other: "Document") -> bool:
         """Whether the two are one page, give or take an echoed address or a date."""
         mine, theirs = set(self.markup.text.split()), set(other.markup.text.split())
-        return len(mine - theirs) <= max(3, len(mine) // 10)
+        return len(mine ^ theirs) <= max(2, len(mine) // 20)
 
 
 def types_of(thing: dict[str, Any]) -> list[str]:

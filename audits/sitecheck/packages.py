@@ -10,6 +10,7 @@ from audits.sitecheck.documents import json_object
 from audits.sitecheck.reports import Grade, SkipError, count
 from audits.sitecheck.services import NPM, NPM_DOWNLOADS, dig, text_at, unexpected
 from audits.sitecheck.visits import Visit
+from index.domains import site_of
 
 MOST_PACKAGES = 3
 PAGE_SIZE = 250
@@ -55,11 +56,14 @@ def _given(visit: Visit) -> Iterator[tuple[str, str]]:
 
 
 def _shown(visit: Visit) -> Iterator[tuple[str, str]]:
-    """Docs also install other people's packages, so one that is not named like the product needs proof."""
+    """Docs also install other people's packages, so one with another name or home needs more proof."""
     samples = "\n".join(sample for page in visit.pages() for sample in page.samples)
     names = sorted(dict.fromkeys(_INSTALLED.findall(samples)), key=lambda name: not visit.resembles(name))
     for name in names[:MOST_PACKAGES]:
-        yield name, "the site shows how to install it" if visit.resembles(name) else ""
+        homepage = text_at(_record(visit, name), "homepage")
+        home = ownership.account_in(homepage) or site_of(homepage)
+        is_own = visit.resembles(name) and (not home or visit.resembles(home))
+        yield name, "the site shows how to install it" if is_own else ""
 
 
 def _searched(visit: Visit, others: list[str]) -> Iterator[tuple[str, str]]:
@@ -86,9 +90,9 @@ def _searched(visit: Visit, others: list[str]) -> Iterator[tuple[str, str]]:
 
 
 def _record(visit: Visit, name: str) -> dict[str, Any] | None:
-    page = visit.services.get(NPM, f"/{quote(name, safe='@')}").page
-    record = json_object(page)
-    if page.status == 404 or dig(record, "time", "unpublished"):
+    found = visit.services.get(NPM, f"/{quote(name, safe='@')}")
+    page, record = found.page, json_object(found.page)
+    if (page.status == 404 and not found.is_html) or dig(record, "time", "unpublished"):
         return None
     if not text_at(record, "dist-tags", "latest"):
         raise unexpected(NPM, page)

@@ -18,6 +18,7 @@ from verification.markup import Markup
 PAGE_TIMEOUT = 10.0
 PAGE_BYTES = 3_000_000
 MOST_TIMEOUTS = 2  # after which a host is left alone, so that the services still get their turn
+_GUESSES = DOCS_PATH, PRICING_PATH = "/docs", "/pricing"  # tried even if nothing links to them
 NO_SUCH_PAGE = "/no-such-page-7f3a9c"
 WALL_FIX = "Let assistants’ crawlers and other plain HTTP clients through your bot protection."
 HOME_FIX = "Make the homepage readable, then run the check again."
@@ -146,27 +147,31 @@ class Visit:
         found = self.get(url)
         if not found or needs_account(found):
             return found
-        if not found.is_html or found.url == self.home().url:
+        if not found.is_html or found.is_like(self.home()):
             return None
-        if site_of(found.url) == site_of(self.home().url) and found.is_like(self.home()):
-            return None
-        if urlsplit(found.url).path == "/":
-            return found  # a docs host may well show its front page at any address
-        anything = self._fetch(urljoin(found.url, NO_SUCH_PAGE))
+        # A docs host may well show its front page at any address, so a front page is compared with the site's.
+        host = self.home() if urlsplit(found.url).path == "/" else found
+        anything = self._fetch(urljoin(host.url, NO_SUCH_PAGE))
         if isinstance(anything, FetchError):
             raise UnavailableError(f"{url} could not be told from an error page. {anything.cause}")
-        stands_in = anything.page.ok and not anything.page.redirects and found.is_like(anything)
-        return None if stands_in else found
+        if not anything.page.ok:
+            return found
+        if anything.page.redirects:
+            return found if found.url != anything.url or found.url.startswith(url) else None
+        is_guess = url in map(self.address, _GUESSES) and not any(
+            link.url.startswith(url) for link in self.home().links
+        )
+        return None if found.is_like(anything) or (is_guess and not found.page.redirects) else found
 
     def first_page(self, urls: Iterable[str]) -> Document | None:
         return first(self.web_page, urls)
 
     def docs(self) -> Document | None:
         docs, help_pages = self._linked(_DOCS), self._linked(_HELP)
-        return self.first_page([*docs[:2], self.address("/docs"), *help_pages[:1]])
+        return self.first_page([*docs[:2], self.address(DOCS_PATH), *help_pages[:1]])
 
     def pricing(self) -> Document | None:
-        return self.first_page([*self._linked(_PRICING)[:2], self.address("/pricing")])
+        return self.first_page([*self._linked(_PRICING)[:2], self.address(PRICING_PATH)])
 
     def install_guide(self) -> Document | None:
         links = [link for page in (self.docs(), self.home()) if page for link in page.links]
