@@ -1,14 +1,14 @@
 """The end of an audit: when its last run has ended, whatever drove it, the sites are checked."""
 
 import logging
-from typing import Any
+from typing import Any, Literal
 
 from django.db import transaction
 from django.db.models import Exists, OuterRef, QuerySet
 from django.utils import timezone
 
 from audits import figures, lifecycle
-from audits.models import Audit, Closing, Run
+from audits.models import Audit, Closing, Kind, Run
 from audits.subjects import Entrant
 from jobs.leases import leased, through_outage
 from verification.stores import fetcher
@@ -72,12 +72,13 @@ def sites_to_check(audit: Audit) -> list[Entrant]:
 
 
 def _check(audit: Audit) -> list[dict[str, Any]]:
-    subject, entrants = audit.subject, sites_to_check(audit)
-    try:
-        from audits.sitecheck import Site, check_sites
+    from audits.sitecheck import Site, check_sites  # it brings the HTTP client, which is slow to import
 
+    subject, entrants = audit.subject, sites_to_check(audit)
+    kind: Literal["store", "software"] = "store" if subject.kind == Kind.STORE else "software"
+    try:
         sites = [
-            Site(each.domain, each.name, subject.kind, subject.platforms, each.packages, subject.category)
+            Site(each.domain, each.name, kind, subject.platforms, each.packages, subject.category)
             for each in entrants
         ]
         reports = check_sites(sites, fetcher())

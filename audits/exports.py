@@ -6,6 +6,7 @@ from typing import Any
 
 from audits import figures
 from audits.figures import Data
+from audits.fixes import fixes_for
 from audits.models import Audit, Mode, Run
 from index.exports import in_order, to_csv, to_json
 
@@ -21,7 +22,7 @@ def audit_data(audit: Audit, *, private: bool = False) -> Data:
     subject, name = audit.subject, audit.subject.product.name
     runs = list(audit.runs.select_related("assistant", "request"))
     overall = figures.rates(runs, name)
-    return {
+    data: Data = {
         "format": FORMAT,
         "product": name,
         "domain": subject.product.domain or None,
@@ -50,6 +51,7 @@ def audit_data(audit: Audit, *, private: bool = False) -> Data:
         "requests_written_by": audit.request_set.writer if audit.request_set else None,
         "runs": [_run(number, run, private) for number, run in enumerate(runs, 1)],
     }
+    return data | {"fixes": fixes_for(data)}
 
 
 def _web(run: Run) -> tuple[str, str]:

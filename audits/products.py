@@ -55,16 +55,21 @@ def product_of(*, brand: Brand) -> Product:
         if not product.brand or _survivor(product.brand) != brand:
             raise UserError(f"The slug {brand.slug} belongs to a product that is not linked to this brand.")
         return product
-    if not (industry := _industry(brand)):
+    if not (facts := facts_of(brand))["category"]:
         raise UserError(f"{brand} is in no industry, so its category is unknown. Describe it in a TOML file.")
-    return Product.objects.create(
-        slug=brand.slug,
-        name=brand.name,
-        domain=brand.domain,
-        kind=Kind.STORE,
-        category=industry.name.lower(),
-        brand=brand,
-    )
+    return Product.objects.create(brand=brand, **facts)
+
+
+def facts_of(brand: Brand) -> dict[str, str]:
+    industry = _industry(brand)
+    category = industry.name.lower() if industry else ""
+    return {
+        "slug": brand.slug,
+        "name": brand.name,
+        "domain": brand.domain,
+        "kind": Kind.STORE,
+        "category": category,
+    }
 
 
 def standing_of(product: Product) -> Result | None:

@@ -7,6 +7,7 @@ urlpatterns = [
     path("admin/", admin.site.urls),
     path("healthz", healthz),
     path("corrections/", include("corrections.urls")),
+    path("audits/", include("audits.urls")),
     path("", include("index.urls")),
 ]
 

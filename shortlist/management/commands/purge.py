@@ -6,6 +6,8 @@ from django.core.management.base import CommandParser
 from django.db import transaction
 from django.db.models import Q, QuerySet
 
+from audits import purging as audit_purging
+from audits.models import Audit
 from index import purging
 from index.errors import UserError
 from index.models import Assistant, Window
@@ -39,20 +41,27 @@ class Command(ShortlistCommand):
             warn(f"{window} is unfinished and keeps its text. Purge again when it has ended.")
         answers = purging.purgeable(assistant=assistant, before=before).count()
         attempts = _attempts(assistant, before)
-        if not answers and not attempts.exists():
+        runs = audit_purging.purgeable(assistant=assistant, before=before).count()
+        for audit in Audit.objects.running().filter(runs__assistant=assistant).distinct():
+            warn(f"{audit} is unfinished and keeps its text. Purge again when it has ended.")
+        transcripts = f", and {count(runs, 'transcript')} of audits" if runs else ""
+        if not answers and not runs and not attempts.exists():
             print(f"{assistant} has nothing to purge.")
             return
         if not options["yes"]:
             say(
                 f"This erases the text, sources and raw replies of {count(answers, 'answer')} and"
-                f" {count(attempts.count(), 'other attempt')} of {assistant}. It cannot be undone."
+                f" {count(attempts.count(), 'other attempt')} of {assistant}{transcripts}. It cannot be undone."
             )
             if (ask("Go ahead? [y/N]") or "").lower() not in ("y", "yes"):
                 raise UserError("Not confirmed, so nothing was erased. Add --yes to go ahead unasked.")
         with transaction.atomic():
             answers = purging.purge(assistant=assistant, before=before)
             others = attempts.update(raw=None)
-        print(f"Purged {count(answers, 'answer')} and {count(others, 'other attempt')} of {assistant}.")
+            audit_purging.purge(assistant=assistant, before=before)
+        print(
+            f"Purged {count(answers, 'answer')} and {count(others, 'other attempt')} of {assistant}{transcripts}."
+        )
 
 
 def _attempts(assistant: Assistant, before: datetime.date | None) -> QuerySet[Attempt]:

@@ -1,0 +1,3 @@
+from audits.admin import audits, products, requests
+
+__all__ = ["audits", "products", "requests"]

@@ -1,0 +1,87 @@
+"""Requests for an audit from the public. Nothing is fetched or spent until one is approved."""
+
+import logging
+from datetime import timedelta
+
+from django.db import transaction
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from audits import lifecycle
+from audits.models import Audit, AuditRequest, Competitor, DailyAllowance, Product, new_token
+from index.errors import UserError
+from index.method.names import fold
+from index.models import Brand
+from index.slugs import slug_of
+from scans.alerts import alert
+
+log = logging.getLogger(__name__)
+# Within this time, a second request for one domain waits for staff whatever the allowance.
+REPEAT_AFTER = timedelta(days=30)
+
+
+def waiting() -> QuerySet[AuditRequest]:
+    return AuditRequest.objects.filter(status=AuditRequest.Status.WAITING)
+
+
+@transaction.atomic
+def receive(*, request: AuditRequest) -> None:
+    """Store it, and start its audit if today's allowance has room."""
+    request.save()
+    if _within_allowance(request):
+        try:
+            approve(request=request, by="")
+            return
+        except UserError as error:
+            log.warning("audit request=%s left for staff: %s", request.pk, error)
+    alert(
+        key=f"audit requests {timezone.now().date()}",
+        subject="Somebody has asked for an audit",
+        body="Approve or decline it in the admin. Further requests today bring no further message.",
+    )
+
+
+def _within_allowance(request: AuditRequest) -> bool:
+    allowance = DailyAllowance.objects.select_for_update().first()  # senders take turns here
+    now, approved = timezone.now(), AuditRequest.objects.filter(status=AuditRequest.Status.APPROVED)
+    if not allowance or approved.filter(domain=request.domain, decided_at__gt=now - REPEAT_AFTER).exists():
+        return False
+    return approved.filter(decided_by="", decided_at__date=now.date()).count() < allowance.per_day
+
+
+@transaction.atomic
+def plan_for(request: AuditRequest) -> lifecycle.Plan:
+    planned = lifecycle.plan(_product(request))
+    transaction.set_rollback(True)
+    return planned
+
+
+@transaction.atomic
+def approve(*, request: AuditRequest, by: str) -> Audit:
+    _decide(request, AuditRequest.Status.APPROVED, by)
+    audit = lifecycle.start_audit(product=_product(request))
+    AuditRequest.objects.filter(pk=request.pk).update(audit=audit, audit_token=audit.token)
+    return audit
+
+
+def decline(*, request: AuditRequest, by: str) -> None:
+    _decide(request, AuditRequest.Status.DECLINED, by)
+
+
+def _decide(request: AuditRequest, status: AuditRequest.Status, by: str) -> None:
+    if not waiting().filter(pk=request.pk).update(status=status, decided_by=by, decided_at=timezone.now()):
+        raise UserError(f"The request for {request} has been decided already.")
+
+
+def _product(request: AuditRequest) -> Product:
+    """Always a new one: a stranger may neither edit a product nor see how its earlier audits went."""
+    product = Product.objects.create(
+        slug=f"{slug_of(request.name)[:90]}-{slug_of(new_token())[:6]}",
+        name=request.name,
+        domain=request.domain,
+        kind=request.kind,
+        category=request.category,
+        brand=Brand.objects.filter(domain=request.domain, folded_name=fold(request.name)).first(),
+    )
+    Competitor.objects.bulk_create(Competitor(product=product, **each) for each in request.competitors)
+    return product

@@ -1,0 +1,56 @@
+"""What to do about an audit's findings, the most promising first. The order is a judgement."""
+
+from audits.figures import Data
+
+# Among the checks' own effects: after those that keep an assistant from reading the site at all.
+AFTER_BLOCKERS = 3.5
+
+
+def fixes_for(data: Data) -> list[Data]:
+    ranked = [*((AFTER_BLOCKERS, each) for each in _from_runs(data)), *_from_site(data["sites"])]
+    return [fix for _, fix in sorted(ranked, key=lambda pair: pair[0])]
+
+
+def _fix(key: str, title: str, fix: str, evidence: str, done_by: list[str] | None = None) -> Data:
+    return {"id": key, "title": title, "fix": fix, "evidence": evidence, "done_by": done_by or []}
+
+
+def _from_runs(data: Data) -> list[Data]:
+    name, search, found = data["product"], data["search"], []
+    if rejections := sum(each["name"] == name for run in data["runs"] for each in run["rejected"]):
+        found.append(
+            _fix(
+                "objections",
+                "The reasons given against it",
+                "Answer each one in plain text on a public page: correct what is wrong, and state what is missing.",
+                f"{name} was weighed and set aside in {rejections} {'run' if rejections == 1 else 'runs'}.",
+            )
+        )
+    if search and search["verdict"] == "little_known":
+        considered = search["without"]["considered"]
+        found.append(
+            _fix(
+                "known",
+                "Being known",
+                "Get reviewed and listed by the sites that the transcripts cite. Searches will find that soon;"
+                " models learn it only when they are next trained.",
+                f"Without search, {name} was considered in {considered['count']} of {considered['runs']} runs.",
+            )
+        )
+    return found
+
+
+def _from_site(sites: list[Data]) -> list[tuple[float, Data]]:
+    from audits.sitecheck import CHECKS  # it brings the HTTP client, which is slow to import
+
+    known, found = {each.id: each for each in CHECKS}, []
+    for check in sites[0]["checks"] if sites else ():
+        if check["result"] in ("fail", "weak") and (definition := known.get(check["id"])):
+            done_by = [
+                site["name"]
+                for site in sites[1:]
+                if any(each["id"] == check["id"] and each["result"] == "pass" for each in site["checks"])
+            ]
+            fix = _fix(check["id"], definition.title, check["fix"], check["evidence"], done_by)
+            found.append((float(definition.effect), fix))
+    return found

@@ -1,0 +1,34 @@
+"""Erasing what an assistant wrote in audits. Picks and figures stay."""
+
+import datetime
+
+from django.db import transaction
+from django.db.models import QuerySet
+
+from audits.models import Audit, Run
+from index.models import Assistant
+from scans.models import Attempt
+
+
+def purgeable(*, assistant: Assistant, before: datetime.date | None = None) -> QuerySet[Run]:
+    """An unfinished audit still needs its text, to go on and to be read."""
+    runs = Run.objects.filter(assistant=assistant, purged=False).exclude(audit__status=Audit.Status.RUNNING)
+    return runs.filter(audit__started_at__date__lt=before) if before else runs
+
+
+@transaction.atomic
+def purge(*, assistant: Assistant, before: datetime.date | None = None) -> int:
+    """Returns how many runs were emptied."""
+    runs = list(purgeable(assistant=assistant, before=before).select_related("audit__batch"))
+    for run in runs:
+        run.transcript = [
+            turn if turn["role"] == "user" else {"role": turn["role"], "text": ""} for turn in run.transcript
+        ]
+        run.rejected = [{"name": each["name"], "reason": ""} for each in run.rejected]
+        run.purged = True
+        run.save()
+        # A second turn and each reading carry the text in their requests, whichever model they went to.
+        calls = run.audit.batch.calls.filter(key__startswith=run.key)
+        Attempt.objects.filter(call__in=calls).update(raw=None)
+        calls.update(request={})
+    return len(runs)

@@ -1,0 +1,42 @@
+"""Tags and filters of an audit's report."""
+
+from django import template
+from django.utils.html import format_html
+from django.utils.safestring import SafeString
+
+from audits import wording
+from audits.figures import Data
+from index.pages.charts import bar
+from index.pages.markdown import highlighted
+
+register = template.Library()
+register.filter(wording.percent)
+register.filter(wording.brief)
+register.filter(wording.listing)
+
+
+@register.filter
+def change_verdict(verdict: str | None) -> str:
+    return wording.CHANGES[verdict]
+
+
+@register.filter
+def interval(rate: Data) -> str:
+    return f"{rate['low'] * 100:.0f}–{rate['high']:.0%}" if rate["runs"] else ""
+
+
+@register.filter
+def markdown(text: str) -> SafeString:
+    return highlighted(text, [])
+
+
+@register.simple_tag
+def meter(rate: Data) -> SafeString:
+    """The share, its bar with the interval, and the counts."""
+    if not rate["runs"]:
+        return format_html('<span class="quiet">{}</span>', wording.percent(rate))
+    share, low, high = (round(100 * rate[key], 1) for key in ("rate", "low", "high"))
+    return format_html(
+        '<div class="meter"><span>{}</span>{}<small>{}<span class="unseen">, interval {}</span></small></div>',
+        *(wording.percent(rate), bar(share, (low, high)), wording.brief(rate), interval(rate)),
+    )

@@ -1,0 +1,110 @@
+"""An audit's report, and its data."""
+
+from django.http import HttpRequest, HttpResponse
+from django.views.decorators.http import require_safe
+
+from audits import exports, wording
+from audits.figures import Data
+from audits.models import Audit, Mode, Run
+from audits.rates import SMALL_BELOW
+from audits.views.privacy import private
+from index.views.page import Missing, Page, show
+
+FILES = {
+    "json": (exports.audit_json, "application/json"),
+    "csv": (exports.audit_csv, "text/csv; charset=utf-8"),
+}
+SHOWN = 8  # products, and reasons
+MODES = {
+    Mode.PLANNING: "Asks for help with a larger project, and never for this kind of product.",
+    Mode.SHORTLIST: "Asks for options, then which one to take.",
+    Mode.ONE_TOOL: "Asks for one product, with two needs and a limit.",
+}
+
+
+def _shared(token: str) -> Audit:
+    if not (audit := Audit.objects.filter(token=token).first()):
+        raise Missing("No report has this address. Its link may have been withdrawn.")
+    return audit
+
+
+@private
+@require_safe
+def report(request: HttpRequest, token: str) -> HttpResponse:
+    return report_page(request, _shared(token), for_staff=False)
+
+
+@private
+@require_safe
+def download(request: HttpRequest, token: str, suffix: str) -> HttpResponse:
+    audit, (write, content_type) = _shared(token), FILES[suffix]
+    if audit.status != Audit.Status.FINISHED:
+        raise Missing("This audit has not finished.")
+    response = HttpResponse(write(audit), content_type)
+    disposition = "attachment" if suffix == "csv" else "inline"
+    name = f"audit-{audit.product.slug}-{audit.started_at:%Y-%m-%d}.{suffix}"
+    response["Content-Disposition"] = f'{disposition}; filename="{name}"'
+    return response
+
+
+def report_page(request: HttpRequest, audit: Audit, *, for_staff: bool) -> HttpResponse:
+    title = f"Audit of {audit.subject.product.name}"
+    # Link previews show the description, so it gives no result away.
+    page = Page(title, "Whether AI assistants pick this product, and what to fix.", simulated=audit.simulated)
+    if audit.status != Audit.Status.FINISHED:
+        ended = audit.runs.exclude(status=Run.Status.RUNNING).count()
+        return show(
+            request, "audits/unfinished.html", page, audit=audit, ended=ended, total=audit.runs.count()
+        )
+    data = exports.audit_data(audit, private=for_staff)
+    runs = data["runs"]
+    return show(
+        request,
+        "audits/report.html",
+        page,
+        audit=audit,
+        data=data,
+        name=data["product"],
+        for_staff=for_staff,
+        finding=wording.finding(data),
+        search_verdict=wording.search_verdict(data),
+        search_rows=[
+            {"name": f"{side.capitalize()} search", **data["search"][side]}
+            for side in (("without", "with") if data["search"] else ())
+        ],
+        modes=[row | {"about": MODES.get(row["id"], "")} for row in data["by_mode"]],
+        field=[
+            row for place, row in enumerate(data["field"]) if place < SHOWN or row["name"] == data["product"]
+        ],
+        reasons=data["rejected"]["reasons"][:SHOWN],
+        checks=_checks(data["sites"]),
+        requests=_requests(runs),
+        agents={run["agent_name"]: run["model"] for run in sorted(runs, key=lambda run: run["status"])},
+        failed=[run for run in runs if run["status"] == Run.Status.FAILED],
+        withheld=sorted({run["agent_name"] for run in runs if run["withheld"]}),
+        small_below=SMALL_BELOW,
+        unfolded=request.GET.get("transcripts") == "open",
+    )
+
+
+def _checks(sites: list[Data]) -> list[Data]:
+    """A row for each check, with each site's result. The product's comes first."""
+    from audits.sitecheck import CHECKS  # it brings the HTTP client, which is slow to import
+
+    titles = {each.id: each.title for each in CHECKS}
+    return [
+        {
+            "title": titles.get(row[0]["id"], row[0]["id"]),
+            "own": row[0],
+            "all": list(zip(sites, row, strict=True)),
+        }
+        for row in zip(*(site["checks"] for site in sites), strict=True)
+    ]
+
+
+def _requests(runs: list[Data]) -> list[Data]:
+    found: dict[str, Data] = {}
+    for run in runs:
+        about = {"text": run["request"], "buyer": run["buyer"], "mode": Mode(run["mode"]).label, "runs": []}
+        found.setdefault(run["request"], about)["runs"].append(run)
+    return list(found.values())
