@@ -51,7 +51,10 @@ def report(line: str, met: bool) -> None:
 
 
 def run(*command: str, env: Environment | None = None) -> str:
-    return subprocess.run(command, env=env, check=True, stdout=subprocess.PIPE, text=True).stdout
+    ran = subprocess.run(command, env=env, capture_output=True, text=True, check=False)
+    if ran.returncode:
+        sys.exit(f"{' '.join(command)} failed:\n{ran.stderr}")
+    return ran.stdout
 
 
 @contextmanager
@@ -137,7 +140,7 @@ def throughput(port: int, label: str) -> None:
 
 
 def freshness(port: int, label: str, env: Environment) -> None:
-    day = f"2040-01-{next(serial):02}"
+    day = f"2022-01-{next(serial):02}"
     answer = {
         "industry": "teas",
         "question": "Which tea suits need 1?",
@@ -148,7 +151,7 @@ def freshness(port: int, label: str, env: Environment) -> None:
     with tempfile.NamedTemporaryFile("w", suffix=".jsonl") as file:
         print(json.dumps(answer | {"asked_at": day}), file=file, flush=True)
         warm = [get(port, path) for path in paths for _ in range(2)][1::2]
-        subprocess.run([*SHORTLIST, "ingest", file.name], env=env, check=True, capture_output=True)
+        run(*SHORTLIST, "ingest", file.name, env=env)
     was_cached = all(page[1]["X-Cache"] == "hit" and day not in text_of(*page) for page in warm)
     shows = all(day in text_of(*get(port, path)) for path in paths)
     report(f"{label}: a window from another process shows in the next request", was_cached and shows)

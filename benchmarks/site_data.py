@@ -7,6 +7,7 @@ import json
 import os
 import random
 import sys
+from datetime import UTC, datetime, timedelta
 from itertools import product
 
 import django
@@ -84,9 +85,9 @@ def fill(industries: int) -> None:
     measured = ["Fernly", *names[: BRANDS - 1]]
     teas = industry_with("teas", measured)
     history = []
-    for _ in range(WINDOWS):
+    for week in range(WINDOWS):
         texts = {slug: [answer(measured, rng) for _ in range(QUESTIONS)] for slug in ASSISTANTS}
-        window = make_window(teas, texts)
+        window = make_window(teas, texts, at=datetime(2021, 1, 1, tzinfo=UTC) + timedelta(weeks=week))
         history.append((window, list(window.panel.all()), list(window.results.all())))
     for number in range(1, industries):
         copy_windows(history, industry_with(f"goods-{number}", names[number * BRANDS :][:BRANDS]))
