@@ -14,17 +14,19 @@ from django.db.models import Exists, F, OuterRef, QuerySet, Sum
 from django.db.models.functions import Coalesce
 from django.utils import timezone
 from django.utils.module_loading import import_string
+from pydantic import TypeAdapter
 
 from index.models import Assistant
 from jobs.database import writing
 from scans import money
 from scans.alerts import alert
-from scans.assistants import Fault, Reply, Request, Turn
+from scans.assistants import Fault, Reply, Request
 from scans.models import Batch, Call
 
 UNSTORED = "unstored"  # a reply that its purpose could not store; it is kept with the attempt
 # The assistant had its say, so asking again would be choosing among answers.
 FINAL_FAULTS = (Fault.REFUSAL, Fault.INCOMPLETE, UNSTORED)
+_REQUEST = TypeAdapter(Request)
 
 
 class Purpose(Protocol):
@@ -74,8 +76,7 @@ def add_calls(calls: Iterable[Call]) -> None:
 
 
 def request_of(call: Call) -> Request:
-    turns = tuple(Turn(**turn) for turn in call.request["turns"])
-    return Request(**{**call.request, "turns": turns, "model": call.model, "timeout": settings.CALL_TIMEOUT})
+    return _REQUEST.validate_python(call.request | {"model": call.model, "timeout": settings.CALL_TIMEOUT})
 
 
 def worth_retrying(batch: Batch) -> QuerySet[Call]:

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import cycle
+from typing import Any
 
 from simulator import world
 from simulator.layouts import Notes, Passage, Pick, Source, lay_out
@@ -33,6 +34,7 @@ class Answer:
     queries: tuple[str, ...] = ()  # empty when it did not search
     sources: tuple[Source, ...] = ()  # every page retrieved, cited or not
     named: tuple[str, ...] = ()  # the brands in the text, in order: the truth to hold a matcher to
+    tool_calls: tuple[tuple[str, Any], ...] = ()  # each a name and its arguments
 
     @property
     def text(self) -> str:

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from typing import Self
 from urllib.parse import unquote
 
-from simulator import answers, conversations, listings, sites, stores, structured, world
+from simulator import answers, coding, conversations, listings, sites, stores, structured, world
 from simulator.faults import Faults, blemish
 from simulator.transport import ADDRESS, Incoming, Listener
 from simulator.wire import VENDORS
@@ -43,6 +43,7 @@ class Simulator:
         self.blemishes = False
         self.answer: Callable[[str, str], str] | None = None
         self.structured: Callable[[str, str], str] = structured.write
+        self.coder = coding.act
         self.stores = world.stores()
         self.calls: list[Call] = []
         self.peak: dict[str, int] = {}
@@ -196,6 +197,8 @@ class Simulator:
             return vendor.error(call.fault)
         if call.schema is not None:
             answer = answers.verbatim(self.structured(call.schema, ask.question), ask.question, ask.search)
+        elif ask.functions:
+            answer = self.coder(ask.model, ask.question, ask.search, ask.functions, ask.results)
         elif self.answer:
             answer = answers.verbatim(self.answer(call.provider, ask.question), ask.question, ask.search)
         else:

@@ -7,7 +7,20 @@ from importlib import import_module
 from typing import Protocol, TypeVar, cast
 from urllib.parse import urlsplit
 
-from .base import AskError, Citation, Credentials, Fault, Reply, Request, Turn, Usage
+from .base import (
+    AskError,
+    Citation,
+    Credentials,
+    Fault,
+    Reply,
+    Request,
+    Step,
+    Tool,
+    ToolCall,
+    ToolResult,
+    Turn,
+    Usage,
+)
 from .cleaning import safe_error
 
 __all__ = [
@@ -19,6 +32,10 @@ __all__ = [
     "Provider",
     "Reply",
     "Request",
+    "Step",
+    "Tool",
+    "ToolCall",
+    "ToolResult",
     "Turn",
     "Usage",
     "ask",
@@ -37,15 +54,18 @@ class Provider:
     adapter: str  # "module.Class" in this package
     needs_key: bool = True  # if not, it needs a base URL
     structured: bool = True  # takes Request.schema
+    calls_tools: bool = False  # takes Request.tools
 
 
 PROVIDERS: dict[str, Provider] = {
-    "openai": Provider("OpenAI", "OPENAI_API_KEY", "OPENAI_BASE_URL", "openai.OpenAI"),
+    "openai": Provider("OpenAI", "OPENAI_API_KEY", "OPENAI_BASE_URL", "openai.OpenAI", calls_tools=True),
     "perplexity": Provider(
         "Perplexity", "PERPLEXITY_API_KEY", "PERPLEXITY_BASE_URL", "perplexity.Perplexity"
     ),
     "gemini": Provider("Google Gemini", "GEMINI_API_KEY", "GOOGLE_GEMINI_BASE_URL", "gemini.Gemini"),
-    "anthropic": Provider("Anthropic", "ANTHROPIC_API_KEY", "ANTHROPIC_BASE_URL", "anthropic.Anthropic"),
+    "anthropic": Provider(
+        "Anthropic", "ANTHROPIC_API_KEY", "ANTHROPIC_BASE_URL", "anthropic.Anthropic", calls_tools=True
+    ),
     "dataforseo_chatgpt": Provider(
         "ChatGPT through DataForSEO",
         "DATAFORSEO_API_KEY",
@@ -93,6 +113,8 @@ def ask(provider: str, credentials: Credentials, request: Request) -> Reply:
             raise AskError(Fault.BAD_REQUEST, "A request must end with a user's turn.")
         if request.schema is not None and not PROVIDERS[provider].structured:
             raise AskError(Fault.BAD_REQUEST, f"{PROVIDERS[provider].label} cannot answer in JSON.")
+        if request.tools and not PROVIDERS[provider].calls_tools:
+            raise AskError(Fault.BAD_REQUEST, f"{PROVIDERS[provider].label} cannot call tools here.")
         return adapter.ask(request)
 
     return _use(provider, credentials, run)

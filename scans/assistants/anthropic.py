@@ -1,11 +1,12 @@
 """Claude, through Anthropic's Messages API."""
 
+import json
 import time
 from functools import partial
 
 import anthropic
 
-from .base import AskError, Credentials, Fault, Reply, Request, Usage
+from .base import AskError, Credentials, Fault, Reply, Request, ToolCall, Usage
 from .faults import reported_error
 from .reading import Json, Receipt, at, citations, count, is_count, objects, of_type, string, strings
 from .retirement import shutdown_note
@@ -58,6 +59,15 @@ class Anthropic:
 
 def build(request: Request, paused: list[Json]) -> Json:
     messages: list[Json] = [{"role": turn.role, "content": turn.text} for turn in request.turns]
+    for step in request.steps:
+        results = [
+            {"type": "tool_result", "tool_use_id": each.id, "content": each.text, "is_error": each.is_error}
+            for each in step.results
+        ]
+        messages += [
+            {"role": "assistant", "content": list(step.output)},
+            {"role": "user", "content": results},
+        ]
     if paused:
         messages.append({"role": "assistant", "content": _blocks(paused)})
     body: Json = {"model": request.model, "max_tokens": MAX_TOKENS, "messages": messages}
@@ -71,6 +81,12 @@ def build(request: Request, paused: list[Json]) -> Json:
                 "user_location": {"type": "approximate", "country": "US"},
             }
         ]
+    if request.tools:
+        body["system"] = request.instructions
+        body["tools"] = body.get("tools", []) + [
+            {"name": tool.name, "description": tool.description, "input_schema": tool.parameters}
+            for tool in request.tools
+        ]
     if request.schema is not None:
         body["output_config"] = {"format": {"type": "json_schema", "schema": request.schema}}
     return body
@@ -81,7 +97,7 @@ def parse(rounds: list[Json]) -> Reply:
     if last.get("error"):
         raise receipt.failure(*reported_error(last))
     reason = receipt.require(last.get("stop_reason"), str, "stop reason")
-    if reason != "end_turn":
+    if reason not in ("end_turn", "tool_use"):
         fault = Fault.REFUSAL if reason == "refusal" else Fault.INCOMPLETE
         raise receipt.failure(fault, f"The reply was not finished: {reason}.")
     receipt.parts(receipt.require(last.get("content"), list, "content"), "content")
@@ -89,7 +105,8 @@ def parse(rounds: list[Json]) -> Reply:
     blocks = _blocks(rounds)
     # Text before the last tool block is narration ("Let me search for…").
     tools = [place for place, block in enumerate(blocks) if "tool_" in string(block.get("type"))]
-    answer = of_type(blocks[max(tools, default=-1) + 1 :], "text")
+    called = of_type(blocks, "tool_use")
+    answer = of_type(blocks if called else blocks[max(tools, default=-1) + 1 :], "text")
     # A search that failed has an error object where its list of results would be.
     results = [block.get("content") for block in of_type(blocks, "web_search_tool_result")]
     return receipt.answer(
@@ -97,6 +114,15 @@ def parse(rounds: list[Json]) -> Reply:
         searched=any(isinstance(result, list) for result in results),
         cited=citations(source for block in answer for source in objects(block.get("citations"))),
         queries=strings([at(block, "input", "query") for block in of_type(blocks, "server_tool_use")]),
+        tool_calls=[
+            ToolCall(
+                receipt.require(each.get("id"), str, "call id"),
+                string(each.get("name")),
+                json.dumps(each.get("input")),
+            )
+            for each in called
+        ],
+        output=blocks,
     )
 
 

@@ -13,12 +13,47 @@ class Turn:
 
 
 @dataclass(frozen=True)
+class Tool:
+    """A function that the model may call."""
+
+    name: str
+    description: str
+    parameters: dict[str, Any]  # a JSON Schema
+
+
+@dataclass(frozen=True)
+class ToolCall:
+    id: str
+    name: str
+    arguments: str  # meant to be JSON, but as the model wrote it
+
+
+@dataclass(frozen=True)
+class ToolResult:
+    id: str
+    text: str
+    is_error: bool = False
+
+
+@dataclass(frozen=True)
+class Step:
+    """A reply that called tools, and what they returned."""
+
+    output: tuple[dict[str, Any], ...]  # Reply.output
+    results: tuple[ToolResult, ...]
+
+
+@dataclass(frozen=True)
 class Request:
     model: str
     turns: tuple[Turn, ...]
     search: bool = True
     timeout: float = 180.0  # seconds, for the whole call
     schema: dict[str, Any] | None = None  # asks for JSON of this JSON Schema
+    # For a provider that calls tools.
+    instructions: str = ""
+    tools: tuple[Tool, ...] = ()
+    steps: tuple[Step, ...] = ()  # they follow the turns
 
 
 @dataclass(frozen=True)
@@ -53,6 +88,8 @@ class Reply:
     queries: tuple[str, ...]
     usage: Usage | None  # None when the reply did not say
     raw: Any  # the reply's JSON
+    tool_calls: tuple[ToolCall, ...] = ()  # with any, the model has not finished, and its text may be empty
+    output: tuple[dict[str, Any], ...] = ()  # in the vendor's own form, to be sent back unchanged in a Step
 
 
 class Fault(StrEnum):

@@ -1,7 +1,9 @@
 """ChatGPT, through OpenAI's Responses API."""
 
+from dataclasses import asdict
+
 from . import responses
-from .base import Credentials, Reply, Request
+from .base import Credentials, Reply, Request, ToolCall
 from .reading import Json, Receipt, annotations, at, citations, count, objects, of_type, string, strings
 from .retirement import shutdown_note
 from .wire import CHECK_TIMEOUT
@@ -31,11 +33,31 @@ def build(request: Request) -> Json:
         body["include"] = ["web_search_call.action.sources"]
     if request.schema is not None:
         body["text"] = {"format": {"type": "json_schema", **responses.json_schema(request.schema)}}
-    return body
+    return _with_tools(body, request) if request.tools else body
+
+
+def _with_tools(body: Json, request: Request) -> Json:
+    items: list[Json] = [
+        {"type": "message", "role": turn.role, "content": turn.text} for turn in request.turns
+    ]
+    for step in request.steps:
+        items += step.output
+        items += [
+            {"type": "function_call_output", "call_id": each.id, "output": each.text} for each in step.results
+        ]
+    functions = [{"type": "function", "strict": True, **asdict(tool)} for tool in request.tools]
+    return body | {
+        "instructions": request.instructions,
+        "input": items,
+        "tools": [*body.get("tools", ()), *functions],
+        # The vendor stores nothing, so its reasoning has to travel with the conversation.
+        "include": [*body.get("include", ()), "reasoning.encrypted_content"],
+    }
 
 
 def parse(body: Json) -> Reply:
-    calls = of_type(objects(body.get("output")), "web_search_call")
+    output = objects(body.get("output"))
+    calls = of_type(output, "web_search_call")
     calls = [call for call in calls if call.get("status") != "failed"]
     # Opening a page or finding text in it is not billed as a search.
     searches = [call for call in calls if at(call, "action", "type") not in ("open_page", "find_in_page")]
@@ -47,6 +69,15 @@ def parse(body: Json) -> Reply:
         searched=bool(calls),
         cited=citations(annotations(parts)),
         queries=[query for call in searches for query in _queries(call.get("action"))],
+        tool_calls=[
+            ToolCall(
+                receipt.require(each.get("call_id"), str, "call id"),
+                string(each.get("name")),
+                string(each.get("arguments")),
+            )
+            for each in of_type(output, "function_call")
+        ],
+        output=output,
     )
 
 

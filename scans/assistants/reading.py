@@ -1,14 +1,14 @@
 """Reads a reply's JSON. The answer itself must have its shape; an odd citation or count never costs it."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any, TypeVar
 
 from index.domains import site_of
 
-from .base import AskError, Citation, Fault, Reply, Usage
+from .base import AskError, Citation, Fault, Reply, ToolCall, Usage
 
 Json = dict[str, Any]
 T = TypeVar("T")
@@ -92,11 +92,19 @@ class Receipt:
         return AskError(fault, message, model=self.model, usage=self.usage, raw=self.raw)
 
     def answer(
-        self, text: str, *, searched: bool, cited: tuple[Citation, ...], queries: Iterable[str] = ()
+        self,
+        text: str,
+        *,
+        searched: bool,
+        cited: tuple[Citation, ...],
+        queries: Iterable[str] = (),
+        tool_calls: Sequence[ToolCall] = (),
+        output: Iterable[Json] = (),
     ) -> Reply:
-        if not text.strip():
+        if not text.strip() and not tool_calls:
             raise self.failure(Fault.INCOMPLETE, "The reply has no text.")
-        return Reply(text, self.model, searched, cited, tuple(dict.fromkeys(queries)), self.usage, self.raw)
+        facts = text, self.model, searched, cited, tuple(dict.fromkeys(queries)), self.usage, self.raw
+        return Reply(*facts, tuple(tool_calls), tuple(output) if tool_calls else ())
 
     def require(self, value: Any, kind: type[T], name: str) -> T:
         if not isinstance(value, kind):

@@ -4,14 +4,19 @@ import json
 from collections.abc import Callable
 from typing import Any
 
-from simulator import conversations
-from simulator.structured import audits, discovery
+from simulator import coding, conversations
+from simulator.structured import audits, discovery, stability
 
 # Title of the schema -> a function from the request's material to the reply.
 WRITERS: dict[str, Callable[[Any], Any]] = {
     "BuyerRequests": conversations.requests,
+    "CodingRequests": coding.requests,
+    "CodingStatement": coding.read_statement,
     "ConversationReading": audits.read_conversation,
     "IndustryDraft": discovery.industry_draft,
+    "MentionLabels": stability.label_mentions,
+    "DraftedUseCases": stability.draft_use_cases,
+    "SortedPhrases": stability.sort_phrases,
     "NewNames": discovery.new_names,
 }
 

@@ -37,18 +37,26 @@ class Anthropic(Vendor):
         base.allow_only(FIELDS, body)
         if not isinstance(body.get("max_tokens"), int):
             raise BadRequestError("Missing required parameter: 'max_tokens'.")
-        search = base.search_tool(body, *SEARCH_TOOLS) is not None
+        own, functions = base.without_functions(body, "input_schema")
+        search = base.search_tool(own, *SEARCH_TOOLS) is not None
+        if functions:
+            question = base.last_user_text(body["messages"][:1])  # the user's later turns are results
+            return Ask(body["model"], question, search, body, functions, _results(body["messages"]))
         return Ask(body["model"], base.last_user_text(body.get("messages")), search, body)
 
     def reply(self, ask: Ask, answer: Answer, fault: str | None) -> Json:
         text = [] if fault == "refusal" else [_text_block(passage) for passage in answer.passages]
+        calls = [
+            {"type": "tool_use", "id": base.new_id("toolu_"), "name": name, "input": arguments}
+            for name, arguments in (answer.tool_calls if not fault else ())
+        ]
         return {
             "id": base.new_id("msg_"),
             "type": "message",
             "role": "assistant",
             "model": ask.model,
-            "content": [*_search_blocks(answer), *text],
-            "stop_reason": STOP_REASONS[fault],
+            "content": [*_search_blocks(answer), *text, *calls],
+            "stop_reason": "tool_use" if calls else STOP_REASONS[fault],
             "stop_sequence": None,
             "usage": {
                 "input_tokens": base.input_tokens(ask, answer),
@@ -79,6 +87,12 @@ class Anthropic(Vendor):
     def model_list(self) -> Json:
         data = [self.model(model) for model in self.models]
         return {"data": data, "has_more": False, "first_id": self.models[0], "last_id": self.models[-1]}
+
+
+def _results(messages: list[Json]) -> tuple[tuple[str, str], ...]:
+    blocks = [block for each in messages if isinstance(each["content"], list) for block in each["content"]]
+    called = {block["id"]: block["name"] for block in blocks if block["type"] == "tool_use"}
+    return base.paired(called, {b["tool_use_id"]: b["content"] for b in blocks if b["type"] == "tool_result"})
 
 
 def _search_blocks(answer: Answer) -> list[Json]:

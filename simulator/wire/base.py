@@ -42,6 +42,8 @@ class Ask:
     question: str  # the last user turn
     search: bool
     body: Json
+    functions: tuple[str, ...] = ()  # the names of those offered
+    results: tuple[tuple[str, str], ...] = ()  # the name and result of each function called so far
 
 
 class Vendor(ABC):
@@ -124,11 +126,27 @@ def last_user_text(turns: object) -> str:
 
 
 def search_tool(body: Json, *types: str) -> Json | None:
-    """The request's search tool, if it has one. No other tool is simulated."""
+    """The request's search tool, if it has one. No other tool of the vendor's own is simulated."""
     tools = body.get("tools") or []
     if not isinstance(tools, list) or not all(isinstance(t, dict) and t.get("type") in types for t in tools):
         raise BadRequestError(f"'tools' must be a list of tools of type {' or '.join(types)}.")
     return tools[0] if tools else None
+
+
+def without_functions(body: Json, mark: str) -> tuple[Json, tuple[str, ...]]:
+    """The body with only the vendor's own tools, and the names of the others, which have the field `mark`."""
+    tools = body.get("tools")
+    if not isinstance(tools, list):
+        return body, ()
+    functions = [tool for tool in tools if isinstance(tool, dict) and mark in tool]
+    return body | {"tools": [t for t in tools if t not in functions]}, tuple(t["name"] for t in functions)
+
+
+def paired(called: Mapping[str, str], returned: Mapping[str, str]) -> tuple[tuple[str, str], ...]:
+    """Each function called, with its result. Both are by the call's id."""
+    if set(called) != set(returned):
+        raise BadRequestError("Each tool call needs exactly one result.")
+    return tuple((name, returned[call]) for call, name in called.items())
 
 
 def tokens(text: str) -> int:
@@ -137,7 +155,7 @@ def tokens(text: str) -> int:
 
 def input_tokens(ask: Ask, answer: Answer) -> int:
     """The question and the retrieved pages, which most vendors bill as input."""
-    return tokens(ask.question) + 900 * len(answer.sources)
+    return tokens(ask.question + "".join(text for _, text in ask.results)) + 900 * len(answer.sources)
 
 
 def new_id(prefix: str) -> str:

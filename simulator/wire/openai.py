@@ -1,5 +1,7 @@
 """OpenAI's Responses API."""
 
+import json
+
 from simulator.answers import Answer
 from simulator.wire import base
 from simulator.wire.base import Ask, BadRequestError, Json, Vendor
@@ -35,15 +37,19 @@ class OpenAI(Vendor):
 
     def read(self, body: Json) -> Ask:
         base.allow_only(FIELDS, body)
-        tool = base.search_tool(body, "web_search")
+        own, functions = base.without_functions(body, "parameters")
+        tool = base.search_tool(own, "web_search")
         location = tool.get("user_location") if tool else None
         if location and not (isinstance(location, dict) and location.get("type") == "approximate"):
             raise BadRequestError("'user_location' must be of type 'approximate'.")
         search = tool is not None and body.get("tool_choice") != "none"
-        return Ask(body["model"], base.last_user_text(body.get("input")), search, body)
+        question = base.last_user_text(body.get("input"))
+        return Ask(body["model"], question, search, body, functions, _results(body) if functions else ())
 
     def reply(self, ask: Ask, answer: Answer, fault: str | None) -> Json:
         steps: list[Json] = [{"id": base.new_id("rs_"), "type": "reasoning", "summary": []}]
+        if "reasoning.encrypted_content" in (ask.body.get("include") or ()):
+            steps[0]["encrypted_content"] = "c2ltdWxhdGVk"
         for query in answer.queries:
             action: Json = {"type": "search", "query": query, "queries": [query]}
             if "web_search_call.action.sources" in (ask.body.get("include") or ()):
@@ -52,16 +58,29 @@ class OpenAI(Vendor):
             steps.append({**call, "action": action})
         content = _with_links(answer)
         usage = token_usage(base.input_tokens(ask, answer), base.tokens(content["text"]), reasoning=192)
-        return {
-            **envelope(ask, steps, {"phase": "final_answer", "content": [content]}, usage, fault),
-            "tool_usage": {"web_search": {"num_requests": len(answer.queries)}},
-        }
+        phase = "commentary" if answer.tool_calls else "final_answer"
+        body = envelope(ask, steps, {"phase": phase, "content": [content]}, usage, fault)
+        for name, arguments in answer.tool_calls if not fault else ():
+            written = arguments if isinstance(arguments, str) else json.dumps(arguments)
+            ids = {"id": base.new_id("fc_"), "call_id": base.new_id("call_")}
+            body["output"].append({**ids, "type": "function_call", "name": name, "arguments": written})
+        return body | {"tool_usage": {"web_search": {"num_requests": len(answer.queries)}}}
 
     def error_body(self, status: int, name: str, message: str) -> Json:
         return error_object(name, message)
 
     def model(self, model: str) -> Json:
         return {**super().model(model), "shutdown_date": None}
+
+
+def _results(body: Json) -> tuple[tuple[str, str], ...]:
+    def items(kind: str) -> list[Json]:
+        return [item for item in body["input"] if isinstance(item, dict) and item.get("type") == kind]
+
+    if body.get("store") is False and not all("encrypted_content" in item for item in items("reasoning")):
+        raise BadRequestError("A reasoning item was not found: nothing is kept when 'store' is false.")
+    called = {item["call_id"]: item["name"] for item in items("function_call")}
+    return base.paired(called, {item["call_id"]: item["output"] for item in items("function_call_output")})
 
 
 def error_object(code: str, message: str) -> Json:
