@@ -1,0 +1,110 @@
+"""`up` from a built wheel, outside the checkout."""
+
+import re
+import socket
+import subprocess
+import sys
+import time
+import zipfile
+from pathlib import Path
+
+import httpx
+import pytest
+
+from simulator import world
+from simulator.server import Simulator
+from tests.factories import free_port
+
+ROOT = Path(__file__).parents[2]
+
+
+@pytest.fixture(scope="module")
+def wheel(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("wheel")
+    build = [sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", folder]
+    subprocess.run(build, cwd=ROOT, check=True, capture_output=True)
+    with zipfile.ZipFile(next(folder.glob("*.whl"))) as archive:
+        archive.extractall(folder / "site")
+    return str(folder / "site")
+
+
+def wait_for(server, site, path):
+    for _ in range(720):
+        assert server.poll() is None, server.stderr.read()
+        try:
+            if (response := site.get(path)).is_success:
+                return response
+        except httpx.TransportError:
+            pass
+        time.sleep(0.25)
+    pytest.fail(f"{path} never came up")
+
+
+@pytest.fixture
+def up(shell, wheel):
+    port = free_port()
+    with httpx.Client(base_url=f"http://127.0.0.1:{port}", trust_env=False, timeout=30) as site:
+        yield lambda *flags, **env: (shell.start("up", "--port", port, *flags, PYTHONPATH=wheel, **env), site)
+
+
+def test_with_no_key_it_runs_the_demo(up, shell):
+    # None of these may reach the demo.
+    server, site = up(REDIS_URL="redis://127.0.0.1:1/0", OPENAI_BASE_URL="http://127.0.0.1:1/v1")
+    home = wait_for(server, site, "/").text
+    for address in [*re.findall(r'(?:href|src)="(/static/[^"]+)"', home), "/static/admin/css/base.css"]:
+        assert site.get(address).status_code == 200
+
+    windows = [site.get(f"/industries/{each.slug}/latest.json").json() for each in world.industries()]
+    assert len(windows) >= 4
+    moved = [
+        (each["industry"], row["brand"])
+        for each in windows
+        for row in each["ranking"]
+        if row["change"] in ("up", "down")
+    ]
+    assert moved == [world.MOVER]
+    assert sum(each["errors"] for each in windows) > 0
+    assert all(each["simulated"] and each["not_on_shopify"] for each in windows)
+    window, keys = windows[0], []
+    while window["previous"]:
+        keys.append(window["previous"])
+        window = site.get(f"/industries/{window['industry']}/{window['previous']}.json").json()
+    assert len(keys) == 5
+    for path in (
+        "/",
+        "/methodology/",
+        "/industries/coffee/",
+        "/industries/coffee/latest.csv",
+        "/admin/login/",
+    ):
+        assert "simulated" in site.get(path).text.lower()
+
+    server.terminate()
+    assert "To go live" in server.communicate(timeout=30)[1]
+    assert shell("export", "coffee").code == 1  # the demo keeps to its own folder
+    assert shell("export", "coffee", "--demo").code == 0
+
+
+def test_with_a_key_one_command_gives_a_ranking(up):
+    with Simulator() as simulator:
+        simulator.stores["vuoriclothing.com"] = ("theme", "Vuori")
+        server, site = up("--yes", **simulator.environ())
+        window = wait_for(server, site, "/industries/activewear/latest.json").json()
+        assert (window["answers"], window["kind"]) == (90, "scan")
+        assert any("/industries/activewear/" in line for line in server.stdout)
+        assert site.get("/industries/coffee/latest.json").status_code == 404
+
+
+def test_with_a_key_and_nobody_to_ask_nothing_is_spent(up):
+    with Simulator() as simulator:
+        server, site = up(**simulator.environ())
+        wait_for(server, site, "/")
+        server.terminate()
+        assert "No industry is on the schedule" in server.communicate(timeout=30)[1]
+        assert simulator.calls == []
+
+
+def test_a_port_in_use_is_one_message(shell):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        ran = shell("up", "--port", taken.getsockname()[1])
+    assert (ran.code, "Choose another with --port" in ran.err) == (1, True)
