@@ -53,7 +53,7 @@ def timed(simulator: Copies, names: list[str], interval: float) -> float:
 
 def main() -> int:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.sitecheck")
-    parser.add_argument("--latency", type=float, default=0.5, help="seconds for every request")
+    parser.add_argument("--latency", type=float, default=1.0, help="seconds for every request")
     parser.add_argument("--interval", type=float, default=INTERVAL, help="pacing; default: as in production")
     options = parser.parse_args()
     latency, interval = options.latency, options.interval

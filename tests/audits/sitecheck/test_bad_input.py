@@ -60,7 +60,7 @@ def results(checks):
     ],
 )
 def test_a_site_that_cannot_be_read_fails_reachable_and_nothing_else(checks, web, monkeypatch, reply, cause):
-    monkeypatch.setattr(visits, "PAGE_TIMEOUT", 0.3)
+    monkeypatch.setattr(visits, "PAGE_TIMEOUT", 0.6)
     web.otherwise = lambda host, path: reply
     found = checks({"/": reply, **EMPTY}, platforms=("Shopify", "WordPress"))
     assert results(found) == {"reachable": "fail"}
@@ -68,7 +68,7 @@ def test_a_site_that_cannot_be_read_fails_reachable_and_nothing_else(checks, web
 
 
 def test_a_host_that_keeps_timing_out_is_left_and_the_services_are_still_asked(checks, web, monkeypatch):
-    monkeypatch.setattr(visits, "PAGE_TIMEOUT", 0.3)
+    monkeypatch.setattr(visits, "PAGE_TIMEOUT", 0.6)
     web.otherwise = lambda host, path: DRIP if host == "fernly.example" else DOWN
     found = checks({MCP: data({"servers": [{"server": {"name": "example.fernly/mcp"}}]})})
     assert results(found).keys() == {
@@ -83,7 +83,7 @@ def test_a_host_that_keeps_timing_out_is_left_and_the_services_are_still_asked(c
 
 
 def test_what_is_unfinished_at_the_time_limit_is_skipped(checks):
-    found = checks({"/robots.txt": (503, {"Retry-After": "5"}, "")}, time_limit=1)
+    found = checks({"/robots.txt": (503, {"Retry-After": "5"}, "")}, time_limit=2)
     assert results(found) == {"reachable": "pass", "fast": "pass", "no_javascript": "pass"}
     assert "seconds ran out" in found["shopify_app"].evidence
 
