@@ -8,5 +8,9 @@ class IndexConfig(AppConfig):
     name = "index"
 
     def ready(self) -> None:
+        from index import access, history  # they need the models
+
+        history.connect()
+        post_migrate.connect(access.update_editors, sender=self)
         pre_migrate.connect(guards.remove, sender=self)
         post_migrate.connect(guards.install, sender=self)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from django.db import transaction
 
+from index import history
 from index.errors import UserError
 from index.method.matching import BrandRules, Matcher, conflicts
 from index.models import Brand, Industry, Question, QuestionSet, QuestionSetItem
@@ -102,11 +103,17 @@ def set_questions(*, industry: Industry, questions: Sequence[tuple[str, str]]) -
             known[key].save()
         chosen[known[key].pk] = known[key]
     current = industry.current_questions()
-    if current and {question.pk for question in current.questions()} == set(chosen):
+    before = current.questions() if current else []
+    if current and {question.pk for question in before} == set(chosen):
         return None
     version = QuestionSet.objects.create(industry=industry, version=current.version + 1 if current else 1)
     QuestionSetItem.objects.bulk_create(
         QuestionSetItem(question_set=version, question=question, number=number)
         for number, question in enumerate(chosen.values(), 1)
     )
+    changes = [
+        *(f"Added “{each}”" for each in chosen.values() if current and each not in before),
+        *(f"Removed “{each}”" for each in before if each.pk not in chosen),
+    ]
+    history.note(industry, " ".join([f"Questions: version {version.version}, with {len(chosen)}.", *changes]))
     return version

@@ -154,6 +154,9 @@ class _Load:
 
 def _find_brand(row: BrandRow, industry: Industry) -> Brand | None:
     namesakes = Brand.objects.filter(folded_name=fold(row.name)).select_related("merged_into")
+    # A file may be older than a rename, which leaves the old name as an alias and in the slug.
+    renamed = Brand.objects.filter(aliases__text=row.name, slug__regex=rf"^{slug_of(row.name)}(-\d+)?$")
+    namesakes = namesakes or renamed
     fitting = [
         brand.merged_into or brand
         for brand in namesakes

@@ -1,10 +1,12 @@
-"""Tells staff by e-mail. A message is stored with its event, so a mail server that is down loses none."""
+"""E-mail, to staff and to the public. A message is stored with its event, so a mail server that is down loses none."""
 
 import logging
+from smtplib import SMTPDataError, SMTPRecipientsRefused
 
 from django.conf import settings
 from django.contrib.auth.models import User
 from django.core.mail import EmailMessage
+from django.db import transaction
 from django.utils import timezone
 
 from scans.models import Alert
@@ -13,9 +15,22 @@ log = logging.getLogger(__name__)
 
 
 def alert(*, key: str, subject: str, body: str) -> None:
-    subject = " ".join(subject.split())[:300]
+    """Tell staff."""
+    subject = _one_line(subject)
     if Alert.objects.get_or_create(key=key, defaults={"subject": subject, "body": body})[1]:
         log.warning("%s", subject)
+
+
+def write_to(*, address: str, key: str, subject: str, body: str) -> None:
+    """Write to one person: once this transaction commits, or else when the schedule next finds mail working."""
+    Alert.objects.get_or_create(
+        key=key, defaults={"to": address, "subject": _one_line(subject), "body": body}
+    )
+    transaction.on_commit(lambda: send_alerts(key), robust=True)
+
+
+def _one_line(subject: str) -> str:
+    return " ".join(subject.split())[:300]
 
 
 def recipients() -> list[str]:
@@ -23,18 +38,38 @@ def recipients() -> list[str]:
     return sorted({*settings.ALERT_EMAILS, *staff.values_list("email", flat=True)})
 
 
-def send_alerts() -> None:
-    if not settings.SENDS_MAIL or not (unsent := list(Alert.objects.filter(sent_at=None))):
+def send_alerts(key: str = "") -> None:
+    """Mail all that is unsent, or only the message with this key."""
+    unsent = Alert.objects.filter(sent_at=None, **({"key": key} if key else {})).order_by("id")
+    if not settings.SENDS_MAIL or not unsent:
         return
-    to = recipients()
-    for message in unsent if to else ():
+    staff = recipients()
+    for message in unsent:
         row = Alert.objects.filter(pk=message.pk)
-        if not row.filter(sent_at=None).update(sent_at=timezone.now()):
+        if not (message.to or staff) or not row.filter(sent_at=None).update(sent_at=timezone.now()):
             continue
-        body = f"{message.body}\n\n{settings.SITE_URL}/admin/\n"
         try:
-            EmailMessage(f"[{settings.SITE_NAME}] {message.subject}", body, to=to).send()
+            _email(message, staff).send()
         except (OSError, ValueError) as error:
+            if message.to and _is_final(error):
+                row.update(refusal=str(error))
+                continue
             row.update(sent_at=None)
             log.error("alert=%s not mailed, and kept for later: %s", message.pk, error)
-            return
+            if not isinstance(error, ValueError | SMTPRecipientsRefused | SMTPDataError):
+                return  # the server is at fault, so the rest would fail too
+
+
+def _email(message: Alert, staff: list[str]) -> EmailMessage:
+    subject = f"[{settings.SITE_NAME}] {message.subject}"
+    if not message.to:
+        return EmailMessage(subject, f"{message.body}\n\n{settings.SITE_URL}/admin/\n", to=staff)
+    reply_to = [settings.CORRECTIONS_EMAIL] if settings.CORRECTIONS_EMAIL else []
+    return EmailMessage(subject, f"{message.body}\n", to=[message.to], reply_to=reply_to)
+
+
+def _is_final(error: Exception) -> bool:
+    """Whether the address itself is at fault, so that trying again cannot help."""
+    if isinstance(error, SMTPRecipientsRefused):
+        return all(code >= 500 for code, _ in error.recipients.values())
+    return isinstance(error, ValueError)

@@ -6,7 +6,7 @@ from typing import Any
 from django.db import models
 from django.db.models import Q
 
-from index.models import Assistant, Window
+from index.models import Assistant, Industry, Window
 from jobs.models import Job, JobQuerySet
 
 
@@ -118,10 +118,25 @@ class Pulse(models.Model):
         return f"{self.role} {self.pid}@{self.host}"
 
 
+class ScanRequest(Job):
+    """An industry's latest "scan now". It waits for the store checks, and then opens a window."""
+
+    industry = models.OneToOneField(Industry, models.CASCADE, related_name="scan_request")
+    requested_at = models.DateTimeField()
+    refusal = models.TextField(blank=True)
+
+    objects = JobQuerySet["ScanRequest"].as_manager()
+
+    def __str__(self) -> str:
+        return f"Scan of {self.industry}"
+
+
 class Alert(models.Model):
-    """A message to staff. It is stored with the event and mailed afterwards, once for its key."""
+    """An e-mail. It is stored with its event and mailed afterwards, once for its key."""
 
     key = models.CharField(max_length=200, unique=True)
+    to = models.EmailField(blank=True, help_text="Empty for a message to staff.")
+    refusal = models.TextField(blank=True, help_text="Why the mail server would never take it.")
     subject = models.CharField(max_length=300)
     body = models.TextField()
     created_at = models.DateTimeField(auto_now_add=True)

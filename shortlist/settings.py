@@ -1,5 +1,6 @@
 """Every setting comes from the environment or `.env`; docs/settings.md lists them."""
 
+from datetime import timedelta
 from decimal import Decimal
 from functools import cache
 from pathlib import Path
@@ -83,18 +84,54 @@ CONTEXT7_API_KEY = env.text("CONTEXT7_API_KEY")
 WORK = {
     "calls": "scans.calls.Calls",
     "stores": "verification.stores.StoreChecks",
+    "reports": "stability.reports.Reports",
+    "scan_requests": "scans.on_demand.ScanRequests",
     "discovery": "discovery.finding.StoreSearches",
     "audits": "audits.closing.Closings",
 }
 CALL_PURPOSES = {
     "scan": "scans.windows.Scan",
+    "labels": "stability.labelling.Labelling",
+    "retest": "stability.retesting.Retest",
     "discovery": "discovery.reading.Discovery",
     "draft": "discovery.drafting.Drafting",
     "audit": "audits.lifecycle.AuditCalls",
 }
 AUDIT_DRIVERS = {"chat": "audits.conversations.Conversations"}
-_follow_ups: list[str] = ["discovery"]
+_follow_ups: list[str] = ["discovery", "labels"]
 FOLLOW_UPS = [name for name in _follow_ups if name not in env.words("SHORTLIST_SKIP_AFTER_SCAN")]
+WAVE_FOLLOW_UPS = ["labels"]  # a study's roster is fixed, so its waves discover nothing
+# By event, the functions that index.hooks calls.
+HOOKS = {
+    "tick": ["stability.waves.open_due", "stability.reports.request_missing"],
+    "published": ["stability.deviations.window_published", "stability.reports.window_published"],
+    "held": ["stability.deviations.window_held"],
+    "abandoned": ["stability.deviations.window_abandoned"],
+    "purged": ["stability.labelling.purge", "stability.samples.purge"],
+}
+# On the admin's first page: a label, what returns the waiting rows, their page under /admin/, and who sees it.
+ADMIN_QUEUES = [
+    (
+        "Corrections",
+        "corrections.models:Correction.objects.awaiting_review",
+        "corrections/correction/?status__exact=open",
+        "corrections.view_correction",
+    ),
+    ("Answers to mark", "stability.samples:unmarked", "stability/sample/", "stability.change_sample"),
+    ("Doubtful matches", "index.queues:doubts", "index/brand/doubtful/", "index.change_brand"),
+    (
+        "Questions that yield no brands",
+        "index.queues:barren_questions",
+        "index/industry/barren/",
+        "index.view_industry",
+    ),
+    (
+        "Capped or failed batches",
+        "scans.on_demand:stalled_batches",
+        "scans/batch/?stalled=yes",
+        "scans.view_batch",
+    ),
+]
 
 # Storage
 DATABASE_URL = env.address("DATABASE_URL", "postgresql", "postgres", "sqlite")
@@ -166,6 +203,12 @@ SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SITE_URL.startswith("https://")
 SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https") if SESSION_COOKIE_SECURE else None
 # How many proxies stand in front and add to X-Forwarded-For. With none, that header is ignored.
 TRUSTED_PROXIES = int(env.number("SHORTLIST_TRUSTED_PROXIES", 0, most=10))
+AUTHENTICATION_BACKENDS = ["axes.backends.AxesStandaloneBackend", "django.contrib.auth.backends.ModelBackend"]
+# By name and address together, so that a stranger cannot lock staff out from elsewhere.
+AXES_LOCKOUT_PARAMETERS = [["username", "ip_address"]]
+AXES_FAILURE_LIMIT, AXES_COOLOFF_TIME, AXES_RESET_ON_SUCCESS = 5, timedelta(hours=1), True
+AXES_CLIENT_IP_CALLABLE = "index.ratelimit.client_address"
+AXES_LOCKOUT_TEMPLATE = "admin/locked_out.html"
 AUTH_PASSWORD_VALIDATORS = [
     {"NAME": f"django.contrib.auth.password_validation.{name}Validator"}
     for name in ("UserAttributeSimilarity", "MinimumLength", "CommonPassword", "NumericPassword")
@@ -177,6 +220,8 @@ INSTALLED_APPS = [
     "index",
     "verification",
     "scans",
+    "stability",
+    "corrections",
     "discovery",
     "audits",
     "django.contrib.admin",
@@ -186,6 +231,7 @@ INSTALLED_APPS = [
     "django.contrib.messages",
     "django.contrib.staticfiles",
     "django_htmx",
+    "axes",
 ]
 MIDDLEWARE = [
     "index.caching.PageCacheMiddleware",
@@ -198,13 +244,17 @@ MIDDLEWARE = [
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    "index.history.middleware",
+    "axes.middleware.AxesMiddleware",
 ]
 # Any other write empties the page cache. Each is an app, a model, a field, or a model's inserts.
 CACHE_IGNORES = [
-    "index.Allowance",
+    *("corrections", "index.Allowance", "index.ConfirmedPhrase"),  # on no cached page
     "audits",  # its pages are never cached
     *("admin", "auth", "axes", "contenttypes", "sessions", "scans"),  # on no public page
     "discovery",  # a brand shows once it is listed
+    *("stability.Label", "stability.Classifier", "stability.UseCases"),  # shown with the next report
+    *("stability.Report.state", "stability.Report.attempts", "stability.Report.due_at"),
     *("index.Assistant.next_call_at", "index.Answer:insert"),  # written by every call
     *("index.Mention", "index.PanelMember", "index.Result", "index.RosterEntry"),  # shown with their window
     *("verification.Store.state", "verification.Store.attempts", "verification.Store.due_at"),
@@ -230,7 +280,7 @@ WHITENOISE_USE_FINDERS = True  # no collectstatic step
 TIME_ZONE = "UTC"
 USE_I18N = False
 
-LOGGED_APPS = ("jobs", "verification", "scans", "audits", "discovery")
+LOGGED_APPS = ("jobs", "verification", "scans", "stability", "audits", "discovery")
 _level = env.choice("SHORTLIST_LOG_LEVEL", "ERROR", "WARNING", "INFO", "DEBUG")
 LOGGING = {
     "version": 1,

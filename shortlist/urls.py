@@ -8,6 +8,7 @@ urlpatterns = [
     path("healthz", healthz),
     path("corrections/", include("corrections.urls")),
     path("audits/", include("audits.urls")),
+    path("", include("stability.urls")),  # before the index, which would take "stability" for a window
     path("", include("index.urls")),
 ]
 

@@ -2,7 +2,7 @@ from django.contrib import admin, messages
 from django.db.models import QuerySet
 from django.http import HttpRequest
 
-from index.admin.base import ReadOnly
+from index.admin.base import ActionButtons, ReadOnly
 from verification.models import Store, StoreCheck
 from verification.stores import recheck
 
@@ -13,7 +13,7 @@ class CheckInline(ReadOnly, admin.TabularInline[StoreCheck, Store]):
 
 
 @admin.register(Store)
-class StoreAdmin(ReadOnly, admin.ModelAdmin[Store]):
+class StoreAdmin(ReadOnly, ActionButtons[Store]):
     list_display = fields = ("domain", "verdict", "latest_check", "due_at")
     list_filter = ["latest__verdict"]
     list_select_related = ["latest", "latest_definite"]

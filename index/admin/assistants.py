@@ -1,9 +1,15 @@
-from django import forms
-from django.contrib import admin
+from typing import Any
 
-from index.admin.base import CheckedAdmin
+from django import forms
+from django.contrib import admin, messages
+from django.db.models import QuerySet
+from django.http import HttpRequest
+
+from index import history
+from index.admin.base import ActionButtons, CheckedAdmin, Recorded, may_spend
 from index.models import Assistant
 from scans.assistants import PROVIDERS
+from scans.calls import unpause
 from scans.panel import missing_setting
 
 
@@ -18,10 +24,33 @@ class AssistantForm(forms.ModelForm[Assistant]):
 
 
 @admin.register(Assistant)
-class AssistantAdmin(CheckedAdmin[Assistant]):
+class AssistantAdmin(Recorded, ActionButtons[Assistant], CheckedAdmin[Assistant]):
     form = AssistantForm
     list_display = ["name", "provider", "model", "enabled", "search", "public", "state"]
     readonly_fields = ["state"]
+    actions = ["resume"]
+
+    # What an assistant is and does decides what a scan costs.
+    def has_add_permission(self, request: HttpRequest) -> bool:
+        return may_spend(request) and super().has_add_permission(request)
+
+    def has_change_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return may_spend(request) and super().has_change_permission(request, obj)
+
+    def offers_actions(self, row: Assistant) -> bool:
+        return bool(row.paused)
+
+    @admin.action(description="Resume asking", permissions=["change"])
+    def resume(self, request: HttpRequest, queryset: QuerySet[Assistant]) -> None:
+        paused = list(queryset.exclude(paused=""))
+        unpause(assistants=queryset)
+        for assistant in paused:
+            history.note(assistant, f"Resumed. It was paused: {assistant.paused}")
+            messages.success(
+                request, f"{assistant} will be asked again. Retry a held window to ask what it missed."
+            )
+        if not paused:
+            messages.info(request, "None of these is paused.")
 
     @admin.display
     def state(self, assistant: Assistant) -> str:

@@ -1,6 +1,6 @@
 """What the admin's pages share."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any, TypeVar
 
 from django import forms
@@ -27,12 +27,47 @@ class ReadOnly:
         return False
 
 
+class Recorded:
+    """For models whose changes index.history logs, with their values. Django's own entries would repeat it."""
+
+    def log_addition(self, *args: Any, **kwargs: Any) -> Any:
+        pass
+
+    log_change = log_deletions = log_addition
+
+
+class ActionButtons(admin.ModelAdmin[M]):
+    """Offers the list's actions on each row's own page too."""
+
+    def offers_actions(self, row: M) -> bool:
+        return True
+
+    def render_change_form(
+        self, request: HttpRequest, context: dict[str, Any], *args: Any, **kwargs: Any
+    ) -> Any:
+        if context["original"] and self.offers_actions(context["original"]):
+            actions = self.get_action_choices(request, default_choices=[])
+            context["row_actions"] = [(name, label) for name, label in actions if name != "delete_selected"]
+        return super().render_change_form(request, context, *args, **kwargs)
+
+
+class Interruption(Exception):
+    """Undoes a save, and shows another page instead."""
+
+    def __init__(self, show: Callable[[], HttpResponse]) -> None:
+        self.show = show
+
+
 class CheckedAdmin(admin.ModelAdmin[M]):
     """A UserError while saving undoes the save and shows on the form, so a rule can span the inlines."""
 
     def changeform_view(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
+        if "back" in request.POST:  # from a preview: show the form as it was filled in
+            request.META["shortlist.refusal"] = ["Nothing is saved yet."]
         try:
             return super().changeform_view(request, *args, **kwargs)
+        except Interruption as interruption:
+            return interruption.show()
         except UserError as error:
             request.META["shortlist.refusal"] = str(error).splitlines()
             return super().changeform_view(request, *args, **kwargs)
@@ -65,19 +100,35 @@ def confirmation(
     """For an action: the page that asks first, or None once that page has been sent back."""
     if "confirmed" in request.POST and (form is None or form.is_valid()):
         return None
-    own = {"csrfmiddlewaretoken", "confirmed", *(form.fields if form else ())}
-    context = {
-        **model_admin.admin_site.each_context(request),
-        "opts": model_admin.opts,
-        "title": title,
-        "lines": list(lines),
-        "button": button,
-        "form": form,
-        "carried": [
-            (name, value) for name, values in request.POST.lists() if name not in own for value in values
-        ],
-    }
-    return TemplateResponse(request, "admin/confirm.html", context)
+    return page(
+        model_admin,
+        request,
+        "admin/confirm.html",
+        title=title,
+        lines=list(lines),
+        button=button,
+        form=form,
+        carried=carried(request, *(form.fields if form else ())),
+    )
+
+
+def page(
+    model_admin: admin.ModelAdmin[Any], request: HttpRequest, template: str, **context: Any
+) -> HttpResponse:
+    shared = model_admin.admin_site.each_context(request)
+    return TemplateResponse(request, template, {**shared, "opts": model_admin.opts, **context})
+
+
+def carried(request: HttpRequest, *own: str) -> list[tuple[str, str]]:
+    """What was sent, for the next page to send again, less that page's own fields."""
+    left_out = {"csrfmiddlewaretoken", "confirmed", *own}
+    return [
+        (name, value) for name, values in request.POST.lists() if name not in left_out for value in values
+    ]
+
+
+def may_spend(request: HttpRequest) -> bool:
+    return request.user.has_perm("scans.spend")
 
 
 def answered(request: HttpRequest) -> Any:

@@ -1,39 +1,38 @@
 from typing import Any
 
 from django import forms
-from django.contrib import admin
+from django.contrib import admin, messages
 from django.db.models import QuerySet
-from django.http import HttpRequest
+from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
+from django.urls import URLPattern, path, reverse
 
-from index.admin.base import CheckedAdmin
+from corrections.log import change_brands
+from index import editing
+from index.admin import doubts
+from index.admin.base import ActionButtons, CheckedAdmin, Interruption, Recorded, carried, page
+from index.admin.previewing import BrandChoice, Reasoned
 from index.catalogue_rules import check_brand, free_brand_slug
-from index.domains import clean_domain
-from index.files.records import matchable
-from index.models import Alias, Brand, ExceptionPhrase, Listing
-from verification.stores import standing_checks
-
-
-def _matchable(text: str, what: str) -> str:
-    try:
-        return matchable(text, what)
-    except ValueError as error:
-        raise forms.ValidationError(f"Here, {error}") from None
+from index.errors import UserError
+from index.fields import DomainField, LineField, PhraseField
+from index.models import Alias, Brand, ConfirmedPhrase, ExceptionPhrase, Listing
+from verification.stores import recheck, standing_checks
 
 
 class PhraseForm(forms.ModelForm[Any]):
-    def clean_text(self) -> str:
-        return _matchable(self.cleaned_data["text"], "text")
+    class Meta:
+        field_classes = {"text": PhraseField}
 
 
 class BrandForm(forms.ModelForm[Brand]):
-    def clean_name(self) -> str:
-        return _matchable(self.cleaned_data["name"], "name")
+    class Meta:
+        field_classes = {"name": PhraseField, "domain": DomainField, "override_reason": LineField}
+        help_texts = {"name": "If you change it, the old name becomes an alias, and the address stays."}
 
-    def clean_domain(self) -> str:
-        try:
-            return clean_domain(self.cleaned_data["domain"])
-        except ValueError as error:
-            raise forms.ValidationError(str(error)) from None
+
+class MergeForm(forms.Form):
+    into = BrandChoice(
+        label="Keep", help_text="This brand stays, and takes the names, exceptions and industries."
+    )
 
 
 class AliasInline(admin.TabularInline[Alias, Brand]):
@@ -54,18 +53,34 @@ class ListingInline(admin.TabularInline[Listing, Brand]):
     verbose_name, verbose_name_plural = "industry", "industries"
 
 
+class ConfirmedInline(admin.TabularInline[ConfirmedPhrase, Brand]):
+    model = ConfirmedPhrase
+    form = PhraseForm
+    extra = 0
+    classes = ["collapse"]
+    verbose_name_plural = "doubtful matches that were confirmed"
+
+
 @admin.register(Brand)
-class BrandAdmin(CheckedAdmin[Brand]):
+class BrandAdmin(Recorded, ActionButtons[Brand], CheckedAdmin[Brand]):
     form = BrandForm
-    inlines = [AliasInline, ExceptionInline, ListingInline]
+    inlines = [AliasInline, ExceptionInline, ListingInline, ConfirmedInline]
     fields = ["name", "slug", "case_sensitive", "domain", "store", "verdict_override", "override_reason"]
     readonly_fields = ["slug", "store"]
     list_display = ["name", "domain", "known_as", "verdict_override"]
     list_filter = ["listings__industry"]
     search_fields = ["name", "aliases__text", "domain"]
+    actions = ["recheck_store", "merge"]
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Brand]:
         return super().get_queryset(request).filter(merged_into=None).prefetch_related("aliases")
+
+    def get_urls(self) -> list[URLPattern]:
+        view = self.admin_site.admin_view(lambda request: doubts.queue(self, request))
+        return [path("doubtful/", view, name="doubtful_matches"), *super().get_urls()]
+
+    def has_recheck_permission(self, request: HttpRequest) -> bool:
+        return request.user.has_perm("verification.change_store")
 
     @admin.display(description="Aliases")
     def known_as(self, brand: Brand) -> str:
@@ -79,9 +94,88 @@ class BrandAdmin(CheckedAdmin[Brand]):
         return f"{check.get_verdict_display()}, {check.checked_at:%Y-%m-%d}. {' '.join(check.evidence)}"
 
     def save_model(self, request: HttpRequest, obj: Brand, form: Any, change: bool) -> None:
+        """The brand is saved along with its aliases, below, so that the two are previewed as one change."""
         obj.slug = obj.slug or free_brand_slug(obj.name)
-        super().save_model(request, obj, form, change)
 
     def save_related(self, request: HttpRequest, form: Any, formsets: Any, change: bool) -> None:
-        super().save_related(request, form, formsets, change)
-        check_brand(form.instance)
+        brand, save_inlines = form.instance, super().save_related
+        renamed = change and "name" in form.changed_data
+
+        def save() -> None:
+            unnamed = set(form.changed_data) - {"name", "case_sensitive"}
+            brand.save(update_fields=unnamed if renamed else form.changed_data if change else None)
+            save_inlines(request, form, formsets, change)
+            if renamed:
+                editing.rename(brand=brand, name=brand.name, case_sensitive=brand.case_sensitive)
+            check_brand(Brand.objects.get(pk=brand.pk))
+
+        overridden = brand.verdict_override and {"verdict_override", "override_reason"} & set(
+            form.changed_data
+        )
+        asking = Reasoned(request, brand.override_reason if overridden else "")
+        itself = Brand.objects.filter(slug=brand.slug)
+        if not asking.attempt(lambda reason: change_brands(brands=itself, edit=save, reason=reason)).saved:
+            raise Interruption(
+                lambda: asking.ask(
+                    self, title=f"Save these changes to {brand}?", button="Save", can_go_back=True
+                )
+            )
+
+    @admin.action(description="Check the store again", permissions=["recheck"])
+    def recheck_store(self, request: HttpRequest, queryset: QuerySet[Brand]) -> HttpResponse | None:
+        brands = list(queryset)
+        if stores := recheck(domains=[brand.domain for brand in brands if brand.domain]):
+            messages.success(request, f"Due for a check now: {', '.join(map(str, stores))}.")
+        if nowhere := [brand.name for brand in brands if not brand.domain]:
+            messages.warning(request, f"No domain to check: {', '.join(nowhere)}.")
+        return _to(brands[0]) if len(brands) == 1 else None
+
+    @admin.action(description="Merge with another brand", permissions=["change"])
+    def merge(self, request: HttpRequest, queryset: QuerySet[Brand]) -> HttpResponse | None:
+        chosen = list(queryset)
+        form: Any = MergeForm(request.POST if "into" in request.POST else None)
+        others, ids = form.fields["into"].queryset, [brand.pk for brand in chosen]
+        form.fields["into"].queryset = (
+            others.filter(pk__in=ids) if len(ids) > 1 else others.exclude(pk__in=ids)
+        )
+        if form.is_valid():
+            try:
+                return self.merge_into(request, form.cleaned_data["into"], chosen)
+            except UserError as error:
+                form.add_error(None, str(error).splitlines())
+        return page(
+            self,
+            request,
+            "admin/confirm.html",
+            title=f"Merge {', '.join(map(str, chosen))}",
+            lines=["Choose the brand to keep. Nothing is saved until you have seen what would change."],
+            form=form,
+            button="Preview",
+            step="preview",
+            carried=carried(request, "into", "preview", "reason", "shown"),
+        )
+
+    def merge_into(self, request: HttpRequest, survivor: Brand, chosen: list[Brand]) -> HttpResponse:
+        merged = [brand for brand in chosen if brand != survivor]
+        names = ", ".join(map(str, merged))
+        asking = Reasoned(request)
+        tried = asking.attempt(
+            lambda reason: change_brands(
+                brands=Brand.objects.filter(pk__in=[brand.pk for brand in (survivor, *merged)]),
+                edit=lambda: editing.merge(brands=merged, into=survivor),
+                reason=reason,
+            ),
+            ask_always=True,
+        )
+        if not tried.saved:
+            lines = [
+                f"The page of {names} will lead to {survivor}, whose movement starts from the better rank."
+                " A merge cannot be undone."
+            ]
+            return asking.ask(self, title=f"Merge {names} into {survivor}?", button="Merge", lines=lines)
+        messages.success(request, f"Merged {names} into {survivor}.")
+        return _to(survivor)
+
+
+def _to(brand: Brand) -> HttpResponse:
+    return HttpResponseRedirect(reverse("admin:index_brand_change", args=[brand.pk]))

@@ -1,17 +1,34 @@
 from typing import Any
 
 from django import forms
+from django.conf import settings
 from django.contrib import admin, messages
+from django.core.exceptions import PermissionDenied
 from django.db.models import Count, QuerySet
-from django.http import HttpRequest
-from django.urls import reverse
+from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
+from django.urls import URLPattern, path, reverse
 from django.utils.html import format_html, format_html_join
 
-from index.admin.base import CheckedAdmin, ReadOnly
+from index import history, queues
+from index.admin import uploads
+from index.admin.base import (
+    ActionButtons,
+    CheckedAdmin,
+    Interruption,
+    ReadOnly,
+    Recorded,
+    confirmation,
+    may_spend,
+    page,
+)
 from index.catalogue_rules import USUAL_QUESTIONS, breaches_in, set_questions
 from index.errors import UserError
 from index.files.values import MAX_QUESTION, one_line
 from index.models import Industry, QuestionSet
+from scans import money, on_demand, windows
+from scans.panel import choose_panel
+
+SPENDING_FIELDS = ["scheduled", "cadence_days"]
 
 
 class IndustryForm(forms.ModelForm[Industry]):
@@ -38,11 +55,26 @@ class IndustryForm(forms.ModelForm[Industry]):
 
 
 @admin.register(Industry)
-class IndustryAdmin(CheckedAdmin[Industry]):
+class IndustryAdmin(Recorded, ActionButtons[Industry], CheckedAdmin[Industry]):
     form = IndustryForm
     list_display = ["name", "brands", "open", "scheduled", "cadence_days"]
     list_filter = ["scheduled", "open"]
     search_fields = ["name", "slug"]
+    actions = ["scan_now"]
+
+    def get_urls(self) -> list[URLPattern]:
+        view = self.admin_site.admin_view
+        return [
+            path("upload/", view(lambda request: uploads.upload(self, request)), name="upload_catalogue"),
+            path("barren/", view(self.barren_questions), name="barren_questions"),
+            *super().get_urls(),
+        ]
+
+    def has_spend_permission(self, request: HttpRequest) -> bool:
+        return may_spend(request)
+
+    def get_readonly_fields(self, request: HttpRequest, obj: Industry | None = None) -> list[str]:
+        return super().get_readonly_fields(request, obj) + ([] if may_spend(request) else SPENDING_FIELDS)
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Industry]:
         return super().get_queryset(request).annotate(brand_count=Count("listings")).order_by("name")
@@ -56,16 +88,74 @@ class IndustryAdmin(CheckedAdmin[Industry]):
 
     def save_model(self, request: HttpRequest, obj: Industry, form: Any, change: bool) -> None:
         super().save_model(request, obj, form, change)
-        lines = form.cleaned_data["question_lines"]
-        version = set_questions(industry=obj, questions=[(line, "") for line in lines]) if lines else None
-        if not version:
-            return
-        if found := [breach for breach in breaches_in(obj) if breach.question]:
-            raise UserError("\n".join(f"Not saved: {breach.message}." for breach in found))
-        if (count := version.items.count()) != USUAL_QUESTIONS:
+        version = self.save_questions(obj, form)
+        if obj.scheduled and set(SPENDING_FIELDS) & set(form.changed_data):
+            self.confirm_schedule(request, obj)
+        if version and (count := version.items.count()) != USUAL_QUESTIONS:
             messages.warning(
                 request, f"{obj} has {count} questions, not {USUAL_QUESTIONS}. Its pages will say so."
             )
+
+    def save_questions(self, industry: Industry, form: Any) -> QuestionSet | None:
+        lines = form.cleaned_data["question_lines"]
+        version = (
+            set_questions(industry=industry, questions=[(line, "") for line in lines]) if lines else None
+        )
+        if version and (found := [breach for breach in breaches_in(industry) if breach.question]):
+            raise UserError("\n".join(f"Not saved: {breach.message}." for breach in found))
+        return version
+
+    def confirm_schedule(self, request: HttpRequest, industry: Industry) -> None:
+        try:
+            cost = f"Each scan should cost about {windows.estimate(industry, choose_panel(industry))}."
+        except UserError as error:
+            cost = f"There is no estimate, since no scan could start yet. {error}"
+        lines = [
+            f"{industry} will be scanned when it is due, and then every {industry.cadence_days} days.",
+            cost,
+            _left(),
+        ]
+        if asking := confirmation(self, request, title="Scan on this schedule?", lines=lines, button="Save"):
+            raise Interruption(lambda: asking)
+
+    def barren_questions(self, request: HttpRequest) -> HttpResponse:
+        if not self.has_view_permission(request):
+            raise PermissionDenied
+        found = queues.barren_questions()
+        return page(self, request, "admin/barren.html", title="Questions that yield no brands", found=found)
+
+    @admin.action(description="Scan now", permissions=["spend"])
+    def scan_now(self, request: HttpRequest, queryset: QuerySet[Industry]) -> HttpResponse | None:
+        try:
+            lines = _estimates(list(queryset))
+            if asking := confirmation(self, request, title="Scan now?", lines=lines, button="Scan"):
+                return asking
+            for industry in queryset:
+                on_demand.request_scan(industry=industry)
+                history.note(industry, "A scan was requested.")
+                messages.success(request, f"The scan of {industry} starts once its stores are checked.")
+        except UserError as error:
+            messages.error(request, str(error))
+            return None
+        return HttpResponseRedirect(reverse("admin:index"))
+
+
+def _left() -> str:
+    return f"{money.in_dollars(money.left_this_month())} is left under this month’s cap."
+
+
+def _estimates(industries: list[Industry]) -> list[str]:
+    lines, costs = [], []
+    for industry in industries:
+        panel = on_demand.panel_for(industry)
+        asks = windows.questions_to_ask(industry).items.count() * len(panel)
+        costs.append(windows.estimate(industry, panel))
+        lines.append(f"{industry}: {asks} asks of {', '.join(map(str, panel))}, estimated at {costs[-1]}.")
+    lines.append(f"Stores that are due are checked first. {_left()}")
+    amounts = [cost.against_cap for cost in costs]
+    if sum(amounts) > money.left_this_month() or max(amounts, default=0) > settings.SCAN_CAP:
+        lines.append("That is more than the caps allow. A scan will stop there, and can be resumed.")
+    return lines
 
 
 @admin.register(QuestionSet)

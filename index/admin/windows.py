@@ -3,12 +3,15 @@ from typing import Any
 
 from django import forms
 from django.contrib import admin, messages
+from django.core.exceptions import PermissionDenied
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
-from django.urls import reverse
+from django.template.response import TemplateResponse
+from django.urls import URLPattern, path, reverse
 from django.utils.html import format_html
 
-from index.admin.base import ReadOnly, answered, confirmation
+from index.admin import attention
+from index.admin.base import ActionButtons, ReadOnly, answered, confirmation, may_spend
 from index.errors import UserError
 from index.models import Answer, Mention, PanelMember, Result, RosterEntry, Window
 from scans import money, windows
@@ -50,7 +53,7 @@ class ResultInline(ReadOnly, admin.TabularInline[Result, Window]):
 
 
 @admin.register(Window)
-class WindowAdmin(ReadOnly, admin.ModelAdmin[Window]):
+class WindowAdmin(ReadOnly, ActionButtons[Window]):
     list_display = ["__str__", "kind", "status", "answer_count", "error_count", "timeout_count", "cost"]
     list_filter = ["status", "kind", "industry"]
     list_select_related = ["industry"]
@@ -73,11 +76,25 @@ class WindowAdmin(ReadOnly, admin.ModelAdmin[Window]):
     ]
     actions = ["retry", "publish", "abandon"]
 
+    def get_urls(self) -> list[URLPattern]:
+        return [
+            path("progress/", self.admin_site.admin_view(self.progress), name="progress"),
+            *super().get_urls(),
+        ]
+
+    def progress(self, request: HttpRequest) -> HttpResponse:
+        if not self.has_view_permission(request):
+            raise PermissionDenied
+        return TemplateResponse(request, "admin/progress.html", attention.progress())
+
+    def offers_actions(self, row: Window) -> bool:
+        return Window.objects.unfinished().filter(pk=row.pk).exists()
+
     def get_view_on_site_url(self, obj: Window | None = None) -> str | None:
         return obj.get_absolute_url() if obj and Window.objects.public().filter(pk=obj.pk).exists() else None
 
     def has_spend_permission(self, request: HttpRequest) -> bool:
-        return request.user.has_perm("scans.spend")
+        return may_spend(request)
 
     def has_decide_permission(self, request: HttpRequest) -> bool:
         return request.user.has_perm("index.change_window")

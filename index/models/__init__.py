@@ -11,6 +11,7 @@ from index.models.catalogue import (
     QuestionSetItem,
     Verdict,
 )
+from index.models.doubts import ConfirmedPhrase
 from index.models.generation import Generation
 from index.models.windows import Answer, Mention, PanelMember, Result, RosterEntry, Window
 
@@ -20,6 +21,7 @@ __all__ = [
     "Answer",
     "Assistant",
     "Brand",
+    "ConfirmedPhrase",
     "ExceptionPhrase",
     "Generation",
     "Industry",

@@ -8,6 +8,7 @@ from django.db.models import F, Q
 
 from index.method import matching
 from index.method.names import fold
+from index.models.recorded import RecordedQuerySet
 
 CASE_RULES = [(None, "By the word list"), (True, "Only in this case"), (False, "In any case")]
 
@@ -30,6 +31,8 @@ class Industry(models.Model):
     cadence_days = models.PositiveSmallIntegerField(
         "days between scans", default=7, validators=[MinValueValidator(1)]
     )
+
+    objects = RecordedQuerySet["Industry"].as_manager()
 
     class Meta:
         ordering = ["name", "slug"]
@@ -101,7 +104,7 @@ class QuestionSetItem(models.Model):
         return f"{self.number}. {self.question}"
 
 
-class BrandQuerySet(models.QuerySet["Brand"]):
+class BrandQuerySet(RecordedQuerySet["Brand"]):
     def listed_in(self, industry: Industry) -> "BrandQuerySet":
         return self.filter(listings__industry=industry, merged_into=None)
 
@@ -226,6 +229,8 @@ class Assistant(models.Model):
     )
     paused = models.TextField(blank=True, editable=False, help_text="Why it is not being asked.")
     next_call_at = models.DateTimeField(null=True, editable=False)
+
+    objects = RecordedQuerySet["Assistant"].as_manager()
 
     class Meta:
         ordering = ["id"]

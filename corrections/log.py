@@ -1,0 +1,69 @@
+"""The public log: whatever staff change about a brand once its industry has a window."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from django.db import transaction
+from django.db.models import Max
+
+from corrections.models import Change, Correction
+from index.edits import Edit, edits_between, states
+from index.models import Industry, Window
+from index.models.catalogue import BrandQuerySet
+from index.models.windows import WindowQuerySet
+
+
+@dataclass(frozen=True)
+class Entry:
+    change: Change
+    starts: list[tuple[Industry, Window | None]]  # None until the next window is locked
+
+
+def _windows() -> WindowQuerySet:
+    return Window.objects.exclude(kind=Window.Kind.STUDY).exclude(status=Window.Status.ABANDONED)
+
+
+@transaction.atomic
+def change_brands(
+    *, brands: BrandQuerySet, edit: Callable[[], object], reason: str, correction: Correction | None = None
+) -> list[Edit]:
+    """Run `edit`, and log what it did to `brands`, which are read before and after. Returns what was logged."""
+    # A window locks its industry too, so it has all of this change or none. So do two edits that would collide.
+    list(Industry.objects.select_for_update(no_key=True).order_by("pk").values_list("pk"))
+    before = states(brands.all())
+    edit()
+    begun = set(_windows().values_list("industry", flat=True).distinct())
+    edits = [
+        each
+        for each in edits_between(before, states(brands.all()))
+        if correction or any(industry.pk in begun for industry in each.industries)
+    ]
+    last_window = Window.objects.aggregate(last=Max("pk"))["last"] or 0
+    for each in edits:
+        change = Change.objects.create(
+            brand_id=each.brand_id,
+            brand_name=each.after.name,
+            lines=each.lines,
+            reason=reason,
+            correction=correction,
+            reported=correction is not None,
+            last_window_id=last_window,
+        )
+        change.industries.set(each.industries)
+    return edits
+
+
+def entries(changes: Sequence[Change]) -> list[Entry]:
+    """Each change with the first window that has it, for each of its industries."""
+    firsts: dict[tuple[int, int], Window | None] = {}
+
+    def first(industry: Industry, after: int) -> Window | None:
+        if (industry.pk, after) not in firsts:
+            later = _windows().filter(industry=industry, pk__gt=after).select_related("industry")
+            firsts[industry.pk, after] = later.order_by("pk").first()
+        return firsts[industry.pk, after]
+
+    return [
+        Entry(change, [(each, first(each, change.last_window_id)) for each in change.industries.all()])
+        for change in changes
+    ]

@@ -1,0 +1,128 @@
+"""Who changed what, with the old and new values. It is written to Django's admin log, whatever made the change."""
+
+from collections.abc import Callable
+from contextvars import ContextVar
+from typing import Any
+
+from django.contrib.admin.models import ADDITION, CHANGE, DELETION, LogEntry
+from django.contrib.auth.models import User
+from django.contrib.contenttypes.models import ContentType
+from django.db.models import Model
+from django.db.models.signals import m2m_changed, post_delete, post_save, pre_save
+from django.http import HttpRequest
+from django.http.response import HttpResponseBase
+from django.utils.text import capfirst
+
+from index.models import Alias, Assistant, Brand, ConfirmedPhrase, ExceptionPhrase, Industry, Listing
+from index.models.recorded import updated
+
+# Each entry of Django's log needs an account. This one cannot log in, and no form accepts its name.
+NOBODY = "(command or job)"
+# These are filed under their brand.
+PARTS: tuple[type[Model], ...] = (Alias, ExceptionPhrase, Listing, ConfirmedPhrase)
+RECORDED: tuple[type[Model], ...] = (Brand, Industry, Assistant, User, *PARTS)
+_UNRECORDED_FIELDS = {"id", "brand", "password", "last_login", "date_joined"}
+
+_request: ContextVar[HttpRequest | None] = ContextVar("request", default=None)
+
+
+def middleware(
+    get_response: Callable[[HttpRequest], HttpResponseBase],
+) -> Callable[[HttpRequest], HttpResponseBase]:
+    def remember(request: HttpRequest) -> HttpResponseBase:
+        token = _request.set(request)
+        try:
+            return get_response(request)
+        finally:
+            _request.reset(token)
+
+    return remember
+
+
+def note(subject: Model, message: str, action: int = CHANGE) -> None:
+    request = _request.get()
+    user = request.user.pk if request else None
+    if not user and action == ADDITION and isinstance(subject, User):  # as by createsuperuser
+        user, message = subject.pk, f"{message} This was done outside the admin."
+    LogEntry.objects.create(
+        user_id=user or _nobody().pk,
+        content_type=ContentType.objects.get_for_model(subject),
+        object_id=str(subject.pk),
+        object_repr=str(subject)[:200],
+        action_flag=action,
+        change_message=message,
+    )
+
+
+def _nobody() -> User:
+    return User.objects.get_or_create(username=NOBODY, defaults={"is_active": False, "password": "!"})[0]
+
+
+def connect() -> None:
+    for model in RECORDED:
+        pre_save.connect(_saving, sender=model)
+        post_save.connect(_saved, sender=model)
+        post_delete.connect(_deleted, sender=model)
+        updated.connect(_changed, sender=model)
+    for relation in (User.groups, User.user_permissions):
+        m2m_changed.connect(_granted, sender=relation.through)
+
+
+def _values(row: Model) -> dict[str, str]:
+    values = {}
+    for field in row._meta.concrete_fields:
+        if field.editable and field.name not in _UNRECORDED_FIELDS:
+            value = getattr(row, field.name)
+            value = dict(field.flatchoices).get(value, value)
+            if isinstance(value, bool):
+                values[str(field.verbose_name)] = "yes" if value else "no"
+            else:
+                values[str(field.verbose_name)] = "empty" if value in (None, "") else f"“{value}”"
+    return values
+
+
+def _listed(row: Model) -> str:
+    return "; ".join(f"{name}: {value}" for name, value in _values(row).items() if value != "empty")
+
+
+def _saving(sender: type[Model], instance: Any, **kwargs: Any) -> None:
+    instance._before = sender._base_manager.filter(pk=instance.pk).first() if instance.pk else None
+
+
+def _saved(sender: type[Model], instance: Any, raw: bool, **kwargs: Any) -> None:
+    if raw or getattr(instance, "username", "") == NOBODY:
+        return
+    if instance._before:
+        # Read again, since a save may have been told to write only some fields.
+        _changed(sender, instance._before, sender._base_manager.get(pk=instance.pk))
+    elif sender in PARTS:
+        note(instance.brand, f"{capfirst(sender._meta.verbose_name)} added ({_listed(instance)}).")
+    else:
+        note(instance, f"Added ({_listed(instance)}).", ADDITION)
+
+
+def _changed(sender: type[Model], before: Any, after: Any, **kwargs: Any) -> None:
+    old = _values(before)
+    changes = "; ".join(
+        f"{name}: {old[name]} → {new}" for name, new in _values(after).items() if old[name] != new
+    )
+    if changes and sender in PARTS:
+        note(after.brand, f"{capfirst(sender._meta.verbose_name)} “{before}” changed ({changes}).")
+    elif changes:
+        note(after, f"{capfirst(changes)}.")
+
+
+def _deleted(sender: type[Model], instance: Any, origin: Any, **kwargs: Any) -> None:
+    if sender not in PARTS:
+        note(instance, f"Deleted ({_listed(instance)}).", DELETION)
+    elif getattr(origin, "model", type(origin)) is sender:  # else it went with its brand or industry
+        note(instance.brand, f"{capfirst(sender._meta.verbose_name)} removed ({_listed(instance)}).")
+
+
+def _granted(
+    instance: Model, action: str, model: type[Model], pk_set: set[int] | None, **kwargs: Any
+) -> None:
+    if action in ("post_add", "post_remove") and pk_set:
+        names = ", ".join(f"“{each}”" for each in model._base_manager.filter(pk__in=pk_set))
+        verb = "added" if action == "post_add" else "removed"
+        note(instance, f"{capfirst(model._meta.verbose_name_plural)} {verb}: {names}.")

@@ -1,0 +1,125 @@
+"""Paid work that staff start from the admin. A web request only writes rows; workers do the rest."""
+
+from datetime import timedelta
+
+from django.conf import settings
+from django.db import transaction
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from index.errors import UserError
+from index.models import Assistant, Industry, Window
+from scans import batches, windows
+from scans.alerts import alert
+from scans.calls import unpause
+from scans.models import Batch, Call, ScanRequest
+from scans.panel import choose_panel, require_keys
+from verification import stores
+
+LOOK_AGAIN = timedelta(seconds=1)
+
+
+def panel_for(industry: Industry) -> list[Assistant]:
+    """Who a new scan would ask. A UserError says why none can start."""
+    if unfinished := industry.windows.exclude(kind=Window.Kind.STUDY).unfinished().first():
+        raise UserError(f"{unfinished} is unfinished. Let it end, or retry, publish or abandon it first.")
+    windows.questions_to_ask(industry)
+    return choose_panel(industry)
+
+
+@transaction.atomic
+def request_scan(*, industry: Industry) -> None:
+    industry = Industry.objects.select_for_update(no_key=True).get(pk=industry.pk)
+    if ScanRequest.objects.unended().filter(industry=industry).exists():
+        raise UserError(f"A scan of {industry} is already about to start.")
+    panel_for(industry)
+    stores.track(stores.domains_of([industry]))
+    ScanRequest.objects.update_or_create(
+        industry=industry,
+        defaults={
+            "state": ScanRequest.State.WAITING,
+            "due_at": timezone.now(),
+            "requested_at": timezone.now(),
+            "refusal": "",
+        },
+    )
+
+
+class ScanRequests:
+    """The work of opening a requested window, once its stores have been checked."""
+
+    kind = "scan_requests"
+
+    def wanted(self) -> dict[str, int]:
+        return {"all": int(ScanRequest.objects.due().exists())}
+
+    @transaction.atomic
+    def step(self, lane: str) -> bool:
+        request = ScanRequest.objects.due().order_by("due_at").first()
+        if not request:
+            return False
+        industry = Industry.objects.select_for_update(no_key=True).get(pk=request.industry_id)
+        if not request.claim():
+            return True
+        if stores.unchecked(stores.track(stores.domains_of([industry]))).exists():
+            request.release(ScanRequest.State.WAITING, timezone.now() + LOOK_AGAIN)
+            return True
+        try:
+            _open(request, industry)
+        except UserError as error:
+            request.release(ScanRequest.State.FAILED, refusal=str(error))
+            alert(
+                key=f"requested scan {request.pk} {request.attempts}",
+                subject=f"The scan of {industry} could not start",
+                body=str(error),
+            )
+        else:
+            request.release(ScanRequest.State.DONE)
+        return True
+
+
+@transaction.atomic
+def _open(request: ScanRequest, industry: Industry) -> None:
+    if industry.windows.filter(kind=Window.Kind.SCAN, started_at__gte=request.requested_at).exists():
+        return  # the schedule was waiting for the same stores, and came first
+    panel = panel_for(industry)
+    unpause(assistants=Assistant.objects.filter(pk__in=[assistant.pk for assistant in panel]))
+    windows.open_window(industry=industry, panel=panel)
+
+
+def calls_to_retry(batch: Batch) -> QuerySet[Call]:
+    """What retrying the batch would send. A UserError says why it cannot be retried."""
+    if batch.calls.filter(fault="cancelled").exists():
+        raise UserError(f"The {batch} was given up, so it cannot be retried.")
+    if batch.purpose == windows.PURPOSE and batch.window:
+        if not Window.objects.unfinished().filter(pk=batch.window.pk).exists():
+            raise UserError(f"{batch.window} is already {batch.window.status}.")
+        calls = windows.missing_asks(batch.window)
+    else:
+        calls = batch.calls.unended() | batches.worth_retrying(batch)
+    if batch.settled and not calls.exists():
+        raise UserError(f"The {batch} has no call that is worth sending again.")
+    require_keys(calls.values_list("provider", flat=True))
+    return calls
+
+
+@transaction.atomic
+def retry_batch(*, batch: Batch) -> None:
+    """Send what a cap or a fault left unanswered, spending up to one more scan's cap."""
+    batch = batches.lock(batch)
+    calls = calls_to_retry(batch)
+    if batch.purpose == windows.PURPOSE and batch.window:
+        windows.resume_window(window=batch.window)
+    else:
+        unpause(assistants=Assistant.objects.filter(pk__in=calls.values("assistant")))
+        batches.resume(batch=batch, budget=settings.SCAN_CAP, retry=True)
+
+
+def stalled_batches() -> QuerySet[Batch]:
+    """Those at a cap, or lately ended with calls that got no reply. A scan's own show as its window."""
+    lately = timezone.now() - timedelta(days=7)
+    failed = Call.objects.filter(state=Call.State.FAILED)
+    retriable = failed.exclude(fault__in=batches.FINAL_FAULTS).filter(log__started_at__gte=lately)
+    others = Batch.objects.exclude(purpose=windows.PURPOSE)
+    stalled = others.exclude(stopped_by="") | others.filter(settled=True, pk__in=retriable.values("batch"))
+    return stalled.exclude(pk__in=failed.filter(fault="cancelled").values("batch"))
