@@ -10,6 +10,7 @@ from django.db.models import Max
 from django.utils import timezone
 
 from index.errors import UserError
+from index.hooks import run_hooks
 from index.method import results
 from index.method.matching import MATCHER_VERSION, Matcher
 from index.method.names import is_case_sensitive
@@ -119,7 +120,8 @@ def publish(*, window: Window, note: str = "") -> Window:
     panel = list(window.panel.all())
 
     window.matcher_version = MATCHER_VERSION  # an upgrade may have come since the window was locked
-    window.previous = window.industry.windows.public().newest_first().first()
+    if window.kind != Window.Kind.STUDY:
+        window.previous = window.industry.windows.public().newest_first().first()
     _store_mentions(answers, roster)
     _count_answers(window, panel, answers)
     window.notices = [notice("held", note)] if note else []
@@ -128,6 +130,7 @@ def publish(*, window: Window, note: str = "") -> Window:
     Result.objects.bulk_create(_results(window, roster, panel))
     window.status, window.published_at = Window.Status.PUBLISHED, timezone.now()
     window.save()
+    run_hooks("published", window=window)
     return window
 
 

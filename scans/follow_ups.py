@@ -30,8 +30,9 @@ def estimate(answers: int) -> money.Spend:
 
 def after_scan(window: Window, *, budget: Decimal) -> None:
     """They share what the scan left of its cap."""
-    for purpose in settings.FOLLOW_UPS:
-        share = max(budget, Decimal(0)) / len(settings.FOLLOW_UPS)
+    purposes = settings.WAVE_FOLLOW_UPS if window.kind == Window.Kind.STUDY else settings.FOLLOW_UPS
+    for purpose in purposes:
+        share = max(budget, Decimal(0)) / len(purposes)
         start(window=window, purpose=purpose, budget=share.quantize(money.MICRO, "ROUND_DOWN"))
 
 

@@ -8,6 +8,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from index.errors import UserError
+from index.hooks import run_hooks
 from index.models import Industry, Window
 from jobs.leases import OUTAGES
 from scans import batches, money, pulses
@@ -41,6 +42,7 @@ def due_at(industry: Industry) -> datetime | None:
 def tick() -> None:
     pulses.beat(Pulse.Role.SCHEDULE)
     batches.resume_within_monthly_cap()
+    run_hooks("tick")
     for industry in Industry.objects.filter(scheduled=True):
         try:
             open_if_due(industry)

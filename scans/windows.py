@@ -12,6 +12,7 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from index.errors import UserError
+from index.hooks import run_hooks
 from index.method.reading import cited_addresses
 from index.models import Answer, Assistant, Brand, Industry, PanelMember, QuestionSet, Verdict, Window
 from index.publishing import lock_window, publish
@@ -170,6 +171,7 @@ def causes(window: Window) -> list[str]:
 def _hold(window: Window, shortfall: str) -> None:
     window.status, window.held_because = Window.Status.HELD, shortfall
     window.save()
+    run_hooks("held", window=window)
     choices = (
         "The previous ranking stays up until you retry this one, publish it with a notice, or abandon it."
     )
@@ -235,4 +237,5 @@ def abandon(*, window: Window) -> Window:
     batches.cancel(batch=batch, reason="The window was abandoned.")
     window.status = Window.Status.ABANDONED
     window.save()
+    run_hooks("abandoned", window=window)
     return window

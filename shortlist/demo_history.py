@@ -20,6 +20,7 @@ from scans import batches, windows
 from scans.calls import Calls
 from scans.models import Batch
 from scans.panel import choose_panel
+from shortlist.demo_stability import finish_stability
 from shortlist.terminal import progress, say
 from simulator import world
 from simulator.server import Simulator
@@ -51,6 +52,7 @@ def _make_history(simulator: Simulator) -> None:
                 _scan(industries, week)
         report(world.WEEKS, world.WEEKS)
     simulator.blemishes = False
+    finish_stability(industries)
 
 
 def _scan(industries: Sequence[Industry], week: int) -> None:

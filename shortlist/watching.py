@@ -17,6 +17,7 @@ from scans.calls import Calls
 from scans.models import Batch, Call
 from shortlist import discovering
 from shortlist.terminal import count, progress, say, table, warn
+from stability import reports
 from verification.models import Store
 from verification.stores import StoreChecks, unchecked
 
@@ -93,6 +94,7 @@ def scan_windows(opened: Sequence[Window]) -> bool:
     if batches.still_working(follow_ups):
         make_calls(follow_ups, "Reading the answers")
     find_stores(opened)
+    reports.compute_due()
     return all(window.status == Window.Status.PUBLISHED for window in opened)
 
 

@@ -121,6 +121,7 @@ def _pages() -> Iterator[tuple[str, str]]:
     by_set = {window.question_set_id: window for window in current.select_related("industry").order_by("id")}
     for window in by_set.values():
         yield window.industry.get_absolute_url(), _published(window)
+        yield f"{window.industry.get_absolute_url()}stability/", _published(window)
         yield f"{window.get_absolute_url()}questions/", _published(window)
     items = QuestionSetItem.objects.filter(question_set__in=by_set).order_by("id")
     for question_set, question in items.values_list("question_set", "question"):

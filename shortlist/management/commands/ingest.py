@@ -8,6 +8,7 @@ from index.files.answers import read_answers
 from scans.ingest import ingest
 from shortlist.management.base import ShortlistCommand
 from shortlist.terminal import count, progress, warn
+from stability import reports
 
 
 class Command(ShortlistCommand):
@@ -20,6 +21,7 @@ class Command(ShortlistCommand):
         rows = read_answers(options["file"])
         with progress("Counting windows") as report:
             ingested = ingest(rows=rows, progress=report)
+        reports.compute_due()
         for warning in ingested.warnings:
             warn(warning)
         for window in ingested.published:

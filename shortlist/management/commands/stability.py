@@ -1,0 +1,57 @@
+import sys
+from pathlib import Path
+from typing import Any
+
+from django.core.management.base import CommandParser
+
+from index.catalogue_rules import get_industry
+from index.errors import UserError
+from index.exports import to_json
+from shortlist.management.base import ShortlistCommand
+from shortlist.stability_text import report_text
+from shortlist.terminal import warn
+from stability import reports
+from stability.table import read_stability_table
+
+WARNINGS_SHOWN = 20
+
+
+class Command(ShortlistCommand):
+    help = "Report how far an industry’s answers repeat. With --table, a file’s, and no database is needed."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("industry", nargs="?", metavar="INDUSTRY")
+        parser.add_argument("--table", type=Path, metavar="FILE", help="a stability table, as CSV or XLSX")
+        parser.add_argument("--format", choices=["text", "json"], default="text")
+
+    def execute(self, *args: Any, **options: Any) -> str | None:
+        if bool(options["industry"]) == bool(options["table"]):
+            raise UserError("Name an industry, or give --table FILE.")
+        self.needs_database = not options["table"]
+        return super().execute(*args, **options)
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        if path := options["table"]:
+            title, report = path.name, _of_table(path)
+        else:
+            industry = get_industry(options["industry"])
+            if not industry.windows.public().exists():
+                raise UserError(
+                    f"{industry.slug} has no published window. Try `shortlist scan {industry.slug}`."
+                )
+            title, report = industry.name, reports.current(industry)
+        sys.stdout.write(to_json(report) if options["format"] == "json" else report_text(title, report))
+
+
+def _of_table(path: Path) -> dict[str, Any]:
+    table = read_stability_table(path)
+    for warning in table.warnings[:WARNINGS_SHOWN]:
+        warn(warning)
+    if len(table.warnings) > WARNINGS_SHOWN:
+        warn(f"There are {len(table.warnings) - WARNINGS_SHOWN:,} more.")
+
+    from stability.analysis.report import analyse  # pandas is slow to import
+
+    report = analyse(table.answers)
+    found = report["assistants"]
+    return report | {"assistants": {slug: {"name": table.names[slug], **found[slug]} for slug in found}}

@@ -1,0 +1,77 @@
+"""How alike answers to different questions are. Their pairs are counted through sums, never listed."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+
+import numpy as np
+
+from stability.analysis.bootstrap import Bootstrap, Estimate, estimate
+from stability.analysis.frames import Floats, Frames, Ints
+from stability.analysis.records import Observed
+
+MARKET = ["assistant", "industry", "day", "roster", "classifier"]
+
+
+def baselines(frames: Frames, bootstrap: Bootstrap, measure: str) -> dict[int, Estimate | None]:
+    """By assistant: the repeat rate between different questions of one industry, on one day."""
+    answers, places = frames.answers_of(measure), frames.places_of(measure)
+    markets = answers.groupby(MARKET).ngroup()
+    assistant, asked = answers["assistant"].to_numpy(), answers["question"].to_numpy()
+    of_answer, of_place = markets.to_numpy(), markets.loc[places["answer"]].to_numpy()
+    question, brand = places["question"].to_numpy(), places["brand"].to_numpy()
+    weights = bootstrap.weights
+    squares = weights**2
+
+    found = {}
+    for code in np.unique(assistant):
+        above, below = np.zeros((2, weights.shape[1]))
+        # A question drawn twice must not be paired with itself, so those pairs are taken out again.
+        own_above, own_below = np.zeros((2, bootstrap.questions))
+        for market in np.unique(of_answer[assistant == code]):
+            here = of_place == market
+            runs = np.bincount(asked[of_answer == market], minlength=bootstrap.questions)
+            sizes = np.bincount(question[here], minlength=bootstrap.questions)
+            present = np.flatnonzero(runs)
+            below += np.prod(np.array([runs[present], sizes[present]], float) @ weights[present], axis=0)
+            own_below += runs * sizes
+            shared, with_itself = _shared(question[here], brand[here], weights)
+            above += shared
+            own_above += with_itself
+        questions = len(np.unique(asked[assistant == code]))
+        found[int(code)] = estimate(above - own_above @ squares, below - own_below @ squares, questions)
+    return found
+
+
+def _shared(question: Ints, brand: Ints, weights: Floats) -> tuple[Floats, Floats]:
+    """Per draw, Σ (a brand's weighted count)²; and per question, the part of it that is that question's own."""
+    keys, times = np.unique(brand * len(weights) + question, return_counts=True)
+    brand, question = np.divmod(keys, len(weights))
+    _, starts, spread = np.unique(brand, return_index=True, return_counts=True)
+    total = np.zeros(weights.shape[1])
+    for start, count in zip(starts[spread > 1], spread[spread > 1], strict=True):
+        rows = slice(start, start + count)
+        total += (times[rows].astype(float) @ weights[question[rows]]) ** 2
+    is_shared = np.repeat(spread > 1, spread)
+    return total, np.bincount(question[is_shared], times[is_shared] ** 2, len(weights)).astype(float)
+
+
+def industry_overlap(answers: Sequence[Observed], elsewhere: Sequence[Observed]) -> float | None:
+    """The repeat rate of names between each of `answers` and the same assistant's in any other industry."""
+    mine, everyone = _tallies(answers), _tallies([*answers, *elsewhere])
+    above = below = 0
+    for (assistant, industry), (count, brands) in mine.items():
+        for (other_assistant, other_industry), (other_count, other_brands) in everyone.items():
+            if other_assistant == assistant and other_industry != industry:
+                above += 2 * sum(times * other_brands[brand] for brand, times in brands.items())
+                below += brands.total() * other_count + other_brands.total() * count
+    return above / below if below else None
+
+
+def _tallies(answers: Sequence[Observed]) -> dict[tuple[str, str], tuple[int, Counter[str]]]:
+    groups = defaultdict(list)
+    for answer in answers:
+        groups[answer.assistant, answer.industry].append(answer)
+    return {
+        key: (len(group), Counter(place.brand for answer in group for place in answer.places))
+        for key, group in groups.items()
+    }

@@ -1,0 +1,69 @@
+"""What the analysis reads, and its fixed terms. Unlike the rest of the package, this needs no pandas."""
+
+import datetime
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+TOP_CHOICE, ONE_OF_MANY, GENERIC, CAUTIONED = LABELS = (
+    "top_choice",
+    "one_of_many",
+    "generic_mention",
+    "cautioned_against",
+)
+SHORTLIST = (TOP_CHOICE, ONE_OF_MANY)
+MOST_TOP_CHOICES = 2
+
+MEASURES = {
+    "named": "Named at all",
+    "shortlist": "Shortlisted",
+    "top_choice": "Top choice",
+    "first": "Named first",
+    "position": "In the same position",
+    "use_case": "Best for the same use",
+    "phrase": "Best for, in the same words",
+}
+NEED_LABELS = ("shortlist", "top_choice", "use_case", "phrase")
+
+NEAR_DAYS, WEEKLY_NEAR_DAYS, FAR_DAYS = 2, 7, 27
+CURVE = ((1, 2), (3, 6), (7, 13), (14, 20), (21, 26), (FAR_DAYS, None))
+# Drawing from fewer questions gives intervals that are too narrow to decide anything by.
+LEAST_QUESTIONS = 10
+
+
+@dataclass(frozen=True)
+class Margins:
+    margin: float = 0.10  # by which the shortlist must repeat more than positions do
+    band: float = 0.05  # within which a difference is too small to matter
+
+
+class Place(NamedTuple):
+    brand: str
+    position: int
+    label: str = ""
+    use_case: str = ""
+    phrase: str = ""  # anything that is equal exactly when the wording is
+
+
+@dataclass(frozen=True)
+class Observed:
+    """One answer. Labels are compared only between answers that have the same classifier."""
+
+    assistant: str
+    question: str
+    date: datetime.date
+    places: tuple[Place, ...]  # in order of position
+    classifier: str = ""  # empty: never labelled, which is not the same as shortlisting nobody
+    industry: str = ""
+    form: str = ""
+    run: str = ""
+    model: str = ""
+    roster: frozenset[str] | None = None  # None: any brand could have been found
+    use_cases_known: bool = True
+
+
+def settle_top_choices(labels: Sequence[str]) -> list[str]:
+    """An answer with more than two top choices has made no choice."""
+    if labels.count(TOP_CHOICE) <= MOST_TOP_CHOICES:
+        return list(labels)
+    return [ONE_OF_MANY if label == TOP_CHOICE else label for label in labels]

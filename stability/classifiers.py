@@ -1,0 +1,95 @@
+"""Which model labels an industry or a study, and how it is called."""
+
+from copy import copy
+from typing import Any
+
+from django.db import transaction
+
+from index.errors import UserError
+from index.models import Assistant, Industry, Window
+from scans import small_model
+from scans.models import Batch, Call
+from scans.panel import missing_setting
+from stability import prompts
+from stability.models import Classifier, Study
+
+Subject = Industry | Study  # what a report is about
+
+
+def subject_of(window: Window) -> Subject:
+    return window.wave.study if window.kind == Window.Kind.STUDY else window.industry
+
+
+def owner(subject: Subject) -> dict[str, Any]:
+    return {"study" if isinstance(subject, Study) else "industry": subject}
+
+
+def pinned(subject: Subject) -> Classifier | None:
+    return Classifier.objects.filter(**owner(subject)).select_related("assistant").order_by("id").last()
+
+
+def proposed(slug: str = "") -> Classifier | None:
+    """An unsaved pin of that assistant's small model, or of the first one that can be asked."""
+    readers = small_model.readers()
+    assistant = next((each for each in readers if slug.lower() in ("", each.slug)), None)
+    if slug and not assistant:
+        able = ", ".join(each.slug for each in readers) or "none"
+        raise UserError(f"{slug!r} is not an assistant with a small model and a key. Those that are: {able}.")
+    if not assistant:
+        return None
+    return Classifier(
+        assistant=assistant,
+        provider=assistant.provider,
+        model=assistant.small_model,
+        prompt_version=prompts.LATEST,
+    )
+
+
+def is_same(one: Classifier, other: Classifier) -> bool:
+    return (one.provider, str(one)) == (other.provider, str(other))
+
+
+@transaction.atomic
+def pin(*, industry: Industry, classifier: Classifier, replace: bool = True) -> Classifier:
+    """Labels of an earlier classifier stay, and are never compared with the new one's."""
+    Industry.objects.select_for_update(no_key=True).get(pk=industry.pk)
+    current = pinned(industry)
+    if current and (not replace or is_same(current, classifier)):
+        return current
+    new = copy(classifier)
+    new.pk, new.industry = None, industry
+    new.save()
+    return new
+
+
+def for_window(window: Window) -> Classifier | None:
+    """An industry's first labels pin its classifier."""
+    subject = subject_of(window)
+    classifier = pinned(subject)
+    if not classifier and isinstance(subject, Industry) and (first := proposed()):
+        return pin(industry=subject, classifier=first, replace=False)
+    return classifier
+
+
+def obstacle(classifier: Classifier) -> str:
+    if setting := missing_setting(classifier.provider):
+        return f"The classifier {classifier.model} needs {setting}."
+    return ""
+
+
+def as_assistant(classifier: Classifier) -> Assistant:
+    """Its assistant as it was when pinned, whatever staff have edited since."""
+    assistant = copy(classifier.assistant)
+    assistant.provider, assistant.small_model = classifier.provider, classifier.model
+    return assistant
+
+
+def call(classifier: Classifier, batch: Batch, step: str, *, subject: dict[str, Any], **request: Any) -> Call:
+    """`step` names the prompt. The subject's "quotes" lists the assistants whose words the call holds."""
+    return small_model.structured_call(
+        batch=batch,
+        assistant=as_assistant(classifier),
+        instructions=getattr(prompts.VERSIONS[classifier.prompt_version], step),
+        subject={"step": step, "classifier": classifier.pk, **subject},
+        **request,
+    )

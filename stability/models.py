@@ -1,0 +1,204 @@
+"""Labels, reports and studies. They point at windows, and no window knows of them."""
+
+import json
+from functools import cached_property
+from typing import Any
+
+from django.conf import settings
+from django.db import models
+from django.db.models import Q
+
+from index.models import Answer, Assistant, Industry, Mention, QuestionSet, Window
+from jobs.models import Job, JobQuerySet
+from stability.analysis.records import LABELS
+
+KINDS = [(label, label.replace("_", " ").capitalize()) for label in LABELS]
+
+
+class Study(models.Model):
+    slug = models.SlugField(max_length=120, unique=True, editable=False)
+    name = models.CharField(max_length=100, editable=False)
+    plan_text = models.TextField(editable=False)  # JSON; the hash is of these very bytes
+    sha256 = models.CharField("plan’s SHA-256", max_length=64, editable=False)
+    frozen_at = models.DateTimeField(editable=False)
+    public = models.BooleanField(default=False, help_text="Show its plan and report to the public.")
+
+    class Meta:
+        ordering = ["-frozen_at"]
+        verbose_name_plural = "studies"
+
+    def __str__(self) -> str:
+        return self.name
+
+    def get_absolute_url(self) -> str:
+        return f"/studies/{self.slug}/"
+
+    @cached_property
+    def plan(self) -> dict[str, Any]:
+        plan: dict[str, Any] = json.loads(self.plan_text)
+        return plan
+
+
+class Wave(models.Model):
+    """One industry on one planned day."""
+
+    study = models.ForeignKey(Study, models.CASCADE, related_name="waves")
+    number = models.PositiveIntegerField()
+    industry = models.ForeignKey(Industry, models.PROTECT, related_name="waves")
+    question_set = models.ForeignKey(QuestionSet, models.PROTECT, related_name="waves")
+    planned = models.DateField()
+    last_chance = models.DateField(help_text="After this day it is missed, not late.")
+    window = models.OneToOneField(Window, models.PROTECT, null=True, related_name="wave")
+    missed = models.BooleanField(default=False)
+    obstacle = models.TextField(blank=True, help_text="Why it could not start, when last tried.")
+
+    class Meta:
+        ordering = ["number", "industry_id"]
+        constraints = [
+            models.UniqueConstraint(name="wave_once_per_study", fields=["study", "number", "industry"]),
+            models.CheckConstraint(
+                name="missed_wave_has_no_window", condition=Q(missed=False) | Q(window=None)
+            ),
+        ]
+
+    def __str__(self) -> str:
+        return f"Wave {self.number} of {self.industry}"
+
+    @property
+    def state(self) -> str:
+        if not self.window:
+            return "missed" if self.missed else "planned"
+        return "collected" if self.window.status == Window.Status.PUBLISHED else self.window.status
+
+
+class Deviation(models.Model):
+    """Something that did not go as the plan says. The log is only ever added to."""
+
+    study = models.ForeignKey(Study, models.CASCADE, related_name="deviations")
+    key = models.CharField(max_length=64, blank=True)  # so that the product logs each event once
+    at = models.DateTimeField()
+    text = models.TextField()
+
+    class Meta:
+        ordering = ["id"]
+        constraints = [
+            models.UniqueConstraint(
+                name="event_once_per_study", fields=["study", "key"], condition=~Q(key="")
+            )
+        ]
+
+    def __str__(self) -> str:
+        return self.text
+
+
+class Classifier(models.Model):
+    """A pinned model and prompt. An industry's newest is in force; a study has one of its own."""
+
+    industry = models.ForeignKey(Industry, models.CASCADE, null=True, related_name="classifiers")
+    study = models.OneToOneField(Study, models.CASCADE, null=True, related_name="classifier")
+    assistant = models.ForeignKey(Assistant, models.PROTECT, related_name="classifiers")
+    provider = models.CharField(max_length=40)
+    model = models.CharField(max_length=200)
+    prompt_version = models.PositiveIntegerField()
+    pinned_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        constraints = [
+            models.CheckConstraint(
+                name="classifier_has_one_owner", condition=Q(industry=None) ^ Q(study=None)
+            )
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.model}, prompt {self.prompt_version}"
+
+
+class UseCases(models.Model):
+    """Drafted once, and then frozen."""
+
+    industry = models.OneToOneField(Industry, models.CASCADE, related_name="use_cases")
+    names = models.JSONField()
+    drafted_by = models.CharField(max_length=250)
+    frozen_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        verbose_name_plural = "use cases"
+
+    def __str__(self) -> str:
+        return f"Use cases of {self.industry}"
+
+
+class Label(models.Model):
+    """What a classifier made of a mention. Each mention of an answer that it read has one."""
+
+    mention = models.ForeignKey(Mention, models.CASCADE, related_name="labels", db_index=False)
+    classifier = models.ForeignKey(Classifier, models.CASCADE, related_name="labels", db_index=False)
+    model = models.TextField(blank=True, help_text="As the API reported it.")
+    kind = models.CharField(max_length=20, choices=KINDS, blank=True)  # empty: the model skipped it
+    # These two are the assistant's words: they are as public as its answer, and are purged with it.
+    phrase = models.TextField("best for", blank=True)
+    caution = models.TextField(blank=True)
+    wording = models.CharField(max_length=16, blank=True)  # a hash of the phrase, which outlasts a purge
+    use_case = models.CharField(max_length=60, null=True)  # null: not sorted yet; empty: none fits
+    second_kind = models.CharField(max_length=20, null=True)  # from the retest
+    second_use_case = models.CharField(max_length=60, null=True)
+
+    class Meta:
+        indexes = [models.Index(fields=["classifier", "use_case", "wording"], name="label_sorting")]
+        constraints = [
+            models.UniqueConstraint(name="label_once_per_classifier", fields=["mention", "classifier"]),
+            models.CheckConstraint(name="label_kind_known", condition=Q(kind__in=["", *LABELS])),
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.mention}: {self.kind}"
+
+
+class Report(Job):
+    """The stored analysis of an industry or a study. While a new one is due, the last is still served."""
+
+    industry = models.OneToOneField(Industry, models.CASCADE, null=True, related_name="stability")
+    study = models.OneToOneField(Study, models.CASCADE, null=True, related_name="report")
+    text = models.TextField(blank=True)  # JSON, as text because PostgreSQL would reorder its keys
+
+    objects = JobQuerySet["Report"].as_manager()
+
+    class Meta:
+        constraints = [
+            models.CheckConstraint(name="report_has_one_subject", condition=Q(industry=None) ^ Q(study=None))
+        ]
+
+    def __str__(self) -> str:
+        return f"Stability of {self.industry or self.study}"
+
+    @cached_property
+    def data(self) -> dict[str, Any] | None:
+        return json.loads(self.text) if self.text else None
+
+
+class Sample(models.Model):
+    """Answers that staff mark without seeing what the matcher found."""
+
+    matcher_version = models.PositiveIntegerField(editable=False)
+    drawn_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        verbose_name = "blind sample"
+
+    def __str__(self) -> str:
+        return f"Blind sample {self.pk}"
+
+
+class Marking(models.Model):
+    sample = models.ForeignKey(Sample, models.CASCADE, related_name="markings")
+    answer = models.OneToOneField(Answer, models.PROTECT, related_name="marking")
+    brands = models.JSONField(default=list)  # slugs of the roster brands that the marker saw
+    marked_at = models.DateTimeField(null=True)
+    marker = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="+")
+    credit = models.CharField(max_length=100, blank=True)  # the marker's name, as the public sees it
+
+    class Meta:
+        ordering = ["id"]
+
+    def __str__(self) -> str:
+        return f"Answer {self.answer_id} in {self.sample}"

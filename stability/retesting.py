@@ -1,0 +1,72 @@
+"""Test and retest: a seeded tenth of the labelled answers goes to the same classifiers a second time."""
+
+import math
+from collections import defaultdict
+from decimal import Decimal
+
+from django.conf import settings
+from django.db import transaction
+
+from index.models import Answer, Industry
+from scans import batches
+from scans.assistants import Reply
+from scans.models import Batch, Call
+from stability import classifiers, recommendations, reports, use_cases
+from stability.analysis.instruments import seeded_order
+from stability.classifiers import Subject
+from stability.labelling import RETEST
+from stability.models import Classifier, Label
+from stability.observing import windows_of
+
+SHARE = 0.10
+
+
+class Retest:
+    """The purpose of those calls. Second labels are kept beside the first, and enter no rate."""
+
+    def record(self, call: Call, reply: Reply) -> None:
+        if call.subject["step"] == "sort":
+            sample = Label.objects.filter(mention__answer__in=call.subject["sample"])
+            use_cases.record_sorting(call, reply, "second_use_case", sample)
+            return
+        mentions = defaultdict(list)
+        for label in recommendations.labels_in(call, reply):
+            mentions[label.kind].append(label.mention_id)
+        first = Label.objects.filter(classifier=call.subject["classifier"], second_kind=None)
+        for kind, pks in mentions.items():
+            first.filter(mention__in=pks).update(second_kind=kind)
+
+    def finish(self, batch: Batch) -> None:
+        for pk in {subject["classifier"] for subject in batch.calls.values_list("subject", flat=True)}:
+            classifier = Classifier.objects.get(pk=pk)
+            if subject := classifier.study or classifier.industry:
+                reports.request(subject)
+
+
+def calls_for(subject: Subject, batch: Batch) -> list[Call]:
+    """What the sample still lacks. Nothing is retested twice, which would be choosing among results."""
+    if not (classifier := classifiers.pinned(subject)):
+        return []
+    labels = classifier.labels.filter(mention__answer__window__in=windows_of(subject))
+    answers = set(labels.exclude(mention__answer__text="").values_list("mention__answer", flat=True))
+    sample = seeded_order(answers)[: math.ceil(len(answers) * SHARE)]
+    labels = labels.filter(mention__answer__in=sample)
+
+    again = Answer.objects.filter(pk__in=labels.filter(second_kind=None).values("mention__answer"))
+    groups = recommendations.groups(recommendations.labellable(again))
+    calls = [recommendations.label_call(classifier, batch, group) for group in groups]
+    for industry in Industry.objects.filter(windows__answers__in=sample).distinct():
+        phrases = labels.filter(
+            use_case__isnull=False, second_use_case=None, **{use_cases.IN_INDUSTRY: industry}
+        )
+        for call in use_cases.sort_calls(classifier, batch, industry, phrases):
+            call.subject["sample"] = sample
+            calls.append(call)
+    return calls
+
+
+@transaction.atomic
+def start(*, subject: Subject, budget: Decimal | None = None) -> Batch:
+    batch = Batch.objects.create(purpose=RETEST, cap=settings.SCAN_CAP if budget is None else budget)
+    batches.add_calls(calls_for(subject, batch))
+    return batch

@@ -1,0 +1,118 @@
+"""Opens the waves that are due, each as its study's plan says, whatever the catalogue now holds."""
+
+import logging
+
+from django.conf import settings
+from django.db import transaction
+from django.utils import timezone
+
+from index.errors import UserError
+from index.method.matching import MATCHER_VERSION
+from index.models import Assistant, Brand, PanelMember, RosterEntry, Window
+from jobs.leases import OUTAGES
+from scans import batches, money
+from scans.alerts import alert
+from scans.panel import require_keys
+from scans.windows import add_asks
+from stability import classifiers, deviations, labelling, studies
+from stability.models import Wave
+
+log = logging.getLogger(__name__)
+
+
+def open_due() -> None:
+    waiting = Wave.objects.filter(window=None, missed=False, planned__lte=timezone.now().date())
+    for wave in waiting.order_by("planned", "id"):
+        try:
+            open_wave(wave=wave)
+        except UserError as error:
+            _not_started(wave, str(error))
+        except OUTAGES:
+            raise
+        except Exception:  # one study must not hold up the rest of the schedule
+            log.exception("wave=%s could not be opened", wave.pk)
+            _not_started(wave, "Something unforeseen went wrong.")
+
+
+def _not_started(wave: Wave, why: str) -> None:
+    Wave.objects.filter(pk=wave.pk).exclude(obstacle=why).update(obstacle=why)
+    alert(
+        key=f"wave not started {wave.pk}",
+        subject=f"{wave.study}: {wave} is due, but cannot start",
+        body=f"{why} It is tried again until the end of {wave.last_chance}, and is then missed.",
+    )
+
+
+@transaction.atomic
+def open_wave(*, wave: Wave) -> Window | None:
+    """None if it is too late for it, or another schedule was first."""
+    wave = Wave.objects.select_for_update(no_key=True).get(pk=wave.pk)
+    if wave.window_id or wave.missed:
+        return None
+    now, study = timezone.now(), wave.study
+    why = wave.obstacle or "The schedule was not running."
+    if now.date() > wave.last_chance:
+        Wave.objects.filter(pk=wave.pk).update(missed=True)
+        deviations.log(study, f"{wave}, planned for {wave.planned}, was missed. {why}")
+        return None
+    if not studies.is_intact(study):
+        raise UserError("The stored plan no longer matches its hash.")
+    panel = _panel(wave)
+    cost = _cost(wave, panel)
+
+    # Its own kind of id, and no sequence: those are the public windows'.
+    wave.window = window = Window.objects.create(
+        industry=wave.industry,
+        key=f"study-{study.pk}-wave-{wave.number}",
+        date=now.date(),
+        sequence=0,
+        kind=Window.Kind.STUDY,
+        simulated=settings.SIMULATED or wave.industry.simulated,
+        open=wave.industry.open,
+        matcher_version=MATCHER_VERSION,
+        question_set=wave.question_set,
+        started_at=now,
+    )
+    wave.save()
+    for member in panel:
+        member.window = window
+    PanelMember.objects.bulk_create(panel)
+    RosterEntry.objects.bulk_create(_roster(wave, window))
+    add_asks(window, max(settings.SCAN_CAP, 2 * cost.against_cap))  # the estimate was agreed to at freezing
+    if now.date() > wave.planned:
+        deviations.log(study, f"{wave}, planned for {wave.planned}, began late, on {now.date()}. {why}")
+    return window
+
+
+def _panel(wave: Wave) -> list[PanelMember]:
+    plan = wave.study.plan
+    asked = [each["text"] for each in plan["industries"][wave.industry.slug]["questions"]]
+    if asked != [question.text for question in wave.question_set.questions()]:
+        raise UserError("The questions are no longer those of the plan.")
+    panel = []
+    for member in plan["panel"]:
+        assistant = Assistant.objects.filter(slug=member["slug"], provider=member["provider"]).first()
+        if not assistant:
+            raise UserError(
+                f"{member['name']} is no longer an assistant of the provider {member['provider']}."
+            )
+        panel.append(PanelMember(assistant=assistant, **member))
+    require_keys(member.provider for member in panel)
+    return panel
+
+
+def _cost(wave: Wave, panel: list[PanelMember]) -> money.Spend:
+    prices = [money.estimate_ask(each.provider, each.model, bool(each.search)) for each in panel]
+    asks = prices * wave.question_set.items.count()
+    cost = money.Spend.of(asks) + labelling.typical_cost(classifiers.pinned(wave.study), len(asks))
+    if cost.against_cap > money.left_this_month() - batches.planned():
+        raise UserError("It needed more than was left under the monthly cap.")
+    return cost
+
+
+def _roster(wave: Wave, window: Window) -> list[RosterEntry]:
+    planned = wave.study.plan["industries"][wave.industry.slug]["roster"]
+    brands = Brand.objects.in_bulk([entry["slug"] for entry in planned], field_name="slug")
+    if gone := [entry["name"] for entry in planned if entry["slug"] not in brands]:
+        deviations.log(wave.study, f"Deleted from the catalogue, and so left out: {', '.join(gone)}.")
+    return [RosterEntry(window=window, brand=brands[e["slug"]], **e) for e in planned if e["slug"] in brands]
