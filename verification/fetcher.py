@@ -63,8 +63,12 @@ class Fetcher:
         headers: Mapping[str, str] | None = None,
         max_bytes: int | None = None,
         timeout: float | None = None,
+        may_be_store: bool = True,
     ) -> Page:
-        """The page at the end of any redirects, whatever its status. Raises FetchError without one."""
+        """The page at the end of any redirects, whatever its status. Raises FetchError without one.
+
+        A host that is known to be no store is paced by itself alone.
+        """
         max_bytes = self._max_bytes if max_bytes is None else max_bytes
         timeout = self._timeout if timeout is None else timeout
         target = checked_url(url)
@@ -74,6 +78,7 @@ class Fetcher:
         retried = False
         try:
             while len(redirects) <= MAX_REDIRECTS:
+                self._pacer.wait(site_of(str(target)), may_be_store=may_be_store)
                 page = self._request(target, headers, max_bytes, timeout - elapsed)
                 elapsed += page.elapsed
                 cookies |= page.cookies
@@ -102,7 +107,6 @@ class Fetcher:
         headers.update(extra)
         headers["Host"] = url.netloc.decode()
         headers.update({"User-Agent": self._user_agent, "Accept-Encoding": "gzip", "Connection": "close"})
-        self._pacer.wait(site_of(str(url)))
         started = time.monotonic()
         route = self._origin or self._public_route(url, timeout)
         page = self._wire.request(url, route, headers, max_bytes, started + timeout)

@@ -22,7 +22,7 @@ class Pacer:
         self._any_free_at = 0.0
         self._free_at: dict[str, float] = {}
 
-    def wait(self, host: str) -> None:
+    def wait(self, host: str, *, may_be_store: bool = True) -> None:
         """Sleeps until it is this request's turn. Raises rather than sit out a long pause."""
         while True:
             with self._lock:
@@ -30,11 +30,12 @@ class Pacer:
                 host_delay = self._free_at.get(host, now) - now
                 if host_delay > self._max_wait + self._interval:
                     raise FetchError("throttled", f"{host} asked for a pause that is not yet over.")
-                delay = max(host_delay, self._any_free_at - now)
+                delay = max(host_delay, self._any_free_at - now) if may_be_store else host_delay
                 if delay <= 0:
                     self._free_at = {other: at for other, at in self._free_at.items() if at > now}
                     self._free_at[host] = now + self._interval
-                    self._any_free_at = now + self._interval * SHARE_ACROSS_HOSTS
+                    if may_be_store:
+                        self._any_free_at = now + self._interval * SHARE_ACROSS_HOSTS
                     return
             time.sleep(delay)
 

@@ -7,7 +7,7 @@ import threading
 import time
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from typing import Any
 from urllib.parse import urlencode
 
@@ -64,7 +64,7 @@ class Services:
         headers = {"Authorization": f"Bearer {key}"} if key else {}
         with self._locks.setdefault(url, threading.Lock()):
             if url not in self._replies:
-                fetch = _get_trusted if is_trusted else self._fetcher.get
+                fetch = _get_trusted if is_trusted else partial(self._fetcher.get, may_be_store=False)
                 try:
                     self._replies[url] = fetch(
                         url, headers=headers, max_bytes=REPLY_BYTES, timeout=service.timeout
