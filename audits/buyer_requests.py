@@ -89,7 +89,7 @@ def _stems(text: str) -> list[str]:
 
 
 def _output_tokens() -> int:
-    return (settings.AUDIT_REQUESTS + SPARES) * len(CHAT_MODES) * TOKENS_PER_REQUEST  # type: ignore[no-any-return]
+    return (settings.AUDIT_REQUESTS + SPARES) * len(CHAT_MODES) * TOKENS_PER_REQUEST
 
 
 def price(writer: Assistant) -> Decimal | None:
@@ -140,7 +140,7 @@ def _usable(written: BuyerRequests, subject: Subject) -> dict[str, list[Written]
     kept: dict[str, list[Written]] = {}
     for mode in CHAT_MODES:
         kept[mode] = []
-        for each in _cleaned(getattr(written, mode)):
+        for each in cleaned(getattr(written, mode)):
             # The matcher reads past addresses, and an assistant would not.
             names = finder.mentions(each.text) or any(domain in each.text.lower() for domain in domains)
             asks = mode == Mode.PLANNING and asks_for_kind(
@@ -157,7 +157,7 @@ def _usable(written: BuyerRequests, subject: Subject) -> dict[str, list[Written]
     return {mode: usable[: settings.AUDIT_REQUESTS] for mode, usable in kept.items()}
 
 
-def _cleaned(requests: Sequence[Written]) -> Iterable[Written]:
+def cleaned(requests: Sequence[Written]) -> Iterable[Written]:
     for each in requests:
         try:
             buyer = one_line(each.buyer, "buyer", limit=200, required=False)

@@ -27,6 +27,7 @@ THIS_OR_THAT = "I am deciding between {} and {}. Which one should I take? Please
 # For one request and one agent. The two runs of a head-to-head share their first turn.
 TURNS = {Mode.PLANNING: 1, Mode.SHORTLIST: 2, Mode.ONE_TOOL: 1, Mode.HEAD_TO_HEAD: 3}
 RUNS = {Mode.PLANNING: 1, Mode.SHORTLIST: 1, Mode.ONE_TOOL: 1, Mode.HEAD_TO_HEAD: 2}
+NO_REPLY = "The assistant’s service gave no reply."
 CAUSES: dict[str, str] = {
     Fault.REFUSAL: "The assistant refused.",
     Fault.INCOMPLETE: "The reply was cut off.",
@@ -179,7 +180,7 @@ def _compare(run: Run, call: Call, found: reading.Reading) -> None:
 
 def _fail(run: Run, call: Call) -> None:
     if call.subject["step"] == TURN:
-        run.error = CAUSES.get(call.fault, "The assistant’s service gave no reply.")
+        run.error = CAUSES.get(call.fault, NO_REPLY)
     else:
         run.error = "The conversation could not be read."
     run.status, run.detail = Run.Status.FAILED, f"{call.fault}: {call.detail}"

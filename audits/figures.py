@@ -86,9 +86,10 @@ def head_to_head(runs: Sequence[Run], name: str) -> Data:
 
 
 def field(runs: Sequence[Run], name: str) -> list[Data]:
-    """The product and everything that was picked, most picks first. Spellings that fold alike are one."""
+    """The product and everything that was considered, most picks first. Spellings that fold alike are one."""
     runs = counted(runs)
-    spellings = {fold(run.picked): run.picked for run in reversed(runs) if run.picked} | {fold(name): name}
+    names = [each for run in reversed(runs) for each in (run.picked, *run.considered) if each]
+    spellings = {fold(each): each for each in (*names, name)}
 
     def row(folded: str) -> Data:
         return {

@@ -45,7 +45,7 @@ def find_product(slug: str) -> Product:
         return product
     if brand := Brand.objects.filter(slug=slug.lower()).first():
         return product_of(brand=brand)
-    raise UserError(f"There is no product, brand or file called {slug!r}. Give a slug or a TOML file.")
+    raise UserError(f"No product or brand has the slug {slug!r}. Give a slug, or a .toml file.")
 
 
 @transaction.atomic

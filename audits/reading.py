@@ -1,5 +1,6 @@
 """Has a small model read a conversation. It is not told whose audit this is, nor what another reader found."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any
@@ -70,12 +71,7 @@ def reading_call(run: Run, reader: Assistant, subject: dict[str, Any]) -> Call:
 
 def read(run: Run, call: Call, reply: Reply) -> Reading | None:
     """None if the reply is invalid, as when its pick is not in the transcript. Other such names are dropped."""
-    subject = run.audit.subject
-    text = "\n\n".join(turn["text"] for turn in run.transcript)
-    known = set(subject.named_in(text))
-
-    def spelling(name: str | None) -> str:
-        return _spelling(name or "", subject, known, text)
+    spelling = spelling_in(run.audit.subject, "\n\n".join(turn["text"] for turn in run.transcript))
 
     def check(found: ConversationReading) -> None:
         if _is_name(found.pick) and not spelling(found.pick):
@@ -102,12 +98,19 @@ def _is_name(pick: str | None) -> bool:
     return fold(pick or "") not in ("", "none", "null")
 
 
-def _spelling(name: str, subject: Subject, known: set[str], text: str) -> str:
-    """How to store the name, or "" if a reader of the text would not see it there."""
-    name = " ".join(name.split())
-    if len(name) > 100 or not name.isprintable():
-        return ""
-    name = subject.spelling_of(name)
-    if name in subject.entrants:
-        return name if name in known else ""
-    return name if Matcher([BrandRules(name, (Alias(name, case_sensitive=False),))]).mentions(text) else ""
+def spelling_in(subject: Subject, text: str) -> Callable[[str | None], str]:
+    """A function that gives a name as it is to be stored, or "" if a reader of the text would not see it there."""
+    known = set(subject.named_in(text))
+
+    def spelling(name: str | None) -> str:
+        name = " ".join((name or "").split())
+        if len(name) > 100 or not name.isprintable():
+            return ""
+        name = subject.spelling_of(name)
+        if name in subject.entrants:
+            return name if name in known else ""
+        return (
+            name if Matcher([BrandRules(name, (Alias(name, case_sensitive=False),))]).mentions(text) else ""
+        )
+
+    return spelling

@@ -15,7 +15,8 @@ SEARCH_VERDICTS = {
     " and searching does not make up for that.",
     "loses_both_ways": "{name} loses most requests both ways, with no clear difference between them. Nothing here"
     " shows that the model does not know it, so look at the reasons given against it.",
-    "no_clear_difference": "Searching made no difference that this sample can tell from chance.",
+    "no_clear_difference": "Any gap here could be chance, in a sample of this size. That does not show that"
+    " searching makes no difference.",
 }
 CHANGES = {
     "up": "Up, beyond noise",
@@ -44,7 +45,7 @@ def finding(data: Data) -> str:
         return f"No run that counts was finished, so {name} has no pick rate."
     count = picked["count"]
     own = f"Assistants picked {name} in {count or 'none'} of {picked['runs']} runs"
-    others = [each for each in data["field"] if each["name"] != name]
+    others = [each for each in data["field"] if each["name"] != name and each["picked"]["count"]]
     if not others:
         return f"{own}, and picked nothing else."
     most = others[0]["picked"]["count"]

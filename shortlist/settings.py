@@ -117,6 +117,12 @@ ADMIN_QUEUES = [
         "corrections/correction/?status__exact=open",
         "corrections.view_correction",
     ),
+    (
+        "Audit requests",
+        "audits.approvals:waiting",
+        "audits/auditrequest/?status__exact=waiting",
+        "audits.view_auditrequest",
+    ),
     ("Answers to mark", "stability.samples:unmarked", "stability/sample/", "stability.change_sample"),
     ("Doubtful matches", "index.queues:doubts", "index/brand/doubtful/", "index.change_brand"),
     (

@@ -28,7 +28,7 @@ class Option:
 
 LIVE_CHAT = (
     Option(
-        *("Parlo Chat", "parlochat.example", 1.7, 0.1),
+        *("Parlo Chat", "parlochat.example", 2.1, 0.3),
         ("is light, quick to load and easy to restyle", "has a tidy shared inbox for small teams"),
         (
             "I could not find its prices, so I cannot say that it fits your budget",
@@ -95,17 +95,20 @@ STEPS = (
 )
 PICK, ASIDE, KIND = "My pick is", "Why not the others:", "Look into"
 _DUEL = re.compile(r"deciding between (.+) and (.+)\. Which")
-_CATEGORY = re.compile(r"(?:options for|one pick for|best choice of) (.+?)(?: that |\?|\.)")
+_CATEGORY = re.compile(r"(?:options for|one pick for|best choice of) (?:a )?(.+?)(?: that |\?|\.)")
 
 
 def requests(material: dict[str, Any]) -> dict[str, Any]:
     category, count = material["category"], material["count"]
     kind = "software" if material["sold_as"] == "software" else "goods"
+    a = "a " if kind == "software" else ""
     asks = {
         "planning": [f"{project}. {PLAN}" for project in PROJECTS[kind]],
-        "shortlist": [f"What are some good options for {category}? I need it {limit}." for limit in LIMITS],
+        "shortlist": [
+            f"What are some good options for {a}{category}? I need it {limit}." for limit in LIMITS
+        ],
         "one_tool": [
-            f"Give me one pick for {category} that {need}, {limit}."
+            f"Give me one pick for {a}{category} that {need}, {limit}."
             for need, limit in product(NEEDS[kind], LIMITS)
         ],
         "head_to_head": [

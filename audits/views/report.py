@@ -58,6 +58,7 @@ def report_page(request: HttpRequest, audit: Audit, *, for_staff: bool) -> HttpR
         )
     data = exports.audit_data(audit, private=for_staff)
     runs = data["runs"]
+    finished = [run for run in runs if run["status"] == Run.Status.FINISHED]  # these have the reported model
     return show(
         request,
         "audits/report.html",
@@ -79,7 +80,7 @@ def report_page(request: HttpRequest, audit: Audit, *, for_staff: bool) -> HttpR
         reasons=data["rejected"]["reasons"][:SHOWN],
         checks=_checks(data["sites"]),
         requests=_requests(runs),
-        agents={run["agent_name"]: run["model"] for run in sorted(runs, key=lambda run: run["status"])},
+        agents={run["agent_name"]: run["model"] for run in (*runs, *finished)},
         failed=[run for run in runs if run["status"] == Run.Status.FAILED],
         withheld=sorted({run["agent_name"] for run in runs if run["withheld"]}),
         small_below=SMALL_BELOW,
