@@ -3,6 +3,7 @@
 import os
 import shutil
 import signal
+import socket
 import subprocess
 import tempfile
 import time
@@ -10,8 +11,6 @@ from pathlib import Path
 
 import psycopg
 import redis
-
-from tests.factories import free_port
 
 
 def wait_for(condition, what, seconds=90):
@@ -38,7 +37,9 @@ class Server:
     user = None
 
     def __init__(self, *options):
-        self.options, self.port, self.process = options, free_port(), None
+        self.options, self.process = options, None
+        with socket.create_server(("127.0.0.1", 0)) as probe:
+            self.port = probe.getsockname()[1]
         self.folder = Path(tempfile.mkdtemp(prefix="shortlist-server-"))
         self.log = self.folder / "log"
 
