@@ -7,7 +7,7 @@ from collections import Counter
 from discovery.models import Candidate, Sighting
 from discovery.names import resembles
 from index.domains import clean_domain, registrable, site_of
-from index.method.reading import Reading, cited_addresses
+from index.method.reading import Reading
 from verification.destinations import is_marketplace
 
 RECENT = 60  # sightings whose links are read
@@ -32,8 +32,7 @@ def linked_domains(candidate: Candidate) -> list[str]:
     sightings = candidate.sightings.select_related("answer").defer("answer__raw").order_by("-answer")
     for sighting in sightings[:RECENT]:
         answer = sighting.answer
-        hosts = [citation["domain"] for citation in answer.citations]
-        hosts += map(site_of, cited_addresses(answer.text))
+        hosts = [citation["domain"] for citation in answer.citations]  # the text's links too
         domains = {own_domain(host) for host in hosts if host and resembles(host, candidate.name)}
         if target := _TARGET.match(answer.text, sighting.end):
             domains.add(own_domain(site_of(target[1])))

@@ -123,7 +123,8 @@ def _assess(
     """Send a waiting candidate to look for its store, or say why it goes on waiting."""
     if _WEIGHT.index(proposal.kind) < _WEIGHT.index(candidate.kind):
         return  # a guess adds nothing to a model's word, and a product line stays one
-    candidate.name, candidate.kind = name, proposal.kind
+    if proposal.kind != candidate.kind:
+        candidate.name, candidate.kind = name, proposal.kind
     candidate.model_domain = own_domain(proposal.domain) or candidate.model_domain
     suggested = [domain for domain in linked_domains(candidate) if resembles(domain, name)]
     candidate.domain = next(iter(suggested), candidate.model_domain)

@@ -199,7 +199,9 @@ class _Window:
         if not _is_plain(words[0]) or stems[0] in _PARTICLES:
             is_acronym = words[0].isupper() and len(words[0]) <= 5
             return bool(alone) or not is_acronym or any(_has_figure(use.words[count]) for use in leads)
-        # What is left is made of English words, so it takes more to believe it.
+        if alone and not all(map(_is_plain, words)) and words[-1].lower() in word_list("trade"):
+            return True  # Café Solvéra Roasters
+        # What is left begins with an English word, so it takes more to believe it.
         if any(len(use.words) == count and _is_in_prose(use.phrase) for use in uses):
             return True
         if any(map(_DESCRIBES.search, stems)) or (count == 2 and all(map(self.is_common, words))):

@@ -3,11 +3,13 @@ from dataclasses import dataclass
 from typing import Any
 
 from django.conf import settings
+from django.db.models import Q
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
 from django.views.decorators.http import require_safe
 
-from index.models import Industry, PanelMember, Result, Verdict, Window
+from index.method.names import fold
+from index.models import Brand, Industry, PanelMember, Result, Verdict, Window
 from index.pages import table
 from index.pages.history import score_chart
 from index.pages.links import with_query
@@ -106,6 +108,7 @@ def _ranking(request: HttpRequest, window: Window, path: str) -> HttpResponse:
         unnamed=[row for row in rows if row.score is not None and not row.mentions],
         not_shopify=[row for row in unscored if row.result.entry.verdict == Verdict.NOT_SHOPIFY],
         awaiting=[row for row in unscored if row.result.entry.verdict != Verdict.NOT_SHOPIFY],
+        joining=_joining(window, text) if path == window.industry.get_absolute_url() else [],
         new=[result for result in results if result.rank and not result.previous_rank],
         chart=score_chart(
             f"Visibility Score of the leaders{f' on {member.name}' if member else ''}",
@@ -114,6 +117,13 @@ def _ranking(request: HttpRequest, window: Window, path: str) -> HttpResponse:
             assistant,
         ),
     )
+
+
+def _joining(window: Window, text: str) -> list[Brand]:
+    """Listed now, but not on this roster. A permanent page leaves them out, since it never changes."""
+    on_roster = Q(entries__window=window) | Q(absorbed__entries__window=window)
+    brands = Brand.objects.listed_in(window.industry).exclude(pk__in=Brand.objects.filter(on_roster))
+    return list(brands.filter(folded_name__contains=fold(text)))
 
 
 def _tabs(panel: Sequence[PanelMember], path: str, **kept: str) -> list[tuple[PanelMember | None, str]]:

@@ -1,0 +1,29 @@
+from discovery.models import Candidate
+from index.files.catalogue import read_catalogue
+from index.loading import load
+from index.models import Assistant, Window
+from shortlist import demo_history
+from simulator import world
+
+
+def test_the_demo_discovers_brands(simulator, settings, client):
+    """Two weeks of two industries, through the demo's own weekly routine."""
+
+    settings.FOLLOW_UPS = ["discovery"]
+    files = [path for path in world.catalogue_files() if path.stem in ("mattresses", "skincare")]
+    industries = load(catalogue=read_catalogue(files)).industries
+    Assistant.objects.exclude(slug="chatgpt").update(enabled=False)
+    for week in range(2):
+        simulator.week = week
+        demo_history._scan(industries, week)
+
+    first, second = Window.objects.filter(industry__slug="mattresses").order_by("id")
+    assert first.answers.filter(text__contains="Downderry Beds").exists()
+    assert not first.roster.filter(name="Downderry Beds").exists()
+    assert second.results.get(entry__name="Downderry Beds").rank
+    elsewhere = client.get("/industries/skincare/latest.json", follow=True).json()["not_on_shopify"]
+    assert "Aubrenne Skin" in [row["brand"] for row in elsewhere]
+    assert (
+        "Aubrenne Skin" in client.get("/industries/skincare/").text.partition("Named, but not on Shopify")[2]
+    )
+    assert Candidate.objects.awaiting_review().exists()
