@@ -116,7 +116,11 @@ def replace_reservation(attempt: Attempt, cost: Decimal | None) -> None:
 
 
 def _commit(
-    model: type[Batch | Month], key: object, amount: Decimal, condition: str = "", *values: Decimal
+    model: type[Batch | Month],
+    key: int | datetime.date,
+    amount: Decimal,
+    condition: str = "",
+    *values: Decimal,
 ) -> bool:
     """Add to a running total. In SQL, since building it four times a call took a tenth of a scan's CPU."""
     table, column = model._meta.db_table, model._meta.pk.column

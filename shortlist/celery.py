@@ -6,7 +6,7 @@ from typing import Any
 
 from celery import Celery, signals
 from django.db import connection
-from kombu import Connection
+from kombu.connection import Connection
 
 from jobs import tasks
 from jobs.work import shutting_down
@@ -17,11 +17,12 @@ os.environ.setdefault("DJANGO_SETTINGS_MODULE", "shortlist.settings")
 log = logging.getLogger(__name__)
 
 
-class PromptConnection(Connection):  # type: ignore[misc]
+class PromptConnection(Connection):
     """Kombu's pauses between tries grow to 30 seconds, by which work would lag behind Redis's return."""
 
     def ensure_connection(self, *args: Any, **options: Any) -> Any:
-        return super().ensure_connection(*args, **options | {"interval_max": 4})
+        options["interval_max"] = 4
+        return super().ensure_connection(*args, **options)  # type: ignore[no-untyped-call]
 
 
 # Without Celery's Django fix-up, which puts the current folder first on the import path.

@@ -19,7 +19,9 @@ class Installation:
         self.folder, self.simulator, self.processes = Path(folder), simulator, []
         self.env = {name: value for name, value in os.environ.items() if not name.upper().startswith(OUTSIDE)}
         self.env |= simulator.environ() | {"SHORTLIST_HOME": str(folder), "SHORTLIST_ENV_FILE": ""}
-        self.env |= {"SHORTLIST_MONTHLY_CAP": "1000"} | settings
+        # Only asks are to be counted, and discovery would change the roster from one scan to the next.
+        self.env |= {"SHORTLIST_SKIP_AFTER_SCAN": "discovery,labels", "SHORTLIST_MONTHLY_CAP": "1000"}
+        self.env |= settings
 
     def __enter__(self):
         return self
