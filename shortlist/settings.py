@@ -118,6 +118,18 @@ ADMIN_QUEUES = [
         "corrections.view_correction",
     ),
     (
+        "New brands",
+        "discovery.models:Candidate.objects.awaiting_review",
+        "discovery/candidate/",
+        "discovery.view_candidate",
+    ),
+    (
+        "Drafted industries",
+        "discovery.models:Draft.objects.awaiting_review",
+        "discovery/draft/?status__exact=review",
+        "discovery.view_draft",
+    ),
+    (
         "Audit requests",
         "audits.approvals:waiting",
         "audits/auditrequest/?status__exact=waiting",
