@@ -10,7 +10,8 @@ from django.urls import reverse
 
 from corrections import deciding
 from corrections.models import Change, Correction
-from index.admin.base import ReadOnly, answered, confirmation, page
+from index import history
+from index.admin.base import Recorded, answered, confirmation, page
 from index.admin.previewing import BrandChoice, ReasonForm, attempt
 from index.errors import UserError
 from index.fields import DomainField, PhraseField
@@ -142,10 +143,24 @@ class CorrectionAdmin(admin.ModelAdmin[Correction]):
 
 
 @admin.register(Change)
-class ChangeAdmin(ReadOnly, admin.ModelAdmin[Change]):
+class ChangeAdmin(Recorded, admin.ModelAdmin[Change]):
+    """Only the reason can be reworded, as when it says too much about a sender."""
+
     list_display = ["brand_name", "what_changed", "reason", "reported", "created_at"]
     fields = ["brand", "what_changed", "reason", "industries", "correction", "created_at"]
+    readonly_fields = [name for name in fields if name != "reason"]
     search_fields = ["brand_name", "reason"]
+
+    def has_add_permission(self, request: HttpRequest) -> bool:
+        return False
+
+    def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return False
+
+    def save_model(self, request: HttpRequest, obj: Change, form: Any, change: bool) -> None:
+        super().save_model(request, obj, form, change)
+        if form.changed_data:
+            history.note(obj, f"Why: “{form.initial['reason']}” → “{obj.reason}”.")
 
     @admin.display
     def what_changed(self, change: Change) -> str:

@@ -95,8 +95,10 @@ def calls_to_retry(batch: Batch) -> QuerySet[Call]:
         if not Window.objects.unfinished().filter(pk=batch.window.pk).exists():
             raise UserError(f"{batch.window} is already {batch.window.status}.")
         calls = windows.missing_asks(batch.window)
-    else:
+    elif batch.window:
         calls = batch.calls.unended() | batches.worth_retrying(batch)
+    else:  # such as an audit, which has already counted a failed call as a failed run
+        calls = batch.calls.unended()
     if batch.settled and not calls.exists():
         raise UserError(f"The {batch} has no call that is worth sending again.")
     require_keys(calls.values_list("provider", flat=True))
@@ -112,14 +114,16 @@ def retry_batch(*, batch: Batch) -> None:
         windows.resume_window(window=batch.window)
     else:
         unpause(assistants=Assistant.objects.filter(pk__in=calls.values("assistant")))
-        batches.resume(batch=batch, budget=settings.SCAN_CAP, retry=True)
+        batches.resume(batch=batch, budget=settings.SCAN_CAP, retry=batch.window is not None)
 
 
 def stalled_batches() -> QuerySet[Batch]:
-    """Those at a cap, or lately ended with calls that got no reply. A scan's own show as its window."""
+    """Those at a cap, or a window's that lately ended with replies missing. A scan's own show as its window."""
     lately = timezone.now() - timedelta(days=7)
     failed = Call.objects.filter(state=Call.State.FAILED)
     retriable = failed.exclude(fault__in=batches.FINAL_FAULTS).filter(log__started_at__gte=lately)
     others = Batch.objects.exclude(purpose=windows.PURPOSE)
-    stalled = others.exclude(stopped_by="") | others.filter(settled=True, pk__in=retriable.values("batch"))
+    stalled = others.exclude(stopped_by="") | others.exclude(window=None).filter(
+        settled=True, pk__in=retriable.values("batch")
+    )
     return stalled.exclude(pk__in=failed.filter(fault="cancelled").values("batch"))
