@@ -39,7 +39,7 @@ class LinesField(CleanedField):
 
     def __init__(self, cleaner: Callable[[str], Any], rows: int = 2, **options: Any) -> None:
         options = {"required": False, "help_text": "One a line.", "max_length": 2000} | options
-        super().__init__(cleaner, widget=forms.Textarea({"rows": rows, "cols": 28}), **options)
+        super().__init__(cleaner, widget=forms.Textarea({"rows": rows, "cols": 22}), **options)
 
     def prepare_value(self, value: Any) -> Any:
         return "\n".join(value) if isinstance(value, list) else value

@@ -20,7 +20,7 @@ from scans import money
 
 @admin.register(Audit)
 class AuditAdmin(Spending, ReadOnly, admin.ModelAdmin[Audit]):
-    list_display = ["__str__", "started_at", "state", "picked", "cost", "shared_report", "example"]
+    list_display = ["__str__", "day", "state", "picked", "cost", "shared_report"]
     list_filter = ["status", "example"]
     list_select_related = ["batch"]
     search_fields = ["product__name", "product__domain"]
@@ -41,6 +41,10 @@ class AuditAdmin(Spending, ReadOnly, admin.ModelAdmin[Audit]):
         if not self.has_view_permission(request):
             raise PermissionDenied
         return report_page(request, get_object_or_404(Audit, pk=pk), for_staff=True)
+
+    @admin.display(ordering="started_at", description="Date")
+    def day(self, audit: Audit) -> str:
+        return audit.started_at.date().isoformat()
 
     def state(self, audit: Audit) -> str:
         if audit.status == Audit.Status.RUNNING and audit.batch.stopped_by:
@@ -64,6 +68,8 @@ class AuditAdmin(Spending, ReadOnly, admin.ModelAdmin[Audit]):
 
     @admin.display(description="Where the second reading disagrees")
     def disagreements(self, audit: Audit) -> str:
+        if not audit.runs.filter(second_reading__isnull=False).exists():
+            return "There was no second reading."
         name = audit.subject.product.name
         runs = [(n, run) for n, run in _numbered(audit) if figures.disagrees(run, name)]
         return render_to_string(

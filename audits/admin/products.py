@@ -32,7 +32,7 @@ class ProductForm(CompetitorForm):
     category = CleanedField(
         named("category"), required=False, help_text="What a buyer would ask for, such as “live chat widget”."
     )
-    platforms = LinesField(lambda line: named("platform")(line).lower())
+    platforms = LinesField(lambda line: named("platform")(line).lower(), rows=4)
 
     def clean(self) -> dict[str, Any]:
         """A brand fills in whatever is left empty."""

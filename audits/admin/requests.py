@@ -15,9 +15,8 @@ from scans import money
 
 @admin.register(AuditRequest)
 class AuditRequestAdmin(Spending, ReadOnly, admin.ModelAdmin[AuditRequest]):
-    list_display = ["name", "domain", "category", "email", "created_at", "status", "audit"]
+    list_display = ["name", "domain", "status", "email", "created_at"]
     list_filter = ["status"]
-    list_select_related = ["audit"]
     search_fields = ["name", "domain", "email"]
     fields = [
         "name",

@@ -1,0 +1,21 @@
+import json
+
+from audits.models import Audit
+from shortlist.demo_audit import ensure_audit
+
+
+def test_the_demo_audits_its_own_product_unasked_and_without_its_history(shell):
+    ran = shell("audit", "--demo", "--format", "json")
+    data = json.loads(ran.out)
+    assert (data["product"], data["simulated"], data["not_run"]) == ("Parlo Chat", True, [])
+    modes = {run["mode"] for run in data["runs"] if run["status"] == "finished"}
+    assert modes >= {"planning", "shortlist", "one_tool", "head_to_head"}
+    assert data["search"]["verdict"] == "worse_with_search"  # as it is in the simulator's world
+    assert "Scanning weeks" not in ran.err
+
+
+def test_the_demo_site_starts_one_audit_and_links_to_it(all_keys, client):
+    ensure_audit()
+    ensure_audit()
+    assert Audit.objects.get().path in client.get("/audits/").text
+    assert all_keys.calls == []  # so the site is not kept waiting
