@@ -77,6 +77,7 @@ def record_search(*, candidate: Candidate, tried: "list[Identity]") -> None:
             return  # staff have decided meanwhile
         row = Candidate.objects.filter(pk=candidate.pk)
         if not tried or not tried[-1].confirmed:
+            row.update(domain="")  # or staff might accept a retailer's site along with the name
             return
         row.update(domain=tried[-1].domain, reason=tried[-1].reason)
         try:

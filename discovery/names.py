@@ -1,5 +1,6 @@
 """What discovery knows about names, whoever proposed them."""
 
+import html
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
@@ -9,8 +10,10 @@ from importlib.resources import files
 from index.domains import registrable
 from index.method.matching import Alias, BrandRules, Match, Matcher
 from index.method.names import parse
+from index.method.spelling import plain
 
 _LEGAL_FORMS = frozenset({"inc", "llc", "ltd", "co", "corp", "company", "gmbh"})
+_INSIDE_A_WORD = str.maketrans("", "", "'*_~\\")
 _AROUND_A_HOST = r"(?:get|try|shop|buy|drink|eat|wear|use|hello|the|my|go|by|with)?{}[a-z]{{0,12}}"
 
 
@@ -66,8 +69,11 @@ def locate(
     new = {f" {name}": name for name in names}  # no slug has a space
     matcher = Matcher([*known, *(BrandRules(slug, (Alias(name),)) for slug, name in new.items())])
     found: dict[str, dict[int, Match]] = defaultdict(dict)
-    for index, text in enumerate(texts if new else ()):
-        for match in matcher.mentions(text):
+    beginnings = {word for name in new.values() for word in parse(name).words[:1]}
+    for index, text in enumerate(texts):
+        # Far quicker than reading the Markdown, and it rules out most answers.
+        letters = plain(html.unescape(text)).text().casefold().replace("&", "and").translate(_INSIDE_A_WORD)
+        for match in matcher.mentions(text) if any(word in letters for word in beginnings) else ():
             if match.brand in new:
                 found[new[match.brand]][index] = match
     return dict(found)

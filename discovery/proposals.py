@@ -30,7 +30,7 @@ class Proposal:
 
 
 def readable_answers(window: Window) -> list[Answer]:
-    return list(window.answers.exclude(text="").defer("raw", "usage").order_by("id"))
+    return list(window.answers.exclude(text="").only("text", "window").order_by("id"))
 
 
 def known_brands(window: Window) -> list[BrandRules]:
@@ -126,12 +126,10 @@ def _assess(
     if proposal.kind != candidate.kind:
         candidate.name, candidate.kind = name, proposal.kind
     candidate.model_domain = own_domain(proposal.domain) or candidate.model_domain
-    suggested = [domain for domain in linked_domains(candidate) if resembles(domain, name)]
-    candidate.domain = next(iter(suggested), candidate.model_domain)
     candidate.parent = _listed_relative(name, known)
 
     if proposal.kind == Candidate.Kind.LINE:
-        candidate.parent, candidate.domain = owners.get(key_of(proposal.parent), ""), ""
+        candidate.parent = owners.get(key_of(proposal.parent), "")
         candidate.reason = f"A product line of {candidate.parent or 'a brand that is not listed'}."
     elif candidate.parent:
         # As a brand of its own it could take mentions from that one, since the longest name wins.
@@ -145,6 +143,9 @@ def _assess(
     else:
         candidate.status, candidate.reason = Candidate.Status.SEARCHING, ""
         candidate.state, candidate.due_at = Candidate.State.WAITING, timezone.now()
+        return
+    suggested = (domain for domain in linked_domains(candidate) if resembles(domain, name))
+    candidate.domain = "" if candidate.parent else next(suggested, candidate.model_domain)
 
 
 def _listed_relative(name: str, known: Sequence[BrandRules]) -> str:

@@ -7,6 +7,8 @@ from math import ceil
 from typing import Literal
 
 from django.db import transaction
+from django.db.models import CharField, QuerySet, Value
+from django.db.models.functions import Cast, Concat
 
 from discovery.models import Candidate
 from discovery.proposals import Proposal, known_brands, propose, propose_from_structure, readable_answers
@@ -71,8 +73,8 @@ class Discovery:
             if each.kind in _PROPOSED
         ]
         propose(window=call.batch.window, proposals=proposals, read=call.subject["answers"])
-        # The request quotes answers, which may be purged one day.
-        Call.objects.filter(pk=call.pk).update(request=call.request | {"turns": []})
+        # The request is a second copy of the answers.
+        Call.objects.filter(pk=call.pk).update(request={})
 
     def finish(self, batch: Batch) -> None:
         window = batch.window
@@ -115,6 +117,22 @@ def read_structure(*, window: Window) -> None:
     check_readable(window)
     propose_from_structure(window=window)
     close_listed(industry=window.industry)
+
+
+def purge(*, assistant: Assistant, windows: QuerySet[Window]) -> None:
+    """A call that got no reply still quotes answers. It ends for good; a later reading makes new ones."""
+    calls = Call.objects.filter(
+        batch__purpose=PURPOSE, batch__window__in=windows.filter(panel__assistant=assistant)
+    )
+    calls.exclude(state=Call.State.DONE).update(
+        state=Call.State.FAILED,
+        due_at=None,
+        fault=batches.UNSTORED,
+        detail="The answers that it quoted were purged.",
+        key=Concat(Value("purged "), Cast("pk", CharField())),
+        request={},
+        subject={"answers": []},
+    )
 
 
 def unread(window: Window) -> list[Answer]:

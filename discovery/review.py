@@ -7,8 +7,8 @@ from django.utils import timezone
 
 from discovery.models import Candidate
 from discovery.names import key_of
-from index.catalogue_rules import check_brand
 from index.domains import registrable
+from index.editing import add_alias
 from index.errors import UserError
 from index.files.records import BrandRow, Catalogue, brand_row, matchable
 from index.loading import load
@@ -77,9 +77,8 @@ def accept_as_alias(*, candidate: Candidate, brand: Brand, text: str, by: Any = 
         text = matchable(text, "alias")
     except ValueError as error:
         raise UserError(f"Not saved: {error}") from None
-    if not any(alias.text == text or alias.key == Alias(text).key for alias in brand.rules().aliases):
-        brand.aliases.create(text=text)
-    check_brand(brand)
+    if Alias(text).key not in {alias.key for alias in brand.rules().aliases}:
+        add_alias(brand=brand, text=text)
     _decide(candidate, Candidate.Status.ALIAS, brand, by)
     close_listed(industry=candidate.industry)
 
@@ -96,8 +95,9 @@ def listed_as(candidate: Candidate) -> Brand | None:
 @transaction.atomic
 def close_listed(*, industry: Industry) -> None:
     """Take out of the queue the names that the industry has gained in some other way."""
-    brands = _answering_to(industry)
-    for candidate in Candidate.objects.filter(industry=industry).awaiting_review():
+    waiting = list(Candidate.objects.filter(industry=industry).awaiting_review())
+    brands = _answering_to(industry) if waiting else {}
+    for candidate in waiting:
         if brand := brands.get(fold(candidate.name)):
             is_name = brand.folded_name == fold(candidate.name)
             candidate.reason = "The catalogue gained it in another way."

@@ -107,7 +107,7 @@ HOOKS = {
     "published": ["stability.deviations.window_published", "stability.reports.window_published"],
     "held": ["stability.deviations.window_held"],
     "abandoned": ["stability.deviations.window_abandoned"],
-    "purged": ["stability.labelling.purge", "stability.samples.purge"],
+    "purged": ["discovery.reading.purge", "stability.labelling.purge", "stability.samples.purge"],
 }
 # On the admin's first page: a label, what returns the waiting rows, their page under /admin/, and who sees it.
 ADMIN_QUEUES = [

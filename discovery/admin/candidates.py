@@ -9,14 +9,13 @@ from django.core.exceptions import PermissionDenied
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
-from django.template.response import TemplateResponse
 from django.urls import reverse
 from django.utils.html import format_html
 
 from discovery import review
 from discovery.links import sentence
 from discovery.models import Candidate, Sighting
-from index.admin.base import confirmation
+from index.admin.base import confirmation, page
 from index.errors import UserError
 from index.models import Brand
 
@@ -72,7 +71,7 @@ def _marked(sighting: Sighting | None) -> str:
 
 @admin.register(Candidate)
 class CandidateAdmin(admin.ModelAdmin[Candidate]):
-    list_display = ["name", "named", "industry", "example", "domain", "why"]
+    list_display = ["name", "named", "industry", "example"]
     list_filter = [StatusFilter, ("industry", admin.RelatedOnlyFieldListFilter)]
     list_select_related = ["industry"]
     list_per_page = 30
@@ -93,14 +92,12 @@ class CandidateAdmin(admin.ModelAdmin[Candidate]):
     def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
         return super().changelist_view(request, {"title": "Proposed names", **(extra_context or {})})
 
-    @admin.display(description="As an answer has it")
+    @admin.display(description="In an answer")
     def example(self, candidate: Candidate) -> str:
-        return _marked(_sightings(candidate).first())
-
-    @admin.display
-    def why(self, candidate: Candidate) -> str:
         is_waiting = candidate.status == Candidate.Status.REVIEW
-        return candidate.reason if is_waiting else candidate.get_status_display()
+        why = candidate.reason if is_waiting else candidate.get_status_display()
+        facts = " · ".join(filter(None, [candidate.domain, why]))
+        return format_html('{}<div class="why">{}</div>', _marked(_sightings(candidate).first()), facts)
 
     @admin.action(description="Reject", permissions=["change"])
     def reject(self, request: HttpRequest, queryset: QuerySet[Candidate]) -> None:
@@ -109,8 +106,8 @@ class CandidateAdmin(admin.ModelAdmin[Candidate]):
     @admin.action(description="Accept as brands, with the domains shown", permissions=["change"])
     def accept(self, request: HttpRequest, queryset: QuerySet[Candidate]) -> HttpResponse | None:
         lines = [f"{each.name} ({each.domain or 'no domain'}) joins {each.industry}." for each in queryset]
-        if page := confirmation(self, request, title="Accept these brands?", lines=lines, button="Accept"):
-            return page
+        if asking := confirmation(self, request, title="Accept these brands?", lines=lines, button="Accept"):
+            return asking
         self._each(request, queryset, lambda each: _accept(request, each, name=each.name, domain=each.domain))
         return None
 
@@ -164,8 +161,6 @@ class CandidateAdmin(admin.ModelAdmin[Candidate]):
             "answer__member", "answer__question", "answer__window"
         )
         context = {
-            **self.admin_site.each_context(request),
-            "opts": self.opts,
             "title": candidate.name,
             "candidate": candidate,
             "sentences": [(_marked(each), each.answer) for each in sightings[:SENTENCES]],
@@ -175,7 +170,7 @@ class CandidateAdmin(admin.ModelAdmin[Candidate]):
             "alias_form": alias_form,
             "refusal": refusal,
         }
-        return TemplateResponse(request, "admin/discovery/candidate/review.html", context)
+        return page(self, request, "admin/discovery/candidate/review.html", **context)
 
 
 def _accept(request: HttpRequest, candidate: Candidate, *, name: str, domain: str) -> str:

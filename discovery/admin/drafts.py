@@ -6,10 +6,10 @@ from django.core.exceptions import PermissionDenied
 from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
-from django.template.response import TemplateResponse
 
 from discovery import drafting
 from discovery.models import Draft
+from index.admin.base import may_spend, page
 from index.errors import UserError
 from index.files.records import FORMS
 
@@ -39,11 +39,10 @@ class DraftAdmin(admin.ModelAdmin[Draft]):
     list_filter = ["status"]
 
     def has_add_permission(self, request: HttpRequest) -> bool:
-        return request.user.has_perm("scans.spend")
+        return may_spend(request)
 
     def _page(self, request: HttpRequest, template: str, **context: Any) -> HttpResponse:
-        context |= {**self.admin_site.each_context(request), "opts": self.opts}
-        return TemplateResponse(request, f"admin/discovery/draft/{template}.html", context)
+        return page(self, request, f"admin/discovery/draft/{template}.html", **context)
 
     def add_view(self, request: HttpRequest, form_url: str = "", extra_context: Any = None) -> HttpResponse:
         if not self.has_add_permission(request):

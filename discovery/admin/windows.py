@@ -6,7 +6,7 @@ from django.http import HttpRequest, HttpResponse
 
 from discovery import reading
 from discovery.models import ReadableWindow, Sighting
-from index.admin.base import ReadOnly, confirmation
+from index.admin.base import ReadOnly, confirmation, may_spend
 from index.errors import UserError
 from index.models import Window
 from scans import small_model
@@ -41,7 +41,7 @@ class ReadableWindowAdmin(ReadOnly, admin.ModelAdmin[ReadableWindow]):
         return request.user.has_perm("discovery.change_candidate")
 
     def has_spend_permission(self, request: HttpRequest) -> bool:
-        return request.user.has_perm("scans.spend")
+        return may_spend(request)
 
     @admin.display(description="New names")
     def names(self, window: Any) -> int:

@@ -44,7 +44,7 @@ def test_an_unconfirmed_site_is_never_checked(discover, simulator, store, reason
     simulator.stores["quillby.example"] = store
     discover("Try Quillby.", named("Quillby", domain="quillby.example"))
     assert reason in Candidate.objects.awaiting_review().get().reason
-    assert not Store.objects.exists()
+    assert (Store.objects.count(), Candidate.objects.get().domain) == (0, "")
 
 
 def test_a_site_that_was_down_is_tried_with_the_next_window(discover, simulator):

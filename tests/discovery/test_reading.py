@@ -6,6 +6,7 @@ import pytest
 from discovery import reading
 from discovery.models import Candidate
 from index.models import Assistant, Brand, Window
+from index.purging import purge
 from scans.models import Attempt, Batch, Call
 from tests.discovery.conftest import named
 from tests.factories import make_industry, make_window
@@ -159,3 +160,16 @@ def test_a_window_that_cannot_be_read_is_named(teas, command):
     assert "no published window" in command("discover", "teas").err
     make_window(teas, {"chatgpt": ["Try Pipwick."]})
     assert "Its latest are: 2026-03-02" in command("discover", "teas", "--window", "2020-01-01").err
+
+
+def test_a_purge_reaches_failed_calls_and_the_rest_can_still_be_read(teas, simulator, command, model_says):
+    make_window(teas, {"chatgpt": ["Secret words."], "gemini": ["Try Quillby."]})
+    simulator.fail("500")
+    command("discover", "teas", "--yes")
+    assert "Secret" in str(list(Call.objects.values_list("request")))
+    purge(assistant=Assistant.objects.get(slug="chatgpt"), before=None)
+    assert "Secret" not in str(list(Call.objects.values_list("request")))
+    simulator.heal()
+    model_says(named("Quillby"))
+    command("discover", "teas", "--yes")
+    assert queue() == [("Quillby", 1)]
