@@ -186,7 +186,9 @@ class Simulator:
             return "no_model"
         if fault := self._faults.strike(vendor.provider, ask.question):
             return fault
-        return blemish(vendor.provider, ask.question, week) if self.blemishes else None
+        if not self.blemishes or structured.schema_title(ask.body):  # a small model's call is no ask
+            return None
+        return blemish(vendor.provider, ask.question, week)
 
     def _reply(self, vendor: Vendor, ask: Ask, call: Call) -> Response | None:
         if call.fault == "drop":
