@@ -148,7 +148,7 @@ class ChangeAdmin(Recorded, admin.ModelAdmin[Change]):
 
     list_display = ["brand_name", "what_changed", "reason", "reported", "created_at"]
     fields = ["brand", "what_changed", "reason", "industries", "correction", "created_at"]
-    readonly_fields = [name for name in fields if name != "reason"]
+    readonly_fields = ["brand", "what_changed", "industries", "correction", "created_at"]
     search_fields = ["brand_name", "reason"]
 
     def has_add_permission(self, request: HttpRequest) -> bool:

@@ -4,11 +4,13 @@ import re
 from bisect import bisect_left
 from dataclasses import dataclass
 
+from index.method.citations import markers
+from index.method.offsets import covered
 from index.method.rendering import render
 from index.method.spelling import BREAK, CUT, SKIP
 
 REACH = 160  # characters on either side
-_END = re.compile(rf"{BREAK}|(?<=\w\w[.!?])\s|(?<=[)”\"][.!?])\s")
+_END = re.compile(rf"{BREAK}|(?<=\w[\w)\]”\"][.!?]){SKIP}*(?:\s|$)")
 
 
 @dataclass(frozen=True)
@@ -21,18 +23,21 @@ class Sentence:
 def sentence_at(markdown: str, start: int, end: int) -> Sentence:
     """`start` and `end` are places in the Markdown, as a mention has them."""
     page = render(markdown)
-    places = range(len(page.text))
+    cited = covered(len(page.text), markers(page))
+    text = "".join(SKIP if is_marker else letter for letter, is_marker in zip(page.text, cited, strict=True))
+    places = range(len(text))
     first, last = (
         bisect_left(places, at, key=lambda place: page.trace.source(place, place + 1)[0])
         for at in (start, end)
     )
-    while first < last - 1 and page.text[first] in (BREAK, CUT, SKIP):
+    while first < last - 1 and text[first] in (BREAK, CUT, SKIP):
         first += 1
-    before = _tidy(_END.split(page.text[:first])[-1]).lstrip()
-    after = _tidy(_END.split(page.text[last:], maxsplit=1)[0]).rstrip()
+    ending = _END.search(text, last)
+    before = _tidy(_END.split(text[:first])[-1]).lstrip()
+    after = _tidy(text[last : ending.start() if ending else None]).rstrip()
     return Sentence(
         before if len(before) <= REACH else "…" + before[-REACH:].split(" ", 1)[-1],
-        _tidy(page.text[first:last]),
+        _tidy(text[first:last]),
         after if len(after) <= REACH else after[:REACH].rsplit(" ", 1)[0] + "…",
     )
 

@@ -14,6 +14,7 @@ from scans.alerts import alert
 from scans.calls import unpause
 from scans.models import Batch, Call, ScanRequest
 from scans.panel import choose_panel, require_keys
+from scans.small_model import INVALID
 from verification import stores
 
 LOOK_AGAIN = timedelta(seconds=1)
@@ -121,7 +122,7 @@ def stalled_batches() -> QuerySet[Batch]:
     """Those at a cap, or a window's that lately ended with replies missing. A scan's own show as its window."""
     lately = timezone.now() - timedelta(days=7)
     failed = Call.objects.filter(state=Call.State.FAILED)
-    retriable = failed.exclude(fault__in=batches.FINAL_FAULTS).filter(log__started_at__gte=lately)
+    retriable = failed.exclude(fault__in=[*batches.FINAL_FAULTS, INVALID]).filter(log__started_at__gte=lately)
     others = Batch.objects.exclude(purpose=windows.PURPOSE)
     stalled = others.exclude(stopped_by="") | others.exclude(window=None).filter(
         settled=True, pk__in=retriable.values("batch")

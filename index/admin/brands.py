@@ -18,7 +18,16 @@ from index.models import Alias, Brand, ConfirmedPhrase, ExceptionPhrase, Listing
 from verification.stores import recheck, standing_checks
 
 
-class PhraseForm(forms.ModelForm[Any]):
+class RowForm(forms.ModelForm[Any]):
+    """Django's tables give their inputs no label."""
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        for field in self.fields.values():
+            field.widget.attrs["aria-label"] = field.label
+
+
+class PhraseForm(RowForm):
     class Meta:
         field_classes = {"text": PhraseField}
 
@@ -49,6 +58,7 @@ class ExceptionInline(admin.TabularInline[ExceptionPhrase, Brand]):
 
 class ListingInline(admin.TabularInline[Listing, Brand]):
     model = Listing
+    form = RowForm
     extra = 1
     verbose_name, verbose_name_plural = "industry", "industries"
 

@@ -221,6 +221,8 @@ def test_a_question_that_yields_no_brands_is_flagged_until_it_is_replaced(editor
     [
         ("# Tops\n\n1. **Fernly** – good. Next.", ("", "Fernly", " – good.")),
         ("Hi there. Café é [Fernly](https://f.example) wins!\n\nMore", ("Café é ", "Fernly", " wins!")),
+        ("It is dear.[1] Try Fernly now.[2][3] Next.", ("Try ", "Fernly", " now.")),
+        ("Try Fernly. It is calm.", ("Try ", "Fernly", ".")),
         ("| a | b |\n|-|-|\n| one | Try Fernly |", ("Try ", "Fernly", "")),
     ],
 )
