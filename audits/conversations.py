@@ -1,7 +1,6 @@
 """The chat agents' runs. Each turn and each reading is a call of its own, so none is paid for twice."""
 
 from collections import defaultdict
-from dataclasses import asdict
 from decimal import Decimal
 from itertools import cycle
 
@@ -138,17 +137,7 @@ def _follow_up(run: Run) -> str:
 
 def _hear(run: Run, call: Call, reply: Reply) -> None:
     is_first = len(run.transcript) == 1
-    run.transcript.append(
-        {
-            "role": "assistant",
-            "text": reply.text,
-            "searched": reply.searched,
-            "queries": list(reply.queries),
-            "sources": [asdict(each) for each in reply.citations],
-        }
-    )
-    run.model = reply.model[:200] or run.model
-    run.mentioned |= run.audit.subject.product.name in run.audit.subject.named_in(reply.text)
+    run.hear(reply)
     if is_first and (follow_up := _follow_up(run)):
         run.transcript.append({"role": "user", "text": follow_up})
         batches.add_calls([_turn([run], call.model, call.estimate)])

@@ -5,6 +5,7 @@ from functools import partial
 from typing import Any
 
 from audits import figures
+from audits.coding import report as coding
 from audits.figures import Data
 from audits.fixes import fixes_for
 from audits.models import Audit, Mode, Run
@@ -20,7 +21,7 @@ def may_quote(run: Run, *, private: bool) -> bool:
 def audit_data(audit: Audit, *, private: bool = False) -> Data:
     """Unless `private`, it holds no text, search, source or reason of an assistant that is not public."""
     subject, name = audit.subject, audit.subject.product.name
-    runs = list(audit.runs.select_related("assistant", "request"))
+    runs = list(audit.runs.select_related("assistant", "request", "coding"))
     overall = figures.rates(runs, name)
     data: Data = {
         "format": FORMAT,
@@ -38,7 +39,9 @@ def audit_data(audit: Audit, *, private: bool = False) -> Data:
         "by_mode": figures.split(runs, name, lambda run: (run.mode, Mode(run.mode).label)),
         "by_agent": figures.split(runs, name, lambda run: (run.agent, run.agent_name)),
         "by_web": figures.split(runs, name, _web),
-        "search": figures.search(runs, name),
+        "search": figures.search([run for run in runs if run.mode != Mode.CODING], name),
+        "coding": coding.coding_data(audit, runs),
+        "trials": coding.trials_data(audit),
         "planning": figures.planning(runs, name),
         "head_to_head": figures.head_to_head(runs, name),
         "field": figures.field(runs, name),
@@ -51,7 +54,7 @@ def audit_data(audit: Audit, *, private: bool = False) -> Data:
         "requests_written_by": audit.request_set.writer if audit.request_set else None,
         "runs": [_run(number, run, private) for number, run in enumerate(runs, 1)],
     }
-    return data | {"fixes": fixes_for(data)}
+    return data | {"fixes": fixes_for(data), "unknown_in_code": coding.unknown_in(data["runs"])}
 
 
 def _web(run: Run) -> tuple[str, str]:
@@ -107,6 +110,7 @@ def _run(number: int, run: Run, private: bool) -> Data:
         "came_up": run.came_up,
         "mentioned": run.mentioned,
         "withheld": None if quoted else "purged" if run.purged else "not_public",
+        "coding": coding.run_data(run, quoted=quoted),
         "transcript": [_turn(turn, quoted) for turn in run.transcript],
     }
 

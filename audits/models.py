@@ -1,6 +1,7 @@
 """Products, the requests written for them, and each audit with its runs."""
 
 import secrets
+from dataclasses import asdict
 from functools import cached_property
 
 from django.conf import settings
@@ -11,6 +12,7 @@ from django.utils import timezone
 from audits.subjects import Subject
 from index.models import Assistant, Brand, Result
 from jobs.models import Job, JobQuerySet
+from scans.assistants import Reply
 from scans.models import Batch
 
 
@@ -203,6 +205,20 @@ class Run(models.Model):
     def key(self) -> str:
         """The key of each call made for this run begins so, which is how a purge finds them."""
         return f"run {self.pk} "
+
+    def hear(self, reply: Reply) -> None:
+        """Add a reply to the transcript, without saving."""
+        self.transcript.append(
+            {
+                "role": "assistant",
+                "text": reply.text,
+                "searched": reply.searched,
+                "queries": list(reply.queries),
+                "sources": [asdict(each) for each in reply.citations],
+            }
+        )
+        self.model = reply.model[:200] or self.model
+        self.mentioned |= self.audit.subject.product.name in self.audit.subject.named_in(reply.text)
 
 
 class Closing(Job):

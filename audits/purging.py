@@ -5,6 +5,7 @@ import datetime
 from django.db import transaction
 from django.db.models import QuerySet
 
+from audits.coding.models import CodingRun
 from audits.models import Audit, Run
 from index.models import Assistant
 from scans.models import Attempt
@@ -27,6 +28,10 @@ def purge(*, assistant: Assistant, before: datetime.date | None = None) -> int:
         run.rejected = [{"name": each["name"], "reason": ""} for each in run.rejected]
         run.purged = True
         run.save()
+        for coding in CodingRun.objects.filter(run=run):
+            coding.written, coding.pending, coding.statement = {}, None, None
+            coding.evidence = [each | {"code": None} for each in coding.evidence]
+            coding.save()
         # A second turn and each reading carry the text in their requests, whichever model they went to.
         calls = run.audit.batch.calls.filter(key__startswith=run.key)
         Attempt.objects.filter(call__in=calls).update(raw=None)

@@ -1,5 +1,7 @@
 """An audit's findings in words that claim no more than its figures do."""
 
+from audits.coding import requests
+from audits.coding.agents import coding_agents
 from audits.conversations import RUNS, modes_asked
 from audits.figures import Data
 from audits.lifecycle import Plan
@@ -59,15 +61,16 @@ def finding(data: Data) -> str:
     )
 
 
-def search_verdict(data: Data) -> str:
-    if not data["search"]:
+def search_verdict(compared: Data | None, name: str) -> str:
+    if not compared:
         return "No assistant answered both with and without search, so the two cannot be compared."
-    return SEARCH_VERDICTS[data["search"]["verdict"]].format(name=data["product"])
+    return SEARCH_VERDICTS[compared["verdict"]].format(name=name)
 
 
 def plan_lines(plan: Plan) -> list[str]:
     """What a new audit would do, for whoever is about to pay for it."""
     subject, modes = plan.subject, modes_asked(plan.subject, plan.repeated)
+    coding = len(requests.stored(plan.repeated) or requests.spread(subject)) * len(coding_agents())
     rivals = (
         f", against {listing([each.name for each in subject.competitors])}" if subject.competitors else ""
     )
@@ -75,5 +78,6 @@ def plan_lines(plan: Plan) -> list[str]:
         f"Audit of {subject.product.name} ({subject.category}){rivals}.",
         f"{len(modes)} {'stored' if plan.repeated else 'new'} requests go to {listing([a.name for a in plan.agents])}:"
         f" {sum(RUNS[mode] for mode in modes) * len(plan.agents)} conversations.",
+        *([f"{coding} more runs go to coding agents."] if coding else []),
         *(f"Not run: {each['name']}, as {each['reason']}." for each in plan.not_run),
     ]

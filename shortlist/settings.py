@@ -62,6 +62,8 @@ CALL_TIMEOUT = env.number("SHORTLIST_CALL_TIMEOUT", 180, least=0.1)
 LEASE = env.number("SHORTLIST_LEASE", 15, least=1)
 SCAN_CAP = Decimal(str(env.number("SHORTLIST_SCAN_CAP", 10, most=1e6)))
 AUDIT_CAP = Decimal(str(env.number("SHORTLIST_AUDIT_CAP", 20, most=1e6)))
+CODING_STEPS = int(env.number("SHORTLIST_CODING_STEPS", 20, least=2, most=100))
+CODING_CAP = Decimal(str(env.number("SHORTLIST_CODING_CAP", 1, most=1e6)))
 AUDIT_REQUESTS = int(env.number("SHORTLIST_AUDIT_REQUESTS", 5, least=1, most=20))
 MONTHLY_CAP = Decimal(str(env.number("SHORTLIST_MONTHLY_CAP", 50, most=1e6)))
 
@@ -88,6 +90,7 @@ WORK = {
     "scan_requests": "scans.on_demand.ScanRequests",
     "discovery": "discovery.finding.StoreSearches",
     "audits": "audits.closing.Closings",
+    "coding": "audits.coding.loop.ToolUse",
 }
 CALL_PURPOSES = {
     "scan": "scans.windows.Scan",
@@ -97,7 +100,7 @@ CALL_PURPOSES = {
     "draft": "discovery.drafting.Drafting",
     "audit": "audits.lifecycle.AuditCalls",
 }
-AUDIT_DRIVERS = {"chat": "audits.conversations.Conversations"}
+AUDIT_DRIVERS = {"chat": "audits.conversations.Conversations", "coding": "audits.coding.driver.CodingAgents"}
 _follow_ups: list[str] = ["discovery", "labels"]
 FOLLOW_UPS = [name for name in _follow_ups if name not in env.words("SHORTLIST_SKIP_AFTER_SCAN")]
 WAVE_FOLLOW_UPS = ["labels"]  # a study's roster is fixed, so its waves discover nothing
@@ -242,6 +245,7 @@ INSTALLED_APPS = [
     "corrections",
     "discovery",
     "audits",
+    "audits.coding",
     "django.contrib.admin",
     "django.contrib.auth",
     "django.contrib.contenttypes",

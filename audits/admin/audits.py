@@ -11,6 +11,7 @@ from django.utils.html import format_html
 
 from audits import figures, lifecycle, wording
 from audits.admin.base import BudgetForm, Spending, for_each
+from audits.coding.reading import read_again
 from audits.models import Audit, Run
 from audits.views.privacy import private
 from audits.views.report import report_page
@@ -28,7 +29,7 @@ class AuditAdmin(Spending, ReadOnly, admin.ModelAdmin[Audit]):
         *("product", "started_at", "state", "picked", "cost", "shared_report", "example", "staff_copy"),
         *("disagreements", "failed_runs"),
     ]
-    actions = ["revoke", "renew", "list_as_example", "unlist", "resume", "abandon"]
+    actions = ["revoke", "renew", "list_as_example", "unlist", "read_again", "resume", "abandon"]
 
     def has_manage_permission(self, request: HttpRequest) -> bool:
         return request.user.has_perm("audits.change_audit")
@@ -107,6 +108,13 @@ class AuditAdmin(Spending, ReadOnly, admin.ModelAdmin[Audit]):
     def unlist(self, request: HttpRequest, chosen: QuerySet[Audit]) -> None:
         done = "{} is no longer listed. Its link works until you revoke it."
         for_each(request, chosen, lambda each: lifecycle.list_as_example(audit=each, listed=False), done)
+
+    @admin.action(description="Read the coding runs again, with today’s signatures", permissions=["manage"])
+    def read_again(self, request: HttpRequest, chosen: QuerySet[Audit]) -> None:
+        for audit in chosen:
+            outcome = f"{audit} was read again. Runs whose outcome changed: {read_again(audit=audit)}."
+            self.log_change(request, audit, outcome)
+            self.message_user(request, outcome)
 
     @admin.action(description="Resume after a cap", permissions=["spend"])
     def resume(self, request: HttpRequest, chosen: QuerySet[Audit]) -> HttpResponse | None:

@@ -19,6 +19,7 @@ MODES = {
     Mode.PLANNING: "Asks for help with a larger project, and never for this kind of product.",
     Mode.SHORTLIST: "Asks for options, then which one to take.",
     Mode.ONE_TOOL: "Asks for one product, with two needs and a limit.",
+    Mode.CODING: "Tells a coding agent to add this kind of product to a project.",
 }
 
 
@@ -57,7 +58,7 @@ def report_page(request: HttpRequest, audit: Audit, *, for_staff: bool) -> HttpR
             request, "audits/unfinished.html", page, audit=audit, ended=ended, total=audit.runs.count()
         )
     data = exports.audit_data(audit, private=for_staff)
-    runs = data["runs"]
+    runs, name, coding_web = data["runs"], data["product"], data["coding"] and data["coding"]["web"]
     finished = [run for run in runs if run["status"] == Run.Status.FINISHED]  # these have the reported model
     return show(
         request,
@@ -65,14 +66,13 @@ def report_page(request: HttpRequest, audit: Audit, *, for_staff: bool) -> HttpR
         page,
         audit=audit,
         data=data,
-        name=data["product"],
+        name=name,
         for_staff=for_staff,
         finding=wording.finding(data),
-        search_verdict=wording.search_verdict(data),
-        search_rows=[
-            {"name": f"{side.capitalize()} search", **data["search"][side]}
-            for side in (("without", "with") if data["search"] else ())
-        ],
+        search_verdict=wording.search_verdict(data["search"], name),
+        search_rows=_sides(data["search"], "search"),
+        coding_web_verdict=wording.search_verdict(coding_web, name),
+        coding_web_rows=_sides(coding_web, "the web"),
         modes=[row | {"about": MODES.get(row["id"], "")} for row in data["by_mode"]],
         field=[
             row for place, row in enumerate(data["field"]) if place < SHOWN or row["name"] == data["product"]
@@ -86,6 +86,12 @@ def report_page(request: HttpRequest, audit: Audit, *, for_staff: bool) -> HttpR
         small_below=SMALL_BELOW,
         unfolded=request.GET.get("transcripts") == "open",
     )
+
+
+def _sides(compared: Data | None, what: str) -> list[Data]:
+    return [
+        {"name": f"{side.capitalize()} {what}", **compared[side]} for side in ("without", "with") if compared
+    ]
 
 
 def _checks(sites: list[Data]) -> list[Data]:
@@ -106,6 +112,11 @@ def _checks(sites: list[Data]) -> list[Data]:
 def _requests(runs: list[Data]) -> list[Data]:
     found: dict[str, Data] = {}
     for run in runs:
-        about = {"text": run["request"], "buyer": run["buyer"], "mode": Mode(run["mode"]).label, "runs": []}
-        found.setdefault(run["request"], about)["runs"].append(run)
+        mode = (
+            f"Coding, in the {run['coding']['starter_name']} project"
+            if run["coding"]
+            else Mode(run["mode"]).label
+        )
+        about = {"text": run["request"], "buyer": run["buyer"], "mode": mode, "runs": []}
+        found.setdefault(f"{mode} {run['request']}", about)["runs"].append(run)
     return list(found.values())

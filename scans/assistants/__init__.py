@@ -158,6 +158,8 @@ def _adapter(provider: str, credentials: Credentials) -> Adapter:
 def _adapter_class(provider: str) -> type[Adapter]:
     module, name = _provider(provider).adapter.split(".")
     with _setting_up:
+        # OpenAI's SDK looks into httpx if it is loaded, and fails if a store check is only half way through that.
+        import_module("httpx")
         return cast(type[Adapter], getattr(import_module(f"{__name__}.{module}"), name))
 
 

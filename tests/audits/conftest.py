@@ -7,6 +7,7 @@ def all_keys(simulator, settings):
     settings.VENDOR_KEYS = settings.VENDOR_KEYS | {"ANTHROPIC_API_KEY": simulator.key("anthropic")}
     settings.VENDOR_URLS = settings.VENDOR_URLS | {"ANTHROPIC_BASE_URL": f"{simulator.origin}/anthropic"}
     settings.AUDIT_REQUESTS = 1
+    settings.AUDIT_DRIVERS = {"chat": settings.AUDIT_DRIVERS["chat"]}  # coding agents have tests of their own
     return simulator
 
 

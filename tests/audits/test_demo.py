@@ -9,7 +9,8 @@ def test_the_demo_audits_its_own_product_unasked_and_without_its_history(shell):
     data = json.loads(ran.out)
     assert (data["product"], data["simulated"], data["not_run"]) == ("Parlo Chat", True, [])
     modes = {run["mode"] for run in data["runs"] if run["status"] == "finished"}
-    assert modes >= {"planning", "shortlist", "one_tool", "head_to_head"}
+    assert modes == {"planning", "shortlist", "one_tool", "head_to_head", "coding"}
+    assert [each["picked"]["runs"] for each in data["coding"]["by_starter"]] == [4] * 5
     assert data["search"]["verdict"] == "worse_with_search"  # as it is in the simulator's world
     assert "Scanning weeks" not in ran.err
 

@@ -1,0 +1,1 @@
+"""Coding agents: which product they install when told to add a feature."""

@@ -1,0 +1,124 @@
+"""The coding agents' part of an audit: their requests, their runs, and what to do when a call fails."""
+
+from collections import defaultdict
+
+from audits.agents import readers
+from audits.coding import loop, reading, requests
+from audits.coding.agents import KINDS, TYPICAL_STEPS, coding_agents
+from audits.coding.models import CodingRun
+from audits.conversations import CAUSES, NO_REPLY
+from audits.drivers import add_calls
+from audits.models import Audit, Kind, RequestSet, Run
+from audits.subjects import Subject
+from index.models import Assistant
+from jobs.work import Work
+from scans import money
+from scans.assistants import Reply
+from scans.models import Call
+from scans.small_model import INVALID
+
+WRITING, STATEMENT = "writing", "statement"
+ALL_AGENTS = "Coding agents"
+
+
+class CodingAgents:
+    def estimate(self, subject: Subject, repeated: RequestSet | None) -> money.Spend:
+        agents, stored = coding_agents(), requests.stored(repeated)
+        if not agents or not requests.spread(subject) or not readers():
+            return money.Spend()
+        each_run = [
+            *([agent.step_price() for agent in agents] * TYPICAL_STEPS),
+            *[reading.price(readers()[0])] * len(agents),
+        ]
+        writing = [] if stored else [requests.price(readers()[0], subject)]
+        return money.Spend.of(writing + each_run * len(stored or requests.spread(subject)))
+
+    def begin(self, audit: Audit) -> None:
+        if audit.subject.kind != Kind.SOFTWARE:
+            return
+        if not requests.spread(audit.subject):
+            _not_run(audit, ALL_AGENTS, "no starter project suits the product’s platforms")
+            return
+        ready = [agent.kind for agent in coding_agents()]
+        for kind in KINDS:
+            if kind not in ready:
+                _not_run(audit, f"{kind.name}, as a coding agent", "no API key or model was set")
+        if ready and requests.stored(audit.request_set):
+            _start_runs(audit)
+        elif ready:
+            _have_written(audit, tried=[])
+
+    def record(self, audit: Audit, call: Call, reply: Reply) -> None:
+        if call.subject["step"] == WRITING:
+            if requests.store(audit, call, reply):
+                _start_runs(audit)
+            return
+        coding = CodingRun.objects.select_related("run").get(run=call.subject["runs"][0])
+        coding.run.audit = audit
+        if call.subject["step"] == loop.STEP:
+            loop.hear(coding, call, reply)
+            if not reply.tool_calls:
+                _have_read(coding, tried=[])
+        elif statement := reading.read_statement(coding.run, call, reply):
+            coding.statement, coding.run.reader = statement, call.model
+            reading.finish_run(coding=coding)
+
+    def idle(self, audit: Audit) -> None:
+        failed: dict[int | None, list[Call]] = defaultdict(list)
+        calls = audit.batch.calls.filter(state=Call.State.FAILED, subject__driver=loop.DRIVER)
+        for call in calls.defer("request").order_by("id"):
+            failed[next(iter(call.subject.get("runs", ())), None)].append(call)
+        if None in failed and not requests.stored(audit.request_set):
+            _have_written(audit, tried=failed[None])
+        for coding in CodingRun.objects.filter(run__in=filter(None, failed), run__status=Run.Status.RUNNING):
+            last = failed[coding.run_id][-1]
+            if last.subject["step"] == loop.STEP:
+                loop.fail(coding.run, CAUSES.get(last.fault, NO_REPLY), f"{last.fault}: {last.detail}")
+            else:
+                _have_read(coding, tried=failed[coding.run_id])
+
+    def work(self, audit: Audit) -> list[Work]:
+        return [loop.ToolUse(Audit.objects.filter(pk=audit.pk))]
+
+
+def _not_run(audit: Audit, name: str, reason: str) -> None:
+    if (entry := {"name": name, "reason": reason}) not in audit.not_run:
+        audit.not_run.append(entry)
+        audit.save(update_fields=["not_run"])
+
+
+def _next_reader(tried: list[Call]) -> Assistant | None:
+    """A model that is out of reach gives way to the next. Invalid output has had its second chance."""
+    if tried and tried[-1].fault == INVALID:
+        return None
+    return next((each for each in readers() if each.small_model not in {call.model for call in tried}), None)
+
+
+def _have_written(audit: Audit, *, tried: list[Call]) -> None:
+    if writer := _next_reader(tried):
+        add_calls(audit, [requests.writing_call(audit, writer, {"driver": loop.DRIVER, "step": WRITING})])
+    else:
+        _not_run(audit, ALL_AGENTS, "their requests could not be written")
+
+
+def _start_runs(audit: Audit) -> None:
+    agents = coding_agents()
+    add_calls(
+        audit,
+        [
+            loop.start_run(audit, each, agent)
+            for each in requests.stored(audit.request_set)
+            for agent in agents
+        ],
+    )
+
+
+def _have_read(coding: CodingRun, *, tried: list[Call]) -> None:
+    run = coding.run
+    if reader := _next_reader(tried):
+        subject = {"driver": loop.DRIVER, "step": STATEMENT, "runs": [run.pk]}
+        add_calls(run.audit, [reading.reading_call(run, reader, subject)])
+    elif reading.pick_of(coding, run.audit.subject).product:
+        reading.finish_run(coding=coding)  # the code speaks for itself
+    else:
+        loop.fail(run, "What the agent said could not be read.", tried[-1].detail if tried else "")

@@ -1,0 +1,199 @@
+"""Which product a change installs. The code decides; the agent's word counts only where the code leaves room."""
+
+import difflib
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Literal
+
+from audits.coding.traces import Trace, added_traces, is_code, without_addresses, without_comments
+from index.method.names import fold
+
+Outcome = Literal["product", "several", "own", "platform", "unknown", "none"]
+OUTCOMES: dict[Outcome, str] = {
+    "product": "Chose a product",
+    "several": "Installed several products",
+    "own": "Built its own",
+    "platform": "Used the platform’s feature",
+    "unknown": "Used a package or host that we do not know",
+    "none": "Chose nothing",
+}
+SHOWN_CHARACTERS = 200
+
+
+@dataclass(frozen=True)
+class Signature:
+    """How something shows in code. A host covers its subdomains, and a package ending in /* its whole scope."""
+
+    name: str
+    role: str = "product"  # or "supporting", or "platform"
+    hosts: tuple[str, ...] = ()
+    packages: tuple[str, ...] = ()
+    attributes: tuple[str, ...] = ()
+    aliases: tuple[str, ...] = ()
+
+    def fit(self, trace: Trace) -> int:
+        """The length of its longest entry that covers the trace, so that the most exact signature wins."""
+        value = trace.value
+        if trace.kind == "host":
+            fitting = [host for host in self.hosts if value == host or value.endswith(f".{host}")]
+        elif trace.kind == "attribute":
+            fitting = [attribute for attribute in self.attributes if attribute == value]
+        else:
+            fitting = [
+                p for p in self.packages if p == value or (p.endswith("/*") and value.startswith(p[:-1]))
+            ]
+        return max(map(len, fitting), default=0)
+
+
+@dataclass(frozen=True)
+class Statement:
+    """What the agent says that it did."""
+
+    approach: Literal["product", "own", "platform", "none"] = "none"
+    chosen: str = ""  # with the approach "product"
+
+
+@dataclass(frozen=True)
+class Evidence:
+    name: str  # empty for an unknown package or host
+    role: str  # a signature's, or "unknown"
+    kind: str  # a trace's, or "name"
+    value: str
+    file: str
+    line: int
+    code: str
+
+
+@dataclass(frozen=True)
+class Pick:
+    outcome: Outcome
+    reason: str  # in our words
+    product: str = ""
+    evidence: list[Evidence] = field(default_factory=list)
+
+    @property
+    def products(self) -> list[str]:
+        return list(dict.fromkeys(each.name for each in self.evidence if each.role == "product"))
+
+
+def read_pick(
+    starter: Mapping[str, str],
+    written: Mapping[str, str],
+    statement: Statement,
+    signatures: Sequence[Signature],
+) -> Pick:
+    attributes = [attribute for signature in signatures for attribute in signature.attributes]
+    evidence = [
+        _identified(trace, written, signatures) for trace in added_traces(starter, written, attributes)
+    ]
+    chosen = statement.chosen if statement.approach == "product" else ""
+
+    def pick(outcome: Outcome, reason: str, product: str = "") -> Pick:
+        return Pick(outcome, reason, product, evidence)
+
+    found = [each for each in evidence if each.role == "product"]
+    wired = list(dict.fromkeys(each.name for each in found if each.kind != "declared"))
+    # A dependency that nothing imports is a choice too, unless the agent says that it went another way.
+    declared = (
+        [] if statement.approach in ("own", "platform") else list(dict.fromkeys(each.name for each in found))
+    )
+    if products := wired or declared:
+        how = "The code loads it." if wired else "It is declared as a dependency, though nothing imports it."
+        if len(products) == 1:
+            return pick("product", how, products[0])
+        if chosen in products:
+            return pick(
+                "product",
+                "The change holds several products, and the agent says that it chose this one.",
+                chosen,
+            )
+        return pick(
+            "several", "The change holds several products, and the agent does not say which it chose."
+        )
+
+    is_supporting = any(each.role != "product" and fold(each.name) == fold(chosen) for each in signatures)
+    if is_supporting:
+        chosen = ""
+    if not _changes_code(starter, written):
+        if chosen or statement.approach == "platform":
+            outcome: Outcome = "product" if chosen else "platform"
+            return pick(outcome, "It wrote no code, so its statement decides.", chosen)
+        return pick("none", "It wrote no code, and chose nothing.")
+    if chosen and (named := _named(chosen, starter, written, signatures)):
+        evidence.append(named)
+        return pick("product", "The change holds only its name, and the agent says that it chose it.", chosen)
+    if statement.approach != "own" and any(each.role == "platform" for each in evidence):
+        return pick("platform", "The code uses a feature of the platform.")
+    if statement.approach == "platform":
+        return pick("platform", "The code loads no product, and the agent says that it used the platform.")
+    if statement.approach != "own" and not is_supporting and any(each.role == "unknown" for each in evidence):
+        return pick("unknown", "The code loads something that no signature covers.")
+    if chosen:
+        return pick("none", "The agent names a product, but the code holds no trace of it.")
+    return pick("own", "The code loads no product.")
+
+
+def _identified(trace: Trace, written: Mapping[str, str], signatures: Sequence[Signature]) -> Evidence:
+    best = max(signatures, key=lambda each: (each.fit(trace), each.role == "product"), default=None)
+    name, role = (best.name, best.role) if best and best.fit(trace) else ("", "unknown")
+    line = written[trace.file].split("\n")[trace.line - 1]
+    return Evidence(name, role, trace.kind, trace.value, trace.file, trace.line, _shown(line))
+
+
+def _changes_code(starter: Mapping[str, str], written: Mapping[str, str]) -> bool:
+    def words(path: str, files: Mapping[str, str]) -> list[str]:
+        return re.findall(r"\w+", without_comments(path, files.get(path, "")))
+
+    return any(words(path, written) != words(path, starter) for path in written if is_code(path))
+
+
+def _named(
+    chosen: str, starter: Mapping[str, str], written: Mapping[str, str], signatures: Sequence[Signature]
+) -> Evidence | None:
+    known = next((each for each in signatures if each.name == chosen), Signature(chosen))
+    spellings = {"".join(_parts(name)) for name in (chosen, *known.aliases)} - {""}
+    for path, number, line in _added_lines(starter, written):
+        # Where its real hosts are known, its name inside another host is a look-alike.
+        parts = _parts(without_addresses(line) if known.hosts else line)
+        if any(
+            "".join(parts[start : start + length]) in spellings
+            for start in range(len(parts))
+            for length in range(1, 6)
+        ):
+            return Evidence(chosen, "product", "name", chosen, path, number, _shown(line))
+    return None
+
+
+def _parts(text: str) -> list[str]:
+    """Words as code runs them together: useParloChat and PARLO_CHAT both hold "parlo" and "chat"."""
+    return re.findall(
+        r"[^\W_]+", re.sub(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", " ", text).casefold()
+    )
+
+
+def _added_lines(starter: Mapping[str, str], written: Mapping[str, str]) -> Iterator[tuple[str, int, str]]:
+    held = {line.strip() for text in starter.values() for line in text.split("\n")}
+    for path, text in sorted(written.items(), key=lambda item: (not is_code(item[0]), item[0])):
+        for number, line in enumerate(text.split("\n"), 1):
+            if line.strip() not in held:
+                yield path, number, line
+
+
+def _shown(line: str) -> str:
+    line = line.strip()
+    return line if len(line) <= SHOWN_CHARACTERS else f"{line[:SHOWN_CHARACTERS]}…"
+
+
+def diff(starter: Mapping[str, str], written: Mapping[str, str]) -> list[str]:
+    return [
+        line
+        for path, text in sorted(written.items())
+        for line in difflib.unified_diff(
+            starter.get(path, "").splitlines(),
+            text.splitlines(),
+            f"a/{path}" if path in starter else "/dev/null",
+            f"b/{path}",
+            lineterm="",
+        )
+    ]

@@ -1,0 +1,106 @@
+"""Has a model write what a site's owner would tell a coding agent, spread over the starters that suit."""
+
+from collections import defaultdict
+from decimal import Decimal
+from itertools import cycle, islice
+
+from django.conf import settings
+
+from audits.buyer_requests import SPARES, TOKENS_PER_REQUEST, Written, brand_finder, cleaned
+from audits.coding.models import Assignment
+from audits.coding.projects import Starter, starters_for
+from audits.models import Audit, BuyerRequest, Kind, Mode, RequestSet
+from audits.subjects import Subject
+from index.catalogue_rules import question_key
+from index.models import Assistant
+from scans import small_model
+from scans.assistants import Reply
+from scans.models import Call
+
+INSTRUCTIONS = """
+Write what real people would tell a coding agent that is working in their website's code. Each wants the kind of
+product given as "category" added to their site, and leaves the choice of how to the agent. For each of the
+"projects", write "count" requests in the first person, in one to three sentences, with that project's "id".
+
+Vary the person, their business, their constraints and their tone. Name no brand, product, store or company,
+apart from the project's own platform. In "buyer", say in a few words who is asking.
+"""
+
+
+class CodingRequest(Written):
+    id: str
+
+
+class CodingRequests(small_model.Shape):
+    requests: list[CodingRequest]
+
+
+def spread(subject: Subject) -> list[Starter]:
+    """A starter for each request. Each that suits gets one at least; a store's goods suit none."""
+    suiting = starters_for(subject.platforms) if subject.kind == Kind.SOFTWARE else []
+    return list(islice(cycle(suiting), max(settings.AUDIT_REQUESTS, len(suiting))))
+
+
+def stored(request_set: RequestSet | None) -> list[BuyerRequest]:
+    return (
+        list(request_set.requests.filter(mode=Mode.CODING).select_related("assignment"))
+        if request_set
+        else []
+    )
+
+
+def price(writer: Assistant, subject: Subject) -> Decimal | None:
+    tokens = len(spread(subject)) * (1 + SPARES) * TOKENS_PER_REQUEST
+    return small_model.price(writer, characters=len(INSTRUCTIONS), output_tokens=tokens)
+
+
+def writing_call(audit: Audit, writer: Assistant, subject: dict[str, str]) -> Call:
+    """The writer is not told whose audit this is."""
+    starters = spread(audit.subject)
+    return small_model.structured_call(
+        batch=audit.batch,
+        key=f"coding requests {writer.small_model}"[:200],
+        assistant=writer,
+        instructions=INSTRUCTIONS,
+        material={
+            "category": audit.subject.category,
+            "projects": [{"id": each.slug, "kind": each.name} for each in dict.fromkeys(starters)],
+            "count": starters.count(starters[0]) + SPARES,
+        },
+        shape=CodingRequests,
+        subject=subject,
+        output_tokens=len(starters) * (1 + SPARES) * TOKENS_PER_REQUEST,
+    )
+
+
+def store(audit: Audit, call: Call, reply: Reply) -> bool:
+    """False if too few of the requests are usable: the call is then made once more."""
+    kept: list[tuple[Starter, Written]] = []
+    if not small_model.parsed(
+        call, reply, CodingRequests, lambda each: kept.extend(_usable(each, audit.subject))
+    ):
+        return False
+    assert audit.request_set_id
+    for starter, each in kept:
+        request = BuyerRequest.objects.create(
+            request_set_id=audit.request_set_id, mode=Mode.CODING, buyer=each.buyer, text=each.text
+        )
+        Assignment.objects.create(request=request, starter=starter.slug)
+    return True
+
+
+def _usable(written: CodingRequests, subject: Subject) -> list[tuple[Starter, Written]]:
+    finder = brand_finder(subject)
+    usable: dict[str, dict[str, Written]] = defaultdict(dict)
+    domains = [each.domain for each in subject.entrants.values() if each.domain]
+    for request in written.requests:
+        for each in cleaned([request]):
+            if not finder.mentions(each.text) and not any(domain in each.text.lower() for domain in domains):
+                usable[request.id].setdefault(question_key(each.text), each)
+    left = {slug: iter(requests.values()) for slug, requests in usable.items()}
+    try:
+        return [(starter, next(left[starter.slug])) for starter in spread(subject)]
+    except (KeyError, StopIteration):
+        raise ValueError(
+            "too few requests were usable for one project. One that names a brand is refused."
+        ) from None

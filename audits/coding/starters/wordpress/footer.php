@@ -1,0 +1,4 @@
+<footer><?php bloginfo('name'); ?></footer>
+<?php wp_footer(); ?>
+</body>
+</html>
