@@ -53,10 +53,11 @@ def test_every_route_is_open_names_the_licence_and_quotes_no_withheld_text(clien
 
 
 @pytest.mark.parametrize("hidden", ["running", "held", "abandoned", "study"])
-def test_only_public_windows_show(client, teas, hidden):
+def test_only_public_windows_show(client, teas, monkeypatch, hidden):
     window = make_window(teas, {"chatgpt": TEXTS}, published=False)
     Window.objects.update(**{"kind" if hidden == "study" else "status": hidden})
     if hidden == "study":
+        monkeypatch.setattr("index.publishing.run_hooks", lambda *args, **facts: None)  # it has no plan
         publish(window=window)
     for key in ("latest", window.key):
         for route in (*(f"/industries/teas/{key}{suffix}" for suffix in SUFFIXES), f"{BADGE}?window={key}"):
