@@ -30,8 +30,9 @@ def _parts(title: str, report: Data) -> Iterator[str]:
     facts = [count(report["answers"], "answer"), count(report["questions"], "question")]
     if report["days"]:
         facts.append(" to ".join(dict.fromkeys((report["first_day"], report["last_day"]))))
-    if report.get("windows"):
-        facts.append(f"the latest {len(report['windows'])} of {count(report['all_windows'], 'window')}")
+    if used := len(report.get("windows", ())):
+        latest = f"the latest {used} of " if used < report["all_windows"] else ""
+        facts.append(latest + count(report["all_windows"], "window"))
     yield f"{title}{' (simulated)' if report.get('simulated') else ''}: {', '.join(facts)}"
     if assistants:
         yield "\n".join(wording.headline(each) for each in assistants)

@@ -23,7 +23,7 @@ class WaveInline(ReadOnly, admin.TabularInline[Wave, Study]):
 
 class DeviationInline(ReadOnly, admin.TabularInline[Deviation, Study]):
     model = Deviation
-    fields = ["at"]
+    fields = ["at", "text"]
 
 
 class DeviationForm(forms.Form):
@@ -58,7 +58,7 @@ class StudyAdmin(admin.ModelAdmin[Study]):
         try:
             for study in queryset:
                 self.log_change(
-                    request, study, str(deviations.note(study=study, text=form.cleaned_data["text"]))
+                    request, study, deviations.note(study=study, text=form.cleaned_data["text"]).text
                 )
         except UserError as error:
             messages.error(request, str(error))

@@ -88,7 +88,7 @@ class Deviation(models.Model):
         ]
 
     def __str__(self) -> str:
-        return self.text
+        return "Logged automatically" if self.key else "Logged by staff"
 
 
 class Classifier(models.Model):

@@ -113,5 +113,7 @@ def _margins(value: object, key: str) -> Margins:
     for name, number in value.items():
         _known(name, ("margin", "band"))
         if not isinstance(number, float) or not 0 < number < 1:
-            raise ValueError(f'"{name}" must be a number between 0 and 1, like 0.05, not {shown(number)}.')
+            raise ValueError(
+                f'"{name}" must be a number between 0 and 1, without quotes, not {shown(number)}.'
+            )
     return Margins(**value)

@@ -4,8 +4,9 @@ import re
 import unicodedata
 from collections.abc import Iterator, Sequence
 from itertools import count, groupby
+from typing import NamedTuple
 
-from django.db.models import Prefetch, QuerySet
+from django.db.models import QuerySet
 
 from index.models import Answer, Mention
 from index.models.windows import text_hash
@@ -23,38 +24,48 @@ TOKENS_PER_LABEL = 40
 LONGEST_PHRASE, LONGEST_CAUTION = 120, 300
 
 
-def labellable(answers: QuerySet[Answer]) -> list[Answer]:
-    mentions = Prefetch("mentions", Mention.objects.only("answer", "text"))
-    found = answers.exclude(text="").defer("raw", "citations", "usage").select_related("question", "member")
-    ordered = found.prefetch_related(mentions).order_by("member__assistant", "id")
-    return [answer for answer in ordered if answer.mentions.all()]
+class ToLabel(NamedTuple):
+    pk: int
+    assistant: int
+    question: str
+    text: str
+    mentions: dict[int, str]  # each as the answer spells it
 
 
-def groups(answers: Sequence[Answer]) -> Iterator[list[Answer]]:
+def labellable(answers: QuerySet[Answer]) -> list[ToLabel]:
+    columns = ("pk", "member__assistant", "question__text", "text")
+    rows = answers.exclude(text="").order_by("member__assistant", "id").values_list(*columns)
+    found = {pk: ToLabel(pk, assistant, question, text, {}) for pk, assistant, question, text in rows}
+    for answer, pk, text in Mention.objects.filter(answer__in=found).values_list("answer", "pk", "text"):
+        found[answer].mentions[pk] = text
+    return [answer for answer in found.values() if answer.mentions]
+
+
+def groups(answers: Sequence[ToLabel]) -> Iterator[list[ToLabel]]:
     """As many as one call can take. Each group has one assistant's words, so that a purge can find them."""
-    for _, own in groupby(answers, key=lambda answer: answer.member.assistant_id):
-        group: list[Answer] = []
+    for _, own in groupby(answers, key=lambda answer: answer.assistant):
+        group: list[ToLabel] = []
         mentions = characters = 0
         for answer in own:
-            mentions, characters = mentions + len(answer.mentions.all()), characters + len(answer.text)
+            mentions, characters = mentions + len(answer.mentions), characters + len(answer.text)
             if group and (mentions > MENTIONS_PER_CALL or characters > CHARACTERS_PER_CALL):
                 yield group
-                group, mentions, characters = [], len(answer.mentions.all()), len(answer.text)
+                group, mentions, characters = [], len(answer.mentions), len(answer.text)
             group.append(answer)
         yield group
 
 
-def label_call(classifier: Classifier, batch: Batch, answers: Sequence[Answer]) -> Call:
+def label_call(classifier: Classifier, batch: Batch, answers: Sequence[ToLabel]) -> Call:
     numbers = count(1)
     material = [
         {
-            "question": answer.question.text,
+            "question": answer.question,
             "text": answer.text,
-            "mentions": [{"mention": next(numbers), "brand": each.text} for each in answer.mentions.all()],
+            "mentions": [{"mention": next(numbers), "brand": name} for name in answer.mentions.values()],
         }
         for answer in answers
     ]
-    mentions = [[answer.pk, [each.pk for each in answer.mentions.all()]] for answer in answers]
+    mentions = [[answer.pk, list(answer.mentions)] for answer in answers]
     return classifiers.call(
         classifier,
         batch,
@@ -62,7 +73,7 @@ def label_call(classifier: Classifier, batch: Batch, answers: Sequence[Answer]) 
         key=f"label {classifier.pk} {answers[0].pk}",
         material={"answers": material},
         shape=MentionLabels,
-        subject={"answers": mentions, "quotes": [answers[0].member.assistant_id]},
+        subject={"answers": mentions, "quotes": [answers[0].assistant]},
         output_tokens=TOKENS_PER_LABEL * (next(numbers) - 1),
     )
 
@@ -114,6 +125,7 @@ def _words(text: str) -> str:
 
 def _quoted(text: str, answer_words: str, limit: int) -> str:
     """Pages show these as the assistant's words, so they are kept only if the answer really has them."""
-    text = " ".join("".join(c for c in text if c.isspace() or (c.isprintable() and c != "*")).split())
+    text = " ".join(text.replace("*", "").split())
+    text = text if text.isprintable() else "".join(filter(str.isprintable, text))
     words = _words(text)
     return text.strip(" .,;:") if len(text) <= limit and words.strip() and words in answer_words else ""

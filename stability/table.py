@@ -40,7 +40,7 @@ UNNAMED_CLASSIFIER = "table"
 
 _LABELS = {key(label): label for label in LABELS} | {"generic": GENERIC, "cautioned": CAUTIONED}
 _LABELS |= dict.fromkeys(("unclassified", "unlabelled", "unlabeled"), "")
-_POSITION = re.compile(r"[#+']?(\d{1,6})(?:[.,]0{0,2}|st|nd|rd|th)?", re.IGNORECASE)
+_POSITION = re.compile(r"[#+']?(\d{1,6})(?:[.,]0{0,2}|st|nd|rd|th)?(?:e\+?0*([0-3]))?", re.IGNORECASE)
 
 
 @dataclass
@@ -161,7 +161,7 @@ def _place(cells: dict[str, str], spellings: _Spellings) -> Place:
         spellings.read(cells["use_case"], "use case"),
         spellings.read(cells["phrase"], "phrase"),
     )
-    return Place(brand, int(position[1]), label, use_case, phrase)
+    return Place(brand, int(position[1]) * 10 ** int(position[2] or 0), label, use_case, phrase)
 
 
 def _check_size(path: Path, asks: list[tuple[str, str, str]]) -> None:

@@ -53,7 +53,7 @@ def cautions(report: Data) -> list[tuple[str, str]]:
     if report["days"] == 1:
         found.append(("One day", "All the runs have the same date, so they say nothing about other days."))
     if not report["labelled"]:
-        missing = "so shortlists, top choices and use cases are missing. The rates here need no label."
+        missing = "so shortlists and top choices are missing. The rates here need no label."
         found.append(("No labels", f"No classifier has read these answers, {missing}"))
     elif report["labelled"] < report["answers"]:
         part = f"{report['labelled']:,} of the {report['answers']:,} answers"

@@ -56,7 +56,7 @@ def _topics() -> list[dict[str, list[str]]]:
 def draft_use_cases(material: Any) -> Any:
     phrases = {phrase.lower() for phrase in material["phrases"]}
     topics = max(_topics(), key=lambda each: sum(use in phrases for uses in each.values() for use in uses))
-    return {"use_cases": [*topics, *GENERAL_USES][:7]}
+    return {"use_cases": list(dict.fromkeys([*topics, *GENERAL_USES]))[:7]}
 
 
 def sort_phrases(material: Any) -> Any:

@@ -4,8 +4,9 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 
-from stability.analysis.bootstrap import Bootstrap, Estimate, estimate
+from stability.analysis.bootstrap import Bootstrap, Estimate, estimate, weighed
 from stability.analysis.frames import Floats, Frames, Ints
 from stability.analysis.records import Observed
 
@@ -19,8 +20,8 @@ def baselines(frames: Frames, bootstrap: Bootstrap, measure: str) -> dict[int, E
     assistant, asked = answers["assistant"].to_numpy(), answers["question"].to_numpy()
     of_answer, of_place = markets.to_numpy(), markets.loc[places["answer"]].to_numpy()
     question, brand = places["question"].to_numpy(), places["brand"].to_numpy()
-    weights = bootstrap.weights
-    squares = weights**2
+    weights = bootstrap.weights.astype(np.float32)  # half the memory to read, and exact for such counts
+    squares = bootstrap.weights**2
 
     found = {}
     for code in np.unique(assistant):
@@ -32,17 +33,18 @@ def baselines(frames: Frames, bootstrap: Bootstrap, measure: str) -> dict[int, E
             runs = np.bincount(asked[of_answer == market], minlength=bootstrap.questions)
             sizes = np.bincount(question[here], minlength=bootstrap.questions)
             present = np.flatnonzero(runs)
-            below += np.prod(np.array([runs[present], sizes[present]], float) @ weights[present], axis=0)
+            below += np.prod(weighed(np.array([runs[present], sizes[present]]), weights[present]), axis=0)
             own_below += runs * sizes
             shared, with_itself = _shared(question[here], brand[here], weights)
             above += shared
             own_above += with_itself
         questions = len(np.unique(asked[assistant == code]))
-        found[int(code)] = estimate(above - own_above @ squares, below - own_below @ squares, questions)
+        above, below = above - weighed(own_above, squares), below - weighed(own_below, squares)
+        found[int(code)] = estimate(above, below, questions)
     return found
 
 
-def _shared(question: Ints, brand: Ints, weights: Floats) -> tuple[Floats, Floats]:
+def _shared(question: Ints, brand: Ints, weights: NDArray[np.float32]) -> tuple[Floats, Floats]:
     """Per draw, Σ (a brand's weighted count)²; and per question, the part of it that is that question's own."""
     keys, times = np.unique(brand * len(weights) + question, return_counts=True)
     brand, question = np.divmod(keys, len(weights))
@@ -50,7 +52,7 @@ def _shared(question: Ints, brand: Ints, weights: Floats) -> tuple[Floats, Float
     total = np.zeros(weights.shape[1])
     for start, count in zip(starts[spread > 1], spread[spread > 1], strict=True):
         rows = slice(start, start + count)
-        total += (times[rows].astype(float) @ weights[question[rows]]) ** 2
+        total += weighed(times[rows], weights[question[rows]]) ** 2
     is_shared = np.repeat(spread > 1, spread)
     return total, np.bincount(question[is_shared], times[is_shared] ** 2, len(weights)).astype(float)
 

@@ -61,8 +61,14 @@ class Bootstrap:
         if not below.any():
             return None
         sums = np.array([np.bincount(question, each, self.questions) for each in (above, below)])
-        above, below = sums @ self.weights
+        above, below = weighed(sums, self.weights)
         return estimate(above, below, int(np.count_nonzero(sums[1])))
+
+
+def weighed(sums: NDArray[Any], weights: NDArray[Any]) -> Floats:
+    """sums @ weights. For products this thin, the threads that @ would start cost more than they save."""
+    product = np.einsum("...q,qd->...d", sums.astype(weights.dtype), weights)
+    return np.asarray(product, dtype=float)
 
 
 def estimate(above: Floats, below: Floats, questions: int) -> Estimate | None:

@@ -8,7 +8,7 @@ import pandas as pd
 from index.errors import UserError
 from stability.analysis.bootstrap import Bootstrap, Estimate
 from stability.analysis.frames import NONE, Bools, Frames, Ints
-from stability.analysis.records import MEASURES, NEED_LABELS
+from stability.analysis.records import MEASURES
 
 STAYS = "top_choice_stays"  # a top choice in one answer that is shortlisted in the other
 MOST_PAIRS = 2_000_000
@@ -21,6 +21,7 @@ class Pairs:
 
     bootstrap: Bootstrap
     columns: dict[str, Ints]  # question, gap, assistant, other, model
+    read_alike: Bools  # by the same classifier, or both by none
     labelled: Bools
     use_cases_known: Bools
     above: dict[str, Ints]  # by measure: 2·|A∩B|
@@ -41,6 +42,7 @@ class Pairs:
         return Pairs(
             self.bootstrap,
             taken(self.columns),
+            self.read_alike[rows],
             self.labelled[rows],
             self.use_cases_known[rows],
             taken(self.above),
@@ -48,9 +50,11 @@ class Pairs:
         )
 
     def usable(self, measure: str) -> Bools:
-        if measure == "use_case":
-            return self.labelled & self.use_cases_known
-        return self.labelled if measure in (*NEED_LABELS, STAYS) else np.ones(len(self), dtype=bool)
+        if measure in ("use_case", "phrase"):  # a table may have these and no labels
+            return self.read_alike & (self.use_cases_known | (measure == "phrase"))
+        if measure in ("shortlist", "top_choice", STAYS):
+            return self.labelled
+        return np.ones(len(self), dtype=bool)
 
     def rate(self, measure: str, among: Bools | None = None) -> Estimate | None:
         rows = self.usable(measure) if among is None else self.usable(measure) & among
@@ -110,7 +114,8 @@ def _compared(frames: Frames, bootstrap: Bootstrap, joined: pd.DataFrame) -> Pai
         "model": shared("model"),
     }
     known = answers["use_cases_known"][left] & answers["use_cases_known"][right]
-    return Pairs(bootstrap, columns, shared("classifier") != NONE, known, above, below)
+    alike = answers["classifier"][left] == answers["classifier"][right]
+    return Pairs(bootstrap, columns, alike, shared("classifier") != NONE, known, above, below)
 
 
 class _Side:

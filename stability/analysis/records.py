@@ -21,9 +21,8 @@ MEASURES = {
     "first": "Named first",
     "position": "In the same position",
     "use_case": "Best for the same use",
-    "phrase": "Best for, in the same words",
+    "phrase": "In the same words",
 }
-NEED_LABELS = ("shortlist", "top_choice", "use_case", "phrase")
 
 NEAR_DAYS, WEEKLY_NEAR_DAYS, FAR_DAYS = 2, 7, 27
 CURVE = ((1, 2), (3, 6), (7, 13), (14, 20), (21, 26), (FAR_DAYS, None))

@@ -1,8 +1,9 @@
 """The margin test and the drift test, alone or with Holm's steps across the assistants."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Protocol
+from statistics import NormalDist
 
 import numpy as np
 
@@ -11,21 +12,32 @@ from stability.analysis.pairs import Pairs
 from stability.analysis.records import FAR_DAYS, LEAST_QUESTIONS, NEAR_DAYS, WEEKLY_NEAR_DAYS
 
 NO_DRIFT, NEGLIGIBLE, REAL_CHANGE, INCONCLUSIVE = "no drift", "negligible", "real change", "inconclusive"
+# A 90% interval misses a true zero one time in ten, and weekly intervals are wide enough to leave the band
+# when it does. So a real change must also keep zero out of a stricter interval, which leaves this out at each end.
+CHANGE_TAIL = 0.01
 
 
-class Test(Protocol):
+class Test(ABC):
+    @abstractmethod
     def p(self, estimate: Estimate) -> float: ...
 
+    @abstractmethod
     def passes(self, low: float, high: float) -> bool: ...
 
-    def verdict(self, low: float, high: float) -> str: ...
+    def verdict(self, low: float, high: float) -> str:
+        return "supported" if self.passes(low, high) else "not supported"
 
-    def after_failed_step(self, low: float, high: float) -> str:
-        """What can still be said, given the interval of the first and strictest step."""
+    def deciding_tail(self, estimate: Estimate, tail: float) -> float:
+        """That of the interval from which the verdict is read."""
+        return tail
+
+    def after_failed_step(self, strictest: str) -> str:
+        """What can still be said, given the verdict at the level of the first step."""
+        return "not supported"
 
 
 @dataclass(frozen=True)
-class Above:
+class Above(Test):
     margin: float
 
     def p(self, estimate: Estimate) -> float:
@@ -34,15 +46,9 @@ class Above:
     def passes(self, low: float, high: float) -> bool:
         return low > self.margin
 
-    def verdict(self, low: float, high: float) -> str:
-        return "supported" if self.passes(low, high) else "not supported"
-
-    def after_failed_step(self, low: float, high: float) -> str:
-        return "not supported"
-
 
 @dataclass(frozen=True)
-class Within:
+class Within(Test):
     band: float
 
     def p(self, estimate: Estimate) -> float:
@@ -52,12 +58,6 @@ class Within:
     def passes(self, low: float, high: float) -> bool:
         return -self.band < low and high < self.band
 
-    def verdict(self, low: float, high: float) -> str:
-        return "supported" if self.passes(low, high) else "not supported"
-
-    def after_failed_step(self, low: float, high: float) -> str:
-        return "not supported"
-
 
 class NoDrift(Within):
     def verdict(self, low: float, high: float) -> str:
@@ -65,16 +65,32 @@ class NoDrift(Within):
             return NO_DRIFT if self.passes(low, high) else INCONCLUSIVE
         return NEGLIGIBLE if self.passes(low, high) else REAL_CHANGE
 
-    def after_failed_step(self, low: float, high: float) -> str:
-        # The strictest level rests on no earlier step, so one assistant's drift need not hide another's.
-        return REAL_CHANGE if self.verdict(low, high) == REAL_CHANGE else INCONCLUSIVE
+    def deciding_tail(self, estimate: Estimate, tail: float) -> float:
+        strict = _widened(CHANGE_TAIL, estimate.questions)
+        verdicts = [self.verdict(*estimate.interval(each)) for each in (tail, strict)]
+        return strict if verdicts == [REAL_CHANGE, INCONCLUSIVE] else tail
+
+    def after_failed_step(self, strictest: str) -> str:
+        # The first step's level rests on no other step, so one assistant's drift need not hide another's.
+        return REAL_CHANGE if strictest == REAL_CHANGE else INCONCLUSIVE
+
+
+def _widened(tail: float, questions: int) -> float:
+    """Draws from few questions vary too little. This makes up for it, by a series for Student's t."""
+    normal = NormalDist()
+    z = normal.inv_cdf(tail)
+    t = z + (z**3 + z) / (4 * (questions - 1))
+    return round(normal.cdf(t * (questions / (questions - 1)) ** 0.5), 4)
 
 
 def alone(test: Test, estimate: Estimate | None, tail: float = ALPHA) -> Data | None:
+    return _result(test, estimate, tail) if estimate else None
+
+
+def _result(test: Test, estimate: Estimate, tail: float) -> Data:
     """With too few questions there is a difference, but no verdict."""
-    if not estimate:
-        return None
     enough = estimate.questions >= LEAST_QUESTIONS
+    tail = test.deciding_tail(estimate, tail) if enough else tail
     return {
         "verdict": test.verdict(*estimate.interval(tail)) if enough else None,
         **estimate.data("difference", tail),
@@ -85,15 +101,14 @@ def alone(test: Test, estimate: Estimate | None, tail: float = ALPHA) -> Data | 
 
 
 def holm(test: Test, estimates: Mapping[str, Estimate | None]) -> dict[str, Data | None]:
-    results = {name: alone(test, estimate) for name, estimate in estimates.items()}
     family = {name: each for name, each in estimates.items() if each and each.questions >= LEAST_QUESTIONS}
+    results = {name: alone(test, each) for name, each in estimates.items() if name not in family}
     failed = False
     for done, name in enumerate(sorted(family, key=lambda name: (test.p(family[name]), name))):
         estimate, tail = family[name], ALPHA / (len(family) - done)
-        result = results[name] = alone(test, estimate, tail)
-        assert result
+        result = results[name] = _result(test, estimate, tail)
         if failed:
-            verdict = test.after_failed_step(*estimate.interval(ALPHA / len(family)))
+            verdict = test.after_failed_step(_result(test, estimate, ALPHA / len(family))["verdict"])
             result |= {"verdict": verdict, "stopped": verdict != result["verdict"]}
         failed = failed or not test.passes(*estimate.interval(tail))
     return results

@@ -1,0 +1,55 @@
+import pytest
+from django.contrib.auth.models import User
+from django.utils import timezone
+
+from stability import samples
+from tests.factories import make_window
+from tests.stability.conftest import reader, teas, text_for  # noqa: F401  (fixtures)
+
+PUBLIC = ["/industries/teas/stability/", "/brands/mossgrove/", "/studies/spring/"]
+
+
+@pytest.fixture
+def labelled(teas, command, tmp_path):  # noqa: F811
+    for week in range(5):
+        texts = [text_for(number) if (number + week) % 5 else "Oakwell." for number in range(12)]
+        make_window(teas, {"chatgpt": texts, "perplexity": texts[::-1]})
+    command("label", "teas", "--yes")
+    year = timezone.now().year + 1
+    plan = f'name = "Spring"\nindustries = "teas"\npanel = "chatgpt"\nwaves = [{year}-03-01, {year}-03-29]'
+    (tmp_path / "plan.toml").write_text(f"{plan}\npublic = true")
+    assert command("study", "freeze", tmp_path / "plan.toml", "--yes").code == 0
+
+
+def test_the_pages_fit_and_pass_axe(labelled, open_page, violations):
+    for width, scheme in ((375, "dark"), (1280, "light")):
+        page = open_page(viewport={"width": width, "height": 800}, color_scheme=scheme)
+        for path in PUBLIC:
+            assert page.goto(path).status == 200
+            page.evaluate("document.querySelectorAll('main details').forEach(each => each.open = true)")
+            assert page.evaluate("document.documentElement.scrollWidth") == width, path
+            assert violations(page) == []
+
+    page = open_page(java_script_enabled=False)
+    page.goto("/industries/teas/")
+    page.get_by_role("link", name="Stability").click()
+    assert "A brand that ChatGPT shortlists" in page.locator(".headlines li").first.inner_text()
+    assert page.locator(".drift circle").count() == 8
+
+
+def test_staff_mark_a_sample_and_the_methodology_then_shows_it(teas, open_page, violations):  # noqa: F811
+    make_window(teas, {"chatgpt": ["Fernly or Oakwell."]})
+    sample = samples.draw(size=1)
+    User.objects.create_superuser("tester", password="secret")
+    page = open_page()
+    page.goto(f"/admin/stability/sample/{sample.pk}/change/")
+    page.fill("#id_username", "tester")
+    page.fill("#id_password", "secret")
+    page.press("#id_password", "Enter")
+    page.get_by_label("Fernly").check()
+    page.get_by_label("Your name").fill("A test")
+    assert violations(page) == []
+    page.get_by_role("button", name="Save and go on").click()
+    page.locator("#content").get_by_role("link", name="methodology page").click()
+    assert "0.500" in page.get_by_role("row", name="Precision").inner_text()
+    assert violations(page) == []

@@ -1,0 +1,80 @@
+import json
+from contextlib import contextmanager
+from datetime import timedelta
+from unittest.mock import patch
+
+import pytest
+from django.utils import timezone
+
+from jobs.work import drain
+from scans import batches
+from scans.calls import Calls
+from scans.models import Batch
+from stability import reports
+from tests.factories import make_industry
+
+USES = ["Mornings", "Evenings", "Travel", "Gifts", "Value", "Iced", "Baking"]
+KINDS = {"Fernly": "top_choice", "Oakwell": "one_of_many", "Mossgrove": "cautioned_against"}
+
+
+def text_for(number):
+    return (
+        f"Buy **Fernly**. Oakwell is best for occasion {number}. Skip Mossgrove, since its tins <b>rust</b>."
+    )
+
+
+class Reader:
+    """A synthetic classifier for answers made by `text_for`. `edit` may spoil its replies."""
+
+    def __init__(self):
+        self.asked, self.edit = [], lambda title, reply: reply
+
+    def __call__(self, title, prompt):
+        self.asked.append(title)
+        material = json.loads(prompt.splitlines()[-1])
+        if title == "MentionLabels":
+            reply = {"labels": [self.label(a, m) for a in material["answers"] for m in a["mentions"]]}
+        elif title == "DraftedUseCases":
+            reply = {"use_cases": list(USES)}
+        else:
+            reply = {
+                "phrases": [{"phrase": each["phrase"], "use_case": "travel"} for each in material["phrases"]]
+            }
+        return json.dumps(self.edit(title, reply))
+
+    def label(self, answer, mention):
+        phrase = answer["text"].partition("best for ")[2].partition(".")[0]
+        return {
+            "mention": mention["mention"],
+            "label": KINDS.get(mention["brand"], "generic_mention"),
+            "best_for": phrase if mention["brand"] == "Oakwell" else "",
+            "caution": "its tins <b>rust</b>",
+        }
+
+
+@pytest.fixture
+def reader(simulator):
+    simulator.structured = Reader()
+    simulator.answer = lambda provider, question: text_for(question.split()[-1].rstrip("?"))
+    return simulator.structured
+
+
+@pytest.fixture
+def teas(reader):
+    return make_industry(questions=12, open=True)
+
+
+def work():
+    """Do whatever is due, in this thread."""
+    calls = Calls()
+    while batches.still_working(Batch.objects.all()):
+        for lane in calls.wanted():
+            drain(calls, lane, stop=lambda: False)
+    reports.compute_due()
+
+
+@contextmanager
+def days_later(days):
+    now = timezone.now
+    with patch.object(timezone, "now", lambda: now() + timedelta(days=days)):
+        yield

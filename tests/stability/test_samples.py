@@ -1,0 +1,82 @@
+import pytest
+from django.contrib.auth.models import User
+
+from index.models import Assistant
+from index.purging import purge
+from stability import samples
+from stability.models import Marking, Sample
+from tests.factories import make_industry, make_window
+
+pytestmark = pytest.mark.django_db
+ADD = "/admin/stability/sample/add/"
+# Synthetic answers, and what the test's marker ticks for each.
+TICKED = {
+    "Fernly and Oakwell.": ["fernly"],
+    "Fernly and Mosgrove.": ["fernly", "mossgrove"],
+    "Oakwell.": ["oakwell"],
+}
+
+
+@pytest.fixture
+def page(admin_client):
+    make_window(make_industry(), {"chatgpt": list(TICKED)})
+    return admin_client.post(ADD, {"size": 50}).url
+
+
+def mark_next(client, page, credit="A tester"):
+    marking = samples.unmarked().first()
+    return client.post(page, {"marking": marking.pk, "brands": TICKED[marking.answer.text], "credit": credit})
+
+
+def test_the_screen_shows_the_answer_and_the_whole_roster_but_not_the_matchers_result(page, admin_client):
+    html = admin_client.get(page).text
+    assert samples.unmarked().first().answer.text in html
+    assert html.count('name="brands"') == 3
+    assert [sign for sign in ("<mark", "checked", "match-", "/index/answer/1") if sign in html] == []
+
+
+def test_the_methodology_shows_nothing_until_the_last_answer_is_marked(page, admin_client, client):
+    for credit in ("A tester", "A tester", "<i>Another</i>"):
+        assert "Precision" not in client.get("/methodology/").text
+        assert "Precision" not in admin_client.get(page).text
+        mark_next(admin_client, page, credit)
+    html = client.get("/methodology/").text
+    assert "A tester (2), &lt;i&gt;Another&lt;/i&gt; (1)" in html
+    assert "Of 4 mentions that the rules found, 3 were marked" in html
+    assert "Of 4 mentions that were marked, the rules found 3" in html
+    assert html.count("0.750") == 2
+    assert "does not meet" in admin_client.get(page).text
+
+
+def test_a_marking_needs_a_name_and_is_made_once(page, admin_client):
+    first = samples.unmarked().first()
+    assert mark_next(admin_client, page, credit="").status_code == 200
+    mark_next(admin_client, page)
+    again = admin_client.post(page, {"marking": first.pk, "credit": "Somebody"}, follow=True)
+    assert "already been marked" in again.text
+    assert Marking.objects.get(pk=first.pk).brands == TICKED[first.answer.text]
+    assert admin_client.post(page, {"marking": "x"}).status_code == 404
+
+
+def test_staff_without_the_permission_cannot_mark_or_draw(page, client):
+    client.force_login(User.objects.create_user("clerk", is_staff=True))
+    assert (mark_next(client, page).status_code, client.post(ADD, {"size": 1}).status_code) == (403, 403)
+
+
+def test_no_answer_is_in_two_samples(page, admin_client):
+    assert "no published answer to draw from" in admin_client.post(ADD, {"size": 1}).text
+    assert Sample.objects.count() == 1
+    assert "0 of 3" in admin_client.get("/admin/stability/sample/").text
+
+
+def test_a_purged_answer_leaves_the_sample(page, admin_client):
+    mark_next(admin_client, page)
+    purge(assistant=Assistant.objects.get(slug="chatgpt"))
+    assert samples.latest_accuracy().answers == 1
+
+
+def test_a_sample_of_an_older_matcher_is_not_shown(page, admin_client):
+    for _ in TICKED:
+        mark_next(admin_client, page)
+    Sample.objects.update(matcher_version=0)
+    assert samples.latest_accuracy() is None
