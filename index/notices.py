@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from index.method.results import same_rules
 from index.models import PanelMember, RosterEntry, Window
 
 LISTED = 5
@@ -9,13 +10,6 @@ LISTED = 5
 
 def notice(kind: str, text: str) -> dict[str, str]:
     return {"kind": kind, "text": text}
-
-
-def same_rules(before: RosterEntry, now: RosterEntry) -> bool:
-    def rules(entry: RosterEntry) -> tuple[set[str], set[str]]:
-        return {alias.key for alias in entry.rules().aliases}, {text.casefold() for text in entry.exceptions}
-
-    return rules(before) == rules(now)
 
 
 def notices_between(previous: Window, window: Window) -> list[dict[str, str]]:
@@ -73,7 +67,7 @@ def _roster(before: list[RosterEntry], now: list[RosterEntry]) -> Iterator[dict[
     old, new = ({entry.slug: entry for entry in roster} for roster in (before, now))
     survivors = {slug: entry for entry in now for slug in entry.absorbed}
     kept = [(old[slug], entry) for slug, entry in new.items() if slug in old]
-    if names := [entry.name for was, entry in kept if not same_rules(was, entry)]:
+    if names := [entry.name for was, entry in kept if not same_rules(was.rules(), entry.rules())]:
         yield notice("aliases", f"The aliases or exceptions of {_listed(names)} changed.")
     if names := [entry.name for slug, entry in new.items() if slug not in old]:
         yield notice("roster", f"{_listed(names)} joined the roster.")

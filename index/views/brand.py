@@ -128,7 +128,8 @@ def _in_industry(brand: Brand, history: list[Result]) -> dict[str, Any]:
 def _rivals(brand: Brand, result: Result) -> list[tuple[str, str]]:
     """The brands that it can be compared with: none once it has left the industry's latest window."""
     latest = Window.objects.current().filter(pk=result.window_id, roster__brand=brand)
-    others = Result.objects.filter(window__in=latest, mentions__gt=0, entry__brand__merged_into=None)
+    # From the window's own rows, or SQLite walks every roster there is.
+    others = result.window.results.filter(window__in=latest, mentions__gt=0, entry__brand__merged_into=None)
     return list(others.exclude(pk=result.pk).values_list("entry__slug", "entry__name"))
 
 
