@@ -3,13 +3,17 @@ VENV ?= .venv
 BIN = $(VENV)/bin
 PIP = $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
 
-.PHONY: run test lint format constraints
+.PHONY: run test test-servers lint format constraints
 
 run: $(VENV)/.installed
 	$(BIN)/shortlist up $(ARGS)
 
 test: $(VENV)/.installed-dev
 	$(BIN)/pytest -n auto --maxprocesses 4 --dist loadfile $(ARGS)
+
+# One at a time, since each starts its own PostgreSQL, Redis and workers.
+test-servers: $(VENV)/.installed-dev
+	SHORTLIST_TEST_SERVERS=1 $(BIN)/pytest -m servers $(ARGS)
 
 lint: $(VENV)/.installed-dev
 	$(BIN)/ruff check .
