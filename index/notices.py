@@ -1,11 +1,10 @@
 """What else changed between two windows. It stands beside movement, since it may explain some."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from index.method.results import same_rules
 from index.models import PanelMember, RosterEntry, Window
-
-LISTED = 5
+from index.wording import listed
 
 
 def notice(kind: str, text: str) -> dict[str, str]:
@@ -27,23 +26,17 @@ def notices_between(previous: Window, window: Window) -> list[dict[str, str]]:
     return found
 
 
-def _listed(names: Sequence[str]) -> str:
-    if len(names) > LISTED + 1:
-        names = [*names[:LISTED], f"{len(names) - LISTED} more"]
-    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
-
-
 def _panel(before: list[PanelMember], now: list[PanelMember]) -> Iterator[dict[str, str]]:
     old, new = ({member.slug: member for member in panel if member.answer_count} for panel in (before, now))
     if joined := [member.name for slug, member in new.items() if slug not in old]:
-        yield notice("panel", f"{_listed(joined)} answered in this window, but not in the previous one.")
+        yield notice("panel", f"{listed(joined)} answered in this window, but not in the previous one.")
     if left := [member.name for slug, member in old.items() if slug not in new]:
-        yield notice("panel", f"{_listed(left)} answered in the previous window, but not in this one.")
+        yield notice("panel", f"{listed(left)} answered in the previous window, but not in this one.")
     for member in new.values():
         if not (was := old.get(member.slug)):
             continue
         if was.reported_models and member.reported_models and was.reported_models != member.reported_models:
-            models = f"{_listed(was.reported_models)} to {_listed(member.reported_models)}"
+            models = f"{listed(was.reported_models)} to {listed(member.reported_models)}"
             yield notice("model", f"{member.name}’s model changed from {models}.")
         if None not in (was.search, member.search) and was.search != member.search:
             yield notice(
@@ -68,13 +61,13 @@ def _roster(before: list[RosterEntry], now: list[RosterEntry]) -> Iterator[dict[
     survivors = {slug: entry for entry in now for slug in entry.absorbed}
     kept = [(old[slug], entry) for slug, entry in new.items() if slug in old]
     if names := [entry.name for was, entry in kept if not same_rules(was.rules(), entry.rules())]:
-        yield notice("aliases", f"The aliases or exceptions of {_listed(names)} changed.")
+        yield notice("aliases", f"The aliases or exceptions of {listed(names)} changed.")
     if names := [entry.name for slug, entry in new.items() if slug not in old]:
-        yield notice("roster", f"{_listed(names)} joined the roster.")
+        yield notice("roster", f"{listed(names)} joined the roster.")
     if names := [entry.name for slug, entry in old.items() if slug not in new and slug not in survivors]:
-        yield notice("roster", f"{_listed(names)} left the roster.")
+        yield notice("roster", f"{listed(names)} left the roster.")
     for slug, entry in old.items():
         if slug in survivors:
             yield notice("roster", f"{entry.name} was merged into {survivors[slug].name}.")
     if names := [entry.name for was, entry in kept if was.verdict != entry.verdict]:
-        yield notice("roster", f"The store verdict of {_listed(names)} changed.")
+        yield notice("roster", f"The store verdict of {listed(names)} changed.")

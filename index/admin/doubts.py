@@ -15,7 +15,7 @@ from index.admin.previewing import BrandChoice
 from index.errors import UserError
 from index.fields import PhraseField
 from index.models import Brand
-from index.pages.wording import counted
+from index.wording import counted
 
 PER_PAGE = 30
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from index.method.names import fold
 from index.models import PanelMember, Result
-from index.pages.wording import listed
+from index.wording import listed
 
 
 @dataclass(frozen=True)

@@ -1,21 +1,10 @@
 """Phrases that several pages share."""
 
-from collections.abc import Sequence
-
 from django.utils.dateformat import format as format_date
 
 from index.catalogue_rules import USUAL_QUESTIONS
 from index.models import Window
-
-
-def counted(number: int, noun: str, plural: str = "") -> str:
-    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
-
-
-def listed(names: Sequence[str], most: int = 6, joint: str = "and") -> str:
-    if len(names) > most:
-        names = [*names[: most - 1], f"{len(names) - most + 1} others"]
-    return f" {joint} ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
+from index.wording import counted
 
 
 def dated(window: Window, pattern: str = "j F Y") -> str:

@@ -11,12 +11,13 @@ from django.utils.safestring import SafeString, mark_safe
 
 from index.models import Result, Window
 from index.pages import charts, links, wording
+from index.wording import counted
 
 register = template.Library()
 register.simple_tag(charts.bar)
 register.simple_tag(links.answers_url)
 register.filter(links.web_address)
-register.filter(wording.counted)
+register.filter(counted)
 register.filter(wording.dated)
 register.filter(ordinal)
 

@@ -5,9 +5,9 @@ from django.views.decorators.http import require_safe
 from index.pages.evidence import Ask, Evidence
 from index.pages.links import answers_url
 from index.pages.markdown import excerpt, highlighted
-from index.pages.wording import counted, listed
 from index.views.page import Missing, choice, public_window, show, window_context, window_page
 from index.views.questions import one_question
+from index.wording import counted, listed
 
 PER_PAGE = 120
 

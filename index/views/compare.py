@@ -8,10 +8,11 @@ from index.pages.evidence import Evidence
 from index.pages.history import score_chart
 from index.pages.links import with_query
 from index.pages.table import rows_of
-from index.pages.wording import caveats, listed
+from index.pages.wording import caveats
 from index.views.brand import CHART_WINDOWS, find_brand
 from index.views.page import BadParameter, Page, checked, choice, published_in, show
 from index.views.search import standings_now
+from index.wording import listed
 
 FEWEST, MOST = 2, 4
 HOW = "A comparison takes two to four different brands. Start one from any brand’s page."

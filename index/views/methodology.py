@@ -10,8 +10,8 @@ from index.catalogue_rules import USUAL_QUESTIONS
 from index.method import noise
 from index.method.matching import MATCHER_VERSION
 from index.models import Assistant, Industry, PanelMember, QuestionSet, Window
-from index.pages.wording import listed
 from index.views.page import Page, show
+from index.wording import listed
 from verification.models import VERDICT_STANDS
 from verification.stores import RECHECK
 

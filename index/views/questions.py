@@ -3,8 +3,8 @@ from django.views.decorators.http import require_safe
 
 from index.models import Window
 from index.pages.evidence import Asked, Evidence
-from index.pages.wording import counted, listed
 from index.views.page import Missing, public_window, show, window_context, window_page
+from index.wording import counted, listed
 
 
 def one_question(window: Window, question_id: int) -> tuple[Evidence, Asked]:

@@ -13,7 +13,7 @@ from index.models import Brand, Industry, PanelMember, Result, Verdict, Window
 from index.pages import table
 from index.pages.history import score_chart
 from index.pages.links import with_query
-from index.pages.wording import counted, dated, listed
+from index.pages.wording import dated
 from index.views.page import (
     BadParameter,
     Missing,
@@ -26,6 +26,7 @@ from index.views.page import (
     window_context,
     window_page,
 )
+from index.wording import counted, listed
 
 CHART_BRANDS = 5
 CHART_WINDOWS = 13

@@ -9,9 +9,10 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
 
 from index.models import Brand, Result, Window
-from index.pages.wording import counted, dated
+from index.pages.wording import dated
 from index.views.data import look
 from index.views.data.base import PLAIN, open_data, xml
+from index.wording import counted
 
 SCORE_WIDTH, MARGIN = 76, 14
 LEAST_WIDTH, MOST_WIDTH = 170, 300  # of the words

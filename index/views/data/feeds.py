@@ -9,9 +9,10 @@ from django.shortcuts import get_object_or_404
 
 from index.models import Industry, Result, Window
 from index.pages.table import headline
-from index.pages.wording import dated, listed
+from index.pages.wording import dated
 from index.views.data.base import SIMULATED, TAGLINE, licence_line, notable, open_data, xml
 from index.views.page import absolute
+from index.wording import listed
 
 ENTRIES = 50
 NEVER = datetime.fromtimestamp(0, UTC)  # Atom needs a date even when there is no entry

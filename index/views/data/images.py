@@ -8,11 +8,12 @@ from django.http import HttpRequest, HttpResponse
 from PIL import Image, ImageDraw, PngImagePlugin
 
 from index.models import Result, Window
-from index.pages.wording import counted, dated
+from index.pages.wording import dated
 from index.views.data import look
 from index.views.data.base import SIMULATED, TAGLINE, open_data
 from index.views.data.look import BOLD, SANS, SERIF
 from index.views.page import public_window
+from index.wording import counted
 
 WIDTH, HEIGHT = 1200, 630
 LEFT, RIGHT = 72, 1128
