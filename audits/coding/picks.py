@@ -85,7 +85,9 @@ def read_pick(
 ) -> Pick:
     attributes = [attribute for signature in signatures for attribute in signature.attributes]
     evidence = [
-        _identified(trace, written, signatures) for trace in added_traces(starter, written, attributes)
+        _identified(trace, written, signatures)
+        for trace in added_traces(starter, written, attributes)
+        if not trace.faint or any(each.fit(trace) for each in signatures)
     ]
     chosen = statement.chosen if statement.approach == "product" else ""
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 Kind = Literal["host", "import", "declared", "attribute"]
+Found = tuple[Kind, str, int, bool]  # with its value, its offset and whether it is faint
 
 # Notes for people, and files that a package manager writes.
 _NOT_CODE = re.compile(
@@ -15,27 +16,38 @@ _NOT_CODE = re.compile(
 _HASH_COMMENTS = re.compile(r"(\.(php|ya?ml|toml|sh|py|rb|liquid)$|(^|/)\.env)", re.I)
 # Strings come first, so that nothing inside one is taken for a comment. A quote after a letter is prose.
 _STRING = r"""(?P<string>(?<!\\)"(?:[^"\\\n]|\\.)*+"|(?<![\w\\])'(?:[^'\\\n]|\\.)*+')"""
+_REST_OF_LINE = r"(?:(?!\?>)[^\n])*"  # PHP's closing tag ends a comment
 _COMMENT = (
-    r"<!--.*?(?:-->|\Z)|(?<![\w*])/\*.*?(?:\*/|\Z)|(?<![^\s;{}(),>])//[^\n]*"
-    r"|\{%-?\s*(?:comment|doc)\s*-?%\}.*?(?:\{%-?\s*end(?:comment|doc)\s*-?%\}|\Z)|\{%-?\s*\#.*?(?:%\}|\Z)"
+    r"<!--.*?(?:-->|\Z)|(?<![\w*])/\*.*?(?:\*/|\Z)|(?<![^\s;{}(),>])//"
+    + _REST_OF_LINE
+    + r"|\{%-?\s*(?:comment|doc)\s*-?%\}.*?(?:\{%-?\s*end(?:comment|doc)\s*-?%\}|\Z)|\{%-?\s*\#.*?(?:%\}|\Z)"
 )
 _SCANNERS = {
     False: re.compile(f"{_STRING}|{_COMMENT}", re.S),
-    True: re.compile(rf"{_STRING}|{_COMMENT}|(?<!\S)\#(?=\s)[^\n]*|(?<![^\n])\#[A-Z_]+=[^\n]*", re.S),
+    True: re.compile(
+        rf"{_STRING}|{_COMMENT}|(?<!\S)\#(?=\s){_REST_OF_LINE}|(?<![^\n])\#[A-Z_]+=[^\n]*", re.S
+    ),
 }
-# A link for visitors to follow, a form's hint and an XML namespace load nothing.
+# These load nothing: links for visitors, help text, namespaces, and hosts that are only hinted at or allowed.
 _INERT = re.compile(
     r"""<(?:a|Link)\s[^<>]{0,500}>|\b(?:xmlns(?::\w+)?|placeholder|itemtype)=["'][^"'\n]{0,300}"""
-    r"""|"(?:@context|\$schema|homepage|info)":[^\n]*"""
+    r"""|"(?:@context|\$schema|homepage|info)":\s{0,20}"[^"\n]*|\]\(https?://"""
+    r"""|<link\s(?=[^<>]{0,500}\b(?:preconnect|dns-prefetch)\b)[^<>]{0,500}>"""
+    r"""|\b(?:default|script|connect|frame|style|img|font)-src\s[^;"`\n]{0,1000}"""
 )
+_SWITCHED_OFF = re.compile(r'"shopify://apps/[^"\n]{0,300}",\s{0,40}"disabled":\s?true')
+_APP_BLOCK = re.compile(r"shopify://apps/[\w-]{1,100}/")
 _HOST = r"(?:[\w${}%-]{1,63}\.){1,10}[a-z]{2,24}"
+# A subdomain that PHP, Liquid or JavaScript fills in.
+_FILLED_IN = r"[\w-]{0,63}(?:<\?[^<>]{0,200}\?>|\{\{[^{}]{0,200}\}\}|\$\{[^{}]{0,200}\})[\w-]{0,63}\."
 _ADDRESS = re.compile(
-    rf"""(?P<before>["'`=(]\s{{0,20}})(?:(?:https?|wss?):)?(?:\\?/){{2}}(?:[^\s/@"'`]{{1,100}}@)?(?P<host>{_HOST})(?![\w.-])"""
-    rf"""(?::\d+)?(?P<path>/[^\s"'`]{{0,300}})?|["'`](?P<bare>\.?{_HOST})/""",
+    rf"""["'`=(]\s{{0,20}}(?:(?:https?|wss?):)?//(?:[^\s/@"'`]{{1,100}}@)?(?:{_FILLED_IN})?"""
+    rf"""(?P<host>{_HOST})(?![\w.-])"""
+    rf"""(?::\d+)?(?P<path>/[^\s"'`]{{0,300}})?|["'`](?P<bare>\.?{_HOST})(?:/|(?P<alone>["'`]))""",
     re.I,
 )
 _IMPORT = re.compile(
-    r"""(?:\bfrom|\bimport|\b(?:require|import)\s?\()\s{0,20}["'`]([@\w][^"'`\s:]{0,200})["'`]"""
+    r"""(?:\bfrom|\bimport|\b(?:require|import)\s?\()\s{0,200}["'`]([@\w][^"'`\s:]{0,200})["'`]"""
 )
 _PACKAGE = re.compile(r"(?:@[\w.-]+/)?[\w.-]+")
 _PACKAGE_HOSTS = {
@@ -45,6 +57,7 @@ _PACKAGE_HOSTS = {
     "esm.run": "/",
     "cdn.skypack.dev": "/",
 }
+_PICTURE = re.compile(r"\.(?:avif|gif|jpe?g|png|svg|webp)\b", re.I)
 _NO_SERVICE = re.compile(r"(^|\.)(example\.(com|org|net)|w3\.org|schema\.org|your[\w-]*\.\w+)$")
 _DEPENDENCIES = ("dependencies", "devDependencies", "peerDependencies", "optionalDependencies", "require")
 
@@ -55,6 +68,7 @@ class Trace:
     value: str
     file: str
     line: int
+    faint: bool = False  # it may be no service at all, so it counts only where a signature covers it
 
 
 def is_code(path: str) -> bool:
@@ -82,23 +96,23 @@ def added_traces(
 
     held = {family(trace) for path, text in before.items() for trace in _traces(path, text, attributes)}
     found = (trace for path, text in sorted(after.items()) for trace in _traces(path, text, attributes))
-    first: dict[tuple[str, str], Trace] = {}
+    first: dict[tuple[str, str, bool], Trace] = {}
     for trace in found:
         if family(trace) not in held:
-            first.setdefault((trace.kind, trace.value), trace)
-    return list(first.values())
+            first.setdefault((trace.kind, trace.value, trace.faint), trace)
+    return [each for each in first.values() if not each.faint or (each.kind, each.value, False) not in first]
 
 
 def _traces(path: str, text: str, attributes: list[str]) -> Iterator[Trace]:
     if not is_code(path):
         return
-    code = without_comments(path, text)
+    code = without_comments(path, text).replace("\\/", "/")  # as JSON may write a slash
     is_manifest = path.rpartition("/")[2] in ("package.json", "composer.json")
-    for kind, value, offset in _declared(code) if is_manifest else _used(code, attributes):
-        yield Trace(kind, value, path, code.count("\n", 0, offset) + 1)
+    for kind, value, offset, faint in _declared(code) if is_manifest else _used(code, attributes):
+        yield Trace(kind, value, path, code.count("\n", 0, offset) + 1, faint)
 
 
-def _declared(manifest: str) -> Iterator[tuple[Kind, str, int]]:
+def _declared(manifest: str) -> Iterator[Found]:
     try:
         data = json.loads(manifest)
         names = [name for section in _DEPENDENCIES for name in data.get(section) or ()]
@@ -108,30 +122,36 @@ def _declared(manifest: str) -> Iterator[tuple[Kind, str, int]]:
         names = re.findall(r'"([^"\s]+)"\s*:', "\n".join(sections))
     for name in names:
         if isinstance(name, str) and not name.startswith("@types/"):
-            yield "declared", name.lower()[:200], max(manifest.find(f'"{name}"'), 0)
+            yield "declared", name.lower()[:200], max(manifest.find(f'"{name}"'), 0), False
 
 
-def _used(code: str, attributes: list[str]) -> Iterator[tuple[Kind, str, int]]:
+def _used(code: str, attributes: list[str]) -> Iterator[Found]:
+    code = _SWITCHED_OFF.sub(_blank, code)
+    for found in _APP_BLOCK.finditer(code):
+        if not any(found[0].rstrip("/") in attribute for attribute in attributes):
+            yield "attribute", found[0], found.start(), False
     for attribute in attributes:
         if found := re.search(_attribute_pattern(attribute), code, re.I):
-            yield "attribute", attribute, found.start()
+            yield "attribute", attribute, found.start(), False
     for found in _IMPORT.finditer(code):
         if package := _PACKAGE.match(found[1]):
-            yield "import", package[0].lower(), found.start(1)
+            yield "import", package[0].lower(), found.start(1), False
     for found in _ADDRESS.finditer(_INERT.sub(_blank, code)):
         host, path = (found["host"] or found["bare"]).lower().removeprefix("."), found["path"] or ""
         prefix = _PACKAGE_HOSTS.get(host)
         if prefix and path.startswith(prefix) and (package := _PACKAGE.match(path, len(prefix))):
-            yield "import", package[0].lower(), found.end()
-        elif not _NO_SERVICE.search(host):
-            yield "host", host, found.end()
+            yield "import", package[0].lower(), found.end(), False
+        else:
+            faint = found["alone"] or _NO_SERVICE.search(host) or _PICTURE.search(path)
+            yield "host", host, found.end(), bool(faint)
 
 
 def _attribute_pattern(attribute: str) -> str:
-    """Whole words, with any spacing and either kind of quote."""
+    """Whole words, with any spacing and either kind of quote. In a selector, it embeds nothing."""
     words = [re.sub("['\"]", "['\"]", re.escape(word)) for word in attribute.split()]
+    words = [word.replace(r"\(", r"\s?\(") for word in words]
     start, end = (
-        (r"(?<![\w-])" if attribute[0].isalnum() else ""),
+        (r"(?<![\w\[-])" if attribute[0].isalnum() else ""),
         (r"(?![\w-])" if attribute[-1].isalnum() else ""),
     )
     return start + r"\s+".join(words) + end

@@ -201,7 +201,25 @@ def test_a_supporting_service_is_the_pick_when_it_is_what_is_audited():
 
 
 @pytest.mark.parametrize(
-    "unit", ['"', "'a", "<!--", "/*", "{% ", "<a ", '"//a.', "from '", "= ", '"a.', '\\"']
+    "unit",
+    [
+        '"//{{',
+        '"//<?',
+        "<link ",
+        "img-src ",
+        "// ",
+        '"',
+        "'a",
+        "<!--",
+        "/*",
+        "{% ",
+        "<a ",
+        '"//a.',
+        "from '",
+        "= ",
+        '"a.',
+        '\\"',
+    ],
 )
 def test_hostile_code_is_read_to_its_end(unit):
     written = {"a.html": PARLO_TAG, "b.php": unit * (60_000 // len(unit))}
