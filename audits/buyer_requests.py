@@ -1,7 +1,7 @@
 """Has a model write buyers' requests, and keeps only those that give no name away."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from decimal import Decimal
 from itertools import pairwise
 
@@ -52,10 +52,28 @@ class BuyerRequests(small_model.Shape):
     head_to_head: list[Written]
 
 
-def brand_finder(subject: Subject) -> Matcher:
-    """Finds the product, its competitors and every brand of the index."""
-    roster = Brand.objects.filter(merged_into=None).with_rules()
-    return Matcher([*(each.rules() for each in subject.entrants.values()), *(b.rules() for b in roster)])
+class Screen:
+    """Stops a request that names the product, a competitor or any brand of the index."""
+
+    def __init__(self, subject: Subject) -> None:
+        entrants, roster = subject.entrants.values(), Brand.objects.filter(merged_into=None).with_rules()
+        self.matcher = Matcher([*(each.rules() for each in entrants), *(each.rules() for each in roster)])
+        self.domains = [each.domain for each in entrants if each.domain]
+
+    def name_in(self, text: str) -> str:
+        names = [match.text for match in self.matcher.mentions(text)]
+        # The matcher reads past addresses, and an assistant would not.
+        names += [domain for domain in self.domains if domain in text.lower()]
+        return names[0] if names else ""
+
+    def passed(self, requests: Iterable[Written], seen: set[str]) -> list[Written]:
+        """Those that name nothing and repeat none in `seen`, to which they are added."""
+        kept = []
+        for each in _cleaned(requests):
+            if not self.name_in(each.text) and (key := question_key(each.text)) not in seen:
+                seen.add(key)
+                kept.append(each)
+        return kept
 
 
 def stored_requests(product: Product, subject: Subject) -> RequestSet | None:
@@ -63,11 +81,11 @@ def stored_requests(product: Product, subject: Subject) -> RequestSet | None:
     latest = product.request_sets.order_by("-id").first()
     if not latest or latest.category != subject.category:
         return None
-    finder = brand_finder(subject)
+    screen = Screen(subject)
     for request in latest.requests.all():
-        for match in finder.mentions(request.text):
+        if name := screen.name_in(request.text):
             raise UserError(
-                f"The stored request “{request.text}” names {match.text}, which is now a brand."
+                f"The stored request “{request.text}” names {name}, which is now a brand."
                 " Audit with new requests (--new-requests)."
             )
     return latest
@@ -135,20 +153,14 @@ def store(audit: Audit, call: Call, reply: Reply) -> RequestSet | None:
 
 
 def _usable(written: BuyerRequests, subject: Subject) -> dict[str, list[Written]]:
-    finder, seen = brand_finder(subject), set()
-    domains = [each.domain for each in subject.entrants.values() if each.domain]
+    screen = Screen(subject)
+    seen: set[str] = set()
     kept: dict[str, list[Written]] = {}
     for mode in CHAT_MODES:
-        kept[mode] = []
-        for each in cleaned(getattr(written, mode)):
-            # The matcher reads past addresses, and an assistant would not.
-            names = finder.mentions(each.text) or any(domain in each.text.lower() for domain in domains)
-            asks = mode == Mode.PLANNING and asks_for_kind(
-                each.text, [subject.category, *written.other_names]
-            )
-            if not names and not asks and question_key(each.text) not in seen:
-                seen.add(question_key(each.text))
-                kept[mode].append(each)
+        kinds = [subject.category, *written.other_names] if mode == Mode.PLANNING else []
+        kept[mode] = screen.passed(
+            (each for each in getattr(written, mode) if not asks_for_kind(each.text, kinds)), seen
+        )
         if len(kept[mode]) < settings.AUDIT_REQUESTS:
             raise ValueError(
                 f"only {len(kept[mode])} {mode} requests were usable. One that names a brand, repeats another"
@@ -157,7 +169,7 @@ def _usable(written: BuyerRequests, subject: Subject) -> dict[str, list[Written]
     return {mode: usable[: settings.AUDIT_REQUESTS] for mode, usable in kept.items()}
 
 
-def cleaned(requests: Sequence[Written]) -> Iterable[Written]:
+def _cleaned(requests: Iterable[Written]) -> Iterable[Written]:
     for each in requests:
         try:
             buyer = one_line(each.buyer, "buyer", limit=200, required=False)

@@ -1,17 +1,15 @@
 """Has a model write what a site's owner would tell a coding agent, spread over the starters that suit."""
 
-from collections import defaultdict
 from decimal import Decimal
 from itertools import cycle, islice
 
 from django.conf import settings
 
-from audits.buyer_requests import SPARES, TOKENS_PER_REQUEST, Written, brand_finder, cleaned
+from audits.buyer_requests import SPARES, TOKENS_PER_REQUEST, Screen, Written
 from audits.coding.models import Assignment
 from audits.coding.projects import Starter, starters_for
 from audits.models import Audit, BuyerRequest, Kind, Mode, RequestSet
 from audits.subjects import Subject
-from index.catalogue_rules import question_key
 from index.models import Assistant
 from scans import small_model
 from scans.assistants import Reply
@@ -90,17 +88,14 @@ def store(audit: Audit, call: Call, reply: Reply) -> bool:
 
 
 def _usable(written: CodingRequests, subject: Subject) -> list[tuple[Starter, Written]]:
-    finder = brand_finder(subject)
-    usable: dict[str, dict[str, Written]] = defaultdict(dict)
-    domains = [each.domain for each in subject.entrants.values() if each.domain]
-    for request in written.requests:
-        for each in cleaned([request]):
-            if not finder.mentions(each.text) and not any(domain in each.text.lower() for domain in domains):
-                usable[request.id].setdefault(question_key(each.text), each)
-    left = {slug: iter(requests.values()) for slug, requests in usable.items()}
+    screen, starters = Screen(subject), spread(subject)
+    left = {
+        slug: iter(screen.passed((each for each in written.requests if each.id == slug), seen=set()))
+        for slug in {starter.slug for starter in starters}
+    }
     try:
-        return [(starter, next(left[starter.slug])) for starter in spread(subject)]
-    except (KeyError, StopIteration):
+        return [(starter, next(left[starter.slug])) for starter in starters]
+    except StopIteration:
         raise ValueError(
             "too few requests were usable for one project. One that names a brand is refused."
         ) from None
