@@ -1,6 +1,7 @@
 """What to do about an audit's findings, the most promising first. The order is a judgement."""
 
 from audits.figures import Data
+from index.wording import counted
 
 # Among the checks' own effects: after those that keep an assistant from reading the site at all.
 AFTER_BLOCKERS = 3.5
@@ -23,7 +24,7 @@ def _from_runs(data: Data) -> list[Data]:
                 "objections",
                 "The reasons given against it",
                 "Answer each one in plain text on a public page: correct what is wrong, and state what is missing.",
-                f"{name} was weighed and set aside in {rejections} {'run' if rejections == 1 else 'runs'}.",
+                f"{name} was weighed and set aside in {counted(rejections, 'run')}.",
             )
         )
     if search and search["verdict"] == "little_known":

@@ -6,6 +6,7 @@ from audits.conversations import RUNS, modes_asked
 from audits.figures import Data
 from audits.lifecycle import Plan
 from index.method.tally import one_decimal
+from index.wording import listed
 
 SEARCH_VERDICTS = {
     "too_few": "Too few requests were answered both ways to say whether searching makes a difference.",
@@ -37,10 +38,6 @@ def brief(rate: Data) -> str:
     return f"{rate['count']} of {rate['runs']}" if rate["runs"] else "no data"
 
 
-def listing(names: list[str]) -> str:
-    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
-
-
 def finding(data: Data) -> str:
     name, picked = data["product"], data["picked"]
     if not picked["runs"]:
@@ -52,7 +49,7 @@ def finding(data: Data) -> str:
         return f"{own}, and picked nothing else."
     most = others[0]["picked"]["count"]
     leaders = [each["name"] for each in others if each["picked"]["count"] == most]
-    rivals = listing(leaders) if len(leaders) <= 3 else f"{len(leaders)} others"
+    rivals = listed(leaders) if len(leaders) <= 3 else f"{len(leaders)} others"
     each = " each" if len(leaders) > 1 else ""
     if most > count:
         return f"{own}, and {rivals} in {most}{each}."
@@ -71,12 +68,10 @@ def plan_lines(plan: Plan) -> list[str]:
     """What a new audit would do, for whoever is about to pay for it."""
     subject, modes = plan.subject, modes_asked(plan.subject, plan.repeated)
     coding = len(requests.stored(plan.repeated) or requests.spread(subject)) * len(coding_agents())
-    rivals = (
-        f", against {listing([each.name for each in subject.competitors])}" if subject.competitors else ""
-    )
+    rivals = f", against {listed([each.name for each in subject.competitors])}" if subject.competitors else ""
     return [
         f"Audit of {subject.product.name} ({subject.category}){rivals}.",
-        f"{len(modes)} {'stored' if plan.repeated else 'new'} requests go to {listing([a.name for a in plan.agents])}:"
+        f"{len(modes)} {'stored' if plan.repeated else 'new'} requests go to {listed([a.name for a in plan.agents])}:"
         f" {sum(RUNS[mode] for mode in modes) * len(plan.agents)} conversations.",
         *([f"{coding} more runs go to coding agents."] if coding else []),
         *(f"Not run: {each['name']}, as {each['reason']}." for each in plan.not_run),

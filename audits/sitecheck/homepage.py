@@ -3,8 +3,9 @@
 import re
 
 from audits.sitecheck.documents import Document, types_of
-from audits.sitecheck.reports import Grade, Kind, UnavailableError, count, excerpt
+from audits.sitecheck.reports import Grade, Kind, UnavailableError, excerpt
 from audits.sitecheck.visits import WALL_FIX, Visit, require_whole
+from index.wording import counted
 from verification import signs
 from verification.replies import FetchError
 
@@ -92,7 +93,7 @@ def fast(visit: Visit) -> Grade:
 def no_javascript(visit: Visit) -> Grade:
     home = visit.home()
     words = home.markup.words
-    seen = f"{home.url} shows {count(words, 'word')} before any script runs."
+    seen = f"{home.url} shows {counted(words, 'word')} before any script runs."
     if words >= ENOUGH_WORDS:
         return Grade("pass", seen)
     require_whole(home)
@@ -111,7 +112,7 @@ def description(visit: Visit) -> Grade:
         f"characters that says what {visit.name} offers and to whom."
     )
     if plain:
-        seen = f"{home.url} describes itself as {excerpt(plain, 160)} ({count(len(plain), 'character')})"
+        seen = f"{home.url} describes itself as {excerpt(plain, 160)} ({counted(len(plain), 'character')})"
         if not home.markup.title:
             return Grade("weak", f"{seen}, but has no title.", fix)
         return (
@@ -143,7 +144,7 @@ def structured_data(visit: Visit) -> Grade:
     require_whole(home)
     if broken:
         fix = "Mend the JSON in each application/ld+json script; a parser drops a broken block whole."
-        seen += f"; {count(broken, 'block')} could not be read as JSON."
+        seen += f"; {counted(broken, 'block')} could not be read as JSON."
         return Grade("weak" if types else "fail", seen, fix)
     wanted = (
         "OnlineStore with its name, url and logo"

@@ -7,10 +7,11 @@ from urllib.parse import quote
 
 from audits.sitecheck import ownership
 from audits.sitecheck.documents import json_object
-from audits.sitecheck.reports import Grade, SkipError, count
+from audits.sitecheck.reports import Grade, SkipError
 from audits.sitecheck.services import NPM, NPM_DOWNLOADS, dig, text_at, unexpected
 from audits.sitecheck.visits import Visit
 from index.domains import site_of
+from index.wording import counted
 
 MOST_PACKAGES = 3
 PAGE_SIZE = 250
@@ -132,4 +133,4 @@ def _downloads(visit: Visit, name: str) -> str:
             raise unexpected(NPM_DOWNLOADS, page)
     except SkipError as error:
         return f"Downloads were not checked: {error.cause}"
-    return f"It had {count(dig(reply, 'downloads'), 'download')} last week."
+    return f"It had {counted(dig(reply, 'downloads'), 'download')} last week."

@@ -8,9 +8,10 @@ from django.conf import settings
 
 from audits.sitecheck import ownership
 from audits.sitecheck.documents import json_object
-from audits.sitecheck.reports import Grade, SkipError, UnavailableError, count, excerpt
+from audits.sitecheck.reports import Grade, SkipError, UnavailableError, excerpt
 from audits.sitecheck.services import CONTEXT7, GITHUB, MCP, dig, listed, text_at, unexpected
 from audits.sitecheck.visits import Visit, key_of
+from index.wording import counted
 
 MOST_PAGES = 5
 
@@ -118,7 +119,7 @@ def context7(visit: Visit) -> Grade:
         return Grade("weak", seen, "Refresh the library on Context7, and mend whatever stops its indexing.")
     visit.searched()
     others = ownership.namesakes([text_at(library, "id") for library in libraries])
-    results = count(len(libraries), "result")
+    results = counted(len(libraries), "result")
     seen = f"Context7 gave {results} for {excerpt(visit.name)}, and none is the product’s.{others}"
     return Grade(
         "fail", seen, "Add your docs site or repository to Context7, where coding agents look up docs."

@@ -80,7 +80,3 @@ def excerpt(text: str, length: int = 120) -> str:
     """Outside text, quoted and kept short."""
     text = " ".join(text[: length * 4].split())
     return f"“{text}”" if len(text) <= length else f"“{text[:length].rstrip()}…”"
-
-
-def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"

@@ -8,11 +8,17 @@ from audits import wording
 from audits.figures import Data
 from index.pages.charts import bar
 from index.pages.markdown import highlighted
+from index.wording import listed
 
 register = template.Library()
 register.filter(wording.percent)
 register.filter(wording.brief)
-register.filter(wording.listing)
+
+
+@register.filter
+def all_listed(names: list[str]) -> str:
+    """A report accounts for every agent and model, so none becomes one of the “others”."""
+    return listed(names, most=len(names))
 
 
 @register.filter

@@ -12,6 +12,7 @@ from audits.drivers import all_drivers
 from audits.models import Audit, Product, Run
 from audits.product_file import ProductFile, read_product
 from index.errors import UserError
+from index.wording import counted
 from jobs.running import run
 from jobs.work import Work
 from scans import money
@@ -20,7 +21,7 @@ from scans.calls import Calls
 from scans.models import Batch
 from shortlist import demo
 from shortlist.management.base import ShortlistCommand, dollars
-from shortlist.terminal import confirm_spending, count, progress, say, table, warn
+from shortlist.terminal import confirm_spending, progress, say, table, warn
 
 FORMATS = {"json": exports.audit_json, "csv": exports.audit_csv}
 
@@ -105,7 +106,7 @@ class Command(ShortlistCommand):
             (e["name"], *(wording.brief(e[key]) for key in ("picked", "considered")))
             for e in data["by_agent"]
         ]
-        facts = f"{count(len(data['runs']), 'run')}, {failed.count()} failed, cost {money.spent_on([audit.batch])}"
+        facts = f"{counted(len(data['runs']), 'run')}, {failed.count()} failed, cost {money.spent_on([audit.batch])}"
         print(f"\n{wording.finding(data)}{' (Simulated.)' if audit.simulated else ''}\n")
         print(table([("Agent", "Picked", "Considered"), *rows], right=(1, 2)))
         print(f"\n{facts}\n{link}")
