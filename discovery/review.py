@@ -5,6 +5,7 @@ from typing import Any
 from django.db import transaction
 from django.utils import timezone
 
+from corrections.log import change_brands
 from discovery.models import Candidate
 from discovery.names import key_of
 from index.domains import registrable
@@ -78,7 +79,11 @@ def accept_as_alias(*, candidate: Candidate, brand: Brand, text: str, by: Any = 
     except ValueError as error:
         raise UserError(f"Not saved: {error}") from None
     if Alias(text).key not in {alias.key for alias in brand.rules().aliases}:
-        add_alias(brand=brand, text=text)
+        change_brands(
+            brands=Brand.objects.filter(pk=brand.pk),
+            edit=lambda: add_alias(brand=brand, text=text),
+            reason="Assistants use this name for the brand.",
+        )
     _decide(candidate, Candidate.Status.ALIAS, brand, by)
     close_listed(industry=candidate.industry)
 

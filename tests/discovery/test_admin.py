@@ -80,6 +80,7 @@ def test_an_alias_is_added_unless_it_collides(quillby, editor):
     assert "Fernly and Oakwell" in send(editor, quillby, "alias", brand=fernly.pk, text="Oakwell").text
     send(editor, quillby, "alias", brand=fernly.pk)
     assert [alias.text for alias in fernly.aliases.all()] == ["Quillby"]
+    assert "Quillby" in editor.get("/corrections/").text
 
 
 def test_a_rejection_leaves_the_queue_and_can_be_taken_back(quillby, editor):
