@@ -40,13 +40,6 @@ app.conf.beat_schedule = {
 def keep_logging(**kwargs: Any) -> None:
     """With a receiver here, Celery leaves in place the formatter that hides keys."""
     logging.getLogger("celery.worker.consumer").setLevel(logging.WARNING)
-    logging.getLogger("celery.beat").addFilter(_in_one_line)
-
-
-def _in_one_line(record: logging.LogRecord) -> bool:
-    """While Redis is down, beat would log a hundred lines of traceback every few seconds."""
-    record.msg, record.args, record.exc_info = record.getMessage().partition("\n")[0], None, None
-    return True
 
 
 @signals.task_postrun.connect  # type: ignore[untyped-decorator]

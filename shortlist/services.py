@@ -56,9 +56,16 @@ def beat() -> None:
     from shortlist.celery import app
 
     connection.close()
+    logging.getLogger("celery.beat").addFilter(_in_one_line)
     log.info("beat started")
     # The plain scheduler keeps no file: what is due is read from the database at each tick.
     Service(app, scheduler_cls="celery.beat:Scheduler", max_interval=1).start(embedded_process=False)
+
+
+def _in_one_line(record: logging.LogRecord) -> bool:
+    """While Redis is down, beat would log a hundred lines of traceback every few seconds."""
+    record.msg, record.args, record.exc_info = record.getMessage().partition("\n")[0], None, None
+    return True
 
 
 def _prepare(command: str) -> None:

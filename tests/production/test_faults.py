@@ -139,6 +139,7 @@ def test_redis_restarted(site, undisturbed):
     assert scan.statuses() == ["running"]
     site.redis.start()
     scan.ends_like(undisturbed, within=RECOVERY)
+    assert "Couldn't apply" in site.beats[0].output() and 'File "' not in site.beats[0].output()
 
 
 def test_while_redis_is_down_scan_does_the_work_itself(site, undisturbed):
