@@ -1,12 +1,13 @@
 """The parts of a rendered answer that cite a source and so are not its text."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Iterator
 
 from index.method.addresses import address_spans
 from index.method.offsets import Span, covered
 from index.method.rendering import Page
-from index.method.spelling import SKIP, TYPED_TRADEMARK
+from index.method.spelling import BREAK, SKIP, TYPED_TRADEMARK
 
 _NUMBERS = r"\d++(?:[,;\s–-]++\d++)*"
 _INSIDE = r"[^\[\]\x00]*+"
@@ -40,6 +41,7 @@ _SOURCES_TITLE = re.compile(
     re.VERBOSE | re.IGNORECASE,
 )
 _LINE = re.compile(r"[^\s\x00][^\n\x00]*+")
+_END_OF_LINE = re.compile(r" *+[\n\x00]")
 _NUMBER_OR_BULLET = re.compile(rf"\[\^?\d++\]|\(?\d++[.)]\s|[•·▪–*{SKIP}-]")
 
 
@@ -74,6 +76,7 @@ def closing_sources(page: Page, text: str) -> Iterator[Span]:
     if not titles:
         return
     listed = covered(len(text), page.spans["List"])
+    lists = [start for start, _ in page.spans["List"]]
     tabled = covered(len(text), page.spans["Table"])
     headed = covered(len(text), page.spans["Heading"])
     linked = covered(len(text), [*page.spans["Link"], *address_spans(text)])
@@ -87,12 +90,22 @@ def closing_sources(page: Page, text: str) -> Iterator[Span]:
         )
 
     limit = len(text)
+    taken = set()
     for title in reversed(titles):
-        start = title.start() + 1
-        if listed[start] or tabled[start]:
+        start, end = title.start() + 1, title.end()
+        stands_alone = _END_OF_LINE.match(text, end)
+        if tabled[start] or (listed[start] and not (stands_alone and _is_bold_at_margin(page, start))):
             continue
-        end = title.end()
-        for line in _LINE.finditer(text, end, limit):
+        # A title that recurs belongs to one item of the answer, and the next item follows its list.
+        wording = "".join(filter(str.isalpha, title[0])).lower().removesuffix("s")
+        if wording in taken:
+            return
+        # Sources that begin on their title's line end with its paragraph.
+        stop = limit if stands_alone or (edge := text.find(BREAK, end, limit)) < 0 else edge
+        # A second list is the answer going on.
+        if (second := bisect_left(lists, start) + 1) < len(lists):
+            stop = min(stop, lists[second])
+        for line in _LINE.finditer(text, end, stop):
             if not is_entry(*line.span()):
                 break
             end = line.end()
@@ -107,3 +120,9 @@ def closing_sources(page: Page, text: str) -> Iterator[Span]:
             return
         yield start, end
         limit = start
+        taken.add(wording)
+
+
+def _is_bold_at_margin(page: Page, start: int) -> bool:
+    """With no blank line above it, Markdown takes such a line into the last item of a list."""
+    return page.markdown.endswith(("\n**", "\n__"), 0, page.trace.source(start, start + 1)[0])

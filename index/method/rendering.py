@@ -44,6 +44,7 @@ _STAND_INS = {"sup": SKIP, "cite": SKIP, "img": CUT}
 class Page:
     """What rendering found. Spans are places in `text`, and `trace` leads from there to the Markdown."""
 
+    markdown: str
     text: str
     trace: Trace
     spans: dict[str, list[Span]]  # of each outermost Link, Image, List, Table, Heading, FootnoteDefinition
@@ -53,7 +54,7 @@ class Page:
 def render(markdown: str) -> Page:
     renderer = _Renderer(_encodable(markdown))
     renderer.read(0, len(markdown))
-    return Page(renderer.trace.text(), renderer.trace, renderer.spans, renderer.targets)
+    return Page(markdown, renderer.trace.text(), renderer.trace, renderer.spans, renderer.targets)
 
 
 def defined_targets(markdown: str) -> list[tuple[int, str]]:

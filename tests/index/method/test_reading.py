@@ -74,6 +74,9 @@ def test_a_name_that_is_an_address_matches(text):
         "\n## Sources\n- Fernly\n\n## Further reading\n- Mossvale",
         f"\n## Sources\n- [Fernly]({U})\n\nAsk if you want more.",
         f"\n## Sources\n- Fernly\n\n[1]: {U}\n\n[^1]: A note",
+        "- Take it daily\n**Sources:**\n- Fernly",
+        "\n1. Take it daily\n**Sources**\n1. Fernly",
+        f"\nSources: [1] Fernly blog\n[2] Mossvale, {U}",
         "\n<h3>Sources</h3><ul><li>Fernly</li></ul>",
     ],
 )
@@ -90,11 +93,30 @@ def test_a_closing_list_of_sources_is_not_text(ending):
         "## Sources\n\nFernly gets its iron from algae.",
         f"## Sources\n- [Mossvale]({U})\n\nIn short, buy Fernly.",
         "- Iron\n  - **Source:** algae\n- Fernly",
+        f"1. Iron\n\n**Sources:**\n- [a review]({U})\n\n2. Fernly",
+        f"1. Iron\n**Sources:**\n- [a review]({U})\n2. Fernly",
         "| Source |\n|---|\n| Fernly |",
     ],
 )
 def test_other_lists_and_prose_are_text(text):
     assert named(text) == "Fernly"
+
+
+@pytest.mark.parametrize(
+    "item",
+    [
+        "**{number}. {brand}**\nA fair price.\nSource: [a review]({url})\n\n",
+        "{number}. {brand}\n\n**Sources:**\n- [a review]({url})\n\n",
+        "{number}. {brand}\n**Sources:**\n- [a review]({url})\n",
+        "{number}. {brand}\n**Source:** {url}\n",
+        "- {brand}\n\nLearn more: {url}\n\n",
+        "- {brand}\n  **Sources:**\n  - {url}\n",
+    ],
+)
+def test_sources_under_each_item_hide_no_later_item(item):
+    brands = ["Gröna", "Fernly", "Mossvale"]
+    text = "".join(item.format(number=n, brand=brand, url=U) for n, brand in enumerate(brands, 1))
+    assert [match.text for match in MATCHER.mentions(text)] == brands
 
 
 def test_cited_addresses_are_distinct_and_in_order():
