@@ -1,7 +1,9 @@
 import pytest
 
+from corrections.models import Change
 from index.models import Alias, Brand, Industry, Question
 from index.slugs import slug_of
+from tests.factories import make_industry, make_window
 
 pytestmark = pytest.mark.django_db
 BRANDS = "industry,name,domain,aliases,except\n"
@@ -119,6 +121,30 @@ def test_a_repeated_question_counts_once(load):
 def test_a_dry_run_writes_nothing(load):
     assert "Brands added: 1" in load(BRANDS + "teas,Fernly,,,\n", flags=["--dry-run"]).out
     assert not Brand.objects.exists()
+
+
+def test_changes_to_a_ranked_industry_go_in_the_public_log(load, client):
+    make_window(make_industry(), {"chatgpt": ["Fernly", "Oakwell", "Fernly"]})
+    edit = BRANDS + "teas,Fernly,,Fern Leaf,Fernly Road\nteas,Oakwell,,,\nmugs,Tarnby,,Tarn Mugs,\n"
+    assert "log of corrections: 1" in load(edit, flags=["--dry-run"]).out
+    assert "longer than 300" in load(edit, flags=["--reason", "x" * 301]).err
+    assert not Change.objects.exists()
+
+    load(edit, flags=["--reason", "It sells as Fern Leaf too."])
+    load(edit)
+    assert list(Change.objects.values_list("brand_name", "lines")) == [
+        (
+            "Fernly",
+            [
+                "“Fern Leaf” now counts as a mention, whatever its capitals.",
+                "It no longer counts inside the words “Fernly Road”.",
+            ],
+        )
+    ]
+    load(BRANDS + "teas,Quillon,,,\n")
+    page = client.get("/corrections/").text
+    assert "It sells as Fern Leaf too." in page
+    assert "updated the catalogue from a file" in page
 
 
 def test_open_is_kept_by_a_later_load(load):

@@ -3,12 +3,19 @@ from typing import Any
 
 from django.conf import settings
 from django.core.management.base import CommandParser
+from django.db import transaction
 
+from corrections.log import change_brands
+from corrections.models import Change
 from index.errors import UserError
 from index.files.catalogue import read_catalogue, starter_files
-from index.loading import load
+from index.loading import Loaded, load
+from index.models import Brand
 from shortlist.management.base import ShortlistCommand
 from shortlist.terminal import count, warn
+
+USUAL_REASON = "The publisher updated the catalogue from a file."
+LONGEST_REASON = Change._meta.get_field("reason").max_length or 0
 
 
 class Command(ShortlistCommand):
@@ -19,6 +26,9 @@ class Command(ShortlistCommand):
         parser.add_argument("--starter", action="store_true", help="the bundled, model-written catalogue")
         parser.add_argument("--open", action="store_true", help="rank every brand, with no store check")
         parser.add_argument("--dry-run", action="store_true", help="say what would change, and write nothing")
+        parser.add_argument(
+            "--reason", default="", metavar="TEXT", help="why, for the public log of changes to brands"
+        )
 
     def handle(self, *args: Any, **options: Any) -> None:
         if options["starter"] and settings.SIMULATED:
@@ -26,12 +36,26 @@ class Command(ShortlistCommand):
         paths = [*(starter_files() if options["starter"] else ()), *options["files"]]
         if not paths:
             raise UserError("Name the files to load, or give --starter.")
-        loaded = load(catalogue=read_catalogue(paths), open=options["open"], dry_run=options["dry_run"])
+        reason = " ".join(options["reason"].split()) or USUAL_REASON
+        if len(reason) > LONGEST_REASON:
+            raise UserError(f"--reason is longer than {LONGEST_REASON} characters.")
+        catalogue = read_catalogue(paths)
+        outcomes: list[Loaded] = []
+        with transaction.atomic():
+            logged = change_brands(
+                brands=Brand.objects.all(),
+                edit=lambda: outcomes.append(load(catalogue=catalogue, open=options["open"])),
+                reason=reason,
+            )
+            transaction.set_rollback(options["dry_run"])
+        (loaded,) = outcomes
         for warning in loaded.warnings:
             warn(warning)
         print(f"Read {count(len(loaded.industries), 'industry')}.")
         for change, number in (+loaded.changes).items():
             print(f"  {change.capitalize()}: {number}")
+        if logged:
+            print(f"  Entries in the public log of corrections: {len(logged)}")
         if options["dry_run"]:
             print("This was a dry run: nothing was written.")
         elif not +loaded.changes:
