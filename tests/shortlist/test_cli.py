@@ -55,6 +55,26 @@ def test_the_defaults_are_safe(shell):
     assert stat.S_IMODE(stored.stat().st_mode) == 0o600
 
 
+def test_the_demo_takes_no_setting_from_outside(shell):
+    (shell.folder / ".env").write_text(
+        "DATABASE_URL=postgresql://outsider@127.0.0.1:1/x\nGEMINI_API_KEY=outsider\n"
+        "SHORTLIST_SMTP_URL=smtp://outsider@127.0.0.1:1\nSHORTLIST_SECRET_KEY=outsider\n"
+    )
+    local = "127.0.0.1:1/outsider"
+    ran = shell(
+        *("diffsettings", "--demo"),
+        REDIS_URL=f"redis://{local}",
+        OPENAI_API_KEY="outsider",
+        OPENAI_COMPATIBLE_BASE_URL=f"http://{local}",
+        SHORTLIST_FETCH_ORIGIN=f"http://{local}",
+        SHORTLIST_SITE_URL=f"http://{local}",
+        SHORTLIST_ALERT_EMAILS="outsider@staff.example",
+        CONTEXT7_API_KEY="outsider",
+    )
+    assert str(shell.folder / "home" / "demo" / "shortlist.sqlite3") in ran.out
+    assert "outsider" not in ran.out
+
+
 def test_a_killed_scan_resumes_without_asking_for_what_is_stored(shell):
     (shell.folder / "teas.toml").write_text(TEAS)
     with Simulator(latency=0.3) as simulator:
