@@ -3,6 +3,7 @@
 from django.utils.dateformat import format as format_date
 
 from index.catalogue_rules import USUAL_QUESTIONS
+from index.method.noise import FALSE_DISCOVERY_RATE
 from index.models import Window
 from index.wording import counted
 
@@ -13,6 +14,16 @@ def dated(window: Window, pattern: str = "j F Y") -> str:
     return f"{day} (run {window.sequence})" if window.sequence > 1 else day
 
 
+def too_few_to_test(question_count: int) -> bool:
+    """Even a gain on every question has a two-sided p of 2 in 2ⁿ."""
+    return FALSE_DISCOVERY_RATE * (1 << question_count) < 2
+
+
+def movement_notices(window: Window) -> list[str]:
+    """What else changed since the window before."""
+    return [each["text"] for each in window.notices if each["kind"] != "held"]
+
+
 def caveats(window: Window, question_count: int) -> list[tuple[str, str]]:
     """What sets a window apart from an ordinary scan, as a label and a sentence each."""
     found = []
@@ -21,5 +32,8 @@ def caveats(window: Window, question_count: int) -> list[tuple[str, str]]:
     if window.open:
         found.append(("Open industry", "Every listed brand is ranked, on Shopify or not."))
     if question_count != USUAL_QUESTIONS:
-        found.append((counted(question_count, "question"), f"The usual number is {USUAL_QUESTIONS}."))
+        sentence = f"The usual number is {USUAL_QUESTIONS}."
+        if too_few_to_test(question_count):
+            sentence += " With so few, even a large change cannot be told from noise."
+        found.append((counted(question_count, "question"), sentence))
     return found + [("Incomplete", each["text"]) for each in window.notices if each["kind"] == "held"]

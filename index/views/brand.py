@@ -12,7 +12,7 @@ from index.pages.history import labels_of, series
 from index.pages.links import with_query
 from index.pages.search import survivor
 from index.pages.standing import standings
-from index.pages.wording import caveats, dated
+from index.pages.wording import caveats, dated, movement_notices
 from index.views.page import Missing, Page, absolute, choice, published_in, show
 from verification.stores import standing_checks
 
@@ -110,7 +110,7 @@ def _in_industry(brand: Brand, history: list[Result]) -> dict[str, Any]:
         "result": result,
         "window": window,
         "caveats": caveats(window, len(grid)),
-        "notices": [each["text"] for each in window.notices if each["kind"] != "held"],
+        "notices": movement_notices(window),
         "by_assistant": [(member, result.by_assistant[member.slug]) for member in evidence.panel],
         "panel": evidence.panel,
         "grid": grid,

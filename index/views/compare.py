@@ -8,7 +8,7 @@ from index.pages.evidence import Evidence
 from index.pages.history import score_chart
 from index.pages.links import with_query
 from index.pages.table import rows_of
-from index.pages.wording import caveats
+from index.pages.wording import caveats, movement_notices
 from index.views.brand import CHART_WINDOWS, find_brand
 from index.views.page import BadParameter, Page, checked, choice, published_in, show
 from index.views.search import standings_now
@@ -63,6 +63,7 @@ def _side_by_side(results: list[Result]) -> dict[str, Any]:
         "panel": evidence.panel,
         "rows": rows_of(results, evidence.panel),
         "caveats": caveats(window, len(evidence.questions)),
+        "notices": movement_notices(window),
         "grid": [
             (
                 asked,

@@ -3,17 +3,17 @@ from dataclasses import dataclass
 from typing import Any
 
 from django.conf import settings
-from django.db.models import Q
+from django.db.models import Exists, OuterRef, Q
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
 from django.views.decorators.http import require_safe
 
 from index.method.names import fold
-from index.models import Brand, Industry, PanelMember, Result, Verdict, Window
+from index.models import Brand, Industry, Listing, PanelMember, Result, Verdict, Window
 from index.pages import table
 from index.pages.history import score_chart
 from index.pages.links import with_query
-from index.pages.wording import dated
+from index.pages.wording import dated, movement_notices
 from index.views.page import (
     BadParameter,
     Missing,
@@ -67,7 +67,9 @@ def _ranking(request: HttpRequest, window: Window, path: str) -> HttpResponse:
     if sort and sort.removeprefix("-") not in orders:
         raise BadParameter(f"The table can be sorted by {listed(list(orders), most=len(orders))}.")
 
-    results = list(window.results.select_related("entry"))
+    # The page of a brand in several industries has to be told which one the reader came from.
+    elsewhere = Listing.objects.filter(brand=OuterRef("entry__brand")).exclude(industry=window.industry)
+    results = list(window.results.select_related("entry").annotate(listed_elsewhere=Exists(elsewhere)))
     everyone = table.rows_of(results, panel, assistant)
     rows = table.matching(everyone, text)
     order = sort or "rank"
@@ -104,7 +106,7 @@ def _ranking(request: HttpRequest, window: Window, path: str) -> HttpResponse:
         previous=context["windows"][at - 1] if at else None,
         shows_movement=bool(at and not member),
         has_incomparable=any(row.result.movement and not row.result.change for row in ranked),
-        notices=[each["text"] for each in window.notices if each["kind"] != "held"],
+        notices=movement_notices(window),
         ranked=ranked,
         unnamed=[row for row in rows if row.score is not None and not row.mentions],
         not_shopify=[row for row in unscored if row.result.entry.verdict == Verdict.NOT_SHOPIFY],

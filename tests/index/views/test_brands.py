@@ -51,6 +51,8 @@ def test_a_brand_in_two_industries_has_a_view_of_each(read, latest):
     make_window(make_industry("tisanes", brands=["Fernly"]), {"chatgpt": ["Fernly", "None", "None"]})
     assert "in Tisanes, with a score of 33.3" in read("/brands/fernly/").text
     assert read("/brands/fernly/?industry=tisanes").row("ChatGPT")[1] == "33.3"
+    assert "/brands/fernly/?industry=tisanes" in read("/industries/tisanes/").links
+    assert {"/brands/fernly/?industry=teas", "/brands/oakwell/"} <= set(read(LATEST).links)
 
 
 def test_a_merged_brand_redirects_to_its_survivor_whose_history_includes_it(read, client, latest):
@@ -78,6 +80,7 @@ def test_brands_are_compared_question_by_question(read, latest, query):
     page = read(f"/compare/?{query}")
     assert page.row("Which tea suits need 1?") == ["Which tea suits need 1?", "1", "2"]
     assert page.row("Oakwell")[2].startswith("57.9")
+    assert "model changed from model-1 to model-2" in page.text
 
 
 def test_brands_of_different_industries_are_not_compared(read, latest):
@@ -102,6 +105,21 @@ def test_search_says_why_each_brand_is_missing(read, latest):
         text = read(f"/search/?q={query}").text
         assert state in text, query
         assert step in text, query
+
+
+def test_each_next_step_opens_the_form_filled_in(read, latest):
+    Brand.objects.create(slug="stray", name="Stray")
+    for address, name, kind in [
+        ("/search/?q=quietcup", "Quietcup", "alias"),
+        ("/search/?q=brightleaf", "Brightleaf", "verdict"),
+        ("/search/?q=duskpetal", "Duskpetal", "domain"),
+        ("/search/?q=stray", "Stray", "brand"),
+        ("/search/?q=zzyzx", None, "brand"),
+        ("/brands/fernly/", "Fernly", "verdict"),
+    ]:
+        form = read(next(link for link in read(address).links if link.startswith("/corrections/?")))
+        assert form.all("input", name="brand_name")[0].get("value") == name, address
+        assert [each["value"] for each in form.all("input", name="kind") if "checked" in each] == [kind]
 
 
 def test_search_takes_names_aliases_domains_and_typos(read, latest):

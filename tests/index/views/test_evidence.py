@@ -76,6 +76,11 @@ def test_one_answer_is_no_agreement(read, latest, question_ids):
     read(f"{LATEST}answers/{question_ids[-1]}/gemini/", 404)
 
 
+def test_an_assistant_without_sources_is_said_to_have_none_recorded(read, db):
+    make_window(make_industry(), {"chatgpt": ["Fernly"] * 3})
+    assert "No source was recorded in 3 answers" in read(f"{TEAS}sources/").text
+
+
 def test_sources_count_answers_by_the_credited_domain(read, db):
     redirect = {"url": "https://redirect.example/1", "title": "fernly.example", "domain": "fernly.example"}
     answers = {"chatgpt": ["Fernly"] * 3, "gemini": ["Fernly"] * 3}

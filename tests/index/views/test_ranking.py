@@ -31,6 +31,20 @@ def test_movement_within_noise_is_grey_and_stands_beside_notices(read, latest):
     assert "ChatGPT’s model changed from model-1 to model-2." in page.text
 
 
+def test_a_move_opens_the_answers_of_the_window_before(read, latest):
+    earlier = [link for link in read(TEAS).links if link.startswith(f"{FIRST}answers/?brand=wren")]
+    assert "2 of 20 answers name Wren & Alder" in read(earlier[0]).text
+
+
+@pytest.mark.parametrize(("questions", "change"), [(4, "noise"), (5, "up")])
+def test_it_says_when_there_are_too_few_questions_for_any_change_to_be_real(read, questions, change):
+    industry = make_industry(brands=["Fernly"], questions=questions)
+    make_window(industry, {"chatgpt": ["None"] * questions})
+    window = make_window(industry, {"chatgpt": ["Fernly"] * questions})
+    assert window.results.get().change == change
+    assert ("cannot be told from noise" in read(TEAS).text) == (change == "noise")
+
+
 def test_a_brand_with_a_new_alias_is_not_said_to_be_within_noise(read):
     industry = make_industry()
     make_window(industry, {"chatgpt": ["Fernly", "Fernly", "Oakwell"]})

@@ -87,6 +87,7 @@ def test_a_simulated_import_says_so_on_a_real_site(read):
         text = read(address).text
         assert "Simulated" in text, address
         assert "Imported" in text, address
+    assert "they may come from an app" in read("/methodology/").text
 
 
 def test_every_page_is_dated_described_and_the_same_for_everyone(client, latest):
