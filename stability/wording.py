@@ -73,9 +73,11 @@ def drift_sentence(drift: Data | None) -> str:
         )
     near = "a day or two" if drift["near_days"] == NEAR_DAYS else f"up to {drift['near_days']} days"
     lists = "Shortlists" if drift["measure"] == "shortlist" else "Names"
+    is_backwards = drift["verdict"] == "real change" and drift["difference"] > 0
+    doubt = " Drift would make them less alike, not more, so this may be chance." if is_backwards else ""
     return (
         f"{lists} repeat {in_100(drift['far']['rate'])} times in 100 after {FAR_DAYS} days or more,"
-        f" against {in_100(drift['near']['rate'])} after {near}."
+        f" against {in_100(drift['near']['rate'])} after {near}.{doubt}"
     )
 
 

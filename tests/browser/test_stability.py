@@ -29,6 +29,8 @@ def test_the_pages_fit_and_pass_axe(labelled, open_page, violations):
             page.evaluate("document.querySelectorAll('main details').forEach(each => each.open = true)")
             assert page.evaluate("document.documentElement.scrollWidth") == width, path
             assert violations(page) == []
+        page.goto(PUBLIC[0])
+        assert len({tab.bounding_box()["y"] for tab in page.locator(".tabs a").all()}) == 1
 
     page = open_page(java_script_enabled=False)
     page.goto("/industries/teas/")

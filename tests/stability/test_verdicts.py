@@ -7,6 +7,7 @@ from stability.analysis.bootstrap import Estimate
 from stability.analysis.records import Margins
 from stability.analysis.report import analyse
 from stability.analysis.verdicts import Above, NoDrift, alone, holm
+from stability.wording import drift_sentence
 from tests.stability.waves import WEEKLY, answer, drift_verdicts, simulated
 
 
@@ -45,6 +46,17 @@ def test_a_change_that_only_the_narrow_interval_shows_is_inconclusive():
     test = alone(NoDrift(0.05), spread(-0.097, 0.003))
     assert (test["verdict"], test["level"]) == ("inconclusive", pytest.approx(0.988, abs=0.001))
     assert test["low"] < 0 < test["high"]
+
+
+def test_a_change_towards_more_alike_is_put_in_doubt():
+    answers = [
+        answer(brands, day, question=str(n))
+        for n in range(10)
+        for brands, day in (("A", 0), ("B", 1), ("A", 27))
+    ]
+    drift = of(answers)["drift"]
+    assert (drift["verdict"], drift["difference"]) == ("real change", 1)
+    assert drift_sentence(drift).endswith("so this may be chance.")
 
 
 def test_weekly_windows_are_near_at_seven_days():
