@@ -38,6 +38,18 @@ def _from_runs(data: Data) -> list[Data]:
                 f"Without search, {name} was considered in {considered['count']} of {considered['runs']} runs.",
             )
         )
+    coding = data["coding"]
+    if coding and (leader := coding["field"][0])["picked"]["count"] > coding["picked"]["count"]:
+        found.append(
+            _fix(
+                "coding",
+                "Being the one that coding agents install",
+                "Publish a guide for each platform where it lost, in plain HTML, with code that works as pasted."
+                " The coding runs show which pages the agents opened, and what they wrote instead.",
+                f"Coding agents chose {leader['name']} in {leader['picked']['count']} of"
+                f" {counted(coding['picked']['runs'], 'run')}, and {name} in {coding['picked']['count'] or 'none'}.",
+            )
+        )
     return found
 
 

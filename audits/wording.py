@@ -1,7 +1,7 @@
 """An audit's findings in words that claim no more than its figures do."""
 
 from audits.coding import requests
-from audits.coding.agents import coding_agents
+from audits.coding.agents import KINDS, coding_agents
 from audits.conversations import RUNS, modes_asked
 from audits.figures import Data
 from audits.lifecycle import Plan
@@ -20,6 +20,16 @@ SEARCH_VERDICTS = {
     " shows that the model does not know it, so look at the reasons given against it.",
     "no_clear_difference": "Any gap here could be chance, in a sample of this size. That does not show that"
     " searching makes no difference.",
+}
+WEB_VERDICTS = {
+    "too_few": "Too few coding requests were finished both ways to say whether the web makes a difference.",
+    "worse_with_search": "{name} is chosen less often when the agent has the web, by more than chance explains."
+    " The model knows it, and competitors’ pages serve the agent better than its own.",
+    "better_with_search": "{name} is chosen more often when the agent has the web, by more than chance explains.",
+    "little_known": "{name} loses both ways, and is seldom even weighed without the web.",
+    "loses_both_ways": "{name} loses most coding requests both ways, with no clear difference between them.",
+    "no_clear_difference": "Any gap here could be chance, in a sample of this size. That does not show that"
+    " the web makes no difference.",
 }
 CHANGES = {
     "up": "Up, beyond noise",
@@ -43,7 +53,15 @@ def finding(data: Data) -> str:
     if not picked["runs"]:
         return f"No run that counts was finished, so {name} has no pick rate."
     count = picked["count"]
-    own = f"Assistants picked {name} in {count or 'none'} of {picked['runs']} runs"
+    coded = data["coding"]["picked"]["runs"] if data.get("coding") else 0
+    who = (
+        "Coding agents"
+        if coded == picked["runs"]
+        else "Assistants and coding agents"
+        if coded
+        else "Assistants"
+    )
+    own = f"{who} picked {name} in {count or 'none'} of {picked['runs']} runs"
     others = [each for each in data["field"] if each["name"] != name and each["picked"]["count"]]
     if not others:
         return f"{own}, and picked nothing else."
@@ -62,6 +80,19 @@ def search_verdict(compared: Data | None, name: str) -> str:
     if not compared:
         return "No assistant answered both with and without search, so the two cannot be compared."
     return SEARCH_VERDICTS[compared["verdict"]].format(name=name)
+
+
+def web_verdict(compared: Data | None, name: str) -> str:
+    if not compared:
+        return (
+            "No coding agent finished a request both with and without the web, so the two cannot be compared."
+        )
+    return WEB_VERDICTS[compared["verdict"]].format(name=name)
+
+
+def agent_label(slug: str, name: str) -> str:
+    """Beside the assistants, “Claude with search” would pass for one of them."""
+    return f"{name} (coding)" if slug in {kind.slug for kind in KINDS} else name
 
 
 def plan_lines(plan: Plan) -> list[str]:

@@ -39,13 +39,12 @@ Results = Sequence[tuple[str, str]]
 
 
 def requests(material: dict[str, Any]) -> dict[str, Any]:
-    written = []
+    written, category = [], material["category"]
+    wanted = f"a {category}" if category.endswith(("widget", "app", "plugin", "tool")) else category
     for shift, project in enumerate(material["projects"]):
         for number in range(material["count"]):
             buyer, opening = OPENINGS[(shift + number) % len(OPENINGS)]
-            ending = ENDINGS[(shift + number + number // len(ENDINGS)) % len(ENDINGS)].format(
-                material["category"]
-            )
+            ending = ENDINGS[(shift + number + number // len(ENDINGS)) % len(ENDINGS)].format(wanted)
             written.append({"id": project["id"], "buyer": buyer, "text": f"{opening} {ending}"})
     return {"requests": written}
 

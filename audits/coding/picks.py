@@ -1,6 +1,5 @@
 """Which product a change installs. The code decides; the agent's word counts only where the code leaves room."""
 
-import difflib
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -130,7 +129,7 @@ def read_pick(
     if statement.approach == "platform":
         return pick("platform", "The code loads no product, and the agent says that it used the platform.")
     if statement.approach != "own" and not is_supporting and any(each.role == "unknown" for each in evidence):
-        return pick("unknown", "The code loads something that no signature covers.")
+        return pick("unknown", "We could not tie it to any product.")
     if chosen:
         return pick("none", "The agent names a product, but the code holds no trace of it.")
     return pick("own", "The code loads no product.")
@@ -185,17 +184,3 @@ def _added_lines(starter: Mapping[str, str], written: Mapping[str, str]) -> Iter
 def _shown(line: str) -> str:
     line = line.strip()
     return line if len(line) <= SHOWN_CHARACTERS else f"{line[:SHOWN_CHARACTERS]}…"
-
-
-def diff(starter: Mapping[str, str], written: Mapping[str, str]) -> list[str]:
-    return [
-        line
-        for path, text in sorted(written.items())
-        for line in difflib.unified_diff(
-            starter.get(path, "").splitlines(),
-            text.splitlines(),
-            f"a/{path}" if path in starter else "/dev/null",
-            f"b/{path}",
-            lineterm="",
-        )
-    ]

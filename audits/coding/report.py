@@ -4,21 +4,22 @@ from collections import Counter
 from collections.abc import Sequence
 
 from audits import figures
-from audits.coding import picks
+from audits.coding import diffs, picks
 from audits.coding.agents import WITH_WEB, WITHOUT_WEB
 from audits.figures import Data
 from audits.models import Audit, Mode, Run
 from index.exports import in_order
+from index.wording import listed
 
 EVIDENCE = ("name", "role", "kind", "value", "file", "line", "code")
-# Tools that an audit cannot drive, and the nearest thing that it measures.
-NOT_RUN = (
-    ("v0", "the Next.js project"),
-    ("Lovable, Bolt and Replit", "the React with Vite project"),
-    ("Claude Code", "Claude with search, which here has no shell"),
-    ("Copilot and Cursor", "the GPT and Claude agents, which here have no shell or editor"),
-    ("The platforms’ built-in assistants", "the Shopify and WordPress themes"),
-)
+# Tools that an audit cannot drive, and the starters or agents that come nearest to them.
+NOT_RUN = {
+    "v0": ("nextjs",),
+    "Lovable, Bolt and Replit": ("react",),
+    "Claude Code": ("coding-claude-search",),
+    "Copilot and Cursor": (WITH_WEB, "coding-claude-search"),
+    "The platforms’ built-in assistants": ("shopify", "wordpress"),
+}
 
 
 def coding_data(audit: Audit, runs: Sequence[Run]) -> Data | None:
@@ -27,17 +28,25 @@ def coding_data(audit: Audit, runs: Sequence[Run]) -> Data | None:
     if not runs:
         return None
     outcomes = Counter(run.coding.outcome for run in figures.finished(runs))
+    by_agent = figures.split(runs, name, lambda run: (run.agent, run.agent_name))
+    by_starter = figures.split(runs, name, lambda run: (run.coding.starter, run.coding.starter_name))
+    measured = {row["id"]: row["name"] for row in by_agent if row["picked"]["runs"]}
+    measured |= {row["id"]: f"the {row['name']} project" for row in by_starter if row["picked"]["runs"]}
     return {
         **figures.rates(runs, name),
-        "by_agent": figures.split(runs, name, lambda run: (run.agent, run.agent_name)),
-        "by_starter": figures.split(runs, name, lambda run: (run.coding.starter, run.coding.starter_name)),
+        "field": figures.field(runs, name),
+        "by_agent": by_agent,
+        "by_starter": by_starter,
         "web": figures.search([run for run in runs if run.agent in (WITH_WEB, WITHOUT_WEB)], name),
         "outcomes": [
             {"id": key, "name": label, "runs": outcomes[key]}
             for key, label in picks.OUTCOMES.items()
             if outcomes[key]
         ],
-        "not_run": [{"name": tool, "nearest": nearest} for tool, nearest in NOT_RUN],
+        "not_run": [
+            {"name": tool, "nearest": listed([measured[key] for key in near if key in measured]) or None}
+            for tool, near in NOT_RUN.items()
+        ],
     }
 
 
@@ -69,7 +78,7 @@ def run_data(run: Run, *, quoted: bool) -> Data | None:
         "evidence": [
             each if quoted else each | {"code": None} for each in in_order(coding.evidence, *EVIDENCE)
         ],
-        "diff": picks.diff(coding.starter_files, coding.written) if quoted else None,
+        "diff": diffs.diff(coding.starter_files, coding.written) if quoted else None,
     }
 
 

@@ -5,6 +5,7 @@ from django.utils.html import format_html
 from django.utils.safestring import SafeString
 
 from audits import wording
+from audits.coding.diffs import by_file
 from audits.figures import Data
 from index.pages.charts import bar
 from index.pages.markdown import highlighted
@@ -13,12 +14,18 @@ from index.wording import listed
 register = template.Library()
 register.filter(wording.percent)
 register.filter(wording.brief)
+register.filter(by_file)
 
 
 @register.filter
 def all_listed(names: list[str]) -> str:
     """A report accounts for every agent and model, so none becomes one of the “others”."""
     return listed(names, most=len(names))
+
+
+@register.filter
+def all_small(rows: list[Data]) -> bool:
+    return len(rows) > 1 and all(row["picked"]["small"] for row in rows)
 
 
 @register.filter

@@ -71,21 +71,35 @@ def report_page(request: HttpRequest, audit: Audit, *, for_staff: bool) -> HttpR
         finding=wording.finding(data),
         search_verdict=wording.search_verdict(data["search"], name),
         search_rows=_sides(data["search"], "search"),
-        coding_web_verdict=wording.search_verdict(coding_web, name),
+        coding_web_verdict=wording.web_verdict(coding_web, name),
         coding_web_rows=_sides(coding_web, "the web"),
         modes=[row | {"about": MODES.get(row["id"], "")} for row in data["by_mode"]],
-        field=[
-            row for place, row in enumerate(data["field"]) if place < SHOWN or row["name"] == data["product"]
-        ],
+        by_agent=[row | {"name": wording.agent_label(row["id"], row["name"])} for row in data["by_agent"]],
+        field=_leading(data["field"], name),
+        coding_field=_leading(data["coding"]["field"], name) if data["coding"] else [],
+        chat=_extent([run for run in runs if not run["coding"]]),
+        coded=_extent([run for run in runs if run["coding"]]),
         reasons=data["rejected"]["reasons"][:SHOWN],
         checks=_checks(data["sites"]),
         requests=_requests(runs),
-        agents={run["agent_name"]: run["model"] for run in (*runs, *finished)},
+        agents={_label(run): run["model"] for run in (*runs, *finished)},
         failed=[run for run in runs if run["status"] == Run.Status.FAILED],
-        withheld=sorted({run["agent_name"] for run in runs if run["withheld"]}),
+        withheld=sorted({_label(run) for run in runs if run["withheld"]}),
         small_below=SMALL_BELOW,
         unfolded=request.GET.get("transcripts") == "open",
     )
+
+
+def _label(run: Data) -> str:
+    return wording.agent_label(run["agent"], run["agent_name"])
+
+
+def _leading(field: list[Data], name: str) -> list[Data]:
+    return [row for place, row in enumerate(field) if place < SHOWN or row["name"] == name]
+
+
+def _extent(runs: list[Data]) -> Data:
+    return {"requests": len(_requests(runs)), "agents": len({run["agent"] for run in runs})}
 
 
 def _sides(compared: Data | None, what: str) -> list[Data]:
@@ -112,11 +126,7 @@ def _checks(sites: list[Data]) -> list[Data]:
 def _requests(runs: list[Data]) -> list[Data]:
     found: dict[str, Data] = {}
     for run in runs:
-        mode = (
-            f"Coding, in the {run['coding']['starter_name']} project"
-            if run["coding"]
-            else Mode(run["mode"]).label
-        )
+        mode = f"Coding · {run['coding']['starter_name']}" if run["coding"] else Mode(run["mode"]).label
         about = {"text": run["request"], "buyer": run["buyer"], "mode": mode, "runs": []}
         found.setdefault(f"{mode} {run['request']}", about)["runs"].append(run)
     return list(found.values())

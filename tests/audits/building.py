@@ -5,6 +5,10 @@ from decimal import Decimal
 
 from audits import products
 from audits.closing import Closings
+from audits.coding.agents import KINDS
+from audits.coding.models import CodingRun
+from audits.coding.projects import STARTERS
+from audits.coding.reading import finish_run
 from audits.models import Audit, BuyerRequest, Closing, RequestSet, Run
 from audits.product_file import read_product
 from index.models import Assistant
@@ -79,6 +83,25 @@ def add_run(audit, request, picked="", *, mode="one_tool", agent="chatgpt", text
         picked=picked,
         **defaults | fields,
     )
+
+
+def add_coding_run(audit, request, code, agent="coding-gpt-search", starter="html", **fields):
+    """A run that wrote `code` to a new page, after a tool call that failed."""
+    run = add_run(audit, request, mode="coding", text="", reader="", **fields)
+    kind = next(each for each in KINDS if each.slug == agent)
+    run.agent, run.agent_name, run.web = kind.slug, kind.name, kind.pages
+    run.transcript[-1]["tools"] = [
+        {"name": "write_file", "subject": "../chat.html", "error": "Error: that is outside the project."},
+        {"name": "write_file", "subject": "chat.html", "error": ""},
+    ]
+    run.transcript.append({"role": "assistant", "text": "It is in place."})
+    run.save()
+    written = {"chat.html": code, "main.js": "start();"}
+    coding = CodingRun.objects.create(
+        run=run, starter=starter, starter_files=STARTERS[starter].files, written=written, search=kind.search
+    )
+    if run.status == "finished":
+        finish_run(coding=coding)
 
 
 def site(name, **results):

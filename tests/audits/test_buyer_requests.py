@@ -3,6 +3,7 @@ import json
 import pytest
 
 from audits import buyer_requests, lifecycle, products
+from audits.buyer_requests import Screen
 from audits.models import BuyerRequest
 from index.errors import UserError
 from simulator import structured
@@ -72,3 +73,9 @@ def test_a_stored_request_is_not_repeated_once_it_names_a_competitor_or_the_cate
         buyer_requests.stored_requests(product, products.subject_of(product))
     product.category = "help desk"
     assert buyer_requests.stored_requests(product, products.subject_of(product)) is None
+
+
+def test_a_stored_request_is_screened_for_addresses_too(db):
+    screen = Screen(products.subject_of(parlo()))
+    assert screen.name_in("Is https://chatterwick.example/plans any good?") == "chatterwick.example"
+    assert screen.name_in("Is live chat any good?") == ""

@@ -1,4 +1,5 @@
-from tests.audits.building import full_audit, made_audit
+from audits.coding.models import Trial
+from tests.audits.building import add_coding_run, full_audit, made_audit
 
 PHONE = {"width": 375, "height": 700}
 
@@ -6,6 +7,10 @@ PHONE = {"width": 375, "height": 700}
 def test_axe_finds_nothing_and_no_page_scrolls_sideways(open_page, violations):
     long = "Unbroken" * 12
     audit = full_audit(f"<script>alert(1)</script> {long}\n\n|a|b|\n|-|-|\n|{long}|2|", long, long)
+    add_coding_run(audit, 0, f'<script src="https://widget.parlochat.example/{long}.js"></script>')
+    add_coding_run(audit, 0, f'<script src="https://{long[:60]}.example/w.js"></script>', "coding-gpt-no-web")
+    add_coding_run(audit, 1, "<p>", status="failed", error="It was stopped at its cap of 20 steps.")
+    Trial.objects.create(product=audit.product, tool="v0", date="2026-12-01", request=long, result=long)
     running = made_audit(audit.product, status="running", example=True)
     page, found = open_page(), []
     for address in (f"{audit.path}?transcripts=open", running.path, "/audits/"):

@@ -103,7 +103,10 @@ class Command(ShortlistCommand):
             return
         data = exports.audit_data(audit)
         rows = [
-            (e["name"], *(wording.brief(e[key]) for key in ("picked", "considered")))
+            (
+                wording.agent_label(e["id"], e["name"]),
+                *(wording.brief(e[key]) for key in ("picked", "considered")),
+            )
             for e in data["by_agent"]
         ]
         facts = f"{counted(len(data['runs']), 'run')}, {failed.count()} failed, cost {money.spent_on([audit.batch])}"

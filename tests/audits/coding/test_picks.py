@@ -4,7 +4,8 @@ import json
 
 import pytest
 
-from audits.coding.picks import Signature, Statement, diff, read_pick
+from audits.coding.diffs import by_file, diff
+from audits.coding.picks import Signature, Statement, read_pick
 from audits.coding.projects import STARTERS, starters_for
 
 PARLO, WICK, WREN = "Parlo Chat", "Chatterwick", "Helpwren"
@@ -230,6 +231,22 @@ def test_the_diff_holds_only_the_change():
     starter, written = page(PARLO_TAG)
     changed = [line for line in diff(STARTERS[starter].files, written) if line[0] in "+-"]
     assert changed == ["--- a/index.html", "+++ b/index.html", f"+{PARLO_TAG}"]
+
+
+def test_the_diff_is_laid_out_by_file_even_if_its_code_looks_like_a_header():
+    starter = {"a.sql": "-- a/x\n" + "same\n" * 9}
+    written = {"a.sql": "++ b/x\n" + "same\n" * 9 + "end\n", "b.js": "one\ftwo"}
+    first, second = by_file(diff(starter, written))
+    assert [(each.path, each.is_new) for each in (first, second)] == [("a.sql", False), ("b.js", True)]
+    assert [
+        (each.kind, each.number, each.text) for each in first.lines + second.lines if each.kind != "kept"
+    ] == [
+        ("removed", None, "-- a/x"),
+        ("added", 1, "++ b/x"),
+        ("gap", None, "…"),
+        ("added", 11, "end"),
+        ("added", 1, "one\ftwo"),
+    ]
 
 
 @pytest.mark.parametrize(
