@@ -37,7 +37,7 @@ def askable() -> list[Assistant]:
 
 def choose_panel(industry: Industry, named: Sequence[str] = ()) -> list[Assistant]:
     if named:
-        return [_named(slug) for slug in dict.fromkeys(named)]
+        return list(dict.fromkeys(map(_named, named)))
     panel = askable()
     enabled = Assistant.objects.filter(enabled=True, provider__in=PROVIDERS)
     if not panel:

@@ -216,6 +216,12 @@ def test_a_first_window_takes_the_assistants_with_keys_and_a_later_one_keeps_the
     assert command("scan", "teas", "--dry-run").code == 0
 
 
+def test_an_assistant_named_twice_is_asked_once(teas, command):
+    teas()
+    assert command("scan", "teas", "--assistants", "ChatGPT,chatgpt", "--yes").code == 0
+    assert [each["slug"] for each in exported(command)["assistants"]] == ["chatgpt"]
+
+
 def test_no_key_is_one_clear_message(teas, command, settings):
     teas()
     settings.VENDOR_KEYS = dict.fromkeys(settings.VENDOR_KEYS, "")
