@@ -19,6 +19,7 @@ from index.method import matching
 from index.method.names import fold
 from index.models import Brand, Industry, Listing
 from index.slugs import slug_of, title_of
+from index.wording import counted
 
 
 @dataclass
@@ -78,18 +79,18 @@ class _Load:
         industry = self.industry(text)
         self.update(
             industry,
-            counted=not is_new,
+            is_change=not is_new,
             name=row.name,
             description=row.description or industry.description,
             open=self.open or (industry.open if row.open is None else row.open),
             simulated=row.simulated or industry.simulated,
         )
 
-    def update(self, industry: Industry, *, counted: bool = True, **values: object) -> None:
+    def update(self, industry: Industry, *, is_change: bool = True, **values: object) -> None:
         if changed := {name: value for name, value in values.items() if getattr(industry, name) != value}:
             Industry.objects.filter(pk=industry.pk).update(**changed)
             industry.refresh_from_db()
-            self.loaded.changes["industries updated"] += counted
+            self.loaded.changes["industries updated"] += is_change
 
     def add_brand(self, row: BrandRow) -> None:
         industry, changes = self.industry(row.industry), self.loaded.changes
@@ -129,11 +130,18 @@ class _Load:
                     f"{row.where} repeats {self.question_rows[key]}, and counts once."
                 )
             self.question_rows.setdefault(key, row.where)
+        before = industry.current_questions()
         if version := set_questions(industry=industry, questions=[(row.text, row.form) for row in rows]):
             self.loaded.changes["question sets added"] += 1
+            if before and (lost := set(before.questions()) - set(version.questions())):
+                self.loaded.warnings.append(
+                    f"{industry.slug} loses {counted(len(lost), 'question')} that it had: a load replaces them"
+                    " all. To add questions, list the old ones too."
+                )
             if (count := version.items.count()) != USUAL_QUESTIONS:
                 self.loaded.warnings.append(
-                    f"{industry.slug} has {count} questions, not the usual {USUAL_QUESTIONS}. Its pages will say so."
+                    f"{industry.slug} has {counted(count, 'question')}, not the usual {USUAL_QUESTIONS}."
+                    " Its pages will say so."
                 )
 
     def check(self) -> None:

@@ -41,6 +41,8 @@ def read_catalogue(paths: Iterable[Path]) -> Catalogue:
             with problems.gathering():
                 if path.suffix.lower() == ".toml":
                     read_industry(path, catalogue, problems)
+                elif path.suffix.lower() in (".jsonl", ".ndjson"):
+                    problems.add(str(path), "JSON Lines is for answers, which `shortlist ingest` takes.")
                 else:
                     _read_rows(path, catalogue, problems)
     return catalogue

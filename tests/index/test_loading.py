@@ -113,6 +113,19 @@ def test_edited_questions_make_a_version_and_the_others_keep_their_identity(load
     assert second.questions()[0] == kept
 
 
+def test_a_load_that_drops_questions_says_so(load):
+    load(questions("Best?", "Cheapest?"))
+    assert "loses" not in load(questions("Best?", "Cheapest?", "Greenest?")).err
+    warnings = load(questions("Strongest?")).err
+    assert "teas loses 3 questions" in warnings
+    assert "teas has 1 question," in warnings
+
+
+def test_answers_given_to_load_are_sent_to_ingest(command, tmp_path):
+    (tmp_path / "answers.jsonl").write_text('{"industry": "teas", "question": "Best?"}')
+    assert "`shortlist ingest`" in command("load", tmp_path / "answers.jsonl").err
+
+
 def test_a_repeated_question_counts_once(load):
     assert "row 3 repeats" in load(questions("Best tea?", "best tea?")).err
     assert Question.objects.count() == 1
