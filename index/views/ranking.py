@@ -95,6 +95,7 @@ def _ranking(request: HttpRequest, window: Window, path: str) -> HttpResponse:
         headline=headline,
         asked=asked,
         close_behind=_close_behind(results),
+        unranked_ahead=_unranked_ahead(results),
         panel=panel,
         member=member,
         answer_count=(member or window).answer_count,
@@ -145,6 +146,12 @@ def _close_behind(results: Sequence[Result]) -> str:
     """The brands behind the leader whose rank interval reaches first place."""
     close = [each for each in results if each.rank_interval and each.rank_interval[0] == 1 and each.rank != 1]
     return listed([each.entry.name for each in close], most=3, joint="or")
+
+
+def _unranked_ahead(results: Sequence[Result]) -> str:
+    """The brands that get no rank although more answers named them than the leader."""
+    lead = next((each.mentions for each in results if each.rank == 1), None)
+    return listed([each.entry.name for each in results if lead and each.mentions > lead], most=3)
 
 
 def _dataset(window: Window, description: str, results: Sequence[Result]) -> dict[str, Any]:

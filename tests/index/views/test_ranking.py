@@ -18,6 +18,16 @@ def test_it_opens_with_a_sentence_and_its_date(read, latest):
     assert "Teas · 9 March 2026 Named in 16 of 19 answers, Fernly leads" in read(TEAS).text
 
 
+@pytest.mark.parametrize(("last", "is_ahead"), [("Oakwell", True), ("Fernly", False)])
+def test_the_opening_admits_an_unranked_brand_that_was_named_more(read, last, is_ahead):
+    answers = {"chatgpt": ["Fernly", "Oakwell", last]}
+    make_window(make_industry(), answers, verdicts={"Oakwell": "not_shopify"})
+    text = read(TEAS).text
+    assert "Fernly leads" in text
+    assert "and ranked the Shopify stores." in text
+    assert ("Outside the ranking, Oakwell came up more often" in text) == is_ahead
+
+
 def test_a_row_holds_the_published_figures(read, latest):
     low, high = latest.results.get(entry__slug="oakwell").interval
     row = read(TEAS).row("Oakwell")
