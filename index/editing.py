@@ -7,7 +7,7 @@ from index.catalogue_rules import check_brand
 from index.errors import UserError
 from index.method import matching
 from index.method.names import fold
-from index.models import Brand
+from index.models import Brand, ExceptionPhrase
 
 
 def _current(brand: Brand) -> Brand:
@@ -33,11 +33,31 @@ def _except(brand: Brand, text: str) -> bool:
     return True
 
 
+def _cancelling(brand: Brand) -> list[ExceptionPhrase]:
+    """Its exceptions that are a whole name of its own, which then never counts."""
+    names = {fold(alias.text) for alias in brand.rules().aliases}
+    return [each for each in brand.exceptions.all() if fold(each.text) in names]
+
+
+def _let_names_count(brand: Brand) -> None:
+    """Words that were excepted as somebody else's have become the brand's own name."""
+    for exception in _cancelling(brand):
+        exception.delete()
+
+
+def check_exceptions(brand: Brand) -> None:
+    if found := _cancelling(brand):
+        raise UserError(
+            f"“{found[0]}” is a name of {brand}. An exception needs the words around the name too."
+        )
+
+
 @transaction.atomic
 def add_alias(*, brand: Brand, text: str) -> None:
     brand = _current(brand)
     if not _learn(brand, matching.Alias(text)):
         raise UserError(f"“{text}” already counts as {brand}.")
+    _let_names_count(brand)
     check_brand(brand)
 
 
@@ -45,13 +65,12 @@ def add_alias(*, brand: Brand, text: str) -> None:
 def add_exception(*, brand: Brand, text: str) -> None:
     brand = _current(brand)
     names = brand.rules().aliases
-    if fold(text) in (fold(name.text) for name in names):
-        raise UserError(f"“{text}” is a name of {brand}. An exception needs the words around the name too.")
     in_any_case = matching.BrandRules(brand.slug, tuple(matching.Alias(name.text, False) for name in names))
     if not matching.Matcher([in_any_case]).mentions(text):
         raise UserError(f"“{text}” holds no name of {brand}, so it would change nothing.")
     if not _except(brand, text):
         raise UserError(f"“{text}” is already an exception of {brand}.")
+    check_exceptions(brand)
 
 
 @transaction.atomic
@@ -68,6 +87,7 @@ def rename(*, brand: Brand, name: str, case_sensitive: bool | None = None) -> No
         promoted.delete()
     brand.save()
     _learn(brand, old)
+    _let_names_count(brand)
     check_brand(brand)
 
 
@@ -105,12 +125,16 @@ def merge(*, brands: list[Brand], into: Brand) -> None:
             survivor.confirmed_phrases.get_or_create(text=phrase.text)
         for rows in (brand.aliases, brand.exceptions, brand.listings, brand.confirmed_phrases):
             rows.all().delete()
-        if brand.domain and not survivor.domain:
-            survivor.domain = brand.domain
-            survivor.save()
+        survivor.domain = survivor.domain or brand.domain
+        # An override speaks of a store, so it holds for as long as the domain does.
+        if survivor.domain == brand.domain and not survivor.verdict_override:
+            survivor.verdict_override = brand.verdict_override
+            survivor.override_reason = brand.override_reason
+        survivor.save()
         # A roster reads only one step of `absorbed`, so no chain may form.
         Brand.objects.filter(pk=brand.pk).update(merged_into=survivor)
         brand.absorbed.update(merged_into=survivor)
         history.note(brand, f"Merged into “{survivor}” ({survivor.slug}).")
         history.note(survivor, f"“{brand}” ({brand.slug}) was merged into it.")
+    _let_names_count(survivor)
     check_brand(survivor)

@@ -117,7 +117,9 @@ class BrandAdmin(Recorded, ActionButtons[Brand], CheckedAdmin[Brand]):
             save_inlines(request, form, formsets, change)
             if renamed:
                 editing.rename(brand=brand, name=brand.name, case_sensitive=brand.case_sensitive)
-            check_brand(Brand.objects.get(pk=brand.pk))
+            saved = Brand.objects.get(pk=brand.pk)
+            check_brand(saved)
+            editing.check_exceptions(saved)
 
         overridden = brand.verdict_override and {"verdict_override", "override_reason"} & set(
             form.changed_data

@@ -158,6 +158,40 @@ def test_a_merge_keeps_movement_and_the_old_address(editor, client):
     assert (moved.status_code, moved["Location"]) == (301, "/brands/fernly/")
 
 
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda: editing.merge(brands=[brand("fern")], into=brand("fern-labs")),
+        lambda: editing.merge(brands=[brand("fern-labs")], into=brand("fern")),
+        lambda: editing.add_alias(brand=brand("fern"), text="Fern Works"),
+        lambda: editing.rename(brand=brand("fern"), name="Fern Works"),
+    ],
+)
+def test_an_exception_goes_when_it_becomes_a_name(change):
+    teas = make_industry(brands=["Fern", "Fern Labs"])
+    for text in ("fern labs", "fern works"):
+        editing.add_exception(brand=brand("fern"), text=text)
+    change()
+    window = make_window(teas, {"chatgpt": ["Try Fern Labs.", "Try Fern Works."]})
+    assert sum(window.results.values_list("mentions", flat=True)) == window.roster.count()
+
+
+def test_a_brands_page_refuses_its_own_name_as_an_exception(editor, teas):
+    page = edit_brand(editor, "fernly", {"exceptions-0-text": "FERNLY"})
+    assert "“FERNLY” is a name of Fernly" in page.text
+    assert not brand("fernly").exceptions.exists()
+
+
+@pytest.mark.parametrize(
+    ("domain", "override"), [("", "shopify"), ("oakwell.example", "shopify"), ("fernly.example", "")]
+)
+def test_in_a_merge_an_override_follows_its_domain(teas, domain, override):
+    Brand.objects.filter(slug="fernly").update(domain=domain)
+    editing.override_verdict(brand=brand("oakwell"), verdict="shopify", reason="Its checkout is Shopify’s.")
+    editing.merge(brands=[brand("oakwell")], into=brand("fernly"))
+    assert brand("fernly").verdict_override == override
+
+
 def test_merges_form_no_chain_and_no_circle(teas):
     editing.merge(brands=[brand("oakwell")], into=brand("fernly"))
     editing.merge(brands=[brand("fernly")], into=brand("mossgrove"))
