@@ -10,6 +10,7 @@ from discovery.models import Candidate
 from discovery.names import key_of
 from index.domains import registrable
 from index.editing import add_alias
+from index.edits import Edit
 from index.errors import UserError
 from index.files.records import BrandRow, Catalogue, brand_row, matchable
 from index.loading import load
@@ -70,7 +71,7 @@ def _as_known(row: BrandRow) -> BrandRow:
 
 
 @transaction.atomic
-def accept_as_alias(*, candidate: Candidate, brand: Brand, text: str, by: Any = None) -> None:
+def accept_as_alias(*, candidate: Candidate, brand: Brand, text: str, by: Any = None) -> list[Edit]:
     candidate = _open(candidate)
     if not Brand.objects.listed_in(candidate.industry).filter(pk=brand.pk).exists():
         raise UserError(f"{brand} is not listed in {candidate.industry}.")
@@ -78,14 +79,16 @@ def accept_as_alias(*, candidate: Candidate, brand: Brand, text: str, by: Any = 
         text = matchable(text, "alias")
     except ValueError as error:
         raise UserError(f"Not saved: {error}") from None
+    edits = []
     if Alias(text).key not in {alias.key for alias in brand.rules().aliases}:
-        change_brands(
+        edits = change_brands(
             brands=Brand.objects.filter(pk=brand.pk),
             edit=lambda: add_alias(brand=brand, text=text),
             reason="Assistants use this name for the brand.",
         )
     _decide(candidate, Candidate.Status.ALIAS, brand, by)
     close_listed(industry=candidate.industry)
+    return edits
 
 
 @transaction.atomic

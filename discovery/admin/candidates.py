@@ -15,7 +15,8 @@ from django.utils.html import format_html
 from discovery import review
 from discovery.links import sentence
 from discovery.models import Candidate, Sighting
-from index.admin.base import confirmation, page
+from index.admin.base import carried, confirmation, page
+from index.admin.previewing import attempt
 from index.errors import UserError
 from index.models import Brand
 
@@ -142,10 +143,21 @@ class CandidateAdmin(admin.ModelAdmin[Candidate]):
             if brand_form.is_valid():
                 outcome = _accept(request, candidate, **brand_form.cleaned_data)
             elif alias_form.is_valid():
-                review.accept_as_alias(candidate=candidate, by=request.user, **alias_form.cleaned_data)
-                outcome = "“{text}” counts for {brand} from the next window.".format(
-                    **alias_form.cleaned_data
+                alias = alias_form.cleaned_data
+                tried = attempt(
+                    request, lambda: review.accept_as_alias(candidate=candidate, by=request.user, **alias)
                 )
+                if not tried.saved:
+                    return page(
+                        self,
+                        request,
+                        "admin/preview.html",
+                        title="Count “{text}” for {brand}?".format(**alias),
+                        button="Accept as alias",
+                        tried=tried,
+                        carried=carried(request, "shown"),
+                    )
+                outcome = "“{text}” counts for {brand} from the next window.".format(**alias)
             elif decision == "reject":
                 outcome = _reject(request, candidate)
         except UserError as error:

@@ -14,6 +14,7 @@ from scans.models import Batch
 from tests.discovery.conftest import named
 from tests.factories import make_window
 from tests.forms import filled
+from tests.staff import confirm
 
 QUEUE = "/admin/discovery/candidate/"
 WINDOWS = "/admin/discovery/readablewindow/"
@@ -75,10 +76,13 @@ def test_accepting_takes_an_edited_name_and_domain_once(quillby, editor):
     assert (brand.domain, Candidate.objects.get(brand=brand).decided_by.is_staff) == ("quillby.example", True)
 
 
-def test_an_alias_is_added_unless_it_collides(quillby, editor):
+def test_an_alias_is_previewed_and_added_unless_it_collides(quillby, editor):
     fernly = Brand.objects.get(name="Fernly")
     assert "Fernly and Oakwell" in send(editor, quillby, "alias", brand=fernly.pk, text="Oakwell").text
-    send(editor, quillby, "alias", brand=fernly.pk)
+    preview = send(editor, quillby, "alias", brand=fernly.pk)
+    assert "2 mentions gained, 0 lost" in preview.text
+    assert (fernly.aliases.count(), Candidate.objects.awaiting_review().count()) == (0, 2)
+    confirm(editor, preview)
     assert [alias.text for alias in fernly.aliases.all()] == ["Quillby"]
     assert "Quillby" in editor.get("/corrections/").text
 
