@@ -173,7 +173,7 @@ def _hold(window: Window, shortfall: str) -> None:
     window.save()
     run_hooks("held", window=window)
     choices = (
-        "The previous ranking stays up until you retry this one, publish it with a notice, or abandon it."
+        "The previous ranking stays up until you decide: retry, publish as it is, or abandon."
     )
     alert(
         key=f"held {window.pk} {timezone.now().isoformat()}",

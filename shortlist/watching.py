@@ -141,7 +141,7 @@ def _why_unpublished(window: Window) -> str:
         lines = [f"{window} stopped at {cap}, with {count(batch.calls.unended().count(), 'ask')} to go."]
     choices = [
         (f"  {scan}", "asks only what is missing"),
-        (f"  {scan} --publish", "publishes it as it is, with a notice"),
+        *[(f"  {scan} --publish", "publishes it as it is, with a notice")] * window.answers.exists(),
         (f"  {scan} --abandon", "gives it up"),
     ]
     return "\n".join(["", *lines, table(choices)])

@@ -6,6 +6,7 @@ import socket
 import threading
 from typing import Any
 
+from django.conf import settings
 from granian import Granian
 from granian.constants import Interfaces
 
@@ -24,6 +25,14 @@ def check_port(host: str, port: int) -> str:
     except OSError as error:
         cause = os.strerror(error.errno) if error.errno and error.errno > 0 else "no such address"
         raise UserError(f"Cannot listen on {host}:{port} ({cause}). Choose another with --port.") from None
+
+
+def default_site_url(port: int) -> str:
+    """Unless a public address is set, links lead to this server, in its workers too."""
+    local = f"http://127.0.0.1:{port}"
+    if not os.environ.get("SHORTLIST_SITE_URL"):
+        settings.SITE_URL = os.environ["SHORTLIST_SITE_URL"] = local
+    return local
 
 
 def serve(*, host: str, port: int, workers: int = 1) -> None:

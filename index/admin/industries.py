@@ -36,7 +36,7 @@ class IndustryForm(forms.ModelForm[Industry]):
         label="Questions",
         widget=forms.Textarea({"rows": 31, "cols": 120}),
         required=False,
-        help_text="One a line. A change makes a new version of the set, used from the next window.",
+        help_text="One a line. Changes are saved as a new version, which the next window asks.",
     )
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:

@@ -20,6 +20,7 @@ class Command(ShortlistCommand):
 
     def handle(self, *args: Any, **options: Any) -> None:
         address = web.check_port(options["host"], options["port"])
+        web.default_site_url(options["port"])
         connection.close()
         say(f"Listening on {options['host']}, port {options['port']}.")
         web.serve(host=address, port=options["port"], workers=options["workers"])

@@ -58,9 +58,7 @@ class Command(ShortlistCommand):
                 sys.executable,
                 [sys.executable, "-P", "-m", "shortlist", "up", "--demo", "--port", str(options["port"])],
             )
-        local = f"http://{HOST}:{options['port']}"
-        if not os.environ.get("SHORTLIST_SITE_URL"):
-            settings.SITE_URL = os.environ["SHORTLIST_SITE_URL"] = local
+        local = web.default_site_url(options["port"])
 
         if is_new and askable():
             load(catalogue=read_catalogue(starter_files()))
