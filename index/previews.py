@@ -62,6 +62,7 @@ def _preview(window: Window, edits: Sequence[Edit]) -> Preview:
 
     old, new = roster([edit.before for edit in edits]), roster([edit.after for edit in edits])
     names = {rules.slug: rules.aliases[0].text for rules in (*old, *new)}
+    survivors = {edit.after.rules.slug: edit.after.merged_into for edit in edits if edit.after.merged_into}
     matchers = Matcher(old), Matcher(new)
     answers = window.answers.exclude(text="").select_related("member", "question").order_by("id")
     before, after = Counter[str](), Counter[str]()
@@ -70,9 +71,12 @@ def _preview(window: Window, edits: Sequence[Edit]) -> Preview:
         was, now = ({match.brand: match for match in matcher.mentions(answer.text)} for matcher in matchers)
         before.update(was.keys())
         after.update(now.keys())
-        differences += [Difference(False, names[slug], answer, was[slug]) for slug in was if slug not in now]
+        # A merged brand's mention is not lost while the answer counts for its survivor.
+        counted = {names[slug] for slug in now}
+        lost = [slug for slug in was if slug not in now and survivors.get(slug) not in counted]
+        differences += [Difference(False, names[slug], answer, was[slug]) for slug in lost]
         differences += [Difference(True, names[slug], answer, now[slug]) for slug in now if slug not in was]
-    affected = dict.fromkeys(each.match.brand for each in differences)
+    affected = dict.fromkeys([*filter(before.get, survivors), *(each.match.brand for each in differences)])
     return Preview(
         window=window,
         answers=answers.count(),

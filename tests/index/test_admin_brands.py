@@ -146,6 +146,8 @@ def test_a_merge_keeps_movement_and_the_old_address(editor, client):
     editing.add_exception(brand=brand("oakwell"), text="Oakwell Road")
     page = act(editor, "merge", brand("oakwell"), into=brand("fernly").pk)
     assert brand("oakwell").merged_into is None
+    (preview,) = page.context["tried"].previews
+    assert (preview.gained, preview.lost, preview.totals) == (2, 0, [("Oakwell", 3, 0), ("Fernly", 1, 3)])
     confirm(editor, page, reason="They are one company.")
     fernly = brand("fernly")
     assert (fernly.aliases.get().text, fernly.exceptions.get().text) == ("Oakwell", "Oakwell Road")
