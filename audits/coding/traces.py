@@ -127,9 +127,9 @@ def _declared(manifest: str) -> Iterator[Found]:
 
 def _used(code: str, attributes: list[str]) -> Iterator[Found]:
     code = _SWITCHED_OFF.sub(_blank, code)
-    for found in _APP_BLOCK.finditer(code):
-        if not any(found[0].rstrip("/") in attribute for attribute in attributes):
-            yield "attribute", found[0], found.start(), False
+    for block in _APP_BLOCK.finditer(code):
+        if not any(block[0] in f"{attribute}/" for attribute in attributes):
+            yield "attribute", block[0], block.start(), False
     for attribute in attributes:
         if found := re.search(_attribute_pattern(attribute), code, re.I):
             yield "attribute", attribute, found.start(), False

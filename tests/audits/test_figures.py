@@ -85,7 +85,7 @@ def test_search_is_credited_only_with_what_the_pairs_show(db, without, with_sear
     add_picks(audit, "PPPPPP", agent="claude")  # it has no twin, so it says nothing about search
     data = audit_data(audit)
     assert data["search"]["verdict"] == verdict
-    assert wording.search_verdict(data)
+    assert wording.search_verdict(data["search"], PARLO) and wording.web_verdict(data["search"], PARLO)
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,8 @@
 """Coding runs through the real SDKs' function calling, against the simulator."""
 
 import json
+import threading
+import time
 from collections import Counter
 from decimal import Decimal
 from importlib import import_module
@@ -18,6 +20,7 @@ from scans.models import Call
 from simulator import coding
 from simulator.answers import Answer
 from simulator.layouts import Passage
+from simulator.server import Simulator
 
 PRODUCT = """name = "Parlo Chat"
 domain = "parlochat.example"
@@ -91,7 +94,7 @@ def test_four_agents_get_the_same_request_on_each_of_the_five_starters(audit, cl
     assert data["coding"]["web"]["with"]["picked"]["runs"] == 5
     assert all(run["rejected"] and "parlochat" in run["coding"]["evidence"][0]["code"] for run in picked)
     page = client.get(Audit.objects.get().path).text
-    for part in ("Shopify theme", "Lovable", "Searched for", "Opened <code>https://", "+++ b/package.json"):
+    for part in ("Shopify theme", "Lovable", "Searched for", "Opened <code>https://", "<b>package.json</b>"):
         assert part in page
 
 
@@ -161,6 +164,35 @@ def test_a_stopped_audit_goes_on_without_paying_for_a_step_again(audit, simulato
     assert 0 < len(steps(simulator)) < 12
     assert audit()["pick_rate"] == 1
     assert len(steps(simulator)) == 12
+
+
+def test_a_killed_audit_goes_on_from_the_step_that_was_in_flight(shell, tmp_path):
+    path = tmp_path / "product.toml"
+    path.write_text(PRODUCT.format(kind="software", platforms='["html"]'))
+    act, asked, killed = scripted(writing(TAG)), [], threading.Event()
+
+    def stall_after_writing(model, request, search, functions, results):
+        asked.append(len(results))
+        if results:
+            killed.wait(120)
+        return act(model, request, search, functions, results)
+
+    with Simulator() as simulator:
+        simulator.coder = stall_after_writing
+        env = {
+            name: value for name, value in simulator.environ().items() if not name.startswith(("PERP", "GEM"))
+        }
+        env |= {"SHORTLIST_AUDIT_REQUESTS": "1", "SHORTLIST_LEASE": "1"}
+        process, deadline = shell.start("audit", path, "--yes", **env), time.monotonic() + 120
+        while asked.count(1) < 3:
+            assert time.monotonic() < deadline and process.poll() is None
+            time.sleep(0.05)
+        process.kill()
+        process.wait()
+        killed.set()
+        data = json.loads(shell("audit", path, "--yes", "--format", "json", **env).out)
+    assert [run["picked"] for run in data["runs"] if run["coding"]] == ["Parlo Chat"] * 3
+    assert Counter(asked) == {0: 3, 1: 6}
 
 
 def test_a_later_audit_repeats_the_requests(audit, simulator):
