@@ -108,7 +108,9 @@ def holm(test: Test, estimates: Mapping[str, Estimate | None]) -> dict[str, Data
         estimate, tail = family[name], ALPHA / (len(family) - done)
         result = results[name] = _result(test, estimate, tail)
         if failed:
-            verdict = test.after_failed_step(_result(test, estimate, ALPHA / len(family))["verdict"])
+            strictest = _result(test, estimate, ALPHA / len(family))["verdict"]
+            # A failed step can only take a claim away.
+            verdict = test.after_failed_step(strictest if strictest == result["verdict"] else INCONCLUSIVE)
             result |= {"verdict": verdict, "stopped": verdict != result["verdict"]}
         failed = failed or not test.passes(*estimate.interval(tail))
     return results

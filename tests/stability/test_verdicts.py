@@ -126,6 +126,11 @@ def test_a_failed_step_stops_later_claims():
     ]
 
 
+def test_a_failed_step_never_makes_a_negligible_change_real():
+    results = holm(NoDrift(0.05), {"a": spread(-0.053, 0.053), "b": spread(-0.0515, -0.01)})
+    assert [each["verdict"] for each in results.values()] == ["inconclusive"] * 2
+
+
 def test_a_failed_drift_step_stops_no_drift_but_not_a_plain_change():
     estimates = {"a": spread(-0.052, 0.052), "b": spread(-0.0522, 0.0522), "c": spread(-0.0524, 0.0524)}
     results = holm(NoDrift(0.05), estimates | {"d": spread(-0.3, -0.2)})
