@@ -116,7 +116,12 @@ class _Load:
                 brand.aliases.create(text=text)
                 changes["aliases added"] += 1
         excepted = {fold(text) for text in rules.exceptions}
+        names = {fold(text) for text in (row.name, *row.aliases, *(alias.text for alias in rules.aliases))}
         for text in row.exceptions:
+            if fold(text) in names:
+                raise ValueError(
+                    f"the exception “{text}” is a name of {brand}. Give the words around it too."
+                )
             if fold(text) not in excepted:
                 excepted.add(fold(text))
                 brand.exceptions.create(text=text)

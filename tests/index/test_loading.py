@@ -131,6 +131,10 @@ def test_a_repeated_question_counts_once(load):
     assert Question.objects.count() == 1
 
 
+def test_an_exception_that_would_cancel_a_name_is_refused(load):
+    assert "row 2: the exception “frond” is a name" in load(BRANDS + "teas,Fernly,,Frond,frond\n").err
+
+
 def test_a_dry_run_writes_nothing(load):
     assert "Brands added: 1" in load(BRANDS + "teas,Fernly,,,\n", flags=["--dry-run"]).out
     assert not Brand.objects.exists()
