@@ -1,6 +1,7 @@
 """Keeps a claim alive while its work runs, and sees a result into the database through an outage."""
 
 import logging
+import sqlite3
 import threading
 import time
 from collections.abc import Callable, Iterator
@@ -52,6 +53,14 @@ def _renew_forever() -> None:
             connection.close()
 
 
+def is_outage(error: Exception) -> bool:
+    """Whether waiting can help. A missing SQLite table, or a value too big for PostgreSQL, has the same class."""
+    cause = error.__cause__
+    mistaken = getattr(cause, "sqlite_errorcode", None) == sqlite3.SQLITE_ERROR
+    too_big = str(getattr(cause, "sqlstate", "")).startswith("54")
+    return isinstance(error, OUTAGES) and not mistaken and not too_big
+
+
 def through_outage(action: Callable[[], T]) -> T:
     """Run `action`, again and again while the database is away. It must be safe to repeat."""
     give_up = time.monotonic() + LONGEST_OUTAGE
@@ -59,7 +68,7 @@ def through_outage(action: Callable[[], T]) -> T:
         try:
             return action()
         except OUTAGES as error:
-            if connection.in_atomic_block or time.monotonic() > give_up:
+            if not is_outage(error) or connection.in_atomic_block or time.monotonic() > give_up:
                 raise
             log.warning("waiting for the database: %s", error)
             connection.close()

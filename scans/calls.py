@@ -4,6 +4,7 @@ import json
 import logging
 import random
 import time
+from collections import Counter
 from dataclasses import asdict
 from datetime import datetime, timedelta
 from decimal import Decimal
@@ -14,9 +15,10 @@ from django.db import transaction
 from django.db.models import Count, Q, QuerySet
 from django.utils import timezone
 
+from index.errors import UserError
 from index.models import Assistant
 from jobs.database import writing
-from jobs.leases import OUTAGES, leased, through_outage
+from jobs.leases import is_outage, leased, through_outage
 from scans import assistants, batches, money
 from scans.alerts import alert
 from scans.assistants import AskError, Fault, Reply, Usage, prices
@@ -26,6 +28,7 @@ from scans.panel import credentials
 log = logging.getLogger(__name__)
 LONGEST_BACKOFF = 20  # seconds
 LONGEST_RETRY_AFTER = 3600
+FINISH_TRIES = 3  # after which a command stops waiting for a batch; the schedule never does
 ABSURD_COST = 1_000_000  # dollars; such a figure is a garbled reply, and would overflow the totals
 # A call may be claimed this long before its turn under a rate limit, and waits for it.
 LOOKAHEAD = timedelta(seconds=5)
@@ -49,10 +52,11 @@ class Calls:
         self.batches = Batch.objects.all() if among is None else among
         self.calls = Call.objects.all() if among is None else Call.objects.filter(batch__in=among)
         self._warmed: set[str] = set()
+        self._watched = among is not None
+        self._failures: Counter[int] = Counter()
 
     def wanted(self) -> dict[str, int]:
-        for batch_id in batches.ready_to_settle(self.batches):
-            _settle(batch_id)
+        self._finish_batches()
         ready = list(Assistant.objects.exclude(next_call_at__gt=timezone.now() + LOOKAHEAD))
         in_flight = Call.objects.in_flight().filter(assistant__in=ready)
         busy = dict(in_flight.values_list("assistant").annotate(Count("id")))
@@ -76,6 +80,16 @@ class Calls:
         if call:
             _settle(call.batch_id)
         return call is not None
+
+    def _finish_batches(self) -> None:
+        failed = [each for each in batches.ready_to_settle(self.batches) if not _settle(each)]
+        self._failures.update(failed)
+        stuck = [each for each in failed if self._failures[each] >= FINISH_TRIES]
+        if stuck and self._watched and not batches.still_working(self.batches.exclude(pk__in=stuck)):
+            raise UserError(
+                f"The {Batch.objects.get(pk=stuck[0])} could not be finished. Its replies are stored, and the"
+                " log has the cause. Once that is mended, run the command again."
+            )
 
     def _warm(self, lane: str) -> None:
         """An SDK takes seconds to import, which would bunch up calls that a rate limit had spaced."""
@@ -117,7 +131,7 @@ def _stop_at_cap(call: Call, cap: Batch.Cap) -> bool:
         return False
     with writing():
         batch = batches.lock(call.batch)
-        if money.room_for(call, batch) or batch.settled:  # since the claim was refused
+        if money.room_for(call) or batch.settled:  # since the claim was refused
             return False
         batches.stop(batch=batch, cap=cap)
     return True
@@ -141,7 +155,8 @@ def _send(call: Call) -> Reply | AskError:
         return error
 
 
-def _settle(batch_id: int) -> None:
+def _settle(batch_id: int) -> bool:
+    """Returns whether nothing went wrong."""
     try:
         through_outage(lambda: batches.settle(batch_id))
     except Exception:
@@ -152,6 +167,8 @@ def _settle(batch_id: int) -> None:
             subject=f"The {Batch.objects.get(pk=batch_id)} could not be finished",
             body="Its replies are stored, and it is tried again and again. The log has the cause.",
         )
+        return False
+    return True
 
 
 def record(*, attempt: Attempt, outcome: Reply | AskError) -> None:
@@ -160,9 +177,9 @@ def record(*, attempt: Attempt, outcome: Reply | AskError) -> None:
     ids = f"purpose={batch.purpose} window={batch.window_id} ask={call.pk} assistant={call.assistant.slug}"
     try:
         _record(attempt, outcome, cost)
-    except OUTAGES:
-        raise
-    except Exception:
+    except Exception as error:
+        if is_outage(error):
+            raise
         # Left as it is, the call would be paid for again when its lease ran out, and fail the same way.
         log.exception("%s attempt=%s reply could not be stored", ids, attempt.number)
         _set_aside(attempt, outcome, cost)

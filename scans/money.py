@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from decimal import Decimal
 
 from django.conf import settings
-from django.db import connection
+from django.db import connection, transaction
 from django.db.models import Count, Q, QuerySet, Sum
 from django.utils import timezone
 
@@ -89,8 +89,9 @@ def estimate_ask(provider: str, model: str, search: bool) -> Decimal | None:
 
 def reserve(call: Call, now: datetime.datetime) -> Decimal:
     """Count the call against both caps before it is sent. The caller's transaction undoes a refusal."""
-    amount = _reservation(call)
-    if not _commit(Batch, call.batch_id, amount, "AND ROUND(committed + %s, 6) <= cap", amount):
+    amount = STAND_IN if call.estimate is None else call.estimate
+    # SQLite adds in floating point, so a raised cap may lie a hair below its true value.
+    if not _commit(Batch, call.batch_id, amount, "AND ROUND(committed + %s, 6) <= ROUND(cap, 6)", amount):
         raise CapReached(Batch.Cap.OWN, call)
     month, within = first_day(now), ("AND committed <= %s", settings.MONTHLY_CAP - amount)
     if not _commit(Month, month, amount, *within):
@@ -100,12 +101,15 @@ def reserve(call: Call, now: datetime.datetime) -> Decimal:
     return amount
 
 
-def _reservation(call: Call) -> Decimal:
-    return STAND_IN if call.estimate is None else call.estimate
-
-
-def room_for(call: Call, batch: Batch) -> bool:
-    return _reservation(call) <= min(batch.cap - batch.committed, left_this_month())
+def room_for(call: Call) -> bool:
+    """By trying it: a second rule that disagreed would leave a call neither sent nor stopped."""
+    try:
+        with transaction.atomic():
+            reserve(call, timezone.now())
+            transaction.set_rollback(True)
+    except CapReached:
+        return False
+    return True
 
 
 def replace_reservation(attempt: Attempt, cost: Decimal | None) -> None:

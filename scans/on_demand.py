@@ -1,5 +1,6 @@
 """Paid work that staff start from the admin. A web request only writes rows; workers do the rest."""
 
+import logging
 from datetime import timedelta
 
 from django.conf import settings
@@ -9,6 +10,7 @@ from django.utils import timezone
 
 from index.errors import UserError
 from index.models import Assistant, Industry, Window
+from jobs.leases import is_outage
 from scans import batches, windows
 from scans.alerts import alert
 from scans.calls import unpause
@@ -17,6 +19,7 @@ from scans.panel import choose_panel, require_keys
 from scans.small_model import INVALID
 from verification import stores
 
+log = logging.getLogger(__name__)
 LOOK_AGAIN = timedelta(seconds=1)
 
 
@@ -68,15 +71,24 @@ class ScanRequests:
         try:
             _open(request, industry)
         except UserError as error:
-            request.release(ScanRequest.State.FAILED, refusal=str(error))
-            alert(
-                key=f"requested scan {request.pk} {request.attempts}",
-                subject=f"The scan of {industry} could not start",
-                body=str(error),
-            )
+            _refuse(request, str(error))
+        except Exception as error:  # left due, it would be tried without end, and hold up the others
+            if is_outage(error):
+                raise
+            log.exception("industry=%s could not be opened", industry.slug)
+            _refuse(request, "Something unforeseen went wrong. The log has the cause.")
         else:
             request.release(ScanRequest.State.DONE)
         return True
+
+
+def _refuse(request: ScanRequest, why: str) -> None:
+    request.release(ScanRequest.State.FAILED, refusal=why)
+    alert(
+        key=f"requested scan {request.pk} {request.attempts}",
+        subject=f"The scan of {request.industry} could not start",
+        body=why,
+    )
 
 
 @transaction.atomic

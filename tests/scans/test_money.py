@@ -1,8 +1,11 @@
 from decimal import Decimal
 
+import pytest
+from django.utils import timezone
+
 from index.models import Assistant, Window
 from scans import money
-from scans.models import Alert, Attempt, Month
+from scans.models import Alert, Attempt, Batch, Call, Month
 
 
 def test_a_dry_run_estimates_and_touches_nothing(teas, simulator, command):
@@ -74,3 +77,22 @@ def test_a_server_error_is_free_but_a_lost_reply_may_not_be(teas, simulator, com
         "server": 0,
         "network": None,
     }
+
+
+@pytest.mark.timeout(120)
+def test_a_resumed_budget_that_is_met_exactly_is_spent_and_then_stops(teas, simulator, command):
+    teas(10)
+    Assistant.objects.filter(slug="gemini").update(model="gemini-helium")
+    for budget, calls in (("0.35", 7), ("0.10", 9)):  # in floating point, these add up to under 0.45
+        assert command("scan", "teas", "--yes", "--assistants", "gemini", "--budget", budget).code == 1
+        assert len(simulator.calls) == calls
+
+
+@pytest.mark.timeout(120)
+def test_a_free_call_stops_in_a_month_that_is_overspent(teas, simulator, command, settings):
+    teas(1)
+    command("scan", "teas", "--yes", "--budget", "0")
+    Call.objects.update(estimate=0)
+    Month.objects.create(first_day=money.first_day(timezone.now()), committed=settings.MONTHLY_CAP + 1)
+    assert command("scan", "teas", "--yes").code == 1
+    assert (simulator.calls, Batch.objects.get().stopped_by) == ([], "month")

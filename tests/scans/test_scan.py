@@ -2,9 +2,11 @@ import json
 from collections import Counter
 
 import pytest
+from django.db import connection
 
 from index.models import Answer, Assistant, Window
-from scans.models import Alert, Attempt, Call
+from scans import windows
+from scans.models import Alert, Attempt, Batch, Call
 
 FIRST, SECOND = "Which tea suits need 1?", "Which tea suits need 2?"
 
@@ -198,6 +200,7 @@ def test_a_scan_works_only_on_its_own_windows(teas, simulator, command):
     teas(), teas(slug="soaps")
     command("scan", "soaps", "--yes", "--budget", "0")
     Call.objects.update(due_at="2020-01-01T00:00Z")
+    Batch.objects.update(cap=10, stopped_by="")
     command("scan", "teas", "--yes")
     assert len(simulator.calls) == 15
 
@@ -250,3 +253,20 @@ def test_links_in_the_text_are_kept_as_citations(teas, simulator, command):
     simulator.answer = lambda provider, question: "Fernly ([review](https://leaves.example/best))."
     command("scan", "teas", "--yes", "--assistants", "chatgpt")
     assert "leaves.example" in [citation["domain"] for citation in Answer.objects.get().citations]
+
+
+@pytest.mark.timeout(120)
+def test_a_window_that_cannot_be_published_ends_the_command_and_loses_nothing(
+    teas, simulator, command, monkeypatch
+):
+    def broken(**facts):
+        with connection.cursor() as cursor:
+            cursor.execute("SELECT 1 FROM missing_table")  # on SQLite, of the same class as an outage
+
+    teas(1)
+    with monkeypatch.context() as patch:
+        patch.setattr(windows, "publish", broken)
+        ran = command("scan", "teas", "--yes")
+    assert ran.code == 1 and "Its replies are stored" in ran.err
+    assert command("scan", "teas", "--yes").code == 0
+    assert (len(simulator.calls), Window.objects.get().answer_count) == (3, 3)

@@ -8,8 +8,8 @@ from django.utils import timezone
 from index.models import Industry, Window
 from jobs.running import run
 from jobs.work import all_work
-from scans import batches, schedule
-from scans.models import Alert, Batch
+from scans import batches, on_demand, schedule, windows
+from scans.models import Alert, Batch, ScanRequest
 from verification import stores
 from verification.models import Store
 
@@ -82,3 +82,13 @@ def test_a_scan_that_the_month_cannot_pay_for_waits_whole(scheduled, simulator, 
     settings.MONTHLY_CAP = Decimal(50)
     work_until_idle()
     assert Window.objects.public().count() == 1
+
+
+def test_a_requested_scan_that_breaks_is_refused_and_not_tried_for_ever(teas, monkeypatch):
+    on_demand.request_scan(industry=teas(1))
+    Store.objects.update(due_at=None)
+    monkeypatch.setattr(windows, "open_window", lambda **facts: 1 / 0)
+    work = on_demand.ScanRequests()
+    assert work.step("all") and not work.step("all")
+    assert "unforeseen" in ScanRequest.objects.get().refusal
+    assert Alert.objects.get().subject == "The scan of Teas could not start"
