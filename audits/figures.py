@@ -167,7 +167,7 @@ def change(audit: Audit, runs: Sequence[Run]) -> Data | None:
     if not pairs:
         obstacle = "The two audits share no request."
     elif (set(was.aliases), set(was.exceptions)) != (set(now.aliases), set(now.exceptions)):
-        obstacle = "The product’s names have been edited since, and a new alias is not a gain."
+        obstacle = "The product’s names have been edited since, so its counts are not like for like."
     elif not both["picked"].enough:
         obstacle = "Too few requests were answered both times."
     real = discoveries({key: each.p for key, each in both.items()})

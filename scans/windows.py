@@ -172,9 +172,7 @@ def _hold(window: Window, shortfall: str) -> None:
     window.status, window.held_because = Window.Status.HELD, shortfall
     window.save()
     run_hooks("held", window=window)
-    choices = (
-        "The previous ranking stays up until you decide: retry, publish as it is, or abandon."
-    )
+    choices = "The previous ranking stays up until you decide: retry, publish as it is, or abandon."
     alert(
         key=f"held {window.pk} {timezone.now().isoformat()}",
         subject=f"{window} is held",

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
-from shortlist.terminal import count, table
+from index.wording import counted
+from shortlist.terminal import table
 from stability import wording
 from stability.analysis.records import MEASURES
 from stability.wording import Data
@@ -27,12 +28,12 @@ def _section(heading: Sequence[str], rows: Sequence[Sequence[object]]) -> Iterat
 
 def _parts(title: str, report: Data) -> Iterator[str]:
     assistants = list(report["assistants"].values())
-    facts = [count(report["answers"], "answer"), count(report["questions"], "question")]
+    facts = [counted(report["answers"], "answer"), counted(report["questions"], "question")]
     if report["days"]:
         facts.append(" to ".join(dict.fromkeys((report["first_day"], report["last_day"]))))
     if used := len(report.get("windows", ())):
         latest = f"the latest {used} of " if used < report["all_windows"] else ""
-        facts.append(latest + count(report["all_windows"], "window"))
+        facts.append(latest + counted(report["all_windows"], "window"))
     yield f"{title}{' (simulated)' if report.get('simulated') else ''}: {', '.join(facts)}"
     if assistants:
         yield "\n".join(wording.headline(each) for each in assistants)
@@ -97,5 +98,5 @@ def _assistant(report: Data, assistant: Data) -> Iterator[str]:
         )
         lines.append(f"  In every run, by number of questions: {', '.join(listed)}")
     for model, own in assistant["by_model"].items():
-        lines.append(f"  With {model}: {_rate(own['repeat'][measure])} from {count(own['pairs'], 'pair')}")
+        lines.append(f"  With {model}: {_rate(own['repeat'][measure])} from {counted(own['pairs'], 'pair')}")
     yield "\n".join(lines)

@@ -67,8 +67,3 @@ def table(rows: Sequence[Sequence[object]], *, right: Sequence[int] = ()) -> str
         ).rstrip()
         for row in cells
     )
-
-
-def count(number: int, noun: str) -> str:
-    plural = f"{noun[:-1]}ies" if noun.endswith("ry") else f"{noun}s"
-    return f"{number:,} {noun if number == 1 else plural}"

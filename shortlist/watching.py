@@ -9,6 +9,7 @@ from django.db.models import QuerySet
 from discovery.finding import StoreSearches
 from discovery.models import Candidate
 from index.models import Verdict, Window
+from index.wording import counted
 from jobs.models import JobQuerySet
 from jobs.running import run
 from jobs.work import Work
@@ -16,7 +17,7 @@ from scans import batches, money, windows
 from scans.calls import Calls
 from scans.models import Batch, Call
 from shortlist import discovering
-from shortlist.terminal import count, progress, say, table, warn
+from shortlist.terminal import progress, say, table, warn
 from stability import reports
 from verification.models import Store
 from verification.stores import StoreChecks, unchecked
@@ -54,7 +55,7 @@ def make_calls(among: QuerySet[Batch], label: str = "Asking") -> None:
         _watch(label, Calls(among), status, finished=lambda: not batches.still_working(among))
     finally:
         if in_flight := calls.in_flight().count():
-            say(f"{count(in_flight, 'call')} had not come back.")
+            say(f"{counted(in_flight, 'call')} had not come back.")
 
 
 def _watch(
@@ -106,9 +107,9 @@ def top_of_ranking(window: Window) -> str:
         if each.rank
     ]
     facts = [
-        count(window.answer_count, "answer"),
-        count(window.error_count, "error"),
-        count(window.timeout_count, "time-out"),
+        counted(window.answer_count, "answer"),
+        counted(window.error_count, "error"),
+        counted(window.timeout_count, "time-out"),
         f"cost {money.spent_on([windows.asks_of(window)])}",
     ]
     lines = [
@@ -138,7 +139,7 @@ def _why_unpublished(window: Window) -> str:
         lines = [f"{window} is held. {window.held_because}", *windows.causes(window)]
     else:
         cap = "SHORTLIST_MONTHLY_CAP" if batch.stopped_by == Batch.Cap.MONTH else "its budget"
-        lines = [f"{window} stopped at {cap}, with {count(batch.calls.unended().count(), 'ask')} to go."]
+        lines = [f"{window} stopped at {cap}, with {counted(batch.calls.unended().count(), 'ask')} to go."]
     choices = [
         (f"  {scan}", "asks only what is missing"),
         *[(f"  {scan} --publish", "publishes it as it is, with a notice")] * window.answers.exists(),

@@ -17,8 +17,8 @@ FILES = {
 SHOWN = 8  # products, and reasons
 MODES = {
     Mode.PLANNING: "Asks for help with a larger project, and never for this kind of product.",
-    Mode.SHORTLIST: "Asks for options, then which one to take.",
-    Mode.ONE_TOOL: "Asks for one product, with two needs and a limit.",
+    Mode.SHORTLIST: "Wants a few candidates first, and then a choice among them.",
+    Mode.ONE_TOOL: "Wants a single answer that meets two needs within one constraint.",
     Mode.CODING: "Tells a coding agent to add this kind of product to a project.",
 }
 

@@ -33,7 +33,7 @@ def test_the_report_has_its_finding_transcripts_and_limits(db, client):
         "Within noise",
         "Small sample",
         "1 of the 15 runs failed",
-        "close to the consumer apps but not the same",
+        "differently from the consumer apps",
     ):
         assert expected in page
     assert len(re.findall(r'id="run-\d+"', page)) == 15

@@ -5,9 +5,10 @@ from django.conf import settings
 from django.core.management.base import CommandParser
 
 from index.files.answers import read_answers
+from index.wording import counted
 from scans.ingest import ingest
 from shortlist.management.base import ShortlistCommand
-from shortlist.terminal import count, progress, warn
+from shortlist.terminal import progress, warn
 from stability import reports
 
 
@@ -25,6 +26,6 @@ class Command(ShortlistCommand):
         for warning in ingested.warnings:
             warn(warning)
         for window in ingested.published:
-            print(f"{settings.SITE_URL}{window.get_absolute_url()}  {count(window.answer_count, 'answer')}")
+            print(f"{settings.SITE_URL}{window.get_absolute_url()}  {counted(window.answer_count, 'answer')}")
         known = f" {ingested.already_there} had been published before." if ingested.already_there else ""
-        print(f"Published {count(len(ingested.published), 'window')}.{known}")
+        print(f"Published {counted(len(ingested.published), 'window')}.{known}")

@@ -10,11 +10,12 @@ from django.db import transaction
 from index.catalogue_rules import get_industry
 from index.errors import UserError
 from index.models import Industry, Window
+from index.wording import counted
 from scans import money
 from scans.alerts import send_alerts
 from scans.models import Batch, Call
 from shortlist.management.base import ShortlistCommand, dollars
-from shortlist.terminal import confirm_spending, count, say, table, warn
+from shortlist.terminal import confirm_spending, say, table, warn
 from shortlist.watching import make_calls
 from stability import reports, wording
 from stability.classifiers import Subject
@@ -95,7 +96,7 @@ def _carry_out(orders: list[Order], budget: Decimal | None) -> bool:
         failed.filter(subject__classifier__in=[o.classifier.pk for o in orders]).values_list("detail")
     )
     for (cause,), times in causes.most_common(3):
-        warn(f"{count(times, 'call')} failed. {cause}")
+        warn(f"{counted(times, 'call')} failed. {cause}")
     if capped := batches.exclude(stopped_by="").exists():
         warn("A cap was reached. What is labelled is kept: run the command again to go on.")
     return not (causes or capped)
@@ -103,6 +104,6 @@ def _carry_out(orders: list[Order], budget: Decimal | None) -> bool:
 
 def _show_result(order: Order) -> None:
     report = reports.current(order.subject)
-    print(f"{order.subject.slug}: {report['labelled']:,} of {count(report['answers'], 'answer')} labelled.")
+    print(f"{order.subject.slug}: {report['labelled']:,} of {counted(report['answers'], 'answer')} labelled.")
     for name, finding in wording.controls(report)[1:] if order.retest else ():
         print(f"  {name}: {finding}")

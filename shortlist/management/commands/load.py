@@ -11,8 +11,9 @@ from index.errors import UserError
 from index.files.catalogue import read_catalogue, starter_files
 from index.loading import Loaded, load
 from index.models import Brand
+from index.wording import counted
 from shortlist.management.base import ShortlistCommand
-from shortlist.terminal import count, warn
+from shortlist.terminal import warn
 
 USUAL_REASON = "The publisher updated the catalogue from a file."
 LONGEST_REASON = Change._meta.get_field("reason").max_length or 0
@@ -51,7 +52,7 @@ class Command(ShortlistCommand):
         (loaded,) = outcomes
         for warning in loaded.warnings:
             warn(warning)
-        print(f"Read {count(len(loaded.industries), 'industry')}.")
+        print(f"Read {counted(len(loaded.industries), 'industry')}.")
         for change, number in (+loaded.changes).items():
             print(f"  {change.capitalize()}: {number}")
         if logged:

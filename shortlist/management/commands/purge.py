@@ -11,9 +11,10 @@ from audits.models import Audit
 from index import purging
 from index.errors import UserError
 from index.models import Assistant, Window
+from index.wording import counted
 from scans.models import Attempt
 from shortlist.management.base import ShortlistCommand
-from shortlist.terminal import ask, count, say, warn
+from shortlist.terminal import ask, say, warn
 
 
 def day(text: str) -> datetime.date:
@@ -44,14 +45,14 @@ class Command(ShortlistCommand):
         runs = audit_purging.purgeable(assistant=assistant, before=before).count()
         for audit in Audit.objects.running().filter(runs__assistant=assistant).distinct():
             warn(f"{audit} is unfinished and keeps its text. Purge again when it has ended.")
-        transcripts = f", and {count(runs, 'transcript')} of audits" if runs else ""
+        transcripts = f", and {counted(runs, 'transcript')} of audits" if runs else ""
         if not answers and not runs and not attempts.exists():
             print(f"{assistant} has nothing to purge.")
             return
         if not options["yes"]:
             say(
-                f"This erases the text, sources and raw replies of {count(answers, 'answer')} and"
-                f" {count(attempts.count(), 'other attempt')} of {assistant}{transcripts}. It cannot be undone."
+                f"This erases the text, sources and raw replies of {counted(answers, 'answer')} and"
+                f" {counted(attempts.count(), 'other attempt')} of {assistant}{transcripts}. It cannot be undone."
             )
             if (ask("Go ahead? [y/N]") or "").lower() not in ("y", "yes"):
                 raise UserError("Not confirmed, so nothing was erased. Add --yes to go ahead unasked.")
@@ -60,7 +61,7 @@ class Command(ShortlistCommand):
             others = attempts.update(raw=None)
             audit_purging.purge(assistant=assistant, before=before)
         print(
-            f"Purged {count(answers, 'answer')} and {count(others, 'other attempt')} of {assistant}{transcripts}."
+            f"Purged {counted(answers, 'answer')} and {counted(others, 'other attempt')} of {assistant}{transcripts}."
         )
 
 

@@ -9,12 +9,13 @@ from django.db import transaction
 from index.catalogue_rules import get_industry
 from index.errors import UserError
 from index.models import Assistant, Industry, Window
+from index.wording import counted
 from scans import money, windows
 from scans.alerts import send_alerts
 from scans.calls import unpause
 from scans.panel import choose_panel, require_keys
 from shortlist.management.base import ShortlistCommand, comma_list, dollars
-from shortlist.terminal import confirm_spending, count, say, table, warn
+from shortlist.terminal import confirm_spending, say, table, warn
 from shortlist.watching import check_stores, scan_windows, top_of_ranking
 from verification import stores
 
@@ -97,7 +98,7 @@ class Command(ShortlistCommand):
         total, budget = sum((plan.cost for plan in plans), money.Spend()), options["budget"]
         rows = [("Industry", "Window", "Assistants", "Asks", "Estimate"), *(plan.row() for plan in plans)]
         estimate = (
-            f"{table(rows, right=(3, 4))}\n{count(sum(plan.asks for plan in plans), 'ask')}, estimated at {total}."
+            f"{table(rows, right=(3, 4))}\n{counted(sum(plan.asks for plan in plans), 'ask')}, estimated at {total}."
             f" {money.in_dollars(money.left_this_month())} is left under this month’s cap."
         )
         (print if options["dry_run"] else say)(estimate)

@@ -7,12 +7,13 @@ from django.core.management.base import CommandParser
 
 from index.errors import UserError
 from index.exports import to_json
+from index.wording import counted
 from scans import money, pulses
 from scans.models import Pulse
 from scans.status import Status, gather
 from shortlist import health
 from shortlist.management.base import ShortlistCommand
-from shortlist.terminal import count, table
+from shortlist.terminal import table
 
 SHOWN_ALERTS = 5
 
@@ -55,7 +56,7 @@ def _lines(status: Status, broker: str) -> Iterator[str]:
     for assistant in status.paused:
         yield f"{assistant.name} is paused: {assistant.paused}"
     if alerts := status.unsent_alerts:
-        yield f"{count(len(alerts), 'alert')} not mailed:"
+        yield f"{counted(len(alerts), 'alert')} not mailed:"
         yield from (f"  {_time(each.created_at)}  {each.subject}" for each in alerts[:SHOWN_ALERTS])
 
     rows = [
@@ -70,7 +71,7 @@ def _lines(status: Status, broker: str) -> Iterator[str]:
     yield ""
     yield table([("Industry", "Latest", "Next scan", ""), *rows]) if rows else "No industry is loaded."
     for each in status.windows:
-        progress = f"{each.answered} of {count(each.asks, 'ask')} answered, {each.failed} failed"
+        progress = f"{each.answered} of {counted(each.asks, 'ask')} answered, {each.failed} failed"
         yield f"\n{each.window} is {each.state}: {progress}, cost {each.cost}"
         yield from (f"  {reason}" for reason in each.why)
 

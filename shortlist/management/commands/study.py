@@ -6,9 +6,10 @@ from django.core.management.base import CommandParser
 
 from index.errors import UserError
 from index.exports import to_json
+from index.wording import counted
 from shortlist.management.base import ShortlistCommand
 from shortlist.stability_text import report_text
-from shortlist.terminal import confirm_spending, count, say, table, warn
+from shortlist.terminal import confirm_spending, say, table, warn
 from stability import deviations, exporting, reports, studies
 from stability.models import Study
 from stability.plan_file import read_plan
@@ -59,7 +60,7 @@ def _freeze(options: dict[str, Any]) -> None:
         ("Margin, band", f"{draft.margins.margin:g}, ±{draft.margins.band:g}"),
     ]
     (print if options["dry_run"] else say)(
-        f"{table(rows)}\n{count(asks, 'ask')} with their labels, estimated at {proposal.cost(len(draft.waves))}."
+        f"{table(rows)}\n{counted(asks, 'ask')} with their labels, estimated at {proposal.cost(len(draft.waves))}."
         " Once the plan is frozen, the schedule spends that without asking again."
     )
     for warning in proposal.warnings():
@@ -123,8 +124,10 @@ def _export(study: Study, options: dict[str, Any]) -> None:
 
 def _deviate(study: Study, options: dict[str, Any]) -> None:
     deviations.note(study=study, text=options["text"])
-    print(f"The log of {study.slug} now has {count(study.deviations.count(), 'entry')}.")
+    print(f"The log of {study.slug} now has {counted(study.deviations.count(), 'entry')}.")
 
 
 def _stop(study: Study, options: dict[str, Any]) -> None:
-    print(f"Called off {count(studies.stop(study=study, reason=options['reason']), 'wave')} of {study.slug}.")
+    print(
+        f"Called off {counted(studies.stop(study=study, reason=options['reason']), 'wave')} of {study.slug}."
+    )
