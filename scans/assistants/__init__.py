@@ -140,7 +140,7 @@ def _use(provider: str, credentials: Credentials, action: Callable[[Adapter], T]
         failure = error
     except Exception as error:
         # Final, since a fault in an SDK or in this package would recur, and might be billed each time.
-        failure = AskError(Fault.BAD_REQUEST, f"The call failed with {type(error).__name__}: {error}")
+        failure = AskError(Fault.INTERNAL, f"The call failed with {type(error).__name__}: {error}")
     # Raised out here so that no chained exception can carry the key into a log.
     raise safe_error(failure, credentials.key)
 

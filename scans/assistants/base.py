@@ -103,6 +103,7 @@ class Fault(StrEnum):
     REFUSAL = "refusal"
     INCOMPLETE = "incomplete"
     BAD_REQUEST = "bad_request"
+    INTERNAL = "internal"  # a fault in an SDK or an adapter, perhaps after the call was billed
     # Every other ask of this assistant would end the same way.
     BAD_KEY = "bad_key"
     NO_CREDIT = "no_credit"

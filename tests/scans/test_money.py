@@ -96,3 +96,15 @@ def test_a_free_call_stops_in_a_month_that_is_overspent(teas, simulator, command
     Month.objects.create(first_day=money.first_day(timezone.now()), committed=settings.MONTHLY_CAP + 1)
     assert command("scan", "teas", "--yes").code == 1
     assert (simulator.calls, Batch.objects.get().stopped_by) == ([], "month")
+
+
+def test_a_crash_on_a_billed_reply_has_an_unknown_cost_and_is_not_paid_for_again(
+    teas, simulator, command, monkeypatch
+):
+    teas(1)
+    monkeypatch.setattr("scans.assistants.openai.parse", lambda body: 1 / 0)
+    command("scan", "teas", "--yes", "--assistants", "chatgpt")
+    assert (len(simulator.calls), Attempt.objects.values_list("fault", "cost").get()) == (
+        1,
+        ("internal", None),
+    )

@@ -187,7 +187,7 @@ def test_a_conversation_is_sent_whole(vendor, provider, field, value):
         ("dataforseo_gemini", {"turns": CONVERSATION}, Fault.BAD_REQUEST, "one question"),
         ("dataforseo_gemini", {"turns": (Turn("user", "a" * 2001),)}, Fault.BAD_REQUEST, "2,000"),
         ("openai", {"turns": ()}, Fault.BAD_REQUEST, "user's turn"),
-        ("openai", {"schema": {"const": object()}}, Fault.BAD_REQUEST, "TypeError"),
+        ("openai", {"schema": {"const": object()}}, Fault.INTERNAL, "TypeError"),
         ("openai", {"timeout": 0}, Fault.TIMEOUT, "time limit"),
         ("oracle", {}, Fault.NO_MODEL, "no provider"),
     ],
