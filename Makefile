@@ -3,6 +3,9 @@ VENV ?= .venv
 BIN = $(VENV)/bin
 PIP = $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
 
+# Many tests start the command anew, and without cached bytecode each start compiles the whole project.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: run test test-servers lint format constraints
 
 run: $(VENV)/.installed

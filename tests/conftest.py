@@ -17,6 +17,13 @@ from index.errors import UserError
 from simulator.server import Simulator
 
 
+def pytest_collection_modifyitems(items):
+    if not (os.environ.get("CI") or os.environ.get("SHORTLIST_TEST_SLOW")):
+        for item in items:
+            if item.get_closest_marker("slow"):
+                item.add_marker(pytest.mark.skip("slow: set SHORTLIST_TEST_SLOW=1"))
+
+
 @pytest.fixture(autouse=True, scope="session")
 def only_loopback():
     """A test that reaches for another host fails, before any packet or look-up leaves."""

@@ -8,6 +8,7 @@ from decimal import Decimal
 import pytest
 
 from audits import exports, lifecycle, products
+from audits.coding.models import CodingRun
 from audits.models import Audit, Product, Run
 from index.errors import UserError
 from index.exports import window_json
@@ -174,7 +175,10 @@ class Outside:
         return Spend(Decimal(100))
 
     def begin(self, audit):
-        add_run(audit, 1, mode="coding", status="running")
+        run = add_run(audit, 1, mode="coding", status="running")
+        CodingRun.objects.get_or_create(
+            run=run, defaults={"starter": "html", "starter_files": {}, "search": False}
+        )
 
     def idle(self, audit):
         pass
@@ -237,6 +241,7 @@ def test_a_mistake_gets_a_message(db, command, arguments, message):
     assert (ran.code, message in ran.err) == (1, True)
 
 
+@pytest.mark.slow
 def test_a_killed_audit_resumes_without_paying_again(shell):
     with Simulator() as simulator:
         env = {

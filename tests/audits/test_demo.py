@@ -1,9 +1,12 @@
 import json
 
+import pytest
+
 from audits.models import Audit
 from shortlist.demo_audit import ensure_audit
 
 
+@pytest.mark.slow
 def test_the_demo_audits_its_own_product_unasked_and_without_its_history(shell):
     ran = shell("audit", "--demo", "--format", "json")
     data = json.loads(ran.out)

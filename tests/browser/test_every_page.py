@@ -1,9 +1,12 @@
+import pytest
+
 from tests.factories import make_industry
 from tests.index.views.pages import TEAS, addresses, make_hostile, make_teas
 
 PHONE = {"width": 375, "height": 700}
 
 
+@pytest.mark.slow
 def test_axe_finds_nothing_in_light_or_dark(open_page, violations, settings):
     settings.SIMULATED = True
     pages = addresses(make_teas())

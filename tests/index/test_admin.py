@@ -15,10 +15,11 @@ def test_every_page_opens_with_real_rows(admin_client, simulator, command):
     command("stores", "fernly.example")
     command("scan", "teas", "--yes")
     command("scan", "teas", "--publish")
-    for model in admin.site._registry:
+    request = admin_client.get("/admin/").wsgi_request
+    for model, model_admin in admin.site._registry.items():
         name = f"admin:{model._meta.app_label}_{model._meta.model_name}"
         assert admin_client.get(reverse(f"{name}_changelist")).status_code == 200
-        if row := model._default_manager.first():
+        if row := model_admin.get_queryset(request).first():
             assert admin_client.get(reverse(f"{name}_change", args=[row.pk])).status_code == 200
 
 

@@ -18,6 +18,7 @@ def site(tmp_path, undisturbed):
         yield site
 
 
+@pytest.mark.slow
 def test_a_scan_killed_at_random_points_is_resumed_and_pays_again_only_for_calls_in_flight(site, undisturbed):
     scan, lost, luck = Scan(site), 0, random.Random(4)
     for point in (luck.randrange(10, 30), luck.randrange(45, 65)):
@@ -33,6 +34,7 @@ def test_a_scan_killed_at_random_points_is_resumed_and_pays_again_only_for_calls
     scan.ends_like(undisturbed, extra_calls=lost)
 
 
+@pytest.mark.slow
 def test_on_sigterm_scan_and_up_store_the_calls_in_flight(site, undisturbed):
     scan = Scan(site)
     site.simulator.latency = 2

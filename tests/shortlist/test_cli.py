@@ -75,6 +75,7 @@ def test_the_demo_takes_no_setting_from_outside(shell):
     assert "outsider" not in ran.out
 
 
+@pytest.mark.slow
 def test_a_killed_scan_resumes_without_asking_for_what_is_stored(shell):
     (shell.folder / "teas.toml").write_text(TEAS)
     with Simulator(latency=0.3) as simulator:

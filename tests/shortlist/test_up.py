@@ -47,6 +47,7 @@ def up(shell, wheel):
         yield lambda *flags, **env: (shell.start("up", "--port", port, *flags, PYTHONPATH=wheel, **env), site)
 
 
+@pytest.mark.slow
 def test_with_no_key_it_runs_the_demo(up, shell):
     # None of these may reach the demo.
     server, site = up(REDIS_URL="redis://127.0.0.1:1/0", OPENAI_BASE_URL="http://127.0.0.1:1/v1")

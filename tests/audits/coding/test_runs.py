@@ -166,6 +166,7 @@ def test_a_stopped_audit_goes_on_without_paying_for_a_step_again(audit, simulato
     assert len(steps(simulator)) == 12
 
 
+@pytest.mark.slow
 def test_a_killed_audit_goes_on_from_the_step_that_was_in_flight(shell, tmp_path):
     path = tmp_path / "product.toml"
     path.write_text(PRODUCT.format(kind="software", platforms='["html"]'))
