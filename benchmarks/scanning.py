@@ -1,7 +1,7 @@
 """A large scan against the limit that latency and concurrency set, and a worker's memory as scans grow.
 
 Run `python -m benchmarks.scanning`. It starts its own PostgreSQL and Redis, reads memory from Linux's /proc,
-takes about eight minutes, and exits with 1 if a target is missed.
+takes about ten minutes, and exits with 1 if a target is missed.
 """
 
 import argparse
@@ -23,6 +23,7 @@ LATENCY = 1.0  # seconds
 CONCURRENCY = 16
 ASSISTANTS = 3
 ASKS = 90  # of one industry
+WORKERS = 2  # one a core: Python runs one thread of a process at a time
 MOST_TIME = 1.15
 MOST_MEMORY = 1.2
 
@@ -55,15 +56,21 @@ def installed(industries: int, *, celery: bool) -> Iterator[Installation]:
 
 
 def time_ratio(site: Installation, label: str, industries: int) -> float:
-    """From the start of `scan --all` to its exit, with every window published."""
-    started = time.monotonic()
-    succeeds(site.start("scan", "--all", "--yes"), 3600)
-    took, answers, calls = time.monotonic() - started, industries * ASKS, site.simulator.calls
+    """From the start of `scan --all` until every window is published. It then computes stability reports."""
+    started, scan = time.monotonic(), site.start("scan", "--all", "--yes")
+    published = "SELECT count(*) FROM index_window WHERE status = 'published'"
+    answers, calls = industries * ASKS, site.simulator.calls
+    while scan.poll() is None and (len(calls) < answers or site.value(published) < industries):
+        time.sleep(0.1)
+    took = time.monotonic() - started
+    succeeds(scan, 3600)
+    exited = time.monotonic() - started
     assert site.value("SELECT sum(answer_count) FROM index_window") == len(calls) == answers
     assert max(site.simulator.peak.values()) <= CONCURRENCY
     limit = answers * LATENCY / (ASSISTANTS * CONCURRENCY)
     print(
-        f"{label:<9}{answers:>6,} answers in {took:5.1f} s (first call after {calls[0].started - started:.1f} s):"
+        f"{label:<9}{answers:>6,} answers in {took:5.1f} s (first call after {calls[0].started - started:.1f} s,"
+        f" exit after {exited:.1f} s):"
         f" {took / limit:.3f} times the limit of {limit:.1f} s; load average {os.getloadavg()[0]:.1f}",
         flush=True,
     )
@@ -71,13 +78,13 @@ def time_ratio(site: Installation, label: str, industries: int) -> float:
 
 
 def on_celery(industries: int) -> tuple[float, float]:
-    """The time ratio, and the most memory that the one worker held, in MiB."""
+    """The time ratio, and the most memory that a worker held, in MiB."""
     with installed(industries, celery=True) as site:
         site.start("beat")
-        [worker] = site.start_workers(1)
+        workers = site.start_workers(WORKERS)
         ratio = time_ratio(site, "Celery", industries)
-        status = Path(f"/proc/{worker.pid}/status").read_text()
-        return ratio, int(status.partition("VmHWM:")[2].split()[0]) / 1024
+        statuses = [Path(f"/proc/{worker.pid}/status").read_text() for worker in workers]
+        return ratio, max(int(status.partition("VmHWM:")[2].split()[0]) for status in statuses) / 1024
 
 
 def main() -> int:

@@ -105,7 +105,7 @@ class Calls:
             # Claims of one assistant take turns, so that its limits hold across all workers.
             assistant = Assistant.objects.select_for_update(no_key=True).filter(slug=lane).first()
             due = self.calls.due().filter(assistant=assistant).order_by("due_at", "id")
-            if not assistant or not (call := due.first()):
+            if not assistant or not (call := due.select_related("batch").first()):
                 return None, None
             call.assistant = assistant
             if assistant.paused:
@@ -144,8 +144,10 @@ def _begin(call: Call, start: datetime) -> Attempt | None:
         Assistant.objects.filter(pk=call.assistant_id).update(
             next_call_at=start + timedelta(seconds=60 / rate)
         )
-    reserved = money.reserve(call, start)
-    return Attempt.objects.create(call=call, number=call.attempts, started_at=start, reserved=reserved)
+    reserved = money.reservation(call)
+    attempt = Attempt.objects.create(call=call, number=call.attempts, started_at=start, reserved=reserved)
+    money.reserve(call, start)  # last, since every other call waits for the month's row until this commits
+    return attempt
 
 
 def _send(call: Call) -> Reply | AskError:

@@ -87,9 +87,13 @@ def estimate_ask(provider: str, model: str, search: bool) -> Decimal | None:
     )
 
 
-def reserve(call: Call, now: datetime.datetime) -> Decimal:
+def reservation(call: Call) -> Decimal:
+    return STAND_IN if call.estimate is None else call.estimate
+
+
+def reserve(call: Call, now: datetime.datetime) -> None:
     """Count the call against both caps before it is sent. The caller's transaction undoes a refusal."""
-    amount = STAND_IN if call.estimate is None else call.estimate
+    amount = reservation(call)
     # SQLite adds in floating point, so a raised cap may lie a hair below its true value.
     if not _commit(Batch, call.batch_id, amount, "AND ROUND(committed + %s, 6) <= ROUND(cap, 6)", amount):
         raise CapReached(Batch.Cap.OWN, call)
@@ -98,7 +102,6 @@ def reserve(call: Call, now: datetime.datetime) -> Decimal:
         Month.objects.get_or_create(pk=month)
         if not _commit(Month, month, amount, *within):
             raise CapReached(Batch.Cap.MONTH, call)
-    return amount
 
 
 def room_for(call: Call) -> bool:

@@ -12,6 +12,7 @@ from django.utils import timezone
 from index.models import Industry, PanelMember, RosterEntry, Window
 from jobs.leases import OUTAGES, leased, through_outage
 from jobs.work import drain
+from scans.models import Call
 from stability import classifiers
 from stability.analysis.instruments import retest
 from stability.analysis.records import Margins
@@ -47,7 +48,9 @@ class Reports:
     kind = "reports"
 
     def wanted(self) -> dict[str, int]:
-        return {"all": int(Report.objects.due().exists() and not Report.objects.in_flight().exists())}
+        idle = Report.objects.due().exists() and not Report.objects.in_flight().exists()
+        # It would take the processor from calls that wait for their turn.
+        return {"all": int(idle and not Call.objects.due().exists())}
 
     def step(self, lane: str) -> bool:
         report = Report.objects.due().defer("text").order_by("due_at").first()
