@@ -3,7 +3,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from django.conf import settings
-from django.db.models import Exists, OuterRef, Q
+from django.db.models import Exists, OuterRef
+from django.db.models.functions import Coalesce
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
 from django.views.decorators.http import require_safe
@@ -125,8 +126,9 @@ def _ranking(request: HttpRequest, window: Window, path: str) -> HttpResponse:
 
 def _joining(window: Window, text: str) -> list[Brand]:
     """Listed now, but not on this roster. A permanent page leaves them out, since it never changes."""
-    on_roster = Q(entries__window=window) | Q(absorbed__entries__window=window)
-    brands = Brand.objects.listed_in(window.industry).exclude(pk__in=Brand.objects.filter(on_roster))
+    # From the window's own roster, so that the cost does not grow with every other window.
+    on_roster = window.roster.values(survivor=Coalesce("brand__merged_into", "brand"))
+    brands = Brand.objects.listed_in(window.industry).exclude(pk__in=on_roster)
     return list(brands.filter(folded_name__contains=fold(text)))
 
 
