@@ -1,5 +1,6 @@
 """The demo's six weeks, made by running the real pipeline against the simulator with the clock set back."""
 
+import gc
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -7,6 +8,7 @@ from datetime import timedelta
 from unittest.mock import patch
 
 from django.conf import settings
+from django.db import connection
 from django.utils import timezone
 from filelock import FileLock
 
@@ -30,7 +32,8 @@ from verification import stores
 def ensure_history(simulator: Simulator) -> None:
     with FileLock(settings.HOME / "history.lock"):
         if _weeks_published() < world.WEEKS:
-            _make_history(simulator)
+            with _hurrying():
+                _make_history(simulator)
     simulator.week = _weeks_published()
 
 
@@ -57,7 +60,9 @@ def _make_history(simulator: Simulator) -> None:
 
 def _scan(industries: Sequence[Industry], week: int) -> None:
     tracked = stores.track(stores.domains_of(industries))
-    _do(stores.StoreChecks(), while_=stores.unchecked(tracked).exists)
+    if week not in (0, world.LAST_WEEK):
+        tracked = tracked.filter(latest=None)  # no simulated store changes, and a verdict stands meanwhile
+    _do(stores.StoreChecks(tracked), while_=stores.unchecked(tracked).exists)
     for industry in industries:
         if industry.windows.count() == week:  # else an interrupted run has opened it
             windows.open_window(industry=industry, panel=choose_panel(industry))
@@ -72,6 +77,20 @@ def _do(work: Work, *, while_: Callable[[], bool]) -> None:
             if room > 0:
                 drain(work, lane, stop=lambda: False)
         time.sleep(0.02)  # until a retry is due
+
+
+@contextmanager
+def _hurrying() -> Iterator[None]:
+    """A newcomer is waiting, and all of this can be made again."""
+    with connection.cursor() as cursor:
+        cursor.execute("PRAGMA synchronous=OFF")
+    thresholds = gc.get_threshold()
+    gc.set_threshold(200_000)  # the SDKs leave very many objects for each collection to walk
+    try:
+        yield
+    finally:
+        gc.set_threshold(*thresholds)
+        connection.close()
 
 
 @contextmanager

@@ -4,7 +4,8 @@ import select
 import sys
 import threading
 import time
-from typing import Any
+from pathlib import Path
+from typing import Any, NoReturn
 
 from django.conf import settings
 from django.core.management.base import CommandParser
@@ -47,17 +48,14 @@ class Command(ShortlistCommand):
 
     def execute(self, *args: Any, **options: Any) -> str | None:
         web.check_port(HOST, options["port"])  # before the demo is made, or anything is spent
+        if _is_unconfigured() and not Path(connection.settings_dict["NAME"]).exists():
+            _become_demo(options["port"])  # without first making a database that it would not use
         return super().execute(*args, **options)
 
     def handle(self, *args: Any, **options: Any) -> None:
         is_new = not Industry.objects.exists()
-        if is_new and not askable() and not settings.DATABASE_URL and not any(settings.VENDOR_KEYS.values()):
-            say(GO_LIVE)
-            connection.close()
-            os.execv(
-                sys.executable,
-                [sys.executable, "-P", "-m", "shortlist", "up", "--demo", "--port", str(options["port"])],
-            )
+        if is_new and not askable() and _is_unconfigured():
+            _become_demo(options["port"])
         local = web.default_site_url(options["port"])
 
         if is_new and askable():
@@ -79,6 +77,16 @@ class Command(ShortlistCommand):
         threading.Thread(target=_keep_schedule, args=(chosen,), daemon=True).start()
         web.serve(host=HOST, port=options["port"])
         wind_down()
+
+
+def _is_unconfigured() -> bool:
+    return not settings.DATABASE_URL and not any(settings.VENDOR_KEYS.values())
+
+
+def _become_demo(port: int) -> NoReturn:
+    say(GO_LIVE)
+    connection.close()
+    os.execv(sys.executable, [sys.executable, "-P", "-m", "shortlist", "up", "--demo", "--port", str(port)])
 
 
 def _any_scheduled() -> bool:
