@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from index.errors import UserError
 from index.models import Assistant
-from scans import small_model
 from scans.assistants import PROVIDERS
+from scans.calls import small_model
 from scans.panel import missing_setting
 
 # These four are asked whether or not scans ask them; any other only if it is enabled.

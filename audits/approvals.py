@@ -12,7 +12,7 @@ from audits.models import Audit, AuditRequest, Competitor, DailyAllowance, Produ
 from index.errors import UserError
 from index.method.names import fold
 from index.models import Brand
-from index.slugs import slug_of
+from index.text.slugs import slug_of
 from scans.alerts import alert
 
 log = logging.getLogger(__name__)

@@ -9,13 +9,13 @@ from django.conf import settings
 
 from audits.models import Audit, BuyerRequest, Mode, Product, RequestSet
 from audits.subjects import Subject
-from index.catalogue_rules import question_key
+from index.brands.catalog_rules import question_key
 from index.errors import UserError
 from index.files.values import one_line
 from index.method.matching import Matcher
 from index.models import Assistant, Brand
-from scans import small_model
 from scans.assistants import Reply
+from scans.calls import small_model
 from scans.models import Call
 
 CHAT_MODES = (Mode.PLANNING, Mode.SHORTLIST, Mode.ONE_TOOL, Mode.HEAD_TO_HEAD)

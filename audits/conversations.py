@@ -6,7 +6,7 @@ from itertools import cycle
 
 from django.conf import settings
 
-from audits import reading
+from audits import pick_extraction
 from audits.agents import Agent, chat_agents, readers
 from audits.buyer_requests import CHAT_MODES
 from audits.drivers import add_calls
@@ -14,10 +14,10 @@ from audits.models import Audit, Mode, RequestSet, Run
 from audits.subjects import Subject
 from index.models import Assistant
 from jobs.work import Work
-from scans import batches, money
 from scans.assistants import Fault, Reply, Request, Turn
+from scans.calls import batches, money
+from scans.calls.small_model import INVALID
 from scans.models import Call
-from scans.small_model import INVALID
 
 NAME = "chat"
 TURN, READING, SECOND_READING = "turn", "reading", "second reading"
@@ -50,7 +50,11 @@ class Conversations:
     def estimate(self, subject: Subject, repeated: RequestSet | None) -> money.Spend:
         agents, modes = chat_agents()[0], modes_asked(subject, repeated)
         turns = [_price(agent) for agent in agents] * sum(TURNS[mode] for mode in modes)
-        readings = [reading.price(each) for each in readers()[:2]] * len(agents) * sum(RUNS[m] for m in modes)
+        readings = (
+            [pick_extraction.price(each) for each in readers()[:2]]
+            * len(agents)
+            * sum(RUNS[m] for m in modes)
+        )
         return money.Spend.of([*turns, *readings])
 
     def begin(self, audit: Audit) -> None:
@@ -87,7 +91,7 @@ class Conversations:
         for run in audit.runs.filter(pk__in=call.subject["runs"]):
             if call.subject["step"] == TURN:
                 _hear(run, call, reply)
-            elif found := reading.read(run, call, reply):
+            elif found := pick_extraction.read(run, call, reply):
                 (_finish if call.subject["step"] == READING else _compare)(run, call, found)
 
     def idle(self, audit: Audit) -> None:
@@ -151,18 +155,18 @@ def _have_read(run: Run, step: str, *, not_by: list[str]) -> bool:
     reader = next((each for each in readers() if each.small_model not in not_by), None)
     if reader:
         subject = {"driver": NAME, "step": step, "runs": [run.pk]}
-        batches.add_calls([reading.reading_call(run, reader, subject)])
+        batches.add_calls([pick_extraction.reading_call(run, reader, subject)])
     return reader is not None
 
 
-def _finish(run: Run, call: Call, found: reading.Reading) -> None:
+def _finish(run: Run, call: Call, found: pick_extraction.Reading) -> None:
     run.status, run.reader, run.came_up = Run.Status.FINISHED, call.model, found.came_up
     run.picked, run.considered, run.rejected = found.picked, found.considered, found.rejected
     run.save()
     _have_read(run, SECOND_READING, not_by=[run.reader])
 
 
-def _compare(run: Run, call: Call, found: reading.Reading) -> None:
+def _compare(run: Run, call: Call, found: pick_extraction.Reading) -> None:
     run.second_reading = {"reader": call.model, "picked": found.picked, "considered": found.considered}
     run.save(update_fields=["second_reading"])
 

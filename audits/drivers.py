@@ -12,10 +12,10 @@ from django.utils.module_loading import import_string
 from audits.models import Audit, RequestSet
 from audits.subjects import Subject
 from jobs.work import Work
-from scans import batches
 from scans.assistants import Reply
+from scans.calls import batches
+from scans.calls.money import Spend
 from scans.models import Batch, Call
-from scans.money import Spend
 
 PURPOSE = "audit"
 

@@ -9,7 +9,7 @@ from audits.coding import report as coding
 from audits.figures import Data
 from audits.fixes import fixes_for
 from audits.models import Audit, Mode, Run
-from index.exports import in_order, to_csv, to_json
+from index.windows.exports import in_order, to_csv, to_json
 
 FORMAT = 1
 

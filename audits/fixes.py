@@ -1,7 +1,7 @@
 """What to do about an audit's findings, the most promising first. The order is a judgement."""
 
 from audits.figures import Data
-from index.wording import counted
+from index.text.phrases import counted
 
 # Among the checks' own effects: after those that keep an assistant from reading the site at all.
 AFTER_BLOCKERS = 3.5

@@ -15,13 +15,13 @@ from audits.products import standing_of, subject_of
 from audits.subjects import Subject
 from index.errors import UserError
 from index.models import Assistant
-from scans import batches, money
 from scans.alerts import alert
 from scans.assistants import Reply
-from scans.calls import unpause
+from scans.calls import batches, money
+from scans.calls.sending import unpause
+from scans.calls.small_model import INVALID
 from scans.models import Batch, Call
 from scans.panel import require_keys
-from scans.small_model import INVALID
 
 WRITER = "writer"  # in a call's subject, in place of a driver's name
 

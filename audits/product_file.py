@@ -5,12 +5,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from index.domains import clean_domain
 from index.files.industry_toml import checked_slug, checked_table, read_toml, strings
 from index.files.problems import Problems, shown
 from index.files.records import matchable, phrases
 from index.files.values import is_blank, one_line
-from index.slugs import slug_of
+from index.text.domains import clean_domain
+from index.text.slugs import slug_of
 
 KINDS = ("store", "software")
 MAX_COMPETITORS = 20

@@ -23,7 +23,7 @@ from django.utils import timezone  # noqa: E402
 from benchmarks.site import PAGES, WINDOWS  # noqa: E402
 from index.files.records import BrandRow  # noqa: E402
 from index.models import Brand, Industry, PanelMember, Result, RosterEntry, Window  # noqa: E402
-from index.publishing import roster_entry  # noqa: E402
+from index.windows.publishing import roster_entry  # noqa: E402
 from shortlist.database import ensure_database  # noqa: E402
 from tests.factories import domain_of, make_industry, make_window  # noqa: E402
 from verification.models import Store, StoreCheck  # noqa: E402

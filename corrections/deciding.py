@@ -10,11 +10,12 @@ from django.utils import timezone
 
 from corrections.log import change_brands
 from corrections.models import Correction
-from index import editing, history
-from index.edits import Edit
+from index.brands import editing
+from index.brands.changelog import Edit
+from index.brands.loading import load
 from index.errors import UserError
 from index.files.records import BrandRow, Catalogue
-from index.loading import load
+from index.integrity import history
 from index.method.names import fold
 from index.models import Brand, Industry
 from scans.alerts import alert, write_to

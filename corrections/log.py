@@ -7,9 +7,9 @@ from django.db import transaction
 from django.db.models import Max
 
 from corrections.models import Change, Correction
-from index.edits import Edit, edits_between, states
+from index.brands.changelog import Edit, edits_between, states
 from index.models import Industry, Window
-from index.models.catalogue import BrandQuerySet
+from index.models.catalog import BrandQuerySet
 from index.models.windows import WindowQuerySet
 
 

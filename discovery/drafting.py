@@ -7,16 +7,16 @@ from decimal import Decimal
 from django.db import transaction
 
 from discovery.models import Draft
-from index.catalogue_rules import USUAL_QUESTIONS, find_industry
+from index.brands.catalog_rules import USUAL_QUESTIONS, find_industry
+from index.brands.loading import load
 from index.errors import UserError
 from index.files.problems import Problems
 from index.files.records import FORMS, Catalogue, IndustryRow, brand_row, question_row
 from index.files.values import MAX_DESCRIPTION, MAX_NAME, MAX_QUESTION, one_line
-from index.loading import load
 from index.models import Assistant, Industry, Question
-from index.slugs import slug_of
-from scans import batches, money, small_model
+from index.text.slugs import slug_of
 from scans.assistants import Reply
+from scans.calls import batches, money, small_model
 from scans.models import Batch, Call
 from verification import stores
 

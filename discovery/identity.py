@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from discovery.names import core_words, key_of, resembles, word_list
-from index.domains import registrable, site_of
 from index.method.names import parse
+from index.text.domains import registrable, site_of
 from verification import destinations, obstacles
 from verification.fetcher import Fetcher, FetchError, Page
 from verification.markup import Markup, read_markup

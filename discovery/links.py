@@ -6,8 +6,8 @@ from collections import Counter
 
 from discovery.models import Candidate, Sighting
 from discovery.names import resembles
-from index.domains import clean_domain, registrable, site_of
 from index.method.reading import Reading
+from index.text.domains import clean_domain, registrable, site_of
 from verification.destinations import is_marketplace
 
 RECENT = 60  # sightings whose links are read

@@ -7,10 +7,10 @@ from collections.abc import Iterable, Sequence
 from functools import cache
 from importlib.resources import files
 
-from index.domains import registrable
 from index.method.matching import Alias, BrandRules, Match, Matcher
 from index.method.names import parse
 from index.method.spelling import plain
+from index.text.domains import registrable
 
 _LEGAL_FORMS = frozenset({"inc", "llc", "ltd", "co", "corp", "company", "gmbh"})
 _INSIDE_A_WORD = str.maketrans("", "", "'*_~\\")

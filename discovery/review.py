@@ -8,15 +8,15 @@ from django.utils import timezone
 from corrections.log import change_brands
 from discovery.models import Candidate
 from discovery.names import key_of
-from index.domains import registrable
-from index.editing import add_alias
-from index.edits import Edit
+from index.brands.changelog import Edit
+from index.brands.editing import add_alias
+from index.brands.loading import load
 from index.errors import UserError
 from index.files.records import BrandRow, Catalogue, brand_row, matchable
-from index.loading import load
 from index.method.matching import Alias
 from index.method.names import fold
 from index.models import Brand, Industry
+from index.text.domains import registrable
 from verification import stores
 
 

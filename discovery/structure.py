@@ -13,11 +13,11 @@ from itertools import pairwise
 
 from discovery.leads import JOINS, Outline, Phrase
 from discovery.names import commonest, host_label, is_outlet, key_of, word_list
-from index.domains import site_of
 from index.method.english import TITLES, is_everyday_phrase, is_ordinary
 from index.method.matching import BrandRules, Matcher
 from index.method.names import parse
 from index.method.reading import cited_addresses
+from index.text.domains import site_of
 
 LONGEST_NAME = 3  # words
 LEAST_LEADING = 0.2  # the share of a name's appearances in which it leads

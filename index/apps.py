@@ -1,16 +1,19 @@
 from django.apps import AppConfig
 from django.db.models.signals import post_migrate, pre_migrate
 
-from index import guards
+from index.integrity import guards
 
 
 class IndexConfig(AppConfig):
     name = "index"
 
     def ready(self) -> None:
-        from index import access, history  # they need the models
+        from index.integrity import (
+            history,  # they need the models
+            permissions,  # they need the models
+        )
 
         history.connect()
-        post_migrate.connect(access.update_editors, sender=self)
+        post_migrate.connect(permissions.update_editors, sender=self)
         pre_migrate.connect(guards.remove, sender=self)
         post_migrate.connect(guards.install, sender=self)

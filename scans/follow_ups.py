@@ -8,7 +8,7 @@ from django.db import transaction
 from django.utils.module_loading import import_string
 
 from index.models import Window
-from scans import batches, money
+from scans.calls import batches, money
 from scans.models import Batch
 
 

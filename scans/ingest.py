@@ -11,15 +11,15 @@ from django.conf import settings
 from django.db import transaction
 from django.utils import timezone
 
-from index.catalogue_rules import find_industry, question_key
+from index.brands.catalog_rules import find_industry, question_key
 from index.errors import UserError
 from index.files.answers import AnswerRow
 from index.files.problems import Problems, shown
 from index.models import Answer, Assistant, Industry, PanelMember, Question, QuestionSet, Window
 from index.models.windows import text_hash
-from index.publishing import lock_window, publish
-from index.slugs import slug_of, title_of
-from scans.assistants.reading import citations
+from index.text.slugs import slug_of, title_of
+from index.windows.publishing import lock_window, publish
+from scans.assistants.reply_json import citations
 from scans.windows import stored_citations
 from verification.stores import verdicts_for
 

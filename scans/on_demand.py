@@ -11,12 +11,13 @@ from django.utils import timezone
 from index.errors import UserError
 from index.models import Assistant, Industry, Window
 from jobs.leases import is_outage
-from scans import batches, windows
+from scans import windows
 from scans.alerts import alert
-from scans.calls import unpause
+from scans.calls import batches
+from scans.calls.sending import unpause
+from scans.calls.small_model import INVALID
 from scans.models import Batch, Call, ScanRequest
 from scans.panel import choose_panel, require_keys
-from scans.small_model import INVALID
 from verification import stores
 
 log = logging.getLogger(__name__)

@@ -11,8 +11,9 @@ from index.errors import UserError
 from index.hooks import run_hooks
 from index.models import Industry, Window
 from jobs.leases import OUTAGES
-from scans import batches, money, pulses
+from scans import heartbeats
 from scans.alerts import alert, send_alerts
+from scans.calls import batches, money
 from scans.models import Pulse
 from scans.panel import choose_panel
 from scans.windows import estimate, open_window
@@ -40,7 +41,7 @@ def due_at(industry: Industry) -> datetime | None:
 
 
 def tick() -> None:
-    pulses.beat(Pulse.Role.SCHEDULE)
+    heartbeats.beat(Pulse.Role.SCHEDULE)
     batches.resume_within_monthly_cap()
     run_hooks("tick")
     for industry in Industry.objects.filter(scheduled=True):

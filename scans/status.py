@@ -9,7 +9,8 @@ from django.db.models import Max
 from django.utils import timezone
 
 from index.models import Assistant, Industry, Window
-from scans import money, pulses, schedule, windows
+from scans import heartbeats, schedule, windows
+from scans.calls import money
 from scans.models import Alert, Batch, Call, Pulse
 
 
@@ -56,9 +57,9 @@ def gather() -> Status:
         spent=money.spent_this_month(),
         cap=settings.MONTHLY_CAP,
         left=money.left_this_month(),
-        schedule_alive=pulses.alive(Pulse.Role.SCHEDULE).exists(),
+        schedule_alive=heartbeats.alive(Pulse.Role.SCHEDULE).exists(),
         schedule_ran_at=Pulse.objects.filter(role=Pulse.Role.SCHEDULE).aggregate(at=Max("at"))["at"],
-        workers=list(pulses.alive(Pulse.Role.WORKER)) if settings.REDIS_URL else None,
+        workers=list(heartbeats.alive(Pulse.Role.WORKER)) if settings.REDIS_URL else None,
         unsent_alerts=list(Alert.objects.filter(sent_at=None).order_by("-id")),
     )
 

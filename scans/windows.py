@@ -15,12 +15,13 @@ from index.errors import UserError
 from index.hooks import run_hooks
 from index.method.reading import cited_addresses
 from index.models import Answer, Assistant, Brand, Industry, PanelMember, QuestionSet, Verdict, Window
-from index.publishing import lock_window, publish
-from scans import batches, follow_ups, money
+from index.windows.publishing import lock_window, publish
+from scans import follow_ups
 from scans.alerts import alert
 from scans.assistants import Citation, Fault, Reply, Request, Turn
-from scans.assistants.reading import citations
-from scans.calls import unpause, usage_data
+from scans.assistants.reply_json import citations
+from scans.calls import batches, money
+from scans.calls.sending import unpause, usage_data
 from scans.models import Batch, Call
 from verification.stores import verdicts_for
 

@@ -11,7 +11,7 @@ from django.db import Error, connection
 
 from index.errors import UserError
 from jobs.database import use_pool
-from scans import assistants, pulses
+from scans import assistants, heartbeats
 from scans.models import Pulse
 from scans.panel import missing_setting
 from shortlist import environment
@@ -81,12 +81,12 @@ def _prepare(command: str) -> None:
 def _keep_pulse(stopped: threading.Event) -> None:
     while not stopped.is_set():
         try:
-            pulses.beat(Pulse.Role.WORKER)
+            heartbeats.beat(Pulse.Role.WORKER)
         except Error as error:
             log.warning("no pulse stored: %s", error)
         finally:
             connection.close()
         stopped.wait(PULSE)
     with suppress(Error):
-        pulses.leave(Pulse.Role.WORKER)
+        heartbeats.leave(Pulse.Role.WORKER)
     connection.close()

@@ -84,19 +84,19 @@ CONTEXT7_API_KEY = env.text("CONTEXT7_API_KEY")
 
 # The apps are wired here, so that the lower ones need not import the higher.
 WORK = {
-    "calls": "scans.calls.Calls",
+    "calls": "scans.calls.sending.Calls",
     "stores": "verification.stores.StoreChecks",
     "reports": "stability.reports.Reports",
     "scan_requests": "scans.on_demand.ScanRequests",
-    "discovery": "discovery.finding.StoreSearches",
+    "discovery": "discovery.store_search.StoreSearches",
     "audits": "audits.closing.Closings",
     "coding": "audits.coding.loop.ToolUse",
 }
 CALL_PURPOSES = {
     "scan": "scans.windows.Scan",
-    "labels": "stability.labelling.Labelling",
+    "labels": "stability.labeling.Labelling",
     "retest": "stability.retesting.Retest",
-    "discovery": "discovery.reading.Discovery",
+    "discovery": "discovery.name_extraction.Discovery",
     "draft": "discovery.drafting.Drafting",
     "audit": "audits.lifecycle.AuditCalls",
 }
@@ -110,7 +110,7 @@ HOOKS = {
     "published": ["stability.deviations.window_published", "stability.reports.window_published"],
     "held": ["stability.deviations.window_held"],
     "abandoned": ["stability.deviations.window_abandoned"],
-    "purged": ["discovery.reading.purge", "stability.labelling.purge", "stability.samples.purge"],
+    "purged": ["discovery.name_extraction.purge", "stability.labeling.purge", "stability.samples.purge"],
 }
 # On the admin's first page: a label, what returns the waiting rows, their page under /admin/, and who sees it.
 ADMIN_QUEUES = [
@@ -139,10 +139,10 @@ ADMIN_QUEUES = [
         "audits.view_auditrequest",
     ),
     ("Answers to mark", "stability.samples:unmarked", "stability/sample/", "stability.change_sample"),
-    ("Doubtful matches", "index.queues:doubts", "index/brand/doubtful/", "index.change_brand"),
+    ("Doubtful matches", "index.brands.review_queues:doubts", "index/brand/doubtful/", "index.change_brand"),
     (
         "Questions that yield no brands",
-        "index.queues:barren_questions",
+        "index.brands.review_queues:barren_questions",
         "index/industry/barren/",
         "index.view_industry",
     ),
@@ -228,7 +228,7 @@ AUTHENTICATION_BACKENDS = ["axes.backends.AxesStandaloneBackend", "django.contri
 # By name and address together, so that a stranger cannot lock staff out from elsewhere.
 AXES_LOCKOUT_PARAMETERS = [["username", "ip_address"]]
 AXES_FAILURE_LIMIT, AXES_COOLOFF_TIME, AXES_RESET_ON_SUCCESS = 5, timedelta(hours=1), True
-AXES_CLIENT_IP_CALLABLE = "index.ratelimit.client_address"
+AXES_CLIENT_IP_CALLABLE = "shortlist.site.ratelimit.client_address"
 AXES_LOCKOUT_TEMPLATE = "admin/locked_out.html"
 AUTH_PASSWORD_VALIDATORS = [
     {"NAME": f"django.contrib.auth.password_validation.{name}Validator"}
@@ -238,6 +238,8 @@ AUTH_PASSWORD_VALIDATORS = [
 # Django
 INSTALLED_APPS = [
     "shortlist",
+    "shortlist.site",
+    "shortlist.staff",
     "index",
     "verification",
     "scans",
@@ -256,8 +258,8 @@ INSTALLED_APPS = [
     "axes",
 ]
 MIDDLEWARE = [
-    "index.caching.PageCacheMiddleware",
-    "index.middleware.security_headers",
+    "shortlist.site.cache.PageCacheMiddleware",
+    "shortlist.site.security.security_headers",
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
@@ -266,7 +268,7 @@ MIDDLEWARE = [
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
-    "index.history.middleware",
+    "index.integrity.history.middleware",
     "axes.middleware.AxesMiddleware",
 ]
 # Any other write empties the page cache. Each is an app, a model, a field, or a model's inserts.

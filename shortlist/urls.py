@@ -1,16 +1,18 @@
 from django.contrib import admin
 from django.urls import include, path
 
-from shortlist.health import healthz
+from shortlist.site.health import healthz
 
 urlpatterns = [
     path("admin/", admin.site.urls),
     path("healthz", healthz),
-    path("corrections/", include("corrections.urls")),
-    path("audits/", include("audits.urls")),
-    path("", include("stability.urls")),  # before the index, which would take "stability" for a window
-    path("", include("index.urls")),
+    path("corrections/", include("shortlist.site.corrections.urls")),
+    path("audits/", include("shortlist.site.audits.urls")),
+    path(
+        "", include("shortlist.site.stability.urls")
+    ),  # before the index, which would take "stability" for a window
+    path("", include("shortlist.site.urls")),
 ]
 
-handler400 = "index.views.errors.bad_request"
-handler404 = "index.views.errors.not_found"
+handler400 = "shortlist.site.errors.bad_request"
+handler404 = "shortlist.site.errors.not_found"

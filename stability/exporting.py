@@ -7,9 +7,9 @@ from django.conf import settings
 from django.template.loader import render_to_string
 
 from index.errors import UserError
-from index.exports import to_csv
 from index.method.matching import Matcher
 from index.models import RosterEntry
+from index.windows.exports import to_csv
 from stability import studies
 from stability.analysis.instruments import seeded_order
 from stability.analysis.records import Place

@@ -7,10 +7,10 @@ from django.db import transaction
 
 from index.errors import UserError
 from index.models import Assistant, Industry, Window
-from scans import money
-from scans.calls import unpause
+from scans.calls import money
+from scans.calls.sending import unpause
 from scans.models import Batch
-from stability import classifiers, labelling, retesting, use_cases
+from stability import classifiers, labeling, retesting, use_cases
 from stability.classifiers import Subject
 from stability.models import Classifier
 from stability.observing import windows_of
@@ -45,15 +45,15 @@ class Order:
     def _price_labels(self, windows: list[Window]) -> None:
         latest = {window.industry_id: window for window in windows}.values()
         for window in windows:
-            calls = labelling.label_calls(self.classifier, Batch(), window)
+            calls = labeling.label_calls(self.classifier, Batch(), window)
             self.answers += sum(len(call.subject["answers"]) for call in calls)
             if calls or (window in latest and self._can_sort(window)):
-                phrases = labelling.typical_cost(self.classifier, PHRASE_CALLS + window.answer_count // 10)
+                phrases = labeling.typical_cost(self.classifier, PHRASE_CALLS + window.answer_count // 10)
                 self.costs[window] = money.Spend.of(call.estimate for call in calls) + phrases
         self.cost = sum(self.costs.values(), money.Spend())
 
     def _can_sort(self, window: Window) -> bool:
-        waiting = labelling.unsorted(self.classifier, window).values("wording").distinct().count()
+        waiting = labeling.unsorted(self.classifier, window).values("wording").distinct().count()
         return waiting >= (1 if use_cases.names_of(window.industry) else use_cases.LEAST_PHRASES)
 
     @transaction.atomic
@@ -66,7 +66,7 @@ class Order:
             return [retesting.start(subject=self.subject, budget=_whole(budget))]
         total = self.cost.against_cap or 1
         return [
-            labelling.start(window=window, budget=_whole(budget * cost.against_cap / total))
+            labeling.start(window=window, budget=_whole(budget * cost.against_cap / total))
             for window, cost in self.costs.items()
         ]
 

@@ -13,7 +13,7 @@ from index.files.dates import DateColumn
 from index.files.problems import Problems, shown
 from index.files.source import MEGABYTE, decode, read_bytes
 from index.files.values import MAX_DESCRIPTION, one_line
-from index.slugs import slug_of
+from index.text.slugs import slug_of
 from stability.analysis.records import Margins
 
 REQUIRED = ("name", "industries", "panel", "waves")

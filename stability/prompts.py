@@ -5,7 +5,7 @@ Labels are only comparable under the same words. So never edit a version: add on
 
 from typing import Literal, NamedTuple
 
-from scans.small_model import Shape
+from scans.calls.small_model import Shape
 
 
 class Prompts(NamedTuple):

@@ -10,8 +10,8 @@ from django.db.models import QuerySet
 
 from index.models import Answer, Mention
 from index.models.windows import text_hash
-from scans import small_model
 from scans.assistants import Reply
+from scans.calls import small_model
 from scans.models import Batch, Call
 from stability import classifiers
 from stability.analysis.records import CAUTIONED, SHORTLIST, settle_top_choices

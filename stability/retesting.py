@@ -8,13 +8,13 @@ from django.conf import settings
 from django.db import transaction
 
 from index.models import Answer, Industry
-from scans import batches
 from scans.assistants import Reply
+from scans.calls import batches
 from scans.models import Batch, Call
 from stability import classifiers, recommendations, reports, use_cases
 from stability.analysis.instruments import seeded_order
 from stability.classifiers import Subject
-from stability.labelling import RETEST
+from stability.labeling import RETEST
 from stability.models import Classifier, Label
 from stability.observing import windows_of
 

@@ -11,17 +11,17 @@ from django.conf import settings
 from django.db import IntegrityError, transaction
 from django.utils import timezone
 
-from index.catalogue_rules import get_industry
+from index.brands.catalog_rules import get_industry
 from index.errors import UserError
 from index.method.matching import MATCHER_VERSION
 from index.method.noise import DRAWS, SEED
 from index.models import Assistant, Brand, Industry, QuestionSet
 from index.models.windows import text_hash
-from index.publishing import roster_entry
-from scans import money
+from index.windows.publishing import roster_entry
+from scans.calls import money
 from scans.panel import choose_panel
 from scans.windows import questions_to_ask
-from stability import classifiers, deviations, labelling, prompts, reports
+from stability import classifiers, deviations, labeling, prompts, reports
 from stability.analysis.records import FAR_DAYS, LEAST_QUESTIONS, WEEKLY_NEAR_DAYS
 from stability.models import Classifier, Study, Wave
 from stability.plan_file import Draft
@@ -48,7 +48,7 @@ class Proposal:
     def cost(self, waves: int) -> money.Spend:
         prices = [money.estimate_ask(each.provider, each.model, each.search) for each in self.panel]
         asks = prices * (self.question_count * waves)
-        return money.Spend.of(asks) + labelling.typical_cost(self.classifier, len(asks))
+        return money.Spend.of(asks) + labeling.typical_cost(self.classifier, len(asks))
 
     def warnings(self) -> list[str]:
         gaps = [(later - earlier).days for earlier, later in combinations(self.draft.waves, 2)]

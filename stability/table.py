@@ -13,7 +13,7 @@ from index.files.problems import Problems, shown
 from index.files.tables import Column, Layout, Row, read_table
 from index.files.values import MAX_QUESTION, is_blank, key, one_line
 from index.method.names import fold
-from index.slugs import slug_of
+from index.text.slugs import slug_of
 from stability.analysis.records import CAUTIONED, GENERIC, LABELS, Observed, Place
 
 LAYOUT = Layout(

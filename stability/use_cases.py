@@ -8,8 +8,8 @@ from django.db.models import QuerySet
 from index.files.values import one_line
 from index.models import Industry
 from index.models.windows import text_hash
-from scans import small_model
 from scans.assistants import Reply
+from scans.calls import small_model
 from scans.models import Batch, Call
 from stability import classifiers
 from stability.models import Classifier, Label, UseCases

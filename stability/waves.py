@@ -10,11 +10,11 @@ from index.errors import UserError
 from index.method.matching import MATCHER_VERSION
 from index.models import Assistant, Brand, PanelMember, RosterEntry, Window
 from jobs.leases import OUTAGES
-from scans import batches, money
 from scans.alerts import alert
+from scans.calls import batches, money
 from scans.panel import require_keys
 from scans.windows import add_asks
-from stability import classifiers, deviations, labelling, studies
+from stability import classifiers, deviations, labeling, studies
 from stability.models import Wave
 
 log = logging.getLogger(__name__)
@@ -104,7 +104,7 @@ def _panel(wave: Wave) -> list[PanelMember]:
 def _cost(wave: Wave, panel: list[PanelMember]) -> money.Spend:
     prices = [money.estimate_ask(each.provider, each.model, bool(each.search)) for each in panel]
     asks = prices * wave.question_set.items.count()
-    cost = money.Spend.of(asks) + labelling.typical_cost(classifiers.pinned(wave.study), len(asks))
+    cost = money.Spend.of(asks) + labeling.typical_cost(classifiers.pinned(wave.study), len(asks))
     if cost.against_cap > money.left_this_month() - batches.planned():
         raise UserError("It needed more than was left under the monthly cap.")
     return cost

@@ -12,8 +12,8 @@ import pytest
 from django.apps import apps
 from django.core.management import call_command
 
-from index import guards
 from index.errors import UserError
+from index.integrity import guards
 from simulator.server import Simulator
 
 

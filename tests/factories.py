@@ -3,10 +3,10 @@
 import socket
 from datetime import UTC, datetime, timedelta
 
+from index.brands.loading import load
 from index.files.records import BrandRow, Catalogue, QuestionRow
-from index.loading import load
 from index.models import Answer, Assistant, Brand, PanelMember, Window
-from index.publishing import lock_window, publish
+from index.windows.publishing import lock_window, publish
 
 FIRST_DAY = datetime(2026, 3, 2, 1, 30, tzinfo=UTC)
 

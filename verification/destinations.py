@@ -4,7 +4,7 @@ import re
 import unicodedata
 from urllib.parse import urlsplit
 
-from index.domains import registrable, site_of
+from index.text.domains import registrable, site_of
 from verification.markup import Markup
 
 _MARKETPLACES = re.compile(

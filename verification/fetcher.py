@@ -10,8 +10,8 @@ from urllib.parse import quote
 
 import httpx
 
-from index.domains import site_of
 from index.errors import UserError
+from index.text.domains import site_of
 from verification.guard import Resolver, checked_url, public_addresses, system_resolver
 from verification.pacing import Pacer, retry_after
 from verification.replies import FetchError, Page

@@ -8,7 +8,7 @@ from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
 
 import httpx
 
-from index.domains import ascii_host
+from index.text.domains import ascii_host
 from verification.replies import FetchError
 
 Resolver = Callable[[str], Sequence[str]]

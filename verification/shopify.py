@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from typing import Literal
 from urllib.parse import urljoin
 
-from index.domains import clean_domain, registrable, site_of
+from index.text.domains import clean_domain, registrable, site_of
 from verification import destinations, obstacles, signs
 from verification.fetcher import Fetcher, FetchError, Page
 from verification.markup import Markup, read_markup

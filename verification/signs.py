@@ -3,7 +3,7 @@
 import json
 import re
 
-from index.domains import registrable, site_of
+from index.text.domains import registrable, site_of
 from verification.markup import Markup
 from verification.replies import Page
 

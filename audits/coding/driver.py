@@ -3,7 +3,7 @@
 from collections import defaultdict
 
 from audits.agents import readers
-from audits.coding import loop, reading, requests
+from audits.coding import loop, outcomes, requests
 from audits.coding.agents import KINDS, TYPICAL_STEPS, coding_agents
 from audits.coding.models import CodingRun
 from audits.conversations import CAUSES, NO_REPLY
@@ -12,10 +12,10 @@ from audits.models import Audit, Kind, RequestSet, Run
 from audits.subjects import Subject
 from index.models import Assistant
 from jobs.work import Work
-from scans import money
 from scans.assistants import Reply
+from scans.calls import money
+from scans.calls.small_model import INVALID
 from scans.models import Call
-from scans.small_model import INVALID
 
 WRITING, STATEMENT = "writing", "statement"
 ALL_AGENTS = "Coding agents"
@@ -28,7 +28,7 @@ class CodingAgents:
             return money.Spend()
         each_run = [
             *([agent.step_price() for agent in agents] * TYPICAL_STEPS),
-            *[reading.price(readers()[0])] * len(agents),
+            *[outcomes.price(readers()[0])] * len(agents),
         ]
         writing = [] if stored else [requests.price(readers()[0], subject)]
         return money.Spend.of(writing + each_run * len(stored or requests.spread(subject)))
@@ -59,9 +59,9 @@ class CodingAgents:
             loop.hear(coding, call, reply)
             if not reply.tool_calls:
                 _have_read(coding, tried=[])
-        elif statement := reading.read_statement(coding.run, call, reply):
+        elif statement := outcomes.read_statement(coding.run, call, reply):
             coding.statement, coding.run.reader = statement, call.model
-            reading.finish_run(coding=coding)
+            outcomes.finish_run(coding=coding)
 
     def idle(self, audit: Audit) -> None:
         failed: dict[int | None, list[Call]] = defaultdict(list)
@@ -117,8 +117,8 @@ def _have_read(coding: CodingRun, *, tried: list[Call]) -> None:
     run = coding.run
     if reader := _next_reader(tried):
         subject = {"driver": loop.DRIVER, "step": STATEMENT, "runs": [run.pk]}
-        add_calls(run.audit, [reading.reading_call(run, reader, subject)])
-    elif reading.pick_of(coding, run.audit.subject).product:
-        reading.finish_run(coding=coding)  # the code speaks for itself
+        add_calls(run.audit, [outcomes.reading_call(run, reader, subject)])
+    elif outcomes.pick_of(coding, run.audit.subject).product:
+        outcomes.finish_run(coding=coding)  # the code speaks for itself
     else:
         loop.fail(run, "What the agent said could not be read.", tried[-1].detail if tried else "")

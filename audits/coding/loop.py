@@ -18,8 +18,8 @@ from audits.drivers import add_calls
 from audits.models import Audit, BuyerRequest, Mode, Run
 from jobs.database import writing
 from jobs.leases import leased, through_outage
-from scans import batches, money
 from scans.assistants import Reply, Request, Step, ToolCall, ToolResult, Turn
+from scans.calls import batches, money
 from scans.models import Attempt, Batch, Call
 from verification.stores import fetcher
 

@@ -8,8 +8,8 @@ from audits.coding import diffs, picks
 from audits.coding.agents import WITH_WEB, WITHOUT_WEB
 from audits.figures import Data
 from audits.models import Audit, Mode, Run
-from index.exports import in_order
-from index.wording import listed
+from index.text.phrases import listed
+from index.windows.exports import in_order
 
 EVIDENCE = ("name", "role", "kind", "value", "file", "line", "code")
 # Tools that an audit cannot drive, and the starters or agents that come nearest to them.

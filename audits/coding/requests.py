@@ -11,8 +11,8 @@ from audits.coding.projects import Starter, starters_for
 from audits.models import Audit, BuyerRequest, Kind, Mode, RequestSet
 from audits.subjects import Subject
 from index.models import Assistant
-from scans import small_model
 from scans.assistants import Reply
+from scans.calls import small_model
 from scans.models import Call
 
 INSTRUCTIONS = """

@@ -5,7 +5,7 @@ import re
 from audits.sitecheck.documents import Document, absolute, json_object
 from audits.sitecheck.reports import Grade, SkipError, excerpt
 from audits.sitecheck.visits import DOCS_PATH, PRICING_PATH, Visit, first, needs_account, require_whole
-from index.wording import counted
+from index.text.phrases import counted
 
 DOCS_WORDS = 80
 SPEC_PATHS = ("/openapi.json", "/openapi.yaml", "/swagger.json")

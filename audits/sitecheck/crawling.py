@@ -11,7 +11,7 @@ from protego import Protego
 from audits.sitecheck.documents import Document, absolute
 from audits.sitecheck.reports import Grade, UnavailableError, excerpt
 from audits.sitecheck.visits import Visit
-from index.wording import counted
+from index.text.phrases import counted
 from verification import signs
 
 ANSWERING = (

@@ -8,7 +8,7 @@ from html.parser import HTMLParser
 from typing import Any
 from urllib.parse import urljoin, urlsplit
 
-from index.domains import site_of
+from index.text.domains import site_of
 from verification.guard import MAX_URL_LENGTH
 from verification.markup import Markup, read_markup
 from verification.replies import Page

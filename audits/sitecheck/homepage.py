@@ -5,7 +5,7 @@ import re
 from audits.sitecheck.documents import Document, types_of
 from audits.sitecheck.reports import Grade, Kind, UnavailableError, excerpt
 from audits.sitecheck.visits import WALL_FIX, Visit, require_whole
-from index.wording import counted
+from index.text.phrases import counted
 from verification import signs
 from verification.replies import FetchError
 

@@ -10,7 +10,7 @@ from audits.sitecheck.documents import Document, types_of
 from audits.sitecheck.reports import Grade, SkipError, UnavailableError, excerpt
 from audits.sitecheck.services import SHOPIFY_APPS, WORDPRESS, dig, text_at, unexpected
 from audits.sitecheck.visits import Visit
-from index.wording import counted
+from index.text.phrases import counted
 
 TOP, DEPTH = 10, 100  # places in the plugin search
 MOST_PAGES = 5

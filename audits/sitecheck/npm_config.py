@@ -7,7 +7,7 @@ import subprocess
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from index.domains import registrable
+from index.text.domains import registrable
 
 _REGISTRY_LINE = re.compile(r"^[ \t]*registry[ \t]*=[ \t]*[\"']?([^\s\"';#]+)", re.MULTILINE)
 

@@ -10,8 +10,8 @@ from audits.sitecheck.documents import json_object
 from audits.sitecheck.reports import Grade, SkipError
 from audits.sitecheck.services import NPM, NPM_DOWNLOADS, dig, text_at, unexpected
 from audits.sitecheck.visits import Visit
-from index.domains import site_of
-from index.wording import counted
+from index.text.domains import site_of
+from index.text.phrases import counted
 
 MOST_PACKAGES = 3
 PAGE_SIZE = 250

@@ -11,7 +11,7 @@ from audits.sitecheck.documents import json_object
 from audits.sitecheck.reports import Grade, SkipError, UnavailableError, excerpt
 from audits.sitecheck.services import CONTEXT7, GITHUB, MCP, dig, listed, text_at, unexpected
 from audits.sitecheck.visits import Visit, key_of
-from index.wording import counted
+from index.text.phrases import counted
 
 MOST_PAGES = 5
 

@@ -11,7 +11,7 @@ from audits.sitecheck.reports import Check, Kind, Site, SiteReport, SkipError
 from audits.sitecheck.services import Services
 from audits.sitecheck.table import CHECKS, Definition
 from audits.sitecheck.visits import Visit
-from index.domains import clean_domain
+from index.text.domains import clean_domain
 from verification.fetcher import Fetcher
 
 log = logging.getLogger(__name__)

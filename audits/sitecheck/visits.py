@@ -10,7 +10,7 @@ from urllib.parse import urljoin, urlsplit
 from audits.sitecheck.documents import Document, Link
 from audits.sitecheck.reports import Site, UnavailableError
 from audits.sitecheck.services import Services
-from index.domains import registrable, site_of
+from index.text.domains import registrable, site_of
 from verification import destinations, obstacles
 from verification.fetcher import Fetcher, FetchError
 from verification.markup import Markup

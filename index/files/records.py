@@ -4,10 +4,10 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 
-from index.domains import clean_domain
 from index.files.problems import shown
 from index.files.values import MAX_QUESTION, is_blank, one_line
 from index.method.names import fold
+from index.text.domains import clean_domain
 
 FORMS = ("need", "brand", "switch")
 

@@ -1,5 +1,5 @@
 from index.models.allowances import Allowance
-from index.models.catalogue import (
+from index.models.catalog import (
     Alias,
     Assistant,
     Brand,

@@ -2,7 +2,7 @@ from django.db import models
 
 
 class Allowance(models.Model):
-    """How often one visitor has sent one form lately. index.ratelimit keeps it."""
+    """How often one visitor has sent one form lately. shortlist.site.ratelimit keeps it."""
 
     key = models.CharField(max_length=64, primary_key=True)  # a keyed hash, never the address
     used = models.PositiveIntegerField(default=0)

@@ -1,6 +1,6 @@
 from django.db import models
 
-from index.models.catalogue import Brand
+from index.models.catalog import Brand
 
 
 class ConfirmedPhrase(models.Model):

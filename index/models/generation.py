@@ -1,7 +1,7 @@
 """A mark that changes with every write that a public page could show. The page cache watches it.
 
 Triggers keep it, so bulk updates, raw SQL and other machines cannot slip past. Every table counts unless
-settings.CACHE_IGNORES names it. Like index.guards, they are removed for migrating and put back after.
+settings.CACHE_IGNORES names it. Like index.integrity.guards, they are removed for migrating and put back after.
 """
 
 import secrets

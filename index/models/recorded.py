@@ -8,7 +8,7 @@ updated = Signal()  # sent with the row `before` and `after`
 
 
 class RecordedQuerySet(models.QuerySet[M]):
-    """Django's `update` sends no signal, so index.history would miss it."""
+    """Django's `update` sends no signal, so index.integrity.history would miss it."""
 
     def update(self, **values: Any) -> int:
         if not any(getattr(self.model._meta.get_field(name), "editable", False) for name in values):

@@ -1,4 +1,4 @@
-"""A window and all that belongs to it. Once it is published, index.guards keeps every row as it is."""
+"""A window and all that belongs to it. Once it is published, index.integrity.guards keeps every row as it is."""
 
 import hashlib
 from typing import Any
@@ -7,7 +7,7 @@ from django.db import models
 from django.db.models import Exists, F, OuterRef, Q
 
 from index.method import matching
-from index.models.catalogue import Assistant, Brand, Industry, Question, QuestionSet, Verdict
+from index.models.catalog import Assistant, Brand, Industry, Question, QuestionSet, Verdict
 
 
 class WindowQuerySet(models.QuerySet["Window"]):

@@ -8,7 +8,7 @@ import anthropic
 
 from .base import AskError, Credentials, Fault, Reply, Request, ToolCall, Usage
 from .faults import reported_error
-from .reading import Json, Receipt, at, citations, count, is_count, objects, of_type, string, strings
+from .reply_json import Json, Receipt, at, citations, count, is_count, objects, of_type, string, strings
 from .retirement import shutdown_note
 from .wire import CHECK_TIMEOUT, Wire
 

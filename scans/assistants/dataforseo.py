@@ -2,7 +2,7 @@
 
 from .base import AskError, Credentials, Fault, Reply, Request, Usage
 from .cleaning import basic_token
-from .reading import Json, Receipt, citations, dollars, objects, string, strings
+from .reply_json import Json, Receipt, citations, dollars, objects, string, strings
 from .wire import CHECK_TIMEOUT, Wire
 
 BASE_URL = "https://api.dataforseo.com"

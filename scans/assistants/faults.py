@@ -7,7 +7,7 @@ from email.utils import parsedate_to_datetime
 from typing import Any
 
 from .base import AskError, Fault
-from .reading import Json, at, objects, string
+from .reply_json import Json, at, objects, string
 
 MAX_RETRY_AFTER = 24 * 3600.0
 

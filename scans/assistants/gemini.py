@@ -8,7 +8,7 @@ from google.genai.client import DebugConfig
 
 from .base import Credentials, Fault, Reply, Request, Usage
 from .faults import reported_error
-from .reading import (
+from .reply_json import (
     Json,
     Receipt,
     annotations,

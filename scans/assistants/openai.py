@@ -4,7 +4,7 @@ from dataclasses import asdict
 
 from . import responses
 from .base import Credentials, Reply, Request, ToolCall
-from .reading import Json, Receipt, annotations, at, citations, count, objects, of_type, string, strings
+from .reply_json import Json, Receipt, annotations, at, citations, count, objects, of_type, string, strings
 from .retirement import shutdown_note
 from .wire import CHECK_TIMEOUT
 

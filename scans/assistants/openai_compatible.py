@@ -5,7 +5,7 @@ from typing import Any
 from . import responses
 from .base import Credentials, Fault, Reply, Request, Usage
 from .faults import reported_error
-from .reading import (
+from .reply_json import (
     Json,
     Receipt,
     annotations,

@@ -4,7 +4,7 @@ import re
 
 from . import responses
 from .base import Credentials, Reply, Request
-from .reading import Json, Receipt, annotations, at, citations, count, objects, of_type, string, strings
+from .reply_json import Json, Receipt, annotations, at, citations, count, objects, of_type, string, strings
 from .wire import CHECK_TIMEOUT
 
 BASE_URL = "https://api.perplexity.ai"

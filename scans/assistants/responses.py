@@ -6,7 +6,7 @@ import openai
 
 from .base import AskError, Fault, Request, Usage
 from .faults import reported_error
-from .reading import Json, Receipt, at, count, dollars, is_count, objects, of_type, string
+from .reply_json import Json, Receipt, at, count, dollars, is_count, objects, of_type, string
 from .wire import Wire
 
 

@@ -4,7 +4,7 @@ from datetime import UTC, date, datetime
 from typing import Any
 
 from .base import AskError, Fault
-from .reading import string
+from .reply_json import string
 
 
 def shutdown_note(model: str, announced: Any) -> str:

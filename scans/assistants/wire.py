@@ -12,7 +12,7 @@ import httpx2
 from .base import AskError, Fault
 from .cleaning import decode
 from .faults import http_error
-from .reading import Json
+from .reply_json import Json
 
 MAX_REPLY_BYTES = 8 * 1024 * 1024
 CONNECT_TIMEOUT = 15.0

@@ -7,15 +7,15 @@ from audits import products
 from audits.closing import Closings
 from audits.coding.agents import KINDS
 from audits.coding.models import CodingRun
+from audits.coding.outcomes import finish_run
 from audits.coding.projects import STARTERS
-from audits.coding.reading import finish_run
 from audits.models import Audit, BuyerRequest, Closing, RequestSet, Run
 from audits.product_file import read_product
 from index.models import Assistant
 from jobs.work import drain
-from scans.calls import Calls
+from scans.calls.sending import Calls
 from scans.models import Batch
-from shortlist.demo_audit import PRODUCT_FILE
+from shortlist.demo.audit import PRODUCT_FILE
 
 PARLO, RIVAL = "Parlo Chat", "Chatterwick"
 

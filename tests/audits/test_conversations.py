@@ -11,10 +11,10 @@ from audits import exports, lifecycle, products
 from audits.coding.models import CodingRun
 from audits.models import Audit, Product, Run
 from index.errors import UserError
-from index.exports import window_json
+from index.windows.exports import window_json
+from scans.calls.money import Spend
 from scans.models import Call
-from scans.money import Spend
-from shortlist.demo_audit import PRODUCT_FILE
+from shortlist.demo.audit import PRODUCT_FILE
 from simulator import structured
 from simulator.server import Simulator
 from tests.audits.building import PARLO, RIVAL, add_run, parlo, work_through

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from audits.models import Audit
-from shortlist.demo_audit import ensure_audit
+from shortlist.demo.audit import ensure_audit
 
 
 @pytest.mark.slow

@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from audits import wording
+from audits import findings_text
 from audits.exports import audit_data
 from audits.rates import rate_of
 from tests.audits.building import PARLO, RIVAL, add_run, full_audit, made_audit
@@ -50,8 +50,8 @@ def test_head_to_heads_and_failed_runs_never_reach_the_rates(db):
     after = audit_data(audit)
     assert [after[key] for key in (*counted, "by_agent")] == [before[key] for key in (*counted, "by_agent")]
     duels = after["head_to_head"]
-    assert (wording.brief(duels["won"]), duels["lost"], duels["neither"]) == ("4 of 6", 1, 1)
-    assert wording.brief(duels["swap_changed"]) == "2 of 3"
+    assert (findings_text.brief(duels["won"]), duels["lost"], duels["neither"]) == ("4 of 6", 1, 1)
+    assert findings_text.brief(duels["swap_changed"]) == "2 of 3"
 
     add_run(audit, 5, PARLO, agent="claude", status="failed")
     last = audit_data(audit)
@@ -85,7 +85,9 @@ def test_search_is_credited_only_with_what_the_pairs_show(db, without, with_sear
     add_picks(audit, "PPPPPP", agent="claude")  # it has no twin, so it says nothing about search
     data = audit_data(audit)
     assert data["search"]["verdict"] == verdict
-    assert wording.search_verdict(data["search"], PARLO) and wording.web_verdict(data["search"], PARLO)
+    assert findings_text.search_verdict(data["search"], PARLO) and findings_text.web_verdict(
+        data["search"], PARLO
+    )
 
 
 @pytest.mark.parametrize(
@@ -134,7 +136,7 @@ def test_the_finding_in_a_sentence(db, picks, sentence):
     audit = made_audit()
     for request, picked in enumerate(picks):
         add_run(audit, request, picked)
-    assert wording.finding(audit_data(audit)) == sentence
+    assert findings_text.finding(audit_data(audit)) == sentence
 
 
 def test_fixes_come_in_order_of_likely_effect_and_say_who_has_done_them(db):

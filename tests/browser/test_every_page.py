@@ -1,7 +1,7 @@
 import pytest
 
 from tests.factories import make_industry
-from tests.index.views.pages import TEAS, addresses, make_hostile, make_teas
+from tests.shortlist.site.pages import TEAS, addresses, make_hostile, make_teas
 
 PHONE = {"width": 375, "height": 700}
 

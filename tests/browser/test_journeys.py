@@ -3,7 +3,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from tests.index.views.pages import TEAS, make_teas
+from tests.shortlist.site.pages import TEAS, make_teas
 
 with_and_without_javascript = pytest.mark.parametrize("javascript", [True, False])
 

@@ -1,4 +1,4 @@
-from tests.index.views.pages import TEAS, make_teas
+from tests.shortlist.site.pages import TEAS, make_teas
 
 ROWS = "links => new Set(links.map(link => Math.round(link.getBoundingClientRect().top))).size"
 

@@ -6,7 +6,7 @@ from django.contrib.auth.models import Permission, User
 
 from corrections import deciding, log
 from corrections.models import Change, Correction
-from index import editing
+from index.brands import editing
 from index.models import Alias, Brand, Window
 from scans.alerts import send_alerts
 from scans.models import Alert

@@ -6,10 +6,10 @@ from django.contrib.auth.models import Permission
 from discovery import drafting
 from discovery.models import Candidate, Draft
 from index.models import Assistant, Brand, Industry
-from index.purging import purge
+from index.windows.purging import purge
 from jobs.running import run
-from scans import batches
-from scans.calls import Calls
+from scans.calls import batches
+from scans.calls.sending import Calls
 from scans.models import Batch
 from tests.discovery.conftest import named
 from tests.factories import make_window

@@ -1,8 +1,8 @@
 from discovery.models import Candidate
-from index.files.catalogue import read_catalogue
-from index.loading import load
+from index.brands.loading import load
+from index.files.catalog import read_catalogue
 from index.models import Assistant, Window
-from shortlist import demo_history
+from shortlist.demo import history
 from simulator import world
 
 
@@ -15,7 +15,7 @@ def test_the_demo_discovers_brands(simulator, settings, client):
     Assistant.objects.exclude(slug="chatgpt").update(enabled=False)
     for week in range(2):
         simulator.week = week
-        demo_history._scan(industries, week)
+        history._scan(industries, week)
 
     first, second = Window.objects.filter(industry__slug="mattresses").order_by("id")
     assert first.answers.filter(text__contains="Downderry Beds").exists()

@@ -6,7 +6,7 @@ from itertools import combinations
 
 import pytest
 
-from index.files.catalogue import read_catalogue, starter_files
+from index.files.catalog import read_catalogue, starter_files
 from index.method.matching import Alias, BrandRules, Matcher, conflicts
 from index.method.names import fold
 

@@ -15,9 +15,10 @@ from django.utils import timezone
 
 from index.models import Answer, Assistant, Industry, Window
 from jobs.running import run
-from scans import assistants, batches, pulses, schedule, windows
+from scans import assistants, heartbeats, schedule, windows
 from scans.alerts import send_alerts
-from scans.calls import Calls
+from scans.calls import batches
+from scans.calls.sending import Calls
 from scans.models import Alert, Attempt, Batch, Month, Pulse
 from scans.panel import choose_panel
 from tests.factories import free_port, make_industry
@@ -71,7 +72,7 @@ def test_the_schedule_is_alive_for_a_minute_after_a_tick(db, command):
 
 
 def test_a_worker_elsewhere_does_not_make_this_host_healthy(db, command):
-    pulses.beat(Pulse.Role.WORKER)
+    heartbeats.beat(Pulse.Role.WORKER)
     assert command("status", "--check", "worker").code == 0
     Pulse.objects.update(host="elsewhere")
     assert command("status", "--check", "worker").code == 1

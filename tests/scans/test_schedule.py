@@ -8,7 +8,8 @@ from django.utils import timezone
 from index.models import Industry, Window
 from jobs.running import run
 from jobs.work import all_work
-from scans import batches, on_demand, schedule, windows
+from scans import on_demand, schedule, windows
+from scans.calls import batches
 from scans.models import Alert, Batch, ScanRequest
 from verification import stores
 from verification.models import Store

@@ -7,8 +7,8 @@ import pytest
 from django.utils import timezone
 
 from jobs.work import drain
-from scans import batches
-from scans.calls import Calls
+from scans.calls import batches
+from scans.calls.sending import Calls
 from scans.models import Batch
 from stability import reports
 from tests.factories import make_industry

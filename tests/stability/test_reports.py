@@ -3,9 +3,9 @@ from datetime import timedelta
 
 import pytest
 
-from index.catalogue_rules import get_industry
+from index.brands.catalog_rules import get_industry
 from index.models import Assistant, Brand
-from index.purging import purge
+from index.windows.purging import purge
 from scans import schedule
 from scans.models import Batch
 from stability import reports

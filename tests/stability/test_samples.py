@@ -2,7 +2,7 @@ import pytest
 from django.contrib.auth.models import User
 
 from index.models import Assistant
-from index.purging import purge
+from index.windows.purging import purge
 from stability import samples
 from stability.models import Marking, Sample
 from tests.factories import make_industry, make_window

@@ -7,7 +7,7 @@ from stability.analysis.bootstrap import Estimate
 from stability.analysis.records import Margins
 from stability.analysis.report import analyse
 from stability.analysis.verdicts import Above, NoDrift, alone, holm
-from stability.wording import drift_sentence
+from stability.report_text import drift_sentence
 from tests.stability.waves import WEEKLY, answer, drift_verdicts, simulated
 
 

@@ -6,22 +6,22 @@ from django.conf import settings
 from django.core.management.base import CommandParser
 from django.db import transaction
 
-from audits import exports, lifecycle, products, wording
+from audits import exports, findings_text, lifecycle, products
 from audits.closing import Closings
 from audits.drivers import all_drivers
 from audits.models import Audit, Product, Run
 from audits.product_file import ProductFile, read_product
 from index.errors import UserError
-from index.wording import counted
+from index.text.phrases import counted
 from jobs.running import run
 from jobs.work import Work
-from scans import money
 from scans.alerts import send_alerts
-from scans.calls import Calls
+from scans.calls import money
+from scans.calls.sending import Calls
 from scans.models import Batch
 from shortlist import demo
+from shortlist.cli.terminal import confirm_spending, progress, say, table, warn
 from shortlist.management.base import ShortlistCommand, dollars
-from shortlist.terminal import confirm_spending, progress, say, table, warn
 
 FORMATS = {"json": exports.audit_json, "csv": exports.audit_csv}
 
@@ -76,7 +76,7 @@ class Command(ShortlistCommand):
             cost, lines = lifecycle.cost_to_finish(audit), [f"{audit} is unfinished, and will be resumed."]
         else:
             plan = lifecycle.plan(product, new_requests=options["new_requests"])
-            cost, lines = plan.cost, wording.plan_lines(plan)
+            cost, lines = plan.cost, findings_text.plan_lines(plan)
         left = money.left_this_month()
         lines.append(f"Estimated at {cost}. {money.in_dollars(left)} is left under this month’s cap.")
         (print if options["dry_run"] else say)("\n".join(lines))
@@ -104,13 +104,13 @@ class Command(ShortlistCommand):
         data = exports.audit_data(audit)
         rows = [
             (
-                wording.agent_label(e["id"], e["name"]),
-                *(wording.brief(e[key]) for key in ("picked", "considered")),
+                findings_text.agent_label(e["id"], e["name"]),
+                *(findings_text.brief(e[key]) for key in ("picked", "considered")),
             )
             for e in data["by_agent"]
         ]
         facts = f"{counted(len(data['runs']), 'run')}, {failed.count()} failed, cost {money.spent_on([audit.batch])}"
-        print(f"\n{wording.finding(data)}{' (Simulated.)' if audit.simulated else ''}\n")
+        print(f"\n{findings_text.finding(data)}{' (Simulated.)' if audit.simulated else ''}\n")
         print(table([("Agent", "Picked", "Considered"), *rows], right=(1, 2)))
         print(f"\n{facts}\n{link}")
 

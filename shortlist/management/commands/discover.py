@@ -4,17 +4,17 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
-from discovery import reading
+from discovery import name_extraction
 from discovery.models import Candidate
-from index.catalogue_rules import get_industry
+from index.brands.catalog_rules import get_industry
 from index.errors import UserError
 from index.models import Industry, Window
-from scans import money, small_model
 from scans.alerts import send_alerts
+from scans.calls import money, small_model
 from scans.models import Batch, Call
+from shortlist.cli.terminal import confirm_spending, say, table, warn
+from shortlist.cli.watching import find_stores, make_calls
 from shortlist.management.base import ShortlistCommand
-from shortlist.terminal import confirm_spending, say, table, warn
-from shortlist.watching import find_stores, make_calls
 
 
 class Command(ShortlistCommand):
@@ -29,14 +29,14 @@ class Command(ShortlistCommand):
 
     def handle(self, *args: Any, **options: Any) -> None:
         window = _window(get_industry(options["industry"]), options["window"])
-        reading.check_readable(window)
+        name_extraction.check_readable(window)
         finished = True
         if options["no_model"] or not small_model.readers():
             if not options["no_model"]:
                 warn(
                     "No assistant has both a key and a small model, so names come from the answers’ structure."
                 )
-            reading.read_structure(window=window)
+            name_extraction.read_structure(window=window)
         else:
             finished = _read_with_model(window, yes=options["yes"])
         find_stores([window])
@@ -66,14 +66,14 @@ def _window(industry: Industry, key: str | None) -> Window:
 
 def _read_with_model(window: Window, *, yes: bool) -> bool:
     """Returns whether it got to the end."""
-    estimate = reading.estimate(window)
+    estimate = name_extraction.estimate(window)
     if estimate == money.Spend():
         say(f"A model has already read {window}.")
     else:
         left = money.in_dollars(money.left_this_month())
         say(f"Reading {window} is estimated at {estimate}. {left} is left under this month’s cap.")
         confirm_spending(yes=yes)
-    batch = reading.read_with_model(window=window)
+    batch = name_extraction.read_with_model(window=window)
     make_calls(Batch.objects.filter(pk=batch.pk), "Reading the answers")
     send_alerts()
     batch.refresh_from_db()
@@ -81,7 +81,7 @@ def _read_with_model(window: Window, *, yes: bool) -> bool:
         warn(
             f"It stopped at {batch.get_stopped_by_display()}. Raise that and run it again, or add --no-model."
         )
-    elif reading.unread(window) and (failed := batch.calls.filter(state=Call.State.FAILED).last()):
+    elif name_extraction.unread(window) and (failed := batch.calls.filter(state=Call.State.FAILED).last()):
         warn(f"Some answers were read only for their structure, since a call failed: {failed.detail}")
     return not batch.stopped_by
 

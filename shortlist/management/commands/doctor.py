@@ -9,9 +9,10 @@ from django.db import OperationalError, connection
 
 from index.errors import UserError
 from index.models import Assistant, Industry
-from scans import assistants, money
+from scans import assistants
 from scans.alerts import recipients
-from scans.calls import explain
+from scans.calls import money
+from scans.calls.sending import explain
 from scans.panel import credentials, missing_setting
 from shortlist import demo
 from shortlist.database import ensure_database

@@ -5,10 +5,10 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
-from index import bundles, exports
-from index.catalogue_rules import get_industry
+from index.brands.catalog_rules import get_industry
 from index.errors import UserError
 from index.models import Window
+from index.windows import bundles, exports
 from shortlist.management.base import ShortlistCommand
 
 FORMATS: dict[str, Callable[[Window, bool], str]] = {

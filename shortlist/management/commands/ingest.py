@@ -5,10 +5,10 @@ from django.conf import settings
 from django.core.management.base import CommandParser
 
 from index.files.answers import read_answers
-from index.wording import counted
+from index.text.phrases import counted
 from scans.ingest import ingest
+from shortlist.cli.terminal import progress, warn
 from shortlist.management.base import ShortlistCommand
-from shortlist.terminal import progress, warn
 from stability import reports
 
 

@@ -7,17 +7,17 @@ from django.conf import settings
 from django.core.management.base import CommandParser
 from django.db import transaction
 
-from index.catalogue_rules import get_industry
+from index.brands.catalog_rules import get_industry
 from index.errors import UserError
 from index.models import Industry, Window
-from index.wording import counted
-from scans import money
+from index.text.phrases import counted
 from scans.alerts import send_alerts
+from scans.calls import money
 from scans.models import Batch, Call
+from shortlist.cli.terminal import confirm_spending, say, table, warn
+from shortlist.cli.watching import make_calls
 from shortlist.management.base import ShortlistCommand, dollars
-from shortlist.terminal import confirm_spending, say, table, warn
-from shortlist.watching import make_calls
-from stability import reports, wording
+from stability import report_text, reports
 from stability.classifiers import Subject
 from stability.orders import Order
 from stability.studies import get_study
@@ -105,5 +105,5 @@ def _carry_out(orders: list[Order], budget: Decimal | None) -> bool:
 def _show_result(order: Order) -> None:
     report = reports.current(order.subject)
     print(f"{order.subject.slug}: {report['labelled']:,} of {counted(report['answers'], 'answer')} labelled.")
-    for name, finding in wording.controls(report)[1:] if order.retest else ():
+    for name, finding in report_text.controls(report)[1:] if order.retest else ():
         print(f"  {name}: {finding}")

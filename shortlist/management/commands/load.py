@@ -7,13 +7,13 @@ from django.db import transaction
 
 from corrections.log import change_brands
 from corrections.models import Change
+from index.brands.loading import Loaded, load
 from index.errors import UserError
-from index.files.catalogue import read_catalogue, starter_files
-from index.loading import Loaded, load
+from index.files.catalog import read_catalogue, starter_files
 from index.models import Brand
-from index.wording import counted
+from index.text.phrases import counted
+from shortlist.cli.terminal import warn
 from shortlist.management.base import ShortlistCommand
-from shortlist.terminal import warn
 
 USUAL_REASON = "The publisher updated the catalogue from a file."
 LONGEST_REASON = Change._meta.get_field("reason").max_length or 0

@@ -6,12 +6,12 @@ from django.core.management.base import CommandParser
 
 from index.errors import UserError
 from index.files.answers import read_answers
-from index.files.catalogue import read_catalogue
+from index.files.catalog import read_catalogue
 from index.files.problems import Problems, shown
 from index.files.records import BrandRow, with_domains
 from index.method.matching import Alias, BrandRules, Matcher, conflicts
 from index.method.names import fold
-from index.slugs import slug_of
+from index.text.slugs import slug_of
 from shortlist.management.base import ShortlistCommand
 
 

@@ -8,13 +8,13 @@ from django.db.models import Q, QuerySet
 
 from audits import purging as audit_purging
 from audits.models import Audit
-from index import purging
 from index.errors import UserError
 from index.models import Assistant, Window
-from index.wording import counted
+from index.text.phrases import counted
+from index.windows import purging
 from scans.models import Attempt
+from shortlist.cli.terminal import ask, say, warn
 from shortlist.management.base import ShortlistCommand
-from shortlist.terminal import ask, say, warn
 
 
 def day(text: str) -> datetime.date:

@@ -6,17 +6,18 @@ from django.conf import settings
 from django.core.management.base import CommandParser
 from django.db import transaction
 
-from index.catalogue_rules import get_industry
+from index.brands.catalog_rules import get_industry
 from index.errors import UserError
 from index.models import Assistant, Industry, Window
-from index.wording import counted
-from scans import money, windows
+from index.text.phrases import counted
+from scans import windows
 from scans.alerts import send_alerts
-from scans.calls import unpause
+from scans.calls import money
+from scans.calls.sending import unpause
 from scans.panel import choose_panel, require_keys
+from shortlist.cli.terminal import confirm_spending, say, table, warn
+from shortlist.cli.watching import check_stores, scan_windows, top_of_ranking
 from shortlist.management.base import ShortlistCommand, comma_list, dollars
-from shortlist.terminal import confirm_spending, say, table, warn
-from shortlist.watching import check_stores, scan_windows, top_of_ranking
 from verification import stores
 
 

@@ -4,8 +4,8 @@ from django.core.management.base import CommandParser
 from django.db import connection
 
 from shortlist import web
+from shortlist.cli.terminal import say
 from shortlist.management.base import ShortlistCommand, port, positive
-from shortlist.terminal import say
 
 
 class Command(ShortlistCommand):

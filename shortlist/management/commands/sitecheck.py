@@ -5,11 +5,11 @@ from typing import TYPE_CHECKING, Any
 from django.conf import settings
 from django.core.management.base import CommandParser
 
-from index.domains import clean_domain
 from index.errors import UserError
-from index.exports import to_json
+from index.text.domains import clean_domain
+from index.windows.exports import to_json
+from shortlist.cli.terminal import say
 from shortlist.management.base import ShortlistCommand, comma_list
-from shortlist.terminal import say
 from verification import stores
 
 if TYPE_CHECKING:

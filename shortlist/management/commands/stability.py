@@ -4,12 +4,12 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
-from index.catalogue_rules import get_industry
+from index.brands.catalog_rules import get_industry
 from index.errors import UserError
-from index.exports import to_json
+from index.windows.exports import to_json
+from shortlist.cli.stability_text import format_report
+from shortlist.cli.terminal import warn
 from shortlist.management.base import ShortlistCommand
-from shortlist.stability_text import report_text
-from shortlist.terminal import warn
 from stability import reports
 from stability.table import read_stability_table
 
@@ -40,7 +40,7 @@ class Command(ShortlistCommand):
                     f"{industry.slug} has no published window. Try `shortlist scan {industry.slug}`."
                 )
             title, report = industry.name, reports.current(industry)
-        sys.stdout.write(to_json(report) if options["format"] == "json" else report_text(title, report))
+        sys.stdout.write(to_json(report) if options["format"] == "json" else format_report(title, report))
 
 
 def _of_table(path: Path) -> dict[str, Any]:
@@ -50,8 +50,8 @@ def _of_table(path: Path) -> dict[str, Any]:
     if len(table.warnings) > WARNINGS_SHOWN:
         warn(f"There are {len(table.warnings) - WARNINGS_SHOWN:,} more.")
 
-    from stability.analysis.report import analyse  # pandas is slow to import
+    from stability.analysis.report import analyze  # pandas is slow to import
 
-    report = analyse(table.answers)
+    report = analyze(table.answers)
     found = report["assistants"]
     return report | {"assistants": {slug: {"name": table.names[slug], **found[slug]} for slug in found}}

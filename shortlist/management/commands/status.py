@@ -6,14 +6,15 @@ from typing import Any
 from django.core.management.base import CommandParser
 
 from index.errors import UserError
-from index.exports import to_json
-from index.wording import counted
-from scans import money, pulses
+from index.text.phrases import counted
+from index.windows.exports import to_json
+from scans import heartbeats
+from scans.calls import money
 from scans.models import Pulse
 from scans.status import Status, gather
-from shortlist import health
+from shortlist.cli.terminal import table
 from shortlist.management.base import ShortlistCommand
-from shortlist.terminal import table
+from shortlist.site import health
 
 SHOWN_ALERTS = 5
 
@@ -39,9 +40,11 @@ class Command(ShortlistCommand):
 
 
 def _check(role: Pulse.Role) -> None:
-    alive = pulses.alive(role)
+    alive = heartbeats.alive(role)
     if not (alive.filter(host=socket.gethostname()) if role == Pulse.Role.WORKER else alive):
-        raise UserError(f"No {role} has shown a sign of life in the last {pulses.SILENCE.seconds} seconds.")
+        raise UserError(
+            f"No {role} has shown a sign of life in the last {heartbeats.SILENCE.seconds} seconds."
+        )
 
 
 def _lines(status: Status, broker: str) -> Iterator[str]:

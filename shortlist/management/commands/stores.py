@@ -3,13 +3,13 @@ from typing import Any
 from django.conf import settings
 from django.core.management.base import CommandParser
 
-from index.domains import clean_domain
 from index.errors import UserError
-from index.exports import to_json
 from index.models import Industry
+from index.text.domains import clean_domain
+from index.windows.exports import to_json
+from shortlist.cli.terminal import say, table
+from shortlist.cli.watching import check_stores
 from shortlist.management.base import ShortlistCommand
-from shortlist.terminal import say, table
-from shortlist.watching import check_stores
 from verification import stores
 from verification.models import Store
 

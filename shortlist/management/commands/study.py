@@ -5,11 +5,11 @@ from typing import Any
 from django.core.management.base import CommandParser
 
 from index.errors import UserError
-from index.exports import to_json
-from index.wording import counted
+from index.text.phrases import counted
+from index.windows.exports import to_json
+from shortlist.cli.stability_text import format_report
+from shortlist.cli.terminal import confirm_spending, say, table, warn
 from shortlist.management.base import ShortlistCommand
-from shortlist.stability_text import report_text
-from shortlist.terminal import confirm_spending, say, table, warn
 from stability import deviations, exporting, reports, studies
 from stability.models import Study
 from stability.plan_file import read_plan
@@ -105,7 +105,7 @@ def _report(study: Study, options: dict[str, Any]) -> None:
     if any(wave["state"] in ("planned", "running", "held") for wave in about["waves"]):
         print("\nThe study is not finished, so any results are provisional.")
     if report["answers"]:
-        print(f"\n{report_text(study.name, report)}", end="")
+        print(f"\n{format_report(study.name, report)}", end="")
 
 
 def _export(study: Study, options: dict[str, Any]) -> None:

@@ -11,19 +11,20 @@ from django.conf import settings
 from django.core.management.base import CommandParser
 from django.db import connection
 
-from index.catalogue_rules import get_industry
+from index.brands.catalog_rules import get_industry
+from index.brands.loading import load
 from index.errors import UserError
-from index.files.catalogue import read_catalogue, starter_files
-from index.loading import load
+from index.files.catalog import read_catalogue, starter_files
 from index.models import Industry, Window
 from jobs.running import run, wind_down
 from jobs.work import all_work
-from scans import money, schedule, windows
+from scans import schedule, windows
+from scans.calls import money
 from scans.panel import askable, choose_panel
 from shortlist import web
+from shortlist.cli.terminal import ask, confirm_spending, say, table, warn
+from shortlist.cli.watching import check_stores, scan_windows
 from shortlist.management.base import ShortlistCommand, comma_list, port
-from shortlist.terminal import ask, confirm_spending, say, table, warn
-from shortlist.watching import check_stores, scan_windows
 from verification import stores
 
 log = logging.getLogger(__name__)

@@ -8,7 +8,7 @@ from django.core.management.base import CommandParser
 from index.errors import UserError
 from index.method import verify
 from index.method.matching import MATCHER_VERSION
-from index.wording import counted
+from index.text.phrases import counted
 from shortlist.management.base import ShortlistCommand
 
 

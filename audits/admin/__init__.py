@@ -1,3 +1,0 @@
-from audits.admin import audits, products, requests
-
-__all__ = ["audits", "products", "requests"]

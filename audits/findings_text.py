@@ -1,0 +1,109 @@
+"""An audit's findings in words that claim no more than its figures do."""
+
+from audits.coding import requests
+from audits.coding.agents import KINDS, coding_agents
+from audits.conversations import RUNS, modes_asked
+from audits.figures import Data
+from audits.lifecycle import Plan
+from index.method.tally import one_decimal
+from index.text.phrases import listed
+
+SEARCH_VERDICTS = {
+    "too_few": "Too few requests were answered both ways to say whether searching makes a difference.",
+    "worse_with_search": "{name} is picked less often when the assistant searches, by more than chance explains."
+    " The model knows it, and competitors’ pages serve the assistant better than its own.",
+    "better_with_search": "{name} is picked more often when the assistant searches, by more than chance explains."
+    " The web speaks better for it than what the model learned in training.",
+    "little_known": "{name} loses both ways, and is seldom even named without search. The model hardly knows it,"
+    " and searching does not make up for that.",
+    "loses_both_ways": "{name} loses most requests both ways, with no clear difference between them. Nothing here"
+    " shows that the model does not know it, so look at the reasons given against it.",
+    "no_clear_difference": "Any gap here could be chance, in a sample of this size. That does not show that"
+    " searching makes no difference.",
+}
+WEB_VERDICTS = {
+    "too_few": "Too few coding requests were finished both ways to say whether the web makes a difference.",
+    "worse_with_search": "{name} is chosen less often when the agent has the web, by more than chance explains."
+    " The model knows it, and competitors’ pages serve the agent better than its own.",
+    "better_with_search": "{name} is chosen more often when the agent has the web, by more than chance explains.",
+    "little_known": "{name} loses both ways, and is seldom even weighed without the web.",
+    "loses_both_ways": "{name} loses most coding requests both ways, with no clear difference between them.",
+    "no_clear_difference": "Any gap here could be chance, in a sample of this size. That does not show that"
+    " the web makes no difference.",
+}
+CHANGES = {
+    "up": "Up, beyond noise",
+    "down": "Down, beyond noise",
+    "noise": "Within noise",
+    None: "Not comparable",
+}
+
+
+def percent(rate: Data) -> str:
+    """Whole points, half up from the counts: the samples are too small for decimals."""
+    return f"{round(10 * one_decimal(10 * rate['count'], rate['runs']))}%" if rate["runs"] else "no data"
+
+
+def brief(rate: Data) -> str:
+    return f"{rate['count']} of {rate['runs']}" if rate["runs"] else "no data"
+
+
+def finding(data: Data) -> str:
+    name, picked = data["product"], data["picked"]
+    if not picked["runs"]:
+        return f"No run that counts was finished, so {name} has no pick rate."
+    count = picked["count"]
+    coded = data["coding"]["picked"]["runs"] if data.get("coding") else 0
+    who = (
+        "Coding agents"
+        if coded == picked["runs"]
+        else "Assistants and coding agents"
+        if coded
+        else "Assistants"
+    )
+    own = f"{who} picked {name} in {count or 'none'} of {picked['runs']} runs"
+    others = [each for each in data["field"] if each["name"] != name and each["picked"]["count"]]
+    if not others:
+        return f"{own}, and picked nothing else."
+    most = others[0]["picked"]["count"]
+    leaders = [each["name"] for each in others if each["picked"]["count"] == most]
+    rivals = listed(leaders) if len(leaders) <= 3 else f"{len(leaders)} others"
+    each = " each" if len(leaders) > 1 else ""
+    if most > count:
+        return f"{own}, and {rivals} in {most}{each}."
+    return (
+        f"{own}, as often as {rivals}." if most == count else f"{own}, ahead of {rivals} with {most}{each}."
+    )
+
+
+def search_verdict(compared: Data | None, name: str) -> str:
+    if not compared:
+        return "No assistant answered both with and without search, so the two cannot be compared."
+    return SEARCH_VERDICTS[compared["verdict"]].format(name=name)
+
+
+def web_verdict(compared: Data | None, name: str) -> str:
+    if not compared:
+        return (
+            "No coding agent finished a request both with and without the web, so the two cannot be compared."
+        )
+    return WEB_VERDICTS[compared["verdict"]].format(name=name)
+
+
+def agent_label(slug: str, name: str) -> str:
+    """Beside the assistants, “Claude with search” would pass for one of them."""
+    return f"{name} (coding)" if slug in {kind.slug for kind in KINDS} else name
+
+
+def plan_lines(plan: Plan) -> list[str]:
+    """What a new audit would do, for whoever is about to pay for it."""
+    subject, modes = plan.subject, modes_asked(plan.subject, plan.repeated)
+    coding = len(requests.stored(plan.repeated) or requests.spread(subject)) * len(coding_agents())
+    rivals = f", against {listed([each.name for each in subject.competitors])}" if subject.competitors else ""
+    return [
+        f"Audit of {subject.product.name} ({subject.category}){rivals}.",
+        f"{len(modes)} {'stored' if plan.repeated else 'new'} requests go to {listed([a.name for a in plan.agents])}:"
+        f" {sum(RUNS[mode] for mode in modes) * len(plan.agents)} conversations.",
+        *([f"{coding} more runs go to coding agents."] if coding else []),
+        *(f"Not run: {each['name']}, as {each['reason']}." for each in plan.not_run),
+    ]

@@ -1,0 +1,119 @@
+"""The rules that an industry's brands and questions obey, and the changes that loads and staff share."""
+
+import unicodedata
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from django.db import transaction
+
+from index.errors import UserError
+from index.integrity import history
+from index.method.matching import BrandRules, Matcher, conflicts
+from index.models import Brand, Industry, Question, QuestionSet, QuestionSetItem
+from index.text.slugs import slug_of
+
+USUAL_QUESTIONS = 30
+_PLAIN_QUOTES = str.maketrans("‘’“”", "''\"\"")
+
+
+@dataclass(frozen=True)
+class Breach:
+    message: str
+    brands: tuple[str, ...]  # slugs
+    question: str = ""
+
+
+def question_key(text: str) -> str:
+    """What stays of a question when it is typed or saved another way."""
+    return " ".join(unicodedata.normalize("NFKC", text).translate(_PLAIN_QUOTES).casefold().split())
+
+
+def find_industry(text: str) -> Industry | None:
+    industries = Industry.objects
+    return (
+        industries.filter(slug=text).first()
+        or industries.filter(slug=slug_of(text)).first()
+        or industries.filter(name__iexact=text).first()
+    )
+
+
+def get_industry(text: str) -> Industry:
+    if industry := find_industry(text):
+        return industry
+    known = ", ".join(Industry.objects.order_by("slug").values_list("slug", flat=True)[:30])
+    hint = f"There are: {known}." if known else "None is loaded: try `shortlist load --starter`."
+    raise UserError(f"There is no industry called {text!r}. {hint}")
+
+
+def breaches(brands: Sequence[BrandRules], questions: Iterable[str]) -> list[Breach]:
+    """Aliases that two of an industry's brands claim, and questions that name a brand."""
+    names = {brand.slug: brand.aliases[0].text for brand in brands}
+    found = [
+        Breach(
+            f"“{each.alias}” is claimed by both {names[each.first]} and {names[each.second]}",
+            (each.first, each.second),
+        )
+        for each in conflicts(brands)
+    ]
+    matcher = Matcher(brands)
+    for question in questions:
+        for match in matcher.mentions(question):
+            message = f"the question “{question}” names the brand {names[match.brand]}"
+            found.append(Breach(message, (match.brand,), question))
+    return found
+
+
+def breaches_in(industry: Industry) -> list[Breach]:
+    brands = [brand.rules() for brand in Brand.objects.listed_in(industry).with_rules()]
+    current = industry.current_questions()
+    return breaches(brands, [each.text for each in current.questions()] if current else [])
+
+
+def check_brand(brand: Brand) -> None:
+    """Call this after saving a brand, inside the transaction, so that a refusal undoes the save."""
+    found = [
+        f"In {industry}, {breach.message}."
+        for industry in Industry.objects.filter(listings__brand=brand)
+        for breach in breaches_in(industry)
+        if brand.slug in breach.brands
+    ]
+    if found:
+        raise UserError("\n".join(found))
+
+
+def free_brand_slug(name: str) -> str:
+    base = slug_of(name)
+    taken = set(Brand.objects.filter(slug__startswith=base).values_list("slug", flat=True))
+    return next(
+        slug for n in range(1, len(taken) + 2) if (slug := f"{base}-{n}" if n > 1 else base) not in taken
+    )
+
+
+@transaction.atomic
+def set_questions(*, industry: Industry, questions: Sequence[tuple[str, str]]) -> QuestionSet | None:
+    """Make these (text, form) pairs the industry's questions. Returns the new version, if they differ."""
+    known = {question_key(question.text): question for question in industry.questions.all()}
+    chosen: dict[int, Question] = {}
+    for text, form in questions:
+        key = question_key(text)
+        if key not in known:
+            known[key] = Question.objects.create(industry=industry, text=text, form=form)
+        elif form and known[key].form != form:
+            known[key].form = form
+            known[key].save()
+        chosen[known[key].pk] = known[key]
+    current = industry.current_questions()
+    before = current.questions() if current else []
+    if current and {question.pk for question in before} == set(chosen):
+        return None
+    version = QuestionSet.objects.create(industry=industry, version=current.version + 1 if current else 1)
+    QuestionSetItem.objects.bulk_create(
+        QuestionSetItem(question_set=version, question=question, number=number)
+        for number, question in enumerate(chosen.values(), 1)
+    )
+    changes = [
+        *(f"Added “{each}”" for each in chosen.values() if current and each not in before),
+        *(f"Removed “{each}”" for each in before if each.pk not in chosen),
+    ]
+    history.note(industry, " ".join([f"Questions: version {version.version}, with {len(chosen)}.", *changes]))
+    return version

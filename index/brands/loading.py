@@ -1,0 +1,190 @@
+"""Adds what catalogue files hold to the database: all of it, or on any error none of it."""
+
+from collections import Counter, defaultdict
+from dataclasses import dataclass, field
+
+from django.db import transaction
+
+from index.brands.catalog_rules import (
+    USUAL_QUESTIONS,
+    breaches_in,
+    find_industry,
+    free_brand_slug,
+    question_key,
+    set_questions,
+)
+from index.files.problems import Problems
+from index.files.records import BrandRow, Catalogue, IndustryRow, QuestionRow, with_domains
+from index.method import matching
+from index.method.names import fold
+from index.models import Brand, Industry, Listing
+from index.text.phrases import counted
+from index.text.slugs import slug_of, title_of
+
+
+@dataclass
+class Loaded:
+    industries: list[Industry] = field(default_factory=list)
+    changes: Counter[str] = field(default_factory=Counter)
+    warnings: list[str] = field(default_factory=list)
+
+
+@transaction.atomic
+def load(*, catalogue: Catalogue, open: bool = False, dry_run: bool = False) -> Loaded:
+    """Brands, aliases and exceptions are only added, so that no load undoes what staff did."""
+    with Problems() as problems:
+        loaded = _Load(catalogue, open, problems).run()
+    if dry_run:
+        transaction.set_rollback(True)
+    return loaded
+
+
+class _Load:
+    def __init__(self, catalogue: Catalogue, open: bool, problems: Problems) -> None:
+        self.catalogue, self.open, self.problems = catalogue, open, problems
+        self.loaded = Loaded(warnings=list(catalogue.warnings))
+        self.industries: dict[str, Industry] = {}  # by the text that files use
+        self.brand_rows: dict[str, list[str]] = defaultdict(list)  # where each slug was seen
+        self.question_rows: dict[tuple[int, str], str] = {}
+
+    def run(self) -> Loaded:
+        for row in self.catalogue.industries:
+            self.describe(row)
+        for brand in with_domains(self.catalogue.brands):
+            with self.problems.at(brand.where):
+                self.add_brand(brand)
+        questions = defaultdict(list)
+        for question in self.catalogue.questions:
+            questions[self.industry(question.industry)].append(question)
+        for industry, rows in questions.items():
+            self.add_questions(industry, rows)
+        self.loaded.industries = list(dict.fromkeys(self.industries.values()))
+        self.check()
+        return self.loaded
+
+    def industry(self, text: str) -> Industry:
+        if text not in self.industries:
+            industry = find_industry(text)
+            if not industry:
+                industry = Industry.objects.create(slug=slug_of(text), name=title_of(text), open=self.open)
+                self.loaded.changes["industries added"] += 1
+            elif self.open:
+                self.update(industry, open=True)
+            self.industries[text] = industry
+        return self.industries[text]
+
+    def describe(self, row: IndustryRow) -> None:
+        text = row.slug or row.name
+        is_new = not find_industry(text)
+        industry = self.industry(text)
+        self.update(
+            industry,
+            is_change=not is_new,
+            name=row.name,
+            description=row.description or industry.description,
+            open=self.open or (industry.open if row.open is None else row.open),
+            simulated=row.simulated or industry.simulated,
+        )
+
+    def update(self, industry: Industry, *, is_change: bool = True, **values: object) -> None:
+        if changed := {name: value for name, value in values.items() if getattr(industry, name) != value}:
+            Industry.objects.filter(pk=industry.pk).update(**changed)
+            industry.refresh_from_db()
+            self.loaded.changes["industries updated"] += is_change
+
+    def add_brand(self, row: BrandRow) -> None:
+        industry, changes = self.industry(row.industry), self.loaded.changes
+        brand = _find_brand(row, industry)
+        is_new = brand is None
+        if brand is None:
+            brand = Brand.objects.create(slug=free_brand_slug(row.name), name=row.name, domain=row.domain)
+            changes["brands added"] += 1
+        elif row.domain and not brand.domain:
+            brand.domain = row.domain
+            brand.save()
+            changes["domains added"] += 1
+        if Listing.objects.get_or_create(industry=industry, brand=brand)[1] and not is_new:
+            changes["brands added to another industry"] += 1
+        self.brand_rows[brand.slug].append(row.where)
+
+        rules = brand.rules()
+        # With its default rule too, so that an alias whose rule staff changed is not added again.
+        known = {key for alias in rules.aliases for key in (alias.key, matching.Alias(alias.text).key)}
+        for text in (row.name, *row.aliases):
+            if (key := matching.Alias(text).key) not in known:
+                known.add(key)
+                brand.aliases.create(text=text)
+                changes["aliases added"] += 1
+        excepted = {fold(text) for text in rules.exceptions}
+        names = {fold(text) for text in (row.name, *row.aliases, *(alias.text for alias in rules.aliases))}
+        for text in row.exceptions:
+            if fold(text) in names:
+                raise ValueError(
+                    f"the exception “{text}” is a name of {brand}. Give the words around it too."
+                )
+            if fold(text) not in excepted:
+                excepted.add(fold(text))
+                brand.exceptions.create(text=text)
+                changes["exceptions added"] += 1
+
+    def add_questions(self, industry: Industry, rows: list[QuestionRow]) -> None:
+        for row in rows:
+            key = industry.pk, question_key(row.text)
+            if key in self.question_rows:
+                self.loaded.warnings.append(
+                    f"{row.where} repeats {self.question_rows[key]}, and counts once."
+                )
+            self.question_rows.setdefault(key, row.where)
+        before = industry.current_questions()
+        if version := set_questions(industry=industry, questions=[(row.text, row.form) for row in rows]):
+            self.loaded.changes["question sets added"] += 1
+            if before and (lost := set(before.questions()) - set(version.questions())):
+                self.loaded.warnings.append(
+                    f"{industry.slug} loses {counted(len(lost), 'question')} that it had: a load replaces them"
+                    " all. To add questions, list the old ones too."
+                )
+            if (count := version.items.count()) != USUAL_QUESTIONS:
+                self.loaded.warnings.append(
+                    f"{industry.slug} has {counted(count, 'question')}, not the usual {USUAL_QUESTIONS}."
+                    " Its pages will say so."
+                )
+
+    def check(self) -> None:
+        # An alias reaches every industry of its brand, so those are checked too.
+        reached = Industry.objects.filter(listings__brand__slug__in=list(self.brand_rows))
+        for industry in dict.fromkeys([*self.loaded.industries, *reached]):
+            for breach in breaches_in(industry):
+                asked_at = self.question_rows.get((industry.pk, question_key(breach.question)))
+                rows = (
+                    [asked_at]
+                    if asked_at
+                    else [row for slug in breach.brands for row in self.brand_rows[slug]]
+                )
+                if rows:
+                    fix = "Reword the question." if breach.question else "Only one of them can have it."
+                    self.problems.add(" and ".join(rows[:4]), f"in {industry.slug}, {breach.message}. {fix}")
+
+
+def _find_brand(row: BrandRow, industry: Industry) -> Brand | None:
+    namesakes = Brand.objects.filter(folded_name=fold(row.name)).select_related("merged_into")
+    # A file may be older than a rename, which leaves the old name as an alias and in the slug.
+    renamed = Brand.objects.filter(aliases__text=row.name, slug__regex=rf"^{slug_of(row.name)}(-\d+)?$")
+    namesakes = namesakes or renamed
+    fitting = [
+        brand.merged_into or brand
+        for brand in namesakes
+        if not row.domain or brand.domain in ("", row.domain)
+    ]
+    for brand in {brand.merged_into or brand for brand in namesakes}:
+        if brand.listings.filter(industry=industry).exists():
+            if brand in fitting:
+                return brand
+            raise ValueError(
+                f"{industry.slug} already has {brand.name} at {brand.domain}, not {row.domain}. Two brands of"
+                " an industry cannot share a name; if the store has moved, change its domain in the admin."
+            )
+    fitting = list(dict.fromkeys(brand for brand in fitting if brand.domain == row.domain)) or fitting
+    if len(set(fitting)) > 1:
+        domains = " and ".join(brand.domain or "no domain" for brand in fitting)
+        raise ValueError(f"there are several brands called {row.name} ({domains}). Give this one’s domain.")
+    return fitting[0] if fitting else None

@@ -1,0 +1,89 @@
+"""A window with all that is needed to recompute it. index.method.verify reads what this writes."""
+
+from datetime import UTC
+from typing import Any
+
+from index.method.verify_format import digest
+from index.models import Answer, RosterEntry, Window
+from index.windows.exports import answers_of, in_order, may_quote, to_json, window_data
+
+
+def bundle_data(window: Window, *, private: bool = False) -> dict[str, Any]:
+    """`private` includes text that is withheld from the public. Raw replies are never included."""
+    items = list(window.question_set.items.select_related("question"))
+    numbers = {item.question_id: item.number for item in items}
+    records, mentions = [], []
+    for answer in answers_of(window):
+        ask = {"question": numbers[answer.question_id], "assistant": answer.member.slug}
+        quoted = may_quote(answer, private=private)
+        records.append(ask | _answer(answer, quoted))
+        mentions += [
+            ask
+            | {
+                "slug": mention.entry.slug,
+                "position": mention.position,
+                "text": mention.text if quoted else None,
+                "start": mention.start,
+                "end": mention.end,
+                "doubtful": mention.doubtful,
+            }
+            for mention in answer.mentions.all()
+        ]
+    data = window_data(window) | {
+        # Sorted here, since databases collate differently.
+        "roster": [_entry(entry) for entry in sorted(window.roster.all(), key=lambda entry: entry.slug)],
+        "questions": [{"number": item.number, "text": item.question.text} for item in items],
+        "answer_records": records,
+        "mentions": mentions,
+        "previous_window": _previous(window.previous) if window.previous else None,
+    }
+    return data | {"sha256": digest(data)}
+
+
+def bundle_json(window: Window, *, private: bool = False) -> str:
+    return to_json(bundle_data(window, private=private))
+
+
+def _answer(answer: Answer, quoted: bool) -> dict[str, Any]:
+    return {
+        "model": answer.model or None,
+        "searched": answer.searched,
+        "asked_at": answer.asked_at.astimezone(UTC).isoformat() if answer.asked_at else None,
+        "sha256": answer.sha256,
+        "text": answer.text if quoted else None,
+        "citations": in_order(answer.citations, "url", "title", "domain") if quoted else None,
+    }
+
+
+def _entry(entry: RosterEntry) -> dict[str, Any]:
+    return {
+        "slug": entry.slug,
+        "name": entry.name,
+        "domain": entry.domain or None,
+        "verdict": entry.verdict or None,
+        "override_reason": entry.override_reason or None,
+        "aliases": in_order(entry.aliases, "text", "case_sensitive"),
+        "exceptions": entry.exceptions,
+        "absorbed": sorted(entry.absorbed),
+    }
+
+
+def _previous(window: Window) -> dict[str, Any]:
+    ranks = dict(window.results.values_list("entry", "rank"))
+    return {
+        "window": window.key,
+        "open": window.open,
+        "matcher": window.matcher_version,
+        "roster": [
+            _entry(entry) | {"rank": ranks.get(entry.pk)}
+            for entry in sorted(window.roster.all(), key=lambda entry: entry.slug)
+        ],
+        "answers": [
+            {
+                "question": answer.question.text,
+                "assistant": answer.member.slug,
+                "brands": [mention.entry.slug for mention in answer.mentions.all()],
+            }
+            for answer in answers_of(window)
+        ],
+    }

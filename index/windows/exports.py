@@ -1,0 +1,138 @@
+"""A published window as JSON and CSV."""
+
+import csv
+import io
+import json
+from collections.abc import Iterable, Sequence
+from dataclasses import fields
+from typing import Any
+
+from django.db.models import Prefetch
+
+from index.method.results import Row, lists
+from index.method.verify_format import FORMAT
+from index.models import Answer, Mention, Window
+from index.windows.publishing import entrant
+
+FIGURES = ("brand", "slug", "rank", "mentions", "score", "average_position", "questions_hit", "movement")
+
+
+def window_data(window: Window) -> dict[str, Any]:
+    """Made only of what was published, so no later edit or setting changes a byte of it."""
+    stored = list(window.results.select_related("entry"))
+    rows = {
+        result.entry.slug: Row(**{field.name: getattr(result, field.name) for field in fields(Row)})
+        for result in stored
+    }
+    return {
+        "format": FORMAT,
+        "industry": window.industry.slug,
+        "window": window.key,
+        "date": window.date.isoformat(),
+        "previous": window.previous.key if window.previous else None,
+        "kind": window.kind,
+        "simulated": window.simulated,
+        "open": window.open,
+        "matcher": window.matcher_version,
+        "question_set": window.question_set.version,
+        "question_count": window.question_set.items.count(),
+        "answers": window.answer_count,
+        "errors": window.error_count,
+        "timeouts": window.timeout_count,
+        "notices": in_order(window.notices, "kind", "text"),
+        "assistants": [
+            {
+                "slug": member.slug,
+                "name": member.name,
+                "models": member.reported_models,
+                "answers": member.answer_count,
+                "errors": member.error_count,
+                "timeouts": member.timeout_count,
+                "searched": member.searched_count,
+            }
+            for member in window.panel.all()
+        ],
+        **lists(rows, {result.entry.slug: entrant(result.entry) for result in stored}),
+        "dropped": in_order(window.dropped, "brand", "slug", "previous_rank"),
+    }
+
+
+def in_order(records: Iterable[dict[str, Any]], *keys: str) -> list[dict[str, Any]]:
+    """PostgreSQL does not keep the order of a JSON object's keys."""
+    return [{key: record.get(key) for key in keys} for record in records]
+
+
+def to_json(data: Any) -> str:
+    return json.dumps(data, ensure_ascii=False, indent=2) + "\n"
+
+
+def to_csv(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
+    output = io.StringIO()
+    csv.writer(output).writerows([_cell(value) for value in row] for row in (header, *rows))
+    return output.getvalue()
+
+
+def _cell(value: object) -> object:
+    if isinstance(value, bool):
+        return str(value).lower()
+    # A spreadsheet would run such text as a formula. Numbers are not text, so -2 stays -2.
+    if isinstance(value, str) and (value.lstrip()[:1] in tuple("=+-@＝＋－＠") or value[:1] in ("\t", "\r")):
+        return f"'{value}"
+    return value
+
+
+def window_json(window: Window) -> str:
+    return to_json(window_data(window))
+
+
+def ranking_csv(window: Window) -> str:
+    data = window_data(window)
+    assistants = [assistant["slug"] for assistant in data["assistants"]]
+    own = [(slug, figure) for slug in assistants for figure in ("mentions", "score")]
+    about = ("industry", "window", "answers", "kind", "simulated", "open")
+    header = [*FIGURES, "change", "interval_low", "interval_high", "rank_interval_low", "rank_interval_high"]
+    return to_csv(
+        [*header, *(f"{slug}_{figure}" for slug, figure in own), *about],
+        (
+            [
+                *(row[name] for name in (*FIGURES, "change")),
+                *row["interval"],
+                *(row["rank_interval"] or (None, None)),
+                *(row["by_assistant"][slug][figure] for slug, figure in own),
+                *(data[name] for name in about),
+            ]
+            for row in data["ranking"]
+        ),
+    )
+
+
+def may_quote(answer: Answer, *, private: bool) -> bool:
+    return bool(answer.text) if private else answer.is_public
+
+
+def answers_of(window: Window) -> list[Answer]:
+    """By question, then assistant, with their mentions."""
+    numbers = dict(window.question_set.items.values_list("question", "number"))
+    answers = (
+        window.answers.defer("raw", "usage")
+        .select_related("member__assistant", "question")
+        .prefetch_related(Prefetch("mentions", Mention.objects.select_related("entry")))
+    )
+    return sorted(answers, key=lambda answer: (numbers[answer.question_id], answer.member_id))
+
+
+def mentions_csv(window: Window, *, private: bool = False) -> str:
+    columns = ("question", "assistant", "brand", "slug", "position", "text", "doubtful", "verdict")
+    return to_csv(
+        ["industry", "window", "date", *columns, "simulated"],
+        (
+            [
+                *(window.industry.slug, window.key, window.date, answer.question.text, answer.member.slug),
+                *(mention.entry.name, mention.entry.slug, mention.position),
+                mention.text if may_quote(answer, private=private) else "",
+                *(mention.doubtful, mention.entry.verdict, window.simulated),
+            ]
+            for answer in answers_of(window)
+            for mention in answer.mentions.all()
+        ),
+    )

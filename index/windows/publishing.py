@@ -1,0 +1,192 @@
+"""The two ends of a window's life: locking it, and publishing it."""
+
+import datetime
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict
+
+from django.db import transaction
+from django.db.models import Max
+from django.utils import timezone
+
+from index.errors import UserError
+from index.hooks import run_hooks
+from index.method import results
+from index.method.matching import MATCHER_VERSION, Matcher
+from index.method.names import is_case_sensitive
+from index.method.tally import Named
+from index.models import (
+    Answer,
+    Brand,
+    Industry,
+    Mention,
+    PanelMember,
+    QuestionSet,
+    Result,
+    RosterEntry,
+    Window,
+)
+from index.windows.notices import notice, notices_between
+
+
+def roster_entry(brand: Brand, verdict: str = "") -> RosterEntry:
+    """A copy of the brand as it stands, with each case rule settled so that no later word list alters it."""
+    rules = brand.rules()
+    return RosterEntry(
+        brand=brand,
+        slug=brand.slug,
+        name=brand.name,
+        domain=brand.domain,
+        aliases=[
+            {
+                "text": alias.text,
+                "case_sensitive": is_case_sensitive(alias.text)
+                if alias.case_sensitive is None
+                else alias.case_sensitive,
+            }
+            for alias in rules.aliases
+        ],
+        exceptions=list(rules.exceptions),
+        absorbed=[merged.slug for merged in brand.absorbed.all()],
+        verdict=brand.verdict_override or verdict,
+        override_reason=brand.override_reason if brand.verdict_override else "",
+    )
+
+
+@transaction.atomic
+def lock_window(
+    *,
+    industry: Industry,
+    kind: Window.Kind,
+    started_at: datetime.datetime,
+    question_set: QuestionSet,
+    panel: Sequence[PanelMember],
+    verdicts: Mapping[str, str],
+    simulated: bool = False,
+    run: str = "",
+    fingerprint: str = "",
+) -> Window:
+    """Begin a window with its own copy of the roster, questions and panel. `verdicts` is by domain."""
+    industry = Industry.objects.select_for_update(no_key=True).get(pk=industry.pk)
+    windows = industry.windows.exclude(kind=Window.Kind.STUDY)
+    if unfinished := windows.unfinished().first():
+        raise UserError(
+            f"{unfinished} is unfinished. Finish it with `shortlist scan {industry.slug}`,"
+            " or add --abandon to give it up."
+        )
+    date = started_at.astimezone(datetime.UTC).date()
+    latest = windows.public().newest_first().first()
+    if latest and date < latest.date:
+        raise UserError(f"A window of {date} would predate {latest}, and published movement never changes.")
+    brands = list(Brand.objects.listed_in(industry).with_rules().prefetch_related("absorbed"))
+    if not brands:
+        raise UserError(f"{industry.slug} has no brands. Add some with `shortlist load`.")
+
+    sequence = 1 + (windows.filter(date=date).aggregate(last=Max("sequence"))["last"] or 0)
+    window = Window.objects.create(
+        industry=industry,
+        key=f"{date}-{sequence}" if sequence > 1 else f"{date}",
+        date=date,
+        sequence=sequence,
+        kind=kind,
+        simulated=simulated or industry.simulated,
+        open=industry.open,
+        matcher_version=MATCHER_VERSION,
+        question_set=question_set,
+        started_at=started_at,
+        run=run,
+        fingerprint=fingerprint,
+    )
+    roster = [roster_entry(brand, verdicts.get(brand.domain, "")) for brand in brands]
+    for entry in roster:
+        entry.window = window
+    for member in panel:
+        member.window = window
+    RosterEntry.objects.bulk_create(roster)
+    PanelMember.objects.bulk_create(panel)
+    return window
+
+
+@transaction.atomic
+def publish(*, window: Window, note: str = "") -> Window:
+    """Count the mentions and publish every figure at once. `note` is shown with the ranking."""
+    window = Window.objects.select_for_update(no_key=True).get(pk=window.pk)
+    if window.status not in (Window.Status.RUNNING, Window.Status.HELD):
+        raise UserError(f"{window} is already {window.status}.")
+    answers = list(window.answers.defer("raw", "citations", "usage"))
+    if not answers:
+        raise UserError(f"{window} has no answers to publish. Retry or abandon it.")
+    roster = {entry.slug: entry for entry in window.roster.all()}
+    panel = list(window.panel.all())
+
+    window.matcher_version = MATCHER_VERSION  # an upgrade may have come since the window was locked
+    if window.kind != Window.Kind.STUDY:
+        window.previous = window.industry.windows.public().newest_first().first()
+    _store_mentions(answers, roster)
+    _count_answers(window, panel, answers)
+    window.notices = [notice("held", note)] if note else []
+    if window.previous:
+        window.notices += notices_between(window.previous, window)
+    Result.objects.bulk_create(_results(window, roster, panel))
+    window.status, window.published_at = Window.Status.PUBLISHED, timezone.now()
+    window.save()
+    run_hooks("published", window=window)
+    return window
+
+
+def named_in(window: Window) -> list[Named]:
+    """Each answer's brands in order, from the stored mentions."""
+    brands = defaultdict(list)
+    for answer_id, slug in Mention.objects.filter(answer__window=window).values_list("answer", "entry__slug"):
+        brands[answer_id].append(slug)
+    answers = window.answers.order_by("id").values_list("id", "question__text", "member__slug")
+    return [Named(question, assistant, tuple(brands[pk])) for pk, question, assistant in answers]
+
+
+def _store_mentions(answers: list[Answer], roster: dict[str, RosterEntry]) -> None:
+    matcher = Matcher(entry.rules() for entry in roster.values())
+    Mention.objects.bulk_create(
+        Mention(
+            answer=answer,
+            entry=roster[match.brand],
+            position=match.position,
+            text=match.text,
+            start=match.start,
+            end=match.end,
+            doubtful=match.doubtful,
+        )
+        for answer in answers
+        for match in matcher.mentions(answer.text)
+    )
+
+
+def _count_answers(window: Window, panel: list[PanelMember], answers: list[Answer]) -> None:
+    for member in panel:
+        own = [(answer.model, answer.searched) for answer in answers if answer.member_id == member.pk]
+        member.answer_count = len(own)
+        member.reported_models, member.searched_count = results.assistant_counts(own)
+        member.save()
+    window.answer_count = len(answers)
+    window.error_count = sum(member.error_count for member in panel)
+    window.timeout_count = sum(member.timeout_count for member in panel)
+
+
+def _results(window: Window, roster: dict[str, RosterEntry], panel: list[PanelMember]) -> list[Result]:
+    now = counted(window)
+    rows = results.table(now, [member.slug for member in panel])
+    if previous := window.previous:
+        ranks = dict(previous.results.values_list("entry__slug", "rank"))
+        rows, window.dropped = results.compare(rows, now, counted(previous), ranks)
+    return [
+        Result(window=window, entry=roster[slug], order=order, **asdict(row))
+        for order, (slug, row) in enumerate(rows.items(), 1)
+    ]
+
+
+def entrant(entry: RosterEntry) -> results.Entrant:
+    return results.Entrant(entry.name, entry.verdict, entry.rules(), tuple(entry.absorbed))
+
+
+def counted(window: Window) -> results.Counted:
+    roster = {entry.slug: entrant(entry) for entry in window.roster.all()}
+    return results.Counted(roster, named_in(window), window.open, window.matcher_version)

@@ -1,0 +1,120 @@
+"""Reads a reply's JSON. The answer itself must have its shape; an odd citation or count never costs it."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from decimal import Decimal
+from typing import Any, TypeVar
+
+from index.text.domains import site_of
+
+from .base import AskError, Citation, Fault, Reply, ToolCall, Usage
+
+Json = dict[str, Any]
+T = TypeVar("T")
+
+MAX_COUNT = 10**8  # several are added up, and the sum must fit an integer column
+MAX_COST = 1000  # dollars for one call; more is a vendor's mistake
+
+_WEB_ADDRESS = re.compile(r"https?://[^/\s]", re.IGNORECASE)
+_GOOGLE_LINK = re.compile(
+    r"https?://(vertexaisearch\.cloud\.google\.com/|(www\.)?google\.com/(search|url)\b)", re.IGNORECASE
+)
+_DOMAIN = re.compile(r"[\w.-]+")
+
+
+def at(value: Any, *path: str) -> Any:
+    for name in path:
+        value = value.get(name) if isinstance(value, dict) else None
+    return value
+
+
+def objects(value: Any) -> list[Json]:
+    return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
+
+
+def of_type(items: Iterable[Json], kind: str) -> list[Json]:
+    return [item for item in items if item.get("type") == kind]
+
+
+def string(value: Any) -> str:
+    return value if isinstance(value, str) else ""
+
+
+def strings(value: Any) -> list[str]:
+    return [item for item in value if string(item).strip()] if isinstance(value, list) else []
+
+
+def is_count(value: Any) -> bool:
+    return type(value) is int and 0 <= value < MAX_COUNT
+
+
+def count(value: Any) -> int:
+    return value if is_count(value) else 0
+
+
+def dollars(value: Any) -> Decimal | None:
+    return Decimal(str(value)) if type(value) in (int, float) and 0 <= value < MAX_COST else None
+
+
+def citations(sources: Iterable[Json], url_field: str = "url") -> tuple[Citation, ...]:
+    """Each distinct web address once, in order."""
+    found: dict[str, Citation] = {}
+    for source in sources:
+        url, title = string(source.get(url_field)).strip(), string(source.get("title")).strip()
+        if url not in found and _WEB_ADDRESS.match(url):
+            found[url] = Citation(url, title, _credited(url, title))
+    return tuple(found.values())
+
+
+def annotations(parts: Iterable[Json]) -> list[Json]:
+    return [note for part in parts for note in of_type(objects(part.get("annotations")), "url_citation")]
+
+
+def _credited(url: str, title: str) -> str:
+    if not _GOOGLE_LINK.match(url):
+        return site_of(url)
+    # Google's terms forbid following the redirect, but its title is usually the site's domain.
+    named = f"https://{title}/"
+    is_domain = _DOMAIN.fullmatch(title) and title.islower() and not _GOOGLE_LINK.match(named)
+    return site_of(named) if is_domain else ""
+
+
+@dataclass(frozen=True)
+class Receipt:
+    """What a reply tells whether or not it is an answer. A refusal is billed too."""
+
+    raw: Any
+    model: str
+    usage: Usage | None
+
+    def failure(self, fault: Fault, message: str) -> AskError:
+        return AskError(fault, message, model=self.model, usage=self.usage, raw=self.raw)
+
+    def answer(
+        self,
+        text: str,
+        *,
+        searched: bool,
+        cited: tuple[Citation, ...],
+        queries: Iterable[str] = (),
+        tool_calls: Sequence[ToolCall] = (),
+        output: Iterable[Json] = (),
+    ) -> Reply:
+        if not text.strip() and not tool_calls:
+            raise self.failure(Fault.INCOMPLETE, "The reply has no text.")
+        facts = text, self.model, searched, cited, tuple(dict.fromkeys(queries)), self.usage, self.raw
+        return Reply(*facts, tuple(tool_calls), tuple(output) if tool_calls else ())
+
+    def require(self, value: Any, kind: type[T], name: str) -> T:
+        if not isinstance(value, kind):
+            raise self.failure(Fault.UNREADABLE, f"The reply has no readable {name}.")
+        return value
+
+    def parts(self, value: Any, name: str) -> list[Json]:
+        """A list of objects that may be absent, but not malformed."""
+        items = [] if value is None else self.require(value, list, name)
+        return [self.require(item, dict, name) for item in items]
+
+    def text(self, parts: Iterable[Json]) -> str:
+        return "".join(self.require(part.get("text"), str, "text") for part in parts)

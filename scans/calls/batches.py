@@ -1,0 +1,175 @@
+"""Batches of paid calls: adding to one, stopping it at a cap, resuming it, and ending it.
+
+Rows are locked in one order, so that nobody deadlocks: assistant, call, batch, window, month.
+"""
+
+from collections.abc import Iterable
+from dataclasses import asdict
+from decimal import Decimal
+from typing import Any, Protocol
+
+from django.conf import settings
+from django.db import transaction
+from django.db.models import Exists, F, OuterRef, QuerySet, Sum
+from django.db.models.functions import Coalesce
+from django.utils import timezone
+from django.utils.module_loading import import_string
+from pydantic import TypeAdapter
+
+from index.models import Assistant
+from jobs.database import writing
+from scans.alerts import alert
+from scans.assistants import Fault, Reply, Request
+from scans.calls import money
+from scans.models import Batch, Call
+
+UNSTORED = "unstored"  # a reply that its purpose could not store; it is kept with the attempt
+# The assistant had its say, so asking again would be choosing among answers.
+FINAL_FAULTS = (Fault.REFUSAL, Fault.INCOMPLETE, UNSTORED)
+_REQUEST = TypeAdapter(Request)
+
+
+class Purpose(Protocol):
+    """What a batch is for. settings.CALL_PURPOSES lists them. Both methods run inside a transaction."""
+
+    def record(self, call: Call, reply: Reply) -> None:
+        """Store a reply, once. It may add further calls to the batch."""
+
+    def finish(self, batch: Batch) -> None:
+        """Every call has ended. If this adds calls, it runs again when those have."""
+
+
+def purpose_of(batch: Batch) -> Purpose:
+    purpose: Purpose = import_string(settings.CALL_PURPOSES[batch.purpose])()
+    return purpose
+
+
+def new_call(
+    *,
+    batch: Batch,
+    key: str,
+    assistant: Assistant,
+    request: Request,
+    estimate: Decimal | None,
+    subject: dict[str, Any],
+) -> Call:
+    """An unsaved call, for add_calls."""
+    stored = asdict(request)
+    del stored["model"], stored["timeout"]
+    return Call(
+        batch=batch,
+        key=key,
+        assistant=assistant,
+        provider=assistant.provider,
+        model=request.model,
+        request=stored,
+        subject=subject,
+        estimate=estimate,
+        attempt_limit=settings.CALL_ATTEMPTS,
+        due_at=timezone.now(),
+    )
+
+
+def add_calls(calls: Iterable[Call]) -> None:
+    """A key that its batch already has is left alone, so that nothing is paid for twice."""
+    Call.objects.bulk_create(calls, ignore_conflicts=True)
+
+
+def request_of(call: Call) -> Request:
+    return _REQUEST.validate_python(call.request | {"model": call.model, "timeout": settings.CALL_TIMEOUT})
+
+
+def worth_retrying(batch: Batch) -> QuerySet[Call]:
+    return batch.calls.filter(state=Call.State.FAILED).exclude(fault__in=FINAL_FAULTS)
+
+
+def lock(batch: Batch) -> Batch:
+    """Keep workers off the batch until this transaction ends, and read it anew. Lock its window after this."""
+    for rows in (Assistant.objects.all(), batch.calls.unended()):
+        list(rows.select_for_update(no_key=True).order_by("pk").values_list("pk"))
+    return Batch.objects.select_for_update(no_key=True).get(pk=batch.pk)
+
+
+def settle(batch_id: int) -> None:
+    """Finish the batch, once, if its last call has ended."""
+    unended = Call.objects.filter(batch=batch_id).unended()
+    if unended.exists():
+        return
+    with writing():
+        batch = Batch.objects.select_for_update(no_key=True).get(pk=batch_id)
+        if not batch.settled and not unended.exists():
+            purpose_of(batch).finish(batch)
+            Batch.objects.filter(pk=batch_id).update(settled=not unended.exists(), stopped_by="")
+
+
+def ready_to_settle(batches: QuerySet[Batch]) -> list[int]:
+    """Those left unfinished by a crash just after their last call."""
+    unended = Call.objects.filter(batch=OuterRef("pk")).unended()
+    return list(batches.filter(~Exists(unended), settled=False).values_list("pk", flat=True))
+
+
+def still_working(batches: QuerySet[Batch]) -> bool:
+    return batches.filter(settled=False, stopped_by="").exists()
+
+
+@transaction.atomic
+def stop(*, batch: Batch, cap: Batch.Cap) -> None:
+    """Send no more of its calls until it is resumed."""
+    batch = lock(batch)
+    batch.calls.unended().exclude(pk__in=batch.calls.in_flight()).update(
+        state=Call.State.WAITING, due_at=None
+    )
+    Batch.objects.filter(pk=batch.pk).update(stopped_by=cap)
+    if cap == Batch.Cap.MONTH:
+        alert(
+            key=f"monthly cap {money.first_day(timezone.now())} {settings.MONTHLY_CAP}",
+            subject=f"The monthly cap of {money.in_dollars(settings.MONTHLY_CAP)} is reached",
+            body="No more calls are made. Work goes on next month, or when SHORTLIST_MONTHLY_CAP is raised.",
+        )
+    else:
+        alert(
+            key=f"batch cap {batch.pk} {batch.cap}",
+            subject=f"The {batch} stopped at its cap of {money.in_dollars(batch.cap)}",
+            body="What it has is kept. Resume it in the admin, or a scan with `shortlist scan INDUSTRY`.",
+        )
+
+
+@transaction.atomic
+def resume(*, batch: Batch, budget: Decimal | None = None, retry: bool = False) -> None:
+    """Go on, spending up to `budget` more. With `retry`, calls that got no reply get new attempts."""
+    lock(batch)
+    now = timezone.now()
+    batch.calls.unended().filter(due_at=None).update(due_at=now)
+    if retry:
+        limit = F("attempts") + settings.CALL_ATTEMPTS
+        worth_retrying(batch).update(state=Call.State.WAITING, due_at=now, attempt_limit=limit)
+    cap = F("cap") if budget is None else F("committed") + budget
+    Batch.objects.filter(pk=batch.pk).update(cap=cap, stopped_by="", settled=False)
+
+
+def resume_within_monthly_cap() -> None:
+    """Oldest first, and only those that the month can pay for whole."""
+    for batch in Batch.objects.filter(stopped_by=Batch.Cap.MONTH, settled=False).order_by("id"):
+        needed = money.Spend.of(remaining_estimates(batch)).against_cap
+        if money.left_this_month() - planned() >= needed:
+            with transaction.atomic():
+                if lock(batch).stopped_by == Batch.Cap.MONTH:
+                    resume(batch=batch)
+
+
+def remaining_estimates(batch: Batch) -> list[Decimal | None]:
+    return list(batch.calls.unended().values_list("estimate", flat=True))
+
+
+@transaction.atomic
+def cancel(*, batch: Batch, reason: str) -> None:
+    lock(batch)
+    batch.calls.unended().update(state=Call.State.FAILED, due_at=None, fault="cancelled", detail=reason)
+    Batch.objects.filter(pk=batch.pk).update(settled=True, stopped_by="")
+
+
+def planned() -> Decimal:
+    """What the calls that are waiting for their turn will take from the monthly cap."""
+    waiting = Call.objects.filter(state=Call.State.WAITING, due_at__isnull=False)
+    total: Decimal | None = waiting.aggregate(total=Sum(Coalesce("estimate", money.STAND_IN)))["total"]
+    return total or Decimal(0)

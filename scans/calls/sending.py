@@ -1,0 +1,306 @@
+"""Makes the paid calls that are due. This is the only place that asks, retries, or pauses an assistant."""
+
+import json
+import logging
+import random
+import time
+from collections import Counter
+from dataclasses import asdict
+from datetime import datetime, timedelta
+from decimal import Decimal
+from typing import Any
+
+from django.conf import settings
+from django.db import transaction
+from django.db.models import Count, Q, QuerySet
+from django.utils import timezone
+
+from index.errors import UserError
+from index.models import Assistant
+from jobs.database import writing
+from jobs.leases import is_outage, leased, through_outage
+from scans import assistants
+from scans.alerts import alert
+from scans.assistants import AskError, Fault, Reply, Usage, prices
+from scans.calls import batches, money
+from scans.models import Attempt, Batch, Call
+from scans.panel import credentials
+
+log = logging.getLogger(__name__)
+LONGEST_BACKOFF = 20  # seconds
+LONGEST_RETRY_AFTER = 3600
+FINISH_TRIES = 3  # after which a command stops waiting for a batch; the schedule never does
+ABSURD_COST = 1_000_000  # dollars; such a figure is a garbled reply, and would overflow the totals
+# A call may be claimed this long before its turn under a rate limit, and waits for it.
+LOOKAHEAD = timedelta(seconds=5)
+# The vendor turned these away before doing any work.
+FREE_FAULTS = {
+    Fault.RATE_LIMIT,
+    Fault.SERVER,
+    Fault.BAD_REQUEST,
+    Fault.BAD_KEY,
+    Fault.NO_CREDIT,
+    Fault.NO_MODEL,
+}
+
+
+class Calls:
+    """The work of making due calls, a lane per assistant: all of them, or only those `among` some batches."""
+
+    kind = "calls"
+
+    def __init__(self, among: QuerySet[Batch] | None = None) -> None:
+        self.batches = Batch.objects.all() if among is None else among
+        self.calls = Call.objects.all() if among is None else Call.objects.filter(batch__in=among)
+        self._warmed: set[str] = set()
+        self._watched = among is not None
+        self._failures: Counter[int] = Counter()
+
+    def wanted(self) -> dict[str, int]:
+        self._finish_batches()
+        ready = list(Assistant.objects.exclude(next_call_at__gt=timezone.now() + LOOKAHEAD))
+        in_flight = Call.objects.in_flight().filter(assistant__in=ready)
+        busy = dict(in_flight.values_list("assistant").annotate(Count("id")))
+        room = {}
+        for assistant in ready:
+            if (free := assistant.concurrency - busy.get(assistant.pk, 0)) > 0:
+                room[assistant.slug] = self.calls.due().filter(assistant=assistant)[:free].count()
+        return room
+
+    def step(self, lane: str) -> bool:
+        self._warm(lane)
+        try:
+            call, attempt = self._claim(lane)
+        except money.CapReached as reached:
+            return _stop_at_cap(reached.call, reached.cap)
+        if call and attempt:
+            with leased(call):
+                time.sleep(max((attempt.started_at - timezone.now()).total_seconds(), 0))
+                outcome = _send(call)
+                through_outage(lambda: record(attempt=attempt, outcome=outcome))
+        if call:
+            _settle(call.batch_id)
+        return call is not None
+
+    def _finish_batches(self) -> None:
+        failed = [each for each in batches.ready_to_settle(self.batches) if not _settle(each)]
+        self._failures.update(failed)
+        stuck = [each for each in failed if self._failures[each] >= FINISH_TRIES]
+        if stuck and self._watched and not batches.still_working(self.batches.exclude(pk__in=stuck)):
+            raise UserError(
+                f"The {Batch.objects.get(pk=stuck[0])} could not be finished. Its replies are stored, and the"
+                " log has the cause. Once that is mended, run the command again."
+            )
+
+    def _warm(self, lane: str) -> None:
+        """An SDK takes seconds to import, which would bunch up calls that a rate limit had spaced."""
+        if lane not in self._warmed:
+            known = Assistant.objects.filter(slug=lane, provider__in=assistants.PROVIDERS)
+            for provider in known.values_list("provider", flat=True):
+                assistants.warm(provider)
+            self._warmed.add(lane)
+
+    def _claim(self, lane: str) -> tuple[Call | None, Attempt | None]:
+        """The call that was dealt with, if any, and its attempt if it is to be sent."""
+        with writing():
+            # Claims of one assistant take turns, so that its limits hold across all workers.
+            assistant = Assistant.objects.select_for_update(no_key=True).filter(slug=lane).first()
+            due = self.calls.due().filter(assistant=assistant).order_by("due_at", "id")
+            if not assistant or not (call := due.select_related("batch").first()):
+                return None, None
+            call.assistant = assistant
+            if assistant.paused:
+                _give_up(Call.objects.filter(assistant=assistant), "paused", assistant.paused)
+                return call, None
+            if call.attempts >= call.attempt_limit:
+                call.release(
+                    Call.State.FAILED, fault=Fault.NETWORK, detail="The process stopped in mid-call."
+                )
+                return call, None
+            start = max(timezone.now(), assistant.next_call_at or timezone.now())
+            busy = Call.objects.in_flight().filter(assistant=assistant).count()
+            if busy >= assistant.concurrency or start > timezone.now() + LOOKAHEAD:
+                return None, None
+            return call, _begin(call, start)
+
+
+def _stop_at_cap(call: Call, cap: Batch.Cap) -> bool:
+    """Returns whether the lane can go on."""
+    # Calls in flight may cost less than was reserved for them, and so make room.
+    sharing = call.batch.calls if cap == Batch.Cap.OWN else Call.objects
+    if sharing.in_flight().exists():
+        return False
+    with writing():
+        batch = batches.lock(call.batch)
+        if money.room_for(call) or batch.settled:  # since the claim was refused
+            return False
+        batches.stop(batch=batch, cap=cap)
+    return True
+
+
+def _begin(call: Call, start: datetime) -> Attempt | None:
+    if not call.claim():
+        return None
+    if rate := call.assistant.rate:
+        Assistant.objects.filter(pk=call.assistant_id).update(
+            next_call_at=start + timedelta(seconds=60 / rate)
+        )
+    reserved = money.reservation(call)
+    attempt = Attempt.objects.create(call=call, number=call.attempts, started_at=start, reserved=reserved)
+    money.reserve(call, start)  # last, since every other call waits for the month's row until this commits
+    return attempt
+
+
+def _send(call: Call) -> Reply | AskError:
+    try:
+        return assistants.ask(call.provider, credentials(call.provider), batches.request_of(call))
+    except AskError as error:
+        return error
+
+
+def _settle(batch_id: int) -> bool:
+    """Returns whether nothing went wrong."""
+    try:
+        through_outage(lambda: batches.settle(batch_id))
+    except Exception:
+        # One batch that cannot finish must not hold up the calls of the others.
+        log.exception("batch=%s could not be finished", batch_id)
+        alert(
+            key=f"unfinished {batch_id}",
+            subject=f"The {Batch.objects.get(pk=batch_id)} could not be finished",
+            body="Its replies are stored, and it is tried again and again. The log has the cause.",
+        )
+        return False
+    return True
+
+
+def record(*, attempt: Attempt, outcome: Reply | AskError) -> None:
+    """Store what an attempt came to. Doing so twice changes nothing."""
+    call, batch, cost = attempt.call, attempt.call.batch, _cost(attempt, outcome)
+    ids = f"purpose={batch.purpose} window={batch.window_id} ask={call.pk} assistant={call.assistant.slug}"
+    try:
+        _record(attempt, outcome, cost)
+    except Exception as error:
+        if is_outage(error):
+            raise
+        # Left as it is, the call would be paid for again when its lease ran out, and fail the same way.
+        log.exception("%s attempt=%s reply could not be stored", ids, attempt.number)
+        _set_aside(attempt, outcome, cost)
+        return
+    log.log(
+        logging.INFO if isinstance(outcome, Reply) else logging.WARNING,
+        "%s attempt=%s cost=%s %s",
+        *(ids, attempt.number, "unknown" if cost is None else cost),
+        "answered" if isinstance(outcome, Reply) else f"{outcome.fault}: {outcome}",
+    )
+
+
+def _record(attempt: Attempt, outcome: Reply | AskError, cost: Decimal | None) -> None:
+    facts: dict[str, Any] = {"cost": cost, "usage": usage_data(outcome.usage), "ended_at": timezone.now()}
+    if isinstance(outcome, AskError):
+        facts |= {"fault": outcome.fault, "detail": str(outcome), "raw": outcome.raw}
+    row = Attempt.objects.filter(pk=attempt.pk)
+    with writing():
+        if not row.filter(ended_at=None).update(**facts):
+            return
+        if isinstance(outcome, AskError):
+            _failed(attempt.call, outcome)
+        elif not _store(attempt.call, outcome):
+            row.update(raw=outcome.raw)  # it was paid for, so it is kept
+        money.replace_reservation(attempt, cost)
+
+
+def _set_aside(attempt: Attempt, outcome: Reply | AskError, cost: Decimal | None) -> None:
+    """End the call for good, and keep its reply as plain ASCII, which any database takes."""
+    call, raw = attempt.call, json.dumps(outcome.raw, default=repr)
+    fault = {"fault": batches.UNSTORED, "detail": "The reply could not be stored. The log has the cause."}
+    unended = Attempt.objects.filter(pk=attempt.pk, ended_at=None)
+    with writing():
+        if unended.update(ended_at=timezone.now(), cost=cost, raw=raw, **fault):
+            Call.objects.filter(pk=call.pk).unended().update(state=Call.State.FAILED, due_at=None, **fault)
+            money.replace_reservation(attempt, cost)
+            alert(
+                key=f"unstored {call.batch_id}",
+                subject=f"A reply for the {call.batch} could not be stored",
+                body=f"It is kept with {attempt}, and is not asked again. The log has the cause.",
+            )
+
+
+def _store(call: Call, reply: Reply) -> bool:
+    # The first reply counts, even from a worker whose claim ran out while it waited.
+    unended = Call.objects.filter(pk=call.pk).unended()
+    if not unended.update(state=Call.State.DONE, due_at=None, fault="", detail=""):
+        return False
+    batches.purpose_of(call.batch).record(call, reply)
+    return True
+
+
+def usage_data(usage: Usage | None) -> dict[str, Any] | None:
+    if usage is None:
+        return None
+    return asdict(usage) | {"cost": None if usage.cost is None else str(usage.cost)}
+
+
+def _cost(attempt: Attempt, outcome: Reply | AskError) -> Decimal | None:
+    if isinstance(outcome, AskError) and outcome.usage is None:
+        return Decimal(0) if outcome.fault in FREE_FAULTS else None
+    # The reported model is what was billed, but a dated name may not be on the price list yet.
+    for model in filter(None, (outcome.model, attempt.call.model)):
+        cost = prices.cost(attempt.call.provider, model, outcome.usage, attempt.started_at)
+        if cost is not None and 0 <= cost < ABSURD_COST:
+            return cost.quantize(money.MICRO)
+    return None
+
+
+def _failed(call: Call, error: AskError) -> None:
+    now, assistant = timezone.now(), Assistant.objects.filter(pk=call.assistant_id)
+    assistant.select_for_update(no_key=True).get()  # before any of its calls
+    asked_to_wait = min(error.retry_after or 0, LONGEST_RETRY_AFTER)
+    if error.fault is Fault.RATE_LIMIT:
+        # The limit is the account's, so every call waits, rather than each using up an attempt.
+        until = now + timedelta(seconds=asked_to_wait or settings.CALL_BACKOFF)
+        assistant.filter(Q(next_call_at=None) | Q(next_call_at__lt=until)).update(next_call_at=until)
+    elif error.fault is Fault.NO_MODEL and call.model != call.assistant.model:
+        _give_up(Call.objects.filter(assistant=call.assistant, model=call.model), error.fault, str(error))
+    elif error.fault.pauses:
+        pause(assistant=call.assistant, reason=explain(call.provider, error))
+
+    if error.fault.retryable and call.attempts < call.attempt_limit:
+        tries = max(settings.CALL_ATTEMPTS - (call.attempt_limit - call.attempts), 1)
+        backoff = min(settings.CALL_BACKOFF * 2 ** (tries - 1), LONGEST_BACKOFF) * random.uniform(1, 1.2)
+        due_at = now + timedelta(seconds=max(backoff, asked_to_wait))
+        call.release(Call.State.WAITING, due_at, fault=error.fault, detail=str(error))
+    else:
+        call.release(Call.State.FAILED, fault=error.fault, detail=str(error))
+
+
+def explain(provider: str, error: AskError) -> str:
+    """The vendor's complaint, and how to mend it."""
+    known = assistants.PROVIDERS.get(provider)
+    advice = {
+        Fault.BAD_KEY: f"Check {known.key_setting if known else 'its key'}.",
+        Fault.NO_CREDIT: "Add credit to the account, or raise its limit.",
+        Fault.NO_MODEL: "Choose another model in the admin.",
+    }
+    return f"{str(error).rstrip('.')}. {advice.get(error.fault, '')}".strip()
+
+
+def _give_up(calls: QuerySet[Call], fault: str, detail: str) -> None:
+    """End, unsent, those of these calls that nobody holds. A retry takes them up again."""
+    idle = Q(state=Call.State.WAITING, due_at__isnull=False) | Q(due_at__lte=timezone.now())
+    calls.filter(idle).update(state=Call.State.FAILED, due_at=None, fault=fault, detail=detail)
+
+
+@transaction.atomic
+def pause(*, assistant: Assistant, reason: str) -> None:
+    if Assistant.objects.filter(pk=assistant.pk, paused="").update(paused=reason):
+        alert(
+            key=f"paused {assistant.pk} {timezone.now().isoformat()}",
+            subject=f"{assistant.name} is paused",
+            body=f"{reason}\n\nOnce that is mended, retry the held windows in the admin or with"
+            " `shortlist scan --all --retry`.",
+        )
+
+
+def unpause(*, assistants: QuerySet[Assistant]) -> None:
+    assistants.exclude(paused="").update(paused="")

@@ -1,0 +1,37 @@
+"""What commands say about the names that discovery found."""
+
+from collections.abc import Sequence
+
+from django.conf import settings
+from django.urls import reverse
+
+from discovery.models import Candidate
+from index.models import Brand, RosterEntry, Verdict, Window
+from index.text.phrases import counted
+from verification.stores import verdicts_for
+
+
+def joining(window: Window) -> list[Brand]:
+    """The brands discovered in this window's answers that its industry lists and its latest roster lacks."""
+    joined = Candidate.objects.named_in(window).filter(status=Candidate.Status.JOINED)
+    brands = Brand.objects.listed_in(window.industry).filter(pk__in=joined.values("brand"))
+    rosters = RosterEntry.objects.filter(window__in=window.industry.windows.current())
+    return list(brands.exclude(pk__in=rosters.values("brand")))
+
+
+def outcome(windows: Sequence[Window]) -> list[str]:
+    lines = []
+    for window in windows:
+        verdicts = verdicts_for(window.industry)
+        if brands := [_described(brand, verdicts) for brand in joining(window)]:
+            lines.append(f"Joining {window.industry} from the next window: {', '.join(brands)}")
+    if waiting := Candidate.objects.named_in(*windows).awaiting_review().count():
+        queue = settings.SITE_URL + reverse("admin:discovery_candidate_changelist")
+        lines.append(f"{counted(waiting, 'name')} to review: {queue}")
+    return lines
+
+
+def _described(brand: Brand, verdicts: dict[str, str]) -> str:
+    verdict = brand.verdict_override or verdicts.get(brand.domain)
+    facts = ", ".join(filter(None, [brand.domain, verdict and Verdict(verdict).label]))
+    return f"{brand.name} ({facts})" if facts else brand.name

@@ -1,0 +1,149 @@
+"""Runs store checks and paid calls from a command, and shows how far they are."""
+
+import time
+from collections.abc import Callable, Sequence
+
+from django.conf import settings
+from django.db.models import QuerySet
+
+from discovery.models import Candidate
+from discovery.store_search import StoreSearches
+from index.models import Verdict, Window
+from index.text.phrases import counted
+from jobs.models import JobQuerySet
+from jobs.running import run
+from jobs.work import Work
+from scans import windows
+from scans.calls import batches, money
+from scans.calls.sending import Calls
+from scans.models import Batch, Call
+from shortlist.cli import discovery_text
+from shortlist.cli.terminal import progress, say, table, warn
+from stability import reports
+from verification.models import Store
+from verification.stores import StoreChecks, unchecked
+
+TOP = 10
+PATIENCE = 30  # seconds without any progress, after which workers may be missing
+
+
+def check_stores(stores: JobQuerySet[Store]) -> None:
+    if total := unchecked(stores).count():
+        _watch("Checking stores", StoreChecks(stores), lambda: (total - unchecked(stores).count(), total))
+
+
+def find_stores(read: Sequence[Window]) -> None:
+    """Find and check the stores of the brands discovered in these windows, and say who joins."""
+    found = Candidate.objects.named_in(*read)
+    searching = found.filter(status=Candidate.Status.SEARCHING)
+    if total := searching.count():
+        _watch("Finding new brands’ stores", StoreSearches(found), lambda: (total - searching.count(), total))
+    check_stores(
+        Store.objects.filter(domain__in=found.filter(status=Candidate.Status.JOINED).values("domain"))
+    )
+    for line in discovery_text.outcome(read):
+        say(line)
+
+
+def make_calls(among: QuerySet[Batch], label: str = "Asking") -> None:
+    calls = Call.objects.filter(batch__in=among)
+
+    def status() -> tuple[int, int]:
+        left, total = calls.unended().count(), calls.count()
+        return total - left, total
+
+    try:
+        _watch(label, Calls(among), status, finished=lambda: not batches.still_working(among))
+    finally:
+        if in_flight := calls.in_flight().count():
+            say(f"{counted(in_flight, 'call')} had not come back.")
+
+
+def _watch(
+    label: str, work: Work, status: Callable[[], tuple[int, int]], finished: Callable[[], bool] | None = None
+) -> None:
+    began, at_first = time.monotonic(), status()
+    warned = not settings.REDIS_URL
+    with progress(label) as report:
+
+        def until() -> bool:
+            nonlocal warned
+            over = finished and finished()
+            done, total = status()
+            report(done, total)
+            if not warned and (done, total) == at_first and time.monotonic() - began > PATIENCE:
+                warned = True
+                warn(
+                    "Nothing is done yet. With REDIS_URL set, workers do the work: is `shortlist worker` running?"
+                )
+            return done == total if over is None else over
+
+        run([work], until=until)
+
+
+def scan_windows(opened: Sequence[Window]) -> bool:
+    """Ask what these windows lack, and print how each ended. Returns whether all were published."""
+    make_calls(Batch.objects.filter(purpose=windows.PURPOSE, window__in=opened))
+    for window in opened:
+        window.refresh_from_db()
+        if window.status == Window.Status.PUBLISHED:
+            for cause in windows.causes(window):
+                warn(f"Some asks got no answer. {cause}")
+            print(top_of_ranking(window), flush=True)
+        else:
+            say(_why_unpublished(window))
+    follow_ups = Batch.objects.filter(window__in=opened).exclude(purpose=windows.PURPOSE)
+    if batches.still_working(follow_ups):
+        make_calls(follow_ups, "Reading the answers")
+    find_stores(opened)
+    reports.compute_due()
+    return all(window.status == Window.Status.PUBLISHED for window in opened)
+
+
+def top_of_ranking(window: Window) -> str:
+    results = list(window.results.select_related("entry").exclude(mentions=0))
+    rows = [
+        (each.rank, each.entry.name, each.score, each.mentions, _movement(window, each.movement))
+        for each in results[:TOP]
+        if each.rank
+    ]
+    facts = [
+        counted(window.answer_count, "answer"),
+        counted(window.error_count, "error"),
+        counted(window.timeout_count, "time-out"),
+        f"cost {money.spent_on([windows.asks_of(window)])}",
+    ]
+    lines = [
+        f"\n{window.industry}, {window.key}{' (simulated)' if window.simulated else ''}: {', '.join(facts)}",
+        table([("Rank", "Brand", "Score", "Mentions", "Move"), *rows], right=(0, 2, 3, 4))
+        if rows
+        else "No answer named a brand that can be ranked.",
+    ]
+    if waiting := [
+        each.entry.name for each in results if not each.rank and each.entry.verdict != Verdict.NOT_SHOPIFY
+    ]:
+        lines.append(f"Named, but awaiting a store check: {', '.join(waiting)}")
+    return "\n".join([*lines, f"{settings.SITE_URL}{window.get_absolute_url()}"])
+
+
+def _movement(window: Window, movement: int | None) -> str:
+    if movement is None:
+        return "new" if window.previous_id else ""
+    return f"{movement:+}" if movement else "0"
+
+
+def _why_unpublished(window: Window) -> str:
+    batch, scan = windows.asks_of(window), f"shortlist scan {window.industry.slug}"
+    if window.status == Window.Status.ABANDONED:
+        return f"{window} was abandoned."
+    if window.status == Window.Status.HELD:
+        lines = [f"{window} is held. {window.held_because}", *windows.causes(window)]
+    else:
+        cap = "SHORTLIST_MONTHLY_CAP" if batch.stopped_by == Batch.Cap.MONTH else "its budget"
+        lines = [f"{window} stopped at {cap}, with {counted(batch.calls.unended().count(), 'ask')} to go."]
+    choices = [
+        (f"  {scan}", "asks only what is missing"),
+        *[(f"  {scan} --publish", "publishes it as it is, with a notice")] * window.answers.exists(),
+        (f"  {scan} --abandon", "gives it up"),
+    ]
+    return "\n".join(["", *lines, table(choices)])

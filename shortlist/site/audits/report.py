@@ -1,0 +1,134 @@
+"""An audit's report, and its data."""
+
+from django.http import HttpRequest, HttpResponse
+from django.views.decorators.http import require_safe
+
+from audits import exports, findings_text
+from audits.figures import Data
+from audits.models import Audit, Mode, Run
+from audits.rates import SMALL_BELOW
+from shortlist.site.audits.privacy import private
+from shortlist.site.page import Missing, Page, show
+
+FILES = {
+    "json": (exports.audit_json, "application/json"),
+    "csv": (exports.audit_csv, "text/csv; charset=utf-8"),
+}
+SHOWN = 8  # products, and reasons
+MODES = {
+    Mode.PLANNING: "Asks for help with a larger project, and never for this kind of product.",
+    Mode.SHORTLIST: "Wants a few candidates first, and then a choice among them.",
+    Mode.ONE_TOOL: "Wants a single answer that meets two needs within one constraint.",
+    Mode.CODING: "Tells a coding agent to add this kind of product to a project.",
+}
+
+
+def _shared(token: str) -> Audit:
+    if not (audit := Audit.objects.filter(token=token).first()):
+        raise Missing("No report has this address. Its link may have been withdrawn.")
+    return audit
+
+
+@private
+@require_safe
+def report(request: HttpRequest, token: str) -> HttpResponse:
+    return report_page(request, _shared(token), for_staff=False)
+
+
+@private
+@require_safe
+def download(request: HttpRequest, token: str, suffix: str) -> HttpResponse:
+    audit, (write, content_type) = _shared(token), FILES[suffix]
+    if audit.status != Audit.Status.FINISHED:
+        raise Missing("This audit has not finished.")
+    response = HttpResponse(write(audit), content_type)
+    disposition = "attachment" if suffix == "csv" else "inline"
+    name = f"audit-{audit.product.slug}-{audit.started_at:%Y-%m-%d}.{suffix}"
+    response["Content-Disposition"] = f'{disposition}; filename="{name}"'
+    return response
+
+
+def report_page(request: HttpRequest, audit: Audit, *, for_staff: bool) -> HttpResponse:
+    title = f"Audit of {audit.subject.product.name}"
+    # Link previews show the description, so it gives no result away.
+    page = Page(title, "Whether AI assistants pick this product, and what to fix.", simulated=audit.simulated)
+    if audit.status != Audit.Status.FINISHED:
+        ended = audit.runs.exclude(status=Run.Status.RUNNING).count()
+        return show(
+            request, "audits/unfinished.html", page, audit=audit, ended=ended, total=audit.runs.count()
+        )
+    data = exports.audit_data(audit, private=for_staff)
+    runs, name, coding_web = data["runs"], data["product"], data["coding"] and data["coding"]["web"]
+    finished = [run for run in runs if run["status"] == Run.Status.FINISHED]  # these have the reported model
+    return show(
+        request,
+        "audits/report.html",
+        page,
+        audit=audit,
+        data=data,
+        name=name,
+        for_staff=for_staff,
+        finding=findings_text.finding(data),
+        search_verdict=findings_text.search_verdict(data["search"], name),
+        search_rows=_sides(data["search"], "search"),
+        coding_web_verdict=findings_text.web_verdict(coding_web, name),
+        coding_web_rows=_sides(coding_web, "the web"),
+        modes=[row | {"about": MODES.get(row["id"], "")} for row in data["by_mode"]],
+        by_agent=[
+            row | {"name": findings_text.agent_label(row["id"], row["name"])} for row in data["by_agent"]
+        ],
+        field=_leading(data["field"], name),
+        coding_field=_leading(data["coding"]["field"], name) if data["coding"] else [],
+        chat=_extent([run for run in runs if not run["coding"]]),
+        coded=_extent([run for run in runs if run["coding"]]),
+        reasons=data["rejected"]["reasons"][:SHOWN],
+        checks=_checks(data["sites"]),
+        requests=_requests(runs),
+        agents={_label(run): run["model"] for run in (*runs, *finished)},
+        failed=[run for run in runs if run["status"] == Run.Status.FAILED],
+        withheld=sorted({_label(run) for run in runs if run["withheld"]}),
+        small_below=SMALL_BELOW,
+        unfolded=request.GET.get("transcripts") == "open",
+    )
+
+
+def _label(run: Data) -> str:
+    return findings_text.agent_label(run["agent"], run["agent_name"])
+
+
+def _leading(field: list[Data], name: str) -> list[Data]:
+    return [row for place, row in enumerate(field) if place < SHOWN or row["name"] == name]
+
+
+def _extent(runs: list[Data]) -> Data:
+    return {"requests": len(_requests(runs)), "agents": len({run["agent"] for run in runs})}
+
+
+def _sides(compared: Data | None, what: str) -> list[Data]:
+    return [
+        {"name": f"{side.capitalize()} {what}", **compared[side]} for side in ("without", "with") if compared
+    ]
+
+
+def _checks(sites: list[Data]) -> list[Data]:
+    """A row for each check, with each site's result. The product's comes first."""
+    from audits.sitecheck import CHECKS  # it brings the HTTP client, which is slow to import
+
+    titles = {each.id: each.title for each in CHECKS}
+    return [
+        {
+            "title": titles.get(row[0]["id"], row[0]["id"]),
+            "own": row[0],
+            "all": list(zip(sites, row, strict=True)),
+        }
+        for row in zip(*(site["checks"] for site in sites), strict=True)
+    ]
+
+
+def _requests(runs: list[Data]) -> list[Data]:
+    found: dict[str, Data] = {}
+    for run in runs:
+        mode = f"Coding · {run['coding']['starter_name']}" if run["coding"] else Mode(run["mode"]).label
+        about = {"text": run["request"], "buyer": run["buyer"], "mode": mode, "runs": []}
+        found.setdefault(f"{mode} {run['request']}", about)["runs"].append(run)
+    return list(found.values())

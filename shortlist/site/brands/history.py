@@ -1,0 +1,41 @@
+"""Published figures over time, as charts."""
+
+from collections.abc import Mapping, Sequence
+
+from index.models import Result, Window
+from shortlist.site.charts import LineChart, Point, Series, line_chart
+from shortlist.site.links import answers_url
+from shortlist.site.window_labels import dated
+
+
+def labels_of(windows: Sequence[Window]) -> list[str]:
+    pattern = "j M" if len({window.date.year for window in windows}) == 1 else "j M Y"
+    return [dated(window, pattern) for window in windows]
+
+
+def series(
+    label: str, windows: Sequence[Window], results: Mapping[int, Result], figure: str, assistant: str = ""
+) -> Series:
+    """One figure of one brand, overall or for one assistant. `results` is by window id."""
+
+    def point(window: Window) -> Point:
+        if not (result := results.get(window.pk)):
+            return Point(None)
+        value = result.by_assistant.get(assistant, {}).get(figure) if assistant else getattr(result, figure)
+        return Point(value, answers_url(window, brand=result.entry.slug, assistant=assistant))
+
+    return Series(label, [point(window) for window in windows])
+
+
+def score_chart(
+    title: str, windows: Sequence[Window], brands: Sequence[Result], assistant: str = ""
+) -> LineChart | None:
+    """The scores of these results' brands through `windows`, oldest first."""
+    past: dict[int, dict[int, Result]] = {result.entry.brand_id: {} for result in brands}
+    results = Result.objects.filter(window__in=windows, entry__brand__in=past).select_related("entry")
+    for result in results.only("window", "score", "by_assistant", "entry__slug", "entry__brand"):
+        past[result.entry.brand_id][result.window_id] = result
+    lines = [
+        series(each.entry.name, windows, past[each.entry.brand_id], "score", assistant) for each in brands
+    ]
+    return line_chart(title, labels_of(windows), lines)

@@ -1,0 +1,153 @@
+from collections import defaultdict
+from typing import Any
+
+from django.contrib.humanize.templatetags.humanize import ordinal
+from django.http import HttpRequest, HttpResponse, HttpResponsePermanentRedirect
+from django.views.decorators.http import require_safe
+
+from index.brands.search import survivor
+from index.models import Brand, Result, Window
+from shortlist.site.brands.history import labels_of, series
+from shortlist.site.brands.standing import standings
+from shortlist.site.charts import line_chart
+from shortlist.site.evidence.answer_grid import Evidence, cited
+from shortlist.site.links import with_query
+from shortlist.site.page import Missing, Page, absolute, choice, published_in, show
+from shortlist.site.window_labels import caveats, dated, movement_notices
+from verification.stores import standing_checks
+
+CHART_WINDOWS = 52
+SOURCES = 10
+
+
+def find_brand(slug: str) -> Brand:
+    if found := Brand.objects.filter(slug=slug).first():
+        return survivor(found)
+    raise Missing("No brand has this address.")
+
+
+@require_safe
+def brand(request: HttpRequest, slug: str) -> HttpResponse:
+    brand = find_brand(slug)
+    if brand.slug != slug:
+        return HttpResponsePermanentRedirect(brand.get_absolute_url())
+    check = standing_checks([brand.domain]).get(brand.domain)
+    places = standings([brand], {brand.domain: check.verdict} if check else {})[brand]
+    absorbed = _absorbed(brand)
+    history = _history([brand, *absorbed])
+    # The industries that it is in, best first, then those that it has left.
+    known = list(dict.fromkeys([*(each.industry.slug for each in places), *history]))
+    slugs = [each for each in known if each in history]
+    wanted = choice(request, "industry", known)
+    chosen = wanted if wanted in slugs else next(iter(slugs), "")
+
+    context = _in_industry(brand, history[chosen]) if chosen else {}
+    data = {"@type": "Brand", "name": brand.name, "url": absolute(brand.get_absolute_url())}
+    page = Page(
+        f"{brand.name}: how often AI assistants name it",
+        _description(brand, context.get("result")),
+        brand.get_absolute_url(),
+        simulated=any(results[-1].window.simulated for results in history.values()),
+        data=data | ({"sameAs": f"https://{brand.domain}/"} if brand.domain else {}),
+    )
+    return show(
+        request,
+        "brand.html",
+        page,
+        **context,
+        brand=brand,
+        standings=places,
+        industries=[history[each][-1].window.industry for each in slugs],
+        absorbed=absorbed,
+        check=check,
+        only_open=bool(places) and all(each.industry.open for each in places),
+    )
+
+
+def _absorbed(brand: Brand) -> list[Brand]:
+    found: list[Brand] = []
+    merged = [brand]
+    while merged := list(Brand.objects.filter(merged_into__in=merged)):
+        found += merged
+    return found
+
+
+def _history(brands: list[Brand]) -> dict[str, list[Result]]:
+    """Their public results by industry, oldest first."""
+    windows = Window.objects.public().filter(roster__brand__in=brands)
+    results = Result.objects.filter(entry__brand__in=brands, window__in=windows)
+    history = defaultdict(list)
+    for each in results.select_related("entry", "window__industry").order_by(
+        "window__date", "window__sequence"
+    ):
+        history[each.window.industry.slug].append(each)
+    return dict(history)
+
+
+def _description(brand: Brand, result: Result | None) -> str:
+    if not result:
+        return f"{brand.name} is not yet in a published window."
+    window = result.window
+    rank = f", and ranks {ordinal(result.rank)}" if result.rank else ""
+    return (
+        f"{result.entry.name} was named in {result.mentions} of {window.answer_count} AI answers"
+        f" in {window.industry.name} on {dated(window)}{rank}."
+    )
+
+
+def _in_industry(brand: Brand, history: list[Result]) -> dict[str, Any]:
+    """The brand in the last window of one industry that had it. `history` is oldest first."""
+    last = [each for each in history if each.window_id == history[-1].window_id]
+    result = next((each for each in last if each.entry.brand_id == brand.pk), last[0])
+    window, slug = result.window, result.entry.slug
+    evidence = Evidence(window)
+    grid = [(asked, [(ask, ask.mention_of(slug)) for ask in asked.asks]) for asked in evidence.questions]
+    missed = [ask for ask in evidence.answered if ask.is_public and ask.mentions and not ask.mention_of(slug)]
+    badge = with_query(
+        f"{brand.get_absolute_url()}badge.svg", industry=window.industry.slug, window=window.key
+    )
+    return {
+        "result": result,
+        "window": window,
+        "caveats": caveats(window, len(grid)),
+        "notices": movement_notices(window),
+        "by_assistant": [(member, result.by_assistant[member.slug]) for member in evidence.panel],
+        "panel": evidence.panel,
+        "grid": grid,
+        "lost": [asked for asked, cells in grid if asked.picks and not any(mention for _, mention in cells)],
+        "missed_count": len(missed),
+        "sources": cited(missed)[:SOURCES],
+        "rivals": _rivals(brand, result),
+        "badge": badge if result.rank and result.entry.brand_id == brand.pk else "",
+        "badge_text": f"{result.entry.name}: rank {result.rank} in {window.industry.name}, {dated(window)}"
+        + (" (simulated)" if window.simulated else ""),
+        **_charts(result, history, [(member.slug, member.name) for member in evidence.panel]),
+    }
+
+
+def _rivals(brand: Brand, result: Result) -> list[tuple[str, str]]:
+    """The brands that it can be compared with: none once it has left the industry's latest window."""
+    latest = Window.objects.current().filter(pk=result.window_id, roster__brand=brand)
+    # From the window's own rows, or SQLite walks every roster there is.
+    others = result.window.results.filter(window__in=latest, mentions__gt=0, entry__brand__merged_into=None)
+    return list(others.exclude(pk=result.pk).values_list("entry__slug", "entry__name"))
+
+
+def _charts(result: Result, history: list[Result], assistants: list[tuple[str, str]]) -> dict[str, Any]:
+    windows = published_in(result.window)
+    windows = windows[windows.index(history[0].window) : windows.index(result.window) + 1][-CHART_WINDOWS:]
+    by_brand: dict[int, dict[int, Result]] = defaultdict(dict)
+    for each in history:
+        by_brand[each.entry.brand_id][each.window_id] = each
+    own = by_brand.pop(result.entry.brand_id)
+
+    def chart(title: str, figure: str) -> Any:
+        lines = [series("Overall", windows, own, figure)]
+        lines += [series(name, windows, own, figure, slug) for slug, name in assistants]
+        lines += [
+            series(f"As {list(merged.values())[-1].entry.name}", windows, merged, figure)
+            for merged in by_brand.values()
+        ]
+        return line_chart(title, labels_of(windows), lines, ranks=figure == "rank", height=200)
+
+    return {"score_chart": chart("Visibility Score", "score"), "rank_chart": chart("Rank", "rank")}

@@ -1,0 +1,95 @@
+"""The public form."""
+
+from typing import Any
+
+from django import forms
+from django.db.models import Q
+
+from corrections.models import Correction
+from index.files.values import MAX_NAME
+from index.method.names import fold
+from index.models import Brand, Industry
+from shortlist.site.fields import DomainField, PhraseField
+
+Kind = Correction.Kind
+# What each kind of report must give, and what to say if it does not. Any other of these fields is ignored.
+NEEDS: dict[str, dict[str, str]] = {
+    Kind.ALIAS: {"text": "Give the other name."},
+    Kind.NAME: {"text": "Give the right name."},
+    Kind.BRAND: {"industry": "Choose its industry.", "domain": "Give the domain of its store."},
+    Kind.VERDICT: {"details": "Say what the store runs on, and how we can tell."},
+    Kind.DOMAIN: {"domain": "Give the right domain."},
+    Kind.EXCEPTION: {"text": "Give the words that were taken for the brand."},
+    Kind.OTHER: {"details": "Say what is wrong."},
+}
+
+
+class ReportForm(forms.ModelForm[Correction]):
+    kind = forms.ChoiceField(
+        label="What is wrong?",
+        choices=Kind.choices,
+        widget=forms.RadioSelect,
+        error_messages={"required": "Choose what is wrong."},
+    )
+    brand_name = PhraseField(label="Brand", max_length=MAX_NAME, required=False)
+    text = PhraseField(label="The name or words", max_length=MAX_NAME, required=False)
+    industry = forms.ModelChoiceField(
+        Industry.objects.all(), to_field_name="slug", required=False, empty_label=""
+    )
+    domain = DomainField(label="The store’s domain", required=False)
+    details = forms.CharField(
+        max_length=2000,
+        required=False,
+        widget=forms.Textarea({"rows": 4}),
+        help_text="How can we check it? The address of an answer or a page helps.",
+    )
+    email = forms.EmailField(
+        label="Your e-mail address",
+        max_length=254,
+        required=False,
+        widget=forms.EmailInput({"autocomplete": "email"}),
+        help_text="Optional. We use it once, to tell you what we decided.",
+    )
+    # The spam trap: no person sees it, and no browser has a value to fill it with.
+    subject_line = forms.CharField(
+        label="Leave this empty",
+        required=False,
+        widget=forms.TextInput({"autocomplete": "off", "tabindex": -1}),
+    )
+
+    class Meta:
+        model = Correction
+        fields = ["kind", "brand_name", "text", "industry", "domain", "details", "email"]
+
+    def clean(self) -> dict[str, Any]:
+        data = self.cleaned_data
+        if not (kind := data.get("kind")):
+            return data
+        for name, empty in (("text", ""), ("industry", None), ("domain", "")):
+            if name not in NEEDS[kind]:
+                self.errors.pop(name, None)
+                data[name] = empty
+        for name, message in (
+            NEEDS[kind] | ({} if kind == Kind.OTHER else {"brand_name": "Name the brand."})
+        ).items():
+            if name not in self.errors and not data.get(name):
+                self.add_error(name, message)
+        if data.get("brand_name"):
+            self.find_brand(kind, data["brand_name"])
+        return data
+
+    def find_brand(self, kind: str, name: str) -> None:
+        named = Brand.objects.filter(Q(folded_name=fold(name)) | Q(aliases__text__iexact=name))
+        brands = {brand.merged_into or brand for brand in named.select_related("merged_into")}
+        if kind == Kind.BRAND:
+            industry = self.cleaned_data.get("industry")
+            if industry and any(brand.listings.filter(industry=industry).exists() for brand in brands):
+                self.add_error(
+                    "brand_name", f"{industry} already has that brand. Search for it to see how it stands."
+                )
+        elif len(brands) == 1:  # among namesakes, staff choose
+            self.instance.brand = brands.pop()
+        elif not brands and kind != Kind.OTHER:
+            self.add_error(
+                "brand_name", "We list no brand of that name. Spell it as we do, or report it as missing."
+            )

@@ -1,0 +1,53 @@
+from django.core.paginator import Paginator
+from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_http_methods, require_safe
+
+from corrections import log
+from corrections.deciding import receive
+from corrections.models import Change
+from index.models import Brand
+from shortlist.site import ratelimit
+from shortlist.site.corrections.forms import ReportForm
+from shortlist.site.page import Page, parameter, show
+
+REPORTS_AN_HOUR = 5
+ENTRIES_A_PAGE = 25
+DESCRIPTION = "Report a missing brand, a wrong name or a wrong store verdict, and see what has been changed."
+
+
+@never_cache
+@require_http_methods(["GET", "HEAD", "POST"])
+def corrections(request: HttpRequest) -> HttpResponse:
+    status = 200
+    if request.method != "POST":
+        brand = Brand.objects.filter(slug=parameter(request, "brand")).first()
+        form = ReportForm(
+            initial={"kind": parameter(request, "kind"), "brand_name": brand.name if brand else ""}
+        )
+    elif request.POST.get("subject_line"):
+        return HttpResponseRedirect("/corrections/sent/")  # so that a robot learns nothing
+    elif not (form := ReportForm(request.POST)).is_valid():
+        status = 400
+    elif not ratelimit.allow(request, form="corrections", limit=REPORTS_AN_HOUR):
+        form.add_error(
+            None, f"We take {REPORTS_AN_HOUR} reports an hour from one address. Send this one later."
+        )
+        status = 429
+    else:
+        receive(correction=form.instance)
+        return HttpResponseRedirect("/corrections/sent/")
+
+    changes = Change.objects.select_related("brand").prefetch_related("industries")
+    listed = Paginator(changes, ENTRIES_A_PAGE).get_page(parameter(request, "page"))
+    page = Page("Corrections", DESCRIPTION, "/corrections/")
+    response = show(
+        request, "corrections/page.html", page, form=form, listed=listed, entries=log.entries(list(listed))
+    )
+    response.status_code = status
+    return response
+
+
+@require_safe
+def sent(request: HttpRequest) -> HttpResponse:
+    return show(request, "corrections/sent.html", Page("Thank you", DESCRIPTION))

@@ -1,0 +1,79 @@
+"""A dated badge that a brand can put on its own site."""
+
+import re
+import unicodedata
+
+from django.conf import settings
+from django.db.models import F
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404
+
+from index.models import Brand, Result, Window
+from index.text.phrases import counted
+from shortlist.site.data import image_style
+from shortlist.site.data.base import PLAIN, open_data, xml
+from shortlist.site.window_labels import dated
+
+SCORE_WIDTH, MARGIN = 76, 14
+LEAST_WIDTH, MOST_WIDTH = 170, 300  # of the words
+SLACK = 1.04  # the reader's fonts are not the ones measured
+
+
+@open_data
+def badge(request: HttpRequest, slug: str) -> HttpResponse:
+    given = {name: request.GET.get(name, "") for name in ("industry", "window")}
+    for name, value in given.items():
+        if not re.fullmatch(r"[-\w]*", value, re.ASCII):
+            return HttpResponse(f"The {name} must be letters, digits and hyphens.\n", PLAIN, status=400)
+    result = _result(get_object_or_404(Brand, slug=slug), given["industry"], given["window"] or "latest")
+    window = result.window
+    name, industry = image_style.one_line(result.entry.name), image_style.one_line(window.industry.name)
+    if not result.rank:
+        standing = "Not ranked"
+    elif window.results.filter(rank=result.rank).count() > 1:
+        standing = f"Joint no. {result.rank}"
+    else:
+        standing = f"No. {result.rank}"
+    site_name = image_style.shorten(image_style.one_line(settings.SITE_NAME), image_style.SANS, 11, 130)
+    source = f"{site_name} · {dated(window)}"
+    named = f"Named in {result.mentions} of {counted(window.answer_count, 'AI answer')}"
+    lines = {
+        "name": _fitted(name, image_style.BOLD, 17),
+        "standing": _fitted(f"{standing} in {industry}", image_style.BOLD, 12),
+        "named": _fitted(named, image_style.SANS, 12),
+        "source": _fitted(source, image_style.SANS, 11),
+    }
+    width = SCORE_WIDTH + 2 * MARGIN + round(max(LEAST_WIDTH, *(width for _, width in lines.values())))
+    context = {
+        **{key: text for key, (text, _) in lines.items()},
+        "label": f"{'Simulated. ' * window.simulated}{name}: {standing} in {industry}. {named}. {source}",
+        "score": "–" if result.score is None else f"{result.score:.1f}",
+        "simulated": window.simulated,
+        "width": width,
+        "height": 112 if window.simulated else 92,
+        "look": image_style,
+    }
+    return xml("badge.svg", context, "image/svg+xml")
+
+
+def _result(brand: Brand, industry: str, key: str) -> Result:
+    """Where there is a choice, the brand's best rank. A merged brand goes on as its survivor."""
+    windows = Window.objects.current() if key == "latest" else Window.objects.public().filter(key=key)
+    if industry:
+        windows = windows.filter(industry__slug=industry)
+    results = Result.objects.filter(window__in=windows).select_related("entry", "window__industry")
+    best_first = results.order_by(F("rank").asc(nulls_last=True), "-mentions", "window__industry__slug")
+    for each in filter(None, (brand.pk, brand.merged_into_id)):
+        if result := best_first.filter(entry__brand=each).first():
+            return result
+    raise Http404
+
+
+def _fitted(text: str, face: str, size: int) -> tuple[str, float]:
+    def width(text: str) -> float:
+        wide = sum(unicodedata.east_asian_width(each) in "WF" for each in text)
+        return SLACK * image_style.font(face, size).getlength(text) + wide * size / 2
+
+    while width(text) > MOST_WIDTH:
+        text = f"{text[:-2].rstrip()}…"
+    return text, width(text)

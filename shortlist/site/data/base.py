@@ -1,0 +1,70 @@
+"""What the routes for programs have in common."""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from functools import wraps
+from typing import Any
+
+from django.conf import settings
+from django.db.models import Q
+from django.http import Http404, HttpRequest, HttpResponse, HttpResponseNotAllowed
+from django.template.loader import render_to_string
+from django.utils.encoding import iri_to_uri
+
+from index.models import Result, Window
+from shortlist.site.page import absolute
+
+View = Callable[..., HttpResponse]
+PLAIN = "text/plain; charset=utf-8"
+JSON = "application/json"
+METHODS = ("GET", "HEAD", "OPTIONS")
+TAGLINE = "Which Shopify brands AI assistants name when shoppers ask what to buy"
+SIMULATED = "Simulated data: the brands and the answers are invented."
+_NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+
+
+def open_data(view: View) -> View:
+    """Lets any site read the reply, errors included, and names the licence."""
+
+    @wraps(view)
+    def wrapped(request: HttpRequest, **parts: str) -> HttpResponse:
+        if request.method not in METHODS:
+            response: HttpResponse = HttpResponseNotAllowed(METHODS)
+        elif request.method == "OPTIONS":
+            response = HttpResponse(status=204, headers={"Access-Control-Allow-Headers": "*"})
+        else:
+            try:
+                response = view(request, **parts)
+            except Http404:
+                hint = f"Not found. {absolute('/industries.json')} lists what is published.\n"
+                response = HttpResponse(hint, PLAIN, status=404)
+        response["Access-Control-Allow-Origin"] = "*"
+        response["Access-Control-Expose-Headers"] = "Content-Disposition, ETag, Link"
+        response["Link"] = f'<{iri_to_uri(settings.DATA_LICENCE_URL)}>; rel="license"'
+        return response
+
+    wrapped.csrf_exempt = True  # type: ignore[attr-defined]  # it changes nothing, so a POST is told 405
+    return wrapped
+
+
+def licence_line() -> str:
+    return (
+        f"The figures are under {settings.DATA_LICENCE} ({settings.DATA_LICENCE_URL})."
+        " That does not cover the assistants’ own text."
+    )
+
+
+def notable(windows: Sequence[Window]) -> dict[int, list[Result]]:
+    """By window, its leaders and the brands that changed by more than noise, in table order."""
+    found = defaultdict(list)
+    results = Result.objects.filter(Q(rank=1) | Q(change__in=["up", "down"]), window__in=windows)
+    for result in results.select_related("entry"):
+        found[result.window_id].append(result)
+    return found
+
+
+def xml(template: str, context: dict[str, Any], content_type: str) -> HttpResponse:
+    """The template escapes markup. Some characters XML cannot hold even when escaped, and those go."""
+    content = _NOT_XML.sub("\ufffd", render_to_string(f"data/{template}", context))
+    return HttpResponse(content, f"{content_type}; charset=utf-8")

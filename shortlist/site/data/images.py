@@ -1,0 +1,136 @@
+"""The pictures that stand for a page when its link is shared."""
+
+import io
+from urllib.parse import urlsplit
+
+from django.conf import settings
+from django.http import HttpRequest, HttpResponse
+from PIL import Image, ImageDraw, PngImagePlugin
+
+from index.models import Result, Window
+from index.text.phrases import counted
+from shortlist.site.data import image_style
+from shortlist.site.data.base import SIMULATED, TAGLINE, open_data
+from shortlist.site.data.image_style import BOLD, SANS, SERIF
+from shortlist.site.page import public_window
+from shortlist.site.window_labels import dated
+
+WIDTH, HEIGHT = 1200, 630
+LEFT, RIGHT = 72, 1128
+ROWS = 5
+BAR_LEFT, BAR_RIGHT = 500, 1030
+
+
+class Card:
+    """A picture with the site's masthead and footer. Text is placed by its baseline."""
+
+    def __init__(self, *, corner: str, footer: str, simulated: bool) -> None:
+        self.image = Image.new("RGB", (WIDTH, HEIGHT), image_style.PAPER)
+        self.draw = ImageDraw.Draw(self.image)
+        self.simulated = simulated
+        self.draw.rounded_rectangle((LEFT, 34, LEFT + 35, 69), 5, image_style.ACCENT)
+        for top, length in ((42, 19), (50, 13), (58, 7)):
+            self.draw.rectangle((LEFT + 8, top, LEFT + 8 + length, top + 3), image_style.PAPER)
+        self.draw.line((LEFT, 90, RIGHT, 90), image_style.INK)
+        host = urlsplit(settings.SITE_URL).netloc
+        self.text(LEFT + 48, 64, _drawable(settings.SITE_NAME, host), SERIF, 36, width=580)
+        self.text(RIGHT, 62, corner, SANS, 24, image_style.QUIET, right=True)
+        if simulated:
+            self.draw.rectangle((0, 566, WIDTH, HEIGHT), image_style.INK)
+            self.text(LEFT, 607, SIMULATED, BOLD, 24, image_style.PAPER)
+        else:
+            self.draw.line((LEFT, 566, RIGHT, 566), image_style.RULE)
+            self.text(LEFT, 603, footer, SANS, 20, image_style.QUIET, width=700)
+            self.text(RIGHT, 603, host, BOLD, 20, image_style.QUIET, width=340, right=True)
+
+    def text(
+        self,
+        x: int,
+        y: int,
+        words: str,
+        face: str,
+        size: int,
+        colour: str = image_style.INK,
+        *,
+        width: int = RIGHT - LEFT,
+        right: bool = False,
+    ) -> None:
+        face = face if image_style.can_draw(words, face) else BOLD
+        words = image_style.shorten(words, face, size, width)
+        self.draw.text((x, y), words, colour, image_style.font(face, size), anchor="rs" if right else "ls")
+
+    def response(self, title: str) -> HttpResponse:
+        about, output = PngImagePlugin.PngInfo(), io.BytesIO()
+        about.add_text("Title", image_style.one_line(title))
+        if self.simulated:
+            about.add_text("Disclaimer", SIMULATED)
+        self.image.save(output, "PNG", pnginfo=about)
+        return HttpResponse(output.getvalue(), "image/png")
+
+
+def _drawable(name: str, instead: str) -> str:
+    name = image_style.one_line(name)
+    return name if image_style.can_draw(name, SANS) else instead
+
+
+@open_data
+def window_image(request: HttpRequest, industry: str, key: str) -> HttpResponse:
+    window = public_window(industry, key)
+    card = Card(
+        corner=dated(window),
+        footer="Bars: share of answers that name the brand. Lines: 90% interval.",
+        simulated=window.simulated,
+    )
+    name = _drawable(window.industry.name, window.industry.slug)
+    size = next(
+        (size for size in (60, 52) if image_style.font(SERIF, size).getlength(name) <= RIGHT - LEFT), 44
+    )
+    card.text(LEFT, 168, name, SERIF, size)
+    answers = counted(window.answer_count, "answer")
+    brands = "brands" if window.open else "Shopify brands"
+    card.text(
+        LEFT, 216, f"The {brands} that AI assistants named most, in {answers}", SANS, 27, image_style.QUIET
+    )
+    leaders = list(window.results.exclude(rank=None).select_related("entry")[:ROWS])
+    for row, result in enumerate(leaders):
+        _row(card, 246 + 62 * row, result)
+    if not leaders:
+        card.text(LEFT, 390, "No ranked brand was named in this window.", SERIF, 36)
+    return card.response(f"{window.industry.name}, {dated(window)}")
+
+
+def _row(card: Card, top: int, result: Result) -> None:
+    def along(score: float) -> int:
+        return round(BAR_LEFT + (BAR_RIGHT - BAR_LEFT) * score / 100)
+
+    middle, baseline, score = top + 31, top + 42, result.score or 0
+    card.draw.line((LEFT, top, RIGHT, top), image_style.RULE)
+    card.text(LEFT, baseline, str(result.rank), SANS, 28, image_style.QUIET)
+    name = _drawable(result.entry.name, result.entry.domain or result.entry.slug)
+    card.text(LEFT + 46, baseline, name, BOLD, 29, width=BAR_LEFT - LEFT - 66)
+    card.draw.rectangle((BAR_LEFT, middle - 12, BAR_RIGHT, middle + 12), image_style.WASH)
+    card.draw.rectangle((BAR_LEFT, middle - 12, along(score), middle + 12), image_style.FILL)
+    if result.interval:
+        low, high = map(along, result.interval)
+        card.draw.rectangle((low, middle - 1, high, middle + 1), image_style.ACCENT)
+        for end in (low, high - 2):
+            card.draw.rectangle((end, middle - 6, end + 2, middle + 6), image_style.ACCENT)
+    card.text(RIGHT, baseline, f"{score:.1f}", BOLD, 29, right=True)
+
+
+@open_data
+def site_image(request: HttpRequest) -> HttpResponse:
+    current = Window.objects.current()
+    latest, count = current.newest_first().first(), current.count()
+    card = Card(
+        corner=f"{counted(count, 'industry', 'industries')} · {dated(latest)}" if latest else "",
+        footer="Public questions. Open data. Nothing can be bought.",
+        simulated=settings.SIMULATED,
+    )
+    lines = ("Which Shopify brands do", "AI assistants name when", "shoppers ask what to buy?")
+    for number, line in enumerate(lines):
+        card.text(LEFT, 222 + 92 * number, line, SERIF, 82)
+    card.text(
+        LEFT, 490, "An open index. Every number leads to the answers behind it.", SANS, 31, image_style.QUIET
+    )
+    return card.response(f"{settings.SITE_NAME}: {TAGLINE}")

@@ -1,0 +1,23 @@
+from django.urls import path
+
+from shortlist.site.data import badges, directory, feeds, files, images
+
+WINDOW = "industries/<slug:industry>/<slug:key>"
+
+app_name = "data"
+urlpatterns = [
+    path("robots.txt", directory.robots, name="robots"),
+    path("llms.txt", directory.llms, name="llms"),
+    path("sitemap.xml", directory.sitemap, name="sitemap"),
+    path("sitemap-<slug:part>.xml", directory.sitemap, name="sitemap"),
+    path("industries.json", directory.industries, name="industries"),
+    path("feed.xml", feeds.feed, name="feed"),
+    path("industries/<slug:industry>/feed.xml", feeds.feed, name="feed"),
+    path("share.png", images.site_image, name="share"),
+    path(f"{WINDOW}.png", images.window_image, name="share"),
+    *(
+        path(f"{WINDOW}{kind.suffix}", files.window_file, {"kind": name}, name)
+        for name, kind in files.KINDS.items()
+    ),
+    path("brands/<slug:slug>/badge.svg", badges.badge, name="badge"),
+]

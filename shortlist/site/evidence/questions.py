@@ -1,0 +1,67 @@
+from django.http import HttpRequest, HttpResponse
+from django.views.decorators.http import require_safe
+
+from index.models import Window
+from index.text.phrases import counted, listed
+from shortlist.site.evidence.answer_grid import Asked, Evidence
+from shortlist.site.page import Missing, public_window, show, window_context, window_page
+
+
+def one_question(window: Window, question_id: int) -> tuple[Evidence, Asked]:
+    if not window.question_set.items.filter(question__pk=question_id).exists():
+        raise Missing("This window did not ask that question.")
+    evidence = Evidence(window, question_id)
+    return evidence, next(asked for asked in evidence.questions if asked.question.pk == question_id)
+
+
+@require_safe
+def questions(request: HttpRequest, slug: str, key: str = "latest") -> HttpResponse:
+    window = public_window(slug, key)
+    asked = Evidence(window).questions
+    page = window_page(
+        window,
+        f"{window.industry.name}: the questions",
+        f"{counted(len(asked), 'shopping question')}, and the brands that AI assistants named for each.",
+        f"{(window.industry if key == 'latest' else window).get_absolute_url()}questions/",
+    )
+    return show(
+        request,
+        "questions.html",
+        page,
+        **window_context(window, "questions/", len(asked)),
+        questions=asked,
+        agreed_count=sum(bool(each.agreed) for each in asked),
+        can_agree=any(len(each.answered) > 1 for each in asked),
+    )
+
+
+@require_safe
+def question(request: HttpRequest, slug: str, key: str, question_id: int) -> HttpResponse:
+    window = public_window(slug, key)
+    evidence, asked = one_question(window, question_id)
+    summary = _summary(asked)
+    return show(
+        request,
+        "question.html",
+        window_page(window, f"“{asked.question.text}”", summary, asked.url),
+        **window_context(window, "questions/", len(evidence.questions)),
+        asked=asked,
+        summary=summary,
+        agreed={pick.entry.slug for pick in asked.agreed},
+        before=evidence.questions[asked.number - 2] if asked.number > 1 else None,
+        after=next(iter(evidence.questions[asked.number :]), None),
+    )
+
+
+def _summary(asked: Asked) -> str:
+    assistants = listed([ask.member.name for ask in asked.answered])
+    if not asked.answered:
+        return "No assistant answered this question."
+    if not asked.picks:
+        return f"{assistants} named no brand on the roster."
+    if len(asked.answered) == 1:
+        return f"Only {assistants} answered, and named {asked.picks[0].entry.name} first."
+    if asked.agreed:
+        names = listed([pick.entry.name for pick in asked.agreed])
+        return f"{assistants} {'both' if len(asked.answered) == 2 else 'all'} named {names}."
+    return f"{assistants} did not agree: no brand is in every answer."

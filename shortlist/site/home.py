@@ -1,0 +1,70 @@
+from collections import defaultdict
+
+from django.conf import settings
+from django.db.models import Q
+from django.http import HttpRequest, HttpResponse
+from django.views.decorators.http import require_safe
+
+from index.models import Industry, Result, Window
+from shortlist.site.page import Page, absolute, show
+
+LEADERS = 3
+MOVERS = 6
+DESCRIPTION = (
+    "Which Shopify brands AI assistants name when shoppers ask what to buy, with the answers to show it."
+)
+
+
+@require_safe
+def home(request: HttpRequest) -> HttpResponse:
+    current = Window.objects.current().select_related("industry").order_by("industry__name")
+    windows = {window.pk: window for window in current}
+    real = Q(change__in=[Result.Change.UP, Result.Change.DOWN])
+    shown = Result.objects.filter(Q(order__lte=LEADERS, rank__isnull=False) | real, window__in=windows)
+    leaders, moved = defaultdict(list), []
+    for result in shown.select_related("entry").defer("by_assistant", "entry__aliases"):
+        result.window = windows[result.window_id]
+        if result.rank and result.order <= LEADERS:
+            leaders[result.window_id].append(result)
+        if result.change in (Result.Change.UP, Result.Change.DOWN):
+            moved.append(result)
+    data = {
+        "@type": "WebSite",
+        "name": settings.SITE_NAME,
+        "url": absolute("/"),
+        "description": DESCRIPTION,
+        "potentialAction": {
+            "@type": "SearchAction",
+            "target": absolute("/search/?q={q}"),
+            "query-input": "required name=q",
+        },
+    }
+    simulated = bool(windows) and all(window.simulated for window in windows.values())
+    return show(
+        request,
+        "home.html",
+        Page("Which brands do AI assistants name?", DESCRIPTION, "/", simulated=simulated, data=data),
+        rankings=[(window, leaders[pk]) for pk, window in windows.items()],
+        movers=_with_previous(moved)[:MOVERS],
+        mover_count=len(moved),
+        compared=any(window.previous_id for window in windows.values()),
+        answer_count=sum(window.answer_count for window in windows.values()),
+        newest=max(windows.values(), key=lambda window: window.date, default=None),
+        all_open=bool(windows) and all(window.open for window in windows.values()),
+        unranked=Industry.objects.exclude(pk__in=[window.industry_id for window in windows.values()]),
+    )
+
+
+def _with_previous(moved: list[Result]) -> list[tuple[Result, Result]]:
+    """Each result with the same brand's in the window before, the largest change first."""
+    earlier = Result.objects.filter(
+        window__in={result.window.previous_id for result in moved},
+        entry__brand__in={result.entry.brand_id for result in moved},
+    ).select_related("entry", "window__industry")
+    before = {(result.window_id, result.entry.brand_id): result for result in earlier}
+    pairs = [(now, before[now.window.previous_id or 0, now.entry.brand_id]) for now in moved]
+
+    def share(result: Result) -> float:
+        return result.mentions / result.window.answer_count
+
+    return sorted(pairs, key=lambda pair: -abs(share(pair[0]) - share(pair[1])))

@@ -1,0 +1,71 @@
+from collections import defaultdict
+from collections.abc import Iterable
+
+from django.conf import settings
+from django.db.models import Count
+from django.http import HttpRequest, HttpResponse
+from django.views.decorators.http import require_safe
+
+from index.brands.catalog_rules import USUAL_QUESTIONS
+from index.method import noise
+from index.method.matching import MATCHER_VERSION
+from index.models import Assistant, Industry, PanelMember, QuestionSet, Window
+from index.text.phrases import listed
+from shortlist.site.page import Page, show
+from verification.models import VERDICT_STANDS
+from verification.stores import RECHECK
+
+DESCRIPTION = (
+    "How the questions are asked, how brands are counted, and what the figures can and cannot tell you."
+)
+
+
+@require_safe
+def methodology(request: HttpRequest) -> HttpResponse:
+    windows = list(Window.objects.current())
+    sets = QuestionSet.objects.filter(pk__in=[window.question_set_id for window in windows])
+    memberships = defaultdict(list)
+    for member in PanelMember.objects.filter(window__in=windows, answer_count__gt=0):
+        memberships[member.assistant_id].append(member)
+    assistants = [
+        {
+            "assistant": assistant,
+            "answers": sum(member.answer_count for member in members),
+            "models": sorted({model for member in members for model in member.reported_models}),
+            "search": _search(members) if members else "On" if assistant.search else "Off",
+        }
+        for assistant in Assistant.objects.all()
+        if (members := memberships[assistant.pk]) or (assistant.enabled and not windows)
+    ]
+    cadences = list(Industry.objects.filter(scheduled=True).values_list("cadence_days", flat=True))
+    return show(
+        request,
+        "methodology.html",
+        Page("Methodology", DESCRIPTION, "/methodology/"),
+        industry_count=len(windows),
+        newest=max(windows, key=lambda window: window.date, default=None),
+        answer_count=sum(window.answer_count for window in windows),
+        imported=sum(window.kind == Window.Kind.IMPORT for window in windows),
+        questions=_range(each.size for each in sets.annotate(size=Count("items"))) or USUAL_QUESTIONS,
+        assistants=assistants,
+        scheduled=len(cadences),
+        cadence=_range(cadences),
+        hold_below=settings.HOLD_BELOW,
+        attempts=settings.CALL_ATTEMPTS,
+        recheck_days=round(RECHECK.total_seconds() / 86400),
+        verdict_days=VERDICT_STANDS.days,
+        matcher=MATCHER_VERSION,
+        draws=f"{noise.DRAWS:,}",
+        coverage=100 - 200 * noise.TAIL // noise.DRAWS,
+        false_discoveries=round(100 * noise.FALSE_DISCOVERY_RATE),
+    )
+
+
+def _range(numbers: Iterable[int]) -> str:
+    ordered = sorted(set(numbers))
+    return " to ".join(map(str, ordered if len(ordered) < 2 else (ordered[0], ordered[-1])))
+
+
+def _search(members: list[PanelMember]) -> str:
+    words = {True: "on", False: "off", None: "unknown"}
+    return listed(sorted({words[member.search] for member in members})).capitalize()

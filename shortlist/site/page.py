@@ -1,0 +1,96 @@
+"""What every public page needs: its description for the <head>, its parameters and its window."""
+
+import re
+from collections.abc import Collection
+from dataclasses import dataclass
+from typing import Any
+
+from django.conf import settings
+from django.core.exceptions import BadRequest
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import render
+
+from index.models import Window
+from shortlist.site.window_labels import caveats, dated
+
+LONGEST_PARAMETER = 300
+_CONTROL = re.compile(r"[\x00-\x08\x0e-\x1f\x7f]")
+
+
+class BadParameter(BadRequest):
+    """Its message is shown to the reader."""
+
+
+class Missing(Http404):
+    """Its message is shown to the reader."""
+
+
+@dataclass(frozen=True)
+class Page:
+    title: str
+    description: str
+    path: str = ""  # the canonical one; without it, search engines are asked to leave the page out
+    image: str = "/share.png"
+    simulated: bool = False
+    data: dict[str, Any] | None = None  # JSON-LD
+
+
+def show(request: HttpRequest, template: str, page: Page, **context: Any) -> HttpResponse:
+    return render(request, template, {"page": page, **context})
+
+
+def absolute(path: str) -> str:
+    return f"{settings.SITE_URL}{path}"
+
+
+def parameter(request: HttpRequest, name: str) -> str:
+    return checked(name, request.GET.get(name, ""))
+
+
+def checked(name: str, value: str) -> str:
+    if len(value) > LONGEST_PARAMETER:
+        raise BadParameter(f"“{name}” may have at most {LONGEST_PARAMETER} characters.")
+    if _CONTROL.search(value):
+        raise BadParameter(f"“{name}” holds a character that is not text.")
+    return " ".join(value.split())
+
+
+def choice(request: HttpRequest, name: str, allowed: Collection[str]) -> str:
+    """A parameter that names one of the page's things, or "" if it is not given."""
+    value = parameter(request, name)
+    if value and value not in allowed:
+        raise Missing(f"This page has no such {name}.")
+    return value
+
+
+def public_window(slug: str, key: str) -> Window:
+    windows = Window.objects.public().filter(industry__slug=slug).select_related("industry", "question_set")
+    window = (windows.newest_first() if key == "latest" else windows.filter(key=key)).first()
+    if not window:
+        raise Missing("No published ranking has this address.")
+    return window
+
+
+def published_in(window: Window) -> list[Window]:
+    """Every public window of this one's industry, oldest first, with only what a link or a label needs."""
+    windows = window.industry.windows.public().only("industry", "key", "date", "sequence")
+    return list(windows.order_by("date", "sequence"))
+
+
+def window_page(
+    window: Window, title: str, description: str, path: str, data: dict[str, Any] | None = None
+) -> Page:
+    image = f"{window.get_absolute_url().rstrip('/')}.png"
+    return Page(f"{title}, {dated(window)}", description, path, image, window.simulated, data)
+
+
+def window_context(window: Window, section: str, question_count: int) -> dict[str, Any]:
+    """What window.html needs. `section` is the part of the address that follows the window's."""
+    return {
+        "window": window,
+        "industry": window.industry,
+        "windows": published_in(window),
+        "section": section,
+        "question_count": question_count,
+        "caveats": caveats(window, question_count),
+    }

@@ -1,0 +1,70 @@
+"""The rows of a ranking table: overall or for one assistant, sorted and filtered."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from index.method.names import fold
+from index.models import PanelMember, Result
+from index.text.phrases import listed
+
+
+@dataclass(frozen=True)
+class Row:
+    result: Result
+    mentions: int
+    score: float | None
+    rank: int | None
+    average_position: float | None
+    questions_hit: int
+    cells: list[tuple[PanelMember, float | None]]  # each assistant's score
+
+
+def rows_of(results: Sequence[Result], panel: Sequence[PanelMember], assistant: str = "") -> list[Row]:
+    def row(result: Result) -> Row:
+        cells = [(member, result.by_assistant[member.slug]["score"]) for member in panel]
+        own = result.by_assistant[assistant] if assistant else vars(result)
+        figures = (own[name] for name in ("mentions", "score", "rank", "average_position", "questions_hit"))
+        mentions, score, rank, position, hit = figures
+        return Row(result, mentions, score, rank, position, hit, cells)
+
+    rows = [row(result) for result in results]
+    return sorted(rows, key=lambda row: (-row.mentions, row.average_position or 0)) if assistant else rows
+
+
+def orders(panel: Sequence[PanelMember]) -> dict[str, Callable[[Row], Any]]:
+    """Each way to sort, best first."""
+
+    def by_score_of(slug: str) -> Callable[[Row], float]:
+        return lambda row: -(row.result.by_assistant[slug]["score"] or 0)
+
+    return {
+        "rank": lambda row: row.rank,
+        "movement": lambda row: -(row.result.movement or 0),
+        "brand": lambda row: fold(row.result.entry.name),
+        "score": lambda row: -row.mentions,
+        "position": lambda row: row.average_position,
+        "questions": lambda row: -row.questions_hit,
+    } | {f"score-{member.slug}": by_score_of(member.slug) for member in panel}
+
+
+def matching(rows: list[Row], text: str) -> list[Row]:
+    """Those whose name, alias or domain holds the text."""
+    if not text:
+        return rows
+    key = fold(text) or text
+    return [
+        row
+        for row in rows
+        if text.lower() in row.result.entry.domain
+        or any(key in fold(alias["text"]) for alias in row.result.entry.aliases)
+    ]
+
+
+def headline(results: Sequence[Result], answer_count: int) -> str:
+    leaders = [result for result in results if result.rank == 1]
+    if not leaders:
+        return "No brand is ranked in this window"
+    named = f"Named in {leaders[0].mentions} of {answer_count} answers"
+    names = listed([result.entry.name for result in leaders], most=3)
+    return f"{named}, {names} leads" if len(leaders) == 1 else f"{named} each, {names} share the lead"

@@ -1,0 +1,74 @@
+"""The geometry of the drift charts. As in shortlist.site.charts, across is in percent and down in pixels."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import NamedTuple
+
+from stability.analysis.records import CURVE
+from stability.report_text import Data
+
+HEIGHT = 170
+
+
+class Dot(NamedTuple):
+    x: float
+    y: float
+    top: float
+    bottom: float
+    gap: str
+    rate: Data
+
+
+@dataclass(frozen=True)
+class DriftChart:
+    height: int
+    y_ticks: list[tuple[int, float]]
+    x_ticks: list[tuple[str, float]]
+    dots: list[Dot]
+    steps: list[tuple[Dot, Dot]]
+    band: tuple[float, float] | None  # its top and its height
+
+
+def drift_charts(assistants: Sequence[Data], band: float) -> list[DriftChart | None]:
+    """One each, on one scale. A single point is no curve."""
+    curves: list[list[Data]] = [
+        each["curve"]["points"] if len(each["curve"]["points"]) > 1 else [] for each in assistants
+    ]
+    nears = [((each["drift"] or {}).get("near") or {}).get("rate") for each in assistants]
+    values = [
+        p[name] for curve in curves for p in curve for name in ("rate", "low", "high") if p[name] is not None
+    ]
+    if not values:
+        return [None] * len(assistants)
+    values += [near + side * band for near in nears if near is not None for side in (-1, 1)]
+    # At least 30 points tall, so that a flat curve looks flat.
+    top = max(min(math.ceil(10 * max(values)), 10), 3)
+    bottom = max(min(math.floor(10 * min(values)), top - 3), 0)
+    gaps = [gap for gap in CURVE if any(point["from"] == gap[0] for curve in curves for point in curve)]
+    across = {least: round(100 * (n + 0.5) / len(gaps), 2) for n, (least, _) in enumerate(gaps)}
+    names = {least: f"{least}–{most}" if most else f"{least}+" for least, most in gaps}
+
+    def y(rate: float) -> float:
+        return round(HEIGHT * min(max((top - 10 * rate) / (top - bottom), 0), 1), 1)
+
+    def dot(point: Data) -> Dot:
+        rate, gap = point["rate"], point["from"]
+        low, high = (rate, rate) if point["low"] is None else (point["low"], point["high"])
+        return Dot(across[gap], y(rate), y(high), y(low), names[gap], point)
+
+    def chart(curve: list[Data], near: float | None) -> DriftChart:
+        dots = [dot(point) for point in curve]
+        return DriftChart(
+            height=HEIGHT,
+            y_ticks=[
+                (10 * tick, y(tick / 10)) for tick in range(top, bottom - 1, -2 if top - bottom > 5 else -1)
+            ],
+            x_ticks=[(names[least], x) for least, x in across.items()],
+            dots=dots,
+            steps=list(pairwise(dots)),
+            band=None if near is None else (y(near + band), round(y(near - band) - y(near + band), 1)),
+        )
+
+    return [chart(curve, near) if curve else None for curve, near in zip(curves, nears, strict=True)]

@@ -1,0 +1,76 @@
+"""The public pages. They serve stored reports, and compute nothing."""
+
+from django.http import HttpRequest, HttpResponse
+from django.views.decorators.http import require_safe
+
+from index.windows.exports import to_json
+from shortlist.site.data.base import JSON, open_data
+from shortlist.site.page import Missing, Page, public_window, show
+from shortlist.site.stability.findings import findings
+from stability import report_text, reports, studies
+from stability.models import Study
+
+
+@require_safe
+def industry(request: HttpRequest, slug: str) -> HttpResponse:
+    latest = public_window(slug, "latest")
+    report = reports.stored(latest.industry)
+    page = Page(
+        f"{latest.industry.name}: how stable are the answers?",
+        " ".join(map(report_text.headline, report["assistants"].values()))
+        if report
+        else "Not yet worked out.",
+        f"{latest.industry.get_absolute_url()}stability/",
+        simulated=latest.simulated,
+    )
+    return show(
+        request,
+        "stability/industry.html",
+        page,
+        industry=latest.industry,
+        window=latest,
+        is_behind=bool(report and latest.key not in report["windows"]),
+        studies=Study.objects.filter(public=True, waves__industry=latest.industry).distinct(),
+        **(findings(report) if report else {}),
+    )
+
+
+@open_data
+def industry_json(request: HttpRequest, slug: str) -> HttpResponse:
+    if not (report := reports.stored(public_window(slug, "latest").industry)):
+        raise Missing("This report is not worked out yet.")
+    return HttpResponse(to_json(report), JSON)
+
+
+def _study(request: HttpRequest, slug: str) -> Study:
+    study = Study.objects.filter(slug=slug).first()
+    # The user is read only for a private study, and that keeps its page out of the cache.
+    if not study or not (study.public or request.user.has_perm("stability.view_study")):
+        raise Missing("No public study has this address.")
+    return study
+
+
+@require_safe
+def study(request: HttpRequest, slug: str) -> HttpResponse:
+    found = _study(request, slug)
+    report, about = reports.stored(found), studies.about(found)
+    page = Page(
+        found.name,
+        found.plan["description"] or "A planned study of how far AI assistants repeat themselves.",
+        found.get_absolute_url() if found.public else "",
+        simulated=bool(report and report["simulated"]),
+    )
+    return show(
+        request,
+        "stability/study.html",
+        page,
+        study=found,
+        about=about,
+        is_unfinished=any(wave["state"] in ("planned", "running", "held") for wave in about["waves"]),
+        **(findings(report) if report and report["answers"] else {}),
+    )
+
+
+@require_safe
+def study_plan(request: HttpRequest, slug: str) -> HttpResponse:
+    return HttpResponse(_study(request, slug).plan_text, JSON)

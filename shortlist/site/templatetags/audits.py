@@ -1,0 +1,55 @@
+"""Tags and filters of an audit's report."""
+
+from django import template
+from django.utils.html import format_html
+from django.utils.safestring import SafeString
+
+from audits import findings_text
+from audits.coding.diffs import by_file
+from audits.figures import Data
+from index.text.phrases import listed
+from shortlist.site.charts import bar
+from shortlist.site.markdown import highlighted
+
+register = template.Library()
+register.filter(findings_text.percent)
+register.filter(findings_text.brief)
+register.filter(by_file)
+
+
+@register.filter
+def all_listed(names: list[str]) -> str:
+    """A report accounts for every agent and model, so none becomes one of the “others”."""
+    return listed(names, most=len(names))
+
+
+@register.filter
+def all_small(rows: list[Data]) -> bool:
+    return len(rows) > 1 and all(row["picked"]["small"] for row in rows)
+
+
+@register.filter
+def change_verdict(verdict: str | None) -> str:
+    return findings_text.CHANGES[verdict]
+
+
+@register.filter
+def interval(rate: Data) -> str:
+    return f"{rate['low'] * 100:.0f}–{rate['high']:.0%}" if rate["runs"] else ""
+
+
+@register.filter
+def markdown(text: str) -> SafeString:
+    return highlighted(text, [])
+
+
+@register.simple_tag
+def meter(rate: Data) -> SafeString:
+    """The share, its bar with the interval, and the counts."""
+    if not rate["runs"]:
+        return format_html('<span class="quiet">{}</span>', findings_text.percent(rate))
+    share, low, high = (round(100 * rate[key], 1) for key in ("rate", "low", "high"))
+    return format_html(
+        '<div class="meter"><span>{}</span>{}<small>{}<span class="unseen">, interval {}</span></small></div>',
+        *(findings_text.percent(rate), bar(share, (low, high)), findings_text.brief(rate), interval(rate)),
+    )

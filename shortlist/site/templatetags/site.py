@@ -1,0 +1,78 @@
+"""Tags and filters of the public pages."""
+
+import json
+from typing import Any
+
+from django import template
+from django.conf import settings
+from django.contrib.humanize.templatetags.humanize import ordinal
+from django.utils.html import format_html
+from django.utils.safestring import SafeString, mark_safe
+
+from index.models import Result, Window
+from index.text.phrases import counted
+from shortlist.site import charts, links, window_labels
+
+register = template.Library()
+register.simple_tag(charts.bar)
+register.simple_tag(links.answers_url)
+register.filter(links.web_address)
+register.filter(counted)
+register.filter(window_labels.dated)
+register.filter(ordinal)
+
+_SHOWN = (
+    *("SITE_NAME", "SITE_URL", "PUBLISHER", "DISCLOSURE", "CORRECTIONS_EMAIL"),
+    *("DATA_LICENCE", "DATA_LICENCE_URL", "SIMULATED"),
+)
+_INERT_IN_SCRIPT = {ord(character): f"\\u{ord(character):04x}" for character in "<>&"}
+
+
+@register.simple_tag
+def site_settings() -> dict[str, Any]:
+    """A tag and not a context processor, because the 500 page is rendered without a request."""
+    return {name.lower().removeprefix("site_"): getattr(settings, name) for name in _SHOWN}
+
+
+@register.simple_tag
+def json_ld(data: dict[str, Any]) -> SafeString:
+    text = json.dumps({"@context": "https://schema.org", **data}, ensure_ascii=False)
+    return format_html(
+        '<script type="application/ld+json">{}</script>', mark_safe(text.translate(_INERT_IN_SCRIPT))
+    )
+
+
+@register.filter
+def day(window: Window) -> SafeString:
+    return format_html('<time datetime="{}">{}</time>', window.date.isoformat(), window_labels.dated(window))
+
+
+@register.filter
+def span(interval: list[float]) -> str:
+    return "–".join(map(str, interval))
+
+
+@register.simple_tag
+def movement(result: Result) -> SafeString:
+    """The change of rank. It is grey unless the score really moved the same way."""
+    places = result.movement
+    if places is None:
+        shown, spoken = ("New", "Newly ranked") if result.rank else ("–", "Not ranked")
+    elif places == 0:
+        shown, spoken = "–", "Same rank"
+    else:
+        arrow, way = ("▲", "Up") if places > 0 else ("▼", "Down")
+        shown, spoken = f"{arrow} {abs(places)}", f"{way} {abs(places)}"
+    if places and result.change == Result.Change.NOISE:
+        spoken += ", within noise"
+    elif places and not result.change:
+        shown, spoken = f"{shown}*", f"{spoken}, not comparable"
+    real = (
+        result.change == (Result.Change.DOWN if places and places < 0 else Result.Change.UP) and places != 0
+    )
+    return format_html(
+        '<span class="move{0}" role="img" aria-label="{1}" title="{1}">{2}</span>',
+        " real" if real else "",
+        spoken,
+        shown,
+    )

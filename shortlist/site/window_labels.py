@@ -1,0 +1,39 @@
+"""Phrases that several pages share."""
+
+from django.utils.dateformat import format as format_date
+
+from index.brands.catalog_rules import USUAL_QUESTIONS
+from index.method.noise import FALSE_DISCOVERY_RATE
+from index.models import Window
+from index.text.phrases import counted
+
+
+def dated(window: Window, pattern: str = "j F Y") -> str:
+    """A second window of one day is "2 March 2026 (run 2)"."""
+    day = format_date(window.date, pattern)
+    return f"{day} (run {window.sequence})" if window.sequence > 1 else day
+
+
+def too_few_to_test(question_count: int) -> bool:
+    """Even a gain on every question has a two-sided p of 2 in 2ⁿ."""
+    return FALSE_DISCOVERY_RATE * (1 << question_count) < 2
+
+
+def movement_notices(window: Window) -> list[str]:
+    """What else changed since the window before."""
+    return [each["text"] for each in window.notices if each["kind"] != "held"]
+
+
+def caveats(window: Window, question_count: int) -> list[tuple[str, str]]:
+    """What sets a window apart from an ordinary scan, as a label and a sentence each."""
+    found = []
+    if window.kind == Window.Kind.IMPORT:
+        found.append(("Imported", "These answers were recorded elsewhere; we did not ask for them."))
+    if window.open:
+        found.append(("Open industry", "Every listed brand is ranked, on Shopify or not."))
+    if question_count != USUAL_QUESTIONS:
+        sentence = f"The usual number is {USUAL_QUESTIONS}."
+        if too_few_to_test(question_count):
+            sentence += " With so few, even a large change cannot be told from noise."
+        found.append((counted(question_count, "question"), sentence))
+    return found + [("Incomplete", each["text"]) for each in window.notices if each["kind"] == "held"]

@@ -1,0 +1,17 @@
+"""Registers every admin page. Django imports this module by its name."""
+
+# ruff: noqa: F401
+
+from django.conf import settings
+from django.contrib import admin
+
+from shortlist.staff import accounts, corrections, stability
+from shortlist.staff.audits import audits, coding, products, requests
+from shortlist.staff.catalog import brands, industries, stores
+from shortlist.staff.discovery import candidates, drafts, runs
+from shortlist.staff.scans import assistants, calls, windows
+
+admin.site.index_title = "What needs attention"
+admin.site.site_header = admin.site.site_title = settings.SITE_NAME + (
+    " (simulated)" if settings.SIMULATED else ""
+)

@@ -1,0 +1,74 @@
+from typing import Any
+
+from django import forms
+from django.contrib import admin
+from django.db.models import QuerySet
+from django.http import HttpRequest
+
+from audits.coding.models import CodingRun, Signature, Trial
+from index.text.domains import clean_domain
+from shortlist.staff.base import ReadOnly
+
+SHORTEST_ATTRIBUTE = 5
+
+
+class SignatureForm(forms.ModelForm[Signature]):
+    def clean_hosts(self) -> str:
+        try:
+            return "\n".join(
+                clean_domain(host.removeprefix("*.")) for host in self.cleaned_data["hosts"].split()
+            )
+        except ValueError as error:
+            raise forms.ValidationError(str(error)) from None
+
+    def clean_packages(self) -> str:
+        return "\n".join(self.cleaned_data["packages"].lower().replace(",", " ").split())
+
+    def clean_attributes(self) -> str:
+        lines = [line.strip() for line in self.cleaned_data["attributes"].splitlines() if line.strip()]
+        for line in lines:
+            if len(line) < SHORTEST_ATTRIBUTE:
+                raise forms.ValidationError(f"“{line}” is so short that ordinary code would match it.")
+        return "\n".join(lines)
+
+
+@admin.register(Signature)
+class SignatureAdmin(admin.ModelAdmin[Signature]):
+    form = SignatureForm
+    list_display = ["name", "role", "hosts", "packages", "attributes"]
+    list_filter = ["role"]
+    search_fields = ["name", "hosts", "packages"]
+
+
+@admin.register(CodingRun)
+class CodingRunAdmin(ReadOnly, admin.ModelAdmin[CodingRun]):
+    list_display = ["audit", "agent", "starter_name", "outcome", "picked", "unknown"]
+    list_filter = ["outcome", "starter"]
+    fields = ["audit", "agent", "starter_name", "steps", "outcome", "picked", "reason", "unknown"]
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[CodingRun]:
+        return super().get_queryset(request).select_related("run__audit")
+
+    def audit(self, coding: CodingRun) -> str:
+        return str(coding.run.audit)
+
+    def agent(self, coding: CodingRun) -> str:
+        return coding.run.agent_name
+
+    def picked(self, coding: CodingRun) -> str:
+        return coding.run.picked or coding.run.error
+
+    @admin.display(description="Packages and hosts with no signature")
+    def unknown(self, coding: CodingRun) -> str:
+        return ", ".join(
+            dict.fromkeys(each["value"] for each in coding.evidence if each["role"] == "unknown")
+        )
+
+
+@admin.register(Trial)
+class TrialAdmin(admin.ModelAdmin[Trial]):
+    list_display = ["product", "tool", "date", "result", "recorded_by"]
+
+    def save_model(self, request: HttpRequest, obj: Trial, form: Any, change: bool) -> None:
+        obj.recorded_by = obj.recorded_by or request.user.get_username()
+        super().save_model(request, obj, form, change)

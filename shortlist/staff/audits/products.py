@@ -1,0 +1,106 @@
+from typing import Any
+
+from django import forms
+from django.contrib import admin, messages
+from django.db.models import QuerySet
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+
+from audits import lifecycle, products
+from audits.models import Competitor, Kind, Product
+from audits.product_file import MAX_COMPETITORS, package_name
+from index.errors import UserError
+from index.text.domains import clean_domain
+from index.text.slugs import slug_of
+from shortlist.site.audits.forms import CleanedField, LinesField, named
+from shortlist.staff.audits.spending import BudgetForm, Spending, estimate_lines, for_each
+from shortlist.staff.base import CheckedAdmin, answered, confirmation
+
+
+class CompetitorForm(forms.ModelForm[Any]):
+    name = CleanedField(named("name"), max_length=100)
+    domain = CleanedField(clean_domain, required=False)
+    aliases = LinesField(named("alias"))
+    packages = LinesField(package_name, label="npm packages")
+
+
+class ProductForm(CompetitorForm):
+    name = CleanedField(named("name"), required=False, max_length=100)
+    kind = forms.ChoiceField(
+        choices=[("", "As for the brand, or else software"), *Kind.choices], required=False
+    )
+    category = CleanedField(
+        named("category"), required=False, help_text="What a buyer would ask for, such as “live chat widget”."
+    )
+    platforms = LinesField(lambda line: named("platform")(line).lower(), rows=4)
+
+    def clean(self) -> dict[str, Any]:
+        """A brand fills in whatever is left empty."""
+        data = self.cleaned_data
+        defaults = products.facts_of(data["brand"]) if data.get("brand") else {"kind": Kind.SOFTWARE}
+        data.update({key: value for key, value in defaults.items() if data.get(key) == ""})
+        for key in ("name", "category"):
+            if data.get(key) == "":
+                self.add_error(key, "Give one, or choose a brand of the index.")
+        if not self.instance.pk and data.get("name"):
+            self.instance.slug = defaults.get("slug") or slug_of(data["name"])
+            if Product.objects.filter(slug=self.instance.slug).exists():
+                self.add_error("name", f"There is a product {self.instance.slug} already.")
+        return data
+
+
+class CompetitorInline(admin.TabularInline[Competitor, Product]):
+    model = Competitor
+    form = CompetitorForm
+    fields = ["name", "domain", "aliases", "packages"]
+    extra = 1
+    max_num = MAX_COMPETITORS
+
+
+class StartForm(BudgetForm):
+    new_requests = forms.BooleanField(
+        required=False, help_text="Have new requests written. The audit then shows no change since the last."
+    )
+
+
+@admin.register(Product)
+class ProductAdmin(Spending, CheckedAdmin[Product]):
+    form = ProductForm
+    fields = ["brand", "name", "domain", "kind", "category", "aliases", "platforms", "packages"]
+    autocomplete_fields = ["brand"]
+    inlines = [CompetitorInline]
+    list_display = ["name", "slug", "domain", "category", "kind"]
+    search_fields = ["name", "slug", "domain"]
+    actions = ["audit"]
+
+    def save_related(self, request: HttpRequest, form: Any, formsets: Any, change: bool) -> None:
+        super().save_related(request, form, formsets, change)
+        products.subject_of(form.instance)  # refuses a name that two of them claim
+
+    @admin.action(description="Audit the selected products", permissions=["spend"])
+    def audit(self, request: HttpRequest, chosen: QuerySet[Product]) -> HttpResponse | None:
+        form = StartForm(answered(request))
+        try:
+            lines = estimate_lines(_plan(product) for product in chosen)
+        except UserError as error:
+            messages.error(request, str(error))
+            return None
+        if page := confirmation(
+            self, request, title="Start an audit?", lines=lines, button="Start", form=form
+        ):
+            return page
+        lifecycle.try_paused_again()
+        for_each(
+            request,
+            chosen,
+            lambda product: lifecycle.start_audit(product=product, **form.cleaned_data),
+            "The audit of {} has begun.",
+        )
+        return redirect("admin:audits_audit_changelist")
+
+
+def _plan(product: Product) -> lifecycle.Plan:
+    try:
+        return lifecycle.plan(product)
+    except UserError:  # if its stored requests are the trouble, staff can still choose new ones
+        return lifecycle.plan(product, new_requests=True)

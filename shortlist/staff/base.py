@@ -1,0 +1,136 @@
+"""What the admin's pages share."""
+
+from collections.abc import Callable, Iterable
+from typing import Any, TypeVar
+
+from django import forms
+from django.contrib import admin
+from django.db.models import Model
+from django.http import HttpRequest, HttpResponse
+from django.template.response import TemplateResponse
+
+from index.errors import UserError
+
+M = TypeVar("M", bound=Model)
+
+
+class ReadOnly:
+    """For records, which only the product's own functions write."""
+
+    def has_add_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return False
+
+    def has_change_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return False
+
+    def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return False
+
+
+class Recorded:
+    """For models whose changes index.integrity.history logs, with their values. Django's own entries would repeat it."""
+
+    def log_addition(self, *args: Any, **kwargs: Any) -> Any:
+        pass
+
+    log_change = log_deletions = log_addition
+
+
+class ActionButtons(admin.ModelAdmin[M]):
+    """Offers the list's actions on each row's own page too."""
+
+    def offers_actions(self, row: M) -> bool:
+        return True
+
+    def render_change_form(
+        self, request: HttpRequest, context: dict[str, Any], *args: Any, **kwargs: Any
+    ) -> Any:
+        if context["original"] and self.offers_actions(context["original"]):
+            actions = self.get_action_choices(request, default_choices=[])
+            context["row_actions"] = [(name, label) for name, label in actions if name != "delete_selected"]
+        return super().render_change_form(request, context, *args, **kwargs)
+
+
+class Interruption(Exception):
+    """Undoes a save, and shows another page instead."""
+
+    def __init__(self, show: Callable[[], HttpResponse]) -> None:
+        self.show = show
+
+
+class CheckedAdmin(admin.ModelAdmin[M]):
+    """A UserError while saving undoes the save and shows on the form, so a rule can span the inlines."""
+
+    def changeform_view(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
+        if "back" in request.POST:  # from a preview: show the form as it was filled in
+            request.META["shortlist.refusal"] = ["Nothing is saved yet."]
+        try:
+            return super().changeform_view(request, *args, **kwargs)
+        except Interruption as interruption:
+            return interruption.show()
+        except UserError as error:
+            request.META["shortlist.refusal"] = str(error).splitlines()
+            return super().changeform_view(request, *args, **kwargs)
+
+    def get_form(
+        self, request: HttpRequest, obj: M | None = None, change: bool = False, **kwargs: Any
+    ) -> Any:
+        form = super().get_form(request, obj, change, **kwargs)
+        if not (refusal := request.META.get("shortlist.refusal")):
+            return form
+
+        def clean(self: forms.BaseForm) -> None:
+            raise forms.ValidationError(refusal)
+
+        return type(form.__name__, (form,), {"clean": clean})
+
+    def get_readonly_fields(self, request: HttpRequest, obj: M | None = None) -> list[str]:
+        return [*super().get_readonly_fields(request, obj), *(["slug"] if obj else [])]
+
+
+def confirmation(
+    model_admin: admin.ModelAdmin[Any],
+    request: HttpRequest,
+    *,
+    title: str,
+    lines: Iterable[str],
+    button: str,
+    form: forms.BaseForm | None = None,
+) -> HttpResponse | None:
+    """For an action: the page that asks first, or None once that page has been sent back."""
+    if "confirmed" in request.POST and (form is None or form.is_valid()):
+        return None
+    return page(
+        model_admin,
+        request,
+        "admin/confirm.html",
+        title=title,
+        lines=list(lines),
+        button=button,
+        form=form,
+        carried=carried(request, *(form.fields if form else ())),
+    )
+
+
+def page(
+    model_admin: admin.ModelAdmin[Any], request: HttpRequest, template: str, **context: Any
+) -> HttpResponse:
+    shared = model_admin.admin_site.each_context(request)
+    return TemplateResponse(request, template, {**shared, "opts": model_admin.opts, **context})
+
+
+def carried(request: HttpRequest, *own: str) -> list[tuple[str, str]]:
+    """What was sent, for the next page to send again, less that page's own fields."""
+    left_out = {"csrfmiddlewaretoken", "confirmed", *own}
+    return [
+        (name, value) for name, values in request.POST.lists() if name not in left_out for value in values
+    ]
+
+
+def may_spend(request: HttpRequest) -> bool:
+    return request.user.has_perm("scans.spend")
+
+
+def answered(request: HttpRequest) -> Any:
+    """The data for a confirmation page's form: none until that page has been sent back."""
+    return request.POST if "confirmed" in request.POST else None

@@ -1,0 +1,193 @@
+from typing import Any
+
+from django import forms
+from django.contrib import admin, messages
+from django.db.models import QuerySet
+from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
+from django.urls import URLPattern, path, reverse
+
+from corrections.log import change_brands
+from index.brands import editing
+from index.brands.catalog_rules import check_brand, free_brand_slug
+from index.errors import UserError
+from index.models import Alias, Brand, ConfirmedPhrase, ExceptionPhrase, Listing
+from shortlist.site.fields import DomainField, LineField, PhraseField
+from shortlist.staff.base import ActionButtons, CheckedAdmin, Interruption, Recorded, carried, page
+from shortlist.staff.catalog import doubtful_matches
+from shortlist.staff.catalog.previews import BrandChoice, Reasoned
+from verification.stores import recheck, standing_checks
+
+
+class RowForm(forms.ModelForm[Any]):
+    """Django's tables give their inputs no label."""
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        for field in self.fields.values():
+            field.widget.attrs["aria-label"] = field.label
+
+
+class PhraseForm(RowForm):
+    class Meta:
+        field_classes = {"text": PhraseField}
+
+
+class BrandForm(forms.ModelForm[Brand]):
+    class Meta:
+        field_classes = {"name": PhraseField, "domain": DomainField, "override_reason": LineField}
+        help_texts = {"name": "If you change it, the old name becomes an alias, and the address stays."}
+
+
+class MergeForm(forms.Form):
+    into = BrandChoice(
+        label="Keep", help_text="This brand stays, and takes the names, exceptions and industries."
+    )
+
+
+class AliasInline(admin.TabularInline[Alias, Brand]):
+    model = Alias
+    form = PhraseForm
+    extra = 1
+
+
+class ExceptionInline(admin.TabularInline[ExceptionPhrase, Brand]):
+    model = ExceptionPhrase
+    form = PhraseForm
+    extra = 1
+
+
+class ListingInline(admin.TabularInline[Listing, Brand]):
+    model = Listing
+    form = RowForm
+    extra = 1
+    verbose_name, verbose_name_plural = "industry", "industries"
+
+
+class ConfirmedInline(admin.TabularInline[ConfirmedPhrase, Brand]):
+    model = ConfirmedPhrase
+    form = PhraseForm
+    extra = 0
+    classes = ["collapse"]
+    verbose_name_plural = "doubtful matches that were confirmed"
+
+
+@admin.register(Brand)
+class BrandAdmin(Recorded, ActionButtons[Brand], CheckedAdmin[Brand]):
+    form = BrandForm
+    inlines = [AliasInline, ExceptionInline, ListingInline, ConfirmedInline]
+    fields = ["name", "slug", "case_sensitive", "domain", "store", "verdict_override", "override_reason"]
+    readonly_fields = ["slug", "store"]
+    list_display = ["name", "domain", "known_as", "verdict_override"]
+    list_filter = ["listings__industry"]
+    search_fields = ["name", "aliases__text", "domain"]
+    actions = ["recheck_store", "merge"]
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Brand]:
+        return super().get_queryset(request).filter(merged_into=None).prefetch_related("aliases")
+
+    def get_urls(self) -> list[URLPattern]:
+        view = self.admin_site.admin_view(lambda request: doubtful_matches.queue(self, request))
+        return [path("doubtful/", view, name="doubtful_matches"), *super().get_urls()]
+
+    def has_recheck_permission(self, request: HttpRequest) -> bool:
+        return request.user.has_perm("verification.change_store")
+
+    @admin.display(description="Aliases")
+    def known_as(self, brand: Brand) -> str:
+        return ", ".join(alias.text for alias in brand.aliases.all())
+
+    @admin.display(description="Store check")
+    def store(self, brand: Brand) -> str:
+        check = standing_checks([brand.domain]).get(brand.domain)
+        if not check:
+            return "Not checked yet."
+        return f"{check.get_verdict_display()}, {check.checked_at:%Y-%m-%d}. {' '.join(check.evidence)}"
+
+    def save_model(self, request: HttpRequest, obj: Brand, form: Any, change: bool) -> None:
+        """The brand is saved along with its aliases, below, so that the two are previewed as one change."""
+        obj.slug = obj.slug or free_brand_slug(obj.name)
+
+    def save_related(self, request: HttpRequest, form: Any, formsets: Any, change: bool) -> None:
+        brand, save_inlines = form.instance, super().save_related
+        renamed = change and "name" in form.changed_data
+
+        def save() -> None:
+            unnamed = set(form.changed_data) - {"name", "case_sensitive"}
+            brand.save(update_fields=unnamed if renamed else form.changed_data if change else None)
+            save_inlines(request, form, formsets, change)
+            if renamed:
+                editing.rename(brand=brand, name=brand.name, case_sensitive=brand.case_sensitive)
+            saved = Brand.objects.get(pk=brand.pk)
+            check_brand(saved)
+            editing.check_exceptions(saved)
+
+        overridden = brand.verdict_override and {"verdict_override", "override_reason"} & set(
+            form.changed_data
+        )
+        asking = Reasoned(request, brand.override_reason if overridden else "")
+        itself = Brand.objects.filter(slug=brand.slug)
+        if not asking.attempt(lambda reason: change_brands(brands=itself, edit=save, reason=reason)).saved:
+            raise Interruption(
+                lambda: asking.ask(
+                    self, title=f"Save these changes to {brand}?", button="Save", can_go_back=True
+                )
+            )
+
+    @admin.action(description="Check the store again", permissions=["recheck"])
+    def recheck_store(self, request: HttpRequest, queryset: QuerySet[Brand]) -> HttpResponse | None:
+        brands = list(queryset)
+        if stores := recheck(domains=[brand.domain for brand in brands if brand.domain]):
+            messages.success(request, f"Due for a check now: {', '.join(map(str, stores))}.")
+        if nowhere := [brand.name for brand in brands if not brand.domain]:
+            messages.warning(request, f"No domain to check: {', '.join(nowhere)}.")
+        return _to(brands[0]) if len(brands) == 1 else None
+
+    @admin.action(description="Merge with another brand", permissions=["change"])
+    def merge(self, request: HttpRequest, queryset: QuerySet[Brand]) -> HttpResponse | None:
+        chosen = list(queryset)
+        form: Any = MergeForm(request.POST if "into" in request.POST else None)
+        others, ids = form.fields["into"].queryset, [brand.pk for brand in chosen]
+        form.fields["into"].queryset = (
+            others.filter(pk__in=ids) if len(ids) > 1 else others.exclude(pk__in=ids)
+        )
+        if form.is_valid():
+            try:
+                return self.merge_into(request, form.cleaned_data["into"], chosen)
+            except UserError as error:
+                form.add_error(None, str(error).splitlines())
+        return page(
+            self,
+            request,
+            "admin/confirm.html",
+            title=f"Merge {', '.join(map(str, chosen))}",
+            lines=["Choose the brand to keep. Nothing is saved until you have seen what would change."],
+            form=form,
+            button="Preview",
+            step="preview",
+            carried=carried(request, "into", "preview", "reason", "shown"),
+        )
+
+    def merge_into(self, request: HttpRequest, survivor: Brand, chosen: list[Brand]) -> HttpResponse:
+        merged = [brand for brand in chosen if brand != survivor]
+        names = ", ".join(map(str, merged))
+        asking = Reasoned(request)
+        tried = asking.attempt(
+            lambda reason: change_brands(
+                brands=Brand.objects.filter(pk__in=[brand.pk for brand in (survivor, *merged)]),
+                edit=lambda: editing.merge(brands=merged, into=survivor),
+                reason=reason,
+            ),
+            ask_always=True,
+        )
+        if not tried.saved:
+            lines = [
+                f"The page of {names} will lead to {survivor}, whose movement starts from the better rank."
+                " A merge cannot be undone."
+            ]
+            return asking.ask(self, title=f"Merge {names} into {survivor}?", button="Merge", lines=lines)
+        messages.success(request, f"Merged {names} into {survivor}.")
+        return _to(survivor)
+
+
+def _to(brand: Brand) -> HttpResponse:
+    return HttpResponseRedirect(reverse("admin:index_brand_change", args=[brand.pk]))

@@ -1,0 +1,57 @@
+"""The queue of doubtful matches."""
+
+from typing import Any
+
+from django import forms
+from django.contrib import admin, messages
+from django.core.exceptions import PermissionDenied
+from django.core.paginator import Paginator
+from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
+
+from corrections.log import change_brands
+from index.brands import editing, mention_previews, review_queues
+from index.errors import UserError
+from index.models import Brand
+from index.text.phrases import counted
+from shortlist.site.fields import PhraseField
+from shortlist.staff.base import page
+from shortlist.staff.catalog.previews import BrandChoice
+
+PER_PAGE = 30
+
+
+class DoubtForm(forms.Form):
+    brand = BrandChoice()
+    phrase = PhraseField()
+
+
+def queue(model_admin: admin.ModelAdmin[Any], request: HttpRequest) -> HttpResponse:
+    if not model_admin.has_change_permission(request):
+        raise PermissionDenied
+    if request.method != "POST":
+        listed = Paginator(review_queues.doubts(), PER_PAGE).get_page(request.GET.get("page"))
+        return page(model_admin, request, "admin/doubts.html", title="Doubtful matches", listed=listed)
+    form = DoubtForm(request.POST)
+    try:
+        if not form.is_valid():
+            raise UserError("That match is no longer in the queue.")
+        settle = _except if "except" in request.POST else _confirm
+        messages.success(request, settle(**form.cleaned_data))
+    except UserError as error:
+        messages.error(request, str(error))
+    return HttpResponseRedirect(request.get_full_path())
+
+
+def _except(brand: Brand, phrase: str) -> str:
+    edits = change_brands(
+        brands=Brand.objects.filter(pk=brand.pk),
+        edit=lambda: editing.add_exception(brand=brand, text=phrase),
+        reason="These are ordinary words, and not about the brand.",
+    )
+    lost = counted(sum(preview.lost for preview in mention_previews.preview(edits)), "mention")
+    return f"“{phrase}” is an exception of {brand} from the next window. In the latest answers, it would cost {lost}."
+
+
+def _confirm(brand: Brand, phrase: str) -> str:
+    brand.confirmed_phrases.get_or_create(text=phrase)
+    return f"“{phrase}” goes on counting as {brand}, and has left the queue."

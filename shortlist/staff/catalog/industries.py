@@ -1,0 +1,177 @@
+from typing import Any
+
+from django import forms
+from django.conf import settings
+from django.contrib import admin, messages
+from django.core.exceptions import PermissionDenied
+from django.db.models import Count, QuerySet
+from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
+from django.urls import URLPattern, path, reverse
+from django.utils.html import format_html, format_html_join
+
+from index.brands import review_queues
+from index.brands.catalog_rules import USUAL_QUESTIONS, breaches_in, set_questions
+from index.errors import UserError
+from index.files.values import MAX_QUESTION, one_line
+from index.integrity import history
+from index.models import Industry, QuestionSet
+from scans import on_demand, windows
+from scans.calls import money
+from scans.panel import choose_panel
+from shortlist.staff.base import (
+    ActionButtons,
+    CheckedAdmin,
+    Interruption,
+    ReadOnly,
+    Recorded,
+    confirmation,
+    may_spend,
+    page,
+)
+from shortlist.staff.catalog import uploads
+
+SPENDING_FIELDS = ["scheduled", "cadence_days"]
+
+
+class IndustryForm(forms.ModelForm[Industry]):
+    question_lines = forms.CharField(
+        label="Questions",
+        widget=forms.Textarea({"rows": 31, "cols": 120}),
+        required=False,
+        help_text="One a line. Changes are saved as a new version, which the next window asks.",
+    )
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        if self.instance.pk and (current := self.instance.current_questions()):
+            self.initial["question_lines"] = "\n".join(question.text for question in current.questions())
+
+    def clean_question_lines(self) -> list[str]:
+        lines = [line for line in self.cleaned_data["question_lines"].splitlines() if line.strip()]
+        if not lines and self.initial.get("question_lines"):
+            raise forms.ValidationError("Keep at least one question.")
+        try:
+            return [one_line(line, "question", limit=MAX_QUESTION) for line in lines]
+        except ValueError as error:
+            raise forms.ValidationError(f"In one line, {error}") from None
+
+
+@admin.register(Industry)
+class IndustryAdmin(Recorded, ActionButtons[Industry], CheckedAdmin[Industry]):
+    form = IndustryForm
+    list_display = ["name", "brands", "open", "scheduled", "cadence_days"]
+    list_filter = ["scheduled", "open"]
+    search_fields = ["name", "slug"]
+    actions = ["scan_now"]
+
+    def get_urls(self) -> list[URLPattern]:
+        view = self.admin_site.admin_view
+        return [
+            path("upload/", view(lambda request: uploads.upload(self, request)), name="upload_catalogue"),
+            path("barren/", view(self.barren_questions), name="barren_questions"),
+            *super().get_urls(),
+        ]
+
+    def has_spend_permission(self, request: HttpRequest) -> bool:
+        return may_spend(request)
+
+    def get_readonly_fields(self, request: HttpRequest, obj: Industry | None = None) -> list[str]:
+        return super().get_readonly_fields(request, obj) + ([] if may_spend(request) else SPENDING_FIELDS)
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Industry]:
+        return super().get_queryset(request).annotate(brand_count=Count("listings")).order_by("name")
+
+    @admin.display(ordering="brand_count")
+    def brands(self, industry: Any) -> str:
+        address = reverse(
+            "admin:index_brand_changelist", query={"listings__industry__id__exact": industry.pk}
+        )
+        return format_html('<a href="{}">{}</a>', address, industry.brand_count)
+
+    def save_model(self, request: HttpRequest, obj: Industry, form: Any, change: bool) -> None:
+        super().save_model(request, obj, form, change)
+        version = self.save_questions(obj, form)
+        if obj.scheduled and set(SPENDING_FIELDS) & set(form.changed_data):
+            self.confirm_schedule(request, obj)
+        if version and (count := version.items.count()) != USUAL_QUESTIONS:
+            messages.warning(
+                request, f"{obj} has {count} questions, not {USUAL_QUESTIONS}. Its pages will say so."
+            )
+
+    def save_questions(self, industry: Industry, form: Any) -> QuestionSet | None:
+        lines = form.cleaned_data["question_lines"]
+        version = (
+            set_questions(industry=industry, questions=[(line, "") for line in lines]) if lines else None
+        )
+        if version and (found := [breach for breach in breaches_in(industry) if breach.question]):
+            raise UserError("\n".join(f"Not saved: {breach.message}." for breach in found))
+        return version
+
+    def confirm_schedule(self, request: HttpRequest, industry: Industry) -> None:
+        try:
+            cost = f"Each scan should cost about {windows.estimate(industry, choose_panel(industry))}."
+        except UserError as error:
+            cost = f"There is no estimate, since no scan could start yet. {error}"
+        lines = [
+            f"{industry} will be scanned when it is due, and then every {industry.cadence_days} days.",
+            cost,
+            _left(),
+        ]
+        if asking := confirmation(self, request, title="Scan on this schedule?", lines=lines, button="Save"):
+            raise Interruption(lambda: asking)
+
+    def barren_questions(self, request: HttpRequest) -> HttpResponse:
+        if not self.has_view_permission(request):
+            raise PermissionDenied
+        found = review_queues.barren_questions()
+        return page(self, request, "admin/barren.html", title="Questions that yield no brands", found=found)
+
+    @admin.action(description="Scan now", permissions=["spend"])
+    def scan_now(self, request: HttpRequest, queryset: QuerySet[Industry]) -> HttpResponse | None:
+        try:
+            lines = _estimates(list(queryset))
+            if asking := confirmation(self, request, title="Scan now?", lines=lines, button="Scan"):
+                return asking
+            for industry in queryset:
+                on_demand.request_scan(industry=industry)
+                history.note(industry, "A scan was requested.")
+                messages.success(request, f"The scan of {industry} starts once its stores are checked.")
+        except UserError as error:
+            messages.error(request, str(error))
+            return None
+        return HttpResponseRedirect(reverse("admin:index"))
+
+
+def _left() -> str:
+    return f"{money.in_dollars(money.left_this_month())} is left under this month’s cap."
+
+
+def _estimates(industries: list[Industry]) -> list[str]:
+    lines, costs = [], []
+    for industry in industries:
+        panel = on_demand.panel_for(industry)
+        asks = windows.questions_to_ask(industry).items.count() * len(panel)
+        costs.append(windows.estimate(industry, panel))
+        lines.append(f"{industry}: {asks} asks of {', '.join(map(str, panel))}, estimated at {costs[-1]}.")
+    lines.append(f"Stores that are due are checked first. {_left()}")
+    amounts = [cost.against_cap for cost in costs]
+    if sum(amounts) > money.left_this_month() or max(amounts, default=0) > settings.SCAN_CAP:
+        lines.append("That is more than the caps allow. A scan will stop there, and can be resumed.")
+    return lines
+
+
+@admin.register(QuestionSet)
+class QuestionSetAdmin(ReadOnly, admin.ModelAdmin[QuestionSet]):
+    list_display = ["industry", "version", "created_at"]
+    list_filter = ["industry"]
+    fields = ["industry", "version", "created_at", "asks"]
+
+    def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        # Only along with its industry, which any window protects.
+        deleting_industry = "/industry/" in request.path
+        return deleting_industry and request.user.has_perm("index.delete_industry")
+
+    @admin.display(description="Questions")
+    def asks(self, question_set: QuestionSet) -> str:
+        items = format_html_join("", "<li>{}</li>", ((each.text,) for each in question_set.questions()))
+        return format_html("<ol>{}</ol>", items)

@@ -1,0 +1,111 @@
+"""Loading a catalogue file, after a preview."""
+
+import base64
+import tempfile
+from pathlib import Path
+from typing import Any
+
+from django import forms
+from django.contrib import admin, messages
+from django.core.exceptions import PermissionDenied
+from django.core.files.uploadedfile import SimpleUploadedFile
+from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
+from django.urls import reverse
+
+from corrections.log import change_brands
+from index.brands.loading import Loaded, load
+from index.errors import UserError
+from index.files.catalog import read_catalogue
+from index.files.source import MEGABYTE
+from index.models import Brand
+from shortlist.staff.base import page
+from shortlist.staff.catalog.previews import Reasoned
+
+# The file rides in the preview's form, so nothing is stored meanwhile. Django takes forms of up to 2.5 MB.
+LARGEST = int(1.5 * MEGABYTE)
+NEEDS = ["index.add_industry", "index.change_industry", "index.add_brand", "index.change_brand"]
+
+
+class UploadForm(forms.Form):
+    file = forms.FileField(
+        widget=forms.FileInput({"accept": ".csv,.tsv,.xlsx,.toml"}),
+        help_text="CSV, XLSX or TOML, up to 1.5 MB. Brands have the columns industry, name, domain, aliases and"
+        " except; questions have industry and question.",
+    )
+
+    def clean_file(self) -> tuple[str, bytes]:
+        file = self.cleaned_data["file"]
+        if file.size > LARGEST:
+            raise forms.ValidationError("It is larger than 1.5 MB. Split it, or use `shortlist load`.")
+        return file.name, file.read()
+
+
+def upload(model_admin: admin.ModelAdmin[Any], request: HttpRequest) -> HttpResponse:
+    if not request.user.has_perms(NEEDS):
+        raise PermissionDenied
+    form = UploadForm(request.POST, _files(request)) if request.method == "POST" else UploadForm()
+    if form.is_valid():
+        try:
+            return _load(model_admin, request, *form.cleaned_data["file"])
+        except UserError as error:
+            form.add_error("file", str(error).splitlines())
+    return page(
+        model_admin,
+        request,
+        "admin/confirm.html",
+        title="Upload a catalogue file",
+        lines=[
+            "Brands, aliases and exceptions are only added. An industry’s questions are replaced by the file’s."
+        ],
+        form=form,
+        button="Preview",
+        step="preview",
+    )
+
+
+def _files(request: HttpRequest) -> Any:
+    if "content" not in request.POST:
+        return request.FILES
+    try:
+        content = base64.urlsafe_b64decode(request.POST.get("content", ""))
+    except ValueError:
+        return {}
+    return {"file": SimpleUploadedFile("upload", content)}
+
+
+def _load(
+    model_admin: admin.ModelAdmin[Any], request: HttpRequest, name: str, content: bytes
+) -> HttpResponse:
+    name = request.POST.get("name", name)
+    outcomes: list[Loaded] = []
+    asking = Reasoned(request)
+    with tempfile.TemporaryDirectory() as folder:
+        # The readers take a path, and put it in their messages. The sender has no say in it.
+        path = Path(folder, "upload.toml" if name.lower().endswith(".toml") else "upload")
+        path.write_bytes(content)
+        try:
+            catalogue = read_catalogue([path])
+            tried = asking.attempt(
+                lambda reason: change_brands(
+                    brands=Brand.objects.all(),
+                    edit=lambda: outcomes.append(load(catalogue=catalogue)),
+                    reason=reason,
+                ),
+                ask_always=True,
+            )
+        except UserError as error:
+            raise UserError(str(error).replace(str(path), name)) from None
+    (loaded,) = outcomes
+    counts = [f"{change.capitalize()}: {number}." for change, number in (+loaded.changes).items()]
+    summary = " ".join(counts) or "The catalogue already has all of it."
+    if tried.saved:
+        messages.success(request, f"Loaded {name}. {summary}")
+        return HttpResponseRedirect(reverse("admin:index_industry_changelist"))
+    return asking.ask(
+        model_admin,
+        title=f"Load {name}?",
+        button="Load",
+        lines=[f"Industries in the file: {', '.join(map(str, loaded.industries))}.", summary],
+        warnings=[warning.replace(str(path), name) for warning in loaded.warnings],
+        carried=[("name", name), ("content", base64.urlsafe_b64encode(content).decode())],
+    )

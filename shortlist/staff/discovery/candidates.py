@@ -1,0 +1,195 @@
+"""The review queue."""
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from django import forms
+from django.contrib import admin, messages
+from django.core.exceptions import PermissionDenied
+from django.db.models import QuerySet
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect
+from django.urls import reverse
+from django.utils.html import format_html
+
+from discovery import review
+from discovery.links import sentence
+from discovery.models import Candidate, Sighting
+from index.errors import UserError
+from index.models import Brand
+from shortlist.staff.base import carried, confirmation, page
+from shortlist.staff.catalog.previews import attempt
+
+SENTENCES = 12
+
+
+class BrandForm(forms.Form):
+    name = forms.CharField(max_length=100)
+    domain = forms.CharField(
+        max_length=500, required=False, help_text="Its own store. Without one, it sits out."
+    )
+
+
+class AliasForm(forms.Form):
+    text = forms.CharField(label="Alias", max_length=100)
+    brand = forms.ModelChoiceField(Brand.objects.none(), label="Of", empty_label="Choose a brand")
+
+    def __init__(self, candidate: Candidate, data: Any) -> None:
+        listed = Brand.objects.listed_in(candidate.industry)
+        super().__init__(
+            data, initial={"text": candidate.name, "brand": listed.filter(name=candidate.parent).first()}
+        )
+        self.fields["brand"].queryset = listed  # type: ignore[attr-defined]
+
+
+class StatusFilter(admin.SimpleListFilter):
+    """Opens on the queue."""
+
+    title = parameter_name = "status"
+
+    def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, Any]]:
+        return [*Candidate.Status.choices, ("all", "All")]
+
+    def value(self) -> str:
+        return super().value() or Candidate.Status.REVIEW
+
+    def choices(self, changelist: Any) -> Iterator[Any]:
+        return iter(list(super().choices(changelist))[1:])  # without Django's own "All"
+
+    def queryset(self, request: HttpRequest, queryset: QuerySet[Candidate]) -> QuerySet[Candidate]:
+        return queryset if self.value() == "all" else queryset.filter(status=self.value())
+
+
+def _sightings(candidate: Candidate) -> QuerySet[Sighting]:
+    quotable = candidate.sightings.exclude(answer__text="").select_related("answer")
+    return quotable.defer("answer__raw", "answer__citations").order_by("-answer__window", "answer")
+
+
+def _marked(sighting: Sighting | None) -> str:
+    parts = sighting and sentence(sighting)
+    return format_html("{}<mark>{}</mark>{}", *parts) if parts else "Its answers were purged."
+
+
+@admin.register(Candidate)
+class CandidateAdmin(admin.ModelAdmin[Candidate]):
+    list_display = ["name", "named", "industry", "example"]
+    list_filter = [StatusFilter, ("industry", admin.RelatedOnlyFieldListFilter)]
+    list_select_related = ["industry"]
+    list_per_page = 30
+    search_fields = ["name", "domain"]
+    show_facets = admin.ShowFacets.NEVER
+    actions = ["reject", "accept"]
+
+    class Media:
+        css = {"all": ["discovery/admin.css"]}
+
+    def has_add_permission(self, request: HttpRequest) -> bool:
+        return False
+
+    def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        # Only along with its industry: a deleted rejection would be proposed again.
+        return "/industry/" in request.path and request.user.has_perm("index.delete_industry")
+
+    def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
+        return super().changelist_view(request, {"title": "Proposed names", **(extra_context or {})})
+
+    @admin.display(description="In an answer")
+    def example(self, candidate: Candidate) -> str:
+        is_waiting = candidate.status == Candidate.Status.REVIEW
+        why = candidate.reason if is_waiting else candidate.get_status_display()
+        facts = " · ".join(filter(None, [candidate.domain, why]))
+        return format_html('{}<div class="why">{}</div>', _marked(_sightings(candidate).first()), facts)
+
+    @admin.action(description="Reject", permissions=["change"])
+    def reject(self, request: HttpRequest, queryset: QuerySet[Candidate]) -> None:
+        self._each(request, queryset, lambda candidate: _reject(request, candidate))
+
+    @admin.action(description="Accept as brands, with the domains shown", permissions=["change"])
+    def accept(self, request: HttpRequest, queryset: QuerySet[Candidate]) -> HttpResponse | None:
+        lines = [f"{each.name} ({each.domain or 'no domain'}) joins {each.industry}." for each in queryset]
+        if asking := confirmation(self, request, title="Accept these brands?", lines=lines, button="Accept"):
+            return asking
+        self._each(request, queryset, lambda each: _accept(request, each, name=each.name, domain=each.domain))
+        return None
+
+    def _each(
+        self, request: HttpRequest, chosen: QuerySet[Candidate], decide: Callable[[Candidate], str]
+    ) -> None:
+        for candidate in chosen:
+            try:
+                self._report(request, candidate, decide(candidate))
+            except UserError as error:
+                messages.error(request, f"{candidate}: {error}")
+
+    def _report(self, request: HttpRequest, candidate: Candidate, outcome: str) -> None:
+        self.log_change(request, candidate, outcome)
+        messages.success(request, outcome)
+
+    def change_view(
+        self, request: HttpRequest, object_id: str, form_url: str = "", extra_context: Any = None
+    ) -> HttpResponse:
+        may_decide = self.has_change_permission(request)
+        if not (may_decide if request.method == "POST" else self.has_view_permission(request)):
+            raise PermissionDenied
+        candidate = get_object_or_404(Candidate, pk=object_id if object_id.isdecimal() else None)
+        decision = request.POST.get("decision")
+        brand_form = BrandForm(
+            request.POST if decision == "brand" else None,
+            initial={"name": candidate.name, "domain": candidate.domain},
+        )
+        alias_form = AliasForm(candidate, request.POST if decision == "alias" else None)
+        refusal, outcome = "", ""
+        try:
+            if brand_form.is_valid():
+                outcome = _accept(request, candidate, **brand_form.cleaned_data)
+            elif alias_form.is_valid():
+                alias = alias_form.cleaned_data
+                tried = attempt(
+                    request, lambda: review.accept_as_alias(candidate=candidate, by=request.user, **alias)
+                )
+                if not tried.saved:
+                    return page(
+                        self,
+                        request,
+                        "admin/preview.html",
+                        title="Count “{text}” for {brand}?".format(**alias),
+                        button="Accept as alias",
+                        tried=tried,
+                        carried=carried(request, "shown"),
+                    )
+                outcome = "“{text}” counts for {brand} from the next window.".format(**alias)
+            elif decision == "reject":
+                outcome = _reject(request, candidate)
+        except UserError as error:
+            refusal = str(error)
+        if outcome:
+            self._report(request, candidate, outcome)
+            filters = request.GET.get("_changelist_filters")
+            return redirect(
+                reverse("admin:discovery_candidate_changelist") + (f"?{filters}" if filters else "")
+            )
+
+        sightings = _sightings(candidate).select_related(
+            "answer__member", "answer__question", "answer__window"
+        )
+        context = {
+            "title": candidate.name,
+            "candidate": candidate,
+            "sentences": [(_marked(each), each.answer) for each in sightings[:SENTENCES]],
+            "is_open": may_decide
+            and candidate.status not in (Candidate.Status.JOINED, Candidate.Status.ALIAS),
+            "brand_form": brand_form,
+            "alias_form": alias_form,
+            "refusal": refusal,
+        }
+        return page(self, request, "admin/discovery/candidate/review.html", **context)
+
+
+def _accept(request: HttpRequest, candidate: Candidate, *, name: str, domain: str) -> str:
+    brand = review.accept(candidate=candidate, name=name, domain=domain, by=request.user)
+    return f"{brand} joins {candidate.industry} from the next window."
+
+
+def _reject(request: HttpRequest, candidate: Candidate) -> str:
+    review.reject(candidate=candidate, by=request.user)
+    return f"{candidate} is rejected."

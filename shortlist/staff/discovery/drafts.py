@@ -1,0 +1,95 @@
+from typing import Any
+
+from django import forms
+from django.contrib import admin, messages
+from django.core.exceptions import PermissionDenied
+from django.db import transaction
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect
+
+from discovery import drafting
+from discovery.models import Draft
+from index.errors import UserError
+from index.files.records import FORMS
+from shortlist.staff.base import may_spend, page
+
+_QUESTIONS = [f"{form}_questions" for form in FORMS]
+
+
+class StartForm(forms.ModelForm[Draft]):
+    class Meta:
+        model = Draft
+        fields = ["name", "description"]
+
+
+class DraftForm(forms.ModelForm[Draft]):
+    class Meta:
+        model = Draft
+        fields = ["name", "description", *_QUESTIONS, "brands"]
+        # Unwrapped, so that the lines that problems cite are the lines on screen.
+        widgets = {name: forms.Textarea({"rows": 11, "wrap": "off"}) for name in _QUESTIONS} | {
+            "brands": forms.Textarea({"rows": 20, "wrap": "off"})
+        }
+        help_texts = dict.fromkeys(_QUESTIONS, "One question a line.")
+
+
+@admin.register(Draft)
+class DraftAdmin(admin.ModelAdmin[Draft]):
+    list_display = ["name", "description", "status", "created_at"]
+    list_filter = ["status"]
+
+    def has_add_permission(self, request: HttpRequest) -> bool:
+        return may_spend(request)
+
+    def _page(self, request: HttpRequest, template: str, **context: Any) -> HttpResponse:
+        return page(self, request, f"admin/discovery/draft/{template}.html", **context)
+
+    def add_view(self, request: HttpRequest, form_url: str = "", extra_context: Any = None) -> HttpResponse:
+        if not self.has_add_permission(request):
+            raise PermissionDenied
+        form, estimate, refusal = StartForm(request.POST or None), None, ""
+        try:
+            estimate = drafting.estimate()
+            if form.is_valid():
+                draft = drafting.start_draft(**form.cleaned_data)
+                self.log_addition(request, draft, "Asked a model for a draft.")
+                return redirect("admin:discovery_draft_change", draft.pk)
+        except UserError as error:
+            refusal = str(error)
+        return self._page(
+            request, "start", title="Draft an industry", form=form, estimate=estimate, refusal=refusal
+        )
+
+    def change_view(
+        self, request: HttpRequest, object_id: str, form_url: str = "", extra_context: Any = None
+    ) -> HttpResponse:
+        may_edit = self.has_change_permission(request)
+        if not (may_edit if request.method == "POST" else self.has_view_permission(request)):
+            raise PermissionDenied
+        with transaction.atomic():
+            drafts = Draft.objects.select_for_update(no_key=True)
+            draft = get_object_or_404(drafts, pk=object_id if object_id.isdecimal() else None)
+            is_open = draft.status == Draft.Status.REVIEW
+            form = DraftForm(request.POST or None if is_open else None, instance=draft)
+            if form.is_valid():
+                return self._save(request, form)
+        findings = drafting.check(draft) if is_open else None
+        return self._page(
+            request, "edit", title=draft.name, draft=draft, form=form, findings=findings, may_edit=may_edit
+        )
+
+    def _save(self, request: HttpRequest, form: DraftForm) -> HttpResponse:
+        """The edits are kept even when the draft cannot be accepted."""
+        draft = form.save()
+        if form.changed_data:
+            self.log_change(request, draft, self.construct_change_message(request, form, []))
+        if "accept" not in request.POST:
+            messages.success(request, "The draft is saved and checked.")
+        else:
+            try:
+                industry = drafting.accept_draft(draft=draft)
+            except UserError:
+                messages.error(request, "The draft is saved, but not accepted. Mend its problems first.")
+            else:
+                self.log_change(request, draft, f"Accepted as {industry.slug}.")
+        return redirect("admin:discovery_draft_change", draft.pk)

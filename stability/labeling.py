@@ -1,0 +1,136 @@
+"""Labelling a published window: its mentions first, and then their "best for" phrases."""
+
+from collections.abc import Sequence
+from decimal import Decimal
+
+from django.db import transaction
+from django.db.models import Exists, OuterRef, Q, QuerySet
+
+from index.models import Answer, Assistant, Window
+from scans import follow_ups
+from scans.alerts import alert
+from scans.assistants import Reply
+from scans.calls import batches, money, small_model
+from scans.models import Attempt, Batch, Call
+from stability import classifiers, deviations, recommendations, reports, use_cases
+from stability.models import Classifier, Label, Study
+
+PURPOSE = "labels"
+RETEST = "retest"
+# A typical answer, with the sorting of its phrases.
+ANSWER_CHARACTERS, ANSWER_OUTPUT_TOKENS = 3_000, 300
+
+
+class Labelling:
+    """A follow-up. Each `finish` adds the calls of the next step that has any."""
+
+    def estimate(self, answers: int) -> money.Spend:
+        return typical_cost(classifiers.proposed(), answers)
+
+    def record(self, call: Call, reply: Reply) -> None:
+        if call.subject["step"] == "label":
+            Label.objects.bulk_create(recommendations.labels_in(call, reply), ignore_conflicts=True)
+        elif call.subject["step"] == "draft":
+            use_cases.record_draft(call, reply)
+        else:
+            use_cases.record_sorting(call, reply, "use_case", Label.objects.all())
+
+    def finish(self, batch: Batch) -> None:
+        window = batch.window
+        assert window
+        if not (classifier := classifiers.for_window(window)):
+            return
+        if why := classifiers.obstacle(classifier):
+            alert(
+                key=f"unlabelled {window.pk}",
+                subject=f"{window} is not labelled",
+                body=f"{why} Set it, or pin another model. `shortlist label` does the rest.",
+            )
+        elif _add(batch, label_calls(classifier, batch, window)) or _add(
+            batch, _phrase_calls(classifier, batch, window)
+        ):
+            return
+        subject = classifiers.subject_of(window)
+        if isinstance(subject, Study):
+            deviations.wave_labelled(window.wave, unlabelled(classifier, window).count())
+        reports.request(subject)
+
+
+def typical_cost(classifier: Classifier | None, answers: int) -> money.Spend:
+    if not classifier:
+        return money.Spend()
+    price = small_model.price(
+        classifiers.as_assistant(classifier),
+        characters=answers * ANSWER_CHARACTERS,
+        output_tokens=answers * ANSWER_OUTPUT_TOKENS,
+    )
+    return money.Spend.of([price] if price is not None else [None] * (2 + answers // 25))
+
+
+def _add(batch: Batch, calls: Sequence[Call]) -> bool:
+    """Whether any was new. One that has failed is taken up again only when the batch is resumed."""
+    known = set(batch.calls.values_list("key", flat=True))
+    new = [call for call in calls if call.key not in known]
+    batches.add_calls(new)
+    return bool(new)
+
+
+def unlabelled(classifier: Classifier, window: Window) -> QuerySet[Answer]:
+    answers = window.answers.exclude(text="").filter(mentions__position=1)
+    labels = Label.objects.filter(mention__answer=OuterRef("pk"), classifier=classifier.pk or 0)
+    return answers.filter(~Exists(labels))
+
+
+def label_calls(classifier: Classifier, batch: Batch, window: Window) -> list[Call]:
+    """Whole groups are labelled or not, so what is left falls into the same groups again."""
+    answers = recommendations.labellable(unlabelled(classifier, window))
+    return [recommendations.label_call(classifier, batch, group) for group in recommendations.groups(answers)]
+
+
+def unsorted(classifier: Classifier, window: Window) -> QuerySet[Label]:
+    """The window's own, and those that earlier windows left for want of use cases."""
+    busy = Batch.objects.filter(purpose=PURPOSE, settled=False, stopped_by="").exclude(window=window)
+    labels = Label.objects.filter(classifier=classifier.pk or 0, use_case=None).exclude(phrase="")
+    return labels.filter(mention__answer__window__industry=window.industry).exclude(
+        mention__answer__window__in=busy.values("window")
+    )
+
+
+def _phrase_calls(classifier: Classifier, batch: Batch, window: Window) -> list[Call]:
+    if not use_cases.names_of(window.industry):
+        return list(use_cases.draft_calls(classifier, batch, window.industry))
+    use_cases.reuse_sorting(classifier, window.industry)
+    return list(use_cases.sort_calls(classifier, batch, window.industry, unsorted(classifier, window)))
+
+
+@transaction.atomic
+def start(*, window: Window, budget: Decimal | None = None) -> Batch:
+    """Label what is not labelled yet. Calls left over from an earlier classifier are dropped."""
+    classifier = classifiers.for_window(window)
+    if classifier and (batch := window.batches.filter(purpose=PURPOSE).first()):
+        batches.lock(batch)
+        _drop(batch.calls.exclude(subject__classifier=classifier.pk), "Another classifier was pinned.")
+    return follow_ups.start(window=window, purpose=PURPOSE, budget=budget)
+
+
+def _drop(calls: QuerySet[Call], why: str) -> None:
+    """End them with a fault that no retry takes up."""
+    calls.exclude(state=Call.State.DONE).update(
+        state=Call.State.FAILED, due_at=None, fault=batches.UNSTORED, detail=why
+    )
+
+
+def purge(*, assistant: Assistant, windows: QuerySet[Window]) -> None:
+    """Erase the assistant's words from labels, and from the calls that carried them."""
+    answers = Answer.objects.filter(member__assistant=assistant, window__in=windows)
+    Label.objects.filter(mention__answer__in=answers).update(phrase="", caution="")
+    # A call about phrases, or a retest, draws on other windows than its batch's.
+    possible = Call.objects.filter(batch__purpose__in=[PURPOSE, RETEST]).filter(
+        Q(batch__window__in=windows) | Q(batch__window=None) | ~Q(subject__step="label")
+    )
+    quoting = [pk for pk, quotes in possible.values_list("pk", "subject__quotes") if assistant.pk in quotes]
+    for first in range(0, len(quoting), 500):
+        calls = Call.objects.filter(pk__in=quoting[first : first + 500])
+        _drop(calls, "The text was purged.")
+        calls.update(request={})
+        Attempt.objects.filter(call__in=calls).update(raw=None)
