@@ -92,7 +92,7 @@ def stored_requests(product: Product, subject: Subject) -> RequestSet | None:
 
 
 def asks_for_kind(text: str, names: Iterable[str]) -> bool:
-    """Whether it holds one of these names for the kind, or any two neighbouring words of one."""
+    """Whether it holds one of these names for the kind, or any two neighboring words of one."""
     words = _stems(text)
     for name in names:
         for part in re.split(r"[,&/]|\b(?:and|or)\b", name.lower()):

@@ -23,7 +23,7 @@ def finished(runs: Iterable[Run]) -> list[Run]:
     return [run for run in runs if run.status == Run.Status.FINISHED]
 
 
-def counted(runs: Iterable[Run]) -> list[Run]:
+def rated_runs(runs: Iterable[Run]) -> list[Run]:
     """The runs behind the pick and considered rates. A head-to-head put the name in the agent's mouth."""
     return [run for run in finished(runs) if run.mode != Mode.HEAD_TO_HEAD]
 
@@ -33,7 +33,7 @@ def share(runs: Iterable[Run], test: Callable[[Run], bool]) -> Data:
 
 
 def rates(runs: Iterable[Run], name: str) -> Data:
-    runs = counted(runs)
+    runs = rated_runs(runs)
     return {
         key: asdict(rate_of((run.request_id, test(run, name)) for run in runs)) for key, test in TESTS.items()
     }
@@ -87,7 +87,7 @@ def head_to_head(runs: Sequence[Run], name: str) -> Data:
 
 def field(runs: Sequence[Run], name: str) -> list[Data]:
     """The product and everything that was considered, most picks first. Spellings that fold alike are one."""
-    runs = counted(runs)
+    runs = rated_runs(runs)
     names = [each for run in reversed(runs) for each in (run.picked, *run.considered) if each]
     spellings = {fold(each): each for each in (*names, name)}
 
@@ -105,7 +105,7 @@ def field(runs: Sequence[Run], name: str) -> list[Data]:
 
 def winners_first(runs: Sequence[Run]) -> list[str]:
     """Whatever was picked, most often first, and then those that won only a head-to-head."""
-    picks = Counter(run.picked for run in counted(runs) if run.picked)
+    picks = Counter(run.picked for run in rated_runs(runs) if run.picked)
     duels = Counter(run.picked for run in finished(runs) if run.picked and run.picked not in picks)
     return [name for name, _ in (*picks.most_common(), *duels.most_common())]
 
@@ -130,7 +130,7 @@ def reasons(runs: Sequence[Run], name: str, may_quote: Callable[[Run], bool]) ->
 def search(runs: Sequence[Run], name: str) -> Data | None:
     """Compares only like with like: one assistant on one request, with the web and without."""
     sides: dict[tuple[int, int], dict[bool, list[Run]]] = defaultdict(lambda: {False: [], True: []})
-    for run in counted(runs):
+    for run in rated_runs(runs):
         sides[run.request_id, run.assistant_id][run.web].append(run)
     pairs = [pair for side in sides.values() for pair in combinations_of(side[False], side[True])]
     if not pairs:
@@ -159,8 +159,10 @@ def change(audit: Audit, runs: Sequence[Run]) -> Data | None:
     """Paired on the requests and agents that finished in both audits. None without an earlier audit."""
     if not (previous := audit.previous):
         return None
-    earlier = {(run.request_id, run.agent): run for run in counted(previous.runs.defer("transcript"))}
-    pairs = [(earlier[key], run) for run in counted(runs) if (key := (run.request_id, run.agent)) in earlier]
+    earlier = {(run.request_id, run.agent): run for run in rated_runs(previous.runs.defer("transcript"))}
+    pairs = [
+        (earlier[key], run) for run in rated_runs(runs) if (key := (run.request_id, run.agent)) in earlier
+    ]
     was, now = previous.subject.product, audit.subject.product
     both = {key: _paired(pairs, test, was.name, now.name) for key, test in TESTS.items()}
     obstacle = ""

@@ -1,7 +1,7 @@
-"""What to do about an audit's findings, the most promising first. The order is a judgement."""
+"""What to do about an audit's findings, the most promising first. The order is a judgment."""
 
 from audits.figures import Data
-from index.text.phrases import counted
+from index.text.phrases import count_of
 
 # Among the checks' own effects: after those that keep an assistant from reading the site at all.
 AFTER_BLOCKERS = 3.5
@@ -24,7 +24,7 @@ def _from_runs(data: Data) -> list[Data]:
                 "objections",
                 "The reasons given against it",
                 "Answer each one in plain text on a public page: correct what is wrong, and state what is missing.",
-                f"{name} was weighed and set aside in {counted(rejections, 'run')}.",
+                f"{name} was weighed and set aside in {count_of(rejections, 'run')}.",
             )
         )
     if search and search["verdict"] == "little_known":
@@ -47,7 +47,7 @@ def _from_runs(data: Data) -> list[Data]:
                 "Publish a guide for each platform where it lost, in plain HTML, with code that works as pasted."
                 " The coding runs show which pages the agents opened, and what they wrote instead.",
                 f"Coding agents chose {leader['name']} in {leader['picked']['count']} of"
-                f" {counted(coding['picked']['runs'], 'run')}, and {name} in {coding['picked']['count'] or 'none'}.",
+                f" {count_of(coding['picked']['runs'], 'run')}, and {name} in {coding['picked']['count'] or 'none'}.",
             )
         )
     return found

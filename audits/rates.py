@@ -38,9 +38,9 @@ def rate_of(outcomes: Iterable[tuple[int, bool]]) -> Rate:
     if not runs:
         return Rate(0, 0, 0, None, None, None, small=True)
     share, worth = count / runs, runs**2 / sum(size**2 for size in sizes.values())
-    centre = share + Z**2 / (2 * worth)
+    center = share + Z**2 / (2 * worth)
     spread = Z * sqrt(share * (1 - share) / worth + Z**2 / (4 * worth**2))
-    low, high = (abs(round((centre + side * spread) / (1 + Z**2 / worth), 4)) for side in (-1, 1))
+    low, high = (abs(round((center + side * spread) / (1 + Z**2 / worth), 4)) for side in (-1, 1))
     return Rate(count, runs, len(sizes), share, low, high, small=len(sizes) < SMALL_BELOW)
 
 

@@ -28,9 +28,9 @@ MOST_TIME = 1.15
 MOST_MEMORY = 1.2
 
 
-def catalogue(folder: Path, industries: int) -> list[Path]:
+def catalog(folder: Path, industries: int) -> list[Path]:
     """Copies of the simulated industries, so that answers have their usual length and brands."""
-    originals, files = world.catalogue_files(), []
+    originals, files = world.catalog_files(), []
     for number in range(industries):
         text = originals[number % len(originals)].read_text(encoding="utf-8")
         files.append(folder / f"{number}.toml")
@@ -49,7 +49,7 @@ def installed(industries: int, *, celery: bool) -> Iterator[Installation]:
             settings["REDIS_URL"] = stack.enter_context(Redis("--save", "")).url()
         simulator = stack.enter_context(Simulator(latency=LATENCY))
         site = stack.enter_context(Installation(folder, simulator, **settings))
-        site.run("load", *catalogue(folder, industries))
+        site.run("load", *catalog(folder, industries))
         site.run("stores", REDIS_URL="")
         site.query(f"UPDATE index_assistant SET concurrency = {CONCURRENCY}")
         yield site

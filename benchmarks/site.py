@@ -33,7 +33,7 @@ PAGES = {
     "ranking": RANKING,
     "brand": "/brands/fernly/",
     "search": "/search/?q=fernly",
-    "search, misspelt": "/search/?q=frenly",
+    "search, misspelled": "/search/?q=frenly",
 }
 LEAST_RATE, MOST_BYTES, MOST_SLOWDOWN = 0.5, 100_000, 1.5
 LOAD_ROUNDS, TIMING_ROUNDS = 5, 60

@@ -45,7 +45,7 @@ def timed(simulator: Copies, names: list[str], interval: float) -> float:
     simulator.requests, start = 0, time.monotonic()
     reports = check_sites(wanted, fetcher)
     seconds = time.monotonic() - start
-    if any(report.counted != len(report.checks) for report in reports):
+    if any(report.checks_run != len(report.checks) for report in reports):
         sys.exit("A check was skipped, so the time means nothing.")
     print(f"{len(names)} at once: {seconds:5.1f} s, {simulator.requests} requests")
     return seconds

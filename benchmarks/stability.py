@@ -13,7 +13,7 @@ from itertools import combinations
 
 from index.method.noise import DRAWS, TAIL, draw_questions
 from stability.analysis.records import SHORTLIST, TOP_CHOICE, Observed
-from stability.analysis.report import analyse
+from stability.analysis.report import analyze
 from stability.analysis.verdicts import REAL_CHANGE
 from stability.table import read_stability_table
 from tests.data import ROOT
@@ -74,8 +74,8 @@ def seconds(work: Callable[[], object]) -> float:
 def speed(answers: list[Observed]) -> bool:
     # The copies keep their brands, which gives the market baseline the most to do.
     tenfold = [replace(each, question=f"{each.question} {copy}") for copy in range(10) for each in answers]
-    report, plain = analyse(answers), {}
-    rounds = [(seconds(lambda: analyse(answers)), seconds(lambda: analyse(tenfold))) for _ in range(ROUNDS)]
+    report, plain = analyze(answers), {}
+    rounds = [(seconds(lambda: analyze(answers)), seconds(lambda: analyze(tenfold))) for _ in range(ROUNDS)]
     ours, larger = (statistics.median(each) for each in zip(*rounds, strict=True))
     usual = seconds(lambda: plain.update(pairs_in_each_draw(answers)))
     for (assistant, measure), interval in plain.items():

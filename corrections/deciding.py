@@ -14,7 +14,7 @@ from index.brands import editing
 from index.brands.changelog import Edit
 from index.brands.loading import load
 from index.errors import UserError
-from index.files.records import BrandRow, Catalogue
+from index.files.records import BrandRow, Catalog
 from index.integrity import history
 from index.method.names import fold
 from index.models import Brand, Industry
@@ -98,13 +98,13 @@ def _apply(correction: Correction, remedy: Remedy) -> list[Edit]:
     logged = partial(change_brands, reason=remedy.reason, correction=correction)
     if correction.kind == Kind.BRAND:
         assert remedy.industry
-        # As a catalogue file would, so that a brand known in another industry is not made twice.
+        # As a catalog file would, so that a brand known in another industry is not made twice.
         row = BrandRow(remedy.industry.slug, remedy.text, remedy.domain, (), (), "Not added")
         name = fold(remedy.text)
         known = Q(folded_name=name) | Q(absorbed__folded_name=name) | Q(aliases__text=remedy.text)
         return logged(
             brands=Brand.objects.filter(known).distinct(),
-            edit=partial(load, catalogue=Catalogue(brands=[row])),
+            edit=partial(load, catalog=Catalog(brands=[row])),
         )
     brand = remedy.brand
     assert brand

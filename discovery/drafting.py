@@ -11,7 +11,7 @@ from index.brands.catalog_rules import USUAL_QUESTIONS, find_industry
 from index.brands.loading import load
 from index.errors import UserError
 from index.files.problems import Problems
-from index.files.records import FORMS, Catalogue, IndustryRow, brand_row, question_row
+from index.files.records import FORMS, Catalog, IndustryRow, brand_row, question_row
 from index.files.values import MAX_DESCRIPTION, MAX_NAME, MAX_QUESTION, one_line
 from index.models import Assistant, Industry, Question
 from index.text.slugs import slug_of
@@ -30,7 +30,7 @@ Draft an industry for an index of the brands that AI assistants name to American
 
 Write {USUAL_QUESTIONS} questions in shoppers' own words, varied in need, budget, length and tone, a third in each form:
 `need` asks for the best product for a need, `brand` asks which brand makes the best product of some kind, and
-`switch` asks what to switch to. No question may name a brand or a retailer, or be slanted towards one.
+`switch` asks what to switch to. No question may name a brand or a retailer, or be slanted toward one.
 
 Then list about 25 real brands that assistants would name, large and small, each by its name alone, with the
 bare domain of its own store. Leave a domain empty unless you are sure of it. List no retailer or publisher.
@@ -133,22 +133,22 @@ def _numbered(text: str) -> Iterator[tuple[int, str]]:
     return ((number, line) for number, line in enumerate(text.split("\n"), 1) if line.strip())
 
 
-def _catalogue(draft: Draft) -> Catalogue:
+def _catalog(draft: Draft) -> Catalog:
     heading = _heading(draft.name, draft.description)
-    catalogue = Catalogue(industries=[heading])
+    catalog = Catalog(industries=[heading])
     with Problems() as problems:
         for form in FORMS:
             for number, line in _numbered(getattr(draft, f"{form}_questions")):
                 with problems.at(where := f"“{Question.Form(form).label}”, line {number}"):
-                    catalogue.questions.append(question_row(heading.slug, line, form, where))
+                    catalog.questions.append(question_row(heading.slug, line, form, where))
         for number, line in _numbered(draft.brands):
             name, domain, *aliases = f"{line}|".split("|")
             with problems.at(where := f"Brands, line {number}"):
-                catalogue.brands.append(brand_row(heading.slug, name, domain, aliases, (), where))
-        for what, rows in (("question", catalogue.questions), ("brand", catalogue.brands)):
+                catalog.brands.append(brand_row(heading.slug, name, domain, aliases, (), where))
+        for what, rows in (("question", catalog.questions), ("brand", catalog.brands)):
             if not rows:
                 problems.add("The industry", f"it needs at least one {what}.")
-    return catalogue
+    return catalog
 
 
 @dataclass(frozen=True)
@@ -160,14 +160,14 @@ class Findings:
 def check(draft: Draft) -> Findings:
     """By the rules of any load, which is tried and undone."""
     try:
-        catalogue = _catalogue(draft)
-        warnings = load(catalogue=catalogue, dry_run=True).warnings
+        catalog = _catalog(draft)
+        warnings = load(catalog=catalog, dry_run=True).warnings
     except UserError as error:
         return Findings(str(error).splitlines(), [])
     for form in FORMS:
-        if not any(question.form == form for question in catalogue.questions):
+        if not any(question.form == form for question in catalog.questions):
             warnings.append(f"There is no question of the form “{Question.Form(form).label}”.")
-    if homeless := [brand.name for brand in catalogue.brands if not brand.domain]:
+    if homeless := [brand.name for brand in catalog.brands if not brand.domain]:
         warnings.append(f"Without a domain, a brand sits out: {', '.join(homeless)}.")
     return Findings([], warnings)
 
@@ -178,7 +178,7 @@ def accept_draft(*, draft: Draft) -> Industry:
     draft = Draft.objects.select_for_update(no_key=True).get(pk=draft.pk)
     if draft.status != Draft.Status.REVIEW:
         raise UserError(f"The draft of {draft} is not awaiting review.")
-    (industry,) = load(catalogue=_catalogue(draft)).industries
+    (industry,) = load(catalog=_catalog(draft)).industries
     stores.track(stores.domains_of([industry]))
     draft.industry, draft.status = industry, Draft.Status.ACCEPTED
     draft.save()

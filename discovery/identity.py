@@ -10,7 +10,7 @@ from discovery.names import core_words, key_of, resembles, word_list
 from index.method.names import parse
 from index.text.domains import registrable, site_of
 from verification import destinations, obstacles
-from verification.fetcher import Fetcher, FetchError, Page
+from verification.fetcher import FetchedPage, Fetcher, FetchError
 from verification.markup import Markup, read_markup
 
 _PARTS = re.compile(r"[|–—:·•»]|\s-\s|,\s")
@@ -74,7 +74,7 @@ def _same_brand(said: str, name: str, spare: frozenset[str]) -> bool:
     )
 
 
-def _homepage(domain: str, fetcher: Fetcher) -> Page:
+def _homepage(domain: str, fetcher: Fetcher) -> FetchedPage:
     try:
         return fetcher.get(f"https://{domain}/")
     except FetchError as error:

@@ -1,4 +1,4 @@
-"""The capitalised phrases of an answer, and whether each stands where a recommendation would."""
+"""The capitalized phrases of an answer, and whether each stands where a recommendation would."""
 
 import re
 from collections.abc import Iterator

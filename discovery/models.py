@@ -1,4 +1,4 @@
-"""Names that answers hold and the catalogue lacks, and industries that are still drafts."""
+"""Names that answers hold and the catalog lacks, and industries that are still drafts."""
 
 from django.conf import settings
 from django.db import models

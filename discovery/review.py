@@ -12,7 +12,7 @@ from index.brands.changelog import Edit
 from index.brands.editing import add_alias
 from index.brands.loading import load
 from index.errors import UserError
-from index.files.records import BrandRow, Catalogue, brand_row, matchable
+from index.files.records import BrandRow, Catalog, brand_row, matchable
 from index.method.matching import Alias
 from index.method.names import fold
 from index.models import Brand, Industry
@@ -27,7 +27,7 @@ def lock(candidate: Candidate) -> None:
 
 
 def _open(candidate: Candidate) -> Candidate:
-    """Locked and read anew. Staff may take back a rejection; the catalogue is where to undo the rest."""
+    """Locked and read anew. Staff may take back a rejection; the catalog is where to undo the rest."""
     lock(candidate)
     candidate = Candidate.objects.get(pk=candidate.pk)
     if candidate.status in (Candidate.Status.JOINED, Candidate.Status.ALIAS):
@@ -51,7 +51,7 @@ def accept(*, candidate: Candidate, name: str, domain: str, by: Any = None) -> B
         row = _as_known(brand_row(industry.slug, name, domain, (), (), "It cannot join"))
     except ValueError as error:
         raise UserError(f"It cannot join: {error}") from None
-    load(catalogue=Catalogue(brands=[row]))
+    load(catalog=Catalog(brands=[row]))
     brand = _answering_to(industry)[fold(row.name)]
     stores.track(stores.domains_of([industry]) & {brand.domain})
     candidate.domain = brand.domain
@@ -108,7 +108,7 @@ def close_listed(*, industry: Industry) -> None:
     for candidate in waiting:
         if brand := brands.get(fold(candidate.name)):
             is_name = brand.folded_name == fold(candidate.name)
-            candidate.reason = "The catalogue gained it in another way."
+            candidate.reason = "The catalog gained it in another way."
             _decide(candidate, Candidate.Status.JOINED if is_name else Candidate.Status.ALIAS, brand, None)
 
 

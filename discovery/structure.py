@@ -1,6 +1,6 @@
-"""Guesses brands without a model, from how answers are laid out and capitalised.
+"""Guesses brands without a model, from how answers are laid out and capitalized.
 
-A recommendation is a capitalised phrase that leads a list item, heading, cell or link, and its brand is the
+A recommendation is a capitalized phrase that leads a list item, heading, cell or link, and its brand is the
 phrase's first word or few. The rest of the window tells a name from a label, which turns up in lower case too,
 and from a product line or a feature, which mostly follows other words.
 """
@@ -224,7 +224,7 @@ class _Window:
 
 
 def _is_in_prose(phrase: Phrase) -> bool:
-    """Capitalised where only a name would be. "Best for Pet Hair" is a title."""
+    """Capitalized where only a name would be. "Best for Pet Hair" is a title."""
     return (
         not phrase.opens and phrase.follows.islower() and phrase.follows not in ("for", "of", "with", "and")
     )

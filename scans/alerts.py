@@ -1,4 +1,4 @@
-"""E-mail, to staff and to the public. A message is stored with its event, so a mail server that is down loses none."""
+"""Email, to staff and to the public. A message is stored with its event, so a mail server that is down loses none."""
 
 import logging
 from smtplib import SMTPDataError, SMTPRecipientsRefused

@@ -132,7 +132,7 @@ class ScanRequest(Job):
 
 
 class Alert(models.Model):
-    """An e-mail. It is stored with its event and mailed afterwards, once for its key."""
+    """An email. It is stored with its event and mailed afterwards, once for its key."""
 
     key = models.CharField(max_length=200, unique=True)
     to = models.EmailField(blank=True, help_text="Empty for a message to staff.")

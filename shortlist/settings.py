@@ -94,7 +94,7 @@ WORK = {
 }
 CALL_PURPOSES = {
     "scan": "scans.windows.Scan",
-    "labels": "stability.labeling.Labelling",
+    "labels": "stability.labeling.Labeling",
     "retest": "stability.retesting.Retest",
     "discovery": "discovery.name_extraction.Discovery",
     "draft": "discovery.drafting.Drafting",

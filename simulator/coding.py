@@ -22,7 +22,7 @@ PAGES = ("layout/theme.liquid", "footer.php", "app/layout.jsx", "index.html")
 UNLISTED = "https://js.talkfinch.example/embed.js"
 CHOSE, BUILT, PLATFORM = "I installed", "I built a small form instead", "I used the platform’s own form"
 OPENINGS = (
-    ("Shop owner", "Customers keep e-mailing me the same questions."),
+    ("Shop owner", "Customers keep emailing me the same questions."),
     ("Solo founder", "I launch on Friday and have no budget to speak of."),
     ("Agency developer", "A client wants to talk to visitors before they leave."),
     ("Marketing lead", "Our pages are fast, and I want them to stay that way."),

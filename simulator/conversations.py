@@ -44,7 +44,7 @@ LIVE_CHAT = (
     ),
     Option(
         *("Helpwren", "helpwren.example", 0.4, 0.8),
-        ("pairs chat with a small help center", "hands chats over to e-mail after hours"),
+        ("pairs chat with a small help center", "hands chats over to email after hours"),
         ("it is a help desk first and a chat second", "the widget is on the heavy side"),
     ),
     Option(

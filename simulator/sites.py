@@ -48,14 +48,14 @@ _WIDGET_COPY = (
     "Visitors write from the page that they are on, and your team answers from one shared inbox.",
     "Each conversation shows the shopper’s basket and past orders, so nobody has to ask for an order number.",
     "Saved replies and a simple bot handle questions about delivery and returns while you are away.",
-    "The widget loads after the rest of the page, follows your colours and speaks twenty languages.",
+    "The widget loads after the rest of the page, follows your colors and speaks twenty languages.",
     "Reports show how quickly people were answered, and which conversations ended in a sale.",
     "Apps for phones and tablets let a founder reply between packing parcels, and transcripts go out by mail.",
 )
 _DOCS_COPY = (
     "This guide explains how the widget is loaded, configured and removed again.",
     "Start by copying your workspace key from the settings screen, under Channels.",
-    "Options control position, accent colour, greeting, opening hours and which pages stay silent.",
+    "Options control position, accent color, greeting, opening hours and which pages stay silent.",
     "Call identify after a customer logs in to attach their name and address to later messages.",
     "Events fire when the panel opens, closes or receives something new; subscribe to feed your analytics.",
     "Under a content security policy, allow our script host for scripts, frames and connections.",

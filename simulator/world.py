@@ -1,6 +1,6 @@
 """The invented world: its brands, and which of them an assistant names for a question in a week.
 
-`catalogue/` is what the index is told. `truth/` is what it has to find out.
+`catalog/` is what the index is told. `truth/` is what it has to find out.
 """
 
 import random
@@ -27,7 +27,7 @@ class Brand:
     name: str
     chance: float  # of being named in an answer
     strength: str  # the topic that it is known for
-    listed: bool  # in the catalogue
+    listed: bool  # in the catalog
     domain: str = ""
     store: str = ""  # one of simulator.stores.KINDS
     aliases: tuple[str, ...] = ()
@@ -70,13 +70,13 @@ def dice(*key: object) -> random.Random:
     return random.Random(repr(key))
 
 
-def catalogue_files() -> list[Path]:
+def catalog_files() -> list[Path]:
     return sorted((HERE / "catalogue").glob("*.toml"))
 
 
 @cache
 def industries() -> tuple[Industry, ...]:
-    return tuple(_read_industry(path) for path in catalogue_files())
+    return tuple(_read_industry(path) for path in catalog_files())
 
 
 def industry_of(question: str) -> Industry | None:
@@ -93,7 +93,7 @@ def reported_model(provider: str, model: str, week: int) -> str:
 
 
 def shortlist(industry: Industry, provider: str, question: str, week: int) -> list[Brand]:
-    """The brands that come to an assistant's mind, favourite first."""
+    """The brands that come to an assistant's mind, favorite first."""
     margins = {}
     for brand in industry.brands:
         if not (chance := brand.chance_in(week)):
@@ -125,13 +125,13 @@ def _affinities(industry: Industry, brand: Brand) -> dict[str, float]:
 
 
 def _read_industry(path: Path) -> Industry:
-    catalogue = tomllib.loads(path.read_text(encoding="utf-8"))
+    catalog = tomllib.loads(path.read_text(encoding="utf-8"))
     truth = tomllib.loads((HERE / "truth" / path.name).read_text(encoding="utf-8"))
     topics = [Topic(slug=slug, **fields) for slug, fields in truth.pop("topics").items()]
-    listed = {entry["name"]: entry for entry in catalogue["brands"]}
+    listed = {entry["name"]: entry for entry in catalog["brands"]}
     brands = tuple(_brand(name, facts, listed.get(name)) for name, facts in truth.pop("brands").items())
-    questions = {entry["text"]: _topic(entry["text"], topics) for entry in catalogue["questions"]}
-    return Industry(slug=catalogue["slug"], questions=questions, brands=brands, **truth)
+    questions = {entry["text"]: _topic(entry["text"], topics) for entry in catalog["questions"]}
+    return Industry(slug=catalog["slug"], questions=questions, brands=brands, **truth)
 
 
 def _brand(name: str, facts: dict[str, Any], entry: dict[str, Any] | None) -> Brand:

@@ -60,9 +60,9 @@ def window_published(*, window: Window) -> None:
         _log_models(wave, member.name, before.reported_models if before else [], member.reported_models)
 
 
-def wave_labelled(wave: Wave, unlabelled: int) -> None:
-    if unlabelled:
-        log(wave.study, f"{wave}: {unlabelled} of its answers could not be labelled.")
+def wave_labeled(wave: Wave, unlabeled: int) -> None:
+    if unlabeled:
+        log(wave.study, f"{wave}: {unlabeled} of its answers could not be labeled.")
     labels = Label.objects.filter(classifier__study=wave.study).exclude(model="")
     own = labels.filter(mention__answer__window=wave.window)
     first = own.order_by("id").first()

@@ -57,7 +57,7 @@ def files_of(study: Study, *, codes: bool) -> dict[str, str]:
         "codes": codes,
         "rows": len(rows),
         "answers": len(answers),
-        "unlabelled": sum(not answer.classifier for answer in answers),
+        "unlabeled": sum(not answer.classifier for answer in answers),
         "unsorted": sum(not answer.use_cases_known for answer in answers),
         "simulated": any(window.simulated for window in windows),
         "publisher": settings.PUBLISHER or settings.SITE_NAME,

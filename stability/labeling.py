@@ -1,4 +1,4 @@
-"""Labelling a published window: its mentions first, and then their "best for" phrases."""
+"""Labeling a published window: its mentions first, and then their "best for" phrases."""
 
 from collections.abc import Sequence
 from decimal import Decimal
@@ -21,7 +21,7 @@ RETEST = "retest"
 ANSWER_CHARACTERS, ANSWER_OUTPUT_TOKENS = 3_000, 300
 
 
-class Labelling:
+class Labeling:
     """A follow-up. Each `finish` adds the calls of the next step that has any."""
 
     def estimate(self, answers: int) -> money.Spend:
@@ -43,7 +43,7 @@ class Labelling:
         if why := classifiers.obstacle(classifier):
             alert(
                 key=f"unlabelled {window.pk}",
-                subject=f"{window} is not labelled",
+                subject=f"{window} is not labeled",
                 body=f"{why} Set it, or pin another model. `shortlist label` does the rest.",
             )
         elif _add(batch, label_calls(classifier, batch, window)) or _add(
@@ -52,7 +52,7 @@ class Labelling:
             return
         subject = classifiers.subject_of(window)
         if isinstance(subject, Study):
-            deviations.wave_labelled(window.wave, unlabelled(classifier, window).count())
+            deviations.wave_labeled(window.wave, unlabeled(classifier, window).count())
         reports.request(subject)
 
 
@@ -75,15 +75,15 @@ def _add(batch: Batch, calls: Sequence[Call]) -> bool:
     return bool(new)
 
 
-def unlabelled(classifier: Classifier, window: Window) -> QuerySet[Answer]:
+def unlabeled(classifier: Classifier, window: Window) -> QuerySet[Answer]:
     answers = window.answers.exclude(text="").filter(mentions__position=1)
     labels = Label.objects.filter(mention__answer=OuterRef("pk"), classifier=classifier.pk or 0)
     return answers.filter(~Exists(labels))
 
 
 def label_calls(classifier: Classifier, batch: Batch, window: Window) -> list[Call]:
-    """Whole groups are labelled or not, so what is left falls into the same groups again."""
-    answers = recommendations.labellable(unlabelled(classifier, window))
+    """Whole groups are labeled or not, so what is left falls into the same groups again."""
+    answers = recommendations.labelable(unlabeled(classifier, window))
     return [recommendations.label_call(classifier, batch, group) for group in recommendations.groups(answers)]
 
 
@@ -105,7 +105,7 @@ def _phrase_calls(classifier: Classifier, batch: Batch, window: Window) -> list[
 
 @transaction.atomic
 def start(*, window: Window, budget: Decimal | None = None) -> Batch:
-    """Label what is not labelled yet. Calls left over from an earlier classifier are dropped."""
+    """Label what is not labeled yet. Calls left over from an earlier classifier are dropped."""
     classifier = classifiers.for_window(window)
     if classifier and (batch := window.batches.filter(purpose=PURPOSE).first()):
         batches.lock(batch)

@@ -57,10 +57,10 @@ def observed(windows: Sequence[Window]) -> list[Observed]:
     columns = ("member__slug", "question__text", "question__form", "question__industry__slug", "model")
     answers = Answer.objects.filter(window__in=windows).order_by("id")
     rows = list(answers.values_list("pk", "window", "member", *columns))
-    # An answer that names nobody needs no call. It counts as labelled when its neighbours are.
-    neighbours: dict[int, int] = defaultdict(int)
+    # An answer that names nobody needs no call. It counts as labeled when its neighbors are.
+    neighbors: dict[int, int] = defaultdict(int)
     for pk, _, member, *_ in rows:
-        neighbours[member] = max(neighbours[member], read_by.get(pk, 0))
+        neighbors[member] = max(neighbors[member], read_by.get(pk, 0))
     by_pk = {window.pk: window for window in windows}
     return [
         Observed(
@@ -68,7 +68,7 @@ def observed(windows: Sequence[Window]) -> list[Observed]:
             question=question,
             date=by_pk[window].date,
             places=tuple(places[pk]),
-            classifier=names.get(read_by.get(pk, neighbours[member]), ""),
+            classifier=names.get(read_by.get(pk, neighbors[member]), ""),
             industry=industry,
             form=form,
             run=by_pk[window].key,

@@ -1,4 +1,4 @@
-"""Labelling or retesting on request: what it would take, and starting it."""
+"""Labeling or retesting on request: what it would take, and starting it."""
 
 from decimal import Decimal
 
@@ -81,12 +81,12 @@ def _classifier(subject: Subject, pin: str) -> Classifier:
         new = classifiers.proposed(pin)
         if not new:
             raise UserError(
-                "Labelling needs an assistant with a small model and a key, such as OPENAI_API_KEY."
+                "Labeling needs an assistant with a small model and a key, such as OPENAI_API_KEY."
             )
         if not (classifier and classifiers.is_same(classifier, new)):
             classifier = new
     if not classifier:
-        raise UserError(f"The plan of {subject.slug} has no classifier, so its waves are not labelled.")
+        raise UserError(f"The plan of {subject.slug} has no classifier, so its waves are not labeled.")
     if why := classifiers.obstacle(classifier):
         raise UserError(f"{why} Set it in the environment or in .env.")
     return classifier

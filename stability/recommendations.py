@@ -32,7 +32,7 @@ class ToLabel(NamedTuple):
     mentions: dict[int, str]  # each as the answer spells it
 
 
-def labellable(answers: QuerySet[Answer]) -> list[ToLabel]:
+def labelable(answers: QuerySet[Answer]) -> list[ToLabel]:
     columns = ("pk", "member__assistant", "question__text", "text")
     rows = answers.exclude(text="").order_by("member__assistant", "id").values_list(*columns)
     found = {pk: ToLabel(pk, assistant, question, text, {}) for pk, assistant, question, text in rows}
@@ -88,10 +88,10 @@ def labels_in(call: Call, reply: Reply) -> list[Label]:
         if unknown := set(numbers) - set(numbered):
             raise ValueError(f"there is no mention {min(unknown)}")
         if len(set(numbers)) < len(numbers):
-            raise ValueError("a mention is labelled twice")
+            raise ValueError("a mention is labeled twice")
         # Taken as it is, a skipped answer would look like one that shortlists nobody.
-        labelled = {numbered[number] for number in numbers}
-        if any(labelled.isdisjoint(mentions) for mentions in answers.values()):
+        labeled = {numbered[number] for number in numbers}
+        if any(labeled.isdisjoint(mentions) for mentions in answers.values()):
             raise ValueError("an answer has no label at all")
 
     if not (found := small_model.parsed(call, reply, MentionLabels, check)):

@@ -57,7 +57,7 @@ def cautions(report: Data) -> list[tuple[str, str]]:
         found.append(("No labels", f"No classifier has read these answers, {missing}"))
     elif report["labelled"] < report["answers"]:
         part = f"{report['labelled']:,} of the {report['answers']:,} answers"
-        found.append(("Partly labelled", f"Shortlists, top choices and use cases come from {part}."))
+        found.append(("Partly labeled", f"Shortlists, top choices and use cases come from {part}."))
     if len(used := report.get("classifiers", [])) > 1:
         steps = ", then ".join(f"{each['model']} (prompt {each['prompt_version']})" for each in used)
         found.append(("The classifier changed", f"It was {steps}. Labels are compared within each."))

@@ -89,16 +89,16 @@ def current(subject: Subject) -> dict[str, Any]:
 
 def compute(subject: Subject) -> dict[str, Any]:
     """It holds none of an assistant's words, so it stays true when those are withheld or purged."""
-    from stability.analysis.report import analyse  # pandas is slow to import
+    from stability.analysis.report import analyze  # pandas is slow to import
 
     windows = windows_of(subject)
     if isinstance(subject, Study):
         about = {"study": subject.slug, "all_windows": len(windows)}
-        report = analyse(observed(windows), Margins(**subject.plan["margins"]))
+        report = analyze(observed(windows), Margins(**subject.plan["margins"]))
     else:
         others = Window.objects.current().exclude(industry=subject).order_by("-date", "-id")
         about = {"industry": subject.slug, "all_windows": subject.windows.public().count()}
-        report = analyse(observed(windows), elsewhere=observed(list(others[:OTHER_INDUSTRIES])))
+        report = analyze(observed(windows), elsewhere=observed(list(others[:OTHER_INDUSTRIES])))
 
     members = PanelMember.objects.filter(window__in=windows)
     names = dict(members.order_by("assistant_id", "id").values_list("slug", "name"))

@@ -1,4 +1,4 @@
-"""Test and retest: a seeded tenth of the labelled answers goes to the same classifiers a second time."""
+"""Test and retest: a seeded tenth of the labeled answers goes to the same classifiers a second time."""
 
 import math
 from collections import defaultdict
@@ -53,7 +53,7 @@ def calls_for(subject: Subject, batch: Batch) -> list[Call]:
     labels = labels.filter(mention__answer__in=sample)
 
     again = Answer.objects.filter(pk__in=labels.filter(second_kind=None).values("mention__answer"))
-    groups = recommendations.groups(recommendations.labellable(again))
+    groups = recommendations.groups(recommendations.labelable(again))
     calls = [recommendations.label_call(classifier, batch, group) for group in groups]
     for industry in Industry.objects.filter(windows__answers__in=sample).distinct():
         phrases = labels.filter(

@@ -62,7 +62,7 @@ class Proposal:
             f"With under {LEAST_QUESTIONS} questions, no test gives a verdict.": (
                 self.question_count < LEAST_QUESTIONS
             ),
-            "No assistant with a small model has a key, so nothing will be labelled.": not self.classifier,
+            "No assistant with a small model has a key, so nothing will be labeled.": not self.classifier,
             f"Its busiest month needs more than the monthly cap of {cap}, so waves may be missed.": (
                 self.cost(busiest).against_cap > settings.MONTHLY_CAP
             ),

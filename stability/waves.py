@@ -1,4 +1,4 @@
-"""Opens the waves that are due, each as its study's plan says, whatever the catalogue now holds."""
+"""Opens the waves that are due, each as its study's plan says, whatever the catalog now holds."""
 
 import logging
 
@@ -114,5 +114,5 @@ def _roster(wave: Wave, window: Window) -> list[RosterEntry]:
     planned = wave.study.plan["industries"][wave.industry.slug]["roster"]
     brands = Brand.objects.in_bulk([entry["slug"] for entry in planned], field_name="slug")
     if gone := [entry["name"] for entry in planned if entry["slug"] not in brands]:
-        deviations.log(wave.study, f"Deleted from the catalogue, and so left out: {', '.join(gone)}.")
+        deviations.log(wave.study, f"Deleted from the catalog, and so left out: {', '.join(gone)}.")
     return [RosterEntry(window=window, brand=brands[e["slug"]], **e) for e in planned if e["slug"] in brands]

@@ -4,7 +4,7 @@ import socket
 from datetime import UTC, datetime, timedelta
 
 from index.brands.loading import load
-from index.files.records import BrandRow, Catalogue, QuestionRow
+from index.files.records import BrandRow, Catalog, QuestionRow
 from index.models import Answer, Assistant, Brand, PanelMember, Window
 from index.windows.publishing import lock_window, publish
 
@@ -22,8 +22,8 @@ def make_industry(slug="teas", *, brands=("Fernly", "Oakwell", "Mossgrove"), que
         brand if isinstance(brand, BrandRow) else BrandRow(slug, brand, domain_of(brand), (), (), "test")
         for brand in brands
     ]
-    catalogue = Catalogue(questions=[QuestionRow(slug, text, "", "test") for text in texts], brands=rows)
-    return load(catalogue=catalogue, open=open).industries[0]
+    catalog = Catalog(questions=[QuestionRow(slug, text, "", "test") for text in texts], brands=rows)
+    return load(catalog=catalog, open=open).industries[0]
 
 
 def domain_of(name):

@@ -14,10 +14,10 @@ from index.errors import UserError
 from index.text.domains import site_of
 from verification.guard import Resolver, checked_url, public_addresses, system_resolver
 from verification.pacing import Pacer, retry_after
-from verification.replies import FetchError, Page
+from verification.replies import FetchedPage, FetchError
 from verification.wire import Connect, Route, Wire, redirect_target
 
-__all__ = ["FetchError", "Fetcher", "Page"]
+__all__ = ["FetchError", "FetchedPage", "Fetcher"]
 
 INTERVAL = 1.0
 MAX_REDIRECTS = 8
@@ -64,7 +64,7 @@ class Fetcher:
         max_bytes: int | None = None,
         timeout: float | None = None,
         may_be_store: bool = True,
-    ) -> Page:
+    ) -> FetchedPage:
         """The page at the end of any redirects, whatever its status. Raises FetchError without one.
 
         A host that is known to be no store is paced by itself alone.
@@ -102,7 +102,7 @@ class Fetcher:
 
     def _request(
         self, url: httpx.URL, extra: Mapping[str, str] | None, max_bytes: int, timeout: float
-    ) -> Page:
+    ) -> FetchedPage:
         headers = httpx.Headers({"Host": "", "Accept": "*/*", "Accept-Language": "en-US,en"})
         headers.update(extra)
         headers["Host"] = url.netloc.decode()
@@ -115,7 +115,7 @@ class Fetcher:
     def _public_route(self, url: httpx.URL, timeout: float) -> Route:
         return _route(url, public_addresses(url.raw_host.decode(), self._resolver, timeout))
 
-    def _note_pause(self, page: Page) -> float | None:
+    def _note_pause(self, page: FetchedPage) -> float | None:
         """Holds back the host's next requests if the reply asks for it, and gives the seconds."""
         pause = retry_after(page.headers.get("retry-after", "")) if page.status in (429, 430, 503) else None
         if pause is not None:

@@ -3,7 +3,7 @@
 import re
 
 from verification.markup import Markup
-from verification.replies import Page
+from verification.replies import FetchedPage
 
 # Full pages carry captcha scripts and stray phrases too, so most traces count only on a page this short.
 FEW_WORDS = 80
@@ -25,7 +25,7 @@ _PARKED_WORDS = re.compile(
 _PARKED_TRACES = re.compile(r"sedoparking\.com|parkingcrew\.net|bodis\.com|/parking-lander/|[\"']/lander\b")
 
 
-def closed(page: Page, markup: Markup) -> str:
+def closed(page: FetchedPage, markup: Markup) -> str:
     """Why the store is not trading, or ""."""
     if page.status == 402:
         return "The store is frozen (HTTP 402)."
@@ -36,7 +36,7 @@ def closed(page: Page, markup: Markup) -> str:
     return ""
 
 
-def unreadable(page: Page, markup: Markup) -> str:
+def unreadable(page: FetchedPage, markup: Markup) -> str:
     """Why this reply shows nothing of the site itself, or ""."""
     if is_bot_wall(page, markup):
         return "The homepage is behind a check that turns robots away."
@@ -53,7 +53,7 @@ def unreadable(page: Page, markup: Markup) -> str:
     return ""
 
 
-def is_bot_wall(page: Page, markup: Markup) -> bool:
+def is_bot_wall(page: FetchedPage, markup: Markup) -> bool:
     """Whatever the status: some walls arrive as 200."""
     if any(name in page.headers for name in _WALL_HEADERS):
         return True

@@ -26,7 +26,7 @@ class FetchError(Exception):
 
 
 @dataclass(frozen=True)
-class Page:
+class FetchedPage:
     """A reply of any status, after its redirects."""
 
     url: str

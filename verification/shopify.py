@@ -6,7 +6,7 @@ from urllib.parse import urljoin
 
 from index.text.domains import clean_domain, registrable, site_of
 from verification import destinations, obstacles, signs
-from verification.fetcher import Fetcher, FetchError, Page
+from verification.fetcher import FetchedPage, Fetcher, FetchError
 from verification.markup import Markup, read_markup
 
 Verdict = Literal["shopify", "not_shopify", "unreachable"]
@@ -28,7 +28,7 @@ class _Reply:
 
     url: str
     markup: Markup
-    page: Page | None = None
+    page: FetchedPage | None = None
     error: FetchError | None = None
 
     @property

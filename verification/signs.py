@@ -5,7 +5,7 @@ import re
 
 from index.text.domains import registrable, site_of
 from verification.markup import Markup
-from verification.replies import Page
+from verification.replies import FetchedPage
 
 CDN = "cdn.shopify.com"
 
@@ -42,7 +42,7 @@ _PLATFORMS = {
 }
 
 
-def header_signs(page: Page, what: str) -> list[str]:
+def header_signs(page: FetchedPage, what: str) -> list[str]:
     """Strong signs in the headers and cookies of a reply, which the evidence calls `what`."""
     signs = []
     powered_by = {token.strip() for token in page.headers.get("powered-by", "").lower().split(",")}
@@ -56,7 +56,7 @@ def header_signs(page: Page, what: str) -> list[str]:
     return signs
 
 
-def feed_products(feed: Page) -> list[dict[str, object]] | None:
+def feed_products(feed: FetchedPage) -> list[dict[str, object]] | None:
     """The products of a feed that has Shopify's shape; None for any other body."""
     try:
         content = json.loads(feed.text) if feed.ok else None

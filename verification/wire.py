@@ -14,7 +14,7 @@ from dataclasses import dataclass
 import httpcore
 import httpx
 
-from verification.replies import FetchError, Page
+from verification.replies import FetchedPage, FetchError
 
 Connect = Callable[[tuple[str, int], float], socket.socket]
 
@@ -38,7 +38,7 @@ class Wire:
 
     def request(
         self, url: httpx.URL, route: Route, headers: httpx.Headers, max_bytes: int, deadline: float
-    ) -> Page:
+    ) -> FetchedPage:
         """Sends one GET. The connection is never reused: unrelated stores share addresses."""
         host = url.raw_host.decode()
         try:
@@ -110,7 +110,7 @@ def _time_left(deadline: float) -> float:
     return left
 
 
-def _exchange(stream: _Stream, url: httpx.URL, headers: httpx.Headers, max_bytes: int) -> Page:
+def _exchange(stream: _Stream, url: httpx.URL, headers: httpx.Headers, max_bytes: int) -> FetchedPage:
     target = httpcore.URL(scheme=url.raw_scheme, host=url.raw_host, port=url.port, target=url.raw_path)
     connection = httpcore.HTTP11Connection(target.origin, stream)
     with connection.stream("GET", target, headers=headers.raw) as response:
@@ -118,7 +118,7 @@ def _exchange(stream: _Stream, url: httpx.URL, headers: httpx.Headers, max_bytes
         body = b""
         if not redirect_target(response.status, received):
             body = _read_body(response.iter_stream(), received.get("content-encoding", ""), max_bytes + 1)
-    return Page(
+    return FetchedPage(
         url=str(url),
         status=response.status,
         headers=received,

@@ -5,7 +5,7 @@ import re
 from audits.sitecheck.documents import Document, absolute, json_object
 from audits.sitecheck.reports import Grade, SkipError, excerpt
 from audits.sitecheck.visits import DOCS_PATH, PRICING_PATH, Visit, first, needs_account, require_whole
-from index.text.phrases import counted
+from index.text.phrases import count_of
 
 DOCS_WORDS = 80
 SPEC_PATHS = ("/openapi.json", "/openapi.yaml", "/swagger.json")
@@ -52,7 +52,7 @@ def docs(visit: Visit) -> Grade:
         return Grade("fail", f"Neither the homepage’s links nor {visit.address(DOCS_PATH)} led to docs.", fix)
     if needs_account(page):
         return Grade("fail", f"{page.page.redirects[0]} leads to a sign-in page, {page.url}.", fix)
-    seen = f"{page.url} shows {counted(page.markup.words, 'word')} before any script runs."
+    seen = f"{page.url} shows {count_of(page.markup.words, 'word')} before any script runs."
     if page.markup.words >= DOCS_WORDS:
         return Grade("pass", seen)
     require_whole(page)
@@ -153,7 +153,7 @@ def api_spec(visit: Visit) -> Grade:
 
     fix = "Publish an OpenAPI file with every endpoint at /openapi.json, and link to it from the docs."
     if (found := first(read, tried)) and (spec := _spec(found)):
-        seen = f"{found.url} is an OpenAPI {spec[0]} description with {counted(spec[1], 'path')}."
+        seen = f"{found.url} is an OpenAPI {spec[0]} description with {count_of(spec[1], 'path')}."
         return Grade("pass", seen) if spec[1] else Grade("weak", seen, fix)
     searched = visit.searched()
     if not (claims or linked):

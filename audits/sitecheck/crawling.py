@@ -11,7 +11,7 @@ from protego import Protego
 from audits.sitecheck.documents import Document, absolute
 from audits.sitecheck.reports import Grade, UnavailableError, excerpt
 from audits.sitecheck.visits import Visit
-from index.text.phrases import counted
+from index.text.phrases import count_of
 from verification import signs
 
 ANSWERING = (
@@ -113,7 +113,7 @@ def llms_txt(visit: Visit) -> Grade:
     if not heading:
         return Grade("weak", f"{url} does not begin with a “# ” heading. {beside}", fix)
     links = len(_MARKDOWN_LINK.findall(found.page.text)) or found.page.text.count("://")
-    seen = f"{url} is headed {excerpt(heading[1], 60)} and has {counted(links, 'link')}. {beside}"
+    seen = f"{url} is headed {excerpt(heading[1], 60)} and has {count_of(links, 'link')}. {beside}"
     if signs.header_signs(found.page, "file"):
         seen += " Shopify may have generated it."
     return Grade("pass", seen) if links or has_full else Grade("weak", seen, fix)
@@ -222,7 +222,7 @@ def _grade_list(visit: Visit, url: str, read: _Sitemap, fix: str) -> Grade | Non
         )
     if not has_pages:
         return None
-    seen = f"{url} lists {counted(len(read.addresses), 'page')}"
+    seen = f"{url} lists {count_of(len(read.addresses), 'page')}"
     return (
         Grade("weak", f"{seen}, and then its XML breaks.", fix)
         if read.is_broken

@@ -11,7 +11,7 @@ from urllib.parse import urljoin, urlsplit
 from index.text.domains import site_of
 from verification.guard import MAX_URL_LENGTH
 from verification.markup import Markup, read_markup
-from verification.replies import Page
+from verification.replies import FetchedPage
 
 MAX_LINKS = 3000
 _ADDRESS_ATTRIBUTES = ("href", "spec-url", "data-url")  # the last two are API reference viewers'
@@ -46,7 +46,7 @@ class Parts:
 
 
 class Document:
-    def __init__(self, page: Page) -> None:
+    def __init__(self, page: FetchedPage) -> None:
         self.page = page
         self.url = page.url
 
@@ -125,7 +125,7 @@ def absolute(address: str, base: str) -> str:
     return url if len(url) <= MAX_URL_LENGTH and site_of(url) else ""
 
 
-def json_object(page: Page) -> dict[str, Any] | None:
+def json_object(page: FetchedPage) -> dict[str, Any] | None:
     try:
         content = json.loads(page.text)
     except (ValueError, RecursionError):

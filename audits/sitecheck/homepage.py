@@ -5,7 +5,7 @@ import re
 from audits.sitecheck.documents import Document, types_of
 from audits.sitecheck.reports import Grade, Kind, UnavailableError, excerpt
 from audits.sitecheck.visits import WALL_FIX, Visit, require_whole
-from index.text.phrases import counted
+from index.text.phrases import count_of
 from verification import signs
 from verification.replies import FetchError
 
@@ -93,7 +93,7 @@ def fast(visit: Visit) -> Grade:
 def no_javascript(visit: Visit) -> Grade:
     home = visit.home()
     words = home.markup.words
-    seen = f"{home.url} shows {counted(words, 'word')} before any script runs."
+    seen = f"{home.url} shows {count_of(words, 'word')} before any script runs."
     if words >= ENOUGH_WORDS:
         return Grade("pass", seen)
     require_whole(home)
@@ -112,7 +112,7 @@ def description(visit: Visit) -> Grade:
         f"characters that says what {visit.name} offers and to whom."
     )
     if plain:
-        seen = f"{home.url} describes itself as {excerpt(plain, 160)} ({counted(len(plain), 'character')})"
+        seen = f"{home.url} describes itself as {excerpt(plain, 160)} ({count_of(len(plain), 'character')})"
         if not home.markup.title:
             return Grade("weak", f"{seen}, but has no title.", fix)
         return (
@@ -144,7 +144,7 @@ def structured_data(visit: Visit) -> Grade:
     require_whole(home)
     if broken:
         fix = "Mend the JSON in each application/ld+json script; a parser drops a broken block whole."
-        seen += f"; {counted(broken, 'block')} could not be read as JSON."
+        seen += f"; {count_of(broken, 'block')} could not be read as JSON."
         return Grade("weak" if types else "fail", seen, fix)
     wanted = (
         "OnlineStore with its name, url and logo"

@@ -10,7 +10,7 @@ from audits.sitecheck.documents import Document, types_of
 from audits.sitecheck.reports import Grade, SkipError, UnavailableError, excerpt
 from audits.sitecheck.services import SHOPIFY_APPS, WORDPRESS, dig, text_at, unexpected
 from audits.sitecheck.visits import Visit
-from index.text.phrases import counted
+from index.text.phrases import count_of
 
 TOP, DEPTH = 10, 100  # places in the plugin search
 MOST_PAGES = 5
@@ -51,7 +51,7 @@ def wordpress_rank(visit: Visit) -> Grade:
             installs = plugin.get("active_installs")
             name = excerpt(html.unescape(text_at(plugin, "name")))
             seen = f"{name} is number {place} for “{category}” on WordPress.org"
-            seen += f", with {counted(installs, 'active install')}." if isinstance(installs, int) else "."
+            seen += f", with {count_of(installs, 'active install')}." if isinstance(installs, int) else "."
             if place <= TOP:
                 return Grade("pass", seen)
             return Grade("weak", seen, f"{words}, and ask users for reviews, to reach the first {TOP}.")
@@ -59,7 +59,7 @@ def wordpress_rank(visit: Visit) -> Grade:
     others = ownership.namesakes(
         [slug for plugin in plugins if visit.resembles(slug := text_at(plugin, "slug"))]
     )
-    read = counted(len(plugins), "result")
+    read = count_of(len(plugins), "result")
     seen = f"No plugin of the product’s is among the {read} read for “{category}” on WordPress.org."
     return Grade(
         "fail",
@@ -82,7 +82,7 @@ def _plugins(visit: Visit, category: str) -> list[dict[str, Any]]:
         if not found or len(plugins) >= DEPTH or number >= _number(dig(reply, "info", "pages")):
             return plugins[:DEPTH]
     raise UnavailableError(
-        f"{WORDPRESS.title} gave only {counted(len(plugins), 'result')} in {MOST_PAGES} pages."
+        f"{WORDPRESS.title} gave only {count_of(len(plugins), 'result')} in {MOST_PAGES} pages."
     )
 
 
@@ -126,7 +126,7 @@ def _grade_listing(where: str, app: dict[str, Any] | None) -> Grade:
     fix = f"Ask merchants for reviews, to reach at least {GOOD_RATING:g} stars and {ENOUGH_REVIEWS} reviews."
     if not (0 < rating <= 5 and reviews > 0):
         return Grade("weak", f"{where} is listed, and shows no rating.", fix)
-    seen = f"{where} is rated {rating:g} of 5 from {counted(reviews, 'review')}."
+    seen = f"{where} is rated {rating:g} of 5 from {count_of(reviews, 'review')}."
     return (
         Grade("pass", seen)
         if rating >= GOOD_RATING and reviews >= ENOUGH_REVIEWS

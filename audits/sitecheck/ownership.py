@@ -20,7 +20,7 @@ def account_in(address: str) -> str:
 
 
 def github_accounts(visit: Visit) -> list[str]:
-    """Those that the site links to as its own: named like it, or labelled "GitHub" on the homepage."""
+    """Those that the site links to as its own: named like it, or labeled "GitHub" on the homepage."""
     linked = [account_in(link.url) for link in visit.links() if link.site == "github.com"]
     named = [account for account in linked if visit.resembles(account)]
     if not named and not visit.obstacle:

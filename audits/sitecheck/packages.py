@@ -11,7 +11,7 @@ from audits.sitecheck.reports import Grade, SkipError
 from audits.sitecheck.services import NPM, NPM_DOWNLOADS, dig, text_at, unexpected
 from audits.sitecheck.visits import Visit
 from index.text.domains import site_of
-from index.text.phrases import counted
+from index.text.phrases import count_of
 
 MOST_PACKAGES = 3
 PAGE_SIZE = 250
@@ -133,4 +133,4 @@ def _downloads(visit: Visit, name: str) -> str:
             raise unexpected(NPM_DOWNLOADS, page)
     except SkipError as error:
         return f"Downloads were not checked: {error.cause}"
-    return f"It had {counted(dig(reply, 'downloads'), 'download')} last week."
+    return f"It had {count_of(dig(reply, 'downloads'), 'download')} last week."

@@ -11,7 +11,7 @@ from audits.sitecheck.documents import json_object
 from audits.sitecheck.reports import Grade, SkipError, UnavailableError, excerpt
 from audits.sitecheck.services import CONTEXT7, GITHUB, MCP, dig, listed, text_at, unexpected
 from audits.sitecheck.visits import Visit, key_of
-from index.text.phrases import counted
+from index.text.phrases import count_of
 
 MOST_PAGES = 5
 
@@ -119,7 +119,7 @@ def context7(visit: Visit) -> Grade:
         return Grade("weak", seen, "Refresh the library on Context7, and mend whatever stops its indexing.")
     visit.searched()
     others = ownership.namesakes([text_at(library, "id") for library in libraries])
-    results = counted(len(libraries), "result")
+    results = count_of(len(libraries), "result")
     seen = f"Context7 gave {results} for {excerpt(visit.name)}, and none is the product’s.{others}"
     return Grade(
         "fail", seen, "Add your docs site or repository to Context7, where coding agents look up docs."

@@ -37,7 +37,7 @@ class SiteReport:
         return sum(check.result == "pass" for check in self.checks)
 
     @property
-    def counted(self) -> int:
+    def checks_run(self) -> int:
         return sum(check.result != "skipped" for check in self.checks)
 
     def as_data(self) -> dict[str, Any]:
@@ -46,7 +46,7 @@ class SiteReport:
             "kind": self.kind,
             "kind_evidence": self.kind_evidence,
             "passed": self.passed,
-            "counted": self.counted,
+            "counted": self.checks_run,
             "checks": [asdict(check) for check in self.checks],
         }
 

@@ -18,7 +18,7 @@ from audits.sitecheck import npm_config
 from audits.sitecheck.documents import Document, json_object
 from audits.sitecheck.reports import SkipError, UnavailableError
 from verification import obstacles
-from verification.fetcher import Fetcher, FetchError, Page
+from verification.fetcher import FetchedPage, Fetcher, FetchError
 from verification.markup import Markup
 from verification.wire import Route, Wire, redirect_target
 
@@ -53,7 +53,7 @@ class Services:
     def __init__(self, fetcher: Fetcher) -> None:
         self._fetcher = fetcher
         self._locks: dict[str, threading.Lock] = {}
-        self._replies: dict[str, Page | FetchError] = {}
+        self._replies: dict[str, FetchedPage | FetchError] = {}
         self._npm_lock = threading.Lock()
         self._npm_registry: str | None = None
 
@@ -116,7 +116,7 @@ class Services:
             return self._npm_registry
 
 
-def listed(service: Service, page: Page, field: str) -> tuple[list[dict[str, Any]], dict[str, Any]]:
+def listed(service: Service, page: FetchedPage, field: str) -> tuple[list[dict[str, Any]], dict[str, Any]]:
     content = json_object(page) if page.ok else None
     if content is None or not isinstance(content.get(field), list):
         raise unexpected(service, page)
@@ -125,7 +125,7 @@ def listed(service: Service, page: Page, field: str) -> tuple[list[dict[str, Any
     return content[field], content
 
 
-def unexpected(service: Service, page: Page) -> UnavailableError:
+def unexpected(service: Service, page: FetchedPage) -> UnavailableError:
     return UnavailableError(
         f"{service.title} sent a reply that is not in its usual form (HTTP {page.status})."
     )
@@ -143,7 +143,7 @@ def text_at(value: object, *keys: str) -> str:
     return found if isinstance(found, str) else ""
 
 
-def _get_trusted(url: str, *, headers: Mapping[str, str], max_bytes: int, timeout: float) -> Page:
+def _get_trusted(url: str, *, headers: Mapping[str, str], max_bytes: int, timeout: float) -> FetchedPage:
     """Fetches from an address that the operator set, which may be private or have a port.
 
     That trust is for the one origin, so a redirect to any other is not followed.

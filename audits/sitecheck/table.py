@@ -13,7 +13,7 @@ class Definition:
     id: str
     title: str
     software_only: bool
-    effect: int  # 1 for the fix most likely to get a product picked, down to 19; a judgement
+    effect: int  # 1 for the fix most likely to get a product picked, down to 19; a judgment
     run: Callable[[Visit], Grade]
 
 

@@ -33,7 +33,7 @@ def _except(brand: Brand, text: str) -> bool:
     return True
 
 
-def _cancelling(brand: Brand) -> list[ExceptionPhrase]:
+def _canceling(brand: Brand) -> list[ExceptionPhrase]:
     """Its exceptions that are a whole name of its own, which then never counts."""
     names = {fold(alias.text) for alias in brand.rules().aliases}
     return [each for each in brand.exceptions.all() if fold(each.text) in names]
@@ -41,12 +41,12 @@ def _cancelling(brand: Brand) -> list[ExceptionPhrase]:
 
 def _let_names_count(brand: Brand) -> None:
     """Words that were excepted as somebody else's have become the brand's own name."""
-    for exception in _cancelling(brand):
+    for exception in _canceling(brand):
         exception.delete()
 
 
 def check_exceptions(brand: Brand) -> None:
-    if found := _cancelling(brand):
+    if found := _canceling(brand):
         raise UserError(
             f"“{found[0]}” is a name of {brand}. An exception needs the words around the name too."
         )

@@ -1,4 +1,4 @@
-"""Adds what catalogue files hold to the database: all of it, or on any error none of it."""
+"""Adds what catalog files hold to the database: all of it, or on any error none of it."""
 
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
@@ -14,11 +14,11 @@ from index.brands.catalog_rules import (
     set_questions,
 )
 from index.files.problems import Problems
-from index.files.records import BrandRow, Catalogue, IndustryRow, QuestionRow, with_domains
+from index.files.records import BrandRow, Catalog, IndustryRow, QuestionRow, with_domains
 from index.method import matching
 from index.method.names import fold
 from index.models import Brand, Industry, Listing
-from index.text.phrases import counted
+from index.text.phrases import count_of
 from index.text.slugs import slug_of, title_of
 
 
@@ -30,31 +30,31 @@ class Loaded:
 
 
 @transaction.atomic
-def load(*, catalogue: Catalogue, open: bool = False, dry_run: bool = False) -> Loaded:
+def load(*, catalog: Catalog, open: bool = False, dry_run: bool = False) -> Loaded:
     """Brands, aliases and exceptions are only added, so that no load undoes what staff did."""
     with Problems() as problems:
-        loaded = _Load(catalogue, open, problems).run()
+        loaded = _Load(catalog, open, problems).run()
     if dry_run:
         transaction.set_rollback(True)
     return loaded
 
 
 class _Load:
-    def __init__(self, catalogue: Catalogue, open: bool, problems: Problems) -> None:
-        self.catalogue, self.open, self.problems = catalogue, open, problems
-        self.loaded = Loaded(warnings=list(catalogue.warnings))
+    def __init__(self, catalog: Catalog, open: bool, problems: Problems) -> None:
+        self.catalog, self.open, self.problems = catalog, open, problems
+        self.loaded = Loaded(warnings=list(catalog.warnings))
         self.industries: dict[str, Industry] = {}  # by the text that files use
         self.brand_rows: dict[str, list[str]] = defaultdict(list)  # where each slug was seen
         self.question_rows: dict[tuple[int, str], str] = {}
 
     def run(self) -> Loaded:
-        for row in self.catalogue.industries:
+        for row in self.catalog.industries:
             self.describe(row)
-        for brand in with_domains(self.catalogue.brands):
+        for brand in with_domains(self.catalog.brands):
             with self.problems.at(brand.where):
                 self.add_brand(brand)
         questions = defaultdict(list)
-        for question in self.catalogue.questions:
+        for question in self.catalog.questions:
             questions[self.industry(question.industry)].append(question)
         for industry, rows in questions.items():
             self.add_questions(industry, rows)
@@ -140,12 +140,12 @@ class _Load:
             self.loaded.changes["question sets added"] += 1
             if before and (lost := set(before.questions()) - set(version.questions())):
                 self.loaded.warnings.append(
-                    f"{industry.slug} loses {counted(len(lost), 'question')} that it had: a load replaces them"
+                    f"{industry.slug} loses {count_of(len(lost), 'question')} that it had: a load replaces them"
                     " all. To add questions, list the old ones too."
                 )
             if (count := version.items.count()) != USUAL_QUESTIONS:
                 self.loaded.warnings.append(
-                    f"{industry.slug} has {counted(count, 'question')}, not the usual {USUAL_QUESTIONS}."
+                    f"{industry.slug} has {count_of(count, 'question')}, not the usual {USUAL_QUESTIONS}."
                     " Its pages will say so."
                 )
 

@@ -72,8 +72,8 @@ def _preview(window: Window, edits: Sequence[Edit]) -> Preview:
         before.update(was.keys())
         after.update(now.keys())
         # A merged brand's mention is not lost while the answer counts for its survivor.
-        counted = {names[slug] for slug in now}
-        lost = [slug for slug in was if slug not in now and survivors.get(slug) not in counted]
+        matched = {names[slug] for slug in now}
+        lost = [slug for slug in was if slug not in now and survivors.get(slug) not in matched]
         differences += [Difference(False, names[slug], answer, was[slug]) for slug in lost]
         differences += [Difference(True, names[slug], answer, now[slug]) for slug in now if slug not in was]
     affected = dict.fromkeys([*filter(before.get, survivors), *(each.match.brand for each in differences)])

@@ -6,11 +6,11 @@ from pathlib import Path
 
 from index.files.industry_toml import read_industry
 from index.files.problems import Problems, shown
-from index.files.records import BrandRow, Catalogue, IndustryRow, QuestionRow, brand_row, question_row
+from index.files.records import BrandRow, Catalog, IndustryRow, QuestionRow, brand_row, question_row
 from index.files.tables import Column, Layout, Row, read_table
 from index.files.values import is_blank
 
-__all__ = ["BrandRow", "Catalogue", "IndustryRow", "QuestionRow", "read_catalogue", "starter_files"]
+__all__ = ["BrandRow", "Catalog", "IndustryRow", "QuestionRow", "read_catalog", "starter_files"]
 
 _INDUSTRY = Column("industry", ("industries", "industry name", "industry slug", "category"), required=True)
 BRANDS = Layout(
@@ -33,42 +33,40 @@ QUESTIONS = Layout(
 )
 
 
-def read_catalogue(paths: Iterable[Path]) -> Catalogue:
+def read_catalog(paths: Iterable[Path]) -> Catalog:
     """Every record of the files, in order and unmerged, or one UserError that lists what is wrong."""
-    catalogue = Catalogue()
+    catalog = Catalog()
     with Problems() as problems:
         for path in paths:
             with problems.gathering():
                 if path.suffix.lower() == ".toml":
-                    read_industry(path, catalogue, problems)
+                    read_industry(path, catalog, problems)
                 elif path.suffix.lower() in (".jsonl", ".ndjson"):
                     problems.add(str(path), "JSON Lines is for answers, which `shortlist ingest` takes.")
                 else:
-                    _read_rows(path, catalogue, problems)
-    return catalogue
+                    _read_rows(path, catalog, problems)
+    return catalog
 
 
 def starter_files() -> list[Path]:
     return sorted((Path(__file__).parents[1] / "catalogue").glob("*.toml"))
 
 
-def _read_rows(path: Path, catalogue: Catalogue, problems: Problems) -> None:
+def _read_rows(path: Path, catalog: Catalog, problems: Problems) -> None:
     table = read_table(path, (BRANDS, QUESTIONS), problems)
-    catalogue.warnings.extend(table.warnings)
+    catalog.warnings.extend(table.warnings)
     for row in table.rows:
         cells = row.cells
         with problems.at(row.where):
             if row.layout is QUESTIONS:
                 question = question_row(cells["industry"], cells["question"], cells["form"], row.where)
-                catalogue.questions.append(question)
+                catalog.questions.append(question)
             else:
-                aliases, exceptions = (
-                    _split(row, name, catalogue.warnings) for name in ("aliases", "except")
-                )
+                aliases, exceptions = (_split(row, name, catalog.warnings) for name in ("aliases", "except"))
                 brand = brand_row(
                     cells["industry"], cells["name"], cells["domain"], aliases, exceptions, row.where
                 )
-                catalogue.brands.append(brand)
+                catalog.brands.append(brand)
 
 
 def _split(row: Row, column: str, warnings: list[str]) -> list[str]:

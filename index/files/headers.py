@@ -1,4 +1,4 @@
-"""Recognises a table's header among the ways in which people write it."""
+"""Recognizes a table's header among the ways in which people write it."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

@@ -9,7 +9,7 @@ from typing import Any
 
 from index.errors import UserError
 from index.files.problems import Problems, shown
-from index.files.records import Catalogue, IndustryRow, brand_row, question_row
+from index.files.records import Catalog, IndustryRow, brand_row, question_row
 from index.files.source import MEGABYTE, decode, read_bytes
 from index.files.values import MAX_DESCRIPTION, one_line
 
@@ -40,15 +40,15 @@ def read_toml(path: Path) -> tuple[dict[str, Any], str]:
         raise UserError(f"{path}: not valid TOML: {error}.") from None
 
 
-def read_industry(path: Path, catalogue: Catalogue, problems: Problems) -> None:
-    """Adds the file's industry, questions and brands to the catalogue."""
+def read_industry(path: Path, catalog: Catalog, problems: Problems) -> None:
+    """Adds the file's industry, questions and brands to the catalog."""
     name = str(path)
     document, text = read_toml(path)
     try:
         industry = _industry(document, name)
     except ValueError as error:
         raise UserError(f"{name}: {error}") from None
-    catalogue.industries.append(industry)
+    catalog.industries.append(industry)
     label = industry.slug or industry.name
 
     for entry, where in _entries(document, text, name, "question", "text"):
@@ -56,12 +56,12 @@ def read_industry(path: Path, catalogue: Catalogue, problems: Problems) -> None:
             question = checked_table(
                 {"text": entry} if isinstance(entry, str) else entry, _QUESTION_KEYS, "text"
             )
-            catalogue.questions.append(question_row(label, question["text"], question.get("form", ""), where))
+            catalog.questions.append(question_row(label, question["text"], question.get("form", ""), where))
     for entry, where in _entries(document, text, name, "brand", "name"):
         with problems.at(where):
             brand = checked_table(entry, _BRAND_KEYS, "name")
             aliases, exceptions = strings(brand, "aliases"), strings(brand, "except")
-            catalogue.brands.append(
+            catalog.brands.append(
                 brand_row(label, brand["name"], brand.get("domain", ""), aliases, exceptions, where)
             )
 

@@ -40,12 +40,12 @@ _DECODER = json.JSONDecoder(
 
 def read_records(text: str, name: str, problems: Problems) -> Iterator[tuple[Record, str]]:
     """Each object with its place. After a broken one, reading goes on at the next line that opens one."""
-    position = counted = count = 0
+    position = last_position = count = 0
     line = 1
     in_array = False
     while (position := _skip_gap(text, position)) < len(text):
-        line += text.count("\n", counted, position)
-        counted = position
+        line += text.count("\n", last_position, position)
+        last_position = position
         if text[position] == ("]" if in_array else "["):
             in_array = not in_array
             position += 1

@@ -1,4 +1,4 @@
-"""What catalogue files hold, and the checks that a record passes whichever kind of file it came from."""
+"""What catalog files hold, and the checks that a record passes whichever kind of file it came from."""
 
 from collections import defaultdict
 from collections.abc import Iterable
@@ -41,7 +41,7 @@ class BrandRow:
 
 
 @dataclass
-class Catalogue:
+class Catalog:
     industries: list[IndustryRow] = field(default_factory=list)
     questions: list[QuestionRow] = field(default_factory=list)
     brands: list[BrandRow] = field(default_factory=list)

@@ -1,4 +1,4 @@
-"""Web and e-mail addresses written out in text."""
+"""Web and email addresses written out in text."""
 
 import re
 from collections.abc import Iterator

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from index.method.addresses import address_spans
 from index.method.offsets import Span, covered
-from index.method.rendering import Page
+from index.method.rendering import RenderedText
 from index.method.spelling import BREAK, SKIP, TYPED_TRADEMARK
 
 _NUMBERS = r"\d++(?:[,;\s–-]++\d++)*"
@@ -45,7 +45,7 @@ _END_OF_LINE = re.compile(r" *+[\n\x00]")
 _NUMBER_OR_BULLET = re.compile(rf"\[\^?\d++\]|\(?\d++[.)]\s|[•·▪–*{SKIP}-]")
 
 
-def markers(page: Page) -> Iterator[Span]:
+def markers(page: RenderedText) -> Iterator[Span]:
     """Citation markers, such as [1] and 【1†source】, whether or not they are links."""
     for found in _MARKER.finditer(page.text):
         if found["entity"]:
@@ -56,7 +56,7 @@ def markers(page: Page) -> Iterator[Span]:
     yield from (link for link in page.spans["Link"] if _LINKED_MARKER.fullmatch(page.text, *link))
 
 
-def links_in_parentheses(page: Page) -> Iterator[Span]:
+def links_in_parentheses(page: RenderedText) -> Iterator[Span]:
     """Each run of links that has a pair of parentheses to itself."""
     text = page.text
     opening = None
@@ -70,7 +70,7 @@ def links_in_parentheses(page: Page) -> Iterator[Span]:
         previous_end = end
 
 
-def closing_sources(page: Page, text: str) -> Iterator[Span]:
+def closing_sources(page: RenderedText, text: str) -> Iterator[Span]:
     """The lists under titles such as Sources that end `text`, which is the page without its footnotes."""
     titles = list(_SOURCES_TITLE.finditer(text))
     if not titles:
@@ -123,6 +123,6 @@ def closing_sources(page: Page, text: str) -> Iterator[Span]:
         taken.add(wording)
 
 
-def _is_bold_at_margin(page: Page, start: int) -> bool:
+def _is_bold_at_margin(page: RenderedText, start: int) -> bool:
     """With no blank line above it, Markdown takes such a line into the last item of a list."""
     return page.markdown.endswith(("\n**", "\n__"), 0, page.trace.source(start, start + 1)[0])

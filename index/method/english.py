@@ -14,7 +14,7 @@ _PRONOUNS = """
 _PREPOSITIONS = """
     aboard about above across after against along alongside amid among around as at atop before behind below
     beneath beside besides between beyond by despite down during except for from in inside into like near of
-    off on onto out outside over past per since through throughout till to toward towards under underneath
+    off on onto out outside over past per since through throughout till to toward toward under underneath
     unlike until unto up upon versus via with within without
 """
 _LITTLE_WORDS = frozenset(f"{_ARTICLES} {_PRONOUNS} {_PREPOSITIONS}".split())

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from index.method.addresses import address_spans, is_web_address, web_addresses
 from index.method.citations import closing_sources, links_in_parentheses, markers
 from index.method.offsets import Span, covered
-from index.method.rendering import Page, defined_targets, render
+from index.method.rendering import RenderedText, defined_targets, render
 from index.method.spelling import BREAK, CUT, SKIP, plain
 
 _HOST = re.compile(r"[\w-]++(?:\.[\w-]++)+")
@@ -62,8 +62,8 @@ def cited_addresses(text: str) -> list[str]:
     return list(dict.fromkeys(address for _, address in found if is_web_address(address)))
 
 
-def _address_labels(page: Page) -> list[Span]:
-    """Links labelled with a host that the answer links to, even in capitals: FERNLY.COM."""
+def _address_labels(page: RenderedText) -> list[Span]:
+    """Links labeled with a host that the answer links to, even in capitals: FERNLY.COM."""
     labels = [link for link in page.spans["Link"] if _HOST.fullmatch(page.text, *link)]
     if not labels:
         return []

@@ -41,7 +41,7 @@ _STAND_INS = {"sup": SKIP, "cite": SKIP, "img": CUT}
 
 
 @dataclass(frozen=True, slots=True)
-class Page:
+class RenderedText:
     """What rendering found. Spans are places in `text`, and `trace` leads from there to the Markdown."""
 
     markdown: str
@@ -51,10 +51,10 @@ class Page:
     targets: list[tuple[int, str]]  # of links and images, by their place in the Markdown
 
 
-def render(markdown: str) -> Page:
+def render(markdown: str) -> RenderedText:
     renderer = _Renderer(_encodable(markdown))
     renderer.read(0, len(markdown))
-    return Page(markdown, renderer.trace.text(), renderer.trace, renderer.spans, renderer.targets)
+    return RenderedText(markdown, renderer.trace.text(), renderer.trace, renderer.spans, renderer.targets)
 
 
 def defined_targets(markdown: str) -> list[tuple[int, str]]:

@@ -22,7 +22,7 @@ class Entrant:
 
 
 @dataclass(frozen=True)
-class Counted:
+class WindowMentions:
     """All that a window's figures depend on."""
 
     roster: Mapping[str, Entrant]  # by slug
@@ -55,7 +55,7 @@ class Row:
     change: str = ""  # empty: not comparable
 
 
-def table(window: Counted, assistants: Iterable[str]) -> dict[str, Row]:
+def table(window: WindowMentions, assistants: Iterable[str]) -> dict[str, Row]:
     """A row for each slug, in published order, with no comparison yet."""
     intervals = noise.intervals(window.answers, sorted(window.scored))
     by_assistant = {assistant: window.figures(assistant) for assistant in assistants}
@@ -78,7 +78,7 @@ def same_rules(before: BrandRules, now: BrandRules) -> bool:
 
 
 def compare(
-    rows: Mapping[str, Row], window: Counted, previous: Counted, ranks: Mapping[str, int | None]
+    rows: Mapping[str, Row], window: WindowMentions, previous: WindowMentions, ranks: Mapping[str, int | None]
 ) -> tuple[dict[str, Row], list[dict[str, Any]]]:
     """The rows with previous rank and change, and who dropped out. `ranks` is the previous table, in order."""
     comparable = [

@@ -53,7 +53,7 @@ def verify(content: bytes) -> Report:
         )
         for answer in bundle.answer_records
     ]
-    found += _figures(bundle, results.Counted(roster, named, bundle.open, bundle.matcher), data)
+    found += _figures(bundle, results.WindowMentions(roster, named, bundle.open, bundle.matcher), data)
     if (actual := digest(data)) != bundle.sha256:
         found.append(f"sha256: the bundle says {shown(bundle.sha256)}, but its content gives {shown(actual)}")
     withheld = [answer.ask for answer in bundle.answer_records if answer.text is None]
@@ -127,7 +127,7 @@ def _answer(answer: AnswerRecord, mentions: list[MentionRecord], matcher: Matche
         yield f"a mention of {slug} is listed, but its text does not name that brand"
 
 
-def _figures(bundle: Bundle, window: results.Counted, data: dict[str, Any]) -> Iterator[str]:
+def _figures(bundle: Bundle, window: results.WindowMentions, data: dict[str, Any]) -> Iterator[str]:
     rows = results.table(window, [assistant.slug for assistant in bundle.assistants])
     dropped: list[dict[str, Any]] = []
     if earlier := bundle.previous_window:
@@ -162,9 +162,9 @@ def _figures(bundle: Bundle, window: results.Counted, data: dict[str, Any]) -> I
     yield from _differences("", stated, expected)
 
 
-def _earlier(window: EarlierWindow) -> results.Counted:
+def _earlier(window: EarlierWindow) -> results.WindowMentions:
     answers = [Named(answer.question, answer.assistant, tuple(answer.brands)) for answer in window.answers]
-    return results.Counted(_roster(window.roster), answers, window.open, window.matcher)
+    return results.WindowMentions(_roster(window.roster), answers, window.open, window.matcher)
 
 
 def _differences(where: str, stated: Any, computed: Any) -> Iterator[str]:

@@ -81,7 +81,7 @@ def _pasted_host(text: str) -> str:
     rest = text[scheme.end() :] if scheme else text.removeprefix("//")
     authority = re.split(r"[/\\?#]", rest, maxsplit=1)[0]
     if "@" in authority:
-        raise ValueError("it holds a user name or password" if scheme else "it is an e-mail address")
+        raise ValueError("it holds a user name or password" if scheme else "it is an email address")
     if authority.startswith("[") or authority.count(":") > 1:
         raise ValueError("it is an IP address")
     host, _, port = authority.partition(":")

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 
-def counted(number: int, noun: str, plural: str = "") -> str:
+def count_of(number: int, noun: str, plural: str = "") -> str:
     plural = plural or (f"{noun[:-1]}ies" if noun.endswith(("ry", "ly")) else f"{noun}s")
     return f"{number:,} {noun if number == 1 else plural}"
 

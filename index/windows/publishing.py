@@ -172,11 +172,11 @@ def _count_answers(window: Window, panel: list[PanelMember], answers: list[Answe
 
 
 def _results(window: Window, roster: dict[str, RosterEntry], panel: list[PanelMember]) -> list[Result]:
-    now = counted(window)
+    now = window_mentions(window)
     rows = results.table(now, [member.slug for member in panel])
     if previous := window.previous:
         ranks = dict(previous.results.values_list("entry__slug", "rank"))
-        rows, window.dropped = results.compare(rows, now, counted(previous), ranks)
+        rows, window.dropped = results.compare(rows, now, window_mentions(previous), ranks)
     return [
         Result(window=window, entry=roster[slug], order=order, **asdict(row))
         for order, (slug, row) in enumerate(rows.items(), 1)
@@ -187,6 +187,6 @@ def entrant(entry: RosterEntry) -> results.Entrant:
     return results.Entrant(entry.name, entry.verdict, entry.rules(), tuple(entry.absorbed))
 
 
-def counted(window: Window) -> results.Counted:
+def window_mentions(window: Window) -> results.WindowMentions:
     roster = {entry.slug: entrant(entry) for entry in window.roster.all()}
-    return results.Counted(roster, named_in(window), window.open, window.matcher_version)
+    return results.WindowMentions(roster, named_in(window), window.open, window.matcher_version)

@@ -18,7 +18,7 @@ MAX_REPLY_BYTES = 8 * 1024 * 1024
 CONNECT_TIMEOUT = 15.0
 CHECK_TIMEOUT = 20.0
 
-# The SDKs add headers from the environment (organisations, tokens, *_CUSTOM_HEADERS). Only these pass.
+# The SDKs add headers from the environment (organizations, tokens, *_CUSTOM_HEADERS). Only these pass.
 _SDK_HEADERS = ("accept", "content-type", "user-agent", "anthropic-version")
 
 

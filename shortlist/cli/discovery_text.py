@@ -7,7 +7,7 @@ from django.urls import reverse
 
 from discovery.models import Candidate
 from index.models import Brand, RosterEntry, Verdict, Window
-from index.text.phrases import counted
+from index.text.phrases import count_of
 from verification.stores import verdicts_for
 
 
@@ -27,7 +27,7 @@ def outcome(windows: Sequence[Window]) -> list[str]:
             lines.append(f"Joining {window.industry} from the next window: {', '.join(brands)}")
     if waiting := Candidate.objects.named_in(*windows).awaiting_review().count():
         queue = settings.SITE_URL + reverse("admin:discovery_candidate_changelist")
-        lines.append(f"{counted(waiting, 'name')} to review: {queue}")
+        lines.append(f"{count_of(waiting, 'name')} to review: {queue}")
     return lines
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from index.text.phrases import counted
+from index.text.phrases import count_of
 from shortlist.cli.terminal import table
 from stability import report_text
 from stability.analysis.records import MEASURES
@@ -28,12 +28,12 @@ def _section(heading: Sequence[str], rows: Sequence[Sequence[object]]) -> Iterat
 
 def _parts(title: str, report: Data) -> Iterator[str]:
     assistants = list(report["assistants"].values())
-    facts = [counted(report["answers"], "answer"), counted(report["questions"], "question")]
+    facts = [count_of(report["answers"], "answer"), count_of(report["questions"], "question")]
     if report["days"]:
         facts.append(" to ".join(dict.fromkeys((report["first_day"], report["last_day"]))))
     if used := len(report.get("windows", ())):
         latest = f"the latest {used} of " if used < report["all_windows"] else ""
-        facts.append(latest + counted(report["all_windows"], "window"))
+        facts.append(latest + count_of(report["all_windows"], "window"))
     yield f"{title}{' (simulated)' if report.get('simulated') else ''}: {', '.join(facts)}"
     if assistants:
         yield "\n".join(report_text.headline(each) for each in assistants)
@@ -98,5 +98,5 @@ def _assistant(report: Data, assistant: Data) -> Iterator[str]:
         )
         lines.append(f"  In every run, by number of questions: {', '.join(listed)}")
     for model, own in assistant["by_model"].items():
-        lines.append(f"  With {model}: {_rate(own['repeat'][measure])} from {counted(own['pairs'], 'pair')}")
+        lines.append(f"  With {model}: {_rate(own['repeat'][measure])} from {count_of(own['pairs'], 'pair')}")
     yield "\n".join(lines)

@@ -9,7 +9,7 @@ from django.db.models import QuerySet
 from discovery.models import Candidate
 from discovery.store_search import StoreSearches
 from index.models import Verdict, Window
-from index.text.phrases import counted
+from index.text.phrases import count_of
 from jobs.models import JobQuerySet
 from jobs.running import run
 from jobs.work import Work
@@ -56,7 +56,7 @@ def make_calls(among: QuerySet[Batch], label: str = "Asking") -> None:
         _watch(label, Calls(among), status, finished=lambda: not batches.still_working(among))
     finally:
         if in_flight := calls.in_flight().count():
-            say(f"{counted(in_flight, 'call')} had not come back.")
+            say(f"{count_of(in_flight, 'call')} had not come back.")
 
 
 def _watch(
@@ -108,9 +108,9 @@ def top_of_ranking(window: Window) -> str:
         if each.rank
     ]
     facts = [
-        counted(window.answer_count, "answer"),
-        counted(window.error_count, "error"),
-        counted(window.timeout_count, "time-out"),
+        count_of(window.answer_count, "answer"),
+        count_of(window.error_count, "error"),
+        count_of(window.timeout_count, "time-out"),
         f"cost {money.spent_on([windows.asks_of(window)])}",
     ]
     lines = [
@@ -140,7 +140,7 @@ def _why_unpublished(window: Window) -> str:
         lines = [f"{window} is held. {window.held_because}", *windows.causes(window)]
     else:
         cap = "SHORTLIST_MONTHLY_CAP" if batch.stopped_by == Batch.Cap.MONTH else "its budget"
-        lines = [f"{window} stopped at {cap}, with {counted(batch.calls.unended().count(), 'ask')} to go."]
+        lines = [f"{window} stopped at {cap}, with {count_of(batch.calls.unended().count(), 'ask')} to go."]
     choices = [
         (f"  {scan}", "asks only what is missing"),
         *[(f"  {scan} --publish", "publishes it as it is, with a notice")] * window.answers.exists(),

@@ -15,7 +15,7 @@ from filelock import FileLock
 from discovery.models import Candidate
 from discovery.store_search import StoreSearches
 from index.brands.loading import load
-from index.files.catalog import read_catalogue
+from index.files.catalog import read_catalog
 from index.models import Industry, Window
 from jobs.work import Work, drain
 from scans import windows
@@ -45,7 +45,7 @@ def _weeks_published() -> int:
 
 def _make_history(simulator: Simulator) -> None:
     say("Making the demo: invented brands and simulated assistants, through the real pipeline.")
-    industries = load(catalogue=read_catalogue(world.catalogue_files())).industries
+    industries = load(catalog=read_catalog(world.catalog_files())).industries
     Industry.objects.filter(pk__in=[industry.pk for industry in industries]).update(scheduled=True)
     simulator.blemishes = True
     with progress("Scanning weeks") as report:

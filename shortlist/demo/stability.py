@@ -1,4 +1,4 @@
-"""The demo's part of the stability study. Its scans are labelled as any scan is."""
+"""The demo's part of the stability study. Its scans are labeled as any scan is."""
 
 from collections.abc import Sequence
 

@@ -38,7 +38,7 @@ Generation = tuple[tuple[int], ...]
 
 
 @dataclass(frozen=True)
-class Page:
+class CachedResponse:
     generation: Generation
     expires: float
     headers: dict[str, str]
@@ -51,16 +51,16 @@ class Shelf:
 
     def __init__(self, limit: int) -> None:
         self.limit, self.used = limit, 0
-        self._pages: OrderedDict[Key, tuple[Page, int]] = OrderedDict()
+        self._pages: OrderedDict[Key, tuple[CachedResponse, int]] = OrderedDict()
         self._lock = threading.Lock()
 
-    def get(self, key: Key) -> Page | None:
+    def get(self, key: Key) -> CachedResponse | None:
         with self._lock:
             if found := self._pages.get(key):
                 self._pages.move_to_end(key)
         return found[0] if found else None
 
-    def put(self, key: Key, page: Page) -> None:
+    def put(self, key: Key, page: CachedResponse) -> None:
         size = OVERHEAD + sum(map(len, key)) + len(page.body) + len(page.zipped or b"")
         if size > self.limit // 4:
             return
@@ -136,7 +136,7 @@ def _is_text(response: HttpResponseBase) -> bool:
     return response.get("Content-Type", "").startswith(TEXT)
 
 
-def _page(response: HttpResponseBase, generation: Generation) -> Page:
+def _page(response: HttpResponseBase, generation: Generation) -> CachedResponse:
     assert isinstance(response, HttpResponse | StreamingHttpResponse)
     body = response.getvalue()
     zipped = gzip.compress(body, 6, mtime=0) if _is_text(response) and len(body) > 200 else None
@@ -147,7 +147,7 @@ def _page(response: HttpResponseBase, generation: Generation) -> Page:
     # Weak, because the zipped and the plain body share it.
     response["ETag"] = f'W/"{hashlib.sha256(body).hexdigest()[:24]}"'
     response.setdefault("Cache-Control", "no-cache")  # browsers ask each time, and mostly get a 304
-    return Page(generation, time.monotonic() + MAX_AGE, dict(response.items()), body, zipped)
+    return CachedResponse(generation, time.monotonic() + MAX_AGE, dict(response.items()), body, zipped)
 
 
 def _accepts_gzip(header: str) -> bool:
@@ -159,7 +159,7 @@ def _accepts_gzip(header: str) -> bool:
 
 
 def _serve(
-    request: HttpRequest, page: Page, outcome: str, fresh: HttpResponseBase | None = None
+    request: HttpRequest, page: CachedResponse, outcome: str, fresh: HttpResponseBase | None = None
 ) -> HttpResponse:
     """`fresh` is the view's own response, which is used if it can be, since it knows its template."""
     response = fresh if isinstance(fresh, HttpResponse) else HttpResponse(headers=page.headers)

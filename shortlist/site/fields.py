@@ -1,4 +1,4 @@
-"""Form fields that clean their text as a catalogue file's is cleaned."""
+"""Form fields that clean their text as a catalog file's is cleaned."""
 
 from typing import Any
 

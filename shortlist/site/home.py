@@ -6,7 +6,7 @@ from django.http import HttpRequest, HttpResponse
 from django.views.decorators.http import require_safe
 
 from index.models import Industry, Result, Window
-from shortlist.site.page import Page, absolute, show
+from shortlist.site.page import PageMeta, absolute, show
 
 LEADERS = 3
 MOVERS = 6
@@ -43,7 +43,7 @@ def home(request: HttpRequest) -> HttpResponse:
     return show(
         request,
         "home.html",
-        Page("Which brands do AI assistants name?", DESCRIPTION, "/", simulated=simulated, data=data),
+        PageMeta("Which brands do AI assistants name?", DESCRIPTION, "/", simulated=simulated, data=data),
         rankings=[(window, leaders[pk]) for pk, window in windows.items()],
         movers=_with_previous(moved)[:MOVERS],
         mover_count=len(moved),

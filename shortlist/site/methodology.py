@@ -11,7 +11,7 @@ from index.method import noise
 from index.method.matching import MATCHER_VERSION
 from index.models import Assistant, Industry, PanelMember, QuestionSet, Window
 from index.text.phrases import listed
-from shortlist.site.page import Page, show
+from shortlist.site.page import PageMeta, show
 from verification.models import VERDICT_STANDS
 from verification.stores import RECHECK
 
@@ -41,7 +41,7 @@ def methodology(request: HttpRequest) -> HttpResponse:
     return show(
         request,
         "methodology.html",
-        Page("Methodology", DESCRIPTION, "/methodology/"),
+        PageMeta("Methodology", DESCRIPTION, "/methodology/"),
         industry_count=len(windows),
         newest=max(windows, key=lambda window: window.date, default=None),
         answer_count=sum(window.answer_count for window in windows),

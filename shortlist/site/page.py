@@ -26,7 +26,7 @@ class Missing(Http404):
 
 
 @dataclass(frozen=True)
-class Page:
+class PageMeta:
     title: str
     description: str
     path: str = ""  # the canonical one; without it, search engines are asked to leave the page out
@@ -35,7 +35,7 @@ class Page:
     data: dict[str, Any] | None = None  # JSON-LD
 
 
-def show(request: HttpRequest, template: str, page: Page, **context: Any) -> HttpResponse:
+def show(request: HttpRequest, template: str, page: PageMeta, **context: Any) -> HttpResponse:
     return render(request, template, {"page": page, **context})
 
 
@@ -79,9 +79,9 @@ def published_in(window: Window) -> list[Window]:
 
 def window_page(
     window: Window, title: str, description: str, path: str, data: dict[str, Any] | None = None
-) -> Page:
+) -> PageMeta:
     image = f"{window.get_absolute_url().rstrip('/')}.png"
-    return Page(f"{title}, {dated(window)}", description, path, image, window.simulated, data)
+    return PageMeta(f"{title}, {dated(window)}", description, path, image, window.simulated, data)
 
 
 def window_context(window: Window, section: str, question_count: int) -> dict[str, Any]:

@@ -6,7 +6,7 @@ from django.views.decorators.http import require_safe
 from index.brands.search import SHOWN, find_brands
 from index.models import Brand, Industry
 from shortlist.site.brands.standing import Standing, standings
-from shortlist.site.page import Page, parameter, show
+from shortlist.site.page import PageMeta, parameter, show
 from verification.stores import standing_checks
 
 
@@ -20,7 +20,7 @@ def search(request: HttpRequest) -> HttpResponse:
     text = parameter(request, "q")
     brands, guessed = find_brands(text)
     industries = list(Industry.objects.filter(name__icontains=text)[:SHOWN]) if text else []
-    page = Page(
+    page = PageMeta(
         f"Search for “{text}”" if text else "Find a brand",
         "Look up a brand by name, alias or domain, and see where it ranks or why it is missing.",
         "" if text else "/search/",

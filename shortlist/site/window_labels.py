@@ -5,7 +5,7 @@ from django.utils.dateformat import format as format_date
 from index.brands.catalog_rules import USUAL_QUESTIONS
 from index.method.noise import FALSE_DISCOVERY_RATE
 from index.models import Window
-from index.text.phrases import counted
+from index.text.phrases import count_of
 
 
 def dated(window: Window, pattern: str = "j F Y") -> str:
@@ -35,5 +35,5 @@ def caveats(window: Window, question_count: int) -> list[tuple[str, str]]:
         sentence = f"The usual number is {USUAL_QUESTIONS}."
         if too_few_to_test(question_count):
             sentence += " With so few, even a large change cannot be told from noise."
-        found.append((counted(question_count, "question"), sentence))
+        found.append((count_of(question_count, "question"), sentence))
     return found + [("Incomplete", each["text"]) for each in window.notices if each["kind"] == "held"]

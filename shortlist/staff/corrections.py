@@ -27,7 +27,7 @@ class ReplyForm(forms.Form):
         label="Reply to the sender",
         max_length=2000,
         widget=forms.Textarea({"rows": 3}),
-        help_text="It goes into their e-mail, and nowhere public.",
+        help_text="It goes into their email, and nowhere public.",
     )
 
 

@@ -18,8 +18,8 @@ def cores(frames: Frames, bootstrap: Bootstrap, measure: str) -> dict[int, Data]
 
     places = frames.places_of(measure)
     places = places.assign(cell=cell.loc[places["answer"]].to_numpy())
-    counted = places.groupby(["assistant", "question", "cell", "brand"]).size().reset_index(name="times")
-    assistant, question, cells, brand, times = counted.to_numpy(dtype=np.int64).T
+    totals = places.groupby(["assistant", "question", "cell", "brand"]).size().reset_index(name="times")
+    assistant, question, cells, brand, times = totals.to_numpy(dtype=np.int64).T
     comparable = (runs[cells] > 1) & ~(rosters[cells] & ~frames.held.T[brand]).any(axis=1)
     always = times == runs[cells]
 

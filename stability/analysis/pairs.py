@@ -22,13 +22,13 @@ class Pairs:
     bootstrap: Bootstrap
     columns: dict[str, Ints]  # question, gap, assistant, other, model
     read_alike: Bools  # by the same classifier, or both by none
-    labelled: Bools
+    labeled: Bools
     use_cases_known: Bools
     above: dict[str, Ints]  # by measure: 2·|A∩B|
     below: dict[str, Ints]  # by measure: |A| + |B|
 
     def __len__(self) -> int:
-        return len(self.labelled)
+        return len(self.labeled)
 
     def __getitem__(self, column: str) -> Ints:
         return self.columns[column]
@@ -43,7 +43,7 @@ class Pairs:
             self.bootstrap,
             taken(self.columns),
             self.read_alike[rows],
-            self.labelled[rows],
+            self.labeled[rows],
             self.use_cases_known[rows],
             taken(self.above),
             taken(self.below),
@@ -53,7 +53,7 @@ class Pairs:
         if measure in ("use_case", "phrase"):  # a table may have these and no labels
             return self.read_alike & (self.use_cases_known | (measure == "phrase"))
         if measure in ("shortlist", "top_choice", STAYS):
-            return self.labelled
+            return self.labeled
         return np.ones(len(self), dtype=bool)
 
     def rate(self, measure: str, among: Bools | None = None) -> Estimate | None:
@@ -63,7 +63,7 @@ class Pairs:
         )
 
     def difference(self, measure: str, minus: str) -> Estimate | None:
-        """Both rates come from the same pairs, even where only some answers are labelled."""
+        """Both rates come from the same pairs, even where only some answers are labeled."""
         both = self.usable(measure) & self.usable(minus)
         one, other = self.rate(measure, both), self.rate(minus, both)
         return one - other if one and other else None

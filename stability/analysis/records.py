@@ -52,7 +52,7 @@ class Observed:
     question: str
     date: datetime.date
     places: tuple[Place, ...]  # in order of position
-    classifier: str = ""  # empty: never labelled, which is not the same as shortlisting nobody
+    classifier: str = ""  # empty: never labeled, which is not the same as shortlisting nobody
     industry: str = ""
     form: str = ""
     run: str = ""

@@ -33,7 +33,7 @@ NEAR_ZERO = 0.05  # for the overlap between industries
 HALVES_AGREE = {"margin": 0.10, "drift": 0.05}
 
 
-def analyse(
+def analyze(
     answers: Sequence[Observed], margins: Margins | None = None, elsewhere: Sequence[Observed] = ()
 ) -> Data:
     """`elsewhere` holds answers of other industries, which serve only the overlap control."""
@@ -200,7 +200,7 @@ def _agreement(frames: Frames, bootstrap: Bootstrap) -> list[Data]:
 
 
 def _brands(answers: Sequence[Observed]) -> Data:
-    """How each brand is spoken of, in the answers that were labelled. The most named comes first."""
+    """How each brand is spoken of, in the answers that were labeled. The most named comes first."""
     named = Counter(place.brand for answer in answers for place in answer.places)
     labels: Counter[tuple[str, str]] = Counter()
     uses: dict[str, Counter[str]] = defaultdict(Counter)

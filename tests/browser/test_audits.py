@@ -44,7 +44,7 @@ def test_a_visitor_mends_a_mistake_and_asks_for_an_audit(open_page, violations):
     page.get_by_label("Brand or product").fill("Talktern")
     page.get_by_label("Its website").fill("talk tern")
     page.get_by_label("What a buyer would ask for").fill("live chat")
-    page.get_by_label("Your e-mail address").fill("owner@talktern.example")
+    page.get_by_label("Your email address").fill("owner@talktern.example")
     page.get_by_role("button", name="Send the request").click()
     assert page.get_by_text("is not a domain").is_visible()
     assert violations(page) == []

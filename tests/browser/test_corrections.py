@@ -50,7 +50,7 @@ def test_a_reported_alias_counts_from_the_next_window(open_page, violations, set
     visitor.get_by_label("A brand goes by another name too").check()
     visitor.get_by_label("Brand", exact=True).fill("Fernly")
     visitor.get_by_label("The name or words").fill("Frondly")
-    visitor.get_by_label("Your e-mail address").fill("sam@fernly.example")
+    visitor.get_by_label("Your email address").fill("sam@fernly.example")
     expect(visitor.get_by_label("Leave this empty")).to_be_hidden()
     visitor.get_by_role("button", name="Send the report").click()
     expect(visitor.get_by_role("heading", name="Thank you")).to_be_visible()

@@ -10,7 +10,7 @@ PUBLIC = ["/industries/teas/stability/", "/brands/mossgrove/", "/studies/spring/
 
 
 @pytest.fixture
-def labelled(teas, command, tmp_path):  # noqa: F811
+def labeled(teas, command, tmp_path):  # noqa: F811
     for week in range(5):
         texts = [text_for(number) if (number + week) % 5 else "Oakwell." for number in range(12)]
         make_window(teas, {"chatgpt": texts, "perplexity": texts[::-1]})
@@ -21,7 +21,7 @@ def labelled(teas, command, tmp_path):  # noqa: F811
     assert command("study", "freeze", tmp_path / "plan.toml", "--yes").code == 0
 
 
-def test_the_pages_fit_and_pass_axe(labelled, open_page, violations):
+def test_the_pages_fit_and_pass_axe(labeled, open_page, violations):
     for width, scheme in ((375, "dark"), (1280, "light")):
         page = open_page(viewport={"width": width, "height": 800}, color_scheme=scheme)
         for path in PUBLIC:

@@ -1,6 +1,6 @@
 from discovery.models import Candidate
 from index.brands.loading import load
-from index.files.catalog import read_catalogue
+from index.files.catalog import read_catalog
 from index.models import Assistant, Window
 from shortlist.demo import history
 from simulator import world
@@ -10,8 +10,8 @@ def test_the_demo_discovers_brands(simulator, settings, client):
     """Two weeks of two industries, through the demo's own weekly routine."""
 
     settings.FOLLOW_UPS = ["discovery"]
-    files = [path for path in world.catalogue_files() if path.stem in ("mattresses", "skincare")]
-    industries = load(catalogue=read_catalogue(files)).industries
+    files = [path for path in world.catalog_files() if path.stem in ("mattresses", "skincare")]
+    industries = load(catalog=read_catalog(files)).industries
     Assistant.objects.exclude(slug="chatgpt").update(enabled=False)
     for week in range(2):
         simulator.week = week

@@ -1,4 +1,4 @@
-"""The starter catalogue: its shape, the variety of its questions, and how its names match."""
+"""The starter catalog: its shape, the variety of its questions, and how its names match."""
 
 import re
 from collections import Counter, defaultdict
@@ -6,7 +6,7 @@ from itertools import combinations
 
 import pytest
 
-from index.files.catalog import read_catalogue, starter_files
+from index.files.catalog import read_catalog, starter_files
 from index.method.matching import Alias, BrandRules, Matcher, conflicts
 from index.method.names import fold
 
@@ -15,18 +15,18 @@ each_industry = pytest.mark.parametrize("industry", SLUGS)
 
 
 @pytest.fixture(scope="module")
-def catalogue():
-    return read_catalogue(starter_files())
+def catalog():
+    return read_catalog(starter_files())
 
 
 def of(industry, rows):
     return [row for row in rows if row.industry == industry]
 
 
-def roster(catalogue, industry):
+def roster(catalog, industry):
     return [
         BrandRules(brand.name, tuple(map(Alias, (brand.name, *brand.aliases))), brand.exceptions)
-        for brand in of(industry, catalogue.brands)
+        for brand in of(industry, catalog.brands)
     ]
 
 
@@ -34,12 +34,12 @@ def words(question):
     return re.findall(r"[\w']+", question.text.lower())
 
 
-def test_twelve_industries_load_cleanly_from_files_named_by_slug(catalogue):
-    assert [industry.slug for industry in catalogue.industries] == SLUGS
+def test_twelve_industries_load_cleanly_from_files_named_by_slug(catalog):
+    assert [industry.slug for industry in catalog.industries] == SLUGS
     assert len(SLUGS) == 12
     assert {"supplements", "skincare", "coffee", "pet-food", "bedding", "cookware"} <= set(SLUGS)
-    assert all(row.description and not row.open and not row.simulated for row in catalogue.industries)
-    assert catalogue.warnings == []
+    assert all(row.description and not row.open and not row.simulated for row in catalog.industries)
+    assert catalog.warnings == []
 
 
 def test_every_file_says_that_a_model_wrote_it():
@@ -48,8 +48,8 @@ def test_every_file_says_that_a_model_wrote_it():
 
 
 @each_industry
-def test_thirty_distinct_questions_mix_the_three_forms(catalogue, industry):
-    questions = of(industry, catalogue.questions)
+def test_thirty_distinct_questions_mix_the_three_forms(catalog, industry):
+    questions = of(industry, catalog.questions)
     forms = Counter(question.form for question in questions)
     assert len(questions) == len({question.text for question in questions}) == 30
     assert set(forms) == {"need", "brand", "switch"}
@@ -57,50 +57,50 @@ def test_thirty_distinct_questions_mix_the_three_forms(catalogue, industry):
 
 
 @each_industry
-def test_no_question_names_a_brand(catalogue, industry):
-    matcher = Matcher(roster(catalogue, industry))
-    assert [row.text for row in of(industry, catalogue.questions) if matcher.mentions(row.text)] == []
+def test_no_question_names_a_brand(catalog, industry):
+    matcher = Matcher(roster(catalog, industry))
+    assert [row.text for row in of(industry, catalog.questions) if matcher.mentions(row.text)] == []
 
 
-def test_no_two_questions_share_most_of_their_words(catalogue):
-    bags = [(question.text, set(words(question))) for question in catalogue.questions]
+def test_no_two_questions_share_most_of_their_words(catalog):
+    bags = [(question.text, set(words(question))) for question in catalog.questions]
     alike = [(one, other) for (one, a), (other, b) in combinations(bags, 2) if len(a & b) / len(a | b) > 0.6]
     assert alike == []
 
 
-def test_no_opening_is_used_more_than_once_an_industry_on_average(catalogue):
-    openings = Counter(" ".join(words(question)[:4]) for question in catalogue.questions)
+def test_no_opening_is_used_more_than_once_an_industry_on_average(catalog):
+    openings = Counter(" ".join(words(question)[:4]) for question in catalog.questions)
     assert {opening: count for opening, count in openings.items() if count > len(SLUGS)} == {}
 
 
 @each_industry
-def test_an_industry_repeats_no_opening_more_than_twice(catalogue, industry):
-    openings = Counter(" ".join(words(question)[:4]) for question in of(industry, catalogue.questions))
+def test_an_industry_repeats_no_opening_more_than_twice(catalog, industry):
+    openings = Counter(" ".join(words(question)[:4]) for question in of(industry, catalog.questions))
     assert max(openings.values()) <= 2
 
 
 @each_industry
-def test_at_least_twenty_five_distinct_brands_have_domains(catalogue, industry):
-    brands = of(industry, catalogue.brands)
+def test_at_least_twenty_five_distinct_brands_have_domains(catalog, industry):
+    brands = of(industry, catalog.brands)
     assert len({fold(brand.name) for brand in brands}) == len(brands) >= 25
     assert [brand.name for brand in brands if not brand.domain] == []
 
 
 @each_industry
-def test_no_two_brands_claim_one_alias(catalogue, industry):
-    assert conflicts(roster(catalogue, industry)) == []
+def test_no_two_brands_claim_one_alias(catalog, industry):
+    assert conflicts(roster(catalog, industry)) == []
 
 
-def test_a_brand_is_the_same_in_every_industry(catalogue):
+def test_a_brand_is_the_same_in_every_industry(catalog):
     versions = defaultdict(set)
-    for brand in catalogue.brands:
+    for brand in catalog.brands:
         versions[fold(brand.name)].add((brand.name, brand.domain, brand.aliases, brand.exceptions))
     assert [name for name, found in versions.items() if len(found) > 1] == []
 
 
 @each_industry
-def test_every_name_and_alias_finds_its_own_brand_alone(catalogue, industry):
-    brands = roster(catalogue, industry)
+def test_every_name_and_alias_finds_its_own_brand_alone(catalog, industry):
+    brands = roster(catalog, industry)
     matcher = Matcher(brands)
     for brand in brands:
         for alias in brand.aliases:
@@ -108,8 +108,8 @@ def test_every_name_and_alias_finds_its_own_brand_alone(catalogue, industry):
             assert found == [brand.slug], alias.text
 
 
-def test_no_alias_is_a_spelling_that_the_name_already_matches(catalogue):
-    for brand in catalogue.brands:
+def test_no_alias_is_a_spelling_that_the_name_already_matches(catalog):
+    for brand in catalog.brands:
         matcher = Matcher([BrandRules(brand.name, (Alias(brand.name),))])
         for alias in brand.aliases:
             assert alias not in [match.text for match in matcher.mentions(alias)], brand.name
@@ -144,5 +144,5 @@ def test_no_alias_is_a_spelling_that_the_name_already_matches(catalogue):
         ("sneakers", "On Cloud 6, KEEN Jasper or Chuck Taylors", ["On Running", "Keen", "Converse"]),
     ],
 )
-def test_everyday_words_are_told_from_brands(catalogue, industry, answer, named):
-    assert [match.brand for match in Matcher(roster(catalogue, industry)).mentions(answer)] == named
+def test_everyday_words_are_told_from_brands(catalog, industry, answer, named):
+    assert [match.brand for match in Matcher(roster(catalog, industry)).mentions(answer)] == named

@@ -6,7 +6,7 @@ from simulator import world
 from simulator.server import Simulator
 from tests.production.installation import Installation, Scan
 
-COFFEE, MATTRESSES, *_ = world.catalogue_files()
+COFFEE, MATTRESSES, *_ = world.catalog_files()
 ASKS = 90
 
 

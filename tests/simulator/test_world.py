@@ -16,7 +16,7 @@ from tests.simulator.clients import PANEL, ask
 from verification.fetcher import Fetcher
 from verification.shopify import check_store
 
-CATALOGUE = {path.stem: tomllib.loads(path.read_text(encoding="utf-8")) for path in world.catalogue_files()}
+CATALOG = {path.stem: tomllib.loads(path.read_text(encoding="utf-8")) for path in world.catalog_files()}
 each_industry = pytest.mark.parametrize("industry", world.industries(), ids=lambda industry: industry.slug)
 
 
@@ -25,7 +25,7 @@ def rules(industry):
         BrandRules(
             b["name"], tuple(map(Alias, [b["name"], *b.get("aliases", [])])), tuple(b.get("except", []))
         )
-        for b in CATALOGUE[industry.slug]["brands"]
+        for b in CATALOG[industry.slug]["brands"]
     ]
 
 
@@ -43,8 +43,8 @@ def listed(industry, names):
 
 
 @each_industry
-def test_the_catalogue_is_a_full_simulated_industry_that_gives_no_truth_away(industry):
-    entry = CATALOGUE[industry.slug]
+def test_the_catalog_is_a_full_simulated_industry_that_gives_no_truth_away(industry):
+    entry = CATALOG[industry.slug]
     assert set(entry) == {"slug", "name", "description", "simulated", "questions", "brands"}
     assert entry["simulated"] is True
     assert len(industry.questions) == 30
@@ -71,7 +71,7 @@ def test_an_industry_has_every_verdict_and_a_long_tail(industry):
 
 
 @each_industry
-def test_brands_outside_the_catalogue_are_named_and_linked_from_their_first_week(industry):
+def test_brands_outside_the_catalog_are_named_and_linked_from_their_first_week(industry):
     unlisted = [brand for brand in industry.brands if not brand.listed]
     assert {KINDS[brand.store] for brand in unlisted} == {"shopify", "not_shopify"}
     assert any(brand.first_week for brand in unlisted)

@@ -18,7 +18,7 @@ def imported(teas):
     return [make_window(teas, {"chatgpt": TEXTS, "gemini": TEXTS}) for _ in range(2)]
 
 
-def test_a_scan_is_labelled_in_a_few_calls_and_its_report_is_stored(teas, reader, command, settings):
+def test_a_scan_is_labeled_in_a_few_calls_and_its_report_is_stored(teas, reader, command, settings):
     settings.FOLLOW_UPS = ["labels"]
     for _ in range(2):
         assert command("scan", "teas", "--assistants", "chatgpt,gemini", "--yes").code == 0
@@ -40,14 +40,14 @@ def test_a_scan_is_labelled_in_a_few_calls_and_its_report_is_stored(teas, reader
     assert {each["rate"] for each in report["assistants"]["gemini"]["repeat"].values()} == {1}
 
 
-def test_labelling_asks_first_changes_no_figure_and_is_paid_for_once(imported, reader, command):
+def test_labeling_asks_first_changes_no_figure_and_is_paid_for_once(imported, reader, command):
     before = [window_json(window) for window in imported]
     refused = command("label", "teas")
     assert (refused.code, "Estimated at $" in refused.err) == (1, True)
     assert command("label", "teas", "--dry-run").code == 0
     assert (reader.asked, Classifier.objects.count()) == ([], 0)
 
-    assert command("label", "teas", typed="y\n").out == "teas: 48 of 48 answers labelled.\n"
+    assert command("label", "teas", typed="y\n").out == "teas: 48 of 48 answers labeled.\n"
     assert not Label.objects.filter(use_case=None).exists()
     calls = len(reader.asked)
     assert command("label", "--all").code == 0
@@ -140,7 +140,7 @@ def test_without_a_key_the_command_says_so(command):
 def test_the_budget_stops_it_and_it_can_be_resumed(imported, reader, command):
     ran = command("label", "teas", "--budget", "0", "--yes")
     assert (ran.code, "A cap was reached" in ran.err, reader.asked) == (1, True, [])
-    assert command("label", "teas", "--yes").out == "teas: 48 of 48 answers labelled.\n"
+    assert command("label", "teas", "--yes").out == "teas: 48 of 48 answers labeled.\n"
 
 
 def test_the_retest_labels_a_tenth_again_and_keeps_the_first_labels(imported, teas, reader, command):

@@ -12,7 +12,7 @@ from index.errors import UserError
 from index.method.noise import TAIL, draw_questions
 from stability.analysis.instruments import retest
 from stability.analysis.records import LABELS, SHORTLIST, Place
-from stability.analysis.report import analyse
+from stability.analysis.report import analyze
 from stability.table import read_stability_table
 from tests.data import shared
 from tests.stability.waves import answer, simulated
@@ -21,7 +21,7 @@ TOP, ONE, GENERIC, CAUTIONED = LABELS
 
 
 def of(*answers):
-    return analyse(answers)["assistants"]["a"]
+    return analyze(answers)["assistants"]["a"]
 
 
 def rates(*answers):
@@ -30,7 +30,7 @@ def rates(*answers):
 
 @pytest.fixture(scope="module")
 def study():
-    return analyse(read_stability_table(shared("stability/mentions.csv")).answers)
+    return analyze(read_stability_table(shared("stability/mentions.csv")).answers)
 
 
 def test_the_published_rates_are_reproduced(study):
@@ -130,7 +130,7 @@ def test_assistants_are_compared_on_one_question_and_day():
         answer("AB", 1, assistant="b"),
         answer("AB", question="r", assistant="b"),
     ]
-    (pair,) = analyse([answer("AB"), *others])["agreement"]
+    (pair,) = analyze([answer("AB"), *others])["agreement"]
     assert (pair["pairs"], pair["named"]["rate"]) == (1, 0.5)
 
 
@@ -156,11 +156,11 @@ def test_the_baseline_and_its_interval_are_those_of_listing_every_pair():
 
 
 def test_overlap_between_industries_is_a_control():
-    apart = analyse([answer("AB", industry="x")], elsewhere=[answer("CD", 3, industry="y")])
-    mixed = analyse([answer("AB", industry="x"), answer("BC", industry="y")])
+    apart = analyze([answer("AB", industry="x")], elsewhere=[answer("CD", 3, industry="y")])
+    mixed = analyze([answer("AB", industry="x"), answer("BC", industry="y")])
     assert apart["industry_overlap"] == {"rate": 0, "passes": True}
     assert mixed["industry_overlap"] == {"rate": 0.5, "passes": False}
-    assert analyse([answer("AB")])["industry_overlap"] is None
+    assert analyze([answer("AB")])["industry_overlap"] is None
 
 
 def test_each_reported_model_has_its_own_rates():
@@ -184,12 +184,12 @@ def test_one_question_has_no_interval():
 
 def test_the_order_of_the_answers_changes_nothing():
     answers = simulated(1, questions=12, assistants="ab")
-    assert analyse(answers) == analyse(random.Random(0).sample(answers, len(answers)))
+    assert analyze(answers) == analyze(random.Random(0).sample(answers, len(answers)))
 
 
 def test_too_many_pairs_are_refused_before_they_are_made():
     with pytest.raises(UserError, match="2,001,000 pairs"):
-        analyse([answer("A")] * 2001)
+        analyze([answer("A")] * 2001)
 
 
 def plainly(answers, measure):
@@ -224,7 +224,7 @@ def any_answer(draw):
 @settings(derandomize=True, database=None, deadline=None, max_examples=60)
 @given(st.lists(any_answer(), min_size=1, max_size=7))
 def test_any_answers_give_the_rates_of_plain_set_arithmetic(answers):
-    report = json.loads(json.dumps(analyse(answers), allow_nan=False))
+    report = json.loads(json.dumps(analyze(answers), allow_nan=False))
     for measure in ("named", "shortlist", "top_choice", "first", "position"):
         found = report["assistants"]["a"]["repeat"][measure]
         assert (found and found["rate"]) == plainly(answers, measure)

@@ -5,7 +5,7 @@ import pytest
 
 from stability.analysis.bootstrap import Estimate
 from stability.analysis.records import Margins
-from stability.analysis.report import analyse
+from stability.analysis.report import analyze
 from stability.analysis.verdicts import Above, NoDrift, alone, holm
 from stability.report_text import drift_sentence
 from tests.stability.waves import WEEKLY, answer, drift_verdicts, simulated
@@ -17,7 +17,7 @@ def spread(low, high):
 
 
 def of(answers, **options):
-    return analyse(answers, **options)["assistants"]["a"]
+    return analyze(answers, **options)["assistants"]["a"]
 
 
 @pytest.mark.parametrize(
@@ -48,7 +48,7 @@ def test_a_change_that_only_the_narrow_interval_shows_is_inconclusive():
     assert test["low"] < 0 < test["high"]
 
 
-def test_a_change_towards_more_alike_is_put_in_doubt():
+def test_a_change_toward_more_alike_is_put_in_doubt():
     answers = [
         answer(brands, day, question=str(n))
         for n in range(10)

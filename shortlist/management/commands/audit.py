@@ -12,7 +12,7 @@ from audits.drivers import all_drivers
 from audits.models import Audit, Product, Run
 from audits.product_file import ProductFile, read_product
 from index.errors import UserError
-from index.text.phrases import counted
+from index.text.phrases import count_of
 from jobs.running import run
 from jobs.work import Work
 from scans.alerts import send_alerts
@@ -109,7 +109,7 @@ class Command(ShortlistCommand):
             )
             for e in data["by_agent"]
         ]
-        facts = f"{counted(len(data['runs']), 'run')}, {failed.count()} failed, cost {money.spent_on([audit.batch])}"
+        facts = f"{count_of(len(data['runs']), 'run')}, {failed.count()} failed, cost {money.spent_on([audit.batch])}"
         print(f"\n{findings_text.finding(data)}{' (Simulated.)' if audit.simulated else ''}\n")
         print(table([("Agent", "Picked", "Considered"), *rows], right=(1, 2)))
         print(f"\n{facts}\n{link}")

@@ -19,7 +19,7 @@ from shortlist.database import ensure_database
 from shortlist.management.base import ShortlistCommand
 
 GROUNDING = (
-    "Google’s terms appear to restrict storing, analysing and showing search-grounded results, which a scan does."
+    "Google’s terms appear to restrict storing, analyzing and showing search-grounded results, which a scan does."
     " Get legal advice or Google’s permission, or switch off its search or disable it in the admin."
 )
 
@@ -37,7 +37,7 @@ class Command(ShortlistCommand):
     def handle(self, *args: Any, **options: Any) -> None:
         findings = [_database(), *_broker()]
         if findings[0].level == "ok":
-            findings += [*_assistants(), *_catalogue(), *_staff()]
+            findings += [*_assistants(), *_catalog(), *_staff()]
         findings += _settings()
         for level, subject, text in findings:
             print(f"{level:<4}  {subject}: {text}")
@@ -106,7 +106,7 @@ def _assistant(assistant: Assistant) -> Finding:
     )
 
 
-def _catalogue() -> Iterator[Finding]:
+def _catalog() -> Iterator[Finding]:
     if not (total := Industry.objects.count()):
         yield Finding("note", "Industries", "none. Run `shortlist load --starter`.")
     else:

@@ -5,7 +5,7 @@ from django.conf import settings
 from django.core.management.base import CommandParser
 
 from index.files.answers import read_answers
-from index.text.phrases import counted
+from index.text.phrases import count_of
 from scans.ingest import ingest
 from shortlist.cli.terminal import progress, warn
 from shortlist.management.base import ShortlistCommand
@@ -26,6 +26,8 @@ class Command(ShortlistCommand):
         for warning in ingested.warnings:
             warn(warning)
         for window in ingested.published:
-            print(f"{settings.SITE_URL}{window.get_absolute_url()}  {counted(window.answer_count, 'answer')}")
+            print(
+                f"{settings.SITE_URL}{window.get_absolute_url()}  {count_of(window.answer_count, 'answer')}"
+            )
         known = f" {ingested.already_there} had been published before." if ingested.already_there else ""
-        print(f"Published {counted(len(ingested.published), 'window')}.{known}")
+        print(f"Published {count_of(len(ingested.published), 'window')}.{known}")

@@ -10,7 +10,7 @@ from django.db import transaction
 from index.brands.catalog_rules import get_industry
 from index.errors import UserError
 from index.models import Industry, Window
-from index.text.phrases import counted
+from index.text.phrases import count_of
 from scans.alerts import send_alerts
 from scans.calls import money
 from scans.models import Batch, Call
@@ -88,7 +88,7 @@ def _carry_out(orders: list[Order], budget: Decimal | None) -> bool:
             for batch in order.start(budget * order.cost.against_cap / total if budget and total else budget)
         ]
     batches = Batch.objects.filter(pk__in=started)
-    make_calls(batches, "Labelling")
+    make_calls(batches, "Labeling")
     reports.compute_due()
     send_alerts()
     failed = Call.objects.filter(batch__in=batches, state=Call.State.FAILED)
@@ -96,14 +96,14 @@ def _carry_out(orders: list[Order], budget: Decimal | None) -> bool:
         failed.filter(subject__classifier__in=[o.classifier.pk for o in orders]).values_list("detail")
     )
     for (cause,), times in causes.most_common(3):
-        warn(f"{counted(times, 'call')} failed. {cause}")
+        warn(f"{count_of(times, 'call')} failed. {cause}")
     if capped := batches.exclude(stopped_by="").exists():
-        warn("A cap was reached. What is labelled is kept: run the command again to go on.")
+        warn("A cap was reached. What is labeled is kept: run the command again to go on.")
     return not (causes or capped)
 
 
 def _show_result(order: Order) -> None:
     report = reports.current(order.subject)
-    print(f"{order.subject.slug}: {report['labelled']:,} of {counted(report['answers'], 'answer')} labelled.")
+    print(f"{order.subject.slug}: {report['labelled']:,} of {count_of(report['answers'], 'answer')} labeled.")
     for name, finding in report_text.controls(report)[1:] if order.retest else ():
         print(f"  {name}: {finding}")

@@ -9,13 +9,13 @@ from corrections.log import change_brands
 from corrections.models import Change
 from index.brands.loading import Loaded, load
 from index.errors import UserError
-from index.files.catalog import read_catalogue, starter_files
+from index.files.catalog import read_catalog, starter_files
 from index.models import Brand
-from index.text.phrases import counted
+from index.text.phrases import count_of
 from shortlist.cli.terminal import warn
 from shortlist.management.base import ShortlistCommand
 
-USUAL_REASON = "The publisher updated the catalogue from a file."
+USUAL_REASON = "The publisher updated the catalog from a file."
 LONGEST_REASON = Change._meta.get_field("reason").max_length or 0
 
 
@@ -24,7 +24,7 @@ class Command(ShortlistCommand):
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("files", nargs="*", type=Path, metavar="FILE")
-        parser.add_argument("--starter", action="store_true", help="the bundled, model-written catalogue")
+        parser.add_argument("--starter", action="store_true", help="the bundled, model-written catalog")
         parser.add_argument("--open", action="store_true", help="rank every brand, with no store check")
         parser.add_argument("--dry-run", action="store_true", help="say what would change, and write nothing")
         parser.add_argument(
@@ -33,26 +33,26 @@ class Command(ShortlistCommand):
 
     def handle(self, *args: Any, **options: Any) -> None:
         if options["starter"] and settings.SIMULATED:
-            raise UserError("The starter catalogue names real brands, which must not get simulated figures.")
+            raise UserError("The starter catalog names real brands, which must not get simulated figures.")
         paths = [*(starter_files() if options["starter"] else ()), *options["files"]]
         if not paths:
             raise UserError("Name the files to load, or give --starter.")
         reason = " ".join(options["reason"].split()) or USUAL_REASON
         if len(reason) > LONGEST_REASON:
             raise UserError(f"--reason is longer than {LONGEST_REASON} characters.")
-        catalogue = read_catalogue(paths)
+        catalog = read_catalog(paths)
         outcomes: list[Loaded] = []
         with transaction.atomic():
             logged = change_brands(
                 brands=Brand.objects.all(),
-                edit=lambda: outcomes.append(load(catalogue=catalogue, open=options["open"])),
+                edit=lambda: outcomes.append(load(catalog=catalog, open=options["open"])),
                 reason=reason,
             )
             transaction.set_rollback(options["dry_run"])
         (loaded,) = outcomes
         for warning in loaded.warnings:
             warn(warning)
-        print(f"Read {counted(len(loaded.industries), 'industry')}.")
+        print(f"Read {count_of(len(loaded.industries), 'industry')}.")
         for change, number in (+loaded.changes).items():
             print(f"  {change.capitalize()}: {number}")
         if logged:

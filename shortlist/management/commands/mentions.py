@@ -6,7 +6,7 @@ from django.core.management.base import CommandParser
 
 from index.errors import UserError
 from index.files.answers import read_answers
-from index.files.catalog import read_catalogue
+from index.files.catalog import read_catalog
 from index.files.problems import Problems, shown
 from index.files.records import BrandRow, with_domains
 from index.method.matching import Alias, BrandRules, Matcher, conflicts
@@ -24,13 +24,13 @@ class Command(ShortlistCommand):
         parser.add_argument("answers", type=Path, metavar="ANSWERS", help="JSON Lines with industry and text")
 
     def handle(self, *args: Any, **options: Any) -> None:
-        catalogue = read_catalogue([options["brands"]])
-        if not catalogue.brands:
+        catalog = read_catalog([options["brands"]])
+        if not catalog.brands:
             raise UserError(f"{options['brands']} holds no brands. It needs the columns industry and name.")
         answers = read_answers(options["answers"], required=("industry", "text"))
         with Problems() as problems:
-            matchers = _matchers(catalogue.brands, problems)
-            for row in catalogue.industries:
+            matchers = _matchers(catalog.brands, problems)
+            for row in catalog.industries:
                 if row.slug and slug_of(row.slug) in matchers:
                     matchers[slug_of(row.name)] = matchers[slug_of(row.slug)]
             for industry, where in {answer.industry: answer.where for answer in reversed(answers)}.items():

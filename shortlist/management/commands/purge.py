@@ -10,7 +10,7 @@ from audits import purging as audit_purging
 from audits.models import Audit
 from index.errors import UserError
 from index.models import Assistant, Window
-from index.text.phrases import counted
+from index.text.phrases import count_of
 from index.windows import purging
 from scans.models import Attempt
 from shortlist.cli.terminal import ask, say, warn
@@ -45,14 +45,14 @@ class Command(ShortlistCommand):
         runs = audit_purging.purgeable(assistant=assistant, before=before).count()
         for audit in Audit.objects.running().filter(runs__assistant=assistant).distinct():
             warn(f"{audit} is unfinished and keeps its text. Purge again when it has ended.")
-        transcripts = f", and {counted(runs, 'transcript')} of audits" if runs else ""
+        transcripts = f", and {count_of(runs, 'transcript')} of audits" if runs else ""
         if not answers and not runs and not attempts.exists():
             print(f"{assistant} has nothing to purge.")
             return
         if not options["yes"]:
             say(
-                f"This erases the text, sources and raw replies of {counted(answers, 'answer')} and"
-                f" {counted(attempts.count(), 'other attempt')} of {assistant}{transcripts}. It cannot be undone."
+                f"This erases the text, sources and raw replies of {count_of(answers, 'answer')} and"
+                f" {count_of(attempts.count(), 'other attempt')} of {assistant}{transcripts}. It cannot be undone."
             )
             if (ask("Go ahead? [y/N]") or "").lower() not in ("y", "yes"):
                 raise UserError("Not confirmed, so nothing was erased. Add --yes to go ahead unasked.")
@@ -61,7 +61,7 @@ class Command(ShortlistCommand):
             others = attempts.update(raw=None)
             audit_purging.purge(assistant=assistant, before=before)
         print(
-            f"Purged {counted(answers, 'answer')} and {counted(others, 'other attempt')} of {assistant}{transcripts}."
+            f"Purged {count_of(answers, 'answer')} and {count_of(others, 'other attempt')} of {assistant}{transcripts}."
         )
 
 

@@ -9,7 +9,7 @@ from django.db import transaction
 from index.brands.catalog_rules import get_industry
 from index.errors import UserError
 from index.models import Assistant, Industry, Window
-from index.text.phrases import counted
+from index.text.phrases import count_of
 from scans import windows
 from scans.alerts import send_alerts
 from scans.calls import money
@@ -99,7 +99,7 @@ class Command(ShortlistCommand):
         total, budget = sum((plan.cost for plan in plans), money.Spend()), options["budget"]
         rows = [("Industry", "Window", "Assistants", "Asks", "Estimate"), *(plan.row() for plan in plans)]
         estimate = (
-            f"{table(rows, right=(3, 4))}\n{counted(sum(plan.asks for plan in plans), 'ask')}, estimated at {total}."
+            f"{table(rows, right=(3, 4))}\n{count_of(sum(plan.asks for plan in plans), 'ask')}, estimated at {total}."
             f" {money.in_dollars(money.left_this_month())} is left under this month’s cap."
         )
         (print if options["dry_run"] else say)(estimate)

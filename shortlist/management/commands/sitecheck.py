@@ -58,9 +58,9 @@ class Command(ShortlistCommand):
 
 def _as_text(report: "SiteReport") -> str:
     simulated = " (simulated)" if settings.SIMULATED else ""
-    skipped = len(report.checks) - report.counted
+    skipped = len(report.checks) - report.checks_run
     lines = [
-        f"{report.domain}{simulated}: {report.passed} of {report.counted} checks passed, {skipped} skipped.",
+        f"{report.domain}{simulated}: {report.passed} of {report.checks_run} checks passed, {skipped} skipped.",
         f"Kind: {report.kind or 'not known'}. {report.kind_evidence}".rstrip(),
         "",
     ]

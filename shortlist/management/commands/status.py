@@ -6,7 +6,7 @@ from typing import Any
 from django.core.management.base import CommandParser
 
 from index.errors import UserError
-from index.text.phrases import counted
+from index.text.phrases import count_of
 from index.windows.exports import to_json
 from scans import heartbeats
 from scans.calls import money
@@ -59,7 +59,7 @@ def _lines(status: Status, broker: str) -> Iterator[str]:
     for assistant in status.paused:
         yield f"{assistant.name} is paused: {assistant.paused}"
     if alerts := status.unsent_alerts:
-        yield f"{counted(len(alerts), 'alert')} not mailed:"
+        yield f"{count_of(len(alerts), 'alert')} not mailed:"
         yield from (f"  {_time(each.created_at)}  {each.subject}" for each in alerts[:SHOWN_ALERTS])
 
     rows = [
@@ -74,7 +74,7 @@ def _lines(status: Status, broker: str) -> Iterator[str]:
     yield ""
     yield table([("Industry", "Latest", "Next scan", ""), *rows]) if rows else "No industry is loaded."
     for each in status.windows:
-        progress = f"{each.answered} of {counted(each.asks, 'ask')} answered, {each.failed} failed"
+        progress = f"{each.answered} of {count_of(each.asks, 'ask')} answered, {each.failed} failed"
         yield f"\n{each.window} is {each.state}: {progress}, cost {each.cost}"
         yield from (f"  {reason}" for reason in each.why)
 

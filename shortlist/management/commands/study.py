@@ -5,7 +5,7 @@ from typing import Any
 from django.core.management.base import CommandParser
 
 from index.errors import UserError
-from index.text.phrases import counted
+from index.text.phrases import count_of
 from index.windows.exports import to_json
 from shortlist.cli.stability_text import format_report
 from shortlist.cli.terminal import confirm_spending, say, table, warn
@@ -60,7 +60,7 @@ def _freeze(options: dict[str, Any]) -> None:
         ("Margin, band", f"{draft.margins.margin:g}, ±{draft.margins.band:g}"),
     ]
     (print if options["dry_run"] else say)(
-        f"{table(rows)}\n{counted(asks, 'ask')} with their labels, estimated at {proposal.cost(len(draft.waves))}."
+        f"{table(rows)}\n{count_of(asks, 'ask')} with their labels, estimated at {proposal.cost(len(draft.waves))}."
         " Once the plan is frozen, the schedule spends that without asking again."
     )
     for warning in proposal.warnings():
@@ -124,10 +124,10 @@ def _export(study: Study, options: dict[str, Any]) -> None:
 
 def _deviate(study: Study, options: dict[str, Any]) -> None:
     deviations.note(study=study, text=options["text"])
-    print(f"The log of {study.slug} now has {counted(study.deviations.count(), 'entry')}.")
+    print(f"The log of {study.slug} now has {count_of(study.deviations.count(), 'entry')}.")
 
 
 def _stop(study: Study, options: dict[str, Any]) -> None:
     print(
-        f"Called off {counted(studies.stop(study=study, reason=options['reason']), 'wave')} of {study.slug}."
+        f"Called off {count_of(studies.stop(study=study, reason=options['reason']), 'wave')} of {study.slug}."
     )

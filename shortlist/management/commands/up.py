@@ -14,7 +14,7 @@ from django.db import connection
 from index.brands.catalog_rules import get_industry
 from index.brands.loading import load
 from index.errors import UserError
-from index.files.catalog import read_catalogue, starter_files
+from index.files.catalog import read_catalog, starter_files
 from index.models import Industry, Window
 from jobs.running import run, wind_down
 from jobs.work import all_work
@@ -60,9 +60,9 @@ class Command(ShortlistCommand):
         local = web.default_site_url(options["port"])
 
         if is_new and askable():
-            load(catalogue=read_catalogue(starter_files()))
+            load(catalog=read_catalog(starter_files()))
             say(
-                "Loaded the starter catalogue. Its questions and brands are model-written: edit them in the admin."
+                "Loaded the starter catalog. Its questions and brands are model-written: edit them in the admin."
             )
         chosen = [get_industry(text) for text in options["industries"] or ()]
         if not chosen and askable() and not Window.objects.exists() and not _any_scheduled():

@@ -8,7 +8,7 @@ from django.core.management.base import CommandParser
 from index.errors import UserError
 from index.method import verify
 from index.method.matching import MATCHER_VERSION
-from index.text.phrases import counted
+from index.text.phrases import count_of
 from shortlist.management.base import ShortlistCommand
 
 
@@ -32,12 +32,12 @@ class Command(ShortlistCommand):
         for line in (*report.differences, *_limits(report)):
             print(line)
         if report.differences:
-            raise UserError(f"{window} does not verify: {counted(len(report.differences), 'difference')}.")
+            raise UserError(f"{window} does not verify: {count_of(len(report.differences), 'difference')}.")
         answers = len(bundle.answer_records)
         matched = 0 if report.matcher_lag else answers - len(report.withheld)
         print(
-            f"Verified {window}: every figure follows from its {counted(len(bundle.mentions), 'mention')},"
-            f" and {matched} of {counted(answers, 'answer')} were matched again."
+            f"Verified {window}: every figure follows from its {count_of(len(bundle.mentions), 'mention')},"
+            f" and {matched} of {count_of(answers, 'answer')} were matched again."
         )
         print(f"SHA-256 {bundle.sha256}")
 
@@ -54,7 +54,7 @@ def _limits(report: verify.Report) -> list[str]:
     for number, assistant in report.withheld:
         numbers[assistant].append(number)
     lines += [
-        f"Not matched again: {counted(len(own), 'answer')} of {assistant}, whose text is withheld or purged"
+        f"Not matched again: {count_of(len(own), 'answer')} of {assistant}, whose text is withheld or purged"
         f" (question{'s' * (len(own) > 1)} {_spans(own)}). The stored mentions were used."
         for assistant, own in numbers.items()
     ]

@@ -79,7 +79,7 @@ class AuditRequestForm(forms.ModelForm[AuditRequest]):
         label="Competitors (optional)",
         help_text=f"Up to {MOST_COMPETITORS}, one a line: a name, a comma and its website.",
     )
-    email = forms.EmailField(label="Your e-mail address", max_length=254, help_text="Only our staff see it.")
+    email = forms.EmailField(label="Your email address", max_length=254, help_text="Only our staff see it.")
     # People never see this field, so only a program fills it in.
     fax = forms.CharField(required=False, widget=forms.TextInput({"autocomplete": "off"}))
 

@@ -8,7 +8,7 @@ from audits.figures import Data
 from audits.models import Audit, Mode, Run
 from audits.rates import SMALL_BELOW
 from shortlist.site.audits.privacy import private
-from shortlist.site.page import Missing, Page, show
+from shortlist.site.page import Missing, PageMeta, show
 
 FILES = {
     "json": (exports.audit_json, "application/json"),
@@ -51,7 +51,9 @@ def download(request: HttpRequest, token: str, suffix: str) -> HttpResponse:
 def report_page(request: HttpRequest, audit: Audit, *, for_staff: bool) -> HttpResponse:
     title = f"Audit of {audit.subject.product.name}"
     # Link previews show the description, so it gives no result away.
-    page = Page(title, "Whether AI assistants pick this product, and what to fix.", simulated=audit.simulated)
+    page = PageMeta(
+        title, "Whether AI assistants pick this product, and what to fix.", simulated=audit.simulated
+    )
     if audit.status != Audit.Status.FINISHED:
         ended = audit.runs.exclude(status=Run.Status.RUNNING).count()
         return show(

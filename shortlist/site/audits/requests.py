@@ -10,10 +10,10 @@ from audits.models import Audit, AuditRequest
 from shortlist.site import ratelimit
 from shortlist.site.audits.forms import AuditRequestForm
 from shortlist.site.audits.privacy import private
-from shortlist.site.page import Missing, Page, show
+from shortlist.site.page import Missing, PageMeta, show
 
 AN_HOUR = 3  # requests from one visitor
-PAGE = Page(
+PAGE = PageMeta(
     "Audits", "Find out whether AI assistants pick your product, why not, and what to fix.", "/audits/"
 )
 
@@ -24,7 +24,7 @@ def ask(request: HttpRequest) -> HttpResponse:
     form, status = AuditRequestForm(request.POST if request.method == "POST" else None), 200
     if form.is_valid():
         if form.cleaned_data["fax"]:
-            return show(request, "audits/asked.html", Page("Your request", ""))
+            return show(request, "audits/asked.html", PageMeta("Your request", ""))
         if ratelimit.allow(request, form="audit", limit=AN_HOUR):
             approvals.receive(request=form.instance)
             return redirect(form.instance)
@@ -42,4 +42,4 @@ def asked(request: HttpRequest, token: str) -> HttpResponse:
     if not (sent := AuditRequest.objects.filter(token=token).select_related("audit").first()):
         raise Missing("No request has this address.")
     path = sent.audit.path if sent.audit and sent.audit.token == sent.audit_token else ""
-    return show(request, "audits/asked.html", Page("Your request", ""), sent=sent, report_path=path)
+    return show(request, "audits/asked.html", PageMeta("Your request", ""), sent=sent, report_path=path)

@@ -9,7 +9,7 @@ from shortlist.site.brands.history import score_chart
 from shortlist.site.brands.views import CHART_WINDOWS, find_brand
 from shortlist.site.evidence.answer_grid import Evidence
 from shortlist.site.links import with_query
-from shortlist.site.page import BadParameter, Page, checked, choice, published_in, show
+from shortlist.site.page import BadParameter, PageMeta, checked, choice, published_in, show
 from shortlist.site.rankings.table import rows_of
 from shortlist.site.search import standings_now
 from shortlist.site.window_labels import caveats, movement_notices
@@ -37,7 +37,7 @@ def compare(request: HttpRequest) -> HttpResponse:
     shared = {industry.slug: industry for industry, found in results.items() if len(found) == len(brands)}
     industry = shared.get(choice(request, "industry", shared) or next(iter(shared), ""))
     names = listed([brand.name for brand in brands])
-    page = Page(
+    page = PageMeta(
         f"{names} compared",
         f"How often AI assistants name {names}, question by question.",
         with_query("/compare/", brands=",".join(sorted(brand.slug for brand in brands))),

@@ -12,7 +12,7 @@ from shortlist.site.brands.standing import standings
 from shortlist.site.charts import line_chart
 from shortlist.site.evidence.answer_grid import Evidence, cited
 from shortlist.site.links import with_query
-from shortlist.site.page import Missing, Page, absolute, choice, published_in, show
+from shortlist.site.page import Missing, PageMeta, absolute, choice, published_in, show
 from shortlist.site.window_labels import caveats, dated, movement_notices
 from verification.stores import standing_checks
 
@@ -43,7 +43,7 @@ def brand(request: HttpRequest, slug: str) -> HttpResponse:
 
     context = _in_industry(brand, history[chosen]) if chosen else {}
     data = {"@type": "Brand", "name": brand.name, "url": absolute(brand.get_absolute_url())}
-    page = Page(
+    page = PageMeta(
         f"{brand.name}: how often AI assistants name it",
         _description(brand, context.get("result")),
         brand.get_absolute_url(),

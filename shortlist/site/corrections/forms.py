@@ -44,7 +44,7 @@ class ReportForm(forms.ModelForm[Correction]):
         help_text="How can we check it? The address of an answer or a page helps.",
     )
     email = forms.EmailField(
-        label="Your e-mail address",
+        label="Your email address",
         max_length=254,
         required=False,
         widget=forms.EmailInput({"autocomplete": "email"}),

@@ -9,7 +9,7 @@ from corrections.models import Change
 from index.models import Brand
 from shortlist.site import ratelimit
 from shortlist.site.corrections.forms import ReportForm
-from shortlist.site.page import Page, parameter, show
+from shortlist.site.page import PageMeta, parameter, show
 
 REPORTS_AN_HOUR = 5
 ENTRIES_A_PAGE = 25
@@ -40,7 +40,7 @@ def corrections(request: HttpRequest) -> HttpResponse:
 
     changes = Change.objects.select_related("brand").prefetch_related("industries")
     listed = Paginator(changes, ENTRIES_A_PAGE).get_page(parameter(request, "page"))
-    page = Page("Corrections", DESCRIPTION, "/corrections/")
+    page = PageMeta("Corrections", DESCRIPTION, "/corrections/")
     response = show(
         request, "corrections/page.html", page, form=form, listed=listed, entries=log.entries(list(listed))
     )
@@ -50,4 +50,4 @@ def corrections(request: HttpRequest) -> HttpResponse:
 
 @require_safe
 def sent(request: HttpRequest) -> HttpResponse:
-    return show(request, "corrections/sent.html", Page("Thank you", DESCRIPTION))
+    return show(request, "corrections/sent.html", PageMeta("Thank you", DESCRIPTION))

@@ -9,7 +9,7 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
 
 from index.models import Brand, Result, Window
-from index.text.phrases import counted
+from index.text.phrases import count_of
 from shortlist.site.data import image_style
 from shortlist.site.data.base import PLAIN, open_data, xml
 from shortlist.site.window_labels import dated
@@ -36,7 +36,7 @@ def badge(request: HttpRequest, slug: str) -> HttpResponse:
         standing = f"No. {result.rank}"
     site_name = image_style.shorten(image_style.one_line(settings.SITE_NAME), image_style.SANS, 11, 130)
     source = f"{site_name} · {dated(window)}"
-    named = f"Named in {result.mentions} of {counted(window.answer_count, 'AI answer')}"
+    named = f"Named in {result.mentions} of {count_of(window.answer_count, 'AI answer')}"
     lines = {
         "name": _fitted(name, image_style.BOLD, 17),
         "standing": _fitted(f"{standing} in {industry}", image_style.BOLD, 12),

@@ -48,7 +48,7 @@ def open_data(view: View) -> View:
     return wrapped
 
 
-def licence_line() -> str:
+def license_line() -> str:
     return (
         f"The figures are under {settings.DATA_LICENCE} ({settings.DATA_LICENCE_URL})."
         " That does not cover the assistants’ own text."

@@ -12,7 +12,7 @@ from django.template.loader import render_to_string
 from index.method.verify_format import FORMAT
 from index.models import Brand, QuestionSetItem, RosterEntry, Window
 from index.windows.exports import to_json
-from shortlist.site.data.base import JSON, PLAIN, SIMULATED, TAGLINE, licence_line, notable, open_data, xml
+from shortlist.site.data.base import JSON, PLAIN, SIMULATED, TAGLINE, license_line, notable, open_data, xml
 from shortlist.site.data.files import KINDS
 from shortlist.site.page import absolute
 from shortlist.site.rankings.table import headline
@@ -50,7 +50,7 @@ def industries(request: HttpRequest) -> HttpResponse:
         "format": FORMAT,
         "site": settings.SITE_NAME,
         "publisher": settings.PUBLISHER or None,
-        "licence": {"name": settings.DATA_LICENCE, "url": settings.DATA_LICENCE_URL, "note": licence_line()},
+        "licence": {"name": settings.DATA_LICENCE, "url": settings.DATA_LICENCE_URL, "note": license_line()},
         "industries": found,
     }
     return HttpResponse(to_json(data), JSON)
@@ -80,7 +80,7 @@ def llms(request: HttpRequest) -> HttpResponse:
         "site": settings.SITE_URL,
         "simulated": SIMULATED if settings.SIMULATED else "",
         "disclosure": _inert(settings.DISCLOSURE),
-        "licence": licence_line(),
+        "licence": license_line(),
         "industries": [
             {
                 "name": _inert(window.industry.name),

@@ -9,7 +9,7 @@ from django.shortcuts import get_object_or_404
 
 from index.models import Industry, Result, Window
 from index.text.phrases import listed
-from shortlist.site.data.base import SIMULATED, TAGLINE, licence_line, notable, open_data, xml
+from shortlist.site.data.base import SIMULATED, TAGLINE, license_line, notable, open_data, xml
 from shortlist.site.page import absolute
 from shortlist.site.rankings.table import headline
 from shortlist.site.window_labels import dated
@@ -32,7 +32,7 @@ def feed(request: HttpRequest, industry: str = "") -> HttpResponse:
         "page": absolute(own.get_absolute_url() if own else "/"),
         "updated": windows[0].published_at if windows else NEVER,
         "author": settings.PUBLISHER or settings.SITE_NAME,
-        "rights": licence_line(),
+        "rights": license_line(),
         "entries": [
             {
                 "title": f"{window.industry.name}, {dated(window)}{' (simulated)' * window.simulated}",

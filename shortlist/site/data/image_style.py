@@ -1,4 +1,4 @@
-"""The site's colours and kinds of type, for pictures, which cannot read its style sheet."""
+"""The site's colors and kinds of type, for pictures, which cannot read its style sheet."""
 
 from functools import cache
 from pathlib import Path

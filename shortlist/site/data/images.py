@@ -8,7 +8,7 @@ from django.http import HttpRequest, HttpResponse
 from PIL import Image, ImageDraw, PngImagePlugin
 
 from index.models import Result, Window
-from index.text.phrases import counted
+from index.text.phrases import count_of
 from shortlist.site.data import image_style
 from shortlist.site.data.base import SIMULATED, TAGLINE, open_data
 from shortlist.site.data.image_style import BOLD, SANS, SERIF
@@ -50,14 +50,14 @@ class Card:
         words: str,
         face: str,
         size: int,
-        colour: str = image_style.INK,
+        color: str = image_style.INK,
         *,
         width: int = RIGHT - LEFT,
         right: bool = False,
     ) -> None:
         face = face if image_style.can_draw(words, face) else BOLD
         words = image_style.shorten(words, face, size, width)
-        self.draw.text((x, y), words, colour, image_style.font(face, size), anchor="rs" if right else "ls")
+        self.draw.text((x, y), words, color, image_style.font(face, size), anchor="rs" if right else "ls")
 
     def response(self, title: str) -> HttpResponse:
         about, output = PngImagePlugin.PngInfo(), io.BytesIO()
@@ -86,7 +86,7 @@ def window_image(request: HttpRequest, industry: str, key: str) -> HttpResponse:
         (size for size in (60, 52) if image_style.font(SERIF, size).getlength(name) <= RIGHT - LEFT), 44
     )
     card.text(LEFT, 168, name, SERIF, size)
-    answers = counted(window.answer_count, "answer")
+    answers = count_of(window.answer_count, "answer")
     brands = "brands" if window.open else "Shopify brands"
     card.text(
         LEFT, 216, f"The {brands} that AI assistants named most, in {answers}", SANS, 27, image_style.QUIET
@@ -123,7 +123,7 @@ def site_image(request: HttpRequest) -> HttpResponse:
     current = Window.objects.current()
     latest, count = current.newest_first().first(), current.count()
     card = Card(
-        corner=f"{counted(count, 'industry', 'industries')} · {dated(latest)}" if latest else "",
+        corner=f"{count_of(count, 'industry', 'industries')} · {dated(latest)}" if latest else "",
         footer="Public questions. Open data. Nothing can be bought.",
         simulated=settings.SIMULATED,
     )

@@ -2,7 +2,7 @@ from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.views.decorators.http import require_safe
 
-from index.text.phrases import counted, listed
+from index.text.phrases import count_of, listed
 from shortlist.site.evidence.answer_grid import Ask, Evidence
 from shortlist.site.evidence.questions import one_question
 from shortlist.site.links import answers_url
@@ -43,7 +43,7 @@ def answers(request: HttpRequest, slug: str, key: str = "latest") -> HttpRespons
     shown = pages.page(choice(request, "page", [str(number) for number in pages.page_range]) or 1)
 
     by = f" by {panel[filters['assistant']].name}" if filters["assistant"] else ""
-    headline = counted(len(among), "answer") + by + (" to one question" if filters["question"] else "")
+    headline = count_of(len(among), "answer") + by + (" to one question" if filters["question"] else "")
     ending = "s" if len(found) == 1 else ""
     conditions = [
         brand and f"name{ending} {evidence.roster[brand].name}",

@@ -2,7 +2,7 @@ from django.http import HttpRequest, HttpResponse
 from django.views.decorators.http import require_safe
 
 from index.models import Window
-from index.text.phrases import counted, listed
+from index.text.phrases import count_of, listed
 from shortlist.site.evidence.answer_grid import Asked, Evidence
 from shortlist.site.page import Missing, public_window, show, window_context, window_page
 
@@ -21,7 +21,7 @@ def questions(request: HttpRequest, slug: str, key: str = "latest") -> HttpRespo
     page = window_page(
         window,
         f"{window.industry.name}: the questions",
-        f"{counted(len(asked), 'shopping question')}, and the brands that AI assistants named for each.",
+        f"{count_of(len(asked), 'shopping question')}, and the brands that AI assistants named for each.",
         f"{(window.industry if key == 'latest' else window).get_absolute_url()}questions/",
     )
     return show(

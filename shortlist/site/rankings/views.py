@@ -11,13 +11,13 @@ from django.views.decorators.http import require_safe
 
 from index.method.names import fold
 from index.models import Brand, Industry, Listing, PanelMember, Result, Verdict, Window
-from index.text.phrases import counted, listed
+from index.text.phrases import count_of, listed
 from shortlist.site.brands.history import score_chart
 from shortlist.site.links import with_query
 from shortlist.site.page import (
     BadParameter,
     Missing,
-    Page,
+    PageMeta,
     absolute,
     choice,
     parameter,
@@ -49,7 +49,7 @@ def latest_ranking(request: HttpRequest, slug: str) -> HttpResponse:
         window = public_window(slug, "latest")
     except Missing:
         industry = get_object_or_404(Industry, slug=slug)
-        page = Page(industry.name, f"{industry.name} has no ranking yet.", simulated=industry.simulated)
+        page = PageMeta(industry.name, f"{industry.name} has no ranking yet.", simulated=industry.simulated)
         return show(request, "unranked.html", page, industry=industry)
     return _ranking(request, window, window.industry.get_absolute_url())
 
@@ -85,7 +85,7 @@ def _ranking(request: HttpRequest, window: Window, path: str) -> HttpResponse:
     asked = listed([each.name for each in panel if each.answer_count])
     description = (
         f"{headline}. How often {asked} named each brand in answers to"
-        f" {counted(context['question_count'], 'shopping question')} on {dated(window)}."
+        f" {count_of(context['question_count'], 'shopping question')} on {dated(window)}."
     )
     title = f"{window.industry.name}: the brands that AI assistants name"
     return show(

@@ -5,7 +5,7 @@ from django.views.decorators.http import require_safe
 
 from index.windows.exports import to_json
 from shortlist.site.data.base import JSON, open_data
-from shortlist.site.page import Missing, Page, public_window, show
+from shortlist.site.page import Missing, PageMeta, public_window, show
 from shortlist.site.stability.findings import findings
 from stability import report_text, reports, studies
 from stability.models import Study
@@ -15,7 +15,7 @@ from stability.models import Study
 def industry(request: HttpRequest, slug: str) -> HttpResponse:
     latest = public_window(slug, "latest")
     report = reports.stored(latest.industry)
-    page = Page(
+    page = PageMeta(
         f"{latest.industry.name}: how stable are the answers?",
         " ".join(map(report_text.headline, report["assistants"].values()))
         if report
@@ -54,7 +54,7 @@ def _study(request: HttpRequest, slug: str) -> Study:
 def study(request: HttpRequest, slug: str) -> HttpResponse:
     found = _study(request, slug)
     report, about = reports.stored(found), studies.about(found)
-    page = Page(
+    page = PageMeta(
         found.name,
         found.plan["description"] or "A planned study of how far AI assistants repeat themselves.",
         found.get_absolute_url() if found.public else "",

@@ -10,14 +10,14 @@ from django.utils.html import format_html
 from django.utils.safestring import SafeString, mark_safe
 
 from index.models import Result, Window
-from index.text.phrases import counted
+from index.text.phrases import count_of
 from shortlist.site import charts, links, window_labels
 
 register = template.Library()
 register.simple_tag(charts.bar)
 register.simple_tag(links.answers_url)
 register.filter(links.web_address)
-register.filter(counted)
+register.filter(count_of)
 register.filter(window_labels.dated)
 register.filter(ordinal)
 
@@ -54,7 +54,7 @@ def span(interval: list[float]) -> str:
 
 @register.simple_tag
 def movement(result: Result) -> SafeString:
-    """The change of rank. It is grey unless the score really moved the same way."""
+    """The change of rank. It is gray unless the score really moved the same way."""
     places = result.movement
     if places is None:
         shown, spoken = ("New", "Newly ranked") if result.rank else ("–", "Not ranked")

@@ -12,7 +12,7 @@ from corrections.log import change_brands
 from index.brands import editing, mention_previews, review_queues
 from index.errors import UserError
 from index.models import Brand
-from index.text.phrases import counted
+from index.text.phrases import count_of
 from shortlist.site.fields import PhraseField
 from shortlist.staff.base import page
 from shortlist.staff.catalog.previews import BrandChoice
@@ -48,7 +48,7 @@ def _except(brand: Brand, phrase: str) -> str:
         edit=lambda: editing.add_exception(brand=brand, text=phrase),
         reason="These are ordinary words, and not about the brand.",
     )
-    lost = counted(sum(preview.lost for preview in mention_previews.preview(edits)), "mention")
+    lost = count_of(sum(preview.lost for preview in mention_previews.preview(edits)), "mention")
     return f"“{phrase}” is an exception of {brand} from the next window. In the latest answers, it would cost {lost}."
 
 

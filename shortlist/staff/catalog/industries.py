@@ -67,7 +67,7 @@ class IndustryAdmin(Recorded, ActionButtons[Industry], CheckedAdmin[Industry]):
     def get_urls(self) -> list[URLPattern]:
         view = self.admin_site.admin_view
         return [
-            path("upload/", view(lambda request: uploads.upload(self, request)), name="upload_catalogue"),
+            path("upload/", view(lambda request: uploads.upload(self, request)), name="upload_catalog"),
             path("barren/", view(self.barren_questions), name="barren_questions"),
             *super().get_urls(),
         ]

@@ -1,4 +1,4 @@
-"""Loading a catalogue file, after a preview."""
+"""Loading a catalog file, after a preview."""
 
 import base64
 import tempfile
@@ -15,7 +15,7 @@ from django.urls import reverse
 from corrections.log import change_brands
 from index.brands.loading import Loaded, load
 from index.errors import UserError
-from index.files.catalog import read_catalogue
+from index.files.catalog import read_catalog
 from index.files.source import MEGABYTE
 from index.models import Brand
 from shortlist.staff.base import page
@@ -53,7 +53,7 @@ def upload(model_admin: admin.ModelAdmin[Any], request: HttpRequest) -> HttpResp
         model_admin,
         request,
         "admin/confirm.html",
-        title="Upload a catalogue file",
+        title="Upload a catalog file",
         lines=[
             "Brands, aliases and exceptions are only added. An industry’s questions are replaced by the file’s."
         ],
@@ -84,11 +84,11 @@ def _load(
         path = Path(folder, "upload.toml" if name.lower().endswith(".toml") else "upload")
         path.write_bytes(content)
         try:
-            catalogue = read_catalogue([path])
+            catalog = read_catalog([path])
             tried = asking.attempt(
                 lambda reason: change_brands(
                     brands=Brand.objects.all(),
-                    edit=lambda: outcomes.append(load(catalogue=catalogue)),
+                    edit=lambda: outcomes.append(load(catalog=catalog)),
                     reason=reason,
                 ),
                 ask_always=True,
@@ -97,7 +97,7 @@ def _load(
             raise UserError(str(error).replace(str(path), name)) from None
     (loaded,) = outcomes
     counts = [f"{change.capitalize()}: {number}." for change, number in (+loaded.changes).items()]
-    summary = " ".join(counts) or "The catalogue already has all of it."
+    summary = " ".join(counts) or "The catalog already has all of it."
     if tried.saved:
         messages.success(request, f"Loaded {name}. {summary}")
         return HttpResponseRedirect(reverse("admin:index_industry_changelist"))

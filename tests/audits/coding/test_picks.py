@@ -1,4 +1,4 @@
-"""Changes written and labelled by a model (model-labelled). Every product in them is invented."""
+"""Changes written and labeled by a model (model-labelled). Every product in them is invented."""
 
 import json
 
@@ -166,7 +166,7 @@ def read(change, statement=SILENT):
 
 
 @pytest.mark.parametrize("case", CASES)
-def test_the_change_is_read_as_labelled(case):
+def test_the_change_is_read_as_labeled(case):
     change, statement, label = CASES[case]
     pick = read(change, statement)
     assert (pick.product if pick.outcome == "product" else pick.outcome) == label

@@ -44,7 +44,7 @@ def test_docs(expect, pages, result, evidence):
         "weak",
         "/install",
     ),
-    ({"/": home('<script src="/app.js"></script><code>colour: red</code>')}, "fail", "No script tag"),
+    ({"/": home('<script src="/app.js"></script><code>color: red</code>')}, "fail", "No script tag"),
     ({"/": home(link("/signup", "Get started")), "/signup": html("Join")}, "fail", "No script tag"),
     ({"/docs": DOWN}, "skipped", "HTTP 503"),
 )

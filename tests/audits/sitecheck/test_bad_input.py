@@ -166,7 +166,7 @@ def test_text_from_a_site_cannot_steer_a_terminal(checks):
 @pytest.mark.parametrize("domain", ["", "not a domain", "fernly.example:8080"])
 def test_a_malformed_domain_skips_everything_and_fetches_nothing(report, web, domain):
     found = report(domain=domain)
-    assert (len(found.checks), found.counted, web.asked) == (19, 0, [])
+    assert (len(found.checks), found.checks_run, web.asked) == (19, 0, [])
 
 
 def test_a_fault_in_one_check_leaves_the_others(web, monkeypatch, caplog):

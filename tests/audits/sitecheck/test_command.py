@@ -25,7 +25,7 @@ def test_the_table_has_19_checks_each_with_its_own_effect():
 def test_the_simulated_widgets_differ_and_the_audited_one_has_the_most_faults(simulated):
     wanted = [Site(widget.domain, widget.name, category=sites.CATEGORY) for widget in sites.WIDGETS]
     found = check_sites(wanted, stores.fetcher())
-    assert [(each.kind, each.passed, each.counted) for each in found] == [
+    assert [(each.kind, each.passed, each.checks_run) for each in found] == [
         ("software", 5, 19),
         ("software", 19, 19),
         ("software", 15, 18),
@@ -36,7 +36,7 @@ def test_the_simulated_widgets_differ_and_the_audited_one_has_the_most_faults(si
 def test_the_simulated_stores_differ_and_skip_what_is_for_software(simulated):
     domains = [domain for domain, (kind, _) in world.stores().items() if kind in ("theme", "headless")][:12]
     found = check_sites(map(Site, domains), stores.fetcher())
-    assert {(each.kind, each.counted) for each in found} == {("store", 8)}
+    assert {(each.kind, each.checks_run) for each in found} == {("store", 8)}
     assert len({tuple(check.result for check in each.checks) for each in found}) >= 6
     assert all("is a store" in check.evidence for check in found[0].checks[8:])
 
@@ -48,7 +48,7 @@ def test_the_command_prints_each_check_with_its_fix(command, simulated):
     assert "Fix: In robots.txt" in ran.out
 
 
-@pytest.mark.parametrize(("domain", "cause"), [(" ", "cannot be empty"), ("me@fernly.example", "e-mail")])
+@pytest.mark.parametrize(("domain", "cause"), [(" ", "cannot be empty"), ("me@fernly.example", "email")])
 def test_the_command_refuses_what_is_no_domain(command, web, domain, cause):
     ran = command("sitecheck", domain)
     assert (ran.code, cause in ran.err, web.asked) == (1, True, [])

@@ -12,5 +12,5 @@ def test_a_recorded_store_is_taken_for_a_store(report, web, case):
     web.otherwise = lambda host, path: (200, {"Content-Type": "text/html"}, file.read_bytes())
     found = report(domain=PAGES[case][0], name="", kind="")
     results = {check.id: check.result for check in found.checks}
-    assert (found.kind, found.counted) == ("store", 8), found.kind_evidence
+    assert (found.kind, found.checks_run) == ("store", 8), found.kind_evidence
     assert (results["reachable"], results["llms_txt"], results["sitemap"]) == ("pass", "fail", "fail")

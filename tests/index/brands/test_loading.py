@@ -161,7 +161,7 @@ def test_changes_to_a_ranked_industry_go_in_the_public_log(load, client):
     load(BRANDS + "teas,Quillon,,,\n")
     page = client.get("/corrections/").text
     assert "It sells as Fern Leaf too." in page
-    assert "updated the catalogue from a file" in page
+    assert "updated the catalog from a file" in page
 
 
 def test_open_is_kept_by_a_later_load(load):
@@ -170,7 +170,7 @@ def test_open_is_kept_by_a_later_load(load):
     assert Industry.objects.get().open
 
 
-def test_the_starter_catalogue_loads_whole_and_switches_nothing_on(command):
+def test_the_starter_catalog_loads_whole_and_switches_nothing_on(command):
     ran = command("load", "--starter")
     assert (ran.code, ran.err) == (0, "")
     assert Industry.objects.filter(scheduled=False, open=False).count() == 12

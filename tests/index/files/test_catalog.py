@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from index.errors import UserError
-from index.files.catalog import BrandRow, IndustryRow, QuestionRow, read_catalogue, starter_files
+from index.files.catalog import BrandRow, IndustryRow, QuestionRow, read_catalog, starter_files
 from tests.data import shared
 
 HEADER = "industry,name,domain,aliases,except\n"
@@ -31,17 +31,17 @@ def test_brands_and_questions_are_told_apart_by_their_columns(saved):
     )
     questions = saved("Industry,Question,Form\nPet food,Best\xa0kibble?,Need\n", "b")
 
-    catalogue = read_catalogue([brands, questions])
+    catalog = read_catalog([brands, questions])
 
-    assert catalogue.brands == [
+    assert catalog.brands == [
         BrandRow("Pet food", "Fernly", "fernly.example", ("F1", "F2"), (), f"{brands}, row 2")
     ]
-    assert catalogue.questions == [QuestionRow("Pet food", "Best kibble?", "need", f"{questions}, row 2")]
-    assert (catalogue.industries, catalogue.warnings) == ([], [])
+    assert catalog.questions == [QuestionRow("Pet food", "Best kibble?", "need", f"{questions}, row 2")]
+    assert (catalog.industries, catalog.warnings) == ([], [])
 
 
 def test_a_list_with_the_wrong_separator_is_pointed_out(saved):
-    (warning,) = read_catalogue([saved(HEADER + 'tea,Fernly,,"F1, F2",')]).warnings
+    (warning,) = read_catalog([saved(HEADER + 'tea,Fernly,,"F1, F2",')]).warnings
     assert 'row 2: "F1, F2" was read as one phrase' in warning
 
 
@@ -62,26 +62,26 @@ def test_a_list_with_the_wrong_separator_is_pointed_out(saved):
 )
 def test_a_wrong_row_is_named(saved, text, message):
     with pytest.raises(UserError, match=f"brands.csv, {message}"):
-        read_catalogue([saved(text)])
+        read_catalog([saved(text)])
 
 
 def test_one_bad_file_does_not_hide_the_next(saved):
     paths = [saved("", "a.csv"), saved("name =", "b.toml"), saved(HEADER + "tea,", "c.csv")]
     with pytest.raises(UserError, match=r"a\.csv: .*\n.*b\.toml: .*\n.*c\.csv, row 2: "):
-        read_catalogue(paths)
+        read_catalog(paths)
 
 
 def test_toml_holds_a_whole_industry(saved):
     path = saved(TOML.replace(" = ", "\xa0= ").encode("utf-16"), "tea.TOML")
 
-    catalogue = read_catalogue([path])
+    catalog = read_catalog([path])
 
-    assert catalogue.industries == [IndustryRow("", "Green tea", "", True, False, str(path))]
-    assert catalogue.questions == [
+    assert catalog.industries == [IndustryRow("", "Green tea", "", True, False, str(path))]
+    assert catalog.questions == [
         QuestionRow("Green tea", "Best tea for mornings?", "need", f"{path}, question 1 (line 4)"),
         QuestionRow("Green tea", "Which tea is cheapest?", "", f"{path}, question 2 (line 5)"),
     ]
-    assert catalogue.brands == [
+    assert catalog.brands == [
         BrandRow(
             "Green tea",
             "Fernly",
@@ -94,8 +94,8 @@ def test_toml_holds_a_whole_industry(saved):
 
 
 def test_toml_rows_go_by_the_slug_where_there_is_one(saved):
-    catalogue = read_catalogue([saved('slug = "tea"\n' + TOML, "tea.toml")])
-    assert {row.industry for row in [*catalogue.questions, *catalogue.brands]} == {"tea"}
+    catalog = read_catalog([saved('slug = "tea"\n' + TOML, "tea.toml")])
+    assert {row.industry for row in [*catalog.questions, *catalog.brands]} == {"tea"}
 
 
 @pytest.mark.parametrize(
@@ -114,7 +114,7 @@ def test_toml_rows_go_by_the_slug_where_there_is_one(saved):
 )
 def test_a_wrong_toml_key_or_type_is_named(saved, old, new, message):
     with pytest.raises(UserError, match=f"tea.toml.*{message}"):
-        read_catalogue([saved(TOML.replace(old, new), "tea.toml")])
+        read_catalog([saved(TOML.replace(old, new), "tea.toml")])
 
 
 names = st.from_regex(r"B[a-zé'&,\"]{1,8}( [A-Z0-9]{1,4})?", fullmatch=True)
@@ -129,17 +129,17 @@ def test_toml_and_a_table_give_the_same_brands(saved, brands):
     toml = 'name = "tea"\n' + "".join(
         f"[[brands]]\nname = {json.dumps(n)}\naliases = {json.dumps(a)}\n" for n, a in brands
     )
-    catalogue = read_catalogue([saved(table), saved(toml, "tea.toml")])
-    assert [(brand.name, brand.aliases) for brand in catalogue.brands] == brands * 2
+    catalog = read_catalog([saved(table), saved(toml, "tea.toml")])
+    assert [(brand.name, brand.aliases) for brand in catalog.brands] == brands * 2
 
 
 def test_the_real_tables_are_read_whole():
-    catalogue = read_catalogue([shared("answers/brands.csv"), shared("answers/questions.csv")])
-    assert (len(catalogue.brands), len(catalogue.questions), catalogue.warnings) == (295, 88, [])
-    assert catalogue.questions[11].text == '55" television below $1000'
+    catalog = read_catalog([shared("answers/brands.csv"), shared("answers/questions.csv")])
+    assert (len(catalog.brands), len(catalog.questions), catalog.warnings) == (295, 88, [])
+    assert catalog.questions[11].text == '55" television below $1000'
 
 
 def test_the_starter_files_are_found_and_read():
     files = starter_files()
     assert files == sorted(files)
-    assert len(read_catalogue(files).industries) == len(files) > 0
+    assert len(read_catalog(files).industries) == len(files) > 0

@@ -204,7 +204,7 @@ def test_every_visible_sheet_with_a_header_is_read(saved):
     ]
 
 
-def test_a_sheet_with_a_misspelt_header_is_not_skipped(saved):
+def test_a_sheet_with_a_misspelled_header_is_not_skipped(saved):
     sheets = {"A": [["industry", "name"], ["tea", "Oak"]], "B": [["industyr", "name"], ["tea", "Fernly"]]}
     assert 'sheet "B", row 1: the header has no column' in refusal(saved(sheets, "brands.xlsx"))
 

@@ -27,7 +27,7 @@ def rules(row):
 
 
 @pytest.mark.parametrize("case", lines("mentions/cases.jsonl"), ids=lambda case: case["kind"])
-def test_labelled_case(case):
+def test_labeled_case(case):
     matcher = Matcher(map(rules, rows("mentions/brands.csv")))
     assert [match.brand for match in matcher.mentions(case["text"])] == case["want"]
 
@@ -53,16 +53,16 @@ def test_offsets_in_real_answers_point_at_the_name(real):
     assert {(match.brand, fold(text[match.start : match.end])) for text, match in found} <= listed
 
 
-def test_nearly_every_brand_that_the_source_labelled_is_found(real):
+def test_nearly_every_brand_that_the_source_labeled_is_found(real):
     def identity(row):
         return row["industry"], row["question"], row["assistant"], row["run"]
 
     labels = {identity(row): row["products"] for row in lines("answers/labels.jsonl")}
     listed = {(row["industry"], fold(row["name"])) for row in rows("answers/brands.csv")}
-    labelled = found = 0
+    labeled = found = 0
     for answer, matcher in real:
         brands = {fold(product["brand"] or "") for product in labels.get(identity(answer), [])}
         brands = {brand for brand in brands if (answer["industry"], brand) in listed}
-        labelled += len(brands)
+        labeled += len(brands)
         found += len(brands & {fold(match.brand) for match in matcher.mentions(answer["text"])})
-    assert found / labelled > 0.95
+    assert found / labeled > 0.95

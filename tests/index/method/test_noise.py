@@ -149,7 +149,7 @@ def simulate(start, end, trials=400):
     scores = np.array([start, *np.geomspace(0.6, 0.02, 24)])
     flagged = found = 0
     for _ in range(trials):
-        # A brand suits some questions far better than others, and each assistant has its favourites.
+        # A brand suits some questions far better than others, and each assistant has its favorites.
         leanings = (
             rng.normal(0, 1.5, (30, 1, 25)) + rng.normal(0, 0.5, (1, 3, 25)) + rng.normal(0, 0.5, (30, 3, 25))
         )

@@ -34,7 +34,7 @@ def test_a_row_holds_the_published_figures(read, latest):
     assert row[1:] == ["New", "Oakwell Real gain", f"57.9 {low}–{high}", "90.0", "22.2", "1.7", "9"]
 
 
-def test_movement_within_noise_is_grey_and_stands_beside_notices(read, latest):
+def test_movement_within_noise_is_gray_and_stands_beside_notices(read, latest):
     page = read(TEAS)
     assert page.all("span", title="Down 1, within noise")[0]["class"] == "move"
     assert page.all("span", title="Newly ranked")[0]["class"] == "move real"

@@ -139,7 +139,7 @@ def test_what_is_simulated_says_so(client, teas, settings, simulated):
         assert f'"simulated": {json.dumps(simulated)}' in client.get(route).text
 
 
-def test_pictures_have_the_colours_of_the_style_sheet(client):
+def test_pictures_have_the_colors_of_the_style_sheet(client):
     css = client.get("/static/site.css").text
     for name in ("paper", "wash", "ink", "quiet", "rule", "accent", "fill"):
         assert f"--{name}: {getattr(image_style, name.upper())};" in css
