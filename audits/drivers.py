@@ -1,13 +1,10 @@
-"""Drivers make an audit's runs and bring each to its end. settings.AUDIT_DRIVERS lists them.
+"""Drivers make an audit's runs and bring each to its end.
 
 All of an audit's calls are in one batch, under one cap. A call's subject names its driver.
 """
 
 from collections.abc import Iterable
 from typing import Protocol
-
-from django.conf import settings
-from django.utils.module_loading import import_string
 
 from audits.models import Audit, RequestSet
 from audits.subjects import Subject
@@ -39,8 +36,7 @@ class Driver(Protocol):
         """What a command must keep going for its runs, besides the calls."""
 
 
-def all_drivers() -> dict[str, Driver]:
-    return {name: import_string(path)() for name, path in settings.AUDIT_DRIVERS.items()}
+DRIVERS: dict[str, Driver] = {}  # filled by shortlist.wiring
 
 
 def add_calls(audit: Audit, calls: Iterable[Call]) -> None:

@@ -9,7 +9,7 @@ from django.utils import timezone
 
 from audits import buyer_requests
 from audits.agents import Agent, chat_agents, readers
-from audits.drivers import PURPOSE, all_drivers
+from audits.drivers import DRIVERS, PURPOSE
 from audits.models import Audit, Closing, Product, RequestSet, Run, new_token
 from audits.products import standing_of, subject_of
 from audits.subjects import Subject
@@ -47,13 +47,13 @@ def plan(product: Product, *, new_requests: bool = False) -> Plan:
         not_run.append({"name": "Head-to-heads", "reason": "no competitor is listed"})
     repeated = None if new_requests else buyer_requests.stored_requests(product, subject)
     writing = money.Spend.of([] if repeated else [buyer_requests.price(writers[0])])
-    cost = sum((driver.estimate(subject, repeated) for driver in all_drivers().values()), writing)
+    cost = sum((driver.estimate(subject, repeated) for driver in DRIVERS.values()), writing)
     return Plan(subject, agents, not_run, repeated, cost)
 
 
 def cost_to_finish(audit: Audit) -> money.Spend:
     """Later turns and readings are not calls yet, so this is the estimate less what was spent."""
-    drivers = all_drivers().values()
+    drivers = DRIVERS.values()
     whole = sum((driver.estimate(audit.subject, audit.request_set) for driver in drivers), money.Spend())
     waiting = money.Spend.of(batches.remaining_estimates(audit.batch))
     return money.Spend(max(whole.known - audit.batch.committed, waiting.known), waiting.unknown)
@@ -145,7 +145,7 @@ class AuditCalls:
     def record(self, call: Call, reply: Reply) -> None:
         audit = Audit.objects.select_related("batch").get(batch=call.batch_id)
         if call.subject["driver"] != WRITER:
-            all_drivers()[call.subject["driver"]].record(audit, call, reply)
+            DRIVERS[call.subject["driver"]].record(audit, call, reply)
         elif written := buyer_requests.store(audit, call, reply):
             _begin(audit, written)
 
@@ -153,7 +153,7 @@ class AuditCalls:
         if not (audit := Audit.objects.running().filter(batch=batch).first()):
             return
         if audit.request_set_id:
-            for driver in all_drivers().values():
+            for driver in DRIVERS.values():
                 driver.idle(audit)
             return
         tried = list(batch.calls.order_by("id"))
@@ -171,5 +171,5 @@ def _have_written(audit: Audit, writer: Assistant) -> None:
 def _begin(audit: Audit, requests: RequestSet) -> None:
     audit.request_set = requests
     audit.save(update_fields=["request_set"])
-    for driver in all_drivers().values():
+    for driver in DRIVERS.values():
         driver.begin(audit)

@@ -1,10 +1,47 @@
-"""Lets a higher app act on an event of a lower one, which may not import it. settings.HOOKS lists them."""
+"""Events of the index that higher apps act on. shortlist.wiring gives each one its handlers."""
 
-from django.conf import settings
-from django.utils.module_loading import import_string
+from collections.abc import Callable
+from typing import Generic, ParamSpec
+
+from django.db.models import QuerySet
+
+from index.models import Assistant, Window
+
+P = ParamSpec("P")
 
 
-def run_hooks(event: str, **facts: object) -> None:
-    """They run inside the caller's transaction, if it has one."""
-    for path in settings.HOOKS.get(event, ()):
-        import_string(path)(**facts)
+class Hook(Generic[P]):
+    """A list of functions that take the same arguments as `signature`."""
+
+    def __init__(self, signature: Callable[P, None]) -> None:
+        self.handlers: list[Callable[P, None]] = []
+
+    def __call__(self, *args: P.args, **kwargs: P.kwargs) -> None:
+        """Call each handler in turn, inside the caller's transaction if it has one."""
+        for handler in self.handlers:
+            handler(*args, **kwargs)
+
+
+@Hook
+def schedule_ticked() -> None:
+    """The schedule is about to look for scans that are due."""
+
+
+@Hook
+def window_published(*, window: Window) -> None:
+    """The window has its figures and is now public."""
+
+
+@Hook
+def window_held(*, window: Window) -> None:
+    """The window has too few answers to be published."""
+
+
+@Hook
+def window_abandoned(*, window: Window) -> None:
+    """The window will never be published."""
+
+
+@Hook
+def text_purged(*, assistant: Assistant, windows: QuerySet[Window]) -> None:
+    """The assistant's text in these windows is about to be erased."""

@@ -4,14 +4,11 @@ import threading
 from collections.abc import Callable
 from typing import Protocol
 
-from django.conf import settings
-from django.utils.module_loading import import_string
-
 shutting_down = threading.Event()  # once set, this process claims nothing more
 
 
 class Work(Protocol):
-    kind: str  # its key in settings.WORK
+    kind: str  # its name in Celery messages
 
     def wanted(self) -> dict[str, int]:
         """For each lane with due rows, how many more workers it has room for."""
@@ -20,13 +17,15 @@ class Work(Protocol):
         """Claim and do one row. Returns whether there was one."""
 
 
+KINDS: dict[str, Callable[[], Work]] = {}  # filled by shortlist.wiring
+
+
 def work_of(kind: str) -> Work:
-    work: Work = import_string(settings.WORK[kind])()
-    return work
+    return KINDS[kind]()
 
 
 def all_work() -> list[Work]:
-    return [work_of(kind) for kind in settings.WORK]
+    return [work_of(kind) for kind in KINDS]
 
 
 def drain(work: Work, lane: str, *, stop: Callable[[], bool]) -> bool:

@@ -5,7 +5,6 @@ from typing import Protocol
 
 from django.conf import settings
 from django.db import transaction
-from django.utils.module_loading import import_string
 
 from index.models import Window
 from scans.calls import batches, money
@@ -13,24 +12,23 @@ from scans.models import Batch
 
 
 class FollowUp(batches.Purpose, Protocol):
-    """Its batch begins empty, so the first `finish` adds its calls. settings.FOLLOW_UPS lists them."""
+    """Its batch begins empty, so the first `finish` adds its calls."""
 
     def estimate(self, answers: int) -> money.Spend:
         """For a window of that many typical answers."""
 
 
-def estimate_of(purpose: str, answers: int) -> money.Spend:
-    follow_up: FollowUp = import_string(settings.CALL_PURPOSES[purpose])()
-    return follow_up.estimate(answers)
+AVAILABLE: dict[str, FollowUp] = {}  # by Batch.purpose; filled by shortlist.wiring
+AFTER_WAVE = ["labels"]  # a study's roster is fixed, so its waves discover nothing
 
 
 def estimate(answers: int) -> money.Spend:
-    return sum((estimate_of(purpose, answers) for purpose in settings.FOLLOW_UPS), money.Spend())
+    return sum((AVAILABLE[purpose].estimate(answers) for purpose in settings.FOLLOW_UPS), money.Spend())
 
 
 def after_scan(window: Window, *, budget: Decimal) -> None:
     """They share what the scan left of its cap."""
-    purposes = settings.WAVE_FOLLOW_UPS if window.kind == Window.Kind.STUDY else settings.FOLLOW_UPS
+    purposes = AFTER_WAVE if window.kind == Window.Kind.STUDY else settings.FOLLOW_UPS
     for purpose in purposes:
         share = max(budget, Decimal(0)) / len(purposes)
         start(window=window, purpose=purpose, budget=share.quantize(money.MICRO, "ROUND_DOWN"))

@@ -21,7 +21,7 @@ class Batch(models.Model):
         OWN = "own", "its own cap"
         MONTH = "month", "the monthly cap"
 
-    purpose = models.CharField(max_length=20)  # a key of settings.CALL_PURPOSES
+    purpose = models.CharField(max_length=20)  # a key of scans.calls.batches.PURPOSES
     window = models.ForeignKey(Window, models.PROTECT, null=True, blank=True, related_name="batches")
     cap = dollars()
     committed = dollars(default=Decimal(0), help_text="Costs, and estimates where the cost is not known.")

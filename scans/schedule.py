@@ -7,8 +7,8 @@ from datetime import UTC, datetime, timedelta
 from django.db import transaction
 from django.utils import timezone
 
+from index import hooks
 from index.errors import UserError
-from index.hooks import run_hooks
 from index.models import Industry, Window
 from jobs.leases import OUTAGES
 from scans import heartbeats
@@ -43,7 +43,7 @@ def due_at(industry: Industry) -> datetime | None:
 def tick() -> None:
     heartbeats.beat(Pulse.Role.SCHEDULE)
     batches.resume_within_monthly_cap()
-    run_hooks("tick")
+    hooks.schedule_ticked()
     for industry in Industry.objects.filter(scheduled=True):
         try:
             open_if_due(industry)

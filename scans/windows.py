@@ -11,8 +11,8 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
+from index import hooks
 from index.errors import UserError
-from index.hooks import run_hooks
 from index.method.reading import cited_addresses
 from index.models import Answer, Assistant, Brand, Industry, PanelMember, QuestionSet, Verdict, Window
 from index.windows.publishing import lock_window, publish
@@ -172,7 +172,7 @@ def causes(window: Window) -> list[str]:
 def _hold(window: Window, shortfall: str) -> None:
     window.status, window.held_because = Window.Status.HELD, shortfall
     window.save()
-    run_hooks("held", window=window)
+    hooks.window_held(window=window)
     choices = "The previous ranking stays up until you decide: retry, publish as it is, or abandon."
     alert(
         key=f"held {window.pk} {timezone.now().isoformat()}",
@@ -236,5 +236,5 @@ def abandon(*, window: Window) -> Window:
     batches.cancel(batch=batch, reason="The window was abandoned.")
     window.status = Window.Status.ABANDONED
     window.save()
-    run_hooks("abandoned", window=window)
+    hooks.window_abandoned(window=window)
     return window

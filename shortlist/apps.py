@@ -8,5 +8,8 @@ class ShortlistConfig(AppConfig):
     name = "shortlist"
 
     def ready(self) -> None:
+        from shortlist import wiring  # it needs the models
+
+        wiring.connect()
         if settings.REDIS_URL:
             import_module("shortlist.celery")  # slow to import, and of no use without a broker

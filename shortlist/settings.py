@@ -82,77 +82,8 @@ SERVICE_URLS = {
 }
 CONTEXT7_API_KEY = env.text("CONTEXT7_API_KEY")
 
-# The apps are wired here, so that the lower ones need not import the higher.
-WORK = {
-    "calls": "scans.calls.sending.Calls",
-    "stores": "verification.stores.StoreChecks",
-    "reports": "stability.reports.Reports",
-    "scan_requests": "scans.on_demand.ScanRequests",
-    "discovery": "discovery.store_search.StoreSearches",
-    "audits": "audits.closing.Closings",
-    "coding": "audits.coding.loop.ToolUse",
-}
-CALL_PURPOSES = {
-    "scan": "scans.windows.Scan",
-    "labels": "stability.labeling.Labeling",
-    "retest": "stability.retesting.Retest",
-    "discovery": "discovery.name_extraction.Discovery",
-    "draft": "discovery.drafting.Drafting",
-    "audit": "audits.lifecycle.AuditCalls",
-}
-AUDIT_DRIVERS = {"chat": "audits.conversations.Conversations", "coding": "audits.coding.driver.CodingAgents"}
-_follow_ups: list[str] = ["discovery", "labels"]
-FOLLOW_UPS = [name for name in _follow_ups if name not in env.words("SHORTLIST_SKIP_AFTER_SCAN")]
-WAVE_FOLLOW_UPS = ["labels"]  # a study's roster is fixed, so its waves discover nothing
-# By event, the functions that index.hooks calls.
-HOOKS = {
-    "tick": ["stability.waves.open_due", "stability.reports.request_missing"],
-    "published": ["stability.deviations.window_published", "stability.reports.window_published"],
-    "held": ["stability.deviations.window_held"],
-    "abandoned": ["stability.deviations.window_abandoned"],
-    "purged": ["discovery.name_extraction.purge", "stability.labeling.purge", "stability.samples.purge"],
-}
-# On the admin's first page: a label, what returns the waiting rows, their page under /admin/, and who sees it.
-ADMIN_QUEUES = [
-    (
-        "Corrections",
-        "corrections.models:Correction.objects.awaiting_review",
-        "corrections/correction/?status__exact=open",
-        "corrections.view_correction",
-    ),
-    (
-        "New brands",
-        "discovery.models:Candidate.objects.awaiting_review",
-        "discovery/candidate/",
-        "discovery.view_candidate",
-    ),
-    (
-        "Drafted industries",
-        "discovery.models:Draft.objects.awaiting_review",
-        "discovery/draft/?status__exact=review",
-        "discovery.view_draft",
-    ),
-    (
-        "Audit requests",
-        "audits.approvals:waiting",
-        "audits/auditrequest/?status__exact=waiting",
-        "audits.view_auditrequest",
-    ),
-    ("Answers to mark", "stability.samples:unmarked", "stability/sample/", "stability.change_sample"),
-    ("Doubtful matches", "index.brands.review_queues:doubts", "index/brand/doubtful/", "index.change_brand"),
-    (
-        "Questions that yield no brands",
-        "index.brands.review_queues:barren_questions",
-        "index/industry/barren/",
-        "index.view_industry",
-    ),
-    (
-        "Capped or failed batches",
-        "scans.on_demand:stalled_batches",
-        "scans/batch/?stalled=yes",
-        "scans.view_batch",
-    ),
-]
+# What reads a scan once it is published.
+FOLLOW_UPS = [name for name in ("discovery", "labels") if name not in env.words("SHORTLIST_SKIP_AFTER_SCAN")]
 
 # Storage
 DATABASE_URL = env.address("DATABASE_URL", "postgresql", "postgres", "sqlite")

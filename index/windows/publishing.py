@@ -9,8 +9,8 @@ from django.db import transaction
 from django.db.models import Max
 from django.utils import timezone
 
+from index import hooks
 from index.errors import UserError
-from index.hooks import run_hooks
 from index.method import results
 from index.method.matching import MATCHER_VERSION, Matcher
 from index.method.names import is_case_sensitive
@@ -130,7 +130,7 @@ def publish(*, window: Window, note: str = "") -> Window:
     Result.objects.bulk_create(_results(window, roster, panel))
     window.status, window.published_at = Window.Status.PUBLISHED, timezone.now()
     window.save()
-    run_hooks("published", window=window)
+    hooks.window_published(window=window)
     return window
 
 

@@ -5,7 +5,7 @@ import datetime
 from django.db import transaction
 from django.db.models import QuerySet
 
-from index.hooks import run_hooks
+from index import hooks
 from index.models import Answer, Assistant, Window
 
 
@@ -23,5 +23,5 @@ def purgeable(*, assistant: Assistant, before: datetime.date | None = None) -> Q
 @transaction.atomic
 def purge(*, assistant: Assistant, before: datetime.date | None = None) -> int:
     """Returns how many answers were emptied."""
-    run_hooks("purged", assistant=assistant, windows=windows_to_purge(before))
+    hooks.text_purged(assistant=assistant, windows=windows_to_purge(before))
     return purgeable(assistant=assistant, before=before).update(text="", citations=[], raw=None)

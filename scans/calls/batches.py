@@ -13,7 +13,6 @@ from django.db import transaction
 from django.db.models import Exists, F, OuterRef, QuerySet, Sum
 from django.db.models.functions import Coalesce
 from django.utils import timezone
-from django.utils.module_loading import import_string
 from pydantic import TypeAdapter
 
 from index.models import Assistant
@@ -30,7 +29,7 @@ _REQUEST = TypeAdapter(Request)
 
 
 class Purpose(Protocol):
-    """What a batch is for. settings.CALL_PURPOSES lists them. Both methods run inside a transaction."""
+    """What a batch is for. Both methods run inside a transaction."""
 
     def record(self, call: Call, reply: Reply) -> None:
         """Store a reply, once. It may add further calls to the batch."""
@@ -39,9 +38,11 @@ class Purpose(Protocol):
         """Every call has ended. If this adds calls, it runs again when those have."""
 
 
+PURPOSES: dict[str, Purpose] = {}  # by Batch.purpose; filled by shortlist.wiring
+
+
 def purpose_of(batch: Batch) -> Purpose:
-    purpose: Purpose = import_string(settings.CALL_PURPOSES[batch.purpose])()
-    return purpose
+    return PURPOSES[batch.purpose]
 
 
 def new_call(

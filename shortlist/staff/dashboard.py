@@ -1,37 +1,92 @@
 """What the admin's first page shows."""
 
+from collections.abc import Callable, Sized
 from dataclasses import dataclass
 from datetime import timedelta
-from pkgutil import resolve_name
 from typing import Any
 
 from django.conf import settings
 from django.db.models import QuerySet
 from django.http import HttpRequest
+from django.urls import reverse
 from django.utils import timezone
 
-from scans import status
+from audits import approvals
+from corrections.models import Correction
+from discovery.models import Candidate, Draft
+from index.brands import review_queues
+from scans import on_demand, status
 from scans.calls import money
 from scans.models import ScanRequest
+from stability import samples
 
 
 @dataclass(frozen=True)
 class Queue:
+    """A kind of work that waits for staff."""
+
     label: str
-    count: int
-    address: str
+    waiting: Callable[[], Sized]
+    permission: str
+    route: str
+    query: str = ""
+
+    def count(self) -> int:
+        rows = self.waiting()
+        return rows.count() if isinstance(rows, QuerySet) else len(rows)
+
+    def url(self) -> str:
+        return reverse(f"admin:{self.route}") + self.query
+
+
+QUEUES = [
+    Queue(
+        "Corrections",
+        Correction.objects.awaiting_review,
+        "corrections.view_correction",
+        "corrections_correction_changelist",
+        "?status__exact=open",
+    ),
+    Queue(
+        "New brands",
+        Candidate.objects.awaiting_review,
+        "discovery.view_candidate",
+        "discovery_candidate_changelist",
+    ),
+    Queue(
+        "Drafted industries",
+        Draft.objects.awaiting_review,
+        "discovery.view_draft",
+        "discovery_draft_changelist",
+        "?status__exact=review",
+    ),
+    Queue(
+        "Audit requests",
+        approvals.waiting,
+        "audits.view_auditrequest",
+        "audits_auditrequest_changelist",
+        "?status__exact=waiting",
+    ),
+    Queue("Answers to mark", samples.unmarked, "stability.change_sample", "stability_sample_changelist"),
+    Queue("Doubtful matches", review_queues.doubts, "index.change_brand", "doubtful_matches"),
+    Queue(
+        "Questions that yield no brands",
+        review_queues.barren_questions,
+        "index.view_industry",
+        "barren_questions",
+    ),
+    Queue(
+        "Capped or failed batches",
+        on_demand.stalled_batches,
+        "scans.view_batch",
+        "scans_batch_changelist",
+        "?stalled=yes",
+    ),
+]
 
 
 def queues(request: HttpRequest) -> list[Queue]:
-    return [
-        Queue(label, _count(resolve_name(rows)()), f"/admin/{address}")
-        for label, rows, address, permission in settings.ADMIN_QUEUES
-        if request.user.has_perm(permission)
-    ]
-
-
-def _count(rows: Any) -> int:
-    return rows.count() if isinstance(rows, QuerySet) else len(rows)
+    return [queue for queue in QUEUES if request.user.has_perm(queue.permission)]
 
 
 def progress() -> dict[str, Any]:

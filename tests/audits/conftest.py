@@ -1,13 +1,15 @@
 import pytest
 
+from audits.drivers import DRIVERS
+
 
 @pytest.fixture
-def all_keys(simulator, settings):
+def all_keys(simulator, settings, monkeypatch):
     """The simulator with Claude too, and one request for each mode."""
     settings.VENDOR_KEYS = settings.VENDOR_KEYS | {"ANTHROPIC_API_KEY": simulator.key("anthropic")}
     settings.VENDOR_URLS = settings.VENDOR_URLS | {"ANTHROPIC_BASE_URL": f"{simulator.origin}/anthropic"}
     settings.AUDIT_REQUESTS = 1
-    settings.AUDIT_DRIVERS = {"chat": settings.AUDIT_DRIVERS["chat"]}  # coding agents have tests of their own
+    monkeypatch.delitem(DRIVERS, "coding")  # coding agents have tests of their own
     return simulator
 
 

@@ -9,6 +9,7 @@ import pytest
 
 from audits import exports, lifecycle, products
 from audits.coding.models import CodingRun
+from audits.drivers import DRIVERS
 from audits.models import Audit, Product, Run
 from index.errors import UserError
 from index.windows.exports import window_json
@@ -184,9 +185,9 @@ class Outside:
         pass
 
 
-def test_an_audit_waits_for_every_run_whatever_drives_it(only_keys, settings):
+def test_an_audit_waits_for_every_run_whatever_drives_it(only_keys, monkeypatch):
     only_keys("perplexity")
-    settings.AUDIT_DRIVERS = {"chat": settings.AUDIT_DRIVERS["chat"], "outside": f"{__name__}.Outside"}
+    monkeypatch.setitem(DRIVERS, "outside", Outside())
     assert lifecycle.plan(parlo()).cost.known > 100
     audit = audited()
     assert audit.status == "running"

@@ -13,6 +13,7 @@ import shlex
 import sys
 from contextlib import redirect_stdout
 from decimal import Decimal
+from importlib import import_module
 from pathlib import Path
 from unittest.mock import patch
 
@@ -50,8 +51,11 @@ def describe(values):
         "migrations": migrations({app.label for app in own}),
         "celery_tasks": sorted(name for name in celery.tasks if not name.startswith("celery.")),
         "celery_queues": sorted(celery.amqp.queues),
-        "work_kinds": sorted(settings.WORK),
-        "batch_purposes": sorted(settings.CALL_PURPOSES),
+        # The release kept these two in its settings.
+        "work_kinds": sorted(getattr(settings, "WORK", None) or import_module("jobs.work").KINDS),
+        "batch_purposes": sorted(
+            getattr(settings, "CALL_PURPOSES", None) or import_module("scans.calls.batches").PURPOSES
+        ),
         "default_settings": (defaults := settings_with({})),
         "settings": {name: effect_of(name, value, defaults) for name, value in values.items()},
     }

@@ -8,7 +8,7 @@ from django.db import transaction
 
 from audits import exports, findings_text, lifecycle, products
 from audits.closing import Closings
-from audits.drivers import all_drivers
+from audits.drivers import DRIVERS
 from audits.models import Audit, Product, Run
 from audits.product_file import ProductFile, read_product
 from index.errors import UserError
@@ -144,7 +144,7 @@ def _watch(audit: Audit) -> None:
     """Until it has ended, or stopped at a cap."""
     row = Audit.objects.filter(pk=audit.pk)
     works: list[Work] = [Calls(Batch.objects.filter(pk=audit.batch_id)), Closings(row)]
-    extra = [work for driver in all_drivers().values() for work in driver.work(audit)]
+    extra = [work for driver in DRIVERS.values() for work in driver.work(audit)]
     if settings.REDIS_URL:
         say("With REDIS_URL set, `shortlist worker` does the work, and must be running.")
     with progress("Runs") as report:

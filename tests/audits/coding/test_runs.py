@@ -12,8 +12,10 @@ from django.apps import apps
 
 from audits import purging
 from audits.coding import loop
+from audits.coding.driver import CodingAgents
 from audits.coding.models import CodingRun, Signature, Trial
 from audits.coding.projects import STARTERS
+from audits.drivers import DRIVERS
 from audits.models import Audit, Run
 from index.models import Assistant
 from scans.models import Call
@@ -58,9 +60,10 @@ def writing(content, path="index.html"):
 
 
 @pytest.fixture
-def audit(only_keys, command, settings, tmp_path):
+def audit(only_keys, command, monkeypatch, tmp_path):
     only_keys("openai", "anthropic")
-    settings.AUDIT_DRIVERS = {"coding": "audits.coding.driver.CodingAgents"}
+    monkeypatch.delitem(DRIVERS, "chat")
+    monkeypatch.setitem(DRIVERS, "coding", CodingAgents())
     import_module("audits.coding.migrations.0002_signatures").add_signatures(apps, None)
 
     def run(*flags, platforms=("html",), kind="software"):

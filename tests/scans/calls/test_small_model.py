@@ -5,6 +5,7 @@ import pytest
 
 from index.models import Assistant, Window
 from jobs.running import run
+from scans import follow_ups
 from scans.calls import batches, money, small_model
 from scans.calls.sending import Calls
 from scans.models import Batch, Call
@@ -41,7 +42,8 @@ class Reading:
 
 @pytest.fixture
 def reading(simulator, settings, monkeypatch):
-    settings.CALL_PURPOSES = settings.CALL_PURPOSES | {"reading": f"{__name__}.Reading"}
+    monkeypatch.setitem(batches.PURPOSES, "reading", Reading())
+    monkeypatch.setitem(follow_ups.AVAILABLE, "reading", Reading())
     monkeypatch.setattr(Reading, "found", [])
 
     def read(*replies):

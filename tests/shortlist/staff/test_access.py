@@ -2,7 +2,6 @@ from datetime import timedelta
 
 import pytest
 from axes.models import AccessAttempt
-from django.conf import settings
 from django.contrib import admin
 from django.contrib.admin.models import LogEntry
 from django.contrib.auth.models import Group, Permission, User
@@ -13,6 +12,7 @@ from index.integrity.history import NOBODY
 from index.integrity.permissions import update_editors
 from index.models import Assistant, Brand, Industry
 from scans.models import ScanRequest
+from shortlist.staff.dashboard import QUEUES
 from tests.factories import make_industry
 from tests.forms import filled
 from tests.staff import PASSWORD, act, edit_brand, editor_client, make_editor
@@ -27,9 +27,9 @@ def test_editors_reach_every_queue_and_all_but_accounts():
         status = editor.get(reverse(f"admin:{meta.app_label}_{meta.model_name}_changelist")).status_code
         assert status == (403 if meta.app_label in ("auth", "axes") else 200), model
     first = editor.get("/admin/").text
-    for label, _, address, _ in settings.ADMIN_QUEUES:
-        assert label in first
-        assert editor.get(f"/admin/{address}").status_code == 200, address
+    for queue in QUEUES:
+        assert queue.label in first
+        assert editor.get(queue.url()).status_code == 200, queue.label
 
 
 def test_editors_cannot_spend():

@@ -57,9 +57,7 @@ def test_only_public_windows_show(client, teas, monkeypatch, hidden):
     window = make_window(teas, {"chatgpt": TEXTS}, published=False)
     Window.objects.update(**{"kind" if hidden == "study" else "status": hidden})
     if hidden == "study":
-        monkeypatch.setattr(
-            "index.windows.publishing.run_hooks", lambda *args, **facts: None
-        )  # it has no plan
+        monkeypatch.setattr("index.hooks.window_published.handlers", [])  # it has no plan
         publish(window=window)
     for key in ("latest", window.key):
         for route in (*(f"/industries/teas/{key}{suffix}" for suffix in SUFFIXES), f"{BADGE}?window={key}"):

@@ -1,0 +1,41 @@
+"""Connects the apps to each other, so that a lower one never has to import a higher one.
+
+The names in quotes are stored in rows or sent to workers, and must not change.
+"""
+
+from audits import drivers
+from audits.closing import Closings
+from audits.coding.driver import CodingAgents
+from audits.coding.loop import ToolUse
+from audits.conversations import Conversations
+from audits.lifecycle import AuditCalls
+from discovery import name_extraction
+from discovery.drafting import Drafting
+from discovery.store_search import StoreSearches
+from index import hooks
+from jobs import work
+from scans import follow_ups
+from scans.calls import batches
+from scans.calls.sending import Calls
+from scans.on_demand import ScanRequests
+from scans.windows import Scan
+from stability import deviations, labeling, reports, samples, waves
+from stability.retesting import Retest
+from verification.stores import StoreChecks
+
+
+def connect() -> None:
+    for kind in (Calls, StoreChecks, reports.Reports, ScanRequests, StoreSearches, Closings, ToolUse):
+        work.KINDS[kind.kind] = kind
+
+    follow_ups.AVAILABLE.update(discovery=name_extraction.Discovery(), labels=labeling.Labeling())
+    batches.PURPOSES.update(
+        follow_ups.AVAILABLE, scan=Scan(), retest=Retest(), draft=Drafting(), audit=AuditCalls()
+    )
+    drivers.DRIVERS.update(chat=Conversations(), coding=CodingAgents())
+
+    hooks.schedule_ticked.handlers = [waves.open_due, reports.request_missing]
+    hooks.window_published.handlers = [deviations.window_published, reports.window_published]
+    hooks.window_held.handlers = [deviations.window_held]
+    hooks.window_abandoned.handlers = [deviations.window_abandoned]
+    hooks.text_purged.handlers = [name_extraction.purge, labeling.purge, samples.purge]
