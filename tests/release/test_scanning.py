@@ -42,7 +42,8 @@ def bring_to_the_present(install):
     install.sql(
         f"UPDATE index_window SET date = date(started_at), key = date(started_at) WHERE id IN ({UNFINISHED})"
     )
-    install.sql("UPDATE stability_wave SET planned = ? WHERE window_id IS NULL", now.date().isoformat())
+    days = [(now.date() + timedelta(days=later)).isoformat() for later in (0, 3)]
+    install.sql("UPDATE stability_wave SET planned = ?, last_chance = ? WHERE window_id IS NULL", *days)
 
 
 def statuses(install, industry, kind="scan"):
