@@ -7,6 +7,7 @@ from functools import cached_property
 from django.conf import settings
 from django.db import models
 from django.db.models import Q
+from django.urls import reverse
 from django.utils import timezone
 
 from audits.subjects import Subject
@@ -150,7 +151,7 @@ class Audit(models.Model):
 
     @property
     def path(self) -> str:
-        return f"/audits/{self.token}/" if self.token else ""
+        return reverse("audit_report", args=[self.token]) if self.token else ""
 
     @property
     def link(self) -> str:
@@ -264,7 +265,7 @@ class AuditRequest(models.Model):
         return f"{self.name} ({self.domain})"
 
     def get_absolute_url(self) -> str:
-        return f"/audits/requests/{self.token}/"
+        return reverse("audit_request", args=[self.token])
 
 
 class DailyAllowance(models.Model):

@@ -6,6 +6,7 @@ from functools import partial
 from django.conf import settings
 from django.db import transaction
 from django.db.models import Q
+from django.urls import reverse
 from django.utils import timezone
 
 from corrections.log import change_brands
@@ -64,6 +65,7 @@ def accept(*, correction: Correction, remedy: Remedy, reply: str = "") -> list[E
     edits = _apply(correction, remedy)
     if not edits:
         raise UserError("That would change nothing. Decline the report, and say that it is already so.")
+    log_url = f"{settings.SITE_URL}{reverse('corrections')}#log"
     _answer(
         correction,
         [
@@ -72,7 +74,7 @@ def accept(*, correction: Correction, remedy: Remedy, reply: str = "") -> list[E
             f"Why: {remedy.reason}",
             reply,
             "It applies from the next window. Rankings that are already published stay as they are.",
-            f"The log of changes, which says nothing about you: {settings.SITE_URL}/corrections/#log",
+            f"The log of changes, which says nothing about you: {log_url}",
         ],
     )
     return edits

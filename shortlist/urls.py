@@ -5,12 +5,11 @@ from shortlist.site.health import healthz
 
 urlpatterns = [
     path("admin/", admin.site.urls),
-    path("healthz", healthz),
+    path("healthz", healthz, name="healthz"),
     path("corrections/", include("shortlist.site.corrections.urls")),
     path("audits/", include("shortlist.site.audits.urls")),
-    path(
-        "", include("shortlist.site.stability.urls")
-    ),  # before the index, which would take "stability" for a window
+    # These come first, or "stability" would be matched as a window's key.
+    path("", include("shortlist.site.stability.urls")),
     path("", include("shortlist.site.urls")),
 ]
 

@@ -7,6 +7,7 @@ from typing import Any
 from django.conf import settings
 from django.db import models
 from django.db.models import Q
+from django.urls import reverse
 
 from index.models import Answer, Assistant, Industry, Mention, QuestionSet, Window
 from jobs.models import Job, JobQuerySet
@@ -31,7 +32,7 @@ class Study(models.Model):
         return self.name
 
     def get_absolute_url(self) -> str:
-        return f"/studies/{self.slug}/"
+        return reverse("study", args=[self.slug])
 
     @cached_property
     def plan(self) -> dict[str, Any]:

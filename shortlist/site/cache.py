@@ -17,11 +17,13 @@ from django.core.exceptions import MiddlewareNotUsed
 from django.db import DEFAULT_DB_ALIAS, Error, connections
 from django.http import FileResponse, HttpRequest, HttpResponse, StreamingHttpResponse
 from django.http.response import HttpResponseBase
+from django.urls import reverse
 from django.utils.cache import patch_vary_headers
 
 from index.models.generation import TABLE
 
-NEVER = ("/admin/", "/healthz", "/corrections/", "/audits/", "/robots.txt")
+# Nothing at or below these routes is cached.
+UNCACHED_ROUTES = ("admin:index", "healthz", "corrections", "audits", "data:robots")
 # A page is kept apart for each value of these, so a view may answer htmx with a fragment.
 VARIES = ("HX-Request", "HX-Boosted", "HX-Target", "HX-History-Restore-Request")
 MAX_AGE = 600  # seconds; some pages change with the clock alone, as when a verdict turns 30 days old
@@ -96,10 +98,11 @@ class PageCacheMiddleware:
         if settings.DEBUG:
             raise MiddlewareNotUsed  # so that an edited template shows
         self.get_response = get_response
+        self.uncached = tuple(reverse(name) for name in UNCACHED_ROUTES)
         self.pages, self.queries = Shelf(PAGE_BYTES), Shelf(QUERY_BYTES)
 
     def __call__(self, request: HttpRequest) -> HttpResponseBase:
-        if request.method not in ("GET", "HEAD") or request.path_info.startswith(NEVER):
+        if request.method not in ("GET", "HEAD") or request.path_info.startswith(self.uncached):
             return self.get_response(request)
         # Read before the view runs: a write that lands in between then costs a miss, and never a stale hit.
         generation = () if request.path.startswith(settings.STATIC_URL) else current_generation()

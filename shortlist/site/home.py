@@ -3,10 +3,11 @@ from collections import defaultdict
 from django.conf import settings
 from django.db.models import Q
 from django.http import HttpRequest, HttpResponse
+from django.urls import reverse
 from django.views.decorators.http import require_safe
 
 from index.models import Industry, Result, Window
-from shortlist.site.page import PageMeta, absolute, show
+from shortlist.site.page import PageMeta, absolute_url, show
 
 LEADERS = 3
 MOVERS = 6
@@ -31,11 +32,11 @@ def home(request: HttpRequest) -> HttpResponse:
     data = {
         "@type": "WebSite",
         "name": settings.SITE_NAME,
-        "url": absolute("/"),
+        "url": absolute_url("home"),
         "description": DESCRIPTION,
         "potentialAction": {
             "@type": "SearchAction",
-            "target": absolute("/search/?q={q}"),
+            "target": absolute_url("search") + "?q={q}",
             "query-input": "required name=q",
         },
     }
@@ -43,7 +44,13 @@ def home(request: HttpRequest) -> HttpResponse:
     return show(
         request,
         "home.html",
-        PageMeta("Which brands do AI assistants name?", DESCRIPTION, "/", simulated=simulated, data=data),
+        PageMeta(
+            "Which brands do AI assistants name?",
+            DESCRIPTION,
+            reverse("home"),
+            simulated=simulated,
+            data=data,
+        ),
         rankings=[(window, leaders[pk]) for pk, window in windows.items()],
         movers=_with_previous(moved)[:MOVERS],
         mover_count=len(moved),

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from django.conf import settings
 from django.db.models import Count
 from django.http import HttpRequest, HttpResponse
+from django.urls import reverse
 from django.views.decorators.http import require_safe
 
 from index.brands.catalog_rules import USUAL_QUESTIONS
@@ -41,7 +42,7 @@ def methodology(request: HttpRequest) -> HttpResponse:
     return show(
         request,
         "methodology.html",
-        PageMeta("Methodology", DESCRIPTION, "/methodology/"),
+        PageMeta("Methodology", DESCRIPTION, reverse("methodology")),
         industry_count=len(windows),
         newest=max(windows, key=lambda window: window.date, default=None),
         answer_count=sum(window.answer_count for window in windows),

@@ -2,15 +2,17 @@
 
 import re
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from django.conf import settings
 from django.core.exceptions import BadRequest
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import render
+from django.urls import reverse
 
 from index.models import Window
+from shortlist.site.links import window_url
 from shortlist.site.window_labels import caveats, dated
 
 LONGEST_PARAMETER = 300
@@ -30,7 +32,7 @@ class PageMeta:
     title: str
     description: str
     path: str = ""  # the canonical one; without it, search engines are asked to leave the page out
-    image: str = "/share.png"
+    image: str = field(default_factory=lambda: reverse("data:share"))
     simulated: bool = False
     data: dict[str, Any] | None = None  # JSON-LD
 
@@ -41,6 +43,10 @@ def show(request: HttpRequest, template: str, page: PageMeta, **context: Any) ->
 
 def absolute(path: str) -> str:
     return f"{settings.SITE_URL}{path}"
+
+
+def absolute_url(route: str, *arguments: object) -> str:
+    return absolute(reverse(route, args=arguments))
 
 
 def parameter(request: HttpRequest, name: str) -> str:
@@ -80,12 +86,12 @@ def published_in(window: Window) -> list[Window]:
 def window_page(
     window: Window, title: str, description: str, path: str, data: dict[str, Any] | None = None
 ) -> PageMeta:
-    image = f"{window.get_absolute_url().rstrip('/')}.png"
+    image = window_url("data:share", window)
     return PageMeta(f"{title}, {dated(window)}", description, path, image, window.simulated, data)
 
 
 def window_context(window: Window, section: str, question_count: int) -> dict[str, Any]:
-    """What window.html needs. `section` is the part of the address that follows the window's."""
+    """What window.html needs. `section` is the route name of the current tab."""
     return {
         "window": window,
         "industry": window.industry,

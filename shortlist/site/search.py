@@ -1,6 +1,7 @@
 from collections.abc import Sequence
 
 from django.http import HttpRequest, HttpResponse
+from django.urls import reverse
 from django.views.decorators.http import require_safe
 
 from index.brands.search import SHOWN, find_brands
@@ -23,7 +24,7 @@ def search(request: HttpRequest) -> HttpResponse:
     page = PageMeta(
         f"Search for “{text}”" if text else "Find a brand",
         "Look up a brand by name, alias or domain, and see where it ranks or why it is missing.",
-        "" if text else "/search/",
+        "" if text else reverse("search"),
     )
     return show(
         request,

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from django.conf import settings
 from django.http import HttpRequest
 from django.http.response import HttpResponseBase
+from django.urls import reverse
 
 
 def _policy(**others: str) -> str:
@@ -22,10 +23,12 @@ PERMISSIONS = "camera=(), geolocation=(), microphone=(), payment=()"
 def security_headers(
     get_response: Callable[[HttpRequest], HttpResponseBase],
 ) -> Callable[[HttpRequest], HttpResponseBase]:
+    admin_path = reverse("admin:index")
+
     def middleware(request: HttpRequest) -> HttpResponseBase:
         response = get_response(request)
         if not (settings.DEBUG and response.status_code >= 400):  # Django's debug pages are all inline
-            is_admin = request.path_info.startswith("/admin/")
+            is_admin = request.path_info.startswith(admin_path)
             response.setdefault("Content-Security-Policy", ADMIN_POLICY if is_admin else PUBLIC_POLICY)
         response.setdefault("Permissions-Policy", PERMISSIONS)
         return response

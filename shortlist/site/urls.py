@@ -10,26 +10,27 @@ from shortlist.site.methodology import methodology
 from shortlist.site.rankings.views import latest_ranking, ranking
 from shortlist.site.search import search
 
-# An industry's own pages come before <key>, which would take their names for a window's.
+# A page has one name: reversed without a window's key, it gives the URL of the latest window.
+# Fixed paths come before <key>, which would otherwise match them.
 industry_pages = [
-    path("", latest_ranking),
-    path("questions/", questions),
-    path("answers/", answers),
-    path("sources/", sources),
-    path("<slug:key>/", ranking),
-    path("<slug:key>/questions/", questions),
-    path("<slug:key>/questions/<int:question_id>/", question),
-    path("<slug:key>/answers/", answers),
-    path("<slug:key>/answers/<int:question_id>/<slug:assistant>/", answer),
-    path("<slug:key>/sources/", sources),
+    path("", latest_ranking, name="ranking"),
+    path("questions/", questions, name="questions"),
+    path("answers/", answers, name="answers"),
+    path("sources/", sources, name="sources"),
+    path("<slug:key>/", ranking, name="ranking"),
+    path("<slug:key>/questions/", questions, name="questions"),
+    path("<slug:key>/questions/<int:question_id>/", question, name="question"),
+    path("<slug:key>/answers/", answers, name="answers"),
+    path("<slug:key>/answers/<int:question_id>/<slug:assistant>/", answer, name="answer"),
+    path("<slug:key>/sources/", sources, name="sources"),
 ]
 
 urlpatterns = [
     path("", include("shortlist.site.data.urls")),
-    path("", home),
+    path("", home, name="home"),
     path("industries/<slug:slug>/", include(industry_pages)),
-    path("brands/<slug:slug>/", brand),
-    path("compare/", compare),
-    path("search/", search),
-    path("methodology/", methodology),
+    path("brands/<slug:slug>/", brand, name="brand"),
+    path("compare/", compare, name="compare"),
+    path("search/", search, name="search"),
+    path("methodology/", methodology, name="methodology"),
 ]

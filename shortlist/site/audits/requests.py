@@ -2,6 +2,7 @@
 
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
+from django.urls import reverse
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_http_methods, require_safe
 
@@ -13,9 +14,7 @@ from shortlist.site.audits.privacy import private
 from shortlist.site.page import Missing, PageMeta, show
 
 AN_HOUR = 3  # requests from one visitor
-PAGE = PageMeta(
-    "Audits", "Find out whether AI assistants pick your product, why not, and what to fix.", "/audits/"
-)
+DESCRIPTION = "Find out whether AI assistants pick your product, why not, and what to fix."
 
 
 @never_cache
@@ -31,7 +30,8 @@ def ask(request: HttpRequest) -> HttpResponse:
         form.add_error(None, "You have sent several requests already. Please try again in an hour.")
         status = 429
     latest = {audit.product_id: audit for audit in Audit.objects.examples().order_by("id")}
-    response = show(request, "audits/ask.html", PAGE, form=form, examples=list(latest.values()))
+    page = PageMeta("Audits", DESCRIPTION, reverse("audits"))
+    response = show(request, "audits/ask.html", page, form=form, examples=list(latest.values()))
     response.status_code = status
     return response
 

@@ -4,8 +4,8 @@ from shortlist.site.audits.report import download, report
 from shortlist.site.audits.requests import ask, asked
 
 urlpatterns = [
-    path("", ask),
-    path("requests/<slug:token>/", asked),
-    path("<slug:token>/", report),
-    re_path(r"^(?P<token>[-\w]+)\.(?P<suffix>json|csv)$", download),
+    path("", ask, name="audits"),
+    path("requests/<slug:token>/", asked, name="audit_request"),
+    path("<slug:token>/", report, name="audit_report"),
+    re_path(r"^(?P<token>[-\w]+)\.(?P<suffix>json|csv)$", download, name="audit_download"),
 ]

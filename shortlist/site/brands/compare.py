@@ -1,6 +1,7 @@
 from typing import Any
 
 from django.http import HttpRequest, HttpResponse
+from django.urls import reverse
 from django.views.decorators.http import require_safe
 
 from index.models import Industry, Result
@@ -40,7 +41,7 @@ def compare(request: HttpRequest) -> HttpResponse:
     page = PageMeta(
         f"{names} compared",
         f"How often AI assistants name {names}, question by question.",
-        with_query("/compare/", brands=",".join(sorted(brand.slug for brand in brands))),
+        with_query(reverse("compare"), brands=",".join(sorted(brand.slug for brand in brands))),
         simulated=any(found[0].window.simulated for found in results.values()),
     )
     return show(

@@ -3,6 +3,7 @@ from typing import Any
 
 from django.contrib.humanize.templatetags.humanize import ordinal
 from django.http import HttpRequest, HttpResponse, HttpResponsePermanentRedirect
+from django.urls import reverse
 from django.views.decorators.http import require_safe
 
 from index.brands.search import survivor
@@ -104,7 +105,7 @@ def _in_industry(brand: Brand, history: list[Result]) -> dict[str, Any]:
     grid = [(asked, [(ask, ask.mention_of(slug)) for ask in asked.asks]) for asked in evidence.questions]
     missed = [ask for ask in evidence.answered if ask.is_public and ask.mentions and not ask.mention_of(slug)]
     badge = with_query(
-        f"{brand.get_absolute_url()}badge.svg", industry=window.industry.slug, window=window.key
+        reverse("data:badge", args=[brand.slug]), industry=window.industry.slug, window=window.key
     )
     return {
         "result": result,

@@ -1,5 +1,7 @@
 from django.core.paginator import Paginator
-from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.urls import reverse
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_http_methods, require_safe
 
@@ -26,7 +28,7 @@ def corrections(request: HttpRequest) -> HttpResponse:
             initial={"kind": parameter(request, "kind"), "brand_name": brand.name if brand else ""}
         )
     elif request.POST.get("subject_line"):
-        return HttpResponseRedirect("/corrections/sent/")  # so that a robot learns nothing
+        return redirect("correction_sent")  # so that a robot learns nothing
     elif not (form := ReportForm(request.POST)).is_valid():
         status = 400
     elif not ratelimit.allow(request, form="corrections", limit=REPORTS_AN_HOUR):
@@ -36,11 +38,11 @@ def corrections(request: HttpRequest) -> HttpResponse:
         status = 429
     else:
         receive(correction=form.instance)
-        return HttpResponseRedirect("/corrections/sent/")
+        return redirect("correction_sent")
 
     changes = Change.objects.select_related("brand").prefetch_related("industries")
     listed = Paginator(changes, ENTRIES_A_PAGE).get_page(parameter(request, "page"))
-    page = PageMeta("Corrections", DESCRIPTION, "/corrections/")
+    page = PageMeta("Corrections", DESCRIPTION, reverse("corrections"))
     response = show(
         request, "corrections/page.html", page, form=form, listed=listed, entries=log.entries(list(listed))
     )

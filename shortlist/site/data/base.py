@@ -13,7 +13,7 @@ from django.template.loader import render_to_string
 from django.utils.encoding import iri_to_uri
 
 from index.models import Result, Window
-from shortlist.site.page import absolute
+from shortlist.site.page import absolute_url
 
 View = Callable[..., HttpResponse]
 PLAIN = "text/plain; charset=utf-8"
@@ -37,7 +37,7 @@ def open_data(view: View) -> View:
             try:
                 response = view(request, **parts)
             except Http404:
-                hint = f"Not found. {absolute('/industries.json')} lists what is published.\n"
+                hint = f"Not found. {absolute_url('data:industries')} lists what is published.\n"
                 response = HttpResponse(hint, PLAIN, status=404)
         response["Access-Control-Allow-Origin"] = "*"
         response["Access-Control-Expose-Headers"] = "Content-Disposition, ETag, Link"

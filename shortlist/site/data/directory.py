@@ -8,13 +8,15 @@ from typing import Any
 from django.conf import settings
 from django.http import Http404, HttpRequest, HttpResponse
 from django.template.loader import render_to_string
+from django.urls import reverse
 
 from index.method.verify_format import FORMAT
 from index.models import Brand, QuestionSetItem, RosterEntry, Window
 from index.windows.exports import to_json
 from shortlist.site.data.base import JSON, PLAIN, SIMULATED, TAGLINE, license_line, notable, open_data, xml
 from shortlist.site.data.files import KINDS
-from shortlist.site.page import absolute
+from shortlist.site.links import window_url
+from shortlist.site.page import absolute, absolute_url
 from shortlist.site.rankings.table import headline
 from shortlist.site.window_labels import dated
 
@@ -23,8 +25,8 @@ SITEMAP_LIMIT = 50_000
 
 def robots(request: HttpRequest) -> HttpResponse:
     """Bare and never cached: it is the yardstick of the page cache."""
-    rules = "User-agent: *\nDisallow: /admin/\nDisallow: /search/\nDisallow: /compare/\n"
-    return HttpResponse(f"{rules}\nSitemap: {absolute('/sitemap.xml')}\n", PLAIN)
+    rules = "".join(f"Disallow: {reverse(name)}\n" for name in ("admin:index", "search", "compare"))
+    return HttpResponse(f"User-agent: *\n{rules}\nSitemap: {absolute_url('data:sitemap')}\n", PLAIN)
 
 
 @open_data
@@ -41,7 +43,7 @@ def industries(request: HttpRequest) -> HttpResponse:
                 "name": industry.name,
                 "description": industry.description,
                 "url": absolute(industry.get_absolute_url()),
-                "feed": absolute(f"{industry.get_absolute_url()}feed.xml"),
+                "feed": absolute_url("data:feed", industry.slug),
                 "latest": own[0]["window"],
                 "windows": own,
             }
@@ -57,7 +59,6 @@ def industries(request: HttpRequest) -> HttpResponse:
 
 
 def _window(window: Window) -> dict[str, Any]:
-    page = absolute(window.get_absolute_url())
     return {
         "window": window.key,
         "date": window.date.isoformat(),
@@ -65,8 +66,8 @@ def _window(window: Window) -> dict[str, Any]:
         "simulated": window.simulated,
         "open": window.open,
         "answers": window.answer_count,
-        "url": page,
-        **{name: f"{page[:-1]}{kind.suffix}" for name, kind in KINDS.items()},
+        "url": absolute(window.get_absolute_url()),
+        **{name: absolute(window_url(f"data:{name}", window)) for name in KINDS},
     }
 
 
@@ -85,6 +86,7 @@ def llms(request: HttpRequest) -> HttpResponse:
             {
                 "name": _inert(window.industry.name),
                 "page": absolute(window.get_absolute_url()),
+                "json": absolute(window_url("data:json", window)),
                 "summary": f"{dated(window)}{' (simulated)' * window.simulated}."
                 f" {_inert(headline(results[window.pk], window.answer_count))}.",
             }

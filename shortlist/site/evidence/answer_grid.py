@@ -7,6 +7,7 @@ from functools import cached_property
 
 from index.method.tally import one_decimal
 from index.models import Answer, Mention, PanelMember, Question, RosterEntry, Window
+from shortlist.site.links import window_url
 
 
 @dataclass(frozen=True)
@@ -17,7 +18,11 @@ class Ask:
     member: PanelMember
     answer: Answer | None  # None after an error or a time-out
     mentions: list[Mention]
-    url: str
+    window: Window
+
+    @cached_property
+    def url(self) -> str:
+        return window_url("answer", self.window, self.question.pk, self.member.slug)
 
     @property
     def is_public(self) -> bool:
@@ -51,7 +56,11 @@ class Asked:
     number: int
     question: Question
     asks: list[Ask]
-    url: str
+    window: Window
+
+    @cached_property
+    def url(self) -> str:
+        return window_url("question", self.window, self.question.pk)
 
     @cached_property
     def answered(self) -> list[Ask]:
@@ -91,16 +100,14 @@ class Evidence:
         for mention in Mention.objects.filter(answer__in=stored.values("pk")):
             mention.entry = entries[mention.entry_id]
             mentions[mention.answer_id].append(mention)
-        base = window.get_absolute_url()
 
         def ask(question: Question, member: PanelMember) -> Ask:
             if answer := answers.get((question.pk, member.pk)):
                 answer.member = member
-            url = f"{base}answers/{question.pk}/{member.slug}/"
-            return Ask(question, member, answer, mentions[answer.pk] if answer else [], url)
+            return Ask(question, member, answer, mentions[answer.pk] if answer else [], window)
 
         self.questions = [
-            Asked(number, each, [ask(each, member) for member in self.panel], f"{base}questions/{each.pk}/")
+            Asked(number, each, [ask(each, member) for member in self.panel], window)
             for number, each in enumerate(window.question_set.questions(), 1)
         ]
 

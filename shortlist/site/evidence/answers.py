@@ -59,7 +59,7 @@ def answers(request: HttpRequest, slug: str, key: str = "latest") -> HttpRespons
         window_page(
             window, f"{window.industry.name}: {headline}", f"{headline}, each with its brands.", path
         ),
-        **window_context(window, "answers/", len(questions)),
+        **window_context(window, "answers", len(questions)),
         headline=headline,
         filters=filters,
         brand=evidence.roster.get(brand),
@@ -92,7 +92,7 @@ def answer(request: HttpRequest, slug: str, key: str, question_id: int, assistan
         request,
         "answer.html",
         page,
-        **window_context(window, "answers/", len(evidence.questions)),
+        **window_context(window, "answers", len(evidence.questions)),
         asked=asked,
         ask=ask,
         html=highlighted(ask.answer.text, ask.mentions) if ask.is_public else "",

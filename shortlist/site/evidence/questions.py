@@ -4,6 +4,7 @@ from django.views.decorators.http import require_safe
 from index.models import Window
 from index.text.phrases import count_of, listed
 from shortlist.site.evidence.answer_grid import Asked, Evidence
+from shortlist.site.links import canonical_url
 from shortlist.site.page import Missing, public_window, show, window_context, window_page
 
 
@@ -22,13 +23,13 @@ def questions(request: HttpRequest, slug: str, key: str = "latest") -> HttpRespo
         window,
         f"{window.industry.name}: the questions",
         f"{count_of(len(asked), 'shopping question')}, and the brands that AI assistants named for each.",
-        f"{(window.industry if key == 'latest' else window).get_absolute_url()}questions/",
+        canonical_url("questions", window, key),
     )
     return show(
         request,
         "questions.html",
         page,
-        **window_context(window, "questions/", len(asked)),
+        **window_context(window, "questions", len(asked)),
         questions=asked,
         agreed_count=sum(bool(each.agreed) for each in asked),
         can_agree=any(len(each.answered) > 1 for each in asked),
@@ -44,7 +45,7 @@ def question(request: HttpRequest, slug: str, key: str, question_id: int) -> Htt
         request,
         "question.html",
         window_page(window, f"“{asked.question.text}”", summary, asked.url),
-        **window_context(window, "questions/", len(evidence.questions)),
+        **window_context(window, "questions", len(evidence.questions)),
         asked=asked,
         summary=summary,
         agreed={pick.entry.slug for pick in asked.agreed},

@@ -2,6 +2,7 @@ from django.http import HttpRequest, HttpResponse
 from django.views.decorators.http import require_safe
 
 from shortlist.site.evidence.answer_grid import Evidence, cited
+from shortlist.site.links import canonical_url
 from shortlist.site.page import public_window, show, window_context, window_page
 
 SHOWN = 20
@@ -23,13 +24,13 @@ def sources(request: HttpRequest, slug: str, key: str = "latest") -> HttpRespons
         window,
         f"{window.industry.name}: the sources that AI assistants cite",
         "The sites that each assistant cited most in its answers to shoppers’ questions.",
-        f"{(window.industry if key == 'latest' else window).get_absolute_url()}sources/",
+        canonical_url("sources", window, key),
     )
     return show(
         request,
         "sources.html",
         page,
-        **window_context(window, "sources/", len(evidence.questions)),
+        **window_context(window, "sources", len(evidence.questions)),
         columns=[column for column in columns if column["answers"]],
         withheld=[column["member"] for column in columns if not column["answers"]],
         public_count=len(public),

@@ -13,7 +13,7 @@ from index.method.names import fold
 from index.models import Brand, Industry, Listing, PanelMember, Result, Verdict, Window
 from index.text.phrases import count_of, listed
 from shortlist.site.brands.history import score_chart
-from shortlist.site.links import with_query
+from shortlist.site.links import canonical_url, window_url, with_query
 from shortlist.site.page import (
     BadParameter,
     Missing,
@@ -31,7 +31,7 @@ from shortlist.site.window_labels import dated, movement_notices
 
 CHART_BRANDS = 5
 CHART_WINDOWS = 13
-DOWNLOADS = {".json": "application/json", ".csv": "text/csv"}
+DOWNLOADS = {"data:json": "application/json", "data:csv": "text/csv"}
 
 
 @dataclass(frozen=True)
@@ -57,7 +57,7 @@ def latest_ranking(request: HttpRequest, slug: str) -> HttpResponse:
 @require_safe
 def ranking(request: HttpRequest, slug: str, key: str) -> HttpResponse:
     window = public_window(slug, key)
-    return _ranking(request, window, (window.industry if key == "latest" else window).get_absolute_url())
+    return _ranking(request, window, canonical_url("ranking", window, key))
 
 
 def _ranking(request: HttpRequest, window: Window, path: str) -> HttpResponse:
@@ -79,7 +79,7 @@ def _ranking(request: HttpRequest, window: Window, path: str) -> HttpResponse:
     leaders = [row.result for row in everyone if row.rank][:CHART_BRANDS]
     headings = {key: _heading(key, order, path, assistant=assistant, q=text) for key in orders}
 
-    context = window_context(window, "", window.question_set.items.count())
+    context = window_context(window, "ranking", window.question_set.items.count())
     at = context["windows"].index(window)
     headline = table.headline(results, window.answer_count)
     asked = listed([each.name for each in panel if each.answer_count])
@@ -168,8 +168,12 @@ def _dataset(window: Window, description: str, results: Sequence[Result]) -> dic
         "license": settings.DATA_LICENCE_URL,
         "creator": {"@type": "Organization", "name": settings.PUBLISHER or settings.SITE_NAME},
         "distribution": [
-            {"@type": "DataDownload", "encodingFormat": kind, "contentUrl": url.rstrip("/") + suffix}
-            for suffix, kind in DOWNLOADS.items()
+            {
+                "@type": "DataDownload",
+                "encodingFormat": kind,
+                "contentUrl": absolute(window_url(route, window)),
+            }
+            for route, kind in DOWNLOADS.items()
         ],
         "mainEntity": {
             "@type": "ItemList",

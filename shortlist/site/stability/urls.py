@@ -3,8 +3,8 @@ from django.urls import path
 from shortlist.site.stability import views
 
 urlpatterns = [
-    path("industries/<slug:slug>/stability/", views.industry),
-    path("industries/<slug:slug>/stability.json", views.industry_json),
-    path("studies/<slug:slug>/", views.study),
-    path("studies/<slug:slug>/plan.json", views.study_plan),
+    path("industries/<slug:slug>/stability/", views.industry, name="stability"),
+    path("industries/<slug:slug>/stability.json", views.industry_json, name="stability_json"),
+    path("studies/<slug:slug>/", views.study, name="study"),
+    path("studies/<slug:slug>/plan.json", views.study_plan, name="study_plan"),
 ]

@@ -1,6 +1,7 @@
 """The public pages. They serve stored reports, and compute nothing."""
 
 from django.http import HttpRequest, HttpResponse
+from django.urls import reverse
 from django.views.decorators.http import require_safe
 
 from index.windows.exports import to_json
@@ -20,7 +21,7 @@ def industry(request: HttpRequest, slug: str) -> HttpResponse:
         " ".join(map(report_text.headline, report["assistants"].values()))
         if report
         else "Not yet worked out.",
-        f"{latest.industry.get_absolute_url()}stability/",
+        reverse("stability", args=[slug]),
         simulated=latest.simulated,
     )
     return show(

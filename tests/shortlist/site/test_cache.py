@@ -46,6 +46,7 @@ urlpatterns = [
     path("admin/", admin.site.urls),
     path("opted-out/", never_cache(counting)),
     re_path("", counting),
+    path("", include("shortlist.urls")),  # never reached, but its names can be reversed
 ]
 
 
