@@ -8,6 +8,7 @@ from django.db import DatabaseError, OperationalError, connection
 from django.db.migrations.executor import MigrationExecutor
 from filelock import FileLock
 
+from shortlist import demo
 from shortlist.environment import make_home
 
 MIGRATION_LOCK = 7_467_854  # any number that no other user of the database takes
@@ -19,6 +20,7 @@ def ensure_database() -> None:
         make_home(settings.HOME)
     try:
         with _one_at_a_time():
+            demo.create_database()
             executor = MigrationExecutor(connection)
             if executor.migration_plan(executor.loader.graph.leaf_nodes()):
                 call_command("migrate", verbosity=0, interactive=False, skip_checks=True)

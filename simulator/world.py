@@ -99,17 +99,26 @@ def shortlist(industry: Industry, provider: str, question: str, week: int) -> li
         if not (chance := brand.chance_in(week)):
             continue
         weekly = dice("week", brand.name, provider, question, week)
-        appeal = (
-            QUESTION_SHARE**0.5 * _affinities(industry, brand)[question]
-            + ASSISTANT_SHARE**0.5 * dice("taste", brand.name, provider, question).gauss()
-            + WEEK_SHARE**0.5 * weekly.gauss()
-        )
-        leaning = dice("leaning", brand.name, provider).uniform(-0.3, 0.3)
+        steady_appeal, leaning = _steady_appeal(industry, brand, provider, question)
+        appeal = steady_appeal + WEEK_SHARE**0.5 * weekly.gauss()
         # Appeal is about standard normal, so the margin is positive with the brand's chance.
         margin = appeal + leaning + NORMAL.inv_cdf(chance)
         if margin > 0:
             margins[brand] = margin + weekly.gauss(0, 0.5)  # order is less steady than membership
     return sorted(margins, key=margins.__getitem__, reverse=True)
+
+
+@cache
+def _steady_appeal(industry: Industry, brand: Brand, provider: str, question: str) -> tuple[float, float]:
+    """The part of a brand's appeal that is the same every week, and the assistant's leaning toward it."""
+    affinity = _affinities(industry, brand)[question]
+    taste = dice("taste", brand.name, provider, question).gauss()
+    return QUESTION_SHARE**0.5 * affinity + ASSISTANT_SHARE**0.5 * taste, _leaning(brand.name, provider)
+
+
+@cache
+def _leaning(name: str, provider: str) -> float:
+    return dice("leaning", name, provider).uniform(-0.3, 0.3)
 
 
 @cache

@@ -49,6 +49,14 @@ def product_file() -> str | None:
     return str(PRODUCT_FILE)
 
 
+def create_database() -> None:
+    """In the demo, create the database the quick way if there is none."""
+    if _simulator is not None:
+        from shortlist.demo.schema import create_if_empty
+
+        create_if_empty()
+
+
 def fill() -> None:
     """In the demo, make whatever of its history is missing."""
     if _simulator is not None:

@@ -1,6 +1,5 @@
-"""The demo's six weeks, made by running the real pipeline against the simulator with the clock set back."""
+"""The demo's six weeks. The latest is a real scan of the simulator; the earlier ones skip the requests."""
 
-import gc
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -22,8 +21,10 @@ from scans import windows
 from scans.calls import batches
 from scans.calls.sending import Calls
 from scans.models import Batch
-from scans.panel import choose_panel
+from scans.panel import askable, choose_panel
 from shortlist.cli.terminal import progress, say
+from shortlist.demo import replies
+from shortlist.demo.earlier_weeks import publish_week
 from shortlist.demo.stability import finish_stability
 from simulator import world
 from simulator.server import Simulator
@@ -33,8 +34,8 @@ from verification import stores
 def ensure_history(simulator: Simulator) -> None:
     with FileLock(settings.HOME / "history.lock"):
         if _weeks_published() < world.WEEKS:
-            with _hurrying():
-                _make_history(simulator)
+            with _without_disk_syncs():
+                _make_history()
     simulator.week = _weeks_published()
 
 
@@ -43,54 +44,67 @@ def _weeks_published() -> int:
     return min(published.filter(industry__slug=industry.slug).count() for industry in world.industries())
 
 
-def _make_history(simulator: Simulator) -> None:
-    say("Making the demo: invented brands and simulated assistants, through the real pipeline.")
-    industries = load(catalog=read_catalog(world.catalog_files())).industries
-    Industry.objects.filter(pk__in=[industry.pk for industry in industries]).update(scheduled=True)
-    simulator.blemishes = True
-    with progress("Scanning weeks") as report:
-        for week in range(_weeks_published(), world.WEEKS):
-            report(week, world.WEEKS)
-            simulator.week = week
-            with _clock_set_back(timedelta(weeks=world.LAST_WEEK - week)):
-                _scan(industries, week)
-        report(world.WEEKS, world.WEEKS)
-    simulator.blemishes = False
+def _make_history() -> None:
+    say("Making the demo, with invented brands and simulated assistants.")
+    with replies.fetching(all_asks()) as weeks, replies.answering_from(weeks[-1]):
+        industries = load(catalog=read_catalog(world.catalog_files())).industries
+        Industry.objects.filter(pk__in=[industry.pk for industry in industries]).update(scheduled=True)
+        _check_stores(industries)  # today, so that no check is due again during the earlier weeks
+        with progress("Scanning weeks") as report:
+            for week in range(_weeks_published(), world.WEEKS):
+                report(week, world.WEEKS)
+                with _clock_set_back(timedelta(weeks=world.LAST_WEEK - week)):
+                    make_week(industries, week, weeks[week].result())
+            report(world.WEEKS, world.WEEKS)
     finish_stability(industries)
 
 
-def _scan(industries: Sequence[Industry], week: int) -> None:
-    tracked = stores.track(stores.domains_of(industries))
-    if week not in (0, world.LAST_WEEK):
-        tracked = tracked.filter(latest=None)  # no simulated store changes, and a verdict stands meanwhile
-    _do(stores.StoreChecks(tracked), while_=stores.unchecked(tracked).exists)
+def all_asks() -> list[replies.Ask]:
+    questions = [question for industry in world.industries() for question in industry.questions]
+    return [
+        replies.Ask(assistant.provider, assistant.model, assistant.search, question)
+        for assistant in askable()
+        for question in questions
+    ]
+
+
+def make_week(industries: Sequence[Industry], week: int, written: replies.Replies) -> None:
+    """Publish a window for each industry, then label it and look for new brands in it."""
+    _check_stores(industries)
     for industry in industries:
-        if industry.windows.count() == week:  # else an interrupted run has opened it
+        if industry.windows.count() > week:  # an interrupted run got this far
+            continue
+        if week < world.LAST_WEEK:
+            publish_week(industry, week, written)
+        else:
             windows.open_window(industry=industry, panel=choose_panel(industry))
     _do(Calls(), while_=lambda: batches.still_working(Batch.objects.all()))
     _do(StoreSearches(), while_=Candidate.objects.filter(status=Candidate.Status.SEARCHING).exists)
 
 
+def _check_stores(industries: Sequence[Industry]) -> None:
+    tracked = stores.track(stores.domains_of(industries))
+    _do(stores.StoreChecks(tracked), while_=stores.unchecked(tracked).exists)
+
+
 def _do(work: Work, *, while_: Callable[[], bool]) -> None:
-    """In this one thread: the simulator answers at once, so more would only take turns at the interpreter."""
+    """Do the work in this thread. The simulator answers at once, so more threads would not be faster."""
     while while_():
-        for lane, room in work.wanted().items():
-            if room > 0:
-                drain(work, lane, stop=lambda: False)
-        time.sleep(0.02)  # until a retry is due
+        lanes = [lane for lane, room in work.wanted().items() if room > 0]
+        for lane in lanes:
+            drain(work, lane, stop=lambda: False)
+        if not lanes:
+            time.sleep(0.02)  # until a retry is due
 
 
 @contextmanager
-def _hurrying() -> Iterator[None]:
-    """A newcomer is waiting, and all of this can be made again."""
+def _without_disk_syncs() -> Iterator[None]:
+    """Skip SQLite's waits for the disk. After a power cut, the demo can simply be made again."""
     with connection.cursor() as cursor:
         cursor.execute("PRAGMA synchronous=OFF")
-    thresholds = gc.get_threshold()
-    gc.set_threshold(200_000)  # the SDKs leave very many objects for each collection to walk
     try:
         yield
     finally:
-        gc.set_threshold(*thresholds)
         connection.close()
 
 

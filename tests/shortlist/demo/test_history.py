@@ -2,7 +2,7 @@ from discovery.models import Candidate
 from index.brands.loading import load
 from index.files.catalog import read_catalog
 from index.models import Assistant, Window
-from shortlist.demo import history
+from shortlist.demo import history, replies
 from simulator import world
 
 
@@ -14,8 +14,7 @@ def test_the_demo_discovers_brands(simulator, settings, client):
     industries = load(catalog=read_catalog(files)).industries
     Assistant.objects.exclude(slug="chatgpt").update(enabled=False)
     for week in range(2):
-        simulator.week = week
-        history._scan(industries, week)
+        history.make_week(industries, week, replies.write_week(history.all_asks(), week))
 
     first, second = Window.objects.filter(industry__slug="mattresses").order_by("id")
     assert first.answers.filter(text__contains="Downderry Beds").exists()

@@ -1,0 +1,79 @@
+"""Publishes one of the demo's earlier weeks straight from the simulator's answers, with no requests."""
+
+from django.conf import settings
+from django.db import transaction
+from django.utils import timezone
+
+from index.models import Answer, Industry, PanelMember, Window
+from index.models.windows import text_hash
+from index.windows.publishing import lock_window, publish
+from scans import follow_ups, windows
+from scans.assistants import Reply
+from scans.models import Batch
+from scans.panel import choose_panel
+from shortlist.demo.replies import Ask, Replies
+from simulator import world
+from verification.stores import verdicts_for
+
+
+@transaction.atomic
+def publish_week(industry: Industry, week: int, replies: Replies) -> None:
+    """Store the answers that a scan would have received, publish them, and start the work that reads them."""
+    questions = windows.questions_to_ask(industry)
+    panel = [
+        PanelMember(
+            assistant=each,
+            slug=each.slug,
+            name=each.name,
+            provider=each.provider,
+            model=each.model,
+            search=each.search,
+        )
+        for each in choose_panel(industry)
+    ]
+    window = lock_window(
+        industry=industry,
+        kind=Window.Kind.SCAN,
+        started_at=timezone.now(),
+        question_set=questions,
+        panel=panel,
+        verdicts=verdicts_for(industry),
+        simulated=True,
+    )
+    Batch.objects.create(purpose=windows.PURPOSE, window=window, cap=settings.SCAN_CAP, settled=True)
+    for member in panel:
+        _store_answers(window, member, replies)
+    window = publish(window=window)
+    for purpose in settings.FOLLOW_UPS:
+        if purpose != "discovery" or _has_new_brand(industry, week):
+            follow_ups.start(window=window, purpose=purpose)
+
+
+def _store_answers(window: Window, member: PanelMember, replies: Replies) -> None:
+    rows = []
+    for question in window.question_set.questions():
+        reply = replies.get(Ask(member.provider, member.model, bool(member.search), question.text))
+        if not isinstance(reply, Reply):
+            member.error_count += 1
+            continue
+        rows.append(
+            Answer(
+                window=window,
+                member=member,
+                question=question,
+                text=reply.text,
+                sha256=text_hash(reply.text),
+                model=reply.model,
+                searched=reply.searched,
+                asked_at=window.started_at,
+                citations=windows.stored_citations(reply.citations, reply.text),
+            )
+        )
+    Answer.objects.bulk_create(rows)
+    member.save()
+
+
+def _has_new_brand(industry: Industry, week: int) -> bool:
+    """Whether discovery has anything to find in this week. It is the slowest step, so other weeks skip it."""
+    simulated = next(each for each in world.industries() if each.slug == industry.slug)
+    return any(not brand.listed and brand.first_week == week for brand in simulated.brands)
