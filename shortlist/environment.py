@@ -14,6 +14,7 @@ from django.core.exceptions import ImproperlyConfigured
 from dotenv import dotenv_values
 
 from index.errors import UserError
+from index.text.encoding import NotTextError, decode_text
 
 
 def read_env_file() -> None:
@@ -21,13 +22,10 @@ def read_env_file() -> None:
     name = os.environ.get("SHORTLIST_ENV_FILE", ".env")
     if not name or not Path(name).is_file():
         return
-    data = Path(name).read_bytes()
-    # PowerShell's `>` writes UTF-16, and Notepad adds a byte-order mark.
-    encoding = "utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig"
     try:
-        content = data.decode(encoding)
-    except UnicodeDecodeError:
-        content = data.decode("cp1252", errors="replace")
+        content = decode_text(Path(name).read_bytes())
+    except NotTextError:
+        raise ImproperlyConfigured(f"{name} is not a text file.") from None
     for key, value in dotenv_values(stream=io.StringIO(content), interpolate=False).items():
         if value is not None:
             os.environ.setdefault(key, value)
