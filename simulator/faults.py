@@ -6,7 +6,11 @@ from dataclasses import dataclass
 
 from simulator.world import dice
 
-KINDS = ("429", "500", "hang", "drop", "html", "refusal", "incomplete", "bad_key", "no_credit", "no_model")
+THROTTLED_STORES = "throttled_stores"  # the one kind that affects store pages, not paid calls
+KINDS = (
+    *("429", "500", "hang", "drop", "html", "refusal", "incomplete"),
+    *("bad_key", "no_credit", "daily_quota", "zero_quota", "no_model", THROTTLED_STORES),
+)
 BLEMISHES = ("refusal", "refusal", "incomplete", "incomplete", "500")
 BLEMISH_RATE = 0.02
 
@@ -22,6 +26,14 @@ class Rule:
 
     def covers(self, provider: str, question: str | None) -> bool:
         return self.times != 0 and self.provider in (None, provider) and self.question in (None, question)
+
+    def fires(self) -> bool:
+        """Draw whether the rule applies this time, and count it if so."""
+        if self.times == 0 or self.luck.random() >= self.rate:
+            return False
+        if self.times is not None:
+            self.times -= 1
+        return True
 
 
 class Faults:
@@ -47,11 +59,14 @@ class Faults:
         """The fault of a paid call: that of the oldest rule to fire."""
         with self._lock:
             for rule in self._rules:
-                if rule.covers(provider, question) and rule.luck.random() < rule.rate:
-                    if rule.times is not None:
-                        rule.times -= 1
+                if rule.kind != THROTTLED_STORES and rule.covers(provider, question) and rule.fires():
                     return rule.kind
         return None
+
+    def throttles_store(self) -> bool:
+        """Return whether Shopify throttles this request for a store page."""
+        with self._lock:
+            return any(rule.kind == THROTTLED_STORES and rule.fires() for rule in self._rules)
 
     def stands(self, kind: str, provider: str) -> bool:
         """Whether every call would fail so, in which case a model look-up does too."""

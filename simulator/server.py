@@ -144,7 +144,10 @@ class Simulator:
         if not domain:
             return NO_STORE
         kind, name = self.stores[domain]
-        status, headers, body = stores.respond(kind, domain, name, host, target)
+        if stores.is_served_by_shopify(kind) and self._faults.throttles_store():
+            status, headers, body = stores.THROTTLED
+        else:
+            status, headers, body = stores.respond(kind, domain, name, host, target)
         return Response(status, body, headers)
 
     def _look_up(self, vendor: Vendor, request: Incoming, model: str) -> Response:
@@ -195,6 +198,8 @@ class Simulator:
             return None
         if call.fault == "html":
             return PROXY_PAGE
+        if call.fault in ("daily_quota", "zero_quota"):
+            return vendor.quota_error(call.fault)
         if call.fault and call.fault in vendor.errors:
             return vendor.error(call.fault)
         if call.schema is not None:

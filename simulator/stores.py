@@ -11,6 +11,8 @@ from simulator.sites import Reply
 _FEED = "/products.json"
 _IMAGE = "https://cdn.shopify.com/s/files/1/0000/0001/files/simulated.jpg"
 _SHOPIFY = {"powered-by": "Shopify", "set-cookie": "_shopify_essential=simulated; Path=/"}
+# How Shopify answers a client that it throttles. Nothing in it proves that the site is a Shopify store.
+THROTTLED: Reply = (429, {"content-type": "text/plain", "retry-after": "60"}, b"local_rate_limited")
 
 
 @dataclass(frozen=True)
@@ -36,6 +38,10 @@ def respond(kind: str, domain: str, name: str, host: str, path: str) -> Reply:
     """
     host = host.lower().partition(":")[0].removeprefix("www.")
     return _SITES[kind][1](_Request(domain, name, host, path.partition("?")[0]))
+
+
+def is_served_by_shopify(kind: str) -> bool:
+    return KINDS[kind] == "shopify" or kind == "frozen"
 
 
 def _html(

@@ -5,6 +5,7 @@ import ssl
 import time
 from collections.abc import Mapping
 from dataclasses import replace
+from datetime import datetime
 from string import punctuation
 from urllib.parse import quote
 
@@ -12,9 +13,16 @@ import httpx
 
 from index.errors import UserError
 from index.text.domains import site_of
+from index.text.retry_after import parse_retry_after
 from verification.guard import Resolver, checked_url, public_addresses, system_resolver
-from verification.pacing import Pacer, retry_after
+from verification.pacing import SHOPIFY, Pacer
 from verification.replies import FetchedPage, FetchError
+from verification.shopify_hosting import (
+    DEFAULT_PAUSE,
+    THROTTLE_STATUSES,
+    has_shopify_ip,
+    looks_like_shopify_throttle,
+)
 from verification.wire import Connect, Route, Wire, redirect_target
 
 __all__ = ["FetchError", "FetchedPage", "Fetcher"]
@@ -78,12 +86,10 @@ class Fetcher:
         retried = False
         try:
             while len(redirects) <= MAX_REDIRECTS:
-                self._pacer.wait(site_of(str(target)), may_be_store=may_be_store)
-                page = self._request(target, headers, max_bytes, timeout - elapsed)
+                page = self._request(target, headers, max_bytes, timeout - elapsed, may_be_store)
                 elapsed += page.elapsed
                 cookies |= page.cookies
-                pause = self._note_pause(page)
-                if pause is not None and pause <= self._max_wait and not retried:
+                if self._asks_for_short_pause(page) and not retried:
                     retried = True
                     continue
                 location = redirect_target(page.status, page.headers)
@@ -100,27 +106,63 @@ class Fetcher:
             error.url = str(target)
             raise
 
+    def resolves_to_shopify(self, host: str) -> bool:
+        """Return whether DNS points the host at Shopify's servers. With an origin, DNS is never used."""
+        if self._origin:
+            return False
+        try:
+            return has_shopify_ip(public_addresses(host, self._resolver, self._timeout))
+        except FetchError:
+            return False
+
     def _request(
-        self, url: httpx.URL, extra: Mapping[str, str] | None, max_bytes: int, timeout: float
+        self,
+        url: httpx.URL,
+        extra_headers: Mapping[str, str] | None,
+        max_bytes: int,
+        timeout: float,
+        may_be_store: bool,
     ) -> FetchedPage:
+        """Look up the host, wait for its turn and send one request. The wait is not timed."""
+        started = time.monotonic()
+        route = self._origin or _route(url, public_addresses(url.raw_host.decode(), self._resolver, timeout))
+        lookup_time = time.monotonic() - started
+
+        # An origin hides where a host really is, so any store behind it may be on Shopify.
+        on_shopify = may_be_store if self._origin else has_shopify_ip(route.addresses)
+        self._pacer.wait(site_of(str(url)), may_be_store=may_be_store, on_shopify=on_shopify)
+
+        started = time.monotonic() - lookup_time
+        page = self._wire.request(url, route, self._headers(url, extra_headers), max_bytes, started + timeout)
+        elapsed = time.monotonic() - started
+        return replace(page, elapsed=elapsed, throttled_until=self._start_pause(page, on_shopify))
+
+    def _headers(self, url: httpx.URL, extra: Mapping[str, str] | None) -> httpx.Headers:
         headers = httpx.Headers({"Host": "", "Accept": "*/*", "Accept-Language": "en-US,en"})
         headers.update(extra)
         headers["Host"] = url.netloc.decode()
         headers.update({"User-Agent": self._user_agent, "Accept-Encoding": "gzip", "Connection": "close"})
-        started = time.monotonic()
-        route = self._origin or self._public_route(url, timeout)
-        page = self._wire.request(url, route, headers, max_bytes, started + timeout)
-        return replace(page, elapsed=time.monotonic() - started)
+        return headers
 
-    def _public_route(self, url: httpx.URL, timeout: float) -> Route:
-        return _route(url, public_addresses(url.raw_host.decode(), self._resolver, timeout))
+    def _start_pause(self, page: FetchedPage, on_shopify: bool) -> datetime | None:
+        """Hold back later requests if the reply asks for that, and return when the pause ends."""
+        seconds = _requested_pause(page)
+        if page.status in THROTTLE_STATUSES:
+            if seconds is None and looks_like_shopify_throttle(page):
+                seconds = DEFAULT_PAUSE
+            if seconds is not None and (on_shopify or looks_like_shopify_throttle(page)):
+                self._pacer.pause(SHOPIFY, seconds)
+        return None if seconds is None else self._pacer.pause(site_of(page.url), seconds)
 
-    def _note_pause(self, page: FetchedPage) -> float | None:
-        """Holds back the host's next requests if the reply asks for it, and gives the seconds."""
-        pause = retry_after(page.headers.get("retry-after", "")) if page.status in (429, 430, 503) else None
-        if pause is not None:
-            self._pacer.hold(site_of(page.url), pause)
-        return pause
+    def _asks_for_short_pause(self, page: FetchedPage) -> bool:
+        seconds = _requested_pause(page)
+        return seconds is not None and seconds <= self._max_wait
+
+
+def _requested_pause(page: FetchedPage) -> float | None:
+    if page.status not in (*THROTTLE_STATUSES, 503):
+        return None
+    return parse_retry_after(page.headers.get("retry-after", ""))
 
 
 def _route(url: httpx.URL, addresses: list[str]) -> Route:

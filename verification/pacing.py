@@ -1,15 +1,16 @@
-"""When the next request may go out."""
+"""Decides when the next request may go out."""
 
 import threading
 import time
 from datetime import UTC, datetime
-from email.utils import parsedate_to_datetime
 
 from verification.replies import FetchError
 
-# Thousands of stores are one Shopify, so requests to different hosts are spaced too, but less.
+# Thousands of stores share Shopify's servers, so requests to different hosts are spaced too, but less.
 SHARE_ACROSS_HOSTS = 0.25
-LONGEST_HOLD = 3600.0
+LONGEST_PAUSE = 3600.0
+# Shopify limits a client across all of its stores, so they share one pause, kept under this name.
+SHOPIFY = "Shopify"
 
 
 class Pacer:
@@ -21,16 +22,19 @@ class Pacer:
         self._lock = threading.Lock()
         self._any_free_at = 0.0
         self._free_at: dict[str, float] = {}
+        # By the wall clock, because these times are stored, and must pass while a laptop sleeps.
+        self._paused_until: dict[str, float] = {}
 
-    def wait(self, host: str, *, may_be_store: bool = True) -> None:
-        """Sleeps until it is this request's turn. Raises rather than sit out a long pause."""
+    def wait(self, host: str, *, may_be_store: bool = True, on_shopify: bool = False) -> None:
+        """Sleep until it is this request's turn. Raises FetchError instead of waiting out a long pause."""
         while True:
             with self._lock:
                 now = time.monotonic()
-                host_delay = self._free_at.get(host, now) - now
-                if host_delay > self._max_wait + self._interval:
-                    raise FetchError("throttled", f"{host} asked for a pause that is not yet over.")
-                delay = max(host_delay, self._any_free_at - now) if may_be_store else host_delay
+                delay = max(self._free_at.get(host, now) - now, self._short_pause(host))
+                if on_shopify:
+                    delay = max(delay, self._short_pause(SHOPIFY))
+                if may_be_store:
+                    delay = max(delay, self._any_free_at - now)
                 if delay <= 0:
                     self._free_at = {other: at for other, at in self._free_at.items() if at > now}
                     self._free_at[host] = now + self._interval
@@ -39,18 +43,23 @@ class Pacer:
                     return
             time.sleep(delay)
 
-    def hold(self, host: str, seconds: float) -> None:
+    def pause(self, name: str, seconds: float) -> datetime:
+        """Hold back requests to a host, or to all of SHOPIFY, and return when the pause ends."""
         with self._lock:
-            until = time.monotonic() + min(seconds, LONGEST_HOLD)
-            self._free_at[host] = max(until, self._free_at.get(host, until))
+            running = {other: at for other, at in self._paused_until.items() if self._seconds_left(other)}
+            running[name] = max(time.time() + min(seconds, LONGEST_PAUSE), running.get(name, 0))
+            self._paused_until = running
+            return datetime.fromtimestamp(running[name], UTC)
 
+    def _short_pause(self, name: str) -> float:
+        """Return the seconds left of a pause. Raises FetchError if that is too long to wait."""
+        left = self._seconds_left(name)
+        if left > self._max_wait:
+            error = FetchError("throttled", f"{name} asked for a pause that is not yet over.")
+            error.throttled_until = datetime.fromtimestamp(self._paused_until[name], UTC)
+            raise error
+        return left
 
-def retry_after(value: str) -> float | None:
-    """The seconds that a Retry-After header asks for, given as a number or a date; None if neither."""
-    if value.isascii() and value.replace(".", "", 1).isdigit():
-        return float(value)
-    try:
-        when = parsedate_to_datetime(value)
-    except (ValueError, OverflowError):
-        return None
-    return max(0.0, (when.replace(tzinfo=when.tzinfo or UTC) - datetime.now(UTC)).total_seconds())
+    def _seconds_left(self, name: str) -> float:
+        left = self._paused_until.get(name, 0) - time.time()
+        return left if 0 < left <= LONGEST_PAUSE + 1 else 0  # any longer, and the clock was set back

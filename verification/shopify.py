@@ -1,8 +1,9 @@
 """Is this domain a Shopify store? The rules, in the order of docs/store-check.md."""
 
 from dataclasses import dataclass, replace
+from datetime import datetime
 from typing import Literal
-from urllib.parse import urljoin
+from urllib.parse import urljoin, urlsplit
 
 from index.text.domains import clean_domain, registrable, site_of
 from verification import destinations, obstacles, signs
@@ -20,6 +21,8 @@ class Finding:
     evidence: tuple[str, ...]  # short sentences, with no text from the site but host names
     final_url: str  # where the homepage led; "" if the domain is malformed
     shop_host: str = ""  # the host that runs on Shopify, where that is not the domain itself
+    # Set only on an unreachable verdict that a throttle caused: when it is worth checking again.
+    throttled_until: datetime | None = None
 
 
 @dataclass(frozen=True)
@@ -41,6 +44,18 @@ class _Reply:
         if self.page:
             return self.page.status in (429, 430) or self.page.status >= 500
         return bool(self.error and self.error.kind in ("timeout", "throttled", "connection"))
+
+    @property
+    def throttled_until(self) -> datetime | None:
+        outcome = self.page or self.error
+        return outcome.throttled_until if outcome else None
+
+    @property
+    def turned_away(self) -> bool:
+        """Whether a throttle or a bot wall kept us from a site that may well be open."""
+        if self.page:
+            return self.page.status in (403, 429, 430) or obstacles.is_bot_wall(self.page, self.markup)
+        return bool(self.error and self.error.kind == "throttled")
 
     def finding(self, verdict: Verdict, *evidence: str) -> Finding:
         return Finding(verdict, evidence, self.url)
@@ -67,12 +82,11 @@ def check_store(domain: str, fetcher: Fetcher, *, name: str = "") -> Finding:
         destinations.same_owner(domain, home.site)
         or destinations.is_rebrand(domain, name, home.url, home.markup)
     ):
-        return home.finding(
-            "unreachable", *moved, "That may be a parent company or a retailer, so it needs a review."
-        )
+        review = "That may be a parent company or a retailer, so it needs a review."
+        return _with_pause(home.finding("unreachable", *moved, review), home)
 
     feed = _feed(home.url, fetcher)
-    finding = _judge(home, feed) or _judge_by_shop_hosts(home, feed, fetcher)
+    finding = _judge_host(home, feed, fetcher) or _judge_by_shop_hosts(home, feed, fetcher)
     if finding.verdict == "shopify" and moved and not finding.shop_host:
         finding = replace(finding, shop_host=home.site)
     return replace(finding, evidence=(*moved, *finding.evidence))
@@ -91,7 +105,7 @@ def _homepage(domain: str, fetcher: Fetcher) -> _Reply:
     bare = _fetch(f"https://{domain}/", fetcher)
     if bare.url != f"https://{domain}/" or domain != registrable(domain) or domain.endswith(".myshopify.com"):
         return bare
-    if bare.error and bare.error.kind != "refused":
+    if bare.error and bare.error.kind not in ("refused", "throttled"):
         www = _fetch(f"https://www.{domain}/", fetcher)
         return www if www.site != domain or (www.page and www.page.status != 404) else bare
     if bare.page and (bare.page.status == 404 or bare.page.status >= 500):
@@ -105,6 +119,34 @@ def _feed(home_url: str, fetcher: Fetcher) -> _Reply:
     feed = _fetch(url, fetcher)
     # A feed that leads to somebody else's site says nothing about this one.
     return feed if destinations.same_owner(site_of(url), feed.site) else _Reply(url, Markup())
+
+
+def _with_pause(finding: Finding, *replies: _Reply) -> Finding:
+    """Return an unreachable finding with the end of the longest pause that its replies met."""
+    ends = [reply.throttled_until for reply in replies if reply.throttled_until]
+    return replace(finding, throttled_until=max(ends, default=None))
+
+
+def _judge_host(home: _Reply, feed: _Reply, fetcher: Fetcher) -> Finding | None:
+    """Judge one host by its pages, or by other evidence if it turns us away."""
+    finding = _judge(home, feed)
+    if finding is None or finding.verdict != "unreachable":
+        return finding
+    is_closed = any(reply.page and obstacles.closed(reply.page, reply.markup) for reply in (home, feed))
+    if home.turned_away and not is_closed and (sign := _sign_without_pages(home, fetcher)):
+        return home.finding("shopify", *finding.evidence, sign)
+    return _with_pause(finding, home, feed)
+
+
+def _sign_without_pages(home: _Reply, fetcher: Fetcher) -> str:
+    """Return evidence from DNS or the UCP profile, or "". A closed store may keep both."""
+    host = urlsplit(home.url).hostname or ""
+    if fetcher.resolves_to_shopify(host):
+        return f"The DNS records of {host} point to Shopify's servers."
+    profile = _fetch(urljoin(home.url, "/.well-known/ucp"), fetcher)
+    if profile.page and profile.site == home.site and signs.has_shopify_ucp_endpoint(profile.page):
+        return "The site's /.well-known/ucp profile names a myshopify.com endpoint."
+    return ""
 
 
 def _judge(home: _Reply, feed: _Reply) -> Finding | None:
@@ -167,25 +209,27 @@ def _weak_signs(home: _Reply, feed: _Reply) -> list[str]:
 def _judge_by_shop_hosts(home: _Reply, feed: _Reply, fetcher: Fetcher) -> Finding:
     """The verdict on a readable homepage that is not itself Shopify's."""
     silent = ""
+    shops = []
     for host in signs.shop_hosts(home.markup, home.site)[:MAX_SHOP_HOSTS]:
         url = f"https://{host}/"
         shop = _fetch(url, fetcher)
         if shop.site == home.site or not destinations.same_owner(host, shop.site):
             shop = _Reply(url, Markup())  # a checkout host may send visitors away, yet serve the feed
-        finding = _judge(shop, _feed(shop.url, fetcher))
+        shops.append(shop)
+        finding = _judge_host(shop, _feed(shop.url, fetcher), fetcher)
         if finding and finding.verdict == "shopify":
             evidence = (f"The homepage names its own shop at {host}, which was checked.", *finding.evidence)
             return Finding("shopify", evidence, home.url, host)
         if shop.failed_for_now:
             silent = host
     if silent:
-        return home.finding(
-            "unreachable", f"The homepage names its own shop at {silent}, which did not answer."
-        )
+        reason = f"The homepage names its own shop at {silent}, which did not answer."
+        return _with_pause(home.finding("unreachable", reason), *shops)
 
     weak = _weak_signs(home, feed)
     if weak and feed.failed_for_now:
-        return home.finding("unreachable", *weak, "The product feed, which could settle it, did not answer.")
+        reason = "The product feed, which could settle it, did not answer."
+        return _with_pause(home.finding("unreachable", *weak, reason), feed)
     platform = signs.other_platform(home.markup)
     return home.finding(
         "not_shopify",

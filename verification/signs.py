@@ -22,6 +22,7 @@ _OXYGEN = re.compile(r"(?:https?:)?//cdn\.shopify\.com/oxygen-v2/")
 _BUY_BUTTON = re.compile(
     r"sdks\.shopifycdn\.com/buy-button|buy-button-storefront|shopifybuy\.ui|shopifybuyinit"
 )
+_UCP_ENDPOINT = re.compile(r'"endpoint": "https://[a-z0-9-]+\.myshopify\.com/')
 _ID = "gid://shopify/"
 _HOST = re.compile(r"//([a-z0-9.-]{4,253})")
 _SHOP_LABELS = {"shop", "store", "checkout"}
@@ -64,6 +65,15 @@ def feed_products(feed: FetchedPage) -> list[dict[str, object]] | None:
         return None
     products = content.get("products") if isinstance(content, dict) else None
     return products if isinstance(products, list) and all(map(_is_product, products)) else None
+
+
+def has_shopify_ucp_endpoint(profile: FetchedPage) -> bool:
+    """Return whether a UCP profile lists a service at myshopify.com. Other platforms serve profiles too."""
+    try:
+        services = json.dumps(json.loads(profile.text)["ucp"]["services"])
+    except (ValueError, RecursionError, LookupError, TypeError):
+        return False
+    return profile.ok and bool(_UCP_ENDPOINT.search(services))
 
 
 def _is_product(product: object) -> bool:

@@ -110,11 +110,15 @@ def ask(provider: str, credentials: Credentials, request: Request) -> Reply:
 
     def run(adapter: Adapter) -> Reply:
         if not request.turns or request.turns[-1].role != "user":
-            raise AskError(Fault.BAD_REQUEST, "A request must end with a user's turn.")
+            raise AskError(Fault.BAD_REQUEST, "A request must end with a user's turn.", sent=False)
         if request.schema is not None and not PROVIDERS[provider].structured:
-            raise AskError(Fault.BAD_REQUEST, f"{PROVIDERS[provider].label} cannot answer in JSON.")
+            raise AskError(
+                Fault.BAD_REQUEST, f"{PROVIDERS[provider].label} cannot answer in JSON.", sent=False
+            )
         if request.tools and not PROVIDERS[provider].calls_tools:
-            raise AskError(Fault.BAD_REQUEST, f"{PROVIDERS[provider].label} cannot call tools here.")
+            raise AskError(
+                Fault.BAD_REQUEST, f"{PROVIDERS[provider].label} cannot call tools here.", sent=False
+            )
         return adapter.ask(request)
 
     return _use(provider, credentials, run)
@@ -123,7 +127,7 @@ def ask(provider: str, credentials: Credentials, request: Request) -> Reply:
 def check_model(provider: str, credentials: Credentials, model: str) -> str:
     """Check a key and model free of charge. Returns a note, empty when there is nothing to add."""
     if not model.strip():
-        raise AskError(Fault.NO_MODEL, "No model is named.")
+        raise AskError(Fault.NO_MODEL, "No model is named.", sent=False)
     return _use(provider, credentials, lambda adapter: adapter.check_model(model))
 
 
@@ -165,20 +169,24 @@ def _adapter_class(provider: str) -> type[Adapter]:
 
 def _provider(name: str) -> Provider:
     if name not in PROVIDERS:
-        raise AskError(Fault.NO_MODEL, f"There is no provider {name!r}. Choose from {', '.join(PROVIDERS)}.")
+        raise AskError(
+            Fault.NO_MODEL, f"There is no provider {name!r}. Choose from {', '.join(PROVIDERS)}.", sent=False
+        )
     return PROVIDERS[name]
 
 
 def _validate(provider: Provider, credentials: Credentials) -> None:
     key, url = credentials.key, credentials.base_url
     if provider.needs_key and not key:
-        raise AskError(Fault.BAD_KEY, f"{provider.key_setting} is not set.")
+        raise AskError(Fault.BAD_KEY, f"{provider.key_setting} is not set.", sent=False)
     if not (key.isascii() and key.isprintable()):
-        raise AskError(Fault.BAD_KEY, f"{provider.key_setting} holds characters that no key has.")
+        raise AskError(Fault.BAD_KEY, f"{provider.key_setting} holds characters that no key has.", sent=False)
     if not provider.needs_key and not url:
-        raise AskError(Fault.BAD_KEY, f"{provider.url_setting} is not set.")
+        raise AskError(Fault.BAD_KEY, f"{provider.url_setting} is not set.", sent=False)
     if url and not _is_address(url):
-        raise AskError(Fault.BAD_KEY, f"{provider.url_setting} is not an http:// or https:// address.")
+        raise AskError(
+            Fault.BAD_KEY, f"{provider.url_setting} is not an http:// or https:// address.", sent=False
+        )
 
 
 def _is_address(url: str) -> bool:

@@ -41,7 +41,7 @@ class Anthropic:
             except AskError as error:
                 if rounds:  # they were billed
                     paid = _receipt(rounds)
-                    error.model, error.usage = paid.model, paid.usage
+                    error.sent, error.model, error.usage = True, paid.model, paid.usage
                     error.raw = {"rounds": [*rounds, error.raw]}
                 raise
             if rounds[-1].get("stop_reason") != "pause_turn":

@@ -1,6 +1,7 @@
 """What every provider takes and returns. SDK types never leave a provider's own file."""
 
 from dataclasses import dataclass, field
+from datetime import datetime
 from decimal import Decimal
 from enum import StrEnum
 from typing import Any, Literal
@@ -106,7 +107,7 @@ class Fault(StrEnum):
     INTERNAL = "internal"  # a fault in an SDK or an adapter, perhaps after the call was billed
     # Every other ask of this assistant would end the same way.
     BAD_KEY = "bad_key"
-    NO_CREDIT = "no_credit"
+    NO_CREDIT = "no_credit"  # also a daily or zero quota
     NO_MODEL = "no_model"
 
     @property
@@ -126,14 +127,18 @@ class AskError(Exception):
         fault: Fault,
         message: str,
         *,
+        sent: bool = True,
         retry_after: float | None = None,
+        resumes_at: datetime | None = None,
         model: str = "",
         usage: Usage | None = None,
         raw: Any = None,
     ) -> None:
         super().__init__(message)
         self.fault = fault
-        self.retry_after = retry_after
+        self.sent = sent  # False if the request never left this machine, so that it cost nothing
+        self.retry_after = retry_after  # seconds
+        self.resumes_at = resumes_at  # when the vendor says that calls will work again
         self.model = model
         self.usage = usage  # a refusal or a cut-off reply is still billed
         self.raw = raw

@@ -49,7 +49,9 @@ def safe_error(error: AskError, key: str) -> AskError:
     return AskError(
         error.fault,
         line if len(line) <= MAX_MESSAGE else line[: MAX_MESSAGE - 1] + "…",
+        sent=error.sent,
         retry_after=error.retry_after,
+        resumes_at=error.resumes_at,
         model=error.model,
         usage=error.usage,
         raw=_each_string(error.raw, hide),

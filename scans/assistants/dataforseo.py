@@ -35,7 +35,9 @@ class Scraper:
     def __init__(self, credentials: Credentials) -> None:
         if ":" not in credentials.key:
             raise AskError(
-                Fault.BAD_KEY, "DATAFORSEO_API_KEY must be the API login and password, joined by a colon."
+                Fault.BAD_KEY,
+                "DATAFORSEO_API_KEY must be the API login and password, joined by a colon.",
+                sent=False,
             )
         self._wire = Wire(credentials.key, {"authorization": f"Basic {basic_token(credentials.key)}"})
         self._url = f"{credentials.base_url or BASE_URL}/v3"
@@ -63,11 +65,13 @@ class GeminiScraper(Scraper):
 
 def build(request: Request, can_force_search: bool) -> Json:
     if len(request.turns) > 1:
-        raise AskError(Fault.BAD_REQUEST, "DataForSEO takes one question, not a conversation.")
+        raise AskError(Fault.BAD_REQUEST, "DataForSEO takes one question, not a conversation.", sent=False)
     # The service URL-decodes the question.
     keyword = request.turns[0].text.replace("%", "%25").replace("+", "%2B")
     if len(keyword) > MAX_QUESTION:
-        raise AskError(Fault.BAD_REQUEST, f"DataForSEO takes at most {MAX_QUESTION:,} characters.")
+        raise AskError(
+            Fault.BAD_REQUEST, f"DataForSEO takes at most {MAX_QUESTION:,} characters.", sent=False
+        )
     task: Json = {"keyword": keyword, "location_code": UNITED_STATES, "language_code": "en"}
     if request.search and can_force_search:
         task["force_web_search"] = True

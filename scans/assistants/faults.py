@@ -2,14 +2,11 @@
 
 import re
 from collections.abc import Mapping
-from datetime import UTC, datetime
-from email.utils import parsedate_to_datetime
 from typing import Any
 
+from . import quotas
 from .base import AskError, Fault
 from .reply_json import Json, at, objects, string
-
-MAX_RETRY_AFTER = 24 * 3600.0
 
 # In order of precedence: a billing failure often comes typed as a rate limit too.
 _CODES = {
@@ -37,7 +34,13 @@ _CODES = {
         "blocklist",
         "spii",
     },
-    Fault.RATE_LIMIT: {"rate_limit_exceeded", "rate_limit_error", "slow_down", "resource_exhausted"},
+    Fault.RATE_LIMIT: {
+        "rate_limit_exceeded",
+        "rate_limit_error",
+        "slow_down",
+        "resource_exhausted",
+        "too_many_requests",
+    },
 }
 # Some 400s and 403s differ from any other only in their wording.
 _WORDING = {
@@ -60,7 +63,6 @@ _STATUSES = {
     429: Fault.RATE_LIMIT,
     499: Fault.SERVER,
 }
-_SECONDS = re.compile(r"[0-9]+(\.[0-9]+)?")
 
 
 def http_error(status: int, headers: Mapping[str, str], body: Any) -> AskError:
@@ -77,7 +79,9 @@ def http_error(status: int, headers: Mapping[str, str], body: Any) -> AskError:
         said = string(error.get("message")) or (
             "check the base URL." if status == 404 else "no reason given."
         )
-    return AskError(fault, f"HTTP {status}: {said}", retry_after=_retry_after(headers, error), raw=body)
+    wait = quotas.requested_wait(headers, error)
+    resumes_at = quotas.resume_time(fault, error, wait)
+    return AskError(fault, f"HTTP {status}: {said}", retry_after=wait, resumes_at=resumes_at, raw=body)
 
 
 def reported_error(body: Json) -> tuple[Fault, str]:
@@ -98,6 +102,10 @@ def _error_in(body: Any) -> Json:
 def _fault(status: int, error: Json) -> Fault:
     if status >= 500:
         return Fault.SERVER
+    if status == 402:  # Gemini calls an empty balance RESOURCE_EXHAUSTED, like a rate limit
+        return Fault.NO_CREDIT
+    if status == 429 and quotas.is_used_up(error):
+        return Fault.NO_CREDIT
     if fault := _by_code(error):
         return fault
     if status in (400, 403, 422):
@@ -110,27 +118,8 @@ def _fault(status: int, error: Json) -> Fault:
 
 def _by_code(error: Json) -> Fault | None:
     details = objects(error.get("details"))
-    quotas = [string(item.get("quotaId")) for detail in details for item in objects(detail.get("violations"))]
-    if any("PerDay" in quota for quota in quotas):
-        return Fault.NO_CREDIT
     given = [error.get(name) for name in ("code", "type", "status", "error_code")]
     given += [at(error, "details", "error_code"), *(detail.get("reason") for detail in details)]
     codes = {string(code).lower() for code in given}
-    return next((fault for fault, known in _CODES.items() if codes & known), None)
-
-
-def _retry_after(headers: Mapping[str, str], error: Json) -> float | None:
-    asked = [headers.get("retry-after", "").strip()]
-    asked += [string(detail.get("retryDelay")).removesuffix("s") for detail in objects(error.get("details"))]
-    waits = [wait for text in asked if (wait := _seconds(text)) is not None]
-    return min(max(waits), MAX_RETRY_AFTER) if waits else None
-
-
-def _seconds(text: str) -> float | None:
-    if _SECONDS.fullmatch(text):
-        return float(text)
-    try:
-        when = parsedate_to_datetime(text)
-    except (ValueError, OverflowError):
-        return None
-    return max((when.replace(tzinfo=when.tzinfo or UTC) - datetime.now(UTC)).total_seconds(), 0.0)
+    fault = next((fault for fault, known in _CODES.items() if codes & known), None)
+    return Fault.NO_CREDIT if fault is Fault.RATE_LIMIT and quotas.is_used_up(error) else fault

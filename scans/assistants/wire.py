@@ -25,8 +25,15 @@ _SDK_HEADERS = ("accept", "content-type", "user-agent", "anthropic-version")
 @dataclass
 class _Exchange:
     deadline: float
+    started: bool = False
     sent: bool = False
     outcome: httpx2.Response | AskError | None = None
+
+    def trace(self, event: str, details: dict[str, Any]) -> None:
+        if event.endswith("send_request_headers.started") and details["request"].method != b"CONNECT":
+            self.sent = True
+            if time.monotonic() >= self.deadline:
+                raise _timed_out()
 
 
 _exchange: ContextVar[_Exchange] = ContextVar("exchange")
@@ -68,11 +75,13 @@ class Wire(httpx2.Client):
 
     def send(self, request: httpx2.Request, **options: Any) -> httpx2.Response:
         exchange = _exchange.get()
-        if exchange.sent:
+        if exchange.started:
             raise AskError(Fault.BAD_REQUEST, "The SDK tried a second request.")
-        exchange.sent = True
+        exchange.started = True
+        request.extensions["trace"] = exchange.trace
         exchange.outcome = self._by_deadline(request, exchange.deadline)
         if isinstance(exchange.outcome, AskError):
+            exchange.outcome.sent = exchange.sent
             raise exchange.outcome
         return exchange.outcome
 
@@ -117,7 +126,10 @@ class Wire(httpx2.Client):
             request.url,
             headers={**headers, "accept-encoding": "gzip", **self._auth_headers},
             content=request.read(),
-            extensions={"timeout": httpx2.Timeout(left, connect=min(left, CONNECT_TIMEOUT)).as_dict()},
+            extensions={
+                "timeout": httpx2.Timeout(left, connect=min(left, CONNECT_TIMEOUT)).as_dict(),
+                "trace": request.extensions["trace"],
+            },
         )
 
 

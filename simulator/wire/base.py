@@ -5,6 +5,7 @@ import uuid
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
+from datetime import UTC, datetime
 from typing import Any
 
 from simulator.answers import Answer
@@ -12,6 +13,7 @@ from simulator.answers import Answer
 Json = dict[str, Any]
 
 REFUSAL = "I'm sorry, but I can't help with that request."
+QUOTA_RESET_HOUR = 8  # UTC; midnight in California, where Google's daily quotas start over
 MESSAGES = {
     "429": "Too many requests. Try again in 1s.",
     "500": "The server had an error while handling the request.",
@@ -69,6 +71,18 @@ class Vendor(ABC):
         status, name = self.errors[fault]
         body = self.error_body(status, name, message or MESSAGES[fault])
         return Response.of(status, body, {"Retry-After": "1"} if fault == "429" else None)
+
+    def quota_error(self, fault: str) -> Response:
+        """Return a "daily_quota" or "zero_quota" error, which only its message tells from a rate limit."""
+        message = "Rate limit exceeded (limit: 0 requests per day on Free Tier)."
+        if fault == "daily_quota":
+            now = datetime.now(UTC)
+            reset = now.replace(hour=QUOTA_RESET_HOUR, minute=0, second=0, microsecond=0)
+            minutes, seconds = divmod((reset - now).seconds + 1, 60)
+            wait = f"{minutes // 60}h{minutes % 60}m{seconds}s"
+            message = f"Rate limit exceeded (limit: 1500 requests per day). Please retry in {wait}."
+        status, name = self.errors["429"]
+        return Response.of(status, self.error_body(status, name, message))
 
     def look_up_error(self, fault: str) -> Response:
         return self.error(fault)

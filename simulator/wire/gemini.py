@@ -31,7 +31,7 @@ class Gemini(Vendor):
     models = ("gemini-3.8-flash", "gemini-4-argon", "gemini-3.5-flash-lite")
     family = "gemini-"
     errors = {
-        "429": (429, "rate_limit_exceeded"),
+        "429": (429, "too_many_requests"),
         "500": (500, "api_error"),
         "bad_key": (401, "authentication"),
         "bad_request": (400, "invalid_request"),

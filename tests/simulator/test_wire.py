@@ -1,5 +1,6 @@
 import json
 from contextlib import closing
+from datetime import UTC, datetime
 
 import pytest
 
@@ -154,3 +155,13 @@ def test_a_request_that_the_vendor_would_refuse_gets_400(server, path, body):
     status, reply = post(server, path, body)
     assert (status, bool(reply["error"]["message"])) == (400, True)
     assert [call.fault for call in server.calls] == ["bad_request"]
+
+
+@each_provider
+def test_a_daily_quota_names_the_next_reset_and_a_zero_quota_names_none(server, provider, time_machine):
+    time_machine.move_to(datetime(2027, 1, 4, 23, 17, 43, tzinfo=UTC), tick=False)
+    server.fail("daily_quota", times=1)
+    server.fail("zero_quota", times=1)
+    daily, zero = failure(ask, server, provider), failure(ask, server, provider)
+    assert (daily.fault, daily.resumes_at) == (Fault.NO_CREDIT, datetime(2027, 1, 5, 8, 0, 1, tzinfo=UTC))
+    assert (zero.fault, zero.resumes_at) == (Fault.NO_CREDIT, None)

@@ -33,6 +33,8 @@ class Clock:
     def monotonic(self):
         return self.now
 
+    time = monotonic
+
     def sleep(self, seconds):
         self.now += seconds
 
@@ -167,7 +169,7 @@ def test_a_broken_reply_is_an_error_that_says_where(sites, raw, kind):
         ("; charset=punycode", "café".encode()),
     ],
 )
-def test_text_follows_the_declared_encoding(sites, charset, body):
+def test_text_is_decoded_whatever_the_header_declares(sites, charset, body):
     sites.pages["fernly.example/"] = (200, {"Content-Type": f"text/html{charset}"}, body)
     assert sites.fetcher().get(HOME).text.rpartition(">")[2] == "café"
 

@@ -196,3 +196,4 @@ def test_what_cannot_work_is_not_sent(vendor, provider, options, fault, cause):
     error = vendor.error(provider, **options)
     assert (error.fault, vendor.received) == (fault, [])
     assert cause in str(error)
+    assert not error.sent or fault == Fault.INTERNAL

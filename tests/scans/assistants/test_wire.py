@@ -60,7 +60,8 @@ def test_resumed_rounds_share_one_deadline(own_vendor):
 )
 def test_a_dropped_connection_is_a_network_fault(vendor, provider, written):
     vendor.script.append(lambda handler: handler.wfile.write(written))
-    assert (vendor.error(provider).fault, len(vendor.received)) == (Fault.NETWORK, 1)
+    error = vendor.error(provider)
+    assert (error.fault, error.sent, len(vendor.received)) == (Fault.NETWORK, True, 1)
 
 
 @pytest.mark.parametrize("provider", PROVIDERS)
@@ -69,7 +70,7 @@ def test_a_refused_connection_is_a_network_fault(provider):
         closed.bind(("127.0.0.1", 0))
         with pytest.raises(AskError, match=r"127\.0\.0\.1") as caught:
             check_model(provider, Credentials(LOGIN, f"http://127.0.0.1:{closed.getsockname()[1]}"), MODEL)
-    assert caught.value.fault == Fault.NETWORK
+    assert (caught.value.fault, caught.value.sent) == (Fault.NETWORK, False)
 
 
 @pytest.mark.parametrize("url", ["", "localhost:8080", "file:///models", "http://", "http://[", "http://a:b"])
