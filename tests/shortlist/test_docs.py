@@ -23,9 +23,25 @@ def test_every_command_is_documented():
     assert [name for name in names if not re.search(rf"`{name}\b", read("docs/commands.md"))] == []
 
 
+def prose(page):
+    return re.sub(r"(?s)```.*?```", "", page.read_text("utf-8"))
+
+
+def anchors(page):
+    headings = re.findall(r"(?m)^#+ (.+)", prose(page))
+    return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
+
+
+def test_the_readme_lists_every_page():
+    assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in read("README.md")] == []
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_every_page_is_in_the_readme_and_its_links_lead_somewhere(page):
-    assert page.name == "README.md" or f"docs/{page.name}" in read("README.md")
-    prose = re.sub(r"(?s)```.*?```|`[^`\n]*`", "", page.read_text("utf-8"))
-    targets = re.findall(r"\]\((?!https?:|#)([^)#]+)", prose)
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+def test_links_lead_to_a_file_and_a_heading_that_exist(page):
+    dead = []
+    for link in re.findall(r"\]\((?!https?:)([^)]+)", re.sub(r"`[^`\n]*`", "", prose(page))):
+        name, _, anchor = link.partition("#")
+        target = page.parent / name if name else page
+        if not target.exists() or (anchor and anchor not in anchors(target)):
+            dead.append(link)
+    assert dead == []
