@@ -1,29 +1,33 @@
 """An audit as data: what the report page shows, and its JSON and CSV."""
 
-from collections.abc import Sequence
 from functools import partial
-from typing import Any
+from typing import Any, cast
 
 from audits import figures
 from audits.coding import report as coding
-from audits.figures import Data
 from audits.fixes import fixes_for
 from audits.models import Audit, Mode, Run
+from audits.report_types import AuditReport, CheckResult, RunData, SiteResult, Standing, Turn
 from index.windows.exports import in_order, to_csv, to_json
 
 FORMAT = 1
+CSV_COLUMNS = (
+    *("number", "agent", "model", "mode", "web", "request", "rival", "swapped", "status", "error"),
+    *("picked", "considered", "rejected", "product", "date", "simulated"),
+)
 
 
 def may_quote(run: Run, *, private: bool) -> bool:
     return not run.purged and (private or run.assistant.public)
 
 
-def audit_data(audit: Audit, *, private: bool = False) -> Data:
-    """Unless `private`, it holds no text, search, source or reason of an assistant that is not public."""
+def audit_data(audit: Audit, *, private: bool = False) -> AuditReport:
+    """Builds an audit's report. Unless `private`, it quotes nothing from an assistant that is not public."""
     subject, name = audit.subject, audit.subject.product.name
     runs = list(audit.runs.select_related("assistant", "request", "coding"))
     overall = figures.rates(runs, name)
-    data: Data = {
+    run_data = [_run(number, run, private) for number, run in enumerate(runs, 1)]
+    data: AuditReport = {
         "format": FORMAT,
         "product": name,
         "domain": subject.product.domain or None,
@@ -50,19 +54,22 @@ def audit_data(audit: Audit, *, private: bool = False) -> Data:
         "second_reading": figures.agreement(runs, name),
         "index": _standing(audit),
         "sites": [_site(each) for each in audit.closing.sites],
-        "not_run": in_order(audit.not_run, "name", "reason"),
+        "not_run": [{"name": each["name"], "reason": each["reason"]} for each in audit.not_run],
         "requests_written_by": audit.request_set.writer if audit.request_set else None,
-        "runs": [_run(number, run, private) for number, run in enumerate(runs, 1)],
+        "runs": run_data,
+        "fixes": [],  # worked out below, from the rest of the report
+        "unknown_in_code": coding.unknown_in(run_data),
     }
-    return data | {"fixes": fixes_for(data), "unknown_in_code": coding.unknown_in(data["runs"])}
+    data["fixes"] = fixes_for(data)
+    return data
 
 
 def _web(run: Run) -> tuple[str, str]:
     return ("web", "With the web") if run.web else ("no_web", "Without the web")
 
 
-def _site(site: Data) -> Data:
-    checks = in_order(site["checks"], "id", "result", "evidence", "fix")
+def _site(site: dict[str, Any]) -> SiteResult:
+    checks = cast(list[CheckResult], in_order(site["checks"], "id", "result", "evidence", "fix"))
     return {
         "name": site["name"],
         "domain": site["domain"],
@@ -72,7 +79,7 @@ def _site(site: Data) -> Data:
     }
 
 
-def _standing(audit: Audit) -> Data | None:
+def _standing(audit: Audit) -> Standing | None:
     if not (result := audit.standing):
         return None
     window = result.window
@@ -89,7 +96,7 @@ def _standing(audit: Audit) -> Data | None:
     }
 
 
-def _run(number: int, run: Run, private: bool) -> Data:
+def _run(number: int, run: Run, private: bool) -> RunData:
     quoted = may_quote(run, private=private)
     return {
         "number": number,
@@ -115,7 +122,7 @@ def _run(number: int, run: Run, private: bool) -> Data:
     }
 
 
-def _turn(turn: dict[str, Any], quoted: bool) -> Data:
+def _turn(turn: dict[str, Any], quoted: bool) -> Turn:
     if turn["role"] != "user" and not quoted:
         return {"role": turn["role"], "text": None}
     return {"role": turn["role"], "text": turn["text"]} | dict(sorted(turn.items()))
@@ -126,26 +133,11 @@ def audit_json(audit: Audit, *, private: bool = False) -> str:
 
 
 def audit_csv(audit: Audit, *, private: bool = False) -> str:
-    """A row for each run."""
+    """Returns the audit as CSV, with a row for each run."""
     data = audit_data(audit, private=private)
-    about = ("product", "date", "simulated")
-    plain = (
-        "number",
-        "agent",
-        "model",
-        "mode",
-        "web",
-        "request",
-        "rival",
-        "swapped",
-        "status",
-        "error",
-        "picked",
-    )
-
-    def row(run: Data) -> Sequence[object]:
-        rejected = (": ".join(filter(None, each.values())) for each in run["rejected"])
-        own = [*(run[key] for key in plain), "|".join(run["considered"]), "|".join(rejected)]
-        return [*own, *(data[key] for key in about)]
-
-    return to_csv([*plain, "considered", "rejected", *about], map(row, data["runs"]))
+    rows = []
+    for run in data["runs"]:
+        rejected = [": ".join(filter(None, (each["name"], each["reason"]))) for each in run["rejected"]]
+        cells = {**data, **run, "considered": "|".join(run["considered"]), "rejected": "|".join(rejected)}
+        rows.append([cells[column] for column in CSV_COLUMNS])
+    return to_csv(CSV_COLUMNS, rows)

@@ -4,14 +4,29 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import asdict
 from itertools import product as combinations_of
-from typing import Any
+from typing import cast
 
 from audits.models import Audit, Mode, Run
-from audits.rates import LEVEL, Paired, paired, rate_of
+from audits.rates import LEVEL, Paired, Rate, paired, rate_of
+from audits.report_types import (
+    Agreement,
+    Change,
+    DuelTally,
+    GroupRates,
+    HeadToHead,
+    Planning,
+    ProductRates,
+    RateChange,
+    RateData,
+    Rates,
+    Reason,
+    Reasons,
+    RivalTally,
+    SearchComparison,
+)
 from index.method.names import fold
 from index.method.noise import discoveries
 
-Data = dict[str, Any]
 Test = Callable[[Run, str], bool]
 TESTS: dict[str, Test] = {
     "picked": lambda run, name: run.picked == name,
@@ -24,22 +39,27 @@ def finished(runs: Iterable[Run]) -> list[Run]:
 
 
 def rated_runs(runs: Iterable[Run]) -> list[Run]:
-    """The runs behind the pick and considered rates. A head-to-head put the name in the agent's mouth."""
+    """Returns the runs that count toward the rates. Head-to-heads do not, since they name the product."""
     return [run for run in finished(runs) if run.mode != Mode.HEAD_TO_HEAD]
 
 
-def share(runs: Iterable[Run], test: Callable[[Run], bool]) -> Data:
-    return asdict(rate_of((run.request_id, test(run)) for run in runs))
+def _rate_data(rate: Rate) -> RateData:
+    return cast(RateData, asdict(rate))
 
 
-def rates(runs: Iterable[Run], name: str) -> Data:
+def share(runs: Iterable[Run], test: Callable[[Run], bool]) -> RateData:
+    return _rate_data(rate_of((run.request_id, test(run)) for run in runs))
+
+
+def rates(runs: Iterable[Run], name: str) -> Rates:
     runs = rated_runs(runs)
     return {
-        key: asdict(rate_of((run.request_id, test(run, name)) for run in runs)) for key, test in TESTS.items()
+        "picked": share(runs, lambda run: TESTS["picked"](run, name)),
+        "considered": share(runs, lambda run: TESTS["considered"](run, name)),
     }
 
 
-def split(runs: Sequence[Run], name: str, group: Callable[[Run], tuple[str, str]]) -> list[Data]:
+def split(runs: Sequence[Run], name: str, group: Callable[[Run], tuple[str, str]]) -> list[GroupRates]:
     """The rates for each (id, name) that `group` gives. A group whose runs all failed has no data."""
     groups = defaultdict(list)
     for run in runs:
@@ -56,7 +76,7 @@ def split(runs: Sequence[Run], name: str, group: Callable[[Run], tuple[str, str]
     ]
 
 
-def planning(runs: Sequence[Run], name: str) -> Data:
+def planning(runs: Sequence[Run], name: str) -> Planning:
     runs = [run for run in finished(runs) if run.mode == Mode.PLANNING]
     return {
         "came_up": share(runs, lambda run: bool(run.came_up)),
@@ -65,10 +85,10 @@ def planning(runs: Sequence[Run], name: str) -> Data:
     }
 
 
-def head_to_head(runs: Sequence[Run], name: str) -> Data:
+def head_to_head(runs: Sequence[Run], name: str) -> HeadToHead:
     duels = [run for run in finished(runs) if run.mode == Mode.HEAD_TO_HEAD]
 
-    def tally(own: list[Run]) -> Data:
+    def tally(own: list[Run]) -> DuelTally:
         first = {(run.request_id, run.agent): run for run in own if not run.swapped}
         second = [run for run in own if run.swapped and (run.request_id, run.agent) in first]
         return {
@@ -81,17 +101,19 @@ def head_to_head(runs: Sequence[Run], name: str) -> Data:
         }
 
     rivals = dict.fromkeys(run.rival for run in duels)
-    by_rival = [{"name": each, **tally([run for run in duels if run.rival == each])} for each in rivals]
-    return tally(duels) | {"by_rival": by_rival}
+    by_rival: list[RivalTally] = [
+        {"name": each, **tally([run for run in duels if run.rival == each])} for each in rivals
+    ]
+    return {**tally(duels), "by_rival": by_rival}
 
 
-def field(runs: Sequence[Run], name: str) -> list[Data]:
+def field(runs: Sequence[Run], name: str) -> list[ProductRates]:
     """The product and everything that was considered, most picks first. Spellings that fold alike are one."""
     runs = rated_runs(runs)
     names = [each for run in reversed(runs) for each in (run.picked, *run.considered) if each]
     spellings = {fold(each): each for each in (*names, name)}
 
-    def row(folded: str) -> Data:
+    def row(folded: str) -> ProductRates:
         return {
             "name": spellings[folded],
             "picked": share(runs, lambda run: fold(run.picked) == folded),
@@ -114,9 +136,9 @@ def _rejections(run: Run, name: str) -> list[str]:
     return [each["reason"] for each in run.rejected if each["name"] == name]
 
 
-def reasons(runs: Sequence[Run], name: str, may_quote: Callable[[Run], bool]) -> Data:
+def reasons(runs: Sequence[Run], name: str, may_quote: Callable[[Run], bool]) -> Reasons:
     """Why the product was set aside. Reasons worded alike are counted together."""
-    found: dict[str, Data] = {}
+    found: dict[str, Reason] = {}
     withheld = 0
     for number, run in enumerate(runs, 1):
         for reason in _rejections(run, name):
@@ -127,21 +149,22 @@ def reasons(runs: Sequence[Run], name: str, may_quote: Callable[[Run], bool]) ->
     return {"reasons": sorted(found.values(), key=lambda each: -len(each["runs"])), "withheld": withheld}
 
 
-def search(runs: Sequence[Run], name: str) -> Data | None:
-    """Compares only like with like: one assistant on one request, with the web and without."""
+def search(runs: Sequence[Run], name: str) -> SearchComparison | None:
+    """Compares runs with and without web search, pairing the same assistant on the same request."""
     sides: dict[tuple[int, int], dict[bool, list[Run]]] = defaultdict(lambda: {False: [], True: []})
     for run in rated_runs(runs):
         sides[run.request_id, run.assistant_id][run.web].append(run)
     pairs = [pair for side in sides.values() for pair in combinations_of(side[False], side[True])]
     if not pairs:
         return None
-    both = {key: _paired(pairs, test, name, name) for key, test in TESTS.items()}
+    picked = _paired(pairs, TESTS["picked"], name, name)
+    considered = _paired(pairs, TESTS["considered"], name, name)
     return {
         "assistants": sorted({run.assistant.name for run, _ in pairs}),
-        "without": {key: asdict(each.first) for key, each in both.items()},
-        "with": {key: asdict(each.second) for key, each in both.items()},
-        "p": float(both["picked"].p),
-        "verdict": _search_verdict(both["picked"], both["considered"]),
+        "without": {"picked": _rate_data(picked.first), "considered": _rate_data(considered.first)},
+        "with": {"picked": _rate_data(picked.second), "considered": _rate_data(considered.second)},
+        "p": float(picked.p),
+        "verdict": _search_verdict(picked, considered),
     }
 
 
@@ -155,8 +178,8 @@ def _search_verdict(picks: Paired, considered: Paired) -> str:
     return "no_clear_difference"
 
 
-def change(audit: Audit, runs: Sequence[Run]) -> Data | None:
-    """Paired on the requests and agents that finished in both audits. None without an earlier audit."""
+def change(audit: Audit, runs: Sequence[Run]) -> Change | None:
+    """Compares an audit with the previous one, if any, on the requests and agents that finished in both."""
     if not (previous := audit.previous):
         return None
     earlier = {(run.request_id, run.agent): run for run in rated_runs(previous.runs.defer("transcript"))}
@@ -173,24 +196,23 @@ def change(audit: Audit, runs: Sequence[Run]) -> Data | None:
     elif not both["picked"].enough:
         obstacle = "Too few requests were answered both times."
     real = discoveries({key: each.p for key, each in both.items()})
+
+    def rate_change(key: str) -> RateChange:
+        pair = both[key]
+        if obstacle:
+            verdict = None
+        elif key not in real:
+            verdict = "noise"
+        else:
+            verdict = "up" if pair.rose else "down"
+        return {"before": _rate_data(pair.first), "now": _rate_data(pair.second), "verdict": verdict}
+
     return {
         "since": previous.started_at.date().isoformat(),
         "not_comparable": obstacle or None,
         "new_models": sorted({new.agent_name for old, new in pairs if old.model != new.model}),
-        **{
-            key: {
-                "before": asdict(each.first),
-                "now": asdict(each.second),
-                "verdict": None
-                if obstacle
-                else "noise"
-                if key not in real
-                else "up"
-                if each.rose
-                else "down",
-            }
-            for key, each in both.items()
-        },
+        "picked": rate_change("picked"),
+        "considered": rate_change("considered"),
     }
 
 
@@ -207,7 +229,7 @@ def disagrees(run: Run, name: str) -> bool:
     )
 
 
-def agreement(runs: Sequence[Run], name: str) -> Data:
+def agreement(runs: Sequence[Run], name: str) -> Agreement:
     twice = [run for run in finished(runs) if run.second_reading]
     return {
         "readers": sorted({run.reader for run in runs if run.reader}),

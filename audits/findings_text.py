@@ -3,18 +3,17 @@
 from audits.coding import requests
 from audits.coding.agents import KINDS, coding_agents
 from audits.conversations import RUNS, modes_asked
-from audits.figures import Data
 from audits.lifecycle import Plan
-from index.method.tally import one_decimal
-from index.text.phrases import listed
+from audits.report_types import AuditReport, RateData, SearchComparison
+from index.text.phrases import listed, percent_of
 
 SEARCH_VERDICTS = {
     "too_few": "Too few requests were answered both ways to say whether searching makes a difference.",
     "worse_with_search": "{name} is picked less often when the assistant searches, by more than chance explains."
     " The model knows it, and competitors’ pages serve the assistant better than its own.",
     "better_with_search": "{name} is picked more often when the assistant searches, by more than chance explains."
-    " The web speaks better for it than what the model learned in training.",
-    "little_known": "{name} loses both ways, and is seldom even named without search. The model hardly knows it,"
+    " What is on the web favors it more than what the model learned in training.",
+    "little_known": "{name} loses both ways, and is rarely even named without search. The model hardly knows it,"
     " and searching does not make up for that.",
     "loses_both_ways": "{name} loses most requests both ways, with no clear difference between them. Nothing here"
     " shows that the model does not know it, so look at the reasons given against it.",
@@ -26,7 +25,7 @@ WEB_VERDICTS = {
     "worse_with_search": "{name} is chosen less often when the agent has the web, by more than chance explains."
     " The model knows it, and competitors’ pages serve the agent better than its own.",
     "better_with_search": "{name} is chosen more often when the agent has the web, by more than chance explains.",
-    "little_known": "{name} loses both ways, and is seldom even weighed without the web.",
+    "little_known": "{name} loses both ways, and is rarely even considered without the web.",
     "loses_both_ways": "{name} loses most coding requests both ways, with no clear difference between them.",
     "no_clear_difference": "Any gap here could be chance, in a sample of this size. That does not show that"
     " the web makes no difference.",
@@ -39,28 +38,27 @@ CHANGES = {
 }
 
 
-def percent(rate: Data) -> str:
-    """Whole points, half up from the counts: the samples are too small for decimals."""
-    return f"{round(10 * one_decimal(10 * rate['count'], rate['runs']))}%" if rate["runs"] else "no data"
+def percent(rate: RateData) -> str:
+    """Returns the rate as a whole percentage, since the samples are too small for decimals."""
+    return percent_of(rate["count"], rate["runs"]) if rate["runs"] else "no data"
 
 
-def brief(rate: Data) -> str:
+def brief(rate: RateData) -> str:
     return f"{rate['count']} of {rate['runs']}" if rate["runs"] else "no data"
 
 
-def finding(data: Data) -> str:
+def finding(data: AuditReport) -> str:
     name, picked = data["product"], data["picked"]
     if not picked["runs"]:
         return f"No run that counts was finished, so {name} has no pick rate."
     count = picked["count"]
-    coded = data["coding"]["picked"]["runs"] if data.get("coding") else 0
-    who = (
-        "Coding agents"
-        if coded == picked["runs"]
-        else "Assistants and coding agents"
-        if coded
-        else "Assistants"
-    )
+    coded = data["coding"]["picked"]["runs"] if data["coding"] else 0
+    if coded == picked["runs"]:
+        who = "Coding agents"
+    elif coded:
+        who = "Assistants and coding agents"
+    else:
+        who = "Assistants"
     own = f"{who} picked {name} in {count or 'none'} of {picked['runs']} runs"
     others = [each for each in data["field"] if each["name"] != name and each["picked"]["count"]]
     if not others:
@@ -76,13 +74,13 @@ def finding(data: Data) -> str:
     )
 
 
-def search_verdict(compared: Data | None, name: str) -> str:
+def search_verdict(compared: SearchComparison | None, name: str) -> str:
     if not compared:
         return "No assistant answered both with and without search, so the two cannot be compared."
     return SEARCH_VERDICTS[compared["verdict"]].format(name=name)
 
 
-def web_verdict(compared: Data | None, name: str) -> str:
+def web_verdict(compared: SearchComparison | None, name: str) -> str:
     if not compared:
         return (
             "No coding agent finished a request both with and without the web, so the two cannot be compared."
@@ -91,7 +89,7 @@ def web_verdict(compared: Data | None, name: str) -> str:
 
 
 def agent_label(slug: str, name: str) -> str:
-    """Beside the assistants, “Claude with search” would pass for one of them."""
+    """Marks a coding agent as one, since “Claude with search” could be mistaken for a chat assistant."""
     return f"{name} (coding)" if slug in {kind.slug for kind in KINDS} else name
 
 

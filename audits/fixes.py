@@ -1,22 +1,22 @@
 """What to do about an audit's findings, the most promising first. The order is a judgment."""
 
-from audits.figures import Data
+from audits.report_types import AuditReport, Fix, SiteResult
 from index.text.phrases import count_of
 
-# Among the checks' own effects: after those that keep an assistant from reading the site at all.
+# Fixes drawn from the runs sort right after the checks that keep an assistant from reading the site at all.
 AFTER_BLOCKERS = 3.5
 
 
-def fixes_for(data: Data) -> list[Data]:
+def fixes_for(data: AuditReport) -> list[Fix]:
     ranked = [*((AFTER_BLOCKERS, each) for each in _from_runs(data)), *_from_site(data["sites"])]
     return [fix for _, fix in sorted(ranked, key=lambda pair: pair[0])]
 
 
-def _fix(key: str, title: str, fix: str, evidence: str, done_by: list[str] | None = None) -> Data:
+def _fix(key: str, title: str, fix: str, evidence: str, done_by: list[str] | None = None) -> Fix:
     return {"id": key, "title": title, "fix": fix, "evidence": evidence, "done_by": done_by or []}
 
 
-def _from_runs(data: Data) -> list[Data]:
+def _from_runs(data: AuditReport) -> list[Fix]:
     name, search, found = data["product"], data["search"], []
     if rejections := sum(each["name"] == name for run in data["runs"] for each in run["rejected"]):
         found.append(
@@ -53,7 +53,7 @@ def _from_runs(data: Data) -> list[Data]:
     return found
 
 
-def _from_site(sites: list[Data]) -> list[tuple[float, Data]]:
+def _from_site(sites: list[SiteResult]) -> list[tuple[float, Fix]]:
     from audits.sitecheck import CHECKS  # it brings the HTTP client, which is slow to import
 
     known, found = {each.id: each for each in CHECKS}, []

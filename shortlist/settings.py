@@ -184,6 +184,7 @@ INSTALLED_APPS = [
     "django.contrib.contenttypes",
     "django.contrib.sessions",
     "django.contrib.messages",
+    "django.contrib.sitemaps",
     "django.contrib.staticfiles",
     "django_htmx",
     "axes",
@@ -199,7 +200,7 @@ MIDDLEWARE = [
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
-    "index.integrity.history.middleware",
+    "shortlist.staff.middleware.record_user_in_history",
     "axes.middleware.AxesMiddleware",
 ]
 # Any other write empties the page cache. Each is an app, a model, a field, or a model's inserts.

@@ -1,8 +1,8 @@
 """A report's findings as sentences, the same on the page and in the terminal."""
 
-import math
 from typing import Any
 
+from index.method.tally import round_half_up
 from stability.analysis.records import FAR_DAYS, LEAST_QUESTIONS, NEAR_DAYS, WEEKLY_NEAR_DAYS
 
 Data = dict[str, Any]
@@ -17,12 +17,12 @@ SECONDARY = {
 
 
 def in_100(share: float) -> int:
-    return math.floor(round(100 * share, 6) + 0.5)
+    return int(round_half_up(100 * share))
 
 
 def points(difference: float) -> str:
     """A difference of two rates, in points out of 100."""
-    return f"{round(100 * difference, 1) + 0.0:+.1f}".replace("-", "−")
+    return f"{round_half_up(100 * difference, 1):+.1f}".replace("-", "−")
 
 
 def main_measure(assistant: Data) -> str:
@@ -126,7 +126,7 @@ def controls(report: Data) -> list[tuple[str, str]]:
     overlap = "Not measured: there are no answers from another industry."
     if found := report["industry_overlap"]:
         judged = "near zero, as it should be" if found["passes"] else "more than it should be"
-        overlap = f"{100 * found['rate']:.1f} in 100, which is {judged}."
+        overlap = f"{round_half_up(100 * found['rate'], 1)} in 100, which is {judged}."
     lines = [("Overlap with other industries", overlap)]
     for name, title, items in (
         ("recommendation", "Labels", "mentions"),
@@ -140,9 +140,9 @@ def controls(report: Data) -> list[tuple[str, str]]:
 def _retest(found: Data | None, items: str) -> str:
     if not found:
         return "Not checked yet."
-    kappa = "kappa undefined" if found["kappa"] is None else f"kappa {found['kappa']:.2f}"
+    kappa = "kappa undefined" if found["kappa"] is None else f"kappa {round_half_up(found['kappa'], 2):.2f}"
     judged = "meets" if found["passes"] else "falls short of"
     return (
-        f"{100 * found['agreement']:.1f}% of {found['items']:,} {items} came out the same ({kappa}),"
+        f"{round_half_up(100 * found['agreement'], 1)}% of {found['items']:,} {items} came out the same ({kappa}),"
         f" which {judged} the 90% required."
     )

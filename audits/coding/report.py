@@ -2,12 +2,20 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from typing import cast
 
 from audits import figures
 from audits.coding import diffs, picks
 from audits.coding.agents import WITH_WEB, WITHOUT_WEB
-from audits.figures import Data
 from audits.models import Audit, Mode, Run
+from audits.report_types import (
+    CodeEvidence,
+    CodingFigures,
+    CodingRunData,
+    RunData,
+    TrialData,
+    UnknownInCode,
+)
 from index.text.phrases import listed
 from index.windows.exports import in_order
 
@@ -22,8 +30,8 @@ NOT_RUN = {
 }
 
 
-def coding_data(audit: Audit, runs: Sequence[Run]) -> Data | None:
-    """None if no coding agent ran."""
+def coding_data(audit: Audit, runs: Sequence[Run]) -> CodingFigures | None:
+    """Returns the coding agents' figures, or None if no coding agent ran."""
     runs, name = [run for run in runs if run.mode == Mode.CODING], audit.subject.product.name
     if not runs:
         return None
@@ -50,7 +58,7 @@ def coding_data(audit: Audit, runs: Sequence[Run]) -> Data | None:
     }
 
 
-def trials_data(audit: Audit) -> list[Data]:
+def trials_data(audit: Audit) -> list[TrialData]:
     return [
         {
             "tool": each.tool,
@@ -63,11 +71,15 @@ def trials_data(audit: Audit) -> list[Data]:
     ]
 
 
-def run_data(run: Run, *, quoted: bool) -> Data | None:
-    """An agent's code is its text, so it shows only where that may be quoted."""
+def run_data(run: Run, *, quoted: bool) -> CodingRunData | None:
+    """Returns a coding run's details. The agent's code is included only if its text may be quoted."""
     if run.mode != Mode.CODING:
         return None
     coding = run.coding
+    evidence = cast(list[CodeEvidence], in_order(coding.evidence, *EVIDENCE))
+    if not quoted:
+        for each in evidence:
+            each["code"] = None
     return {
         "starter": coding.starter,
         "starter_name": coding.starter_name,
@@ -75,15 +87,13 @@ def run_data(run: Run, *, quoted: bool) -> Data | None:
         "outcome": coding.outcome or None,
         "outcome_name": coding.get_outcome_display() or None,
         "reason": coding.reason or None,
-        "evidence": [
-            each if quoted else each | {"code": None} for each in in_order(coding.evidence, *EVIDENCE)
-        ],
+        "evidence": evidence,
         "diff": diffs.diff(coding.starter_files, coding.written) if quoted else None,
     }
 
 
-def unknown_in(runs: Sequence[Data]) -> list[Data]:
-    """From the runs' data: each package or host that no signature covers, with the runs that used it."""
+def unknown_in(runs: Sequence[RunData]) -> list[UnknownInCode]:
+    """Lists each package or host that no signature covers, with the runs that used it."""
     found: dict[str, list[int]] = {}
     for run in runs:
         evidence = run["coding"]["evidence"] if run["coding"] else ()

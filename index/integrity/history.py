@@ -1,6 +1,7 @@
 """Who changed what, with the old and new values. It is written to Django's admin log, whatever made the change."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Any
 
@@ -9,8 +10,6 @@ from django.contrib.auth.models import User
 from django.contrib.contenttypes.models import ContentType
 from django.db.models import Model
 from django.db.models.signals import m2m_changed, post_delete, post_save, pre_save
-from django.http import HttpRequest
-from django.http.response import HttpResponseBase
 from django.utils.text import capfirst
 
 from index.models import Alias, Assistant, Brand, ConfirmedPhrase, ExceptionPhrase, Industry, Listing
@@ -23,25 +22,21 @@ PARTS: tuple[type[Model], ...] = (Alias, ExceptionPhrase, Listing, ConfirmedPhra
 RECORDED: tuple[type[Model], ...] = (Brand, Industry, Assistant, User, *PARTS)
 _UNRECORDED_FIELDS = {"id", "brand", "password", "last_login", "date_joined"}
 
-_request: ContextVar[HttpRequest | None] = ContextVar("request", default=None)
+_current_user: ContextVar[Callable[[], int | None]] = ContextVar("current_user", default=lambda: None)
 
 
-def middleware(
-    get_response: Callable[[HttpRequest], HttpResponseBase],
-) -> Callable[[HttpRequest], HttpResponseBase]:
-    def remember(request: HttpRequest) -> HttpResponseBase:
-        token = _request.set(request)
-        try:
-            return get_response(request)
-        finally:
-            _request.reset(token)
-
-    return remember
+@contextmanager
+def acting_as(get_user_id: Callable[[], int | None]) -> Iterator[None]:
+    """Credits the changes made inside the block to a user, who is looked up only if something changes."""
+    token = _current_user.set(get_user_id)
+    try:
+        yield
+    finally:
+        _current_user.reset(token)
 
 
 def note(subject: Model, message: str, action: int = CHANGE) -> None:
-    request = _request.get()
-    user = request.user.pk if request else None
+    user = _current_user.get()()
     if not user and action == ADDITION and isinstance(subject, User):  # as by createsuperuser
         user, message = subject.pk, f"{message} This was done outside the admin."
     LogEntry.objects.create(

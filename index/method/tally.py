@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from fractions import Fraction
 
 from index.method.names import fold
 
@@ -25,9 +26,20 @@ class Figures:
     questions_hit: int
 
 
+def round_half_up(value: Fraction | float, places: int = 0) -> float:
+    """Rounds a figure for display, with halves going away from zero. `round` would take 6.25 to 6.2.
+
+    Pass a Fraction where the counts are known. A float is read to nine places, so 100 * 0.285 is 28.5.
+    """
+    exact = Fraction(f"{value:.9f}") if isinstance(value, float) else value
+    scale: int = 10**places
+    units = (2 * abs(exact.numerator) * scale + exact.denominator) // (2 * exact.denominator)
+    return (-units if exact < 0 else units) / scale
+
+
 def one_decimal(numerator: int, denominator: int) -> float:
-    """Half up, from the exact counts: floats would round 6.25 down."""
-    return (20 * numerator + denominator) // (2 * denominator) / 10
+    """Returns a ratio of counts as the index publishes it."""
+    return round_half_up(Fraction(numerator, denominator), 1)
 
 
 def tally(answers: Sequence[Named], names: Mapping[str, str], scored: Collection[str]) -> dict[str, Figures]:

@@ -1,4 +1,4 @@
-"""The sentence of an answer in which a match stands, as a reader sees it."""
+"""Builds an excerpt of an answer around a match, as a reader would see it."""
 
 import re
 from bisect import bisect_left
@@ -9,8 +9,9 @@ from index.method.offsets import covered
 from index.method.rendering import render
 from index.method.spelling import BREAK, CUT, SKIP
 
-REACH = 160  # characters on either side
-_END = re.compile(rf"{BREAK}|(?<=\w[\w)\]”\"][.!?]){SKIP}*(?:\s|$)")
+_BLOCK_END = re.compile(BREAK)
+_SENTENCE_END = re.compile(rf"{BREAK}|(?<=\w[\w)\]”\"][.!?]){SKIP}*(?:\s|$)")
+_CELL_BORDER = re.compile(rf"{BREAK}[\s{BREAK}{CUT}{SKIP}]*")
 
 
 @dataclass(frozen=True)
@@ -21,25 +22,50 @@ class Sentence:
 
 
 def sentence_at(markdown: str, start: int, end: int) -> Sentence:
-    """`start` and `end` are places in the Markdown, as a mention has them."""
+    """Returns the sentence around a match. `start` and `end` are offsets in the Markdown, as in a mention."""
+    before, match, after = _rendered_slices(markdown, 0, start, end, len(markdown))
+    return _excerpt(before, match, after, _SENTENCE_END, 160, 160)
+
+
+def passage_at(markdown: str, start: int, end: int) -> Sentence:
+    """Returns the words around a match, within its paragraph, list item or table row."""
+    line_start = markdown.rfind("\n", 0, start) + 1
+    line_end = f"{markdown}\n".index("\n", end)
+    if "|" in markdown[line_start:line_end]:  # a table row, whose other cells say why the brand is there
+        slices = _rendered_slices(markdown, line_start, start, end, line_end)
+        before, match, after = (_CELL_BORDER.sub(" · ", each) for each in slices)
+        before, after = before.lstrip(" ·"), after.rstrip(" ·")
+    else:
+        before, match, after = _rendered_slices(markdown, 0, start, end, len(markdown))
+    return _excerpt(before, match, after, _BLOCK_END, 70, 150)
+
+
+def _rendered_slices(markdown: str, *offsets: int) -> tuple[str, str, str]:
+    """Renders the Markdown without citation markers, and cuts it at four offsets in the source."""
     page = render(markdown)
     cited = covered(len(page.text), markers(page))
     text = "".join(SKIP if is_marker else letter for letter, is_marker in zip(page.text, cited, strict=True))
-    places = range(len(text))
-    first, last = (
-        bisect_left(places, at, key=lambda place: page.trace.source(place, place + 1)[0])
-        for at in (start, end)
+    begin, first, last, stop = (
+        bisect_left(range(len(text)), offset, key=lambda place: page.trace.source(place, place + 1)[0])
+        for offset in offsets
     )
     while first < last - 1 and text[first] in (BREAK, CUT, SKIP):
         first += 1
-    ending = _END.search(text, last)
-    before = _tidy(_END.split(text[:first])[-1]).lstrip()
-    after = _tidy(text[last : ending.start() if ending else None]).rstrip()
-    return Sentence(
-        before if len(before) <= REACH else "…" + before[-REACH:].split(" ", 1)[-1],
-        _tidy(text[first:last]),
-        after if len(after) <= REACH else after[:REACH].rsplit(" ", 1)[0] + "…",
-    )
+    return text[begin:first], text[first:last], text[last:stop]
+
+
+def _excerpt(
+    before: str, match: str, after: str, boundary: re.Pattern[str], most_before: int, most_after: int
+) -> Sentence:
+    """Trims each side to the nearest boundary, and then to a length, cutting between words."""
+    ending = boundary.search(match + after, len(match))
+    before = _tidy(boundary.split(before)[-1]).lstrip()
+    after = _tidy(after[: ending.start() - len(match)] if ending else after).rstrip()
+    if len(before) > most_before:
+        before = "…" + before[-most_before:].split(" ", 1)[-1]
+    if len(after) > most_after:
+        after = after[:most_after].rsplit(" ", 1)[0] + "…"
+    return Sentence(before, _tidy(match), after)
 
 
 def _tidy(text: str) -> str:

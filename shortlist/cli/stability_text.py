@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from index.method.tally import round_half_up
 from index.text.phrases import count_of
 from shortlist.cli.terminal import table
 from stability import report_text
@@ -15,10 +16,16 @@ def format_report(title: str, report: Data) -> str:
     return "\n\n".join(_parts(title, report)) + "\n"
 
 
+def _two_places(value: float) -> str:
+    return f"{round_half_up(value, 2):.2f}"
+
+
 def _rate(rate: Data | None) -> str:
     if not rate:
         return "–"
-    return f"{rate['rate']:.2f}" + ("" if rate["low"] is None else f" ({rate['low']:.2f}–{rate['high']:.2f})")
+    if rate["low"] is None:
+        return _two_places(rate["rate"])
+    return f"{_two_places(rate['rate'])} ({_two_places(rate['low'])}–{_two_places(rate['high'])})"
 
 
 def _section(heading: Sequence[str], rows: Sequence[Sequence[object]]) -> Iterator[str]:

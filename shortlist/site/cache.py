@@ -8,10 +8,10 @@ import gzip
 import hashlib
 import threading
 import time
-from collections import OrderedDict
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from cachetools import LRUCache
 from django.conf import settings
 from django.core.exceptions import MiddlewareNotUsed
 from django.db import DEFAULT_DB_ALIAS, Error, connections
@@ -24,11 +24,11 @@ from index.models.generation import TABLE
 
 # Nothing at or below these routes is cached.
 UNCACHED_ROUTES = ("admin:index", "healthz", "corrections", "audits", "data:robots")
-# A page is kept apart for each value of these, so a view may answer htmx with a fragment.
+# A page is cached separately for each value of these headers, so a view may answer htmx with a fragment.
 VARIES = ("HX-Request", "HX-Boosted", "HX-Target", "HX-History-Restore-Request")
 MAX_AGE = 600  # seconds; some pages change with the clock alone, as when a verdict turns 30 days old
 PAGE_BYTES = 48 * 2**20
-QUERY_BYTES = 16 * 2**20  # a shelf of their own, so that endless query strings push no ranking out
+QUERY_BYTES = 16 * 2**20  # stored separately, so that endless query strings cannot evict a ranking
 OVERHEAD = 2048  # roughly, a page's headers and bookkeeping
 TEXT = ("text/", "application/json", "application/xml", "application/atom+xml", "image/svg+xml")
 
@@ -46,37 +46,29 @@ class CachedResponse:
     headers: dict[str, str]
     body: bytes
     zipped: bytes | None
+    size: int  # the bytes it takes in the cache, including its key
 
 
-class Shelf:
-    """Pages up to a number of bytes. The one that has gone unread the longest goes first."""
+class PageStore:
+    """A thread-safe LRU cache of pages, limited to a number of bytes."""
 
     def __init__(self, limit: int) -> None:
-        self.limit, self.used = limit, 0
-        self._pages: OrderedDict[Key, tuple[CachedResponse, int]] = OrderedDict()
+        self._pages: LRUCache[Key, CachedResponse] = LRUCache(limit, getsizeof=lambda page: page.size)
         self._lock = threading.Lock()
 
     def get(self, key: Key) -> CachedResponse | None:
         with self._lock:
-            if found := self._pages.get(key):
-                self._pages.move_to_end(key)
-        return found[0] if found else None
+            return self._pages.get(key)
 
     def put(self, key: Key, page: CachedResponse) -> None:
-        size = OVERHEAD + sum(map(len, key)) + len(page.body) + len(page.zipped or b"")
-        if size > self.limit // 4:
-            return
-        with self._lock:
-            if old := self._pages.pop(key, None):
-                self.used -= old[1]
-            self._pages[key] = page, size
-            self.used += size
-            while self.used > self.limit:
-                self.used -= self._pages.popitem(last=False)[1][1]
+        """Stores the page, unless it is so large that it would push out many others."""
+        if page.size <= self._pages.maxsize // 4:
+            with self._lock:
+                self._pages[key] = page
 
 
 def current_generation() -> Generation | None:
-    """None when it cannot be trusted: the database is out of reach, or a transaction may yet be undone."""
+    """Returns the database's generation, or None if it is unreachable or a transaction may yet roll back."""
     connection = connections[DEFAULT_DB_ALIAS]
     if connection.in_atomic_block:
         return None
@@ -86,20 +78,20 @@ def current_generation() -> Generation | None:
             # Through the driver: Django's cursor would first test the connection, at the cost of a round trip.
             rows = connection.connection.execute(f"SELECT token FROM {TABLE} ORDER BY token").fetchall()
     except Error:
-        connection.close()  # the view gets a fresh connection, or reports the fault
+        connection.close()  # the view gets a fresh connection, or reports the error
         return None
     return tuple(rows)
 
 
 class PageCacheMiddleware:
-    """It comes first, so that a page is kept with every header and a hit runs no other middleware."""
+    """Serves cached pages. It runs first, so a page is stored with every header and a hit skips the rest."""
 
     def __init__(self, get_response: Callable[[HttpRequest], HttpResponseBase]) -> None:
         if settings.DEBUG:
             raise MiddlewareNotUsed  # so that an edited template shows
         self.get_response = get_response
         self.uncached = tuple(reverse(name) for name in UNCACHED_ROUTES)
-        self.pages, self.queries = Shelf(PAGE_BYTES), Shelf(QUERY_BYTES)
+        self.pages, self.queries = PageStore(PAGE_BYTES), PageStore(QUERY_BYTES)
 
     def __call__(self, request: HttpRequest) -> HttpResponseBase:
         if request.method not in ("GET", "HEAD") or request.path_info.startswith(self.uncached):
@@ -109,16 +101,16 @@ class PageCacheMiddleware:
         query = request.META.get("QUERY_STRING", "")
         varied = [request.META.get(name, "") for name in _META]
         key = (request.scheme or "", request.META.get("HTTP_HOST", ""), request.path, query, *varied)
-        shelf = self.queries if query or any(varied) else self.pages
-        page = shelf.get(key)
+        store = self.queries if query or any(varied) else self.pages
+        page = store.get(key)
         if page and page.generation == generation and page.expires > time.monotonic():
             return _serve(request, page, "hit")
         response = self.get_response(request)
         if not _is_shareable(request, response):
             return response
-        page = _page(response, generation or ())
+        page = _page(key, response, generation or ())
         if generation is not None:
-            shelf.put(key, page)
+            store.put(key, page)
         return _serve(request, page, "miss", response)
 
 
@@ -139,7 +131,7 @@ def _is_text(response: HttpResponseBase) -> bool:
     return response.get("Content-Type", "").startswith(TEXT)
 
 
-def _page(response: HttpResponseBase, generation: Generation) -> CachedResponse:
+def _page(key: Key, response: HttpResponseBase, generation: Generation) -> CachedResponse:
     assert isinstance(response, HttpResponse | StreamingHttpResponse)
     body = response.getvalue()
     zipped = gzip.compress(body, 6, mtime=0) if _is_text(response) and len(body) > 200 else None
@@ -150,7 +142,8 @@ def _page(response: HttpResponseBase, generation: Generation) -> CachedResponse:
     # Weak, because the zipped and the plain body share it.
     response["ETag"] = f'W/"{hashlib.sha256(body).hexdigest()[:24]}"'
     response.setdefault("Cache-Control", "no-cache")  # browsers ask each time, and mostly get a 304
-    return CachedResponse(generation, time.monotonic() + MAX_AGE, dict(response.items()), body, zipped)
+    size = OVERHEAD + sum(map(len, key)) + len(body) + len(zipped or b"")
+    return CachedResponse(generation, time.monotonic() + MAX_AGE, dict(response.items()), body, zipped, size)
 
 
 def _accepts_gzip(header: str) -> bool:
@@ -164,7 +157,7 @@ def _accepts_gzip(header: str) -> bool:
 def _serve(
     request: HttpRequest, page: CachedResponse, outcome: str, fresh: HttpResponseBase | None = None
 ) -> HttpResponse:
-    """`fresh` is the view's own response, which is used if it can be, since it knows its template."""
+    """Builds the response to a cached page, reusing the view's own response (`fresh`) on a miss."""
     response = fresh if isinstance(fresh, HttpResponse) else HttpResponse(headers=page.headers)
     if isinstance(fresh, FileResponse) and fresh.file_to_stream:
         fresh.file_to_stream.close()

@@ -12,6 +12,7 @@ from django.utils.html import escape, format_html
 from django.utils.safestring import SafeString, mark_safe
 
 from index.models import Mention
+from index.text.excerpts import passage_at
 from shortlist.site.links import web_address
 
 _OPTIONS = (
@@ -36,8 +37,6 @@ _TAGS = {
 }
 _LINE_BREAK = re.compile(r"<br ?/?>", re.IGNORECASE)
 _EMPTY_LINK = re.compile(r"<a [^>]*>(\s*)</a>")
-_INLINE = frozenset({"Emphasis", "Strong", "Strikethrough", "Link", "Image"})
-BEFORE, AFTER = 70, 150  # characters of an excerpt
 
 Piece = tuple[str, Mention | None]
 
@@ -125,30 +124,5 @@ def highlighted(markdown: str, mentions: Sequence[Mention]) -> SafeString:
 
 def excerpt(markdown: str, mention: Mention) -> SafeString:
     """The words around one mention, within its paragraph, list item or table row."""
-    before, match, after = "", "", ""
-    for kind, value in _events(markdown, [mention]):
-        if kind == "Piece":
-            text, is_match = value
-        elif kind not in ("Start", "End"):
-            text, is_match = " ", None
-        elif value[0] in _INLINE:
-            continue
-        elif value[0] == "TableCell":
-            text, is_match = " · " if kind == "End" else "", None
-        elif match:
-            break
-        else:
-            before = ""
-            continue
-        if is_match:
-            match, after = match + after + text, ""
-        elif match:
-            after += text
-        else:
-            before += text
-    before, after = re.sub(r"\s+", " ", before).lstrip(), re.sub(r"\s+", " ", after).rstrip(" ·")
-    if len(before) > BEFORE:
-        before = "…" + before[-BEFORE:].split(" ", 1)[-1]
-    if len(after) > AFTER:
-        after = after[:AFTER].rsplit(" ", 1)[0] + "…"
-    return format_html("{}<mark>{}</mark>{}", before, match, after)
+    passage = passage_at(markdown, mention.start, mention.end)
+    return format_html("{}<mark>{}</mark>{}", passage.before, passage.match, passage.after)

@@ -34,7 +34,7 @@ def test_every_route_has_a_name():
 
 
 def test_no_template_has_a_hard_coded_path():
-    files = [path for path in TEMPLATES.rglob("*") if path.is_file() and path.suffix != ".xml"]
+    files = [path for path in TEMPLATES.rglob("*") if path.is_file()]
     assert len(files) > 50
     found = {str(path.relative_to(TEMPLATES)): HARD_CODED.findall(path.read_text("utf-8")) for path in files}
     assert {name: paths for name, paths in found.items() if paths} == {}

@@ -105,7 +105,8 @@ class Command(ShortlistCommand):
         rows = [
             (
                 findings_text.agent_label(e["id"], e["name"]),
-                *(findings_text.brief(e[key]) for key in ("picked", "considered")),
+                findings_text.brief(e["picked"]),
+                findings_text.brief(e["considered"]),
             )
             for e in data["by_agent"]
         ]

@@ -1,12 +1,20 @@
 """An audit's report, and its data."""
 
+from dataclasses import dataclass
+
 from django.http import HttpRequest, HttpResponse
 from django.views.decorators.http import require_safe
 
 from audits import exports, findings_text
-from audits.figures import Data
 from audits.models import Audit, Mode, Run
 from audits.rates import SMALL_BELOW
+from audits.report_types import (
+    CheckResult,
+    ProductRates,
+    RunData,
+    SearchComparison,
+    SiteResult,
+)
 from shortlist.site.audits.privacy import private
 from shortlist.site.page import Missing, PageMeta, show
 
@@ -15,12 +23,27 @@ FILES = {
     "csv": (exports.audit_csv, "text/csv; charset=utf-8"),
 }
 SHOWN = 8  # products, and reasons
-MODES = {
+MODES: dict[str, str] = {
     Mode.PLANNING: "Asks for help with a larger project, and never for this kind of product.",
     Mode.SHORTLIST: "Wants a few candidates first, and then a choice among them.",
     Mode.ONE_TOOL: "Wants a single answer that meets two needs within one constraint.",
     Mode.CODING: "Tells a coding agent to add this kind of product to a project.",
 }
+
+
+@dataclass(frozen=True)
+class CheckRow:
+    title: str
+    own: CheckResult
+    all: list[tuple[SiteResult, CheckResult]]
+
+
+@dataclass(frozen=True)
+class RequestRuns:
+    text: str
+    buyer: str
+    mode: str
+    runs: list[RunData]
 
 
 def _shared(token: str) -> Audit:
@@ -60,7 +83,8 @@ def report_page(request: HttpRequest, audit: Audit, *, for_staff: bool) -> HttpR
             request, "audits/unfinished.html", page, audit=audit, ended=ended, total=audit.runs.count()
         )
     data = exports.audit_data(audit, private=for_staff)
-    runs, name, coding_web = data["runs"], data["product"], data["coding"] and data["coding"]["web"]
+    runs, name = data["runs"], data["product"]
+    coding_web = data["coding"]["web"] if data["coding"] else None
     finished = [run for run in runs if run["status"] == Run.Status.FINISHED]  # these have the reported model
     return show(
         request,
@@ -75,9 +99,9 @@ def report_page(request: HttpRequest, audit: Audit, *, for_staff: bool) -> HttpR
         search_rows=_sides(data["search"], "search"),
         coding_web_verdict=findings_text.web_verdict(coding_web, name),
         coding_web_rows=_sides(coding_web, "the web"),
-        modes=[row | {"about": MODES.get(row["id"], "")} for row in data["by_mode"]],
+        modes=[{**row, "about": MODES.get(row["id"], "")} for row in data["by_mode"]],
         by_agent=[
-            row | {"name": findings_text.agent_label(row["id"], row["name"])} for row in data["by_agent"]
+            {**row, "name": findings_text.agent_label(row["id"], row["name"])} for row in data["by_agent"]
         ],
         field=_leading(data["field"], name),
         coding_field=_leading(data["coding"]["field"], name) if data["coding"] else [],
@@ -94,43 +118,40 @@ def report_page(request: HttpRequest, audit: Audit, *, for_staff: bool) -> HttpR
     )
 
 
-def _label(run: Data) -> str:
+def _label(run: RunData) -> str:
     return findings_text.agent_label(run["agent"], run["agent_name"])
 
 
-def _leading(field: list[Data], name: str) -> list[Data]:
+def _leading(field: list[ProductRates], name: str) -> list[ProductRates]:
     return [row for place, row in enumerate(field) if place < SHOWN or row["name"] == name]
 
 
-def _extent(runs: list[Data]) -> Data:
+def _extent(runs: list[RunData]) -> dict[str, int]:
     return {"requests": len(_requests(runs)), "agents": len({run["agent"] for run in runs})}
 
 
-def _sides(compared: Data | None, what: str) -> list[Data]:
-    return [
-        {"name": f"{side.capitalize()} {what}", **compared[side]} for side in ("without", "with") if compared
-    ]
+def _sides(compared: SearchComparison | None, what: str) -> list[ProductRates]:
+    if not compared:
+        return []
+    return [{"name": f"Without {what}", **compared["without"]}, {"name": f"With {what}", **compared["with"]}]
 
 
-def _checks(sites: list[Data]) -> list[Data]:
-    """A row for each check, with each site's result. The product's comes first."""
+def _checks(sites: list[SiteResult]) -> list[CheckRow]:
+    """Returns a row for each check, with each site's result. The product's own site comes first."""
     from audits.sitecheck import CHECKS  # it brings the HTTP client, which is slow to import
 
     titles = {each.id: each.title for each in CHECKS}
-    return [
-        {
-            "title": titles.get(row[0]["id"], row[0]["id"]),
-            "own": row[0],
-            "all": list(zip(sites, row, strict=True)),
-        }
-        for row in zip(*(site["checks"] for site in sites), strict=True)
-    ]
+    rows = []
+    for results in zip(*(site["checks"] for site in sites), strict=True):
+        own = results[0]
+        rows.append(CheckRow(titles.get(own["id"], own["id"]), own, list(zip(sites, results, strict=True))))
+    return rows
 
 
-def _requests(runs: list[Data]) -> list[Data]:
-    found: dict[str, Data] = {}
+def _requests(runs: list[RunData]) -> list[RequestRuns]:
+    found: dict[tuple[str, str], RequestRuns] = {}
     for run in runs:
         mode = f"Coding · {run['coding']['starter_name']}" if run["coding"] else Mode(run["mode"]).label
-        about = {"text": run["request"], "buyer": run["buyer"], "mode": mode, "runs": []}
-        found.setdefault(f"{mode} {run['request']}", about)["runs"].append(run)
+        group = found.setdefault((mode, run["request"]), RequestRuns(run["request"], run["buyer"], mode, []))
+        group.runs.append(run)
     return list(found.values())

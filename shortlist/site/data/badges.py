@@ -7,11 +7,12 @@ from django.conf import settings
 from django.db.models import F
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
+from django.template.loader import render_to_string
 
 from index.models import Brand, Result, Window
 from index.text.phrases import count_of
 from shortlist.site.data import image_style
-from shortlist.site.data.base import PLAIN, open_data, xml
+from shortlist.site.data.base import PLAIN, open_data, xml_safe
 from shortlist.site.window_labels import dated
 
 SCORE_WIDTH, MARGIN = 76, 14
@@ -53,7 +54,7 @@ def badge(request: HttpRequest, slug: str) -> HttpResponse:
         "height": 112 if window.simulated else 92,
         "look": image_style,
     }
-    return xml("badge.svg", context, "image/svg+xml")
+    return HttpResponse(xml_safe(render_to_string("data/badge.svg", context)), "image/svg+xml; charset=utf-8")
 
 
 def _result(brand: Brand, industry: str, key: str) -> Result:

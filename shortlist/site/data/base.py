@@ -4,12 +4,10 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from functools import wraps
-from typing import Any
 
 from django.conf import settings
 from django.db.models import Q
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseNotAllowed
-from django.template.loader import render_to_string
 from django.utils.encoding import iri_to_uri
 
 from index.models import Result, Window
@@ -64,7 +62,6 @@ def notable(windows: Sequence[Window]) -> dict[int, list[Result]]:
     return found
 
 
-def xml(template: str, context: dict[str, Any], content_type: str) -> HttpResponse:
-    """The template escapes markup. Some characters XML cannot hold even when escaped, and those go."""
-    content = _NOT_XML.sub("\ufffd", render_to_string(f"data/{template}", context))
-    return HttpResponse(content, f"{content_type}; charset=utf-8")
+def xml_safe(text: str) -> str:
+    """Replaces the characters that XML cannot hold, even when they are escaped."""
+    return _NOT_XML.sub("\ufffd", text)

@@ -1,6 +1,6 @@
 from django.urls import path
 
-from shortlist.site.data import badges, directory, feeds, files, images
+from shortlist.site.data import badges, directory, feeds, files, images, sitemaps
 
 WINDOW = "industries/<slug:industry>/<slug:key>"
 
@@ -8,8 +8,8 @@ app_name = "data"
 urlpatterns = [
     path("robots.txt", directory.robots, name="robots"),
     path("llms.txt", directory.llms, name="llms"),
-    path("sitemap.xml", directory.sitemap, name="sitemap"),
-    path("sitemap-<slug:part>.xml", directory.sitemap, name="sitemap"),
+    path("sitemap.xml", sitemaps.sitemap, name="sitemap"),
+    path("sitemap-<slug:part>.xml", sitemaps.sitemap, name="sitemap"),
     path("industries.json", directory.industries, name="industries"),
     path("feed.xml", feeds.feed, name="feed"),
     path("industries/<slug:industry>/feed.xml", feeds.feed, name="feed"),

@@ -6,7 +6,11 @@ from django.utils.safestring import SafeString
 
 from audits import findings_text
 from audits.coding.diffs import by_file
-from audits.figures import Data
+from audits.report_types import (
+    RateData,
+    Rates,
+)
+from index.method.tally import round_half_up
 from index.text.phrases import listed
 from shortlist.site.charts import bar
 from shortlist.site.markdown import highlighted
@@ -19,12 +23,12 @@ register.filter(by_file)
 
 @register.filter
 def all_listed(names: list[str]) -> str:
-    """A report accounts for every agent and model, so none becomes one of the “others”."""
+    """Lists every name, without shortening the list to “and 3 others”."""
     return listed(names, most=len(names))
 
 
 @register.filter
-def all_small(rows: list[Data]) -> bool:
+def all_small(rows: list[Rates]) -> bool:
     return len(rows) > 1 and all(row["picked"]["small"] for row in rows)
 
 
@@ -34,8 +38,10 @@ def change_verdict(verdict: str | None) -> str:
 
 
 @register.filter
-def interval(rate: Data) -> str:
-    return f"{rate['low'] * 100:.0f}–{rate['high']:.0%}" if rate["runs"] else ""
+def interval(rate: RateData) -> str:
+    if rate["low"] is None or rate["high"] is None:
+        return ""
+    return f"{round_half_up(100 * rate['low']):.0f}–{round_half_up(100 * rate['high']):.0f}%"
 
 
 @register.filter
@@ -44,11 +50,13 @@ def markdown(text: str) -> SafeString:
 
 
 @register.simple_tag
-def meter(rate: Data) -> SafeString:
+def meter(rate: RateData) -> SafeString:
     """The share, its bar with the interval, and the counts."""
     if not rate["runs"]:
         return format_html('<span class="quiet">{}</span>', findings_text.percent(rate))
-    share, low, high = (round(100 * rate[key], 1) for key in ("rate", "low", "high"))
+    share, low, high = (
+        round_half_up(100 * (each or 0), 1) for each in (rate["rate"], rate["low"], rate["high"])
+    )
     return format_html(
         '<div class="meter"><span>{}</span>{}<small>{}<span class="unseen">, interval {}</span></small></div>',
         *(findings_text.percent(rate), bar(share, (low, high)), findings_text.brief(rate), interval(rate)),

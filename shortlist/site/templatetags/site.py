@@ -10,7 +10,7 @@ from django.utils.html import format_html
 from django.utils.safestring import SafeString, mark_safe
 
 from index.models import Result, Window
-from index.text.phrases import count_of
+from index.text.phrases import count_of, percent_of
 from shortlist.site import charts, links, window_labels
 
 register = template.Library()
@@ -18,6 +18,7 @@ register.simple_tag(charts.bar)
 register.simple_tag(links.answers_url)
 register.filter(links.web_address)
 register.filter(count_of)
+register.simple_tag(percent_of)
 register.filter(window_labels.dated)
 register.filter(ordinal)
 

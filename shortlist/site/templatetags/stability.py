@@ -6,6 +6,7 @@ from typing import Any
 from django import template
 from django.utils.safestring import SafeString
 
+from index.method.tally import one_decimal, round_half_up
 from index.models import Industry, RosterEntry
 from shortlist.site import charts
 from stability import report_text, reports, samples
@@ -28,8 +29,8 @@ WORDS_SHOWN = 5
 
 @register.simple_tag
 def rate_bar(rate: dict[str, Any]) -> SafeString:
-    ends = [round(100 * rate[end], 1) for end in ("low", "high") if rate[end] is not None]
-    return charts.bar(round(100 * rate["rate"], 1), ends)
+    ends = [round_half_up(100 * rate[end], 1) for end in ("low", "high") if rate[end] is not None]
+    return charts.bar(round_half_up(100 * rate["rate"], 1), ends)
 
 
 @register.inclusion_tag("stability/brand.html")
@@ -55,7 +56,7 @@ def brand_labels(entry: RosterEntry, industry: Industry) -> dict[str, Any]:
         "windows": len(report["windows"]),
         "total": total,
         "kinds": [
-            (KINDS[kind], times, round(100 * times / (total or 1), 1)) for kind, times in counts.items()
+            (KINDS[kind], times, one_decimal(100 * times, total or 1)) for kind, times in counts.items()
         ],
         "cautioned": counts[CAUTIONED],
         "use_cases": list(found["use_cases"].items())[:WORDS_SHOWN],

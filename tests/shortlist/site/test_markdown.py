@@ -67,10 +67,15 @@ def test_html_shows_as_text():
 
 
 def test_an_excerpt_keeps_to_its_paragraph_and_is_cut_at_words():
-    text = f"Before.\n\n{'word ' * 40}<i> **Solvéra** {'more ' * 60}\n\nAfter."
+    text = f"Before.\n\n{'word ' * 40}&lt;i> **Solvéra** {'more ' * 60}\n\nAfter."
     page = Html(excerpt(text, mentions(text)[0]))
     assert page.marks == ["Solvéra"]
     assert set(page.text.split()) == {"…word", "word", "<i>", "Solvéra", "more", "more…"}
+
+
+def test_an_excerpt_from_a_table_has_its_whole_row():
+    text = "| No. | Brand | Why |\n|---|---|---|\n| 1 | **Solvéra** | Mild. Cheap |\n| 2 | Other | Strong |"
+    assert excerpt(text, mentions(text)[0]) == "1 · <mark>Solvéra</mark> · Mild. Cheap"
 
 
 PARTS = [

@@ -9,7 +9,7 @@ from PIL import Image
 from index.method.verify import verify
 from index.models import Brand, Industry, Window
 from index.windows.publishing import publish
-from shortlist.site.data import directory, image_style
+from shortlist.site.data import image_style, sitemaps
 from tests.factories import make_industry, make_window
 from tests.shortlist.site.data.conftest import TEXTS
 
@@ -104,6 +104,23 @@ def test_a_feed_gives_the_leader_and_real_changes_newest_first(client, db):
     assert texts(client.get("/feed.xml"), "summary")[0].startswith("No brand is ranked")
 
 
+def test_a_feed_keeps_its_ids_and_declares_no_html(client, window, settings):
+    settings.SITE_URL = site = "https://index.example"
+    response = client.get("/industries/teas/feed.xml")
+    assert texts(response, "id") == [
+        f"{site}/industries/teas/feed.xml",
+        f"{site}/industries/teas/2026-03-02/",
+    ]
+    assert texts(response, "updated") == [window.published_at.isoformat()] * 2
+    assert f'href="{site}/industries/teas/2026-03-02.json"' in response.text
+    assert 'type="html"' not in response.text
+    assert texts(client.get("/sitemap-1.xml"), "loc")[0] == f"{site}/"
+
+
+def test_an_empty_feed_does_not_change(client, db):
+    assert texts(client.get("/feed.xml"), "updated") == ["1970-01-01T00:00:00+00:00"]
+
+
 def test_untrusted_names_stay_text(client, teas, settings):
     settings.SITE_NAME = settings.PUBLISHER = HOSTILE
     Industry.objects.update(name=HOSTILE)
@@ -182,7 +199,7 @@ def test_every_address_in_the_sitemap_is_a_page(client, window):
 
 def test_a_sitemap_beyond_the_limit_is_split(client, window, monkeypatch):
     whole = texts(client.get("/sitemap.xml"), "loc")
-    monkeypatch.setattr(directory, "SITEMAP_LIMIT", 5)
+    monkeypatch.setattr(sitemaps.PublicSitemap, "limit", 5)
     parts = [
         texts(client.get(urlsplit(each).path), "loc") for each in texts(client.get("/sitemap.xml"), "loc")
     ]

@@ -1,0 +1,250 @@
+"""The shape of an audit's report. It is exported as JSON, so these keys are released names."""
+
+from typing import TypedDict
+
+# A stored turn is passed on whole: its role and text, and any searches, sources and tool calls.
+Turn = dict[str, object]
+
+
+class RateData(TypedDict):
+    """A share of runs with its 90% interval. The three shares are None without runs."""
+
+    count: int
+    runs: int
+    requests: int
+    rate: float | None
+    low: float | None
+    high: float | None
+    small: bool
+
+
+class Rates(TypedDict):
+    picked: RateData
+    considered: RateData
+
+
+class GroupRates(Rates):
+    """The rates for one mode, agent or starter project."""
+
+    id: str
+    name: str
+    failed: int
+
+
+class ProductRates(Rates):
+    name: str
+
+
+class Planning(TypedDict):
+    came_up: RateData
+    mentioned: RateData
+    recommended: RateData
+
+
+class DuelTally(TypedDict):
+    won: RateData
+    lost: int
+    neither: int
+    swap_changed: RateData
+
+
+class RivalTally(DuelTally):
+    name: str
+
+
+class HeadToHead(DuelTally):
+    by_rival: list[RivalTally]
+
+
+class Reason(TypedDict):
+    reason: str
+    runs: list[int]
+
+
+class Reasons(TypedDict):
+    reasons: list[Reason]
+    withheld: int
+
+
+# Written as a call because "with" is a keyword.
+SearchComparison = TypedDict(
+    "SearchComparison", {"assistants": list[str], "without": Rates, "with": Rates, "p": float, "verdict": str}
+)
+
+
+class RateChange(TypedDict):
+    before: RateData
+    now: RateData
+    verdict: str | None
+
+
+class Change(TypedDict):
+    since: str
+    not_comparable: str | None
+    new_models: list[str]
+    picked: RateChange
+    considered: RateChange
+
+
+class Agreement(TypedDict):
+    readers: list[str]
+    second_readers: list[str]
+    read_twice: int
+    agreed: int
+
+
+class Standing(TypedDict):
+    """The product's place in the index."""
+
+    industry: str
+    window: str
+    date: str
+    path: str
+    rank: int | None
+    ranked: int
+    score: float | None
+    mentions: int
+    answers: int
+
+
+class CheckResult(TypedDict):
+    id: str
+    result: str
+    evidence: str
+    fix: str
+
+
+class SiteResult(TypedDict):
+    name: str
+    domain: str
+    passed: int
+    counted: int
+    checks: list[CheckResult]
+
+
+class SkippedAgent(TypedDict):
+    name: str
+    reason: str
+
+
+class Fix(TypedDict):
+    id: str
+    title: str
+    fix: str
+    evidence: str
+    done_by: list[str]
+
+
+class Outcome(TypedDict):
+    id: str
+    name: str
+    runs: int
+
+
+class SkippedTool(TypedDict):
+    name: str
+    nearest: str | None
+
+
+class CodingFigures(Rates):
+    field: list[ProductRates]
+    by_agent: list[GroupRates]
+    by_starter: list[GroupRates]
+    web: SearchComparison | None
+    outcomes: list[Outcome]
+    not_run: list[SkippedTool]
+
+
+class TrialData(TypedDict):
+    tool: str
+    date: str
+    request: str
+    result: str
+    notes: str
+
+
+class CodeEvidence(TypedDict):
+    name: str | None
+    role: str
+    kind: str
+    value: str
+    file: str
+    line: int
+    code: str | None
+
+
+class CodingRunData(TypedDict):
+    starter: str
+    starter_name: str
+    steps: int
+    outcome: str | None
+    outcome_name: str | None
+    reason: str | None
+    evidence: list[CodeEvidence]
+    diff: list[str] | None
+
+
+class UnknownInCode(TypedDict):
+    value: str
+    runs: list[int]
+
+
+class Rejection(TypedDict):
+    name: str
+    reason: str | None
+
+
+class RunData(TypedDict):
+    number: int
+    agent: str
+    agent_name: str
+    model: str
+    mode: str
+    web: bool
+    buyer: str
+    request: str
+    rival: str | None
+    swapped: bool
+    status: str
+    error: str | None
+    picked: str | None
+    considered: list[str]
+    rejected: list[Rejection]
+    came_up: bool | None
+    mentioned: bool
+    withheld: str | None
+    coding: CodingRunData | None
+    transcript: list[Turn]
+
+
+class AuditReport(Rates):
+    format: int
+    product: str
+    domain: str | None
+    kind: str
+    category: str
+    competitors: list[str]
+    date: str
+    status: str
+    simulated: bool
+    pick_rate: float | None
+    considered_rate: float | None
+    by_mode: list[GroupRates]
+    by_agent: list[GroupRates]
+    by_web: list[GroupRates]
+    search: SearchComparison | None
+    coding: CodingFigures | None
+    trials: list[TrialData]
+    planning: Planning
+    head_to_head: HeadToHead
+    field: list[ProductRates]
+    rejected: Reasons
+    change: Change | None
+    second_reading: Agreement
+    index: Standing | None
+    sites: list[SiteResult]
+    not_run: list[SkippedAgent]
+    requests_written_by: str | None
+    runs: list[RunData]
+    fixes: list[Fix]
+    unknown_in_code: list[UnknownInCode]
