@@ -1,5 +1,6 @@
 """Who is asked in an audit, and which models write and read for it."""
 
+from collections.abc import Sequence
 from copy import copy
 from dataclasses import dataclass
 
@@ -7,7 +8,8 @@ from index.errors import UserError
 from index.models import Assistant
 from scans.assistants import PROVIDERS
 from scans.calls import small_model
-from scans.panel import missing_setting
+from scans.calls.keys import missing_setting
+from scans.models import Call
 
 # These four are asked whether or not scans ask them; any other only if it is enabled.
 USUAL_PROVIDERS = ("openai", "anthropic", "gemini", "perplexity")
@@ -66,6 +68,17 @@ def readers() -> list[Assistant]:
         if assistant.small_model not in found:
             found[assistant.small_model] = assistant
     return sorted(found.values(), key=lambda assistant: bool(assistant.paused))
+
+
+def next_reader(tried: Sequence[Call], *, besides: str = "") -> Assistant | None:
+    """The best reader that these failed calls have not tried, and whose model is not `besides`.
+
+    None after invalid output, which has already had its second chance.
+    """
+    if tried and tried[-1].fault == small_model.INVALID:
+        return None
+    excluded = {besides, *(call.model for call in tried)}
+    return next((each for each in readers() if each.small_model not in excluded), None)
 
 
 def _with_main_model(assistant: Assistant) -> Assistant:

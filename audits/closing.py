@@ -1,6 +1,5 @@
-"""The end of an audit: when its last run has ended, whatever drove it, the sites are checked."""
+"""Closes an audit: after its last run has ended, checks the sites and marks it finished."""
 
-import logging
 from typing import Any, Literal
 
 from django.db import transaction
@@ -10,39 +9,49 @@ from django.utils import timezone
 from audits import figures, lifecycle
 from audits.models import Audit, Closing, Kind, Run
 from audits.subjects import Entrant
-from jobs.leases import leased, through_outage
+from jobs.claiming import JobWork
 from verification.stores import fetcher
 
-log = logging.getLogger(__name__)
-AT_ONCE = 2
 WINNERS = 3
 ATTEMPTS = 3  # after that, the audit ends without its site check
 
 
-class Closings:
-    """The work of closing audits: all of them, or only `among`."""
+class Closings(JobWork[Closing, list[dict[str, Any]]]):
+    """Closes the audits whose runs have all ended: all of them, or only those `among` a given set."""
 
     kind = "audits"
+    at_once = 2
 
     def __init__(self, among: QuerySet[Audit] | None = None) -> None:
         audits = Audit.objects.all() if among is None else among
-        self.closings = Closing.objects.filter(audit__in=audits, audit__status=Audit.Status.RUNNING)
+        super().__init__(Closing.objects.filter(audit__in=audits, audit__status=Audit.Status.RUNNING))
+
+    def _ready(self) -> QuerySet[Closing]:
+        """The closings that are not due yet, although their audit's runs and calls have all ended."""
+        running = Run.objects.filter(audit=OuterRef("audit"), status=Run.Status.RUNNING)
+        return self.jobs.filter(~Exists(running), due_at=None, audit__batch__settled=True).unended()
 
     def wanted(self) -> dict[str, int]:
-        running = Run.objects.filter(audit=OuterRef("audit"), status=Run.Status.RUNNING)
-        ready = self.closings.filter(~Exists(running), due_at=None, audit__batch__settled=True).unended()
-        if ids := list(ready.values_list("pk", flat=True)):
-            Closing.objects.filter(pk__in=ids, due_at=None).unended().update(due_at=timezone.now())
-        return {"all": min(self.closings.due().count(), AT_ONCE - Closing.objects.in_flight().count())}
+        waiting = self.jobs.due().count() + self._ready().count()
+        return {"all": min(waiting, self.room())}
 
     def step(self, lane: str) -> bool:
-        closing = self.closings.due().order_by("due_at").first()
-        if not closing or not closing.claim():
-            return False
-        with leased(closing):
-            sites = _check(closing.audit) if closing.attempts <= ATTEMPTS else []
-            through_outage(lambda: close_audit(closing=closing, sites=sites))
-        return True
+        if ready := list(self._ready().values_list("pk", flat=True)):
+            Closing.objects.filter(pk__in=ready, due_at=None).unended().update(due_at=timezone.now())
+        return super().step(lane)
+
+    def attempt_limit(self, job: Closing) -> int:
+        return ATTEMPTS
+
+    def perform(self, job: Closing) -> list[dict[str, Any]]:
+        return _check(job.audit)
+
+    def record(self, job: Closing, result: list[dict[str, Any]]) -> None:
+        close_audit(closing=job, sites=result)
+
+    def give_up(self, job: Closing, error: Exception | None) -> None:
+        # The conversations were paid for, so the report goes out without its site check.
+        close_audit(closing=job, sites=[])
 
 
 @transaction.atomic
@@ -76,16 +85,11 @@ def _check(audit: Audit) -> list[dict[str, Any]]:
 
     subject, entrants = audit.subject, sites_to_check(audit)
     kind: Literal["store", "software"] = "store" if subject.kind == Kind.STORE else "software"
-    try:
-        sites = [
-            Site(each.domain, each.name, kind, subject.platforms, each.packages, subject.category)
-            for each in entrants
-        ]
-        reports = check_sites(sites, fetcher())
-    except Exception:
-        # The conversations are paid for, so their report must not wait on an odd site.
-        log.exception("audit=%s site check failed", audit.pk)
-        return []
+    sites = [
+        Site(each.domain, each.name, kind, subject.platforms, each.packages, subject.category)
+        for each in entrants
+    ]
+    reports = check_sites(sites, fetcher())
     return [
         {"name": each.name, "domain": each.domain, "checks": report.as_data()["checks"]}
         for each, report in zip(entrants, reports, strict=True)

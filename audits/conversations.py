@@ -7,7 +7,7 @@ from itertools import cycle
 from django.conf import settings
 
 from audits import pick_extraction
-from audits.agents import Agent, chat_agents, readers
+from audits.agents import Agent, chat_agents, next_reader, readers
 from audits.buyer_requests import CHAT_MODES
 from audits.drivers import add_calls
 from audits.models import Audit, Mode, RequestSet, Run
@@ -16,7 +16,6 @@ from index.models import Assistant
 from jobs.work import Work
 from scans.assistants import Fault, Reply, Request, Turn
 from scans.calls import batches, money
-from scans.calls.small_model import INVALID
 from scans.models import Call
 
 NAME = "chat"
@@ -105,8 +104,7 @@ class Conversations:
             step = SECOND_READING if run.status == Run.Status.FINISHED else failed[run.pk][-1].subject["step"]
             calls = [call for call in failed[run.pk] if call.subject["step"] == step]
             # A conversation is paid for, so a reader that is out of reach gives way to the next.
-            may_go_on = calls and step != TURN and calls[-1].fault != INVALID
-            if may_go_on and _have_read(run, step, not_by=[run.reader, *(call.model for call in calls)]):
+            if calls and step != TURN and _have_read(run, step, tried=calls):
                 continue
             if step != SECOND_READING:
                 _fail(run, calls[-1])
@@ -145,14 +143,14 @@ def _hear(run: Run, call: Call, reply: Reply) -> None:
     if is_first and (follow_up := _follow_up(run)):
         run.transcript.append({"role": "user", "text": follow_up})
         batches.add_calls([_turn([run], call.model, call.estimate)])
-    elif not _have_read(run, READING, not_by=[]):
+    elif not _have_read(run, READING, tried=[]):
         run.status, run.error = Run.Status.FAILED, "No model was there to read the conversation."
     run.save()
 
 
-def _have_read(run: Run, step: str, *, not_by: list[str]) -> bool:
+def _have_read(run: Run, step: str, *, tried: list[Call]) -> bool:
     """Returns whether there was a reader to ask."""
-    reader = next((each for each in readers() if each.small_model not in not_by), None)
+    reader = next_reader(tried, besides=run.reader)
     if reader:
         subject = {"driver": NAME, "step": step, "runs": [run.pk]}
         batches.add_calls([pick_extraction.reading_call(run, reader, subject)])
@@ -163,7 +161,7 @@ def _finish(run: Run, call: Call, found: pick_extraction.Reading) -> None:
     run.status, run.reader, run.came_up = Run.Status.FINISHED, call.model, found.came_up
     run.picked, run.considered, run.rejected = found.picked, found.considered, found.rejected
     run.save()
-    _have_read(run, SECOND_READING, not_by=[run.reader])
+    _have_read(run, SECOND_READING, tried=[])
 
 
 def _compare(run: Run, call: Call, found: pick_extraction.Reading) -> None:

@@ -12,7 +12,7 @@ from jobs.work import Work
 from scans.assistants import Reply
 from scans.calls import batches
 from scans.calls.money import Spend
-from scans.models import Batch, Call
+from scans.models import Call
 
 PURPOSE = "audit"
 
@@ -40,8 +40,7 @@ DRIVERS: dict[str, Driver] = {}  # filled by shortlist.wiring
 
 
 def add_calls(audit: Audit, calls: Iterable[Call]) -> None:
-    """Also for a driver that goes on after a pause in which the batch had nothing to do."""
+    """Add calls to the audit's batch, and reopen it if it settled while the driver was busy."""
     batches.add_calls(calls)
-    Batch.objects.filter(pk=audit.batch_id, settled=True, audit__status=Audit.Status.RUNNING).update(
-        settled=False
-    )
+    if Audit.objects.running().filter(pk=audit.pk).exists():
+        batches.reopen(audit.batch_id)

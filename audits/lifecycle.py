@@ -8,7 +8,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from audits import buyer_requests
-from audits.agents import Agent, chat_agents, readers
+from audits.agents import Agent, chat_agents, next_reader, readers
 from audits.drivers import DRIVERS, PURPOSE
 from audits.models import Audit, Closing, Product, RequestSet, Run, new_token
 from audits.products import standing_of, subject_of
@@ -18,10 +18,9 @@ from index.models import Assistant
 from scans.alerts import alert
 from scans.assistants import Reply
 from scans.calls import batches, money
+from scans.calls.keys import require_keys
 from scans.calls.sending import unpause
-from scans.calls.small_model import INVALID
 from scans.models import Batch, Call
-from scans.panel import require_keys
 
 WRITER = "writer"  # in a call's subject, in place of a driver's name
 
@@ -52,7 +51,7 @@ def plan(product: Product, *, new_requests: bool = False) -> Plan:
 
 
 def cost_to_finish(audit: Audit) -> money.Spend:
-    """Later turns and readings are not calls yet, so this is the estimate less what was spent."""
+    """The whole estimate less what was spent, since later turns and readings are not calls yet."""
     drivers = DRIVERS.values()
     whole = sum((driver.estimate(audit.subject, audit.request_set) for driver in drivers), money.Spend())
     waiting = money.Spend.of(batches.remaining_estimates(audit.batch))
@@ -82,13 +81,13 @@ def start_audit(
     if planned.repeated:
         _begin(audit, planned.repeated)
     else:
-        _have_written(audit, readers()[0])
+        _ask_for_requests(audit, readers()[0])
     return audit
 
 
 @transaction.atomic
 def resume_audit(*, audit: Audit, budget: Decimal | None = None) -> None:
-    """Go on, spending up to `budget` more."""
+    """Continue the audit, spending up to `budget` more."""
     batches.lock(audit.batch)
     if not Audit.objects.running().filter(pk=audit.pk).exists():
         raise UserError(f"{audit} has ended.")
@@ -97,7 +96,7 @@ def resume_audit(*, audit: Audit, budget: Decimal | None = None) -> None:
 
 
 def try_paused_again() -> None:
-    """For staff who start an audit: they may have mended a key since."""
+    """Resume the paused assistants when staff start an audit, since a key may have been fixed."""
     unpause(assistants=Assistant.objects.filter(pk__in=[agent.assistant_id for agent in chat_agents()[0]]))
 
 
@@ -113,7 +112,7 @@ def abandon_audit(*, audit: Audit) -> None:
 
 
 def end(audit: Audit, status: Audit.Status, failure: str = "") -> bool:
-    """Returns whether it was still running."""
+    """End the audit. Returns whether it was still running."""
     row = Audit.objects.running().filter(pk=audit.pk)
     if not row.update(status=status, failure=failure, ended_at=timezone.now()):
         return False
@@ -157,14 +156,13 @@ class AuditCalls:
                 driver.idle(audit)
             return
         tried = list(batch.calls.order_by("id"))
-        untried = [each for each in readers() if each.small_model not in {call.model for call in tried}]
-        if untried and tried[-1].fault != INVALID:
-            _have_written(audit, untried[0])
+        if writer := next_reader(tried):
+            _ask_for_requests(audit, writer)
         else:
             end(audit, Audit.Status.FAILED, f"The requests could not be written. {tried[-1].detail}")
 
 
-def _have_written(audit: Audit, writer: Assistant) -> None:
+def _ask_for_requests(audit: Audit, writer: Assistant) -> None:
     batches.add_calls([buyer_requests.writing_call(audit, writer, {"driver": WRITER})])
 
 

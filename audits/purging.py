@@ -1,25 +1,23 @@
-"""Erasing what an assistant wrote in audits. Picks and figures stay."""
+"""Erases what an assistant wrote in audits. Picks and figures stay."""
 
 import datetime
 
-from django.db import transaction
 from django.db.models import QuerySet
 
 from audits.coding.models import CodingRun
 from audits.models import Audit, Run
 from index.models import Assistant
-from scans.models import Attempt
+from scans.calls import erasing
 
 
 def purgeable(*, assistant: Assistant, before: datetime.date | None = None) -> QuerySet[Run]:
-    """An unfinished audit still needs its text, to go on and to be read."""
+    """The runs that a purge would empty. A running audit still needs its text."""
     runs = Run.objects.filter(assistant=assistant, purged=False).exclude(audit__status=Audit.Status.RUNNING)
     return runs.filter(audit__started_at__date__lt=before) if before else runs
 
 
-@transaction.atomic
-def purge(*, assistant: Assistant, before: datetime.date | None = None) -> int:
-    """Returns how many runs were emptied."""
+def purge(*, assistant: Assistant, before: datetime.date | None) -> None:
+    """Empty the assistant's transcripts. This is the audits' part of index.windows.purging.purge."""
     runs = list(purgeable(assistant=assistant, before=before).select_related("audit__batch"))
     for run in runs:
         run.transcript = [
@@ -33,7 +31,4 @@ def purge(*, assistant: Assistant, before: datetime.date | None = None) -> int:
             coding.evidence = [each | {"code": None} for each in coding.evidence]
             coding.save()
         # A second turn and each reading carry the text in their requests, whichever model they went to.
-        calls = run.audit.batch.calls.filter(key__startswith=run.key)
-        Attempt.objects.filter(call__in=calls).update(raw=None)
-        calls.update(request={})
-    return len(runs)
+        erasing.erase(run.audit.batch.calls.filter(key__startswith=run.key))

@@ -1,5 +1,6 @@
 """A small model reads a published window for brands that its roster lacks."""
 
+import datetime
 import re
 from collections.abc import Iterator, Sequence
 from decimal import Decimal
@@ -7,8 +8,6 @@ from math import ceil
 from typing import Literal
 
 from django.db import transaction
-from django.db.models import CharField, QuerySet, Value
-from django.db.models.functions import Cast, Concat
 
 from discovery.models import Candidate
 from discovery.proposals import Proposal, known_brands, propose, propose_from_structure, readable_answers
@@ -16,9 +15,10 @@ from discovery.review import close_listed
 from index.errors import UserError
 from index.method.reading import Reading
 from index.models import Answer, Assistant, Window
+from index.windows.purging import windows_to_purge
 from scans import follow_ups
 from scans.assistants import Reply
-from scans.calls import batches, money, small_model
+from scans.calls import batches, erasing, money, small_model
 from scans.models import Batch, Call
 
 PURPOSE = "discovery"
@@ -75,7 +75,7 @@ class Discovery:
         ]
         propose(window=call.batch.window, proposals=proposals, read=call.subject["answers"])
         # The request is a second copy of the answers.
-        Call.objects.filter(pk=call.pk).update(request={})
+        erasing.erase_requests(Call.objects.filter(pk=call.pk))
 
     def finish(self, batch: Batch) -> None:
         window = batch.window
@@ -83,7 +83,14 @@ class Discovery:
         if left := unread(window):
             # A second round adds calls only if another model has become the best, as when a key was refused.
             for reader in small_model.readers()[:1]:
-                batches.add_calls(_calls(batch, window, reader, left))
+                if calls := list(_calls(batch, window, reader, left)):
+                    # Otherwise a retry would pay the earlier model to read the same answers.
+                    replaced = batches.worth_retrying(batch).exclude(
+                        assistant=reader, model=reader.small_model
+                    )
+                    batches.withdraw(replaced, reason="Another model was asked instead.")
+                    erasing.free_keys(batch.calls.all())
+                    batches.add_calls(calls)
             if batch.calls.unended().exists():
                 return
             propose_from_structure(window=window, only=[answer.pk for answer in left])
@@ -120,20 +127,12 @@ def read_structure(*, window: Window) -> None:
     close_listed(industry=window.industry)
 
 
-def purge(*, assistant: Assistant, windows: QuerySet[Window]) -> None:
-    """A call that got no reply still quotes answers. It ends for good; a later reading makes new ones."""
-    calls = Call.objects.filter(
-        batch__purpose=PURPOSE, batch__window__in=windows.filter(panel__assistant=assistant)
-    )
-    calls.exclude(state=Call.State.DONE).update(
-        state=Call.State.FAILED,
-        due_at=None,
-        fault=batches.UNSTORED,
-        detail="The answers that it quoted were purged.",
-        key=Concat(Value("purged "), Cast("pk", CharField())),
-        request={},
-        subject={"answers": []},
-    )
+def purge(*, assistant: Assistant, before: datetime.date | None) -> None:
+    """Erase the calls that got no reply, since they still quote answers. A later reading makes new ones."""
+    windows = windows_to_purge(before).filter(panel__assistant=assistant)
+    calls = Call.objects.filter(batch__purpose=PURPOSE, batch__window__in=windows)
+    erasing.erase(calls)
+    erasing.free_keys(calls)
 
 
 def unread(window: Window) -> list[Answer]:
@@ -166,8 +165,8 @@ def _price(reader: Assistant, characters: int) -> Decimal | None:
 
 
 def _calls(batch: Batch, window: Window, reader: Assistant, answers: Sequence[Answer]) -> Iterator[Call]:
-    tried = batch.calls.filter(assistant=reader, model=reader.small_model).values_list("subject", flat=True)
-    asked = {pk for subject in tried for pk in subject["answers"]}
+    tried = batch.calls.filter(assistant=reader, model=reader.small_model).exclude(fault=batches.WITHDRAWN)
+    asked = {pk for subject in tried.values_list("subject", flat=True) for pk in subject["answers"]}
     known = sorted({alias.text for brand in known_brands(window) for alias in brand.aliases})
     for group in _groups([answer for answer in answers if answer.pk not in asked]):
         yield small_model.structured_call(

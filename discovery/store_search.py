@@ -12,48 +12,39 @@ from discovery.names import core_words
 from index.errors import UserError
 from index.models import Brand
 from index.text.domains import registrable
+from jobs.claiming import JobWork
 from jobs.database import writing
-from jobs.leases import leased, through_outage
 from verification.stores import fetcher
 
 if TYPE_CHECKING:
     from discovery.identity import Identity
 
 log = logging.getLogger(__name__)
-AT_ONCE = 4
 MOST_LINKS = 3
 
 
-class StoreSearches:
-    """The work of finding stores: for all candidates that are due, or only `among`."""
+class StoreSearches(JobWork[Candidate, "list[Identity]"]):
+    """Searches for the stores of the candidates that are due: all of them, or only those `among` a given set."""
 
     kind = "discovery"
+    at_once = 4
 
     def __init__(self, among: CandidateQuerySet | None = None) -> None:
-        self.candidates = Candidate.objects.all() if among is None else among
+        super().__init__(Candidate.objects.all() if among is None else among)
 
-    def wanted(self) -> dict[str, int]:
-        return {"all": min(self.candidates.due().count(), AT_ONCE - Candidate.objects.in_flight().count())}
+    def perform(self, job: Candidate) -> "list[Identity]":
+        return _search(job)
 
-    def step(self, lane: str) -> bool:
-        with writing():
-            candidate = self.candidates.due().select_for_update(skip_locked=True).first()
-            if not candidate or Candidate.objects.in_flight().count() >= AT_ONCE or not candidate.claim():
-                return False
-        with leased(candidate):
-            try:
-                tried = _search(candidate)
-                through_outage(lambda: record_search(candidate=candidate, tried=tried))
-            except Exception:
-                # Otherwise one odd site would stay due, and a scan would wait for it for ever.
-                log.exception("candidate=%s search failed", candidate.pk)
-                reason = "The search for its store could not be completed."
-                candidate.release(Candidate.State.FAILED, status=Candidate.Status.REVIEW, reason=reason)
-        return True
+    def record(self, job: Candidate, result: "list[Identity]") -> None:
+        record_search(candidate=job, tried=result)
+
+    def give_up(self, job: Candidate, error: Exception | None) -> None:
+        reason = "The search for its store could not be completed."
+        job.release(Candidate.State.FAILED, status=Candidate.Status.REVIEW, reason=reason)
 
 
 def _search(candidate: Candidate) -> "list[Identity]":
-    """Each site that was tried, up to the first that is the brand's."""
+    """Try each likely site until one is the brand's, and return what each showed."""
     from discovery.identity import identify  # the HTTP client is slow to import
 
     tried = []

@@ -1,9 +1,8 @@
 """Events of the index that higher apps act on. shortlist.wiring gives each one its handlers."""
 
+import datetime
 from collections.abc import Callable
 from typing import Generic, ParamSpec
-
-from django.db.models import QuerySet
 
 from index.models import Assistant, Window
 
@@ -43,5 +42,5 @@ def window_abandoned(*, window: Window) -> None:
 
 
 @Hook
-def text_purged(*, assistant: Assistant, windows: QuerySet[Window]) -> None:
-    """The assistant's text in these windows is about to be erased."""
+def text_purged(*, assistant: Assistant, before: datetime.date | None) -> None:
+    """The assistant's text from before this date, or all of it, is about to be erased."""

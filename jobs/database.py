@@ -11,7 +11,7 @@ _writer = threading.Lock()
 
 @contextmanager
 def writing() -> Iterator[None]:
-    """A transaction. SQLite's writers wait by sleeping and trying again, so they queue here instead."""
+    """Open a transaction. On SQLite, threads queue here, which is faster than SQLite's sleep-and-retry."""
     queues = connection.vendor == "sqlite" and not connection.in_atomic_block
     with _writer if queues else nullcontext(), transaction.atomic():
         yield
@@ -28,6 +28,6 @@ def use_pool(size: int) -> None:
 
 
 def lend_connection() -> None:
-    """Before a long wait, give this thread's connection back, if it came from a pool."""
+    """Return this thread's connection to the pool, if there is one, before a long wait."""
     if connection.settings_dict["OPTIONS"].get("pool"):
         connection.close()

@@ -1,4 +1,4 @@
-"""Keeps a claim alive while its work runs, and sees a result into the database through an outage."""
+"""Keeps a claim alive while its work runs, and retries database work during an outage."""
 
 import logging
 import sqlite3
@@ -17,11 +17,11 @@ from jobs.models import Job, lease_end
 
 log = logging.getLogger(__name__)
 T = TypeVar("T")
-GLANCE = 0.2  # seconds between looks at the leases in hand
+RENEWAL_POLL = 0.2  # seconds between checks for leases that need renewing
 LONGEST_OUTAGE = 3600  # seconds for which a result is kept in memory
 OUTAGES = (OperationalError, InterfaceError)  # a deadlock is one too
 
-holders: dict[threading.Thread, Job] = {}  # the row that each thread has in hand
+holders: dict[threading.Thread, Job] = {}  # the row that each thread is working on
 _renewing = threading.Lock()  # held for as long as the thread that renews them runs
 
 
@@ -40,7 +40,7 @@ def leased(job: Job) -> Iterator[None]:
 
 def _renew_forever() -> None:
     while True:
-        time.sleep(GLANCE)
+        time.sleep(RENEWAL_POLL)
         aging = lease_end() - timedelta(seconds=settings.LEASE / 3)
         try:
             for job in holders.copy().values():
@@ -56,13 +56,13 @@ def _renew_forever() -> None:
 def is_outage(error: Exception) -> bool:
     """Whether waiting can help. A missing SQLite table, or a value too big for PostgreSQL, has the same class."""
     cause = error.__cause__
-    mistaken = getattr(cause, "sqlite_errorcode", None) == sqlite3.SQLITE_ERROR
+    bad_sql = getattr(cause, "sqlite_errorcode", None) == sqlite3.SQLITE_ERROR
     too_big = str(getattr(cause, "sqlstate", "")).startswith("54")
-    return isinstance(error, OUTAGES) and not mistaken and not too_big
+    return isinstance(error, OUTAGES) and not bad_sql and not too_big
 
 
 def through_outage(action: Callable[[], T]) -> T:
-    """Run `action`, again and again while the database is away. It must be safe to repeat."""
+    """Run `action`, and repeat it while the database is down. It must be safe to repeat."""
     give_up = time.monotonic() + LONGEST_OUTAGE
     while True:
         try:

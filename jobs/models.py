@@ -12,7 +12,7 @@ J = TypeVar("J", bound="Job")
 
 class JobQuerySet(models.QuerySet[J]):
     def due(self) -> Self:
-        """Waiting rows whose time has come, and running ones whose worker has gone quiet."""
+        """Waiting rows whose time has come, and running ones whose lease has run out."""
         return self.filter(due_at__lte=timezone.now())
 
     def in_flight(self) -> Self:
@@ -55,7 +55,7 @@ class Job(models.Model):
         return True
 
     def release(self, state: "Job.State", due_at: datetime | None = None, **fields: Any) -> bool:
-        """Move the row on, unless someone took it since it was read or claimed."""
+        """Set the row's state and other fields, unless someone took it since it was read or claimed."""
         return bool(self._as_read().update(state=state, due_at=due_at, **fields))
 
     def renew(self) -> None:

@@ -48,11 +48,11 @@ class Threads:
 
 
 class Workers:
-    """While Redis is away, threads stand in for the workers: a claim needs only the database."""
+    """Sends work to Celery. While Redis is down, threads do it instead, since a claim needs only the database."""
 
     def __init__(self) -> None:
         self._sent_at: dict[str, float] = {}
-        self._stand_ins = Threads()
+        self._fallback = Threads()
         self._warned = False
 
     def dispatch(self, work: Work) -> None:
@@ -65,39 +65,39 @@ class Workers:
             if not self._warned:
                 log.warning("Redis does not answer, so this process does the work itself. Check REDIS_URL.")
                 self._warned = True
-            self._stand_ins.dispatch(work)
+            self._fallback.dispatch(work)
 
     def close(self) -> None:
-        """Workers go on without this process."""
-        self._stand_ins.close()
+        """Stop the fallback threads. Celery's workers keep running."""
+        self._fallback.close()
 
 
 def run(works: Sequence[Work], *, until: Callable[[], bool], poll: float = POLL) -> None:
     """Keep `works` going until `until` says so."""
-    hands = Workers() if settings.REDIS_URL else Threads()
+    dispatcher = Workers() if settings.REDIS_URL else Threads()
     with _interruptible():
         try:
             while not through_outage(until):
                 for work in works:
-                    through_outage(partial(hands.dispatch, work))
+                    through_outage(partial(dispatcher.dispatch, work))
                 time.sleep(poll)
         finally:
-            hands.close()
+            dispatcher.close()
 
 
 def wind_down() -> None:
-    """Before a process exits with `run` going in the background: claim no more, and store what is in hand."""
+    """Before a process exits with `run` going in the background: stop claiming, and finish the rows in flight."""
     shutting_down.set()
     with _interruptible():
         _wait_for(thread for thread in threading.enumerate() if thread.name == "drain")
 
 
 def _wait_for(threads: Iterable[threading.Thread]) -> None:
-    """Their rows are paid for."""
+    """Wait for these threads to end, so that the results of paid calls are stored."""
     alive = [thread for thread in threads if thread.is_alive()]
-    if in_hand := sum(thread in holders for thread in alive):
+    if in_flight := sum(thread in holders for thread in alive):
         log.warning(
-            "Waiting for the calls in flight (%s), to keep their answers. Ctrl-C drops them.", in_hand
+            "Waiting for the calls in flight (%s), to keep their answers. Ctrl-C drops them.", in_flight
         )
     for thread in alive:
         thread.join()

@@ -1,4 +1,4 @@
-"""Celery only says where to look, so a message that is lost or delivered twice does no harm."""
+"""Celery tasks. A message only names a lane to check, so one that is lost or delivered twice does no harm."""
 
 import logging
 import time
@@ -9,7 +9,7 @@ from kombu.exceptions import OperationalError
 from jobs.work import Work, all_work, drain, work_of
 
 log = logging.getLogger(__name__)
-RESEND = 3  # seconds between looks for due work; an older message has been replaced, and expires
+RESEND = 3  # seconds between checks for due work; an older message has been replaced, and expires
 SHIFT = 30  # seconds after which a task gives its thread to other lanes
 
 
@@ -36,7 +36,7 @@ def dispatch() -> None:
 @shared_task(name="jobs.drain")  # type: ignore[untyped-decorator]
 def drain_lane(kind: str, lane: str) -> None:
     while _shift(work_of(kind), lane):
-        if _enqueue(kind, lane):  # else nobody can take over, so this thread stays on
+        if _enqueue(kind, lane):  # otherwise no worker can take over, so this thread continues
             return
 
 

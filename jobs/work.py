@@ -11,7 +11,7 @@ class Work(Protocol):
     kind: str  # its name in Celery messages
 
     def wanted(self) -> dict[str, int]:
-        """For each lane with due rows, how many more workers it has room for."""
+        """For each lane with due rows, how many more workers it has room for. It only reads."""
 
     def step(self, lane: str) -> bool:
         """Claim and do one row. Returns whether there was one."""
@@ -29,7 +29,7 @@ def all_work() -> list[Work]:
 
 
 def drain(work: Work, lane: str, *, stop: Callable[[], bool]) -> bool:
-    """Do the lane's rows one after another. Returns whether it should be taken up again."""
+    """Do the lane's rows one after another. Returns whether it was stopped with rows possibly left."""
     while not stop():
         if shutting_down.is_set() or not work.step(lane):
             return False

@@ -27,6 +27,7 @@ class Batch(models.Model):
     committed = dollars(default=Decimal(0), help_text="Costs, and estimates where the cost is not known.")
     stopped_by = models.CharField(max_length=5, choices=Cap, blank=True)
     settled = models.BooleanField(default=False, db_index=True)
+    finish_errors = models.PositiveIntegerField(default=0, editable=False)  # failed tries to finish it
 
     class Meta:
         verbose_name_plural = "batches"
@@ -51,6 +52,8 @@ class Call(Job):
     attempt_limit = models.PositiveIntegerField()
     fault = models.CharField(max_length=20, blank=True)
     detail = models.TextField(blank=True)
+
+    attempt: "Attempt"  # not a column: the attempt that this process has claimed
 
     objects = JobQuerySet["Call"].as_manager()
 

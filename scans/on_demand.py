@@ -1,6 +1,5 @@
 """Paid work that staff start from the admin. A web request only writes rows; workers do the rest."""
 
-import logging
 from datetime import timedelta
 
 from django.conf import settings
@@ -10,18 +9,18 @@ from django.utils import timezone
 
 from index.errors import UserError
 from index.models import Assistant, Industry, Window
-from jobs.leases import is_outage
+from jobs.claiming import JobWork
 from scans import windows
 from scans.alerts import alert
 from scans.calls import batches
+from scans.calls.keys import require_keys
 from scans.calls.sending import unpause
 from scans.calls.small_model import INVALID
 from scans.models import Batch, Call, ScanRequest
-from scans.panel import choose_panel, require_keys
+from scans.panel import choose_panel
 from verification import stores
 
-log = logging.getLogger(__name__)
-LOOK_AGAIN = timedelta(seconds=1)
+CHECK_AGAIN = timedelta(seconds=1)
 
 
 def panel_for(industry: Industry) -> list[Assistant]:
@@ -50,39 +49,36 @@ def request_scan(*, industry: Industry) -> None:
     )
 
 
-class ScanRequests:
-    """The work of opening a requested window, once its stores have been checked."""
+class ScanRequests(JobWork[ScanRequest, bool]):
+    """Opens each requested window, once its stores have been checked."""
 
     kind = "scan_requests"
 
-    def wanted(self) -> dict[str, int]:
-        return {"all": int(ScanRequest.objects.due().exists())}
+    def __init__(self) -> None:
+        super().__init__(ScanRequest.objects.all())
+
+    def perform(self, job: ScanRequest) -> bool:
+        """Returns whether the scan is ready to start."""
+        return not stores.unchecked(stores.track(stores.domains_of([job.industry]))).exists()
 
     @transaction.atomic
-    def step(self, lane: str) -> bool:
-        request = ScanRequest.objects.due().order_by("due_at").first()
-        if not request:
-            return False
-        industry = Industry.objects.select_for_update(no_key=True).get(pk=request.industry_id)
-        if not request.claim():
-            return True
-        if stores.unchecked(stores.track(stores.domains_of([industry]))).exists():
-            request.release(ScanRequest.State.WAITING, timezone.now() + LOOK_AGAIN)
-            return True
+    def record(self, job: ScanRequest, result: bool) -> None:
+        industry = Industry.objects.select_for_update(no_key=True).get(pk=job.industry_id)
+        if not result:
+            job.release(ScanRequest.State.WAITING, timezone.now() + CHECK_AGAIN)
+            return
         try:
-            _open(request, industry)
+            with transaction.atomic():
+                if job.release(ScanRequest.State.DONE):
+                    _open(job, industry)
         except UserError as error:
-            _refuse(request, str(error))
-        except Exception as error:  # left due, it would be tried without end, and hold up the others
-            if is_outage(error):
-                raise
-            log.exception("industry=%s could not be opened", industry.slug)
-            _refuse(request, "Something unforeseen went wrong. The log has the cause.")
-        else:
-            request.release(ScanRequest.State.DONE)
-        return True
+            _refuse(job, str(error))
+
+    def give_up(self, job: ScanRequest, error: Exception | None) -> None:
+        _refuse(job, "An unexpected error occurred. The log has the cause.")
 
 
+@transaction.atomic
 def _refuse(request: ScanRequest, why: str) -> None:
     request.release(ScanRequest.State.FAILED, refusal=why)
     alert(
@@ -92,7 +88,6 @@ def _refuse(request: ScanRequest, why: str) -> None:
     )
 
 
-@transaction.atomic
 def _open(request: ScanRequest, industry: Industry) -> None:
     if industry.windows.filter(kind=Window.Kind.SCAN, started_at__gte=request.requested_at).exists():
         return  # the schedule was waiting for the same stores, and came first
@@ -103,7 +98,7 @@ def _open(request: ScanRequest, industry: Industry) -> None:
 
 def calls_to_retry(batch: Batch) -> QuerySet[Call]:
     """What retrying the batch would send. A UserError says why it cannot be retried."""
-    if batch.calls.filter(fault="cancelled").exists():
+    if batch.calls.filter(fault=batches.CANCELED).exists():
         raise UserError(f"The {batch} was given up, so it cannot be retried.")
     if batch.purpose == windows.PURPOSE and batch.window:
         if not Window.objects.unfinished().filter(pk=batch.window.pk).exists():
@@ -140,4 +135,4 @@ def stalled_batches() -> QuerySet[Batch]:
     stalled = others.exclude(stopped_by="") | others.exclude(window=None).filter(
         settled=True, pk__in=retriable.values("batch")
     )
-    return stalled.exclude(pk__in=failed.filter(fault="cancelled").values("batch"))
+    return stalled.exclude(pk__in=failed.filter(fault=batches.CANCELED).values("batch"))

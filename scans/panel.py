@@ -1,32 +1,11 @@
-"""Which assistants a scan asks, and with which keys."""
+"""Chooses the assistants that a scan asks."""
 
-from collections.abc import Iterable, Sequence
-
-from django.conf import settings
+from collections.abc import Sequence
 
 from index.errors import UserError
 from index.models import Assistant, Industry, Window
-from scans.assistants import PROVIDERS, Credentials
-
-
-def credentials(provider: str) -> Credentials:
-    if provider not in PROVIDERS:
-        return Credentials("")
-    known = PROVIDERS[provider]
-    return Credentials(settings.VENDOR_KEYS[known.key_setting], settings.VENDOR_URLS[known.url_setting])
-
-
-def missing_setting(provider: str) -> str:
-    """The name of the setting without which this provider cannot be asked, or ""."""
-    known, given = PROVIDERS[provider], credentials(provider)
-    if known.needs_key:
-        return "" if given.key else known.key_setting
-    return "" if given.base_url else known.url_setting
-
-
-def require_keys(providers: Iterable[str]) -> None:
-    if missing := sorted({missing_setting(provider) for provider in providers} - {""}):
-        raise UserError(f"Set {' and '.join(missing)}, in the environment or in .env.")
+from scans.assistants import PROVIDERS
+from scans.calls.keys import missing_setting
 
 
 def askable() -> list[Assistant]:

@@ -14,7 +14,7 @@ from jobs.leases import OUTAGES
 from scans import heartbeats
 from scans.alerts import alert, send_alerts
 from scans.calls import batches, money
-from scans.models import Pulse
+from scans.models import Batch, Pulse
 from scans.panel import choose_panel
 from scans.windows import estimate, open_window
 from verification import stores
@@ -43,6 +43,8 @@ def due_at(industry: Industry) -> datetime | None:
 def tick() -> None:
     heartbeats.beat(Pulse.Role.SCHEDULE)
     batches.resume_within_monthly_cap()
+    for batch in batches.stuck(Batch.objects.all()):
+        batches.try_to_settle(batch.pk)
     hooks.schedule_ticked()
     for industry in Industry.objects.filter(scheduled=True):
         try:

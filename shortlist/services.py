@@ -12,8 +12,8 @@ from django.db import Error, connection
 from index.errors import UserError
 from jobs.database import use_pool
 from scans import assistants, heartbeats
+from scans.calls.keys import missing_setting
 from scans.models import Pulse
-from scans.panel import missing_setting
 from shortlist import environment
 
 log = logging.getLogger(__name__)

@@ -4,6 +4,7 @@ The names in quotes are stored in rows or sent to workers, and must not change.
 """
 
 from audits import drivers
+from audits import purging as audit_purging
 from audits.closing import Closings
 from audits.coding.driver import CodingAgents
 from audits.coding.loop import ToolUse
@@ -15,7 +16,7 @@ from discovery.store_search import StoreSearches
 from index import hooks
 from jobs import work
 from scans import follow_ups
-from scans.calls import batches
+from scans.calls import batches, erasing
 from scans.calls.sending import Calls
 from scans.on_demand import ScanRequests
 from scans.windows import Scan
@@ -38,4 +39,10 @@ def connect() -> None:
     hooks.window_published.handlers = [deviations.window_published, reports.window_published]
     hooks.window_held.handlers = [deviations.window_held]
     hooks.window_abandoned.handlers = [deviations.window_abandoned]
-    hooks.text_purged.handlers = [name_extraction.purge, labeling.purge, samples.purge]
+    hooks.text_purged.handlers = [
+        name_extraction.purge,
+        labeling.purge,
+        samples.purge,
+        audit_purging.purge,
+        erasing.purge,
+    ]

@@ -8,8 +8,8 @@ from django.db import transaction
 from index.errors import UserError
 from index.models import Assistant, Industry, Window
 from scans.calls import small_model
+from scans.calls.keys import missing_setting
 from scans.models import Batch, Call
-from scans.panel import missing_setting
 from stability import prompts
 from stability.models import Classifier, Study
 

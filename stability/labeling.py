@@ -1,5 +1,6 @@
 """Labeling a published window: its mentions first, and then their "best for" phrases."""
 
+import datetime
 from collections.abc import Sequence
 from decimal import Decimal
 
@@ -7,11 +8,12 @@ from django.db import transaction
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from index.models import Answer, Assistant, Window
+from index.windows.purging import windows_to_purge
 from scans import follow_ups
 from scans.alerts import alert
 from scans.assistants import Reply
-from scans.calls import batches, money, small_model
-from scans.models import Attempt, Batch, Call
+from scans.calls import batches, erasing, money, small_model
+from scans.models import Batch, Call
 from stability import classifiers, deviations, recommendations, reports, use_cases
 from stability.models import Classifier, Label, Study
 
@@ -68,7 +70,7 @@ def typical_cost(classifier: Classifier | None, answers: int) -> money.Spend:
 
 
 def _add(batch: Batch, calls: Sequence[Call]) -> bool:
-    """Whether any was new. One that has failed is taken up again only when the batch is resumed."""
+    """Add the calls, and return whether any was new. A failed call is sent again only when the batch is resumed."""
     known = set(batch.calls.values_list("key", flat=True))
     new = [call for call in calls if call.key not in known]
     batches.add_calls(new)
@@ -82,13 +84,13 @@ def unlabeled(classifier: Classifier, window: Window) -> QuerySet[Answer]:
 
 
 def label_calls(classifier: Classifier, batch: Batch, window: Window) -> list[Call]:
-    """Whole groups are labeled or not, so what is left falls into the same groups again."""
+    """The calls for the unlabeled answers. A group is labeled whole, so a rerun forms the same groups."""
     answers = recommendations.labelable(unlabeled(classifier, window))
     return [recommendations.label_call(classifier, batch, group) for group in recommendations.groups(answers)]
 
 
 def unsorted(classifier: Classifier, window: Window) -> QuerySet[Label]:
-    """The window's own, and those that earlier windows left for want of use cases."""
+    """The labels without a use case: the window's own, and those of windows that came before the use cases."""
     busy = Batch.objects.filter(purpose=PURPOSE, settled=False, stopped_by="").exclude(window=window)
     labels = Label.objects.filter(classifier=classifier.pk or 0, use_case=None).exclude(phrase="")
     return labels.filter(mention__answer__window__industry=window.industry).exclude(
@@ -109,19 +111,14 @@ def start(*, window: Window, budget: Decimal | None = None) -> Batch:
     classifier = classifiers.for_window(window)
     if classifier and (batch := window.batches.filter(purpose=PURPOSE).first()):
         batches.lock(batch)
-        _drop(batch.calls.exclude(subject__classifier=classifier.pk), "Another classifier was pinned.")
+        outdated = batch.calls.exclude(subject__classifier=classifier.pk)
+        batches.withdraw(outdated, reason="Another classifier was pinned.")
     return follow_ups.start(window=window, purpose=PURPOSE, budget=budget)
 
 
-def _drop(calls: QuerySet[Call], why: str) -> None:
-    """End them with a fault that no retry takes up."""
-    calls.exclude(state=Call.State.DONE).update(
-        state=Call.State.FAILED, due_at=None, fault=batches.UNSTORED, detail=why
-    )
-
-
-def purge(*, assistant: Assistant, windows: QuerySet[Window]) -> None:
+def purge(*, assistant: Assistant, before: datetime.date | None) -> None:
     """Erase the assistant's words from labels, and from the calls that carried them."""
+    windows = windows_to_purge(before)
     answers = Answer.objects.filter(member__assistant=assistant, window__in=windows)
     Label.objects.filter(mention__answer__in=answers).update(phrase="", caution="")
     # A call about phrases, or a retest, draws on other windows than its batch's.
@@ -130,7 +127,4 @@ def purge(*, assistant: Assistant, windows: QuerySet[Window]) -> None:
     )
     quoting = [pk for pk, quotes in possible.values_list("pk", "subject__quotes") if assistant.pk in quotes]
     for first in range(0, len(quoting), 500):
-        calls = Call.objects.filter(pk__in=quoting[first : first + 500])
-        _drop(calls, "The text was purged.")
-        calls.update(request={})
-        Attempt.objects.filter(call__in=calls).update(raw=None)
+        erasing.erase(Call.objects.filter(pk__in=quoting[first : first + 500]))

@@ -1,7 +1,6 @@
 """Reports are computed as background work and stored. Pages only read them."""
 
 import json
-import logging
 from collections.abc import Sequence
 from typing import Any
 
@@ -10,7 +9,7 @@ from django.db.models import Count, QuerySet
 from django.utils import timezone
 
 from index.models import Industry, PanelMember, RosterEntry, Window
-from jobs.leases import OUTAGES, leased, through_outage
+from jobs.claiming import JobWork
 from jobs.work import drain
 from scans.models import Call
 from stability import classifiers
@@ -20,13 +19,12 @@ from stability.classifiers import Subject
 from stability.models import Classifier, Label, Report, Study, UseCases
 from stability.observing import observed, windows_of
 
-log = logging.getLogger(__name__)
 OTHER_INDUSTRIES = 10  # whose latest windows serve the overlap control
 
 
 @transaction.atomic
 def request(subject: Subject) -> None:
-    """Make its report due. One that is being computed loses its claim, since it may have read too early."""
+    """Make the subject's report due. One that is being computed loses its claim, since it may have read too early."""
     due = {"state": Report.State.WAITING, "due_at": timezone.now()}
     if not Report.objects.filter(**classifiers.owner(subject)).update(**due):
         Report.objects.update_or_create(**classifiers.owner(subject), defaults=due)
@@ -37,42 +35,37 @@ def window_published(*, window: Window) -> None:
 
 
 def request_missing() -> None:
-    """For windows that were published before there were reports, as in a restored database."""
+    """Request a report for each industry that has windows but no report, as in a restored database."""
     for industry in Industry.objects.filter(stability=None, windows__in=Window.objects.public()).distinct():
         request(industry)
 
 
-class Reports:
-    """The work of computing due reports, one at a time: it is all processor, so more would gain nothing."""
+class Reports(JobWork[Report, str]):
+    """Computes the reports that are due, one at a time, since the work is CPU-bound."""
 
     kind = "reports"
 
-    def wanted(self) -> dict[str, int]:
-        idle = Report.objects.due().exists() and not Report.objects.in_flight().exists()
-        # It would take the processor from calls that wait for their turn.
-        return {"all": int(idle and not Call.objects.due().exists())}
+    def __init__(self) -> None:
+        super().__init__(Report.objects.defer("text"))
 
-    def step(self, lane: str) -> bool:
-        report = Report.objects.due().defer("text").order_by("due_at").first()
-        if not report or not report.claim():
-            return False
-        subject = report.industry or report.study
+    def wanted(self) -> dict[str, int]:
+        # Paid calls go first: a report would slow them down.
+        return {"all": 0} if Call.objects.due().exists() else super().wanted()
+
+    def perform(self, job: Report) -> str:
+        subject = job.industry or job.study
         assert subject
-        with leased(report):
-            try:
-                text = json.dumps(compute(subject), ensure_ascii=False, allow_nan=False)
-            except OUTAGES:
-                raise
-            except Exception:  # left due, it would be tried without end, and hold up the others
-                log.exception("report=%s could not be computed", report.pk)
-                report.release(Report.State.FAILED)
-            else:
-                through_outage(lambda: report.release(Report.State.DONE, text=text))
-        return True
+        return json.dumps(compute(subject), ensure_ascii=False, allow_nan=False)
+
+    def record(self, job: Report, result: str) -> None:
+        job.release(Report.State.DONE, text=result)
+
+    def give_up(self, job: Report, error: Exception | None) -> None:
+        job.release(Report.State.FAILED)
 
 
 def compute_due() -> None:
-    """In this thread, for a command that should not leave them to a server."""
+    """Compute the due reports in this thread, for a command that cannot count on a running server."""
     drain(Reports(), "all", stop=lambda: False)
 
 
@@ -88,7 +81,7 @@ def current(subject: Subject) -> dict[str, Any]:
 
 
 def compute(subject: Subject) -> dict[str, Any]:
-    """It holds none of an assistant's words, so it stays true when those are withheld or purged."""
+    """Compute the report. It quotes no assistant, so it stays valid when text is withheld or purged."""
     from stability.analysis.report import analyze  # pandas is slow to import
 
     windows = windows_of(subject)
@@ -125,7 +118,7 @@ def compute(subject: Subject) -> dict[str, Any]:
 
 
 def _classifiers(labels: QuerySet[Label]) -> list[dict[str, Any]]:
-    """Oldest first, with the models that the API reported."""
+    """The classifiers that made these labels, oldest first, with the models that the API reported."""
     counts: Sequence[tuple[int, str, int]] = list(
         labels.values_list("classifier", "model").annotate(Count("id")).order_by("model")
     )

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import date, datetime
 
 from django.contrib.auth.models import User
 from django.db import transaction
@@ -13,6 +13,7 @@ from django.utils import timezone
 from index.errors import UserError
 from index.method.matching import MATCHER_VERSION
 from index.models import Answer, Assistant, Window
+from index.windows.purging import windows_to_purge
 from stability.analysis.instruments import LEAST_PRECISION, LEAST_RECALL, seeded_order
 from stability.models import Marking, Sample
 
@@ -107,6 +108,8 @@ def unmarked() -> QuerySet[Marking]:
     return Marking.objects.filter(marked_at=None)
 
 
-def purge(*, assistant: Assistant, windows: QuerySet[Window]) -> None:
+def purge(*, assistant: Assistant, before: date | None) -> None:
     """An answer without its text cannot be marked, and would keep its sample from ever finishing."""
-    unmarked().filter(answer__member__assistant=assistant, answer__window__in=windows).delete()
+    unmarked().filter(
+        answer__member__assistant=assistant, answer__window__in=windows_to_purge(before)
+    ).delete()

@@ -12,7 +12,7 @@ from index.models import Assistant, Brand, PanelMember, RosterEntry, Window
 from jobs.leases import OUTAGES
 from scans.alerts import alert
 from scans.calls import batches, money
-from scans.panel import require_keys
+from scans.calls.keys import require_keys
 from scans.windows import add_asks
 from stability import classifiers, deviations, labeling, studies
 from stability.models import Wave

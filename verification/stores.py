@@ -1,4 +1,4 @@
-"""Checks the stores that are due, and keeps what was found."""
+"""Checks the stores that are due, and records the verdicts."""
 
 import logging
 from collections.abc import Iterable
@@ -11,7 +11,8 @@ from django.db import transaction
 from django.utils import timezone
 
 from index.models import Brand, Industry
-from jobs.leases import leased, through_outage
+from jobs.claiming import JobWork
+from jobs.database import lend_connection
 from jobs.models import JobQuerySet
 from verification.models import Store, StoreCheck
 
@@ -20,7 +21,6 @@ if TYPE_CHECKING:
     from verification.shopify import Finding
 
 log = logging.getLogger(__name__)
-AT_ONCE = 8
 # An hour short, so that a weekly scan finds last week's checks due.
 RECHECK = timedelta(days=7, hours=-1)
 RECHECK_UNREACHABLE = timedelta(days=1)
@@ -45,7 +45,7 @@ def domains_of(industries: Iterable[Industry]) -> set[str]:
 
 
 def track(domains: Iterable[str]) -> JobQuerySet[Store]:
-    """The stores of these domains. One that is new is due at once."""
+    """Return the stores of these domains, adding any that are new. A new store is due at once."""
     domains = set(domains)
     stores = Store.objects.filter(domain__in=domains)
     new = sorted(domains - set(stores.values_list("domain", flat=True)))
@@ -62,7 +62,7 @@ def recheck(*, domains: Iterable[str]) -> JobQuerySet[Store]:
 
 
 def unchecked(stores: JobQuerySet[Store]) -> JobQuerySet[Store]:
-    """Those whose check is due or under way."""
+    """The stores whose check is due or under way."""
     return stores.due() | stores.in_flight()
 
 
@@ -93,31 +93,26 @@ def record_check(*, store: Store, finding: "Finding") -> None:
     log.info("store=%s verdict=%s", store.domain, finding.verdict)
 
 
-class StoreChecks:
-    """The work of checking due stores: all of them, or only `among`."""
+class StoreChecks(JobWork[Store, "Finding"]):
+    """Checks the stores that are due: all of them, or only those `among` a given set."""
 
     kind = "stores"
+    at_once = 8
 
     def __init__(self, among: JobQuerySet[Store] | None = None) -> None:
-        self.stores = Store.objects.all() if among is None else among
+        super().__init__(Store.objects.all() if among is None else among)
 
-    def wanted(self) -> dict[str, int]:
-        return {"all": min(self.stores.due().count(), AT_ONCE - Store.objects.in_flight().count())}
+    def perform(self, job: Store) -> "Finding":
+        from verification.shopify import check_store
 
-    def step(self, lane: str) -> bool:
-        from verification.shopify import Finding, check_store
+        name = Brand.objects.filter(domain=job.domain).values_list("name", flat=True).first()
+        lend_connection()
+        return check_store(job.domain, fetcher(), name=name or "")
 
-        with transaction.atomic():
-            store = self.stores.due().select_for_update(skip_locked=True).order_by("due_at").first()
-            if not store or Store.objects.in_flight().count() >= AT_ONCE or not store.claim():
-                return False
-        name = Brand.objects.filter(domain=store.domain).values_list("name", flat=True).first()
-        with leased(store):
-            try:
-                finding = check_store(store.domain, fetcher(), name=name or "")
-            except Exception:
-                # Otherwise one odd site would stay due, and keep its industry from ever being scanned.
-                log.exception("store=%s check failed", store.domain)
-                finding = Finding("unreachable", ("The check could not be completed.",), "")
-            through_outage(lambda: record_check(store=store, finding=finding))
-        return True
+    def record(self, job: Store, result: "Finding") -> None:
+        record_check(store=job, finding=result)
+
+    def give_up(self, job: Store, error: Exception | None) -> None:
+        from verification.shopify import Finding
+
+        record_check(store=job, finding=Finding("unreachable", ("The check could not be completed.",), ""))

@@ -7,7 +7,7 @@ from django.utils import timezone
 
 from index.models import Assistant
 from scans.assistants import Usage, prices
-from scans.panel import missing_setting
+from scans.calls.keys import missing_setting
 
 # Assumptions, not measurements: each step sends the whole conversation again.
 TYPICAL_STEPS = 5

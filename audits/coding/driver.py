@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 
-from audits.agents import readers
+from audits.agents import next_reader, readers
 from audits.coding import loop, outcomes, requests
 from audits.coding.agents import KINDS, TYPICAL_STEPS, coding_agents
 from audits.coding.models import CodingRun
@@ -10,11 +10,9 @@ from audits.conversations import CAUSES, NO_REPLY
 from audits.drivers import add_calls
 from audits.models import Audit, Kind, RequestSet, Run
 from audits.subjects import Subject
-from index.models import Assistant
 from jobs.work import Work
 from scans.assistants import Reply
 from scans.calls import money
-from scans.calls.small_model import INVALID
 from scans.models import Call
 
 WRITING, STATEMENT = "writing", "statement"
@@ -87,15 +85,8 @@ def _not_run(audit: Audit, name: str, reason: str) -> None:
         audit.save(update_fields=["not_run"])
 
 
-def _next_reader(tried: list[Call]) -> Assistant | None:
-    """A model that is out of reach gives way to the next. Invalid output has had its second chance."""
-    if tried and tried[-1].fault == INVALID:
-        return None
-    return next((each for each in readers() if each.small_model not in {call.model for call in tried}), None)
-
-
 def _have_written(audit: Audit, *, tried: list[Call]) -> None:
-    if writer := _next_reader(tried):
+    if writer := next_reader(tried):
         add_calls(audit, [requests.writing_call(audit, writer, {"driver": loop.DRIVER, "step": WRITING})])
     else:
         _not_run(audit, ALL_AGENTS, "their requests could not be written")
@@ -115,7 +106,7 @@ def _start_runs(audit: Audit) -> None:
 
 def _have_read(coding: CodingRun, *, tried: list[Call]) -> None:
     run = coding.run
-    if reader := _next_reader(tried):
+    if reader := next_reader(tried):
         subject = {"driver": loop.DRIVER, "step": STATEMENT, "runs": [run.pk]}
         add_calls(run.audit, [outcomes.reading_call(run, reader, subject)])
     elif outcomes.pick_of(coding, run.audit.subject).product:

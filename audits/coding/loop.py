@@ -2,11 +2,12 @@
 
 import json
 import time
-from dataclasses import asdict, replace
+from dataclasses import asdict, dataclass, replace
 from decimal import Decimal
 from typing import Any
 
 from django.conf import settings
+from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
@@ -16,15 +17,14 @@ from audits.coding.projects import STARTERS
 from audits.coding.tools import Workspace, subject_of, tools
 from audits.drivers import add_calls
 from audits.models import Audit, BuyerRequest, Mode, Run
+from jobs.claiming import JobWork
 from jobs.database import writing
-from jobs.leases import leased, through_outage
 from scans.assistants import Reply, Request, Step, ToolCall, ToolResult, Turn
 from scans.calls import batches, money
 from scans.models import Attempt, Batch, Call
 from verification.stores import fetcher
 
 DRIVER, STEP = "coding", "step"
-AT_ONCE = 8
 CALLS_PER_STEP = 12
 CONVERSATION_BYTES = 1_000_000
 MOST_SECONDS = 900
@@ -75,7 +75,7 @@ def _step_call(run: Run, request: Request, estimate: Decimal | None) -> Call:
 
 
 def hear(coding: CodingRun, call: Call, reply: Reply) -> None:
-    """Store a reply. If it calls tools, they fall due, unless the run has reached a cap."""
+    """Store a reply. If it calls tools, they become due, unless the run has reached a cap."""
     run = coding.run
     run.hear(reply)
     run.save()
@@ -112,45 +112,54 @@ def fail(run: Run, error: str, detail: str = "") -> None:
     )
 
 
-class ToolUse:
-    """The work of using the tools that agents have called: for all audits, or only `among`."""
+@dataclass(frozen=True)
+class ToolRound:
+    """The outcome of the tool calls in one reply."""
+
+    workspace: Workspace
+    used: list[tuple[ToolCall, ToolResult]]
+    seconds: float
+
+
+class ToolUse(JobWork[CodingRun, ToolRound]):
+    """Runs the tools that agents have called: for all audits, or only those `among` a given set."""
 
     kind = "coding"
+    at_once = 8
 
     def __init__(self, among: QuerySet[Audit] | None = None) -> None:
-        waiting = CodingRun.objects.filter(run__status=Run.Status.RUNNING)
-        self.runs = waiting if among is None else waiting.filter(run__audit__in=among)
+        runs = CodingRun.objects.filter(run__status=Run.Status.RUNNING).select_related("run__audit__batch")
+        super().__init__(runs if among is None else runs.filter(run__audit__in=among))
 
-    def wanted(self) -> dict[str, int]:
-        return {"all": min(self.runs.due().count(), AT_ONCE - CodingRun.objects.in_flight().count())}
+    def attempt_limit(self, job: CodingRun) -> int:
+        return job.steps + CRASHES
 
-    def step(self, lane: str) -> bool:
-        coding = self.runs.due().select_related("run__audit__batch").order_by("due_at").first()
-        if not coding:
-            return False
-        if not coding.claim():
-            return True  # another worker was first, and there may be more
-        if coding.attempts > coding.steps + CRASHES or not coding.pending:
-            fail(coding.run, "Its tools could not be used.")
-            return True
-        with leased(coding):
-            began = time.monotonic()
-            workspace = Workspace(coding.starter_files, coding.written, fetcher() if coding.run.web else None)
-            calls = [ToolCall(**each) for each in coding.pending["tool_calls"]]
-            too_many = f"Error: make at most {CALLS_PER_STEP} tool calls at once."
-            results = [workspace.use(each) for each in calls[:CALLS_PER_STEP]]
-            results += [ToolResult(each.id, too_many, is_error=True) for each in calls[CALLS_PER_STEP:]]
-            seconds = coding.seconds + time.monotonic() - began
-            through_outage(lambda: _go_on(coding, workspace, list(zip(calls, results, strict=True)), seconds))
-        return True
+    def perform(self, job: CodingRun) -> ToolRound:
+        assert job.pending
+        began = time.monotonic()
+        workspace = Workspace(job.starter_files, job.written, fetcher() if job.run.web else None)
+        calls = [ToolCall(**each) for each in job.pending["tool_calls"]]
+        too_many = f"Error: make at most {CALLS_PER_STEP} tool calls at once."
+        results = [workspace.use(each) for each in calls[:CALLS_PER_STEP]]
+        results += [ToolResult(each.id, too_many, is_error=True) for each in calls[CALLS_PER_STEP:]]
+        return ToolRound(workspace, list(zip(calls, results, strict=True)), time.monotonic() - began)
+
+    def record(self, job: CodingRun, result: ToolRound) -> None:
+        _send_results(job, result.workspace, result.used, job.seconds + result.seconds)
+
+    @transaction.atomic
+    def give_up(self, job: CodingRun, error: Exception | None) -> None:
+        if job.release(CodingRun.State.FAILED):
+            fail(job.run, "Its tools could not be used.")
 
 
-def _go_on(
+def _send_results(
     coding: CodingRun, workspace: Workspace, used: list[tuple[ToolCall, ToolResult]], seconds: float
 ) -> None:
+    """Store a round of tool use, and add the call that gives its results to the agent."""
     pending: dict[str, Any] = coding.pending or {}
     with writing():
-        # Before adding a call, or the batch might be settled at the same moment and never be finished again.
+        # Lock the batch first, or it might be settled just as the call is added and never finish again.
         Batch.objects.select_for_update(no_key=True).get(pk=coding.run.audit.batch_id)
         run = Run.objects.select_related("audit__batch", "assistant").get(pk=coding.run_id)
         released = coding.release(

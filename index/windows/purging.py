@@ -1,4 +1,4 @@
-"""Erasing what an assistant wrote, while the hashes, mentions and figures stay."""
+"""Erases what an assistant wrote, while the hashes, mentions and figures stay."""
 
 import datetime
 
@@ -10,7 +10,7 @@ from index.models import Answer, Assistant, Window
 
 
 def windows_to_purge(before: datetime.date | None = None) -> QuerySet[Window]:
-    """Those that have ended. An unfinished window still needs its text, to count the mentions."""
+    """The windows that have ended. An unfinished window still needs its text, to count the mentions."""
     ended = Window.objects.filter(status__in=[Window.Status.PUBLISHED, Window.Status.ABANDONED])
     return ended.filter(date__lt=before) if before else ended
 
@@ -22,6 +22,6 @@ def purgeable(*, assistant: Assistant, before: datetime.date | None = None) -> Q
 
 @transaction.atomic
 def purge(*, assistant: Assistant, before: datetime.date | None = None) -> int:
-    """Returns how many answers were emptied."""
-    hooks.text_purged(assistant=assistant, windows=windows_to_purge(before))
+    """Erase the assistant's answers, and every copy that another app holds. Returns the number of answers."""
+    hooks.text_purged(assistant=assistant, before=before)
     return purgeable(assistant=assistant, before=before).update(text="", citations=[], raw=None)

@@ -3,6 +3,7 @@
 Rows are locked in one order, so that nobody deadlocks: assistant, call, batch, window, month.
 """
 
+import logging
 from collections.abc import Iterable
 from dataclasses import asdict
 from decimal import Decimal
@@ -15,16 +16,22 @@ from django.db.models.functions import Coalesce
 from django.utils import timezone
 from pydantic import TypeAdapter
 
+from index.errors import UserError
 from index.models import Assistant
 from jobs.database import writing
+from jobs.leases import through_outage
 from scans.alerts import alert
 from scans.assistants import Fault, Reply, Request
 from scans.calls import money
 from scans.models import Batch, Call
 
+log = logging.getLogger(__name__)
+FINISH_TRIES = 3
+CANCELED = "cancelled"  # its whole batch was given up
+WITHDRAWN = "withdrawn"  # a call that is no longer wanted, though its batch goes on
 UNSTORED = "unstored"  # a reply that its purpose could not store; it is kept with the attempt
-# The assistant had its say, so asking again would be choosing among answers.
-FINAL_FAULTS = (Fault.REFUSAL, Fault.INCOMPLETE, UNSTORED)
+# Never sent again. Once an assistant has replied, asking again would be choosing among its answers.
+FINAL_FAULTS = (Fault.REFUSAL, Fault.INCOMPLETE, UNSTORED, WITHDRAWN)
 _REQUEST = TypeAdapter(Request)
 
 
@@ -100,17 +107,47 @@ def settle(batch_id: int) -> None:
         batch = Batch.objects.select_for_update(no_key=True).get(pk=batch_id)
         if not batch.settled and not unended.exists():
             purpose_of(batch).finish(batch)
-            Batch.objects.filter(pk=batch_id).update(settled=not unended.exists(), stopped_by="")
+            Batch.objects.filter(pk=batch_id).update(
+                settled=not unended.exists(), stopped_by="", finish_errors=0
+            )
 
 
-def ready_to_settle(batches: QuerySet[Batch]) -> list[int]:
-    """Those left unfinished by a crash just after their last call."""
+def try_to_settle(batch_id: int) -> None:
+    """Like `settle`, but an error is logged and counted, so that one batch cannot hold up the others."""
+    try:
+        through_outage(lambda: settle(batch_id))
+    except Exception:
+        log.exception("batch=%s could not be finished", batch_id)
+        Batch.objects.filter(pk=batch_id).update(finish_errors=F("finish_errors") + 1)
+        alert(
+            key=f"unfinished {batch_id}",
+            subject=f"The {Batch.objects.get(pk=batch_id)} could not be finished",
+            body="Its replies are stored, and the schedule keeps trying. The log has the cause.",
+        )
+
+
+def ready_to_settle(batches: QuerySet[Batch]) -> QuerySet[Batch]:
+    """The unsettled batches that have no call left, except for the stuck ones."""
     unended = Call.objects.filter(batch=OuterRef("pk")).unended()
-    return list(batches.filter(~Exists(unended), settled=False).values_list("pk", flat=True))
+    return batches.filter(~Exists(unended), settled=False, finish_errors__lt=FINISH_TRIES)
+
+
+def stuck(batches: QuerySet[Batch]) -> QuerySet[Batch]:
+    """The batches that workers have stopped trying to finish. The schedule still tries."""
+    return batches.filter(settled=False, finish_errors__gte=FINISH_TRIES)
 
 
 def still_working(batches: QuerySet[Batch]) -> bool:
-    return batches.filter(settled=False, stopped_by="").exists()
+    """Whether any of these batches has work to go. Raises UserError if only stuck ones are left."""
+    working = batches.filter(settled=False, stopped_by="")
+    if working.filter(finish_errors__lt=FINISH_TRIES).exists():
+        return True
+    if batch := stuck(working).first():
+        raise UserError(
+            f"The {batch} could not be finished. Its replies are stored, and the log has the cause."
+            " Fix that, then run the command again."
+        )
+    return False
 
 
 @transaction.atomic
@@ -145,7 +182,7 @@ def resume(*, batch: Batch, budget: Decimal | None = None, retry: bool = False) 
         limit = F("attempts") + settings.CALL_ATTEMPTS
         worth_retrying(batch).update(state=Call.State.WAITING, due_at=now, attempt_limit=limit)
     cap = F("cap") if budget is None else F("committed") + budget
-    Batch.objects.filter(pk=batch.pk).update(cap=cap, stopped_by="", settled=False)
+    Batch.objects.filter(pk=batch.pk).update(cap=cap, stopped_by="", settled=False, finish_errors=0)
 
 
 def resume_within_monthly_cap() -> None:
@@ -165,8 +202,20 @@ def remaining_estimates(batch: Batch) -> list[Decimal | None]:
 @transaction.atomic
 def cancel(*, batch: Batch, reason: str) -> None:
     lock(batch)
-    batch.calls.unended().update(state=Call.State.FAILED, due_at=None, fault="cancelled", detail=reason)
+    batch.calls.unended().update(state=Call.State.FAILED, due_at=None, fault=CANCELED, detail=reason)
     Batch.objects.filter(pk=batch.pk).update(settled=True, stopped_by="")
+
+
+def withdraw(calls: QuerySet[Call], *, reason: str) -> None:
+    """End for good those of these calls that have no stored reply."""
+    calls.exclude(state=Call.State.DONE).update(
+        state=Call.State.FAILED, due_at=None, fault=WITHDRAWN, detail=reason
+    )
+
+
+def reopen(batch_id: int) -> None:
+    """Have a settled batch finish again, because calls were added to it."""
+    Batch.objects.filter(pk=batch_id, settled=True).update(settled=False)
 
 
 def planned() -> Decimal:

@@ -4,7 +4,6 @@ import json
 import logging
 import random
 import time
-from collections import Counter
 from dataclasses import asdict
 from datetime import datetime, timedelta
 from decimal import Decimal
@@ -15,21 +14,22 @@ from django.db import transaction
 from django.db.models import Count, Q, QuerySet
 from django.utils import timezone
 
-from index.errors import UserError
 from index.models import Assistant
+from jobs.claiming import JobWork
 from jobs.database import writing
-from jobs.leases import is_outage, leased, through_outage
+from jobs.leases import is_outage
 from scans import assistants
 from scans.alerts import alert
 from scans.assistants import AskError, Fault, Reply, Usage, prices
 from scans.calls import batches, money
+from scans.calls.keys import credentials
 from scans.models import Attempt, Batch, Call
-from scans.panel import credentials
 
 log = logging.getLogger(__name__)
 LONGEST_BACKOFF = 20  # seconds
 LONGEST_RETRY_AFTER = 3600
-FINISH_TRIES = 3  # after which a command stops waiting for a batch; the schedule never does
+# The lane for batches that have no call left to finish them: new, empty ones, and those left by a crash.
+FINISHING = ":finishing"  # no assistant's slug has a colon
 ABSURD_COST = 1_000_000  # dollars; such a figure is a garbled reply, and would overflow the totals
 # A call may be claimed this long before its turn under a rate limit, and waits for it.
 LOOKAHEAD = timedelta(seconds=5)
@@ -44,84 +44,97 @@ FREE_FAULTS = {
 }
 
 
-class Calls:
-    """The work of making due calls, a lane per assistant: all of them, or only those `among` some batches."""
+class Calls(JobWork[Call, Reply | AskError]):
+    """Makes the calls that are due, in one lane per assistant: all of them, or only those `among` some batches."""
 
     kind = "calls"
 
     def __init__(self, among: QuerySet[Batch] | None = None) -> None:
+        super().__init__(Call.objects.all() if among is None else Call.objects.filter(batch__in=among))
         self.batches = Batch.objects.all() if among is None else among
-        self.calls = Call.objects.all() if among is None else Call.objects.filter(batch__in=among)
         self._warmed: set[str] = set()
-        self._watched = among is not None
-        self._failures: Counter[int] = Counter()
 
     def wanted(self) -> dict[str, int]:
-        self._finish_batches()
+        room = {FINISHING: 1} if batches.ready_to_settle(self.batches).exists() else {}
         ready = list(Assistant.objects.exclude(next_call_at__gt=timezone.now() + LOOKAHEAD))
         in_flight = Call.objects.in_flight().filter(assistant__in=ready)
         busy = dict(in_flight.values_list("assistant").annotate(Count("id")))
-        room = {}
         for assistant in ready:
             if (free := assistant.concurrency - busy.get(assistant.pk, 0)) > 0:
-                room[assistant.slug] = self.calls.due().filter(assistant=assistant)[:free].count()
+                room[assistant.slug] = self.jobs.due().filter(assistant=assistant)[:free].count()
         return room
 
     def step(self, lane: str) -> bool:
+        if lane == FINISHING:
+            batch = batches.ready_to_settle(self.batches).first()
+            if batch:
+                batches.try_to_settle(batch.pk)
+            return batch is not None
         self._warm(lane)
         try:
-            call, attempt = self._claim(lane)
+            return super().step(lane)
         except money.CapReached as reached:
             return _stop_at_cap(reached.call, reached.cap)
-        if call and attempt:
-            with leased(call):
-                time.sleep(max((attempt.started_at - timezone.now()).total_seconds(), 0))
-                outcome = _send(call)
-                through_outage(lambda: record(attempt=attempt, outcome=outcome))
-        if call:
-            _settle(call.batch_id)
-        return call is not None
-
-    def _finish_batches(self) -> None:
-        failed = [each for each in batches.ready_to_settle(self.batches) if not _settle(each)]
-        self._failures.update(failed)
-        stuck = [each for each in failed if self._failures[each] >= FINISH_TRIES]
-        if stuck and self._watched and not batches.still_working(self.batches.exclude(pk__in=stuck)):
-            raise UserError(
-                f"The {Batch.objects.get(pk=stuck[0])} could not be finished. Its replies are stored, and the"
-                " log has the cause. Once that is mended, run the command again."
-            )
 
     def _warm(self, lane: str) -> None:
-        """An SDK takes seconds to import, which would bunch up calls that a rate limit had spaced."""
+        """Import the lane's SDK first. That takes seconds, and would bunch up calls that a rate limit spaced."""
         if lane not in self._warmed:
             known = Assistant.objects.filter(slug=lane, provider__in=assistants.PROVIDERS)
             for provider in known.values_list("provider", flat=True):
                 assistants.warm(provider)
             self._warmed.add(lane)
 
-    def _claim(self, lane: str) -> tuple[Call | None, Attempt | None]:
-        """The call that was dealt with, if any, and its attempt if it is to be sent."""
-        with writing():
-            # Claims of one assistant take turns, so that its limits hold across all workers.
-            assistant = Assistant.objects.select_for_update(no_key=True).filter(slug=lane).first()
-            due = self.calls.due().filter(assistant=assistant).order_by("due_at", "id")
-            if not assistant or not (call := due.select_related("batch").first()):
-                return None, None
-            call.assistant = assistant
-            if assistant.paused:
-                _give_up(Call.objects.filter(assistant=assistant), "paused", assistant.paused)
-                return call, None
-            if call.attempts >= call.attempt_limit:
-                call.release(
-                    Call.State.FAILED, fault=Fault.NETWORK, detail="The process stopped in mid-call."
-                )
-                return call, None
-            start = max(timezone.now(), assistant.next_call_at or timezone.now())
-            busy = Call.objects.in_flight().filter(assistant=assistant).count()
-            if busy >= assistant.concurrency or start > timezone.now() + LOOKAHEAD:
-                return None, None
-            return call, _begin(call, start)
+    def lock_next(self, lane: str) -> Call | None:
+        # Locking the assistant makes its claims take turns, so that its limits hold across all workers.
+        assistant = Assistant.objects.select_for_update(no_key=True).filter(slug=lane).first()
+        due = self.jobs.due().filter(assistant=assistant).order_by("due_at", "id")
+        if not assistant or not (call := due.select_related("batch").first()):
+            return None
+        call.assistant = assistant
+        busy = Call.objects.in_flight().filter(assistant=assistant).count()
+        if busy >= assistant.concurrency or _next_turn(assistant) > timezone.now() + LOOKAHEAD:
+            return None
+        return call
+
+    def attempt_limit(self, job: Call) -> int:
+        return 0 if job.assistant.paused else job.attempt_limit
+
+    def give_up(self, job: Call, error: Exception | None) -> None:
+        if error:
+            job.release(Call.State.FAILED, fault=Fault.INTERNAL, detail="An unexpected error occurred.")
+        elif job.assistant.paused:
+            _give_up(Call.objects.filter(assistant=job.assistant), "paused", job.assistant.paused)
+        else:
+            job.release(Call.State.FAILED, fault=Fault.NETWORK, detail="The process stopped during the call.")
+
+    def begin(self, job: Call) -> None:
+        start = _next_turn(job.assistant)
+        if rate := job.assistant.rate:
+            following = start + timedelta(seconds=60 / rate)
+            Assistant.objects.filter(pk=job.assistant_id).update(next_call_at=following)
+        job.attempt = Attempt.objects.create(
+            call=job, number=job.attempts, started_at=start, reserved=money.reservation(job)
+        )
+        money.reserve(job, start)  # last, since every other call waits for the month's row until this commits
+
+    def perform(self, job: Call) -> Reply | AskError:
+        time.sleep(max((job.attempt.started_at - timezone.now()).total_seconds(), 0))
+        try:
+            return assistants.ask(job.provider, credentials(job.provider), batches.request_of(job))
+        except AskError as error:
+            return error
+
+    def record(self, job: Call, result: Reply | AskError) -> None:
+        record(attempt=job.attempt, outcome=result)
+
+    def after(self, job: Call) -> None:
+        batches.try_to_settle(job.batch_id)
+
+
+def _next_turn(assistant: Assistant) -> datetime:
+    """When the assistant's rate limit next allows a call."""
+    now = timezone.now()
+    return max(now, assistant.next_call_at or now)
 
 
 def _stop_at_cap(call: Call, cap: Batch.Cap) -> bool:
@@ -135,42 +148,6 @@ def _stop_at_cap(call: Call, cap: Batch.Cap) -> bool:
         if money.room_for(call) or batch.settled:  # since the claim was refused
             return False
         batches.stop(batch=batch, cap=cap)
-    return True
-
-
-def _begin(call: Call, start: datetime) -> Attempt | None:
-    if not call.claim():
-        return None
-    if rate := call.assistant.rate:
-        Assistant.objects.filter(pk=call.assistant_id).update(
-            next_call_at=start + timedelta(seconds=60 / rate)
-        )
-    reserved = money.reservation(call)
-    attempt = Attempt.objects.create(call=call, number=call.attempts, started_at=start, reserved=reserved)
-    money.reserve(call, start)  # last, since every other call waits for the month's row until this commits
-    return attempt
-
-
-def _send(call: Call) -> Reply | AskError:
-    try:
-        return assistants.ask(call.provider, credentials(call.provider), batches.request_of(call))
-    except AskError as error:
-        return error
-
-
-def _settle(batch_id: int) -> bool:
-    """Returns whether nothing went wrong."""
-    try:
-        through_outage(lambda: batches.settle(batch_id))
-    except Exception:
-        # One batch that cannot finish must not hold up the calls of the others.
-        log.exception("batch=%s could not be finished", batch_id)
-        alert(
-            key=f"unfinished {batch_id}",
-            subject=f"The {Batch.objects.get(pk=batch_id)} could not be finished",
-            body="Its replies are stored, and it is tried again and again. The log has the cause.",
-        )
-        return False
     return True
 
 

@@ -12,8 +12,8 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 from index.models import Assistant
 from scans.assistants import PROVIDERS, Reply, Request, Turn, Usage, prices
 from scans.calls import batches
+from scans.calls.keys import missing_setting
 from scans.models import Batch, Call
-from scans.panel import missing_setting
 
 INVALID = "invalid"
 CHARACTERS_PER_TOKEN = 4

@@ -91,5 +91,5 @@ def test_a_requested_scan_that_breaks_is_refused_and_not_tried_for_ever(teas, mo
     monkeypatch.setattr(windows, "open_window", lambda **facts: 1 / 0)
     work = on_demand.ScanRequests()
     assert work.step("all") and not work.step("all")
-    assert "unforeseen" in ScanRequest.objects.get().refusal
+    assert "unexpected" in ScanRequest.objects.get().refusal
     assert Alert.objects.get().subject == "The scan of Teas could not start"

@@ -59,7 +59,7 @@ def test_labeling_asks_first_changes_no_figure_and_is_paid_for_once(imported, re
     ("spoil", "cause"),
     [
         (lambda labels: [*labels, labels[0] | {"mention": 999}], "there is no mention 999"),
-        (lambda labels: [*labels, labels[0]], "labelled twice"),
+        (lambda labels: [*labels, labels[0]], "labeled twice"),
         (lambda labels: labels[3:], "an answer has no label"),
         (lambda labels: [each | {"label": "great"} for each in labels], "invalid"),
     ],

@@ -16,7 +16,7 @@ from index.text.phrases import count_of
 from jobs.running import run
 from jobs.work import Work
 from scans.alerts import send_alerts
-from scans.calls import money
+from scans.calls import batches, money
 from scans.calls.sending import Calls
 from scans.models import Batch
 from shortlist import demo
@@ -151,6 +151,7 @@ def _watch(audit: Audit) -> None:
     with progress("Runs") as report:
 
         def until() -> bool:
+            batches.still_working(Batch.objects.filter(pk=audit.batch_id))  # raises if the batch is stuck
             is_over = not row.running().filter(batch__stopped_by="").exists()
             if total := audit.runs.count():
                 report(audit.runs.exclude(status=Run.Status.RUNNING).count(), total)

@@ -12,8 +12,8 @@ from index.models import Assistant, Industry
 from scans import assistants
 from scans.alerts import recipients
 from scans.calls import money
+from scans.calls.keys import credentials, missing_setting
 from scans.calls.sending import explain
-from scans.panel import credentials, missing_setting
 from shortlist import demo
 from shortlist.database import ensure_database
 from shortlist.management.base import ShortlistCommand

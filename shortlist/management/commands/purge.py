@@ -3,8 +3,6 @@ from argparse import ArgumentTypeError
 from typing import Any
 
 from django.core.management.base import CommandParser
-from django.db import transaction
-from django.db.models import Q, QuerySet
 
 from audits import purging as audit_purging
 from audits.models import Audit
@@ -12,7 +10,7 @@ from index.errors import UserError
 from index.models import Assistant, Window
 from index.text.phrases import count_of
 from index.windows import purging
-from scans.models import Attempt
+from scans.calls import erasing
 from shortlist.cli.terminal import ask, say, warn
 from shortlist.management.base import ShortlistCommand
 
@@ -41,37 +39,21 @@ class Command(ShortlistCommand):
         for window in unfinished.filter(date__lt=before) if before else unfinished:
             warn(f"{window} is unfinished and keeps its text. Purge again when it has ended.")
         answers = purging.purgeable(assistant=assistant, before=before).count()
-        attempts = _attempts(assistant, before)
+        attempts = erasing.kept_replies(assistant=assistant, before=before).count()
         runs = audit_purging.purgeable(assistant=assistant, before=before).count()
         for audit in Audit.objects.running().filter(runs__assistant=assistant).distinct():
             warn(f"{audit} is unfinished and keeps its text. Purge again when it has ended.")
         transcripts = f", and {count_of(runs, 'transcript')} of audits" if runs else ""
-        if not answers and not runs and not attempts.exists():
+        if not answers and not runs and not attempts:
             print(f"{assistant} has nothing to purge.")
             return
         if not options["yes"]:
             say(
                 f"This erases the text, sources and raw replies of {count_of(answers, 'answer')} and"
-                f" {count_of(attempts.count(), 'other attempt')} of {assistant}{transcripts}. It cannot be undone."
+                f" {count_of(attempts, 'other attempt')} of {assistant}{transcripts}. It cannot be undone."
             )
             if (ask("Go ahead? [y/N]") or "").lower() not in ("y", "yes"):
-                raise UserError("Not confirmed, so nothing was erased. Add --yes to go ahead unasked.")
-        with transaction.atomic():
-            answers = purging.purge(assistant=assistant, before=before)
-            others = attempts.update(raw=None)
-            audit_purging.purge(assistant=assistant, before=before)
-        print(
-            f"Purged {count_of(answers, 'answer')} and {count_of(others, 'other attempt')} of {assistant}{transcripts}."
-        )
-
-
-def _attempts(assistant: Assistant, before: datetime.date | None) -> QuerySet[Attempt]:
-    """Replies that were kept although they gave no answer. One without a window goes by its own day."""
-    windowless = Q(call__batch__window=None)
-    if before:
-        windowless &= Q(started_at__date__lt=before)
-    return Attempt.objects.filter(
-        windowless | Q(call__batch__window__in=purging.windows_to_purge(before)),
-        call__assistant=assistant,
-        raw__isnull=False,
-    )
+                raise UserError("Not confirmed, so nothing was erased. Add --yes to skip the question.")
+        answers = purging.purge(assistant=assistant, before=before)
+        erased = f"{count_of(answers, 'answer')} and {count_of(attempts, 'other attempt')}"
+        print(f"Purged {erased} of {assistant}{transcripts}.")

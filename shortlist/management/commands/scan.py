@@ -13,8 +13,9 @@ from index.text.phrases import count_of
 from scans import windows
 from scans.alerts import send_alerts
 from scans.calls import money
+from scans.calls.keys import require_keys
 from scans.calls.sending import unpause
-from scans.panel import choose_panel, require_keys
+from scans.panel import choose_panel
 from shortlist.cli.terminal import confirm_spending, say, table, warn
 from shortlist.cli.watching import check_stores, scan_windows, top_of_ranking
 from shortlist.management.base import ShortlistCommand, comma_list, dollars

@@ -8,8 +8,8 @@ from django.http import HttpRequest
 from index.integrity import history
 from index.models import Assistant
 from scans.assistants import PROVIDERS
+from scans.calls.keys import missing_setting
 from scans.calls.sending import unpause
-from scans.panel import missing_setting
 from shortlist.staff.base import ActionButtons, CheckedAdmin, Recorded, may_spend
 
 

@@ -10,7 +10,6 @@ from importlib import import_module
 import pytest
 from django.apps import apps
 
-from audits import purging
 from audits.coding import loop
 from audits.coding.driver import CodingAgents
 from audits.coding.models import CodingRun, Signature, Trial
@@ -18,6 +17,7 @@ from audits.coding.projects import STARTERS
 from audits.drivers import DRIVERS
 from audits.models import Audit, Run
 from index.models import Assistant
+from index.windows import purging
 from scans.models import Call
 from simulator import coding
 from simulator.answers import Answer
