@@ -31,9 +31,9 @@ WEB_VERDICTS = {
     " the web makes no difference.",
 }
 CHANGES = {
-    "up": "Up, beyond noise",
-    "down": "Down, beyond noise",
-    "noise": "Within noise",
+    "up": "Real gain",
+    "down": "Real loss",
+    "noise": "Too small to tell from chance",
     None: "Not comparable",
 }
 

@@ -19,6 +19,7 @@ from index.files.records import BrandRow, Catalog
 from index.integrity import history
 from index.method.names import fold
 from index.models import Brand, Industry
+from index.text.phrases import long_date
 from scans.alerts import alert, write_to
 
 Kind = Correction.Kind
@@ -58,7 +59,7 @@ def receive(*, correction: Correction) -> None:
 def accept(*, correction: Correction, remedy: Remedy, reply: str = "") -> list[Edit]:
     correction = _decide(correction, Correction.Status.ACCEPTED, reply)
     if correction.email and correction.email.casefold() in f"{remedy.reason} {remedy.text}".casefold():
-        raise UserError("The log is public, so it cannot hold the sender’s address.")
+        raise UserError("The log is public, so it cannot include the sender’s email address.")
     if correction.kind == Kind.OTHER:
         _answer(correction, ["Thank you. We have looked into your report, and acted on it.", reply])
         return []
@@ -73,7 +74,7 @@ def accept(*, correction: Correction, remedy: Remedy, reply: str = "") -> list[E
             "\n".join(f"{edit.after.name}: {line}" for edit in edits for line in edit.lines),
             f"Why: {remedy.reason}",
             reply,
-            "It applies from the next window. Rankings that are already published stay as they are.",
+            "It applies starting with the next ranking. Rankings that are already published stay as they are.",
             f"The log of changes, which says nothing about you: {log_url}",
         ],
     )
@@ -126,7 +127,7 @@ def _answer(correction: Correction, paragraphs: list[str]) -> None:
     """It quotes nothing that was sent: anyone can type another person's address into the form."""
     if correction.email:
         opening = (
-            f"On {correction.created_at:%Y-%m-%d} you told {settings.SITE_NAME}:"
+            f"On {long_date(correction.created_at)}, you told {settings.SITE_NAME}:"
             f" “{correction.get_kind_display()}”."
         )
         write_to(

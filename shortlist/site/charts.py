@@ -1,4 +1,4 @@
-"""The geometry of charts. Across is in percent and down in pixels, so text keeps its size at any width."""
+"""The geometry of charts. X is in percent and Y in pixels, so text keeps its size at any width."""
 
 import math
 from collections.abc import Sequence
@@ -53,11 +53,11 @@ def line_chart(
     labels: Sequence[str],
     series: Sequence[Series],
     *,
-    across: str = "Window",
+    across: str = "Date",
     ranks: bool = False,
     height: int = 240,
 ) -> LineChart | None:
-    """Evenly spaced points, from zero up; with `ranks`, from 1 down. None if there is no line to draw."""
+    """Lays out a line chart from zero up, or with `ranks` from 1 down. Returns None if it has no line."""
     values = [point.value for each in series for point in each.points if point.value is not None]
     if len(labels) < 2 or not values:
         return None
@@ -124,7 +124,7 @@ def _spread(lines: list[Line], height: int) -> None:
 
 
 def bar(percent: float, interval: Sequence[float] | None = None) -> SafeString:
-    """A bar on a scale of 0 to 100, with a whisker for an interval. The figure must stand beside it as text."""
+    """Draws a bar from 0 to 100, with a whisker for an interval. Callers show the number beside it."""
     whisker = interval and format_html(
         '<line x1="{0}%" x2="{1}%" y1="7" y2="7"/><line x1="{0}%" x2="{0}%" y1="4" y2="10"/>'
         '<line x1="{1}%" x2="{1}%" y1="4" y2="10"/>',

@@ -13,5 +13,5 @@ def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
 
 
 def _reason(exception: Exception) -> str:
-    """Only our own messages are written for readers."""
+    """Returns the exception's message if it is one of ours. Django's are not written for readers."""
     return str(exception) if isinstance(exception, BadParameter | Missing) else ""

@@ -9,7 +9,7 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
 
 log = logging.getLogger(__name__)
-PATIENCE = 2  # seconds
+TIMEOUT = 2  # seconds
 
 
 @never_cache
@@ -37,7 +37,7 @@ def broker() -> str:
 
     try:
         with redis.Redis.from_url(
-            settings.REDIS_URL, socket_connect_timeout=PATIENCE, socket_timeout=PATIENCE
+            settings.REDIS_URL, socket_connect_timeout=TIMEOUT, socket_timeout=TIMEOUT
         ) as client:
             client.ping()
     except (redis.RedisError, ValueError) as error:

@@ -63,7 +63,7 @@ def home(request: HttpRequest) -> HttpResponse:
 
 
 def _with_previous(moved: list[Result]) -> list[tuple[Result, Result]]:
-    """Each result with the same brand's in the window before, the largest change first."""
+    """Pairs each result with the same brand's result in the previous window, largest change first."""
     earlier = Result.objects.filter(
         window__in={result.window.previous_id for result in moved},
         entry__brand__in={result.entry.brand_id for result in moved},

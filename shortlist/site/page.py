@@ -1,4 +1,4 @@
-"""What every public page needs: its description for the <head>, its parameters and its window."""
+"""Helpers for every public page: its metadata, its query parameters and its window."""
 
 import re
 from collections.abc import Collection
@@ -15,16 +15,16 @@ from index.models import Window
 from shortlist.site.links import window_url
 from shortlist.site.window_labels import caveats, dated
 
-LONGEST_PARAMETER = 300
+MAX_PARAMETER_LENGTH = 300
 _CONTROL = re.compile(r"[\x00-\x08\x0e-\x1f\x7f]")
 
 
 class BadParameter(BadRequest):
-    """Its message is shown to the reader."""
+    """A 400 error whose message is shown to the reader."""
 
 
 class Missing(Http404):
-    """Its message is shown to the reader."""
+    """A 404 error whose message is shown to the reader."""
 
 
 @dataclass(frozen=True)
@@ -54,15 +54,15 @@ def parameter(request: HttpRequest, name: str) -> str:
 
 
 def checked(name: str, value: str) -> str:
-    if len(value) > LONGEST_PARAMETER:
-        raise BadParameter(f"“{name}” may have at most {LONGEST_PARAMETER} characters.")
+    if len(value) > MAX_PARAMETER_LENGTH:
+        raise BadParameter(f"“{name}” may have at most {MAX_PARAMETER_LENGTH} characters.")
     if _CONTROL.search(value):
-        raise BadParameter(f"“{name}” holds a character that is not text.")
+        raise BadParameter(f"“{name}” contains a character that is not text.")
     return " ".join(value.split())
 
 
 def choice(request: HttpRequest, name: str, allowed: Collection[str]) -> str:
-    """A parameter that names one of the page's things, or "" if it is not given."""
+    """Returns a query parameter that must be one of `allowed`, or an empty string if it is absent."""
     value = parameter(request, name)
     if value and value not in allowed:
         raise Missing(f"This page has no such {name}.")
@@ -73,12 +73,12 @@ def public_window(slug: str, key: str) -> Window:
     windows = Window.objects.public().filter(industry__slug=slug).select_related("industry", "question_set")
     window = (windows.newest_first() if key == "latest" else windows.filter(key=key)).first()
     if not window:
-        raise Missing("No published ranking has this address.")
+        raise Missing("There is no published ranking at this URL.")
     return window
 
 
 def published_in(window: Window) -> list[Window]:
-    """Every public window of this one's industry, oldest first, with only what a link or a label needs."""
+    """Returns the industry's public windows, oldest first, loading only the fields for links and labels."""
     windows = window.industry.windows.public().only("industry", "key", "date", "sequence")
     return list(windows.order_by("date", "sequence"))
 
@@ -91,7 +91,7 @@ def window_page(
 
 
 def window_context(window: Window, section: str, question_count: int) -> dict[str, Any]:
-    """What window.html needs. `section` is the route name of the current tab."""
+    """Returns the context for window.html. `section` is the route name of the current tab."""
     return {
         "window": window,
         "industry": window.industry,

@@ -14,9 +14,9 @@ from index.models import Allowance
 
 
 def allow(request: HttpRequest, *, form: str, limit: int, per: timedelta = timedelta(hours=1)) -> bool:
-    """Count one sending, unless the visitor has had `limit` in the period that began with their first.
+    """Counts one submission. Returns False if the visitor has already made `limit` in this period.
 
-    Call it once the form is valid, so that a mistake costs nothing, and answer False with status 429.
+    Call it once the form is valid, so that a mistake costs nothing. On False, respond with status 429.
     """
     key = salted_hmac(f"ratelimit {form}", _network(client_address(request)), algorithm="sha256").hexdigest()
     now = timezone.now()
@@ -27,7 +27,7 @@ def allow(request: HttpRequest, *, form: str, limit: int, per: timedelta = timed
 
 
 def client_address(request: HttpRequest) -> str | None:
-    """Each proxy appends to X-Forwarded-For, so only its last TRUSTED_PROXIES entries can be believed."""
+    """Returns the visitor's IP address, trusting only the last TRUSTED_PROXIES entries of X-Forwarded-For."""
     direct = _address(request.META.get("REMOTE_ADDR", ""))
     forwarded = request.headers.get("X-Forwarded-For", "").split(",")
     if 0 < settings.TRUSTED_PROXIES <= len(forwarded):
@@ -50,7 +50,7 @@ def _address(text: str) -> str | None:
 
 
 def _network(address: str | None) -> str:
-    """One IPv6 subscriber has a whole /64 to choose from."""
+    """Returns the IPv4 address, or the /64 of an IPv6 address, since one subscriber controls all of it."""
     if address and ":" in address:
         return str(ipaddress.ip_network(f"{address}/64", strict=False))
     return address or ""

@@ -1,4 +1,4 @@
-"""Phrases that several pages share."""
+"""The dates, notices and caveats that describe a window to readers."""
 
 from django.utils.dateformat import format as format_date
 
@@ -8,24 +8,24 @@ from index.models import Window
 from index.text.phrases import count_of
 
 
-def dated(window: Window, pattern: str = "j F Y") -> str:
-    """A second window of one day is "2 March 2026 (run 2)"."""
+def dated(window: Window, pattern: str = "F j, Y") -> str:
+    """Returns a window's date for readers. The second window on one day is "March 2, 2026 (run 2)"."""
     day = format_date(window.date, pattern)
     return f"{day} (run {window.sequence})" if window.sequence > 1 else day
 
 
 def too_few_to_test(question_count: int) -> bool:
-    """Even a gain on every question has a two-sided p of 2 in 2ⁿ."""
+    """Checks whether no change could be significant: a gain on all n questions has a p-value of 2 in 2ⁿ."""
     return FALSE_DISCOVERY_RATE * (1 << question_count) < 2
 
 
 def movement_notices(window: Window) -> list[str]:
-    """What else changed since the window before."""
+    """What else changed since the previous ranking."""
     return [each["text"] for each in window.notices if each["kind"] != "held"]
 
 
 def caveats(window: Window, question_count: int) -> list[tuple[str, str]]:
-    """What sets a window apart from an ordinary scan, as a label and a sentence each."""
+    """Returns a label and a sentence for each way in which a window differs from an ordinary scan."""
     found = []
     if window.kind == Window.Kind.IMPORT:
         found.append(("Imported", "These answers were recorded elsewhere; we did not ask for them."))
@@ -34,6 +34,6 @@ def caveats(window: Window, question_count: int) -> list[tuple[str, str]]:
     if question_count != USUAL_QUESTIONS:
         sentence = f"The usual number is {USUAL_QUESTIONS}."
         if too_few_to_test(question_count):
-            sentence += " With so few, even a large change cannot be told from noise."
+            sentence += " With so few, even a large change cannot be told from chance."
         found.append((count_of(question_count, "question"), sentence))
     return found + [("Incomplete", each["text"]) for each in window.notices if each["kind"] == "held"]

@@ -30,7 +30,7 @@ def test_the_report_has_its_finding_transcripts_and_limits(db, client):
         "Searched for “chatgpt query”",
         'href="https://chatgpt-source.example/"',
         "It hides its prices.",
-        "Within noise",
+        "Too small to tell from chance",
         "Small sample",
         "1 of the 15 runs failed",
         "differently from the consumer apps",
@@ -93,7 +93,7 @@ def test_what_models_write_stays_text(db, client):
     assert "&lt;script&gt;alert(1)" in page
 
 
-@pytest.mark.parametrize(("status", "words"), [("running", "is under way"), ("failed", "has no result")])
+@pytest.mark.parametrize(("status", "words"), [("running", "is in progress"), ("failed", "has no result")])
 def test_an_unfinished_audit_shows_no_figure_or_vendors_message(db, client, status, words):
     audit = made_audit(status=status, failure="org-123 is over")
     page = client.get(audit.path).text

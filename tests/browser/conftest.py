@@ -1,5 +1,6 @@
 """Real Chromium against the live test server."""
 
+import asyncio
 import os
 import shutil
 from contextlib import ExitStack
@@ -26,40 +27,55 @@ def chromium():
     return path
 
 
+@pytest.fixture(scope="session")
+def browser(chromium):
+    """One browser for all tests, with the event loop that Playwright runs it on.
+
+    Playwright leaves its loop marked as running, which Django's ORM and `asyncio.run` both refuse. So the mark
+    is set only while a test has a page open.
+    """
+    with sync_playwright() as playwright:
+        launched = playwright.chromium.launch(executable_path=chromium, args=QUIET)
+        loop = asyncio.get_running_loop()
+        asyncio._set_running_loop(None)
+        yield launched, loop
+        asyncio._set_running_loop(loop)
+        launched.close()
+
+
 @pytest.fixture
-def open_page(chromium, live_server, transactional_db):
+def open_page(browser, live_server, transactional_db):
     """Opens a page; options are those of Playwright's `new_context`.
 
     Make the data first: while Playwright's event loop runs, Django refuses queries from this thread.
     The test fails on a script error, a breach of the content security policy, or a request to another host.
     """
-    faults, browsers = [], []
+    (launched, loop), errors = browser, []
 
     def on_console(message):
         # A page that is meant to be a 404 logs its own status.
         is_own_status = "status of 4" in message.text and message.location["url"] == message.page.url
         if message.type == "error" and not is_own_status:
-            faults.append(f"{message.text} at {message.location['url']}")
+            errors.append(f"{message.text} at {message.location['url']}")
 
     def on_request(request):
         if not request.url.startswith(live_server.url):
-            faults.append(f"a request for {request.url}")
+            errors.append(f"a request for {request.url}")
 
     def opened(**options):
-        if not browsers:
-            playwright = stack.enter_context(sync_playwright())
-            browsers.append(playwright.chromium.launch(executable_path=chromium, args=QUIET))
-            stack.callback(browsers[0].close)
-        page = browsers[0].new_context(base_url=live_server.url, **options).new_page()
+        asyncio._set_running_loop(loop)
+        context = stack.enter_context(launched.new_context(base_url=live_server.url, **options))
+        page = context.new_page()
         page.on("console", on_console)
         page.on("request", on_request)
-        page.on("pageerror", lambda error: faults.append(str(error)))
-        page.on("dialog", lambda dialog: (faults.append("a dialog opened"), dialog.dismiss()))
+        page.on("pageerror", lambda error: errors.append(str(error)))
+        page.on("dialog", lambda dialog: (errors.append("a dialog opened"), dialog.dismiss()))
         return page
 
     with ExitStack() as stack:
+        stack.callback(asyncio._set_running_loop, None)
         yield opened
-    assert faults == []
+    assert errors == []
 
 
 @pytest.fixture

@@ -36,7 +36,7 @@ def test_a_reason_leads_to_its_transcript_and_print_drops_the_controls(open_page
     assert not page.get_by_role("link", name="CSV").is_visible()
 
 
-def test_a_visitor_mends_a_mistake_and_asks_for_an_audit(open_page, violations):
+def test_a_visitor_fixes_a_mistake_and_asks_for_an_audit(open_page, violations):
     page = open_page(viewport=PHONE)
     page.goto("/")
     page.get_by_role("contentinfo").get_by_role("link", name="Audits").click()

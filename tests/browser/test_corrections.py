@@ -69,10 +69,10 @@ def test_a_reported_alias_counts_from_the_next_window(open_page, violations, set
     assert [letter.to for letter in mailoutbox] == [["sam@fernly.example"]]
     assert (visitor.request.get(bundle).body(), mentions(visitor, "fernly")) == (published, 1)
 
-    second = aside(lambda: make_window(teas, ANSWERS))
+    aside(lambda: make_window(teas, ANSWERS))
     assert (visitor.request.get(bundle).body(), mentions(visitor, "fernly")) == (published, 2)
     editor.goto("/corrections/")
-    expect(editor.locator("#log")).to_contain_text(f"Teas: from window {second.key}")
+    expect(editor.locator("#log")).to_contain_text("Teas: from the ranking of March 9, 2026")
     assert "sam@" not in editor.content()
     assert violations(editor) == []
 

@@ -69,5 +69,5 @@ def test_tabs_sorting_and_filtering_give_an_address_to_share(open_page, javascri
     page.go_back()
     expect(brands).to_have_count(2)
     page.locator(".picker summary").click()
-    click(page, "2 March 2026")
+    click(page, "March 2, 2026")
     expect(page.locator("h1")).to_contain_text("Named in 18 of 20 answers")

@@ -9,7 +9,7 @@ def test_each_row_of_links_stays_one_row(open_page):
     page.goto(f"{TEAS}questions/")
     for width in (360, 375, 440, 1280):
         page.set_viewport_size({"width": width, "height": 700})
-        for label in ("Site", "This window", "About the index"):
+        for label in ("Site", "This ranking", "About the index"):
             links = page.get_by_role("navigation", name=label).get_by_role("link")
             assert links.evaluate_all(ROWS) == 1, (width, label)
         assert page.get_by_role("banner").get_by_role("link", name="Audits").is_visible()

@@ -22,15 +22,17 @@ def labeled(teas, command, tmp_path):  # noqa: F811
 
 
 def test_the_pages_fit_and_pass_axe(labeled, open_page, violations):
-    for width, scheme in ((375, "dark"), (1280, "light")):
-        page = open_page(viewport={"width": width, "height": 800}, color_scheme=scheme)
-        for path in PUBLIC:
-            assert page.goto(path).status == 200
-            page.evaluate("document.querySelectorAll('main details').forEach(each => each.open = true)")
+    page = open_page()
+    for path in PUBLIC:
+        assert page.goto(path).status == 200
+        page.evaluate("document.querySelectorAll('main details').forEach(each => each.open = true)")
+        for width, scheme in ((375, "dark"), (1280, "light")):
+            page.set_viewport_size({"width": width, "height": 800})
+            page.emulate_media(color_scheme=scheme)
             assert page.evaluate("document.documentElement.scrollWidth") == width, path
             assert violations(page) == []
-        page.goto(PUBLIC[0])
-        assert len({tab.bounding_box()["y"] for tab in page.locator(".tabs a").all()}) == 1
+            if path == PUBLIC[0]:
+                assert len({tab.bounding_box()["y"] for tab in page.locator(".tabs a").all()}) == 1
 
     page = open_page(java_script_enabled=False)
     page.goto("/industries/teas/")

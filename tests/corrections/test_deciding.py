@@ -10,6 +10,7 @@ from index.brands import editing
 from index.models import Alias, Brand, Window
 from scans.alerts import send_alerts
 from scans.models import Alert
+from shortlist.site.window_labels import dated
 from tests.factories import free_port, make_industry, make_window
 from tests.forms import filled
 from tests.staff import confirm, editor_client
@@ -96,7 +97,7 @@ def test_the_senders_words_stay_text_and_stay_private(report, editor, client):
     for page in (editor.get(address()), preview(editor), editor.get("/admin/corrections/correction/")):
         assert "&lt;b&gt;Frondly" in page.text
         assert "<b>Frondly" not in page.text and "<script>alert" not in page.text
-    assert "cannot hold the sender" in preview(editor, reason="Ask SAM@sender.example").text
+    assert "cannot include the sender" in preview(editor, reason="Ask SAM@sender.example").text
     confirm(editor, preview(editor, text="Frondly", reason="<i>Ours</i>", reply="Just for you."), "remedy")
     public = client.get("/corrections/").text
     assert "&lt;i&gt;Ours" in public
@@ -143,14 +144,14 @@ def test_the_log_names_the_first_window_locked_after_a_change(teas, client):
     log.change_brands(
         brands=fernly, edit=lambda: editing.add_alias(brand=fernly[0], text="Frondly"), reason="Ours."
     )
-    assert "Teas: from the next window" in client.get("/corrections/").text
+    assert "Teas: from the next ranking" in client.get("/corrections/").text
     Window.objects.filter(pk=running.pk).update(status="abandoned")
     given_up = make_window(teas, {"chatgpt": ["Frondly"]}, published=False)
-    assert f"{given_up.key}</span>, not yet published" in client.get("/corrections/").text
+    assert f"{dated(given_up)}</span>, not yet published" in client.get("/corrections/").text
     Window.objects.filter(pk=given_up.pk).update(status="abandoned")
     first = make_window(teas, {"chatgpt": ["Frondly"]})
     make_window(teas, {"chatgpt": ["Frondly"]})
-    assert f'href="/industries/teas/{first.key}/">{first.key}<' in client.get("/corrections/").text
+    assert f'href="/industries/teas/{first.key}/">{dated(first)}<' in client.get("/corrections/").text
 
 
 class Mailbox:

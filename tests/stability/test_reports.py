@@ -30,7 +30,7 @@ def test_a_page_serves_what_is_stored_and_computes_nothing(
     client, monkeypatch, django_assert_max_num_queries
 ):
     teas = twice()
-    assert "still being worked out" in client.get(PAGE).text
+    assert "still being calculated" in client.get(PAGE).text
     reports.compute_due()
     monkeypatch.delattr(reports, "compute")
     with django_assert_max_num_queries(4):
@@ -80,7 +80,7 @@ def test_the_windows_are_bounded_and_the_page_says_which(client, days, count, us
     ]
     assert windows_of(teas) == made[-used:]
     reports.compute_due()
-    assert f"The latest {used} of {count} windows" in client.get(PAGE).text
+    assert f"The latest {used} of {count} rankings" in client.get(PAGE).text
 
 
 def test_a_report_asked_for_in_mid_computation_is_computed_again(monkeypatch):
@@ -151,7 +151,7 @@ def test_a_brands_page_quotes_an_assistant_only_while_it_is_public(teas, command
 
     def section(slug):
         page = client.get(Brand.objects.get(slug=slug).get_absolute_url()).text
-        return page.partition("How the assistants speak of it")[2].partition("</section>")[0]
+        return page.partition("How the assistants describe it")[2].partition("</section>")[0]
 
     def quoted():
         return "“occasion 0” (2)" in section("oakwell"), "its tins &lt;b&gt;rust" in section("mossgrove")

@@ -11,11 +11,11 @@ from index.files.records import matchable
 from index.method.names import fold
 from index.text.domains import clean_domain
 
-MOST_COMPETITORS = 5
+MAX_COMPETITORS = 5
 
 
 class CleanedField(forms.CharField):
-    """`cleaner` refuses a value by raising ValueError."""
+    """A text field that is cleaned by a function, which rejects a value by raising ValueError."""
 
     def __init__(self, cleaner: Callable[[str], Any], **options: Any) -> None:
         super().__init__(**options)
@@ -35,10 +35,10 @@ class CleanedField(forms.CharField):
 
 
 class LinesField(CleanedField):
-    """A list, an item a line."""
+    """A list with one item per line."""
 
     def __init__(self, cleaner: Callable[[str], Any], rows: int = 2, **options: Any) -> None:
-        options = {"required": False, "help_text": "One a line.", "max_length": 2000} | options
+        options = {"required": False, "help_text": "One per line.", "max_length": 2000} | options
         super().__init__(cleaner, widget=forms.Textarea({"rows": rows, "cols": 22}), **options)
 
     def prepare_value(self, value: Any) -> Any:
@@ -56,7 +56,7 @@ def named(what: str) -> Callable[[str], str]:
 
 
 def _competitor(line: str) -> dict[str, str]:
-    """A name, and after a comma its domain. "Acme, Inc." is all name."""
+    """Parses "name, domain". The domain is optional, so "Acme, Inc." is just a name."""
     name, _, last = line.rpartition(",")
     if not name or "." not in last.strip(". "):
         return {"name": matchable(line, "name"), "domain": ""}
@@ -77,7 +77,7 @@ class AuditRequestForm(forms.ModelForm[AuditRequest]):
         _competitor,
         rows=3,
         label="Competitors (optional)",
-        help_text=f"Up to {MOST_COMPETITORS}, one a line: a name, a comma and its website.",
+        help_text=f"Up to {MAX_COMPETITORS}, one per line: a name, a comma and its website.",
     )
     email = forms.EmailField(label="Your email address", max_length=254, help_text="Only our staff see it.")
     # People never see this field, so only a program fills it in.
@@ -89,8 +89,8 @@ class AuditRequestForm(forms.ModelForm[AuditRequest]):
 
     def clean_competitors(self) -> list[dict[str, str]]:
         competitors: list[dict[str, str]] = self.cleaned_data["competitors"]
-        if len(competitors) > MOST_COMPETITORS:
-            raise forms.ValidationError(f"Name at most {MOST_COMPETITORS}.")
+        if len(competitors) > MAX_COMPETITORS:
+            raise forms.ValidationError(f"Name at most {MAX_COMPETITORS}.")
         names = [fold(self.cleaned_data.get("name", "")), *(fold(each["name"]) for each in competitors)]
         if len(set(names)) < len(names):
             raise forms.ValidationError("Name each competitor once, and not the product itself.")

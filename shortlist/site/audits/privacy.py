@@ -6,7 +6,7 @@ from django.utils.cache import add_never_cache_headers
 
 
 def private(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:
-    """Its address is its only key, so no cache, search engine or linked site may learn it."""
+    """Keeps a page out of caches, search engines and Referer headers, since its URL is its only protection."""
 
     @wraps(view)
     def guarded(request: HttpRequest, **arguments: str) -> HttpResponse:

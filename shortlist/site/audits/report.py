@@ -48,7 +48,7 @@ class RequestRuns:
 
 def _shared(token: str) -> Audit:
     if not (audit := Audit.objects.filter(token=token).first()):
-        raise Missing("No report has this address. Its link may have been withdrawn.")
+        raise Missing("There is no report at this URL. Its link may have been withdrawn.")
     return audit
 
 
@@ -85,7 +85,7 @@ def report_page(request: HttpRequest, audit: Audit, *, for_staff: bool) -> HttpR
     data = exports.audit_data(audit, private=for_staff)
     runs, name = data["runs"], data["product"]
     coding_web = data["coding"]["web"] if data["coding"] else None
-    finished = [run for run in runs if run["status"] == Run.Status.FINISHED]  # these have the reported model
+    finished = [run for run in runs if run["status"] == Run.Status.FINISHED]  # they report their model
     return show(
         request,
         "audits/report.html",

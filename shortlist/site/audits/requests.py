@@ -13,7 +13,7 @@ from shortlist.site.audits.forms import AuditRequestForm
 from shortlist.site.audits.privacy import private
 from shortlist.site.page import Missing, PageMeta, show
 
-AN_HOUR = 3  # requests from one visitor
+REQUESTS_PER_HOUR = 3  # requests from one visitor
 DESCRIPTION = "Find out whether AI assistants pick your product, why not, and what to fix."
 
 
@@ -24,7 +24,7 @@ def ask(request: HttpRequest) -> HttpResponse:
     if form.is_valid():
         if form.cleaned_data["fax"]:
             return show(request, "audits/asked.html", PageMeta("Your request", ""))
-        if ratelimit.allow(request, form="audit", limit=AN_HOUR):
+        if ratelimit.allow(request, form="audit", limit=REQUESTS_PER_HOUR):
             approvals.receive(request=form.instance)
             return redirect(form.instance)
         form.add_error(None, "You have sent several requests already. Please try again in an hour.")
@@ -40,6 +40,6 @@ def ask(request: HttpRequest) -> HttpResponse:
 @require_safe
 def asked(request: HttpRequest, token: str) -> HttpResponse:
     if not (sent := AuditRequest.objects.filter(token=token).select_related("audit").first()):
-        raise Missing("No request has this address.")
+        raise Missing("There is no request at this URL.")
     path = sent.audit.path if sent.audit and sent.audit.token == sent.audit_token else ""
     return show(request, "audits/asked.html", PageMeta("Your request", ""), sent=sent, report_path=path)

@@ -15,7 +15,7 @@ from shortlist.site.rankings.table import rows_of
 from shortlist.site.search import standings_now
 from shortlist.site.window_labels import caveats, movement_notices
 
-FEWEST, MOST = 2, 4
+MIN_BRANDS, MAX_BRANDS = 2, 4
 HOW = "A comparison takes two to four different brands. Start one from any brand’s page."
 
 
@@ -24,10 +24,10 @@ def compare(request: HttpRequest) -> HttpResponse:
     # A link has one list with commas, and a form sends the parameter once for each brand.
     given = checked("brands", ",".join(request.GET.getlist("brands"))).split(",")
     slugs = list(dict.fromkeys(slug.strip() for slug in given if slug.strip()))
-    if len(slugs) > MOST:
+    if len(slugs) > MAX_BRANDS:
         raise BadParameter(HOW)
     brands = list(dict.fromkeys(find_brand(slug) for slug in slugs))
-    if len(brands) < FEWEST:
+    if len(brands) < MIN_BRANDS:
         raise BadParameter(HOW)
 
     places = standings_now(brands)
@@ -69,7 +69,7 @@ def _side_by_side(results: list[Result]) -> dict[str, Any]:
             (
                 asked,
                 [
-                    (each, sum(bool(ask.mention_of(each.entry.slug)) for ask in asked.asks))
+                    (each, sum(bool(cell.mention_of(each.entry.slug)) for cell in asked.cells))
                     for each in results
                 ],
             )

@@ -9,7 +9,7 @@ from shortlist.site.window_labels import dated
 
 
 def labels_of(windows: Sequence[Window]) -> list[str]:
-    pattern = "j M" if len({window.date.year for window in windows}) == 1 else "j M Y"
+    pattern = "M j" if len({window.date.year for window in windows}) == 1 else "M j, Y"
     return [dated(window, pattern) for window in windows]
 
 

@@ -24,7 +24,7 @@ SOURCES = 10
 def find_brand(slug: str) -> Brand:
     if found := Brand.objects.filter(slug=slug).first():
         return survivor(found)
-    raise Missing("No brand has this address.")
+    raise Missing("There is no brand at this URL.")
 
 
 @require_safe
@@ -74,7 +74,7 @@ def _absorbed(brand: Brand) -> list[Brand]:
 
 
 def _history(brands: list[Brand]) -> dict[str, list[Result]]:
-    """Their public results by industry, oldest first."""
+    """Returns the brands' public results by industry, oldest first."""
     windows = Window.objects.public().filter(roster__brand__in=brands)
     results = Result.objects.filter(entry__brand__in=brands, window__in=windows)
     history = defaultdict(list)
@@ -87,7 +87,7 @@ def _history(brands: list[Brand]) -> dict[str, list[Result]]:
 
 def _description(brand: Brand, result: Result | None) -> str:
     if not result:
-        return f"{brand.name} is not yet in a published window."
+        return f"{brand.name} is not in a published ranking yet."
     window = result.window
     rank = f", and ranks {ordinal(result.rank)}" if result.rank else ""
     return (
@@ -97,13 +97,15 @@ def _description(brand: Brand, result: Result | None) -> str:
 
 
 def _in_industry(brand: Brand, history: list[Result]) -> dict[str, Any]:
-    """The brand in the last window of one industry that had it. `history` is oldest first."""
+    """Returns the page's context for the brand's latest window in one industry. `history` is oldest first."""
     last = [each for each in history if each.window_id == history[-1].window_id]
     result = next((each for each in last if each.entry.brand_id == brand.pk), last[0])
     window, slug = result.window, result.entry.slug
     evidence = Evidence(window)
-    grid = [(asked, [(ask, ask.mention_of(slug)) for ask in asked.asks]) for asked in evidence.questions]
-    missed = [ask for ask in evidence.answered if ask.is_public and ask.mentions and not ask.mention_of(slug)]
+    grid = [(asked, [(cell, cell.mention_of(slug)) for cell in asked.cells]) for asked in evidence.questions]
+    missed = [
+        cell for cell in evidence.answered if cell.is_public and cell.mentions and not cell.mention_of(slug)
+    ]
     badge = with_query(
         reverse("data:badge", args=[brand.slug]), industry=window.industry.slug, window=window.key
     )
@@ -127,9 +129,9 @@ def _in_industry(brand: Brand, history: list[Result]) -> dict[str, Any]:
 
 
 def _rivals(brand: Brand, result: Result) -> list[tuple[str, str]]:
-    """The brands that it can be compared with: none once it has left the industry's latest window."""
+    """Returns the brands it can be compared with, or none if it is not in the industry's latest window."""
     latest = Window.objects.current().filter(pk=result.window_id, roster__brand=brand)
-    # From the window's own rows, or SQLite walks every roster there is.
+    # Start from the window's own rows, or SQLite scans every roster.
     others = result.window.results.filter(window__in=latest, mentions__gt=0, entry__brand__merged_into=None)
     return list(others.exclude(pk=result.pk).values_list("entry__slug", "entry__name"))
 

@@ -12,14 +12,14 @@ from index.models import Brand, Industry
 from shortlist.site.fields import DomainField, PhraseField
 
 Kind = Correction.Kind
-# What each kind of report must give, and what to say if it does not. Any other of these fields is ignored.
+# The required fields for each kind of report, with their error messages. Other kinds' fields are ignored.
 NEEDS: dict[str, dict[str, str]] = {
-    Kind.ALIAS: {"text": "Give the other name."},
-    Kind.NAME: {"text": "Give the right name."},
-    Kind.BRAND: {"industry": "Choose its industry.", "domain": "Give the domain of its store."},
+    Kind.ALIAS: {"text": "Enter the other name."},
+    Kind.NAME: {"text": "Enter the correct name."},
+    Kind.BRAND: {"industry": "Choose its industry.", "domain": "Enter the domain of its store."},
     Kind.VERDICT: {"details": "Say what the store runs on, and how we can tell."},
-    Kind.DOMAIN: {"domain": "Give the right domain."},
-    Kind.EXCEPTION: {"text": "Give the words that were taken for the brand."},
+    Kind.DOMAIN: {"domain": "Enter the correct domain."},
+    Kind.EXCEPTION: {"text": "Enter the words that we mistook for the brand."},
     Kind.OTHER: {"details": "Say what is wrong."},
 }
 
@@ -41,7 +41,7 @@ class ReportForm(forms.ModelForm[Correction]):
         max_length=2000,
         required=False,
         widget=forms.Textarea({"rows": 4}),
-        help_text="How can we check it? The address of an answer or a page helps.",
+        help_text="How can we check it? A link to an answer or a page helps.",
     )
     email = forms.EmailField(
         label="Your email address",
@@ -85,11 +85,12 @@ class ReportForm(forms.ModelForm[Correction]):
             industry = self.cleaned_data.get("industry")
             if industry and any(brand.listings.filter(industry=industry).exists() for brand in brands):
                 self.add_error(
-                    "brand_name", f"{industry} already has that brand. Search for it to see how it stands."
+                    "brand_name", f"{industry} already has that brand. Search for it to see its status."
                 )
-        elif len(brands) == 1:  # among namesakes, staff choose
+        elif len(brands) == 1:  # if several brands share the name, staff choose
             self.instance.brand = brands.pop()
         elif not brands and kind != Kind.OTHER:
             self.add_error(
-                "brand_name", "We list no brand of that name. Spell it as we do, or report it as missing."
+                "brand_name",
+                "We do not list a brand with that name. Spell it as we do, or report it as missing.",
             )

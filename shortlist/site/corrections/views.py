@@ -13,8 +13,8 @@ from shortlist.site import ratelimit
 from shortlist.site.corrections.forms import ReportForm
 from shortlist.site.page import PageMeta, parameter, show
 
-REPORTS_AN_HOUR = 5
-ENTRIES_A_PAGE = 25
+REPORTS_PER_HOUR = 5
+ENTRIES_PER_PAGE = 25
 DESCRIPTION = "Report a missing brand, a wrong name or a wrong store verdict, and see what has been changed."
 
 
@@ -28,12 +28,13 @@ def corrections(request: HttpRequest) -> HttpResponse:
             initial={"kind": parameter(request, "kind"), "brand_name": brand.name if brand else ""}
         )
     elif request.POST.get("subject_line"):
-        return redirect("correction_sent")  # so that a robot learns nothing
+        return redirect("correction_sent")  # so that a bot cannot tell it was caught
     elif not (form := ReportForm(request.POST)).is_valid():
         status = 400
-    elif not ratelimit.allow(request, form="corrections", limit=REPORTS_AN_HOUR):
+    elif not ratelimit.allow(request, form="corrections", limit=REPORTS_PER_HOUR):
         form.add_error(
-            None, f"We take {REPORTS_AN_HOUR} reports an hour from one address. Send this one later."
+            None,
+            f"We accept {REPORTS_PER_HOUR} reports an hour from one IP address. Please send this one later.",
         )
         status = 429
     else:
@@ -41,7 +42,7 @@ def corrections(request: HttpRequest) -> HttpResponse:
         return redirect("correction_sent")
 
     changes = Change.objects.select_related("brand").prefetch_related("industries")
-    listed = Paginator(changes, ENTRIES_A_PAGE).get_page(parameter(request, "page"))
+    listed = Paginator(changes, ENTRIES_PER_PAGE).get_page(parameter(request, "page"))
     page = PageMeta("Corrections", DESCRIPTION, reverse("corrections"))
     response = show(
         request, "corrections/page.html", page, form=form, listed=listed, entries=log.entries(list(listed))

@@ -16,7 +16,7 @@ from shortlist.site.data.base import PLAIN, open_data, xml_safe
 from shortlist.site.window_labels import dated
 
 SCORE_WIDTH, MARGIN = 76, 14
-LEAST_WIDTH, MOST_WIDTH = 170, 300  # of the words
+MIN_WIDTH, MAX_WIDTH = 170, 300  # of the words
 SLACK = 1.04  # the reader's fonts are not the ones measured
 
 
@@ -32,7 +32,7 @@ def badge(request: HttpRequest, slug: str) -> HttpResponse:
     if not result.rank:
         standing = "Not ranked"
     elif window.results.filter(rank=result.rank).count() > 1:
-        standing = f"Joint no. {result.rank}"
+        standing = f"Tied for No. {result.rank}"
     else:
         standing = f"No. {result.rank}"
     site_name = image_style.shorten(image_style.one_line(settings.SITE_NAME), image_style.SANS, 11, 130)
@@ -44,7 +44,7 @@ def badge(request: HttpRequest, slug: str) -> HttpResponse:
         "named": _fitted(named, image_style.SANS, 12),
         "source": _fitted(source, image_style.SANS, 11),
     }
-    width = SCORE_WIDTH + 2 * MARGIN + round(max(LEAST_WIDTH, *(width for _, width in lines.values())))
+    width = SCORE_WIDTH + 2 * MARGIN + round(max(MIN_WIDTH, *(width for _, width in lines.values())))
     context = {
         **{key: text for key, (text, _) in lines.items()},
         "label": f"{'Simulated. ' * window.simulated}{name}: {standing} in {industry}. {named}. {source}",
@@ -58,7 +58,7 @@ def badge(request: HttpRequest, slug: str) -> HttpResponse:
 
 
 def _result(brand: Brand, industry: str, key: str) -> Result:
-    """Where there is a choice, the brand's best rank. A merged brand goes on as its survivor."""
+    """Returns the brand's best-ranked result. A merged brand falls back to the brand it was merged into."""
     windows = Window.objects.current() if key == "latest" else Window.objects.public().filter(key=key)
     if industry:
         windows = windows.filter(industry__slug=industry)
@@ -75,6 +75,6 @@ def _fitted(text: str, face: str, size: int) -> tuple[str, float]:
         wide = sum(unicodedata.east_asian_width(each) in "WF" for each in text)
         return SLACK * image_style.font(face, size).getlength(text) + wide * size / 2
 
-    while width(text) > MOST_WIDTH:
+    while width(text) > MAX_WIDTH:
         text = f"{text[:-2].rstrip()}…"
     return text, width(text)

@@ -1,4 +1,4 @@
-"""What the routes for programs have in common."""
+"""Helpers shared by the machine-readable routes."""
 
 import re
 from collections import defaultdict
@@ -23,7 +23,7 @@ _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
 def open_data(view: View) -> View:
-    """Lets any site read the reply, errors included, and names the licence."""
+    """Allows cross-origin reads of the response, including errors, and links to the data license."""
 
     @wraps(view)
     def wrapped(request: HttpRequest, **parts: str) -> HttpResponse:
@@ -54,7 +54,7 @@ def license_line() -> str:
 
 
 def notable(windows: Sequence[Window]) -> dict[int, list[Result]]:
-    """By window, its leaders and the brands that changed by more than noise, in table order."""
+    """Returns each window's leaders and the brands with a real gain or loss, in table order."""
     found = defaultdict(list)
     results = Result.objects.filter(Q(rank=1) | Q(change__in=["up", "down"]), window__in=windows)
     for result in results.select_related("entry"):

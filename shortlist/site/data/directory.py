@@ -1,4 +1,4 @@
-"""What the site holds, listed for programs."""
+"""Machine-readable listings of the site: robots.txt, industries.json and llms.txt."""
 
 import re
 from itertools import groupby
@@ -21,7 +21,7 @@ from shortlist.site.window_labels import dated
 
 
 def robots(request: HttpRequest) -> HttpResponse:
-    """Bare and never cached: it is the yardstick of the page cache."""
+    """Serves robots.txt. It is never cached, so benchmarks use it as the baseline for the page cache."""
     rules = "".join(f"Disallow: {reverse(name)}\n" for name in ("admin:index", "search", "compare"))
     return HttpResponse(f"User-agent: *\n{rules}\nSitemap: {absolute_url('data:sitemap')}\n", PLAIN)
 
@@ -73,19 +73,19 @@ def llms(request: HttpRequest) -> HttpResponse:
     windows = list(Window.objects.current().select_related("industry").order_by("industry__slug"))
     results = notable(windows)
     context = {
-        "name": _inert(settings.SITE_NAME),
+        "name": _escape_markdown(settings.SITE_NAME),
         "tagline": TAGLINE,
         "site": settings.SITE_URL,
         "simulated": SIMULATED if settings.SIMULATED else "",
-        "disclosure": _inert(settings.DISCLOSURE),
+        "disclosure": _escape_markdown(settings.DISCLOSURE),
         "licence": license_line(),
         "industries": [
             {
-                "name": _inert(window.industry.name),
+                "name": _escape_markdown(window.industry.name),
                 "page": absolute(window.get_absolute_url()),
                 "json": absolute(window_url("data:json", window)),
                 "summary": f"{dated(window)}{' (simulated)' * window.simulated}."
-                f" {_inert(headline(results[window.pk], window.answer_count))}.",
+                f" {_escape_markdown(headline(results[window.pk], window.answer_count))}.",
             }
             for window in windows
         ],
@@ -93,7 +93,7 @@ def llms(request: HttpRequest) -> HttpResponse:
     return HttpResponse(render_to_string("data/llms.txt", context), PLAIN)
 
 
-def _inert(text: str) -> str:
-    """One line that Markdown reads as plain words."""
+def _escape_markdown(text: str) -> str:
+    """Escapes text as one line that Markdown reads as plain words."""
     line = " ".join("".join(each if each.isprintable() else " " for each in text).split())
     return re.sub(r"[\\`*_\[\]<>#|~]|&(?=#?\w+;)", r"\\\g<0>", line)

@@ -1,4 +1,4 @@
-"""The site's colors and kinds of type, for pictures, which cannot read its style sheet."""
+"""The site's colors and fonts for generated images, which cannot use its style sheet."""
 
 from functools import cache
 from pathlib import Path
@@ -19,12 +19,12 @@ def font(face: str, size: int) -> ImageFont.FreeTypeFont:
 
 
 def one_line(text: str) -> str:
-    """Without control characters, or marks that would turn the words around them backwards."""
+    """Returns the text on one line, without control characters or marks that reverse its direction."""
     return " ".join("".join(each for each in text if each.isprintable() or each.isspace()).split())
 
 
 def can_draw(text: str, face: str) -> bool:
-    """The serif holds Western letters, and the sans Greek and Cyrillic too. Others would be boxes."""
+    """Checks that the font has every character. The serif covers Latin; the sans adds Greek and Cyrillic."""
     probe = font(face, 16)
     box = bytes(probe.getmask("\U0010fffd"))
     return all(bytes(probe.getmask(each)) != box for each in set(text))

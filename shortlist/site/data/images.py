@@ -1,4 +1,4 @@
-"""The pictures that stand for a page when its link is shared."""
+"""The preview images shown when a link to a page is shared."""
 
 import io
 from urllib.parse import urlsplit
@@ -95,7 +95,7 @@ def window_image(request: HttpRequest, industry: str, key: str) -> HttpResponse:
     for row, result in enumerate(leaders):
         _row(card, 246 + 62 * row, result)
     if not leaders:
-        card.text(LEFT, 390, "No ranked brand was named in this window.", SERIF, 36)
+        card.text(LEFT, 390, "No ranked brand was named on this date.", SERIF, 36)
     return card.response(f"{window.industry.name}, {dated(window)}")
 
 

@@ -11,7 +11,7 @@ from shortlist.site.links import window_url
 
 
 @dataclass(frozen=True)
-class Ask:
+class GridCell:
     """One question put to one assistant."""
 
     question: Question
@@ -30,7 +30,7 @@ class Ask:
 
     @property
     def citations(self) -> list[dict[str, str]]:
-        """Pages read sources only here, so that none shows those that are not public."""
+        """Returns the answer's sources if they are public. Pages must read sources only through this."""
         return self.answer.citations if self.answer and self.is_public else []
 
     @cached_property
@@ -50,12 +50,12 @@ class Pick:
 
 
 @dataclass(frozen=True)
-class Asked:
+class GridRow:
     """One question put to the whole panel."""
 
     number: int
     question: Question
-    asks: list[Ask]
+    cells: list[GridCell]
     window: Window
 
     @cached_property
@@ -63,14 +63,14 @@ class Asked:
         return window_url("question", self.window, self.question.pk)
 
     @cached_property
-    def answered(self) -> list[Ask]:
-        return [ask for ask in self.asks if ask.answer]
+    def answered(self) -> list[GridCell]:
+        return [cell for cell in self.cells if cell.answer]
 
     @cached_property
     def picks(self) -> list[Pick]:
-        """Named by most assistants first, then named earliest."""
+        """Returns the brands named, ordered by how many assistants named them and then by how early."""
         picks: dict[str, Pick] = {}
-        for mention in (mention for ask in self.asks for mention in ask.mentions):
+        for mention in (mention for cell in self.cells for mention in cell.mentions):
             picks.setdefault(mention.entry.slug, Pick(mention.entry, [])).mentions.append(mention)
         return sorted(
             picks.values(),
@@ -79,12 +79,12 @@ class Asked:
 
     @cached_property
     def agreed(self) -> list[Pick]:
-        """Named in every answer, where there are at least two."""
+        """Returns the brands named in every answer, if there are at least two answers."""
         return [pick for pick in self.picks if len(pick.mentions) == len(self.answered) > 1]
 
 
 class Evidence:
-    """With `question_id`, only that question's answers are read."""
+    """A window's answers as a grid of questions by assistants. `question_id` loads just one row's answers."""
 
     def __init__(self, window: Window, question_id: int | None = None) -> None:
         self.panel = list(window.panel.select_related("assistant"))
@@ -101,19 +101,19 @@ class Evidence:
             mention.entry = entries[mention.entry_id]
             mentions[mention.answer_id].append(mention)
 
-        def ask(question: Question, member: PanelMember) -> Ask:
+        def cell(question: Question, member: PanelMember) -> GridCell:
             if answer := answers.get((question.pk, member.pk)):
                 answer.member = member
-            return Ask(question, member, answer, mentions[answer.pk] if answer else [], window)
+            return GridCell(question, member, answer, mentions[answer.pk] if answer else [], window)
 
         self.questions = [
-            Asked(number, each, [ask(each, member) for member in self.panel], window)
+            GridRow(number, each, [cell(each, member) for member in self.panel], window)
             for number, each in enumerate(window.question_set.questions(), 1)
         ]
 
     @property
-    def answered(self) -> list[Ask]:
-        return [ask for asked in self.questions for ask in asked.answered]
+    def answered(self) -> list[GridCell]:
+        return [cell for asked in self.questions for cell in asked.answered]
 
 
 @dataclass(frozen=True)
@@ -123,10 +123,10 @@ class Source:
     percent: float
 
 
-def cited(asks: Iterable[Ask]) -> list[Source]:
+def cited(cells: Iterable[GridCell]) -> list[Source]:
     """The domains of the public answers among these, most cited first. An answer counts once for each."""
-    public = [ask for ask in asks if ask.is_public]
-    counts = Counter(domain for ask in public for domain in ask.domains)
+    public = [cell for cell in cells if cell.is_public]
+    counts = Counter(domain for cell in public for domain in cell.domains)
     return [
         Source(domain, count, one_decimal(100 * count, len(public)))
         for domain, count in sorted(counts.items(), key=lambda item: (-item[1], item[0]))

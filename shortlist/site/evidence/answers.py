@@ -3,7 +3,7 @@ from django.http import HttpRequest, HttpResponse
 from django.views.decorators.http import require_safe
 
 from index.text.phrases import count_of, listed
-from shortlist.site.evidence.answer_grid import Ask, Evidence
+from shortlist.site.evidence.answer_grid import Evidence, GridCell
 from shortlist.site.evidence.questions import one_question
 from shortlist.site.links import answers_url
 from shortlist.site.markdown import excerpt, highlighted
@@ -23,21 +23,22 @@ def answers(request: HttpRequest, slug: str, key: str = "latest") -> HttpRespons
         "without": set(evidence.roster),
         "assistant": set(panel),
         "question": set(questions),
-        "source": {domain for ask in evidence.answered for domain in ask.domains},
+        "source": {domain for cell in evidence.answered for domain in cell.domains},
     }
     filters = {name: choice(request, name, values) for name, values in allowed.items()}
     brand, without, source = filters["brand"], filters["without"], filters["source"]
     among = [
-        ask
-        for ask in evidence.answered
-        if filters["assistant"] in ("", ask.member.slug) and filters["question"] in ("", str(ask.question.pk))
+        cell
+        for cell in evidence.answered
+        if filters["assistant"] in ("", cell.member.slug)
+        and filters["question"] in ("", str(cell.question.pk))
     ]
     found = [
-        ask
-        for ask in among
-        if (not brand or ask.mention_of(brand))
-        and (not without or (ask.mentions and not ask.mention_of(without)))
-        and (not source or source in ask.domains)
+        cell
+        for cell in among
+        if (not brand or cell.mention_of(brand))
+        and (not without or (cell.mentions and not cell.mention_of(without)))
+        and (not source or source in cell.domains)
     ]
     pages = Paginator(found, PER_PAGE)
     shown = pages.page(choice(request, "page", [str(number) for number in pages.page_range]) or 1)
@@ -66,27 +67,30 @@ def answers(request: HttpRequest, slug: str, key: str = "latest") -> HttpRespons
         brands=sorted(evidence.roster.values(), key=lambda entry: entry.name.casefold()),
         panel=evidence.panel,
         questions=questions,
-        rows=[(questions[str(ask.question.pk)], ask, _excerpt(ask, brand)) for ask in shown.object_list],
+        rows=[(questions[str(cell.question.pk)], cell, _excerpt(cell, brand)) for cell in shown.object_list],
         before=shown.has_previous() and answers_url(window, **filters, page=shown.number - 1),
         after=shown.has_next() and answers_url(window, **filters, page=shown.number + 1),
     )
 
 
-def _excerpt(ask: Ask, brand: str) -> str:
-    mention = ask.mention_of(brand)
-    return excerpt(ask.answer.text, mention) if mention and ask.answer and ask.is_public else ""
+def _excerpt(cell: GridCell, brand: str) -> str:
+    mention = cell.mention_of(brand)
+    return excerpt(cell.answer.text, mention) if mention and cell.answer and cell.is_public else ""
 
 
 @require_safe
 def answer(request: HttpRequest, slug: str, key: str, question_id: int, assistant: str) -> HttpResponse:
     window = public_window(slug, key)
     evidence, asked = one_question(window, question_id)
-    ask = next((each for each in asked.asks if each.member.slug == assistant), None)
-    if not ask or not ask.answer:
-        raise Missing("This window has no answer from that assistant to that question.")
-    names = listed([mention.entry.name for mention in ask.mentions]) or "no brand on the roster"
+    cell = next((each for each in asked.cells if each.member.slug == assistant), None)
+    if not cell or not cell.answer:
+        raise Missing("This ranking has no answer from that assistant to that question.")
+    names = listed([mention.entry.name for mention in cell.mentions]) or "none of the brands we track"
     page = window_page(
-        window, f"{ask.member.name} on “{asked.question.text}”", f"{ask.member.name} named {names}.", ask.url
+        window,
+        f"{cell.member.name} on “{asked.question.text}”",
+        f"{cell.member.name} named {names}.",
+        cell.url,
     )
     return show(
         request,
@@ -94,6 +98,6 @@ def answer(request: HttpRequest, slug: str, key: str, question_id: int, assistan
         page,
         **window_context(window, "answers", len(evidence.questions)),
         asked=asked,
-        ask=ask,
-        html=highlighted(ask.answer.text, ask.mentions) if ask.is_public else "",
+        cell=cell,
+        html=highlighted(cell.answer.text, cell.mentions) if cell.is_public else "",
     )

@@ -3,14 +3,14 @@ from django.views.decorators.http import require_safe
 
 from index.models import Window
 from index.text.phrases import count_of, listed
-from shortlist.site.evidence.answer_grid import Asked, Evidence
+from shortlist.site.evidence.answer_grid import Evidence, GridRow
 from shortlist.site.links import canonical_url
 from shortlist.site.page import Missing, public_window, show, window_context, window_page
 
 
-def one_question(window: Window, question_id: int) -> tuple[Evidence, Asked]:
+def one_question(window: Window, question_id: int) -> tuple[Evidence, GridRow]:
     if not window.question_set.items.filter(question__pk=question_id).exists():
-        raise Missing("This window did not ask that question.")
+        raise Missing("That question was not asked for this ranking.")
     evidence = Evidence(window, question_id)
     return evidence, next(asked for asked in evidence.questions if asked.question.pk == question_id)
 
@@ -54,12 +54,12 @@ def question(request: HttpRequest, slug: str, key: str, question_id: int) -> Htt
     )
 
 
-def _summary(asked: Asked) -> str:
-    assistants = listed([ask.member.name for ask in asked.answered])
+def _summary(asked: GridRow) -> str:
+    assistants = listed([cell.member.name for cell in asked.answered])
     if not asked.answered:
         return "No assistant answered this question."
     if not asked.picks:
-        return f"{assistants} named no brand on the roster."
+        return f"{assistants} named none of the brands we track."
     if len(asked.answered) == 1:
         return f"Only {assistants} answered, and named {asked.picks[0].entry.name} first."
     if asked.agreed:

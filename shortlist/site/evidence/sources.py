@@ -12,10 +12,10 @@ SHOWN = 20
 def sources(request: HttpRequest, slug: str, key: str = "latest") -> HttpResponse:
     window = public_window(slug, key)
     evidence = Evidence(window)
-    public = [ask for ask in evidence.answered if ask.is_public]
+    public = [cell for cell in evidence.answered if cell.is_public]
     columns = []
     for member in evidence.panel:
-        own = [ask for ask in public if ask.member == member]
+        own = [cell for cell in public if cell.member == member]
         found = cited(own)
         columns.append(
             {"member": member, "answers": len(own), "sources": found[:SHOWN], "domains": len(found)}

@@ -33,7 +33,7 @@ def rows_of(results: Sequence[Result], panel: Sequence[PanelMember], assistant: 
 
 
 def orders(panel: Sequence[PanelMember]) -> dict[str, Callable[[Row], Any]]:
-    """Each way to sort, best first."""
+    """Returns the sort keys by name. Each puts the best row first."""
 
     def by_score_of(slug: str) -> Callable[[Row], float]:
         return lambda row: -(row.result.by_assistant[slug]["score"] or 0)
@@ -49,7 +49,7 @@ def orders(panel: Sequence[PanelMember]) -> dict[str, Callable[[Row], Any]]:
 
 
 def matching(rows: list[Row], text: str) -> list[Row]:
-    """Those whose name, alias or domain holds the text."""
+    """Returns the rows whose name, alias or domain contains the text."""
     if not text:
         return rows
     key = fold(text) or text
@@ -64,7 +64,7 @@ def matching(rows: list[Row], text: str) -> list[Row]:
 def headline(results: Sequence[Result], answer_count: int) -> str:
     leaders = [result for result in results if result.rank == 1]
     if not leaders:
-        return "No brand is ranked in this window"
+        return "No brand is ranked on this date"
     named = f"Named in {leaders[0].mentions} of {answer_count} answers"
     names = listed([result.entry.name for result in leaders], most=3)
     return f"{named}, {names} leads" if len(leaders) == 1 else f"{named} each, {names} share the lead"

@@ -125,7 +125,7 @@ def _ranking(request: HttpRequest, window: Window, path: str) -> HttpResponse:
 
 
 def _joining(window: Window, text: str) -> list[Brand]:
-    """Listed now, but not on this roster. A permanent page leaves them out, since it never changes."""
+    """Returns the brands listed since the window began. Permanent pages omit them, so as not to change."""
     # From the window's own roster, so that the cost does not grow with every other window.
     on_roster = window.roster.values(survivor=Coalesce("brand__merged_into", "brand"))
     brands = Brand.objects.listed_in(window.industry).exclude(pk__in=on_roster)

@@ -1,4 +1,4 @@
-"""The geometry of the drift charts. As in shortlist.site.charts, across is in percent and down in pixels."""
+"""The geometry of the drift charts. As in shortlist.site.charts, X is in percent and Y in pixels."""
 
 import math
 from collections.abc import Sequence

@@ -20,7 +20,7 @@ def industry(request: HttpRequest, slug: str) -> HttpResponse:
         f"{latest.industry.name}: how stable are the answers?",
         " ".join(map(report_text.headline, report["assistants"].values()))
         if report
-        else "Not yet worked out.",
+        else "Not calculated yet.",
         reverse("stability", args=[slug]),
         simulated=latest.simulated,
     )
@@ -39,7 +39,7 @@ def industry(request: HttpRequest, slug: str) -> HttpResponse:
 @open_data
 def industry_json(request: HttpRequest, slug: str) -> HttpResponse:
     if not (report := reports.stored(public_window(slug, "latest").industry)):
-        raise Missing("This report is not worked out yet.")
+        raise Missing("This report has not been calculated yet.")
     return HttpResponse(to_json(report), JSON)
 
 
@@ -47,7 +47,7 @@ def _study(request: HttpRequest, slug: str) -> Study:
     study = Study.objects.filter(slug=slug).first()
     # The user is read only for a private study, and that keeps its page out of the cache.
     if not study or not (study.public or request.user.has_perm("stability.view_study")):
-        raise Missing("No public study has this address.")
+        raise Missing("There is no public study at this URL.")
     return study
 
 

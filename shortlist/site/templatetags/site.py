@@ -1,5 +1,6 @@
 """Tags and filters of the public pages."""
 
+import datetime
 import json
 from typing import Any
 
@@ -10,7 +11,7 @@ from django.utils.html import format_html
 from django.utils.safestring import SafeString, mark_safe
 
 from index.models import Result, Window
-from index.text.phrases import count_of, percent_of
+from index.text.phrases import count_of, long_date, percent_of
 from shortlist.site import charts, links, window_labels
 
 register = template.Library()
@@ -31,7 +32,7 @@ _INERT_IN_SCRIPT = {ord(character): f"\\u{ord(character):04x}" for character in 
 
 @register.simple_tag
 def site_settings() -> dict[str, Any]:
-    """A tag and not a context processor, because the 500 page is rendered without a request."""
+    """Returns the settings that pages show. It is a tag because the 500 page runs no context processors."""
     return {name.lower().removeprefix("site_"): getattr(settings, name) for name in _SHOWN}
 
 
@@ -48,6 +49,22 @@ def day(window: Window) -> SafeString:
     return format_html('<time datetime="{}">{}</time>', window.date.isoformat(), window_labels.dated(window))
 
 
+@register.filter("long_date", expects_localtime=True)
+def long_date_filter(value: datetime.date | str | None) -> str:
+    """Writes a date, or an ISO date from a stored report, as December 25, 2026."""
+    if not value:
+        return ""
+    return long_date(datetime.date.fromisoformat(value[:10]) if isinstance(value, str) else value)
+
+
+@register.filter
+def key_date(key: str) -> str:
+    """Writes a window's key, such as 2026-12-25-2, the way `dated` writes its window."""
+    return window_labels.dated(
+        Window(date=datetime.date.fromisoformat(key[:10]), sequence=int(key[11:] or 1))
+    )
+
+
 @register.filter
 def span(interval: list[float]) -> str:
     return "–".join(map(str, interval))
@@ -55,7 +72,7 @@ def span(interval: list[float]) -> str:
 
 @register.simple_tag
 def movement(result: Result) -> SafeString:
-    """The change of rank. It is gray unless the score really moved the same way."""
+    """Shows the change in rank. It is gray unless the score really moved the same way."""
     places = result.movement
     if places is None:
         shown, spoken = ("New", "Newly ranked") if result.rank else ("–", "Not ranked")
@@ -65,7 +82,7 @@ def movement(result: Result) -> SafeString:
         arrow, way = ("▲", "Up") if places > 0 else ("▼", "Down")
         shown, spoken = f"{arrow} {abs(places)}", f"{way} {abs(places)}"
     if places and result.change == Result.Change.NOISE:
-        spoken += ", within noise"
+        spoken += ", too small to tell from chance"
     elif places and not result.change:
         shown, spoken = f"{shown}*", f"{spoken}, not comparable"
     real = (

@@ -21,7 +21,7 @@ register.filter(report_text.difference)
 KINDS = {
     TOP_CHOICE: "Top choice",
     ONE_OF_MANY: "Shortlisted with others",
-    GENERIC: "Merely named",
+    GENERIC: "Only mentioned",
     CAUTIONED: "Cautioned against",
 }
 WORDS_SHOWN = 5

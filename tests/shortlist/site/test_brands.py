@@ -9,11 +9,13 @@ from tests.shortlist.site.pages import LATEST, record_verdict
 
 def test_a_brand_page_has_its_figures_history_names_and_verdict(read, latest):
     page = read("/brands/fernly/")
-    assert "Ranked 1st in Teas, with a score of 84.2. Named in 16 of 19 answers on 9 March 2026." in page.text
+    assert (
+        "Ranked 1st in Teas, with a score of 84.2. Named in 16 of 19 answers on March 9, 2026." in page.text
+    )
     assert page.row("Gemini") == ["Gemini", "77.8", "1", "7 of 9", "1.0"]
-    assert [row for row in page.rows if row[0] == "9 Mar"] == [
-        ["9 Mar", "84.2", "90.0", "77.8"],
-        ["9 Mar", "1", "1", "1"],
+    assert [row for row in page.rows if row[0] == "Mar 9"] == [
+        ["Mar 9", "84.2", "90.0", "77.8"],
+        ["Mar 9", "1", "1", "1"],
     ]
     assert "Fernly Green Frond But not in “Fernly Road”" in page.text
     assert "The homepage sets Shopify's cookies." in page.text
@@ -44,7 +46,7 @@ def test_an_override_wins_and_gives_its_reason(read, latest):
     )
     text = read("/brands/brightleaf/").text
     assert "On Shopify, as decided by our staff: Seen at checkout." in text
-    assert "Joining next window." in text
+    assert "Joining the next ranking." in text
 
 
 def test_a_brand_in_two_industries_has_a_view_of_each(read, latest):
@@ -61,8 +63,8 @@ def test_a_merged_brand_redirects_to_its_survivor_whose_history_includes_it(read
     response = client.get("/brands/mossgrove/")
     assert (response.status_code, response["Location"]) == (301, "/brands/oakwell/")
     page = read("/brands/oakwell/")
-    column = page.row("Window").index("As Mossgrove")
-    assert page.row("2 Mar")[column] == "10.0"
+    column = page.row("Date").index("As Mossgrove")
+    assert page.row("Mar 2")[column] == "10.0"
     assert "/brands/oakwell/" in read("/search/?q=mossgrove").links
 
 
@@ -71,7 +73,7 @@ def test_a_brand_that_left_its_industry_keeps_its_history(read, latest):
     make_window(latest.industry, {"chatgpt": ["Fernly"]})
     page = read("/brands/oakwell/")
     assert "Not listed in any industry" in page.text
-    assert "Teas, 9 March 2026" in page.text
+    assert "Teas, March 9, 2026" in page.text
     assert not page.all("form", action="/compare/")
 
 
@@ -98,9 +100,9 @@ def test_search_says_why_each_brand_is_missing(read, latest):
         ("brightleaf", "Not on Shopify", "ask for another check"),
         ("duskpetal", "Awaiting a check", "we will try again"),
         ("nameless", "Awaiting a check", "Send us the domain"),
-        ("newcomer", "Joining next window", "scored from the next window. You"),
-        ("hopeful", "Joining next window", "if its store passes"),
-        ("zzyzx", "unknown to the index", "Suggest the brand"),
+        ("newcomer", "Joining the next ranking", "scored starting with the next ranking. You"),
+        ("hopeful", "Joining the next ranking", "if its store passes"),
+        ("zzyzx", "is not in the index", "Suggest the brand"),
     ]:
         text = read(f"/search/?q={query}").text
         assert state in text, query

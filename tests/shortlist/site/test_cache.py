@@ -65,24 +65,13 @@ def test_a_hit_is_the_same_page_with_the_same_headers(client):
     assert second["Cache-Control"] == "no-cache"
 
 
-@pytest.mark.parametrize(
-    "address",
-    [
-        *("/admin/counting/", "/healthz", "/corrections/", "/audits/1/", "/opted-out/"),
-        *(
-            "/?cookie",
-            "/?form",
-            "/?user",
-            "/?vary",
-            "/?write",
-            "/?status=404",
-            "/?status=503",
-            "/?status=302",
-        ),
-    ],
-)
-def test_what_is_never_cached(client, address):
-    assert client.get(address).content != client.get(address).content
+def test_what_is_never_cached(client):
+    urls = ["/admin/counting/", "/healthz", "/corrections/", "/audits/1/", "/opted-out/"]
+    urls += [f"/?{query}" for query in ("cookie", "form", "user", "vary", "write")]
+    urls += [f"/?status={status}" for status in (404, 503, 302)]
+    for url in urls:
+        client.cookies.clear()
+        assert client.get(url).content != client.get(url).content, url
 
 
 def test_posts_hosts_queries_and_htmx_do_not_share_a_page(client):
@@ -94,32 +83,30 @@ def test_posts_hosts_queries_and_htmx_do_not_share_a_page(client):
     assert client.get("/", headers={"Host": "evil.example"}).status_code == 400
 
 
-def raw_sql(teas):
+def raw_sql():
     with connection.cursor() as cursor:
         cursor.execute("UPDATE index_brand SET domain = 'new.example'")
 
 
-@pytest.mark.parametrize(
-    "write",
-    [
-        lambda teas: make_window(teas, {"chatgpt": ["Oakwell"]}),
-        lambda teas: Assistant.objects.update(public=False),
-        lambda teas: purge(assistant=Assistant.objects.get(slug="chatgpt")),
-        lambda teas: Industry.objects.update(name="Infusions"),
-        lambda teas: Alias.objects.bulk_create([Alias(brand=Brand.objects.first(), text="Fern")]),
-        lambda teas: Listing.objects.all().delete(),
-        lambda teas: StoreCheck.objects.create(
+def test_every_kind_of_write_shows_at_once(client, teas):
+    writes = {
+        "publish": lambda: make_window(teas, {"chatgpt": ["Oakwell"]}),
+        "withhold": lambda: Assistant.objects.update(public=False),
+        "purge": lambda: purge(assistant=Assistant.objects.get(slug="chatgpt")),
+        "update": lambda: Industry.objects.update(name="Infusions"),
+        "bulk insert": lambda: Alias.objects.bulk_create([Alias(brand=Brand.objects.first(), text="Fern")]),
+        "delete": lambda: Listing.objects.all().delete(),
+        "store check": lambda: StoreCheck.objects.create(
             store=Store.objects.get(), checked_at=timezone.now(), verdict="shopify", evidence=[]
         ),
-        raw_sql,
-    ],
-)
-def test_a_write_shows_at_once(client, teas, write):
-    before = client.get("/").content
-    assert client.get("/").content == before
-    write(teas)
-    assert client.get("/").content != before
-    assert Generation.objects.count() == 1
+        "raw SQL": raw_sql,
+    }
+    for name, write in writes.items():
+        before = client.get("/").content
+        assert client.get("/").content == before, name
+        write()
+        assert client.get("/").content != before, name
+        assert Generation.objects.count() == 1, name
 
 
 def test_the_writes_of_a_paid_call_leave_the_cache_alone(client, teas):

@@ -30,7 +30,7 @@ def test_an_answer_is_highlighted_from_its_stored_mentions(read, latest, questio
     Alias.objects.create(brand=Brand.objects.get(slug="quietcup"), text="Smoky")
     page = read(f"{TEAS}latest/answers/{question_ids[0]}/chatgpt/")
     assert "".join(page.marks) == "FernlyOakwellWren & AlderBrightleaf"
-    assert "Model, as reported model-2 Asked 9 March 2026, 01:30 UTC Searched the web Yes" in page.text
+    assert "Model, as reported model-2 Asked March 9, 2026, 1:30 a.m. UTC Searched the web Yes" in page.text
     assert page.all("a", href="https://steeped.example/best", rel="nofollow noopener")
 
 

@@ -15,7 +15,7 @@ def names(page):
 
 
 def test_it_opens_with_a_sentence_and_its_date(read, latest):
-    assert "Teas · 9 March 2026 Named in 16 of 19 answers, Fernly leads" in read(TEAS).text
+    assert "Teas · March 9, 2026 Named in 16 of 19 answers, Fernly leads" in read(TEAS).text
 
 
 @pytest.mark.parametrize(("last", "is_ahead"), [("Oakwell", True), ("Fernly", False)])
@@ -25,7 +25,7 @@ def test_the_opening_admits_an_unranked_brand_that_was_named_more(read, last, is
     text = read(TEAS).text
     assert "Fernly leads" in text
     assert "and ranked the Shopify stores." in text
-    assert ("Outside the ranking, Oakwell came up more often" in text) == is_ahead
+    assert ("Outside the ranking, Oakwell came up even more often" in text) == is_ahead
 
 
 def test_a_row_holds_the_published_figures(read, latest):
@@ -36,7 +36,7 @@ def test_a_row_holds_the_published_figures(read, latest):
 
 def test_movement_within_noise_is_gray_and_stands_beside_notices(read, latest):
     page = read(TEAS)
-    assert page.all("span", title="Down 1, within noise")[0]["class"] == "move"
+    assert page.all("span", title="Down 1, too small to tell from chance")[0]["class"] == "move"
     assert page.all("span", title="Newly ranked")[0]["class"] == "move real"
     assert "ChatGPT’s model changed from model-1 to model-2." in page.text
 
@@ -52,7 +52,7 @@ def test_it_says_when_there_are_too_few_questions_for_any_change_to_be_real(read
     make_window(industry, {"chatgpt": ["None"] * questions})
     window = make_window(industry, {"chatgpt": ["Fernly"] * questions})
     assert window.results.get().change == change
-    assert ("cannot be told from noise" in read(TEAS).text) == (change == "noise")
+    assert ("cannot be told from chance" in read(TEAS).text) == (change == "noise")
 
 
 def test_a_brand_with_a_new_alias_is_not_said_to_be_within_noise(read):
@@ -62,7 +62,7 @@ def test_a_brand_with_a_new_alias_is_not_said_to_be_within_noise(read):
     make_window(industry, {"chatgpt": ["Fernly", "Oaky", "Oakwell"]})
     page = read(TEAS)
     assert page.all("span", title="Up 1, not comparable")
-    assert "* Not tested for noise" in page.text
+    assert "* Not tested, because" in page.text
 
 
 def test_brands_without_a_rank_are_listed_by_reason(read, latest):
@@ -71,7 +71,7 @@ def test_brands_without_a_rank_are_listed_by_reason(read, latest):
     assert "Named, but not on Shopify Counted, but given no score or rank. Brightleaf 1 answer" in page.text
     assert "store runs on. Duskpetal 1 answer" in page.text
     assert "score of 0.0 and no rank. Mossgrove, Quietcup" in page.text
-    assert "New since 2 March 2026 Oakwell now 2nd Dropped out Mossgrove was 2nd" in page.text
+    assert "New since March 2, 2026 Oakwell now 2nd Dropped out Mossgrove was 2nd" in page.text
 
 
 def test_completeness_is_given_per_assistant(read, latest):
@@ -120,20 +120,20 @@ def test_an_old_window_keeps_its_names_and_its_own_history(read, latest):
     page = read(FIRST)
     assert "Fernly leads" in page.text
     assert "Renamed" not in page.source
-    assert "An earlier window. The latest is 9 March 2026" in page.text
+    assert "An earlier ranking. The latest is March 9, 2026" in page.text
     assert "Over time" not in page.text
     assert LATEST in page.links
 
 
 def test_the_chart_has_a_table_of_the_same_figures(read, latest):
     page = read(TEAS)
-    assert page.row("9 Mar") == ["9 Mar", "84.2", "57.9", "5.3"]
-    assert page.row("2 Mar") == ["2 Mar", "90.0", "0.0", "10.0"]
+    assert page.row("Mar 9") == ["Mar 9", "84.2", "57.9", "5.3"]
+    assert page.row("Mar 2") == ["Mar 2", "90.0", "0.0", "10.0"]
 
 
 def test_the_date_is_the_same_in_denver(read, latest, settings):
     settings.TIME_ZONE = "America/Denver"
-    assert "Teas · 2 March 2026" in read(FIRST).text
+    assert "Teas · March 2, 2026" in read(FIRST).text
 
 
 def test_tied_leaders_share_the_headline(read):
@@ -148,14 +148,14 @@ def test_a_window_that_names_nobody_says_so(read):
     industry = make_industry()
     for _ in range(2):
         make_window(industry, {"chatgpt": ["None"] * 3})
-    assert "No brand is ranked in this window" in read(TEAS).text
-    assert "No brand is ranked in this window" in read("/").text
+    assert "No brand is ranked on this date" in read(TEAS).text
+    assert "No brand is ranked on this date" in read("/").text
 
 
 def test_it_can_be_cited_by_its_permanent_address(read, latest, settings):
     settings.SITE_URL = "https://index.example"
     page = read(f"{TEAS}latest/?sort=brand")
-    assert f"window of 9 March 2026. https://index.example{LATEST}" in page.text
+    assert f"March 9, 2026. https://index.example{LATEST}" in page.text
     assert page.all("link", rel="canonical")[0]["href"] == f"https://index.example{TEAS}"
     assert page.all("meta", property="og:image")[0]["content"] == f"https://index.example{TEAS}2026-03-09.png"
     assert page.data[0]["url"] == f"https://index.example{LATEST}"

@@ -1,5 +1,7 @@
 """The home and methodology pages, and what holds for every page."""
 
+import re
+
 import pytest
 from django.db import connection
 from django.template.loader import render_to_string
@@ -20,17 +22,17 @@ def test_home_lists_leaders_and_only_real_movers(read, latest):
     assert page.rows[:2] == [["1", "Fernly", "84.2"], ["2", "Oakwell", "57.9"]]
     movers = page.text.partition("Real movers")[2]
     assert "Oakwell Real gain" in movers
-    assert "Named in 11 of 19 answers, against 0 of 20 before." in movers
+    assert "Named in 11 of 19 answers, compared with 0 of 20 before." in movers
     assert "model changed from model-1 to model-2" in movers
     assert "Wren" not in movers
 
 
 def test_an_empty_site_explains_itself(read):
     assert "No ranking has been published yet" in read("/").text
-    assert "As set up for the first scan" in read("/methodology/").text
+    assert "As set up for the first ranking" in read("/methodology/").text
     make_industry()
     assert "Teas has no ranking yet" in read(TEAS).text
-    assert "Joining next window" in read("/brands/fernly/").text
+    assert "Joining the next ranking" in read("/brands/fernly/").text
 
 
 def test_methodology_follows_the_data_and_settings(read, latest, settings):
@@ -38,7 +40,13 @@ def test_methodology_follows_the_data_and_settings(read, latest, settings):
     Industry.objects.update(scheduled=True, cadence_days=14)
     page = read("/methodology/")
     assert page.row("Gemini") == ["Gemini", "model-2", "Unknown", "No", "9"]
-    for words in ("has 10 questions", "every 14 days", "fewer than 65%", "written by a language model"):
+    for words in (
+        "has 10 questions",
+        "every 14 days",
+        "fewer than 65%",
+        "written by a language model",
+        "can overrule the Shopify check",
+    ):
         assert words in page.text
 
 
@@ -68,7 +76,9 @@ def test_an_unpublished_window_shows_nowhere(read, latest, state):
         read(base + rest, 404)
     for address in addresses(latest):
         source = read(address).source
-        assert not any(words in source for words in (window.key, "16 Mar", "unseen-model")), address
+        assert not any(words in source for words in (window.key, "March 16", "Mar 16", "unseen-model")), (
+            address
+        )
 
 
 def test_every_page_of_a_simulated_site_says_so(read, latest, settings):
@@ -90,24 +100,26 @@ def test_a_simulated_import_says_so_on_a_real_site(read):
     assert "they may come from an app" in read("/methodology/").text
 
 
-def test_every_page_is_dated_described_and_the_same_for_everyone(client, latest):
-    for address in addresses(latest):
-        response = client.get(address)
+def test_every_page_is_dated_described_plainly_worded_and_has_no_dead_link(client, latest):
+    jargon = re.compile(r"\b(windows?|rosters?|an ask|\d{4}-\d\d-\d\d|\d+ March 2026)\b", re.IGNORECASE)
+    urls, links = addresses(latest), set()
+    for url in urls:
+        response = client.get(url)
+        assert response.status_code == 200, url
         page = Html(response.content.decode())
+        links |= {link.partition("#")[0] for link in page.links if link.startswith("/")}
         assert len(page.all("h1")) == 1
         assert page.all("meta", name="description")[0]["content"]
         assert page.all("link", rel="canonical") or page.all("meta", name="robots", content="noindex")
-        if address != "/corrections/":
-            assert "9 March 2026" in page.text, address
+        # The methodology explains the word that the data files use.
+        allowed = ["window"] if url == "/methodology/" else []
+        assert jargon.findall(re.sub(r"http\S+", "", page.text)) == allowed, url
+        if url != "/corrections/":
+            assert "March 9, 2026" in page.text, url
             assert not response.cookies
             assert "Cookie" not in response.get("Vary", "")
-
-
-def test_no_link_is_dead(client, read, latest):
-    links = {link.partition("#")[0] for address in addresses(latest) for link in read(address).links}
-    own = sorted(link for link in links if link.startswith("/"))
-    assert len(own) > 80
-    assert [link for link in own if client.get(link).status_code != 200] == []
+    assert len(links) > 80
+    assert [link for link in sorted(links - set(urls)) if client.get(link).status_code != 200] == []
 
 
 def test_hostile_text_stays_text(read):
@@ -172,7 +184,7 @@ def test_odd_searches_find_nothing_and_do_not_fail(read, latest):
         "xn--.com",
         "ß" * 300,
     ):
-        assert "unknown to the index" in read(f"/search/?q={query}").text
+        assert "is not in the index" in read(f"/search/?q={query}").text
 
 
 def test_a_refused_form_and_a_fault_get_pages_of_our_own(db, monkeypatch):

@@ -172,9 +172,9 @@ def test_a_badge_is_dated_and_follows_its_parameters(client, teas, window):
     def says(query):
         return texts(client.get(BADGE + query), "title")[0]
 
-    assert says("") == "Fernly: No. 1 in Mugs. Named in 1 of 3 AI answers. Shortlist · 2 March 2026"
-    assert says("?industry=teas").startswith("Fernly: Joint no. 2 in Teas. Named in 1 of 3")
-    assert says("?industry=teas&window=latest").endswith("9 March 2026")
+    assert says("") == "Fernly: No. 1 in Mugs. Named in 1 of 3 AI answers. Shortlist · March 2, 2026"
+    assert says("?industry=teas").startswith("Fernly: Tied for No. 2 in Teas. Named in 1 of 3")
+    assert says("?industry=teas&window=latest").endswith("March 9, 2026")
     assert says("?industry=teas&window=2026-03-02").startswith("Fernly: No. 1 in Teas. Named in 3 of 5")
     assert "60.0" in texts(client.get(f"{BADGE}?window=2026-03-02"), "text")
 
