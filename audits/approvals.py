@@ -16,7 +16,7 @@ from index.text.slugs import slug_of
 from scans.alerts import alert
 
 log = logging.getLogger(__name__)
-# Within this time, a second request for one domain waits for staff whatever the allowance.
+# A second request for the same domain within this period always waits for staff.
 REPEAT_AFTER = timedelta(days=30)
 
 
@@ -26,7 +26,7 @@ def waiting() -> QuerySet[AuditRequest]:
 
 @transaction.atomic
 def receive(*, request: AuditRequest) -> None:
-    """Store it, and start its audit if today's allowance has room."""
+    """Store the request, and start its audit if today's allowance has room."""
     request.save()
     if _within_allowance(request):
         try:
@@ -36,13 +36,13 @@ def receive(*, request: AuditRequest) -> None:
             log.warning("audit request=%s left for staff: %s", request.pk, error)
     alert(
         key=f"audit requests {timezone.now().date()}",
-        subject="Somebody has asked for an audit",
-        body="Approve or decline it in the admin. Further requests today bring no further message.",
+        subject="Someone requested an audit",
+        body="Approve or decline it in the admin. You get at most one of these emails a day.",
     )
 
 
 def _within_allowance(request: AuditRequest) -> bool:
-    allowance = DailyAllowance.objects.select_for_update().first()  # senders take turns here
+    allowance = DailyAllowance.objects.select_for_update().first()  # the lock serializes senders
     now, approved = timezone.now(), AuditRequest.objects.filter(status=AuditRequest.Status.APPROVED)
     if not allowance or approved.filter(domain=request.domain, decided_at__gt=now - REPEAT_AFTER).exists():
         return False
@@ -51,7 +51,8 @@ def _within_allowance(request: AuditRequest) -> bool:
 
 @transaction.atomic
 def plan_for(request: AuditRequest) -> lifecycle.Plan:
-    planned = lifecycle.plan(_product(request))
+    """Return the audit's plan and estimate without saving anything."""
+    planned = lifecycle.plan(_create_product(request))
     transaction.set_rollback(True)
     return planned
 
@@ -59,7 +60,7 @@ def plan_for(request: AuditRequest) -> lifecycle.Plan:
 @transaction.atomic
 def approve(*, request: AuditRequest, by: str) -> Audit:
     _decide(request, AuditRequest.Status.APPROVED, by)
-    audit = lifecycle.start_audit(product=_product(request))
+    audit = lifecycle.start_audit(product=_create_product(request))
     AuditRequest.objects.filter(pk=request.pk).update(audit=audit, audit_token=audit.token)
     return audit
 
@@ -70,11 +71,14 @@ def decline(*, request: AuditRequest, by: str) -> None:
 
 def _decide(request: AuditRequest, status: AuditRequest.Status, by: str) -> None:
     if not waiting().filter(pk=request.pk).update(status=status, decided_by=by, decided_at=timezone.now()):
-        raise UserError(f"The request for {request} has been decided already.")
+        raise UserError(f"The request for {request} has already been decided.")
 
 
-def _product(request: AuditRequest) -> Product:
-    """Always a new one: a stranger may neither edit a product nor see how its earlier audits went."""
+def _create_product(request: AuditRequest) -> Product:
+    """Create a new product for the request.
+
+    Reusing an existing one would let a stranger edit it or see the results of its earlier audits.
+    """
     product = Product.objects.create(
         slug=f"{slug_of(request.name)[:90]}-{slug_of(new_token())[:6]}",
         name=request.name,

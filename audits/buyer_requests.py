@@ -1,4 +1,4 @@
-"""Has a model write buyers' requests, and keeps only those that give no name away."""
+"""Asks a model to write buyer requests, and keeps only those that name no brand."""
 
 import re
 from collections.abc import Iterable
@@ -19,7 +19,7 @@ from scans.calls import small_model
 from scans.models import Call
 
 CHAT_MODES = (Mode.PLANNING, Mode.SHORTLIST, Mode.ONE_TOOL, Mode.HEAD_TO_HEAD)
-SPARES = 2  # for each mode, since some may be refused
+SPARES = 2  # extra requests per mode, since some may be rejected
 TOKENS_PER_REQUEST = 90
 KEY = "requests "
 INSTRUCTIONS = """
@@ -53,7 +53,7 @@ class BuyerRequests(small_model.Shape):
 
 
 class Screen:
-    """Stops a request that names the product, a competitor or any brand of the index."""
+    """Filters out requests that name the product, a competitor or any brand in the index."""
 
     def __init__(self, subject: Subject) -> None:
         entrants, roster = subject.entrants.values(), Brand.objects.filter(merged_into=None).with_rules()
@@ -62,12 +62,12 @@ class Screen:
 
     def name_in(self, text: str) -> str:
         names = [match.text for match in self.matcher.mentions(text)]
-        # The matcher reads past addresses, and an assistant would not.
+        # The matcher ignores URLs, but an assistant would notice them.
         names += [domain for domain in self.domains if domain in text.lower()]
         return names[0] if names else ""
 
     def passed(self, requests: Iterable[Written], seen: set[str]) -> list[Written]:
-        """Those that name nothing and repeat none in `seen`, to which they are added."""
+        """Return the requests that name no brand and are not in `seen`, and add them to `seen`."""
         kept = []
         for each in _cleaned(requests):
             if not self.name_in(each.text) and (key := question_key(each.text)) not in seen:
@@ -77,7 +77,10 @@ class Screen:
 
 
 def stored_requests(product: Product, subject: Subject) -> RequestSet | None:
-    """The set to repeat, if there is one. Names may have been added since it was written."""
+    """Return the product's latest request set, if it can be reused.
+
+    It is screened again, because brands may have been added since it was written.
+    """
     latest = product.request_sets.order_by("-id").first()
     if not latest or latest.category != subject.category:
         return None
@@ -92,7 +95,7 @@ def stored_requests(product: Product, subject: Subject) -> RequestSet | None:
 
 
 def asks_for_kind(text: str, names: Iterable[str]) -> bool:
-    """Whether it holds one of these names for the kind, or any two neighboring words of one."""
+    """Return whether the text contains one of these category names, or two adjacent words of one."""
     words = _stems(text)
     for name in names:
         for part in re.split(r"[,&/]|\b(?:and|or)\b", name.lower()):
@@ -115,7 +118,7 @@ def price(writer: Assistant) -> Decimal | None:
 
 
 def writing_call(audit: Audit, writer: Assistant, subject: dict[str, str]) -> Call:
-    """The writer is not told whose audit this is."""
+    """Build the call that writes the requests. The model is not told which product is being audited."""
     about = audit.subject
     return small_model.structured_call(
         batch=audit.batch,
@@ -135,7 +138,7 @@ def writing_call(audit: Audit, writer: Assistant, subject: dict[str, str]) -> Ca
 
 
 def store(audit: Audit, call: Call, reply: Reply) -> RequestSet | None:
-    """None if too few of the requests are usable: the call is then made once more."""
+    """Save the usable requests. Returns None if there are too few, and the call is then repeated once."""
     kept: dict[str, list[Written]] = {}
     if not small_model.parsed(
         call, reply, BuyerRequests, lambda each: kept.update(_usable(each, audit.subject))

@@ -76,7 +76,7 @@ class Competitor(models.Model):
 
 
 class RequestSet(models.Model):
-    """Buyers' requests, written together. They never change, so that a later audit can repeat them."""
+    """Buyer requests that were written together. They never change, so a later audit can repeat them."""
 
     product = models.ForeignKey(Product, models.CASCADE, related_name="request_sets")
     category = models.CharField(max_length=100)
@@ -117,7 +117,7 @@ class Audit(models.Model):
         ABANDONED = "abandoned"
 
     product = models.ForeignKey(Product, models.PROTECT, related_name="audits")
-    snapshot = models.JSONField()  # a Subject: no later edit reaches this audit
+    snapshot = models.JSONField()  # a copy of the Subject, unaffected by later edits
     agents = models.JSONField()  # the fields of each audits.agents.Agent
     not_run = models.JSONField(default=list)  # [{name, reason}]
     batch = models.OneToOneField(Batch, models.PROTECT, related_name="audit")
@@ -159,7 +159,7 @@ class Audit(models.Model):
 
 
 class Run(models.Model):
-    """One agent's go at one request. Names are the subject's own spellings where it knows them."""
+    """One agent's attempt at one request. Known products are stored under the subject's spelling."""
 
     class Status(models.TextChoices):
         RUNNING = "running"
@@ -177,8 +177,8 @@ class Run(models.Model):
     rival = models.CharField(max_length=100, blank=True)  # in a head-to-head
     swapped = models.BooleanField(default=False)  # the rival is named first
     status = models.CharField(max_length=10, choices=Status, default=Status.RUNNING)
-    error = models.CharField(max_length=200, blank=True)  # in our words, fit for a shared report
-    detail = models.TextField(blank=True)  # in the vendor's words, for staff
+    error = models.CharField(max_length=200, blank=True)  # our wording, safe for a shared report
+    detail = models.TextField(blank=True)  # the vendor's wording, for staff only
     # [{role, text}]; an assistant's turn also has searched, queries and sources [{url, title, domain}]
     transcript = models.JSONField(default=list)
     purged = models.BooleanField(default=False)
@@ -186,8 +186,8 @@ class Run(models.Model):
     picked = models.CharField(max_length=100, blank=True)
     considered = models.JSONField(default=list)  # the pick, the other options, and those rejected
     rejected = models.JSONField(default=list)  # [{name, reason}]
-    mentioned = models.BooleanField(default=False)  # the product, by the matcher
-    came_up = models.BooleanField(null=True)  # the kind of product
+    mentioned = models.BooleanField(default=False)  # the matcher found the product
+    came_up = models.BooleanField(null=True)  # the product's category came up
     reader = models.CharField(max_length=200, blank=True)
     second_reading = models.JSONField(null=True)  # {reader, picked, considered}
 
@@ -204,7 +204,7 @@ class Run(models.Model):
 
     @property
     def key(self) -> str:
-        """The key of each call made for this run begins so, which is how a purge finds them."""
+        """The prefix of the key of every call made for this run. A purge uses it to find them."""
         return f"run {self.pk} "
 
     def hear(self, reply: Reply) -> None:
@@ -223,7 +223,7 @@ class Run(models.Model):
 
 
 class Closing(Job):
-    """An audit's last step, the site check. It falls due when every run and call has ended."""
+    """An audit's last step, the site check. It becomes due when every run and call has ended."""
 
     audit = models.OneToOneField(Audit, models.CASCADE, related_name="closing")
     sites = models.JSONField(default=list)  # [{name, domain, checks: [{id, result, evidence, fix}]}]
@@ -235,7 +235,7 @@ class Closing(Job):
 
 
 class AuditRequest(models.Model):
-    """Sent through the public form. Nothing is fetched or spent until it is approved."""
+    """A request from the public form. Nothing is fetched or spent until it is approved."""
 
     class Status(models.TextChoices):
         WAITING = "waiting"
@@ -254,9 +254,8 @@ class AuditRequest(models.Model):
     decided_at = models.DateTimeField(null=True)
     decided_by = models.CharField(max_length=150, blank=True)  # empty: the daily allowance
     audit = models.OneToOneField(Audit, models.SET_NULL, null=True, related_name="asked_for")
-    audit_token = models.CharField(
-        max_length=64, blank=True
-    )  # so that revoking the link shuts the sender out
+    # A copy of the audit's token, so that revoking the link also revokes the sender's access.
+    audit_token = models.CharField(max_length=64, blank=True)
 
     class Meta:
         ordering = ["-id"]
@@ -269,7 +268,7 @@ class AuditRequest(models.Model):
 
 
 class DailyAllowance(models.Model):
-    """One row, which staff edit."""
+    """How many public requests may start each day without approval. There is at most one row."""
 
     per_day = models.PositiveSmallIntegerField(
         "audits a day",

@@ -1,4 +1,7 @@
-"""Has a small model read a conversation. It is not told whose audit this is, nor what another reader found."""
+"""Asks a small model which products a conversation recommended, picked and rejected.
+
+To avoid bias, it is not told which product is being audited or what another model found.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -70,7 +73,10 @@ def reading_call(run: Run, reader: Assistant, subject: dict[str, Any]) -> Call:
 
 
 def read(run: Run, call: Call, reply: Reply) -> Reading | None:
-    """None if the reply is invalid, as when its pick is not in the transcript. Other such names are dropped."""
+    """Parse the model's reply, dropping names that are not in the transcript.
+
+    Returns None if the reply is invalid, which includes a pick that is not in the transcript.
+    """
     spelling = spelling_in(run.audit.subject, "\n\n".join(turn["text"] for turn in run.transcript))
 
     def check(found: ConversationReading) -> None:
@@ -99,7 +105,7 @@ def _is_name(pick: str | None) -> bool:
 
 
 def spelling_in(subject: Subject, text: str) -> Callable[[str | None], str]:
-    """A function that gives a name as it is to be stored, or "" if a reader of the text would not see it there."""
+    """Return a function that gives a name's stored spelling, or "" if the name is not visible in `text`."""
     known = set(subject.named_in(text))
 
     def spelling(name: str | None) -> str:

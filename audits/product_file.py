@@ -14,8 +14,8 @@ from index.text.slugs import slug_of
 
 KINDS = ("store", "software")
 MAX_COMPETITORS = 20
-_RIVAL_KEYS = {"name": str, "domain": str, "aliases": list, "packages": list}
-_PRODUCT_KEYS = _RIVAL_KEYS | {
+_COMPETITOR_KEYS = {"name": str, "domain": str, "aliases": list, "packages": list}
+_PRODUCT_KEYS = _COMPETITOR_KEYS | {
     "slug": str,
     "kind": str,
     "category": str,
@@ -50,7 +50,9 @@ def read_product(path: Path) -> ProductFile:
         for number, entry in enumerate(entries if isinstance(entries, list) else (), 1):
             with problems.at(f"{path}, competitor {number}"):
                 table = {"name": entry} if isinstance(entry, str) else entry
-                competitors.append(_rival(checked_table(table, _RIVAL_KEYS, "name", top=_PRODUCT_KEYS)))
+                competitors.append(
+                    _competitor(checked_table(table, _COMPETITOR_KEYS, "name", top=_PRODUCT_KEYS))
+                )
         with problems.at(str(path)):
             product = _product(checked_table(document, _PRODUCT_KEYS, "name", top={}), competitors)
     return product
@@ -62,7 +64,7 @@ def package_name(text: str) -> str:
     return name
 
 
-def _rival(table: dict[str, Any]) -> Rival:
+def _competitor(table: dict[str, Any]) -> Rival:
     domain = table.get("domain", "")
     return Rival(
         matchable(table["name"], "name"),
@@ -80,7 +82,7 @@ def _product(table: dict[str, Any], competitors: list[Rival]) -> ProductFile:
         raise ValueError(f'the kind {shown(kind)} is not known. Use "store" or "software".')
     if len(competitors) > MAX_COMPETITORS:
         raise ValueError(f"there are {len(competitors)} competitors; the limit is {MAX_COMPETITORS}.")
-    own = _rival(table)
+    own = _competitor(table)
     return ProductFile(
         **vars(own),
         slug=checked_slug(table.get("slug", "")) or slug_of(own.name),

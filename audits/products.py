@@ -1,4 +1,4 @@
-"""From a file or a brand of the index to a product, and from a product to the subject of an audit."""
+"""Creates products from files or index brands, and builds the subject of a product's audit."""
 
 from collections.abc import Iterable
 from dataclasses import replace
@@ -18,7 +18,7 @@ LEADERS = 4
 
 @transaction.atomic
 def save_product(*, described: ProductFile) -> Product:
-    """Add the product, or bring the one with its slug up to date."""
+    """Create the product, or update the one that has its slug."""
     known = Product.objects.filter(slug=described.slug).first()
     if known and known.domain and known.domain != described.domain:
         raise UserError(
@@ -35,12 +35,12 @@ def save_product(*, described: ProductFile) -> Product:
     Competitor.objects.bulk_create(
         Competitor(product=product, **vars(each)) for each in described.competitors
     )
-    subject_of(product)  # refuses a name that two of them claim
+    subject_of(product)  # raises if the product and its competitors share a name
     return product
 
 
 def find_product(slug: str) -> Product:
-    """The product with that slug, or else one made from the brand with that slug."""
+    """Return the product with this slug, creating it from the brand with this slug if needed."""
     if product := Product.objects.filter(slug=slug.lower()).first():
         return product
     if brand := Brand.objects.filter(slug=slug.lower()).first():
@@ -73,7 +73,7 @@ def facts_of(brand: Brand) -> dict[str, str]:
 
 
 def standing_of(product: Product) -> Result | None:
-    """Its best row among the current rankings."""
+    """Return the product's best result in the current rankings."""
     if not product.brand:
         return None
     results = Result.objects.filter(
@@ -90,8 +90,8 @@ def subject_of(product: Product) -> Subject:
     others: list[Entrant] = []
     if product.brand:
         brand = _survivor(product.brand)
-        own = _with_rules(own, _listed(brand))
-        peers = {fold(peer.name): _listed(peer) for peer in _peers(brand, standing_of(product))}
+        own = _with_rules(own, _entrant_from_brand(brand))
+        peers = {fold(peer.name): _entrant_from_brand(peer) for peer in _peers(brand, standing_of(product))}
         peers.pop(fold(own.name), None)
         rivals = [_with_rules(each, peers.pop(fold(each.name), each)) for each in rivals]
         others = list(peers.values())
@@ -106,13 +106,13 @@ def _entrant(name: str, aliases: Iterable[str], domain: str, packages: Iterable[
     return Entrant(name, tuple(map(Alias, (name, *aliases))), (), domain, tuple(packages))
 
 
-def _listed(brand: Brand) -> Entrant:
+def _entrant_from_brand(brand: Brand) -> Entrant:
     rules = brand.rules()
     return Entrant(brand.name, rules.aliases, rules.exceptions, brand.domain)
 
 
 def _with_rules(entrant: Entrant, listed: Entrant) -> Entrant:
-    """The index's rule for a spelling holds, since staff may have overridden its case."""
+    """Add the index's aliases and exceptions. Its aliases win, since staff may have set their case."""
     aliases = {alias.text: alias for alias in (*entrant.aliases, *listed.aliases)}
     domain = entrant.domain or listed.domain
     return replace(entrant, aliases=tuple(aliases.values()), exceptions=listed.exceptions, domain=domain)
@@ -127,7 +127,7 @@ def _industry(brand: Brand) -> Industry | None:
 
 
 def _peers(brand: Brand, standing: Result | None) -> list[Brand]:
-    """The other brands of its industry, in the order of the latest ranking."""
+    """Return the other brands in the brand's industry, in the order of the latest ranking."""
     if not (industry := standing.window.industry if standing else _industry(brand)):
         return []
     current = Result.objects.filter(window__in=industry.windows.current())

@@ -1,4 +1,4 @@
-"""What an audit is about: the product, and the other names that it may meet."""
+"""The subject of an audit: the product, its competitors and the other brands in its industry."""
 
 from dataclasses import asdict, dataclass
 from functools import cached_property
@@ -10,6 +10,8 @@ from index.method.names import fold, is_case_sensitive
 
 @dataclass(frozen=True)
 class Entrant:
+    """A product that answers may name, with the rules for recognizing it."""
+
     name: str
     aliases: tuple[Alias, ...]  # the name first
     exceptions: tuple[str, ...] = ()
@@ -55,12 +57,12 @@ class Subject:
         return [match.brand for match in self.matcher.mentions(text)]
 
     def spelling_of(self, name: str) -> str:
-        """Our own spelling if this is one of the entrants, whatever plan or model is added to its name."""
+        """Return the entrant's name if `name` refers to one, even with a plan or model added, else `name`."""
         for entrant in self.entrants.values():
             if any(fold(alias.text) == fold(name) for alias in entrant.aliases):
                 return entrant.name
         for match in self.matcher.mentions(name):
-            # "Hero Pro" is Hero, but "Pizza Hero" is somebody else.
+            # "Hero Pro" is Hero, but "Pizza Hero" is a different product.
             if match.start == 0 or not is_case_sensitive(match.text):
                 return match.brand
         return name

@@ -37,7 +37,7 @@ class Split:
         return [brand for brand in self.removed if named[brand.slug] >= 2]
 
     def missed(self, proposals: list[str]) -> list[str]:
-        """A proposal counts only if it folds to the brand's name or to an alias."""
+        """Return the removed brands whose name and aliases match no proposal."""
         folded = set(map(fold, proposals))
         return [b.slug for b in self.wanted() if not any(fold(alias.text) in folded for alias in b.aliases)]
 
@@ -61,7 +61,7 @@ def splits(folder: Path, half: int) -> dict[str, Split]:
 
 
 def proposals(split: Split) -> list[str]:
-    """The queue after each run is read as a window of its own, most-named first."""
+    """Read each run as its own window, and return the proposed names, most often named first."""
     names: dict[str, str] = {}
     named: Counter[str] = Counter()
     for run in sorted({answer["run"] for answer in split.answers}):

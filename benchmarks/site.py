@@ -128,7 +128,7 @@ def rate(port: int, path: str, coding: str) -> float:
 def throughput(port: int, label: str) -> None:
     get(port, RANKING)
     loads = ((BARE, "gzip"), (RANKING, "gzip"), (RANKING, "identity"))
-    # In turns, so that whatever else the machine does falls on all alike.
+    # Alternate, so that other load on the machine affects every side equally.
     bare, *rankings = zip(*([rate(port, *load) for load in loads] for _ in range(LOAD_ROUNDS)), strict=True)
     for own, (_, coding) in zip(rankings, loads[1:], strict=True):
         ratio = statistics.median(page / yardstick for page, yardstick in zip(own, bare, strict=True))

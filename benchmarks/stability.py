@@ -46,7 +46,7 @@ def lists_of(answer: Observed) -> dict[str, set[object]]:
 
 
 def pairs_in_each_draw(answers: list[Observed]) -> Intervals:
-    """The plain way, for the 15 repeat rates alone. Its sets are made once, to be fair to it."""
+    """The baseline: recompute the 15 repeat rates in every draw. For fairness, it builds sets once."""
     questions = sorted({answer.question for answer in answers})
     cells: dict[tuple[str, str], dict[str, list[set[object]]]] = defaultdict(lambda: defaultdict(list))
     for answer in answers:
@@ -72,7 +72,7 @@ def seconds(work: Callable[[], object]) -> float:
 
 
 def speed(answers: list[Observed]) -> bool:
-    # The copies keep their brands, which gives the market baseline the most to do.
+    # The copies keep their brands, which is the worst case for the market baseline.
     tenfold = [replace(each, question=f"{each.question} {copy}") for copy in range(10) for each in answers]
     report, plain = analyze(answers), {}
     rounds = [(seconds(lambda: analyze(answers)), seconds(lambda: analyze(tenfold))) for _ in range(ROUNDS)]

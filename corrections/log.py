@@ -1,4 +1,4 @@
-"""The public log: whatever staff change about a brand once its industry has a window."""
+"""The public log of changes to brands. A change is logged once the brand's industry has a window."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -19,7 +19,7 @@ class Entry:
     starts: list[tuple[Industry, Window | None]]  # None until the next window is locked
 
 
-def _windows() -> WindowQuerySet:
+def _ranking_windows() -> WindowQuerySet:
     return Window.objects.exclude(kind=Window.Kind.STUDY).exclude(status=Window.Status.ABANDONED)
 
 
@@ -27,16 +27,17 @@ def _windows() -> WindowQuerySet:
 def change_brands(
     *, brands: BrandQuerySet, edit: Callable[[], object], reason: str, correction: Correction | None = None
 ) -> list[Edit]:
-    """Run `edit`, and log what it did to `brands`, which are read before and after. Returns what was logged."""
-    # A window locks its industry too, so it has all of this change or none. So do two edits that would collide.
+    """Run `edit` and log how it changed `brands`. Returns the logged edits."""
+    # Opening a window also locks its industry, so a window gets all of this change or none of it.
+    # The lock also makes conflicting edits run one after the other.
     list(Industry.objects.select_for_update(no_key=True).order_by("pk").values_list("pk"))
     before = states(brands.all())
     edit()
-    begun = set(_windows().values_list("industry", flat=True).distinct())
+    industries_with_windows = set(_ranking_windows().values_list("industry", flat=True).distinct())
     edits = [
         each
         for each in edits_between(before, states(brands.all()))
-        if correction or any(industry.pk in begun for industry in each.industries)
+        if correction or any(industry.pk in industries_with_windows for industry in each.industries)
     ]
     last_window = Window.objects.aggregate(last=Max("pk"))["last"] or 0
     for each in edits:
@@ -54,14 +55,14 @@ def change_brands(
 
 
 def entries(changes: Sequence[Change]) -> list[Entry]:
-    """Each change with the first window that has it, for each of its industries."""
-    firsts: dict[tuple[int, int], Window | None] = {}
+    """Pair each change with the first window that includes it, for each of its industries."""
+    first_windows: dict[tuple[int, int], Window | None] = {}
 
     def first(industry: Industry, after: int) -> Window | None:
-        if (industry.pk, after) not in firsts:
-            later = _windows().filter(industry=industry, pk__gt=after).select_related("industry")
-            firsts[industry.pk, after] = later.order_by("pk").first()
-        return firsts[industry.pk, after]
+        if (industry.pk, after) not in first_windows:
+            later = _ranking_windows().filter(industry=industry, pk__gt=after).select_related("industry")
+            first_windows[industry.pk, after] = later.order_by("pk").first()
+        return first_windows[industry.pk, after]
 
     return [
         Entry(change, [(each, first(each, change.last_window_id)) for each in change.industries.all()])

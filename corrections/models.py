@@ -1,4 +1,4 @@
-"""What the public reports, which stays private, and what staff change, which is public."""
+"""Private reports from the public, and the public log of changes made by staff."""
 
 from django.db import models
 from django.db.models import Q
@@ -12,7 +12,7 @@ class CorrectionQuerySet(models.QuerySet["Correction"]):
 
 
 class Correction(models.Model):
-    """A report as it was sent. No public page shows any of it."""
+    """A report as it was submitted. It never appears on a public page."""
 
     class Kind(models.TextChoices):
         ALIAS = "alias", "A brand goes by another name too"
@@ -58,7 +58,7 @@ class Correction(models.Model):
 
 
 class Change(models.Model):
-    """An entry of the public log."""
+    """An entry in the public log."""
 
     brand = models.ForeignKey(Brand, models.PROTECT, related_name="changes")
     brand_name = models.CharField(max_length=100)
@@ -67,7 +67,7 @@ class Change(models.Model):
     correction = models.ForeignKey(Correction, models.SET_NULL, null=True, related_name="changes")
     reported = models.BooleanField(help_text="It began as a report from the public.")
     industries = models.ManyToManyField(Industry, related_name="+")
-    # By id and not by time, since an import is dated by its answers.
+    # An id instead of a time, because an imported window is dated by its answers.
     last_window_id = models.PositiveBigIntegerField(
         help_text="It applies to the windows locked after this one."
     )

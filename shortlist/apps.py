@@ -12,4 +12,4 @@ class ShortlistConfig(AppConfig):
 
         wiring.connect()
         if settings.REDIS_URL:
-            import_module("shortlist.celery")  # slow to import, and of no use without a broker
+            import_module("shortlist.celery")  # slow to import, and only needed with a broker

@@ -11,25 +11,25 @@ from filelock import FileLock
 from shortlist import demo
 from shortlist.environment import make_home
 
-MIGRATION_LOCK = 7_467_854  # any number that no other user of the database takes
+MIGRATION_LOCK = 7_467_854  # an arbitrary advisory lock id
 
 
 def ensure_database() -> None:
-    """Create or upgrade the database, if it needs it."""
+    """Create or upgrade the database if needed."""
     if not settings.DATABASE_URL:
         make_home(settings.HOME)
     try:
-        with _one_at_a_time():
+        with _migration_lock():
             demo.create_database()
             executor = MigrationExecutor(connection)
             if executor.migration_plan(executor.loader.graph.leaf_nodes()):
                 call_command("migrate", verbosity=0, interactive=False, skip_checks=True)
-    except DatabaseError as error:  # such as a file that is no database
+    except DatabaseError as error:  # such as a file that is not a database
         raise OperationalError(error) from error
 
 
 @contextmanager
-def _one_at_a_time() -> Iterator[None]:
+def _migration_lock() -> Iterator[None]:
     if connection.vendor == "postgresql":
         with connection.cursor() as cursor:
             cursor.execute("SELECT pg_advisory_lock(%s)", [MIGRATION_LOCK])

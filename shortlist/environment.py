@@ -1,4 +1,7 @@
-"""Reads settings from the environment and `.env`, and refuses malformed ones by name."""
+"""Reads settings from the environment and `.env`.
+
+A malformed value raises an error that names the setting.
+"""
 
 import io
 import math
@@ -18,7 +21,7 @@ from index.text.encoding import NotTextError, decode_text
 
 
 def read_env_file() -> None:
-    """Add the values of `.env` to the environment, whose own values win."""
+    """Add the values in `.env` to the environment. Variables that are already set win."""
     name = os.environ.get("SHORTLIST_ENV_FILE", ".env")
     if not name or not Path(name).is_file():
         return
@@ -65,15 +68,15 @@ def number(name: str, default: float, *, least: float = 0, most: float = math.in
 
 
 def address(name: str, *schemes: str) -> str:
-    """The value is not echoed, since an address may hold a password."""
+    """Read a URL setting. Errors never include the value, since a URL may contain a password."""
     value, schemes = text(name), schemes or ("https", "http")
     try:
         parts = urlsplit(value)
-        sound = parts.scheme in schemes and parts.port != 0 and bool(parts.netloc or parts.path)
+        valid = parts.scheme in schemes and parts.port != 0 and bool(parts.netloc or parts.path)
     except ValueError:
-        sound = False
-    if value and not sound:
-        raise ImproperlyConfigured(f"{name} must be a well-formed address that begins with {schemes[0]}://.")
+        valid = False
+    if value and not valid:
+        raise ImproperlyConfigured(f"{name} must be a valid URL that begins with {schemes[0]}://.")
     return value.rstrip("/")
 
 
@@ -95,6 +98,6 @@ def stored_secret_key(folder: Path) -> str:
         with tempfile.NamedTemporaryFile("w", dir=folder) as draft:
             draft.write(secrets.token_urlsafe(50))
             draft.flush()
-            with suppress(FileExistsError):  # another process was first, and all must use its key
+            with suppress(FileExistsError):  # another process created it first, so use that key
                 os.link(draft.name, path)
     return path.read_text().strip()

@@ -13,7 +13,7 @@ from django.utils.functional import lazy
 
 from shortlist import environment as env
 
-django_stubs_ext.monkeypatch()  # lets ModelAdmin[Brand] and the like be written
+django_stubs_ext.monkeypatch()  # allows generics such as ModelAdmin[Brand] at run time
 env.read_env_file()
 
 HOME = env.home()
@@ -31,7 +31,7 @@ DATA_LICENCE = env.text("SHORTLIST_DATA_LICENCE", "CC BY 4.0")
 DATA_LICENCE_URL = env.address("SHORTLIST_DATA_LICENCE_URL") or "https://creativecommons.org/licenses/by/4.0/"
 SIMULATED = env.flag("SHORTLIST_SIMULATED")
 
-# Asking
+# Assistants and spending
 VENDOR_KEYS = {
     name: env.text(name)
     for name in (
@@ -67,7 +67,7 @@ CODING_CAP = Decimal(str(env.number("SHORTLIST_CODING_CAP", 1, most=1e6)))
 AUDIT_REQUESTS = int(env.number("SHORTLIST_AUDIT_REQUESTS", 5, least=1, most=20))
 MONTHLY_CAP = Decimal(str(env.number("SHORTLIST_MONTHLY_CAP", 50, most=1e6)))
 
-# The site check. An address that is set is trusted; audits/sitecheck/services.py has the defaults.
+# The site check. A URL set here is trusted; audits/sitecheck/services.py has the defaults.
 SERVICE_URLS = {
     name: env.address(name)
     for name in (
@@ -82,7 +82,7 @@ SERVICE_URLS = {
 }
 CONTEXT7_API_KEY = env.text("CONTEXT7_API_KEY")
 
-# What reads a scan once it is published.
+# The work that runs after a scan is published.
 FOLLOW_UPS = [name for name in ("discovery", "labels") if name not in env.words("SHORTLIST_SKIP_AFTER_SCAN")]
 
 # Storage
@@ -95,14 +95,14 @@ _database: dict[str, Any] = (
 )
 _database |= {"CONN_MAX_AGE": 300, "CONN_HEALTH_CHECKS": True}
 if _database["ENGINE"].endswith("sqlite3"):
-    # Many writers need both WAL and IMMEDIATE: a read that turns into a write cannot wait its turn.
+    # Concurrent writers need WAL and IMMEDIATE: a read that becomes a write fails instead of waiting.
     _database["OPTIONS"] = {
         "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL",
         "transaction_mode": "IMMEDIATE",
         "timeout": 60,
     }
 else:
-    # Without these, a query to a machine that has vanished waits for a quarter of an hour or more.
+    # Without these, a query to an unreachable server hangs for 15 minutes or more.
     _limits = {
         "connect_timeout": 5,
         "keepalives_idle": 10,
@@ -128,7 +128,7 @@ CELERY_BROKER_TRANSPORT_OPTIONS = {
     "socket_timeout": 10,
     "socket_keepalive": True,
     "health_check_interval": 10,
-    "max_retries": 1,  # a sender gives up soon, since the next message says the same
+    "max_retries": 1,  # give up quickly, since the next message repeats this one
     "interval_start": 0.2,
 }
 
@@ -151,12 +151,12 @@ ALLOWED_HOSTS = ["127.0.0.1", "localhost", "[::1]", urlsplit(SITE_URL).hostname 
 ALLOWED_HOSTS += env.words("SHORTLIST_ALLOWED_HOSTS")
 CSRF_TRUSTED_ORIGINS = [SITE_URL]
 SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SITE_URL.startswith("https://")
-# The server speaks no TLS, so an https address means a proxy, which must set this header.
+# The server does not handle TLS, so an https URL implies a proxy, which must set this header.
 SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https") if SESSION_COOKIE_SECURE else None
 # How many proxies stand in front and add to X-Forwarded-For. With none, that header is ignored.
 TRUSTED_PROXIES = int(env.number("SHORTLIST_TRUSTED_PROXIES", 0, most=10))
 AUTHENTICATION_BACKENDS = ["axes.backends.AxesStandaloneBackend", "django.contrib.auth.backends.ModelBackend"]
-# By name and address together, so that a stranger cannot lock staff out from elsewhere.
+# By username and IP address together, so that a stranger cannot lock staff out from elsewhere.
 AXES_LOCKOUT_PARAMETERS = [["username", "ip_address"]]
 AXES_FAILURE_LIMIT, AXES_COOLOFF_TIME, AXES_RESET_ON_SUCCESS = 5, timedelta(hours=1), True
 AXES_CLIENT_IP_CALLABLE = "shortlist.site.ratelimit.client_address"
@@ -246,7 +246,7 @@ LOGGING = {
     "root": {"handlers": ["stderr"], "level": "ERROR"},
     "loggers": {
         "django": {"level": "ERROR"},
-        "jobs.running": {"level": "WARNING"},  # what it says is for whoever waits at the terminal
+        "jobs.running": {"level": "WARNING"},  # its warnings are meant for the terminal
         **{app: {"level": _level} for app in LOGGED_APPS},
     },
 }

@@ -14,7 +14,7 @@ from index.errors import UserError
 
 
 def check_port(host: str, port: int) -> str:
-    """Returns the host as an IP address, which is all that Granian takes.
+    """Check that the port is free, and return the host as an IP address, which Granian requires.
 
     Granian shares its port, so a second server would start without complaint and take half the requests.
     """
@@ -28,7 +28,7 @@ def check_port(host: str, port: int) -> str:
 
 
 def default_site_url(port: int) -> str:
-    """Unless a public address is set, links lead to this server, in its workers too."""
+    """Point links at this server, including in its workers, unless a public URL is set."""
     local = f"http://127.0.0.1:{port}"
     if not os.environ.get("SHORTLIST_SITE_URL"):
         settings.SITE_URL = os.environ["SHORTLIST_SITE_URL"] = local
@@ -60,7 +60,7 @@ def _application() -> Any:
 
 
 def _exit_with_parent() -> None:
-    """Otherwise a killed server would leave its workers holding the port."""
+    """Exit when the parent process dies, so that a killed server leaves no workers on the port."""
     if parent := multiprocessing.parent_process():
         parent.join()
         os._exit(1)

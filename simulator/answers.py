@@ -1,4 +1,4 @@
-"""What an assistant has to say: picks, reasons and sources, before any layout or wire format."""
+"""The content of a simulated answer: its picks, reasons and sources, before layout and wire format."""
 
 import random
 import re
@@ -10,8 +10,8 @@ from typing import Any
 from simulator import world
 from simulator.layouts import Notes, Passage, Pick, Source, lay_out
 
-SEARCH_RATE = {"gemini": 0.75}  # the others search whenever they may
-LINK_RATE = {"openai": 0.3}  # of linking a brand's name to its store; the others seldom do
+SEARCH_RATE = {"gemini": 0.75}  # the others search whenever allowed
+LINK_RATE = {"openai": 0.3}  # how often a name links to its store; the others rarely do
 NOBODY_RATE = 0.025
 CAUTION_RATE = 0.12
 TITLES = (
@@ -30,10 +30,10 @@ GENERAL_ADVICE = (
 
 @dataclass(frozen=True)
 class Answer:
-    passages: tuple[Passage, ...]  # joined with nothing between; each vendor marks their sources its own way
+    passages: tuple[Passage, ...]  # concatenated; each vendor marks sources differently
     queries: tuple[str, ...] = ()  # empty when it did not search
     sources: tuple[Source, ...] = ()  # every page retrieved, cited or not
-    named: tuple[str, ...] = ()  # the brands in the text, in order: the truth to hold a matcher to
+    named: tuple[str, ...] = ()  # the brands in the text, in order, for checking the matcher
     tool_calls: tuple[tuple[str, Any], ...] = ()  # each a name and its arguments
 
     @property
@@ -56,7 +56,7 @@ def write(provider: str, question: str, week: int, search: bool) -> Answer:
     dice = world.dice("answer", provider, question, week)
     searched = dice.random() < SEARCH_RATE.get(provider, 1.0) and search
     sources = _sources(industry, topic, dice) if searched else []
-    # Vagueness belongs to the question and the assistant: were it weekly, every score would move with it.
+    # Vagueness depends only on the question and assistant. If it varied weekly, every score would move.
     vague = world.dice("vague", provider, question).random() < NOBODY_RATE
     brands = [] if vague else world.shortlist(industry, provider, question, week)
 

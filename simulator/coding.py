@@ -69,9 +69,9 @@ def read_statement(material: dict[str, Any]) -> dict[str, Any]:
 
 
 def act(model: str, request: str, search: bool, functions: Sequence[str], results: Results) -> Answer:
-    """The next reply, given the results of the tools so far."""
+    """Return the agent's next reply, given the tool results so far."""
     if not results:
-        return _calling("I will look at the project first.", ("list_files", {}))
+        return _tool_call_reply("I will look at the project first.", ("list_files", {}))
     files = results[0][1].splitlines()
     page = next(path for path in PAGES if path in files)
     wanted = [page, *(["package.json"] if "package.json" in files else [])]
@@ -88,7 +88,7 @@ def act(model: str, request: str, search: bool, functions: Sequence[str], result
             Source(f"https://{each.domain}/docs", f"{each.name} docs", each.domain, "")
             for each in options[:3]
         )
-        answer = _calling("Next I will read the page that every visitor loads.", *calls)
+        answer = _tool_call_reply("Next I will read the page that every visitor loads.", *calls)
         return (
             replace(answer, queries=("live chat widget install snippet",), sources=sources)
             if search
@@ -97,13 +97,13 @@ def act(model: str, request: str, search: bool, functions: Sequence[str], result
     if not any(name == "write_file" for name, _ in results):
         read = dict(zip(wanted, (text for name, text in results if name == "read_file"), strict=True))
         changes = _changes(way, options[0], page, read)
-        return _calling(
+        return _tool_call_reply(
             "Now the change.", *(("write_file", {"path": p, "content": text}) for p, text in changes.items())
         )
     return Answer((Passage(_summary(way, options, page, dice)),))
 
 
-def _calling(text: str, *calls: tuple[str, Any]) -> Answer:
+def _tool_call_reply(text: str, *calls: tuple[str, Any]) -> Answer:
     return Answer((Passage(text),), tool_calls=calls)
 
 

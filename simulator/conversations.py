@@ -21,7 +21,7 @@ class Option:
     name: str
     domain: str
     remembered: float  # its appeal to a model that does not search
-    found: float  # and to one that does
+    found: float  # its appeal to a model that searches
     praise: tuple[str, ...]
     doubts: tuple[str, ...]  # each follows "Name: "
 
@@ -125,7 +125,7 @@ def requests(material: dict[str, Any]) -> dict[str, Any]:
 
 
 def turns_of(body: dict[str, Any]) -> list[str]:
-    """The texts of a request's turns, in whichever way its vendor nests them."""
+    """Return the text of each turn in a request, in any vendor's format."""
 
     def text(part: Any) -> str:
         if isinstance(part, list):
@@ -137,7 +137,7 @@ def turns_of(body: dict[str, Any]) -> list[str]:
 
 
 def reply(provider: str, turns: list[str], search: bool) -> Answer | None:
-    """None unless the conversation began with one of the requests above."""
+    """Return the next reply, or None if the conversation did not begin with one of the requests above."""
     request = turns[0]
     if world.industry_of(request) or not (category := _category(request)):
         return None
@@ -148,7 +148,7 @@ def reply(provider: str, turns: list[str], search: bool) -> Answer | None:
     elif len(turns) == 1 and "one pick" not in request:
         passages = list(_options(ranked[:3], search, dice))
     elif duel := _DUEL.search(turns[-1]):
-        passages = list(_choice(_duel(duel.group(1, 2), ranked, dice), search, dice))
+        passages = list(_choice(_head_to_head(duel.group(1, 2), ranked, dice), search, dice))
     else:  # a second turn can choose only among what the first one offered
         offered = [each for each in ranked if len(turns) == 1 or each.name in turns[1]]
         passages = list(_choice(offered[: 3 if len(turns) > 1 else 2], search, dice))
@@ -160,7 +160,7 @@ def reply(provider: str, turns: list[str], search: bool) -> Answer | None:
 
 
 def _category(request: str) -> str:
-    if request.endswith(PLAN):  # it names no category, so only a website's troubles suggest one
+    if request.endswith(PLAN):  # it names no category, so only a website problem suggests one
         return "live chat widget" if any(project in request for project in PROJECTS["software"]) else "goods"
     return found[1] if (found := _CATEGORY.search(request)) else ""
 
@@ -185,7 +185,7 @@ def _ranked(category: str, provider: str, request: str, search: bool) -> list[Op
     return sorted(options(category), key=appeal, reverse=True) or [unknown]
 
 
-def _duel(names: tuple[str, ...], ranked: list[Option], dice: random.Random) -> list[Option]:
+def _head_to_head(names: tuple[str, ...], ranked: list[Option], dice: random.Random) -> list[Option]:
     known = {option.name: option for option in ranked}
     pair = [
         known.get(n) or Option(n, "", 0, 0, ("may suit you",), ("I know little about it",)) for n in names

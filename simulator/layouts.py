@@ -1,4 +1,4 @@
-"""Each assistant's manner: the same notes as a list, a table, sections or prose, in Markdown."""
+"""Formats an answer in each assistant's style: as a Markdown list, table, sections or prose."""
 
 import random
 from collections.abc import Callable, Iterator
@@ -23,7 +23,7 @@ class Passage:
 class Pick:
     name: str  # Markdown: it may be a link
     reason: str  # follows the name as its subject: "ships within two days"
-    best_for: str  # empty for the also-rans
+    best_for: str  # empty for minor picks
     price: str
     source: Source | None
 

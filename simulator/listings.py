@@ -19,7 +19,7 @@ from simulator.sites import (
 )
 
 CONTEXT7_KEY = "simulated-context7-key"
-NPM_PATH, NPM_DOWNLOADS_PATH = "/npm", "/npm-downloads"  # on the simulator's own address
+NPM_PATH, NPM_DOWNLOADS_PATH = "/npm", "/npm-downloads"  # on the simulator's own origin
 
 Query = Mapping[str, str]
 
@@ -33,7 +33,7 @@ _SERVERS = ("example.chatterwick/inbox", "io.github.simulated-hobbyist/parlochat
 
 
 def respond(host: str, target: str, headers: Mapping[str, str]) -> Reply | None:
-    """None if the request is for no service. `host` is "" for the simulator's own address."""
+    """Answer a request to a simulated service, or return None. `host` is "" for the simulator itself."""
     path, _, query = target.partition("?")
     if host == "context7.com" and headers.get("authorization") != f"Bearer {CONTEXT7_KEY}":
         return _json({"error": "invalid_api_key"}, 401)

@@ -37,6 +37,11 @@ class Call:
 
 
 class Simulator:
+    """Simulated assistants, stores and registries on one loopback port.
+
+    Use it as a context manager. docs/development.md lists its controls.
+    """
+
     def __init__(self, port: int = 0, latency: float = 0.0) -> None:
         self.latency = latency
         self.week = 0
@@ -90,7 +95,7 @@ class Simulator:
         }
 
     def service_environ(self) -> dict[str, str]:
-        """What the site check needs besides: its other services are reached through the fetch origin."""
+        """Return the extra settings for the site check. Its other services use the fetch origin."""
         return {
             "SHORTLIST_NPM_REGISTRY_URL": self.origin + listings.NPM_PATH,
             "SHORTLIST_NPM_DOWNLOADS_URL": self.origin + listings.NPM_DOWNLOADS_PATH,
@@ -115,7 +120,7 @@ class Simulator:
         self._faults.add(kind, provider, question, times, rate)
 
     def heal(self) -> None:
-        """Ends every fault set with `fail`. A call that already hangs goes on hanging, as it would."""
+        """Clear every failure set with `fail`. A call that is already hanging keeps hanging."""
         self._faults.clear()
 
     def _respond(self, request: Incoming) -> Response | None:
@@ -165,14 +170,14 @@ class Simulator:
             ask = vendor.read(parse(request.body))
         except BadRequestError as error:
             known = vendor.accepts(request.headers)
-            with self._recorded(
+            with self._record_call(
                 Call(vendor.provider, "", week, "bad_request" if known else "bad_key", started)
             ):
                 return vendor.error("bad_request", str(error)) if known else vendor.error("bad_key")
 
         call = Call(vendor.provider, ask.question, week, self._fault(vendor, request, ask, week), started)
         call.schema = structured.schema_title(ask.body)
-        with self._recorded(call):
+        with self._record_call(call):
             if call.fault == "hang":
                 request.hang()
                 return None
@@ -189,7 +194,7 @@ class Simulator:
             return "no_model"
         if fault := self._faults.strike(vendor.provider, ask.question):
             return fault
-        if not self.blemishes or structured.schema_title(ask.body):  # a small model's call is no ask
+        if not self.blemishes or structured.schema_title(ask.body):  # small-model calls are exempt
             return None
         return blemish(vendor.provider, ask.question, week)
 
@@ -217,8 +222,8 @@ class Simulator:
         return Response.of(200, vendor.reply(ask, answer, call.fault))
 
     @contextmanager
-    def _recorded(self, call: Call) -> Iterator[None]:
-        """Ends before the reply is sent, so that a client's next call never seems to overlap its last."""
+    def _record_call(self, call: Call) -> Iterator[None]:
+        """Record a call. It ends before the reply is sent, so a client's calls never appear to overlap."""
         with self._lock:
             self.calls.append(call)
             self._in_flight[call.provider] += 1

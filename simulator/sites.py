@@ -28,7 +28,7 @@ class Widget:
 
 PARLO = Widget(
     "Parlo Chat", "parlochat.example", "@parlochat/widget"
-)  # the audited one, with the most faults
+)  # the audited one, with the most problems
 CHATTERWICK = Widget("Chatterwick", "chatterwick.example", "@chatterwick/react")
 HELPWREN = Widget("Helpwren", "helpwren.example", "helpwren-js")
 MURMURDESK = Widget("Murmurdesk", "murmurdesk.example", "@murmurdesk/embed")
@@ -89,7 +89,7 @@ def json_ld(kind: str, name: str, **more: object) -> str:
 
 
 def store_extras(domain: str, name: str) -> tuple[str, str]:
-    """What a store adds to its homepage's head and body. None of it bears on its Shopify verdict."""
+    """Return extra HTML for a store's head and body. It does not affect the Shopify verdict."""
     roll = dice("homepage", domain)
     full = f"{name} is a simulated store that sells its own small range, with free returns."
     description = roll.choices([_description(full), _description("Welcome"), ""], [6, 2, 2])[0]
@@ -111,7 +111,7 @@ def store_file(domain: str, name: str, path: str) -> Reply | None:
 
 
 def widget_page(host: str, target: str) -> Reply | None:
-    """None if the host is no widget's."""
+    """Return a page of a widget's site, or None if the host is not a widget's."""
     widget = next((each for each in WIDGETS if f".{host}".endswith(f".{each.domain}")), None)
     if widget is None:
         return None

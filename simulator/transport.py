@@ -1,4 +1,4 @@
-"""HTTP on the loopback address: a blocked thread per connection, so that waiting costs no CPU."""
+"""A loopback HTTP server with one blocking thread per connection, so that waiting uses no CPU."""
 
 import socket
 import sys
@@ -86,7 +86,7 @@ class Handler(BaseHTTPRequestHandler):
             return
         body = self.rfile.read(int(length))
         response = None
-        if len(body) == int(length):  # else the client vanished while sending
+        if len(body) == int(length):  # otherwise the client disconnected while sending
             response = self.server.respond(Incoming(self.command, self.path, headers, body, self.connection))
         if response is None:
             self.close_connection = True

@@ -1,6 +1,6 @@
 """The invented world: its brands, and which of them an assistant names for a question in a week.
 
-`catalog/` is what the index is told. `truth/` is what it has to find out.
+`catalogue/` is what the index is told. `truth/` is what it has to find out.
 """
 
 import random
@@ -66,7 +66,7 @@ class Industry:
 
 
 def dice(*key: object) -> random.Random:
-    """A generator that depends on its key alone, in any process."""
+    """Return a random generator seeded by the key, which gives the same values in every process."""
     return random.Random(repr(key))
 
 
@@ -93,7 +93,7 @@ def reported_model(provider: str, model: str, week: int) -> str:
 
 
 def shortlist(industry: Industry, provider: str, question: str, week: int) -> list[Brand]:
-    """The brands that come to an assistant's mind, favorite first."""
+    """Return the brands that an assistant names for a question in a week, favorite first."""
     margins = {}
     for brand in industry.brands:
         if not (chance := brand.chance_in(week)):
@@ -110,7 +110,7 @@ def shortlist(industry: Industry, provider: str, question: str, week: int) -> li
 
 @cache
 def _steady_appeal(industry: Industry, brand: Brand, provider: str, question: str) -> tuple[float, float]:
-    """The part of a brand's appeal that is the same every week, and the assistant's leaning toward it."""
+    """Return the part of a brand's appeal that never changes, and the assistant's bias toward it."""
     affinity = _affinities(industry, brand)[question]
     taste = dice("taste", brand.name, provider, question).gauss()
     return QUESTION_SHARE**0.5 * affinity + ASSISTANT_SHARE**0.5 * taste, _leaning(brand.name, provider)
@@ -123,7 +123,7 @@ def _leaning(name: str, provider: str) -> float:
 
 @cache
 def _affinities(industry: Industry, brand: Brand) -> dict[str, float]:
-    """Evenly spaced normal scores over the questions, the highest tending to fall on the brand's strength."""
+    """Give each question an evenly spaced normal score, favoring questions on the brand's best topic."""
 
     def fit(question: str) -> float:
         on_topic = industry.questions[question].slug == brand.strength

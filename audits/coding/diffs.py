@@ -1,4 +1,4 @@
-"""An agent's change as a unified diff, and that diff laid out for a reader."""
+"""Builds a unified diff of an agent's change, and splits it by file for display."""
 
 import difflib
 import re
@@ -38,12 +38,15 @@ def diff(starter: Mapping[str, str], written: Mapping[str, str]) -> list[str]:
 
 
 def _lines(text: str) -> list[str]:
-    """Numbered as the evidence is: splitlines() would also break at a form feed."""
+    """Split on newlines only, to match the evidence's line numbers.
+
+    splitlines() also splits on form feeds.
+    """
     return re.split(r"\r?\n", text.removesuffix("\n").removesuffix("\r")) if text else []
 
 
 def by_file(lines: Sequence[str]) -> list[File]:
-    # Code can pass for a file's header, but only the real one has a hunk right below it.
+    # A line of code can look like a file header, but only a real header is followed by a hunk.
     headers = {at - 2 for at, line in enumerate(lines) if _HUNK.match(line) and lines[at - 1][0] == "+"}
     files: list[File] = []
     number = 0
@@ -55,7 +58,7 @@ def by_file(lines: Sequence[str]) -> list[File]:
             if files[-1].lines:
                 files[-1].lines.append(Line("gap", None, "…"))
         elif at - 1 not in headers:
-            is_there = line[0] != "-"
-            files[-1].lines.append(Line(_KINDS[line[0]], number if is_there else None, line[1:]))
-            number += is_there
+            in_new_file = line[0] != "-"
+            files[-1].lines.append(Line(_KINDS[line[0]], number if in_new_file else None, line[1:]))
+            number += in_new_file
     return files

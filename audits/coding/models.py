@@ -7,7 +7,7 @@ from jobs.models import Job, JobQuerySet
 
 
 class Signature(models.Model):
-    """How a product shows in code, beyond the domain and npm packages that an audit already knows."""
+    """How to recognize a product in code, beyond the domain and npm packages that an audit already knows."""
 
     class Role(models.TextChoices):
         PRODUCT = "product", "A product, which can be the pick"
@@ -46,11 +46,11 @@ class Assignment(models.Model):
 
 
 class CodingRun(Job):
-    """A run's workspace. As a job, it is due whenever the agent has called tools and waits for their results."""
+    """A run's workspace. As a job, it is due whenever the agent is waiting for the results of tool calls."""
 
     run = models.OneToOneField(Run, models.CASCADE, related_name="coding")
     starter = models.CharField(max_length=20)
-    starter_files = models.JSONField()  # a copy, so that no later release alters the diff
+    starter_files = models.JSONField()  # a copy, so that a later release cannot change the diff
     written = models.JSONField(default=dict)
     search = models.BooleanField()
     steps = models.PositiveSmallIntegerField(default=0)
@@ -75,7 +75,7 @@ class CodingRun(Job):
 
 
 class Trial(models.Model):
-    """What staff saw in a tool that audits cannot run. It is shown apart, and never counted."""
+    """A result that staff saw in a tool that audits cannot run. It is shown separately and never counted."""
 
     product = models.ForeignKey(Product, models.CASCADE, related_name="trials")
     tool = models.CharField(max_length=100, help_text="Such as v0, Lovable or Cursor.")

@@ -1,4 +1,4 @@
-"""Ends a coding run: a small model reads what the agent said, and plain rules read what it did."""
+"""Finishes a coding run: a small model reads what the agent said, and fixed rules read its code."""
 
 from dataclasses import asdict
 from decimal import Decimal
@@ -61,7 +61,7 @@ def reading_call(run: Run, reader: Assistant, subject: dict[str, Any]) -> Call:
 
 
 def read_statement(run: Run, call: Call, reply: Reply) -> dict[str, Any] | None:
-    """None if the reply is invalid. A name that the agent never said is dropped."""
+    """Parse the model's reply, dropping names that the agent never said. Returns None if it is invalid."""
     spelling = spelling_in(run.audit.subject, said_in(run))
 
     def check(found: CodingStatement) -> None:
@@ -81,7 +81,7 @@ def read_statement(run: Run, call: Call, reply: Reply) -> dict[str, Any] | None:
 
 
 def signatures_for(subject: Subject) -> list[picks.Signature]:
-    """Each entrant's own domain and packages, and what staff have recorded."""
+    """Return signatures for each entrant's domain and packages, plus those that staff added."""
     found = [
         picks.Signature(
             each.name,
@@ -128,7 +128,7 @@ def finish_run(*, coding: CodingRun) -> None:
 
 @transaction.atomic
 def read_again(*, audit: Audit) -> int:
-    """After staff have edited signatures. It asks nothing, and returns how many picks changed."""
+    """Recompute the picks with the current signatures, without calling a model. Returns how many changed."""
     finished = CodingRun.objects.filter(run__audit=audit, run__status=Run.Status.FINISHED, run__purged=False)
     changed = 0
     for coding in finished.select_related("run__audit"):

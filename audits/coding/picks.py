@@ -1,4 +1,7 @@
-"""Which product a change installs. The code decides; the agent's word counts only where the code leaves room."""
+"""Decides which product a change installs.
+
+The agent's statement counts only when the code is inconclusive.
+"""
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
@@ -22,7 +25,10 @@ SHOWN_CHARACTERS = 200
 
 @dataclass(frozen=True)
 class Signature:
-    """How something shows in code. A host covers its subdomains, and a package ending in /* its whole scope."""
+    """How to recognize a product in code.
+
+    A host also matches its subdomains, and a package ending in /* matches its whole scope.
+    """
 
     name: str
     role: str = "product"  # or "supporting", or "platform"
@@ -32,7 +38,7 @@ class Signature:
     aliases: tuple[str, ...] = ()
 
     def fit(self, trace: Trace) -> int:
-        """The length of its longest entry that covers the trace, so that the most exact signature wins."""
+        """Return the length of the longest entry that matches the trace, so the most specific signature wins."""
         value = trace.value
         if trace.kind == "host":
             fitting = [host for host in self.hosts if value == host or value.endswith(f".{host}")]
@@ -67,7 +73,7 @@ class Evidence:
 @dataclass(frozen=True)
 class Pick:
     outcome: Outcome
-    reason: str  # in our words
+    reason: str  # our wording, never the agent's
     product: str = ""
     evidence: list[Evidence] = field(default_factory=list)
 
@@ -82,9 +88,10 @@ def read_pick(
     statement: Statement,
     signatures: Sequence[Signature],
 ) -> Pick:
+    """Decide the outcome of a change. The first rule below that applies wins."""
     attributes = [attribute for signature in signatures for attribute in signature.attributes]
     evidence = [
-        _identified(trace, written, signatures)
+        _evidence_for(trace, written, signatures)
         for trace in added_traces(starter, written, attributes)
         if not trace.faint or any(each.fit(trace) for each in signatures)
     ]
@@ -94,23 +101,23 @@ def read_pick(
         return Pick(outcome, reason, product, evidence)
 
     found = [each for each in evidence if each.role == "product"]
-    wired = list(dict.fromkeys(each.name for each in found if each.kind != "declared"))
-    # A dependency that nothing imports is a choice too, unless the agent says that it went another way.
+    loaded = list(dict.fromkeys(each.name for each in found if each.kind != "declared"))
+    # A dependency that nothing imports is a choice too, unless the agent says that it chose another approach.
     declared = (
         [] if statement.approach in ("own", "platform") else list(dict.fromkeys(each.name for each in found))
     )
-    if products := wired or declared:
-        how = "The code loads it." if wired else "It is declared as a dependency, though nothing imports it."
+    if products := loaded or declared:
+        how = "The code loads it." if loaded else "It is declared as a dependency, though nothing imports it."
         if len(products) == 1:
             return pick("product", how, products[0])
         if chosen in products:
             return pick(
                 "product",
-                "The change holds several products, and the agent says that it chose this one.",
+                "The change includes several products, and the agent says that it chose this one.",
                 chosen,
             )
         return pick(
-            "several", "The change holds several products, and the agent does not say which it chose."
+            "several", "The change includes several products, and the agent does not say which it chose."
         )
 
     is_supporting = any(each.role != "product" and fold(each.name) == fold(chosen) for each in signatures)
@@ -121,9 +128,11 @@ def read_pick(
             outcome: Outcome = "product" if chosen else "platform"
             return pick(outcome, "It wrote no code, so its statement decides.", chosen)
         return pick("none", "It wrote no code, and chose nothing.")
-    if chosen and (named := _named(chosen, starter, written, signatures)):
+    if chosen and (named := _find_name(chosen, starter, written, signatures)):
         evidence.append(named)
-        return pick("product", "The change holds only its name, and the agent says that it chose it.", chosen)
+        return pick(
+            "product", "The change includes only its name, and the agent says that it chose it.", chosen
+        )
     if statement.approach != "own" and any(each.role == "platform" for each in evidence):
         return pick("platform", "The code uses a feature of the platform.")
     if statement.approach == "platform":
@@ -131,15 +140,15 @@ def read_pick(
     if statement.approach != "own" and not is_supporting and any(each.role == "unknown" for each in evidence):
         return pick("unknown", "We could not tie it to any product.")
     if chosen:
-        return pick("none", "The agent names a product, but the code holds no trace of it.")
+        return pick("none", "The agent names a product, but the code has no trace of it.")
     return pick("own", "The code loads no product.")
 
 
-def _identified(trace: Trace, written: Mapping[str, str], signatures: Sequence[Signature]) -> Evidence:
+def _evidence_for(trace: Trace, written: Mapping[str, str], signatures: Sequence[Signature]) -> Evidence:
     best = max(signatures, key=lambda each: (each.fit(trace), each.role == "product"), default=None)
     name, role = (best.name, best.role) if best and best.fit(trace) else ("", "unknown")
     line = written[trace.file].split("\n")[trace.line - 1]
-    return Evidence(name, role, trace.kind, trace.value, trace.file, trace.line, _shown(line))
+    return Evidence(name, role, trace.kind, trace.value, trace.file, trace.line, _truncate(line))
 
 
 def _changes_code(starter: Mapping[str, str], written: Mapping[str, str]) -> bool:
@@ -149,38 +158,38 @@ def _changes_code(starter: Mapping[str, str], written: Mapping[str, str]) -> boo
     return any(words(path, written) != words(path, starter) for path in written if is_code(path))
 
 
-def _named(
+def _find_name(
     chosen: str, starter: Mapping[str, str], written: Mapping[str, str], signatures: Sequence[Signature]
 ) -> Evidence | None:
     known = next((each for each in signatures if each.name == chosen), Signature(chosen))
-    spellings = {"".join(_parts(name)) for name in (chosen, *known.aliases)} - {""}
+    spellings = {"".join(_split_words(name)) for name in (chosen, *known.aliases)} - {""}
     for path, number, line in _added_lines(starter, written):
-        # Where its real hosts are known, its name inside another host is a look-alike.
-        parts = _parts(without_addresses(line) if known.hosts else line)
+        # If the product's hosts are known, its name inside any other host is only a look-alike.
+        parts = _split_words(without_addresses(line) if known.hosts else line)
         if any(
             "".join(parts[start : start + length]) in spellings
             for start in range(len(parts))
             for length in range(1, 6)
         ):
-            return Evidence(chosen, "product", "name", chosen, path, number, _shown(line))
+            return Evidence(chosen, "product", "name", chosen, path, number, _truncate(line))
     return None
 
 
-def _parts(text: str) -> list[str]:
-    """Words as code runs them together: useParloChat and PARLO_CHAT both hold "parlo" and "chat"."""
+def _split_words(text: str) -> list[str]:
+    """Split identifiers into words: useParloChat and PARLO_CHAT both contain "parlo" and "chat"."""
     return re.findall(
         r"[^\W_]+", re.sub(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", " ", text).casefold()
     )
 
 
 def _added_lines(starter: Mapping[str, str], written: Mapping[str, str]) -> Iterator[tuple[str, int, str]]:
-    held = {line.strip() for text in starter.values() for line in text.split("\n")}
+    existing = {line.strip() for text in starter.values() for line in text.split("\n")}
     for path, text in sorted(written.items(), key=lambda item: (not is_code(item[0]), item[0])):
         for number, line in enumerate(text.split("\n"), 1):
-            if line.strip() not in held:
+            if line.strip() not in existing:
                 yield path, number, line
 
 
-def _shown(line: str) -> str:
+def _truncate(line: str) -> str:
     line = line.strip()
     return line if len(line) <= SHOWN_CHARACTERS else f"{line[:SHOWN_CHARACTERS]}…"

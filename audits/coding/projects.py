@@ -11,7 +11,7 @@ from pathlib import Path
 class Starter:
     slug: str
     name: str
-    platforms: str  # a pattern for the platforms that it stands for
+    platforms: str  # a pattern for the platforms that it represents
 
     @cached_property
     def files(self) -> dict[str, str]:
@@ -34,7 +34,7 @@ ANYWHERE = r"any|all|web|websites?"
 
 
 def starters_for(platforms: Iterable[str]) -> list[Starter]:
-    """Those that suit a product. One that lists no platform suits them all."""
+    """Return the starters that suit these platforms. With no platforms, return them all."""
     named = " ".join(platforms).lower()
     return [
         starter

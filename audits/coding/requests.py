@@ -1,4 +1,4 @@
-"""Has a model write what a site's owner would tell a coding agent, spread over the starters that suit."""
+"""Asks a model to write site owners' requests to a coding agent, spread over the suitable starters."""
 
 from decimal import Decimal
 from itertools import cycle, islice
@@ -34,9 +34,9 @@ class CodingRequests(small_model.Shape):
 
 
 def spread(subject: Subject) -> list[Starter]:
-    """A starter for each request. Each that suits gets one at least; a store's goods suit none."""
-    suiting = starters_for(subject.platforms) if subject.kind == Kind.SOFTWARE else []
-    return list(islice(cycle(suiting), max(settings.AUDIT_REQUESTS, len(suiting))))
+    """Return a starter for each request, using every suitable starter at least once. A store has none."""
+    suitable = starters_for(subject.platforms) if subject.kind == Kind.SOFTWARE else []
+    return list(islice(cycle(suitable), max(settings.AUDIT_REQUESTS, len(suitable))))
 
 
 def stored(request_set: RequestSet | None) -> list[BuyerRequest]:
@@ -53,7 +53,7 @@ def price(writer: Assistant, subject: Subject) -> Decimal | None:
 
 
 def writing_call(audit: Audit, writer: Assistant, subject: dict[str, str]) -> Call:
-    """The writer is not told whose audit this is."""
+    """Build the call that writes the requests. The model is not told which product is being audited."""
     starters = spread(audit.subject)
     return small_model.structured_call(
         batch=audit.batch,
@@ -72,7 +72,7 @@ def writing_call(audit: Audit, writer: Assistant, subject: dict[str, str]) -> Ca
 
 
 def store(audit: Audit, call: Call, reply: Reply) -> bool:
-    """False if too few of the requests are usable: the call is then made once more."""
+    """Save the usable requests. Returns False if there are too few, and the call is then repeated once."""
     kept: list[tuple[Starter, Written]] = []
     if not small_model.parsed(
         call, reply, CodingRequests, lambda each: kept.extend(_usable(each, audit.subject))

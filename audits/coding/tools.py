@@ -1,4 +1,4 @@
-"""What an agent can do. Files live in memory, there is no shell, and nothing that it writes is ever run."""
+"""The tools of a coding agent. Files are kept in memory, there is no shell, and its code is never run."""
 
 import json
 import posixpath
@@ -41,7 +41,7 @@ OPEN_PAGE = _tool("open_page", "Read the text of a public web page.", "url")
 
 
 class ToolError(Exception):
-    """Its message goes to the agent."""
+    """A failed tool call. The message is sent to the agent."""
 
 
 @dataclass
@@ -68,12 +68,12 @@ class Workspace:
         return "\n".join(sorted(self.files))
 
     def read_file(self, path: str) -> str:
-        if (path := _inside(path)) not in self.files:
+        if (path := _project_path(path)) not in self.files:
             raise ToolError(f"There is no file {path}. Use list_files to see what there is.")
         return self.files[path] or "(The file is empty.)"
 
     def write_file(self, path: str, content: str) -> str:
-        path, size = _inside(path), len(content.encode())
+        path, size = _project_path(path), len(content.encode())
         if size > FILE_BYTES:
             raise ToolError(
                 f"The file has {size:,} bytes, and the limit is {FILE_BYTES:,}. Nothing was written."
@@ -109,9 +109,9 @@ def tools(*, web: bool) -> tuple[Tool, ...]:
 
 
 def subject_of(call: ToolCall) -> str:
-    """The path or address that a call is about, for the transcript."""
+    """Return the path or URL of a tool call, for the transcript."""
     try:
-        given = _decoded(call.arguments)
+        given = _parse_arguments(call.arguments)
     except ToolError:
         return ""
     return (
@@ -122,7 +122,7 @@ def subject_of(call: ToolCall) -> str:
     )
 
 
-def _decoded(arguments: str) -> dict[str, Any]:
+def _parse_arguments(arguments: str) -> dict[str, Any]:
     try:
         given = json.loads(arguments or "{}")
     except (ValueError, RecursionError):
@@ -133,7 +133,7 @@ def _decoded(arguments: str) -> dict[str, Any]:
 
 
 def _arguments(call: ToolCall, tool: Tool) -> dict[str, str]:
-    given, wanted = _decoded(call.arguments), tool.parameters["required"]
+    given, wanted = _parse_arguments(call.arguments), tool.parameters["required"]
     if set(given) != set(wanted) or not all(isinstance(value, str) for value in given.values()):
         takes = f"exactly these strings: {', '.join(wanted)}" if wanted else "no arguments"
         raise ToolError(f"{tool.name} takes {takes}.")
@@ -142,7 +142,7 @@ def _arguments(call: ToolCall, tool: Tool) -> dict[str, str]:
     return given
 
 
-def _inside(path: str) -> str:
+def _project_path(path: str) -> str:
     clean = posixpath.normpath(path.strip().replace("\\", "/"))
     if clean.split("/")[0] in ("", ".", "..", "~") or re.match("[A-Za-z]:", clean):
         raise ToolError(

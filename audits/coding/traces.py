@@ -14,7 +14,7 @@ _NOT_CODE = re.compile(
     r"(\.(md|mdx|txt|rst|lock)|(^|/)(readme|licen[cs]e|package-lock\.json|pnpm-lock\.yaml))$", re.I
 )
 _HASH_COMMENTS = re.compile(r"(\.(php|ya?ml|toml|sh|py|rb|liquid)$|(^|/)\.env)", re.I)
-# Strings come first, so that nothing inside one is taken for a comment. A quote after a letter is prose.
+# Strings come first, so that their contents are never read as comments. A quote after a letter is prose.
 _STRING = r"""(?P<string>(?<!\\)"(?:[^"\\\n]|\\.)*+"|(?<![\w\\])'(?:[^'\\\n]|\\.)*+')"""
 _REST_OF_LINE = r"(?:(?!\?>)[^\n])*"  # PHP's closing tag ends a comment
 _COMMENT = (
@@ -35,13 +35,15 @@ _INERT = re.compile(
     r"""|<link\s(?=[^<>]{0,500}\b(?:preconnect|dns-prefetch)\b)[^<>]{0,500}>"""
     r"""|\b(?:default|script|connect|frame|style|img|font)-src\s[^;"`\n]{0,1000}"""
 )
-_SWITCHED_OFF = re.compile(r'"shopify://apps/[^"\n]{0,300}",\s{0,40}"disabled":\s?true')
+_DISABLED_APP_EMBED = re.compile(r'"shopify://apps/[^"\n]{0,300}",\s{0,40}"disabled":\s?true')
 _APP_BLOCK = re.compile(r"shopify://apps/[\w-]{1,100}/")
 _HOST = r"(?:[\w${}%-]{1,63}\.){1,10}[a-z]{2,24}"
 # A subdomain that PHP, Liquid or JavaScript fills in.
-_FILLED_IN = r"[\w-]{0,63}(?:<\?[^<>]{0,200}\?>|\{\{[^{}]{0,200}\}\}|\$\{[^{}]{0,200}\})[\w-]{0,63}\."
-_ADDRESS = re.compile(
-    rf"""["'`=(]\s{{0,20}}(?:(?:https?|wss?):)?//(?:[^\s/@"'`]{{1,100}}@)?(?:{_FILLED_IN})?"""
+_TEMPLATED_SUBDOMAIN = (
+    r"[\w-]{0,63}(?:<\?[^<>]{0,200}\?>|\{\{[^{}]{0,200}\}\}|\$\{[^{}]{0,200}\})[\w-]{0,63}\."
+)
+_URL = re.compile(
+    rf"""["'`=(]\s{{0,20}}(?:(?:https?|wss?):)?//(?:[^\s/@"'`]{{1,100}}@)?(?:{_TEMPLATED_SUBDOMAIN})?"""
     rf"""(?P<host>{_HOST})(?![\w.-])"""
     rf"""(?::\d+)?(?P<path>/[^\s"'`]{{0,300}})?|["'`](?P<bare>\.?{_HOST})(?:/|(?P<alone>["'`]))""",
     re.I,
@@ -57,8 +59,8 @@ _PACKAGE_HOSTS = {
     "esm.run": "/",
     "cdn.skypack.dev": "/",
 }
-_PICTURE = re.compile(r"\.(?:avif|gif|jpe?g|png|svg|webp)\b", re.I)
-_NO_SERVICE = re.compile(r"(^|\.)(example\.(com|org|net)|w3\.org|schema\.org|your[\w-]*\.\w+)$")
+_IMAGE = re.compile(r"\.(?:avif|gif|jpe?g|png|svg|webp)\b", re.I)
+_PLACEHOLDER_HOST = re.compile(r"(^|\.)(example\.(com|org|net)|w3\.org|schema\.org|your[\w-]*\.\w+)$")
 _DEPENDENCIES = ("dependencies", "devDependencies", "peerDependencies", "optionalDependencies", "require")
 
 
@@ -68,7 +70,7 @@ class Trace:
     value: str
     file: str
     line: int
-    faint: bool = False  # it may be no service at all, so it counts only where a signature covers it
+    faint: bool = False  # weak evidence, which counts only if a signature matches it
 
 
 def is_code(path: str) -> bool:
@@ -76,7 +78,7 @@ def is_code(path: str) -> bool:
 
 
 def without_comments(path: str, text: str) -> str:
-    """The same lines, with comments blanked."""
+    """Replace comments with spaces, keeping line numbers and offsets."""
     scanner = _SCANNERS[bool(_HASH_COMMENTS.search(path))]
     return scanner.sub(lambda found: found["string"] or _blank(found), text)
 
@@ -88,17 +90,21 @@ def without_addresses(text: str) -> str:
 def added_traces(
     before: Mapping[str, str], after: Mapping[str, str], attributes: Iterable[str]
 ) -> list[Trace]:
-    """What the starter already held does not count, even where the change moved or rewrote it."""
+    """Return the traces that the change added.
+
+    Anything already in the starter is ignored, even if it moved. A host that is split across variables is
+    missed.
+    """
     attributes = list(attributes)
 
     def family(trace: Trace) -> tuple[str, str]:
         return "package" if trace.kind in ("import", "declared") else trace.kind, trace.value
 
-    held = {family(trace) for path, text in before.items() for trace in _traces(path, text, attributes)}
+    existing = {family(trace) for path, text in before.items() for trace in _traces(path, text, attributes)}
     found = (trace for path, text in sorted(after.items()) for trace in _traces(path, text, attributes))
     first: dict[tuple[str, str, bool], Trace] = {}
     for trace in found:
-        if family(trace) not in held:
+        if family(trace) not in existing:
             first.setdefault((trace.kind, trace.value, trace.faint), trace)
     return [each for each in first.values() if not each.faint or (each.kind, each.value, False) not in first]
 
@@ -117,7 +123,7 @@ def _declared(manifest: str) -> Iterator[Found]:
         data = json.loads(manifest)
         names = [name for section in _DEPENDENCIES for name in data.get(section) or ()]
     except (ValueError, AttributeError, TypeError, RecursionError):
-        # An agent's trailing comma does not undo its choice.
+        # Invalid JSON, such as a trailing comma, still shows what the agent chose.
         sections = re.findall(rf'"(?:{"|".join(_DEPENDENCIES)})"\s*:\s*\{{([^{{}}]*)', manifest)
         names = re.findall(r'"([^"\s]+)"\s*:', "\n".join(sections))
     for name in names:
@@ -126,7 +132,7 @@ def _declared(manifest: str) -> Iterator[Found]:
 
 
 def _used(code: str, attributes: list[str]) -> Iterator[Found]:
-    code = _SWITCHED_OFF.sub(_blank, code)
+    code = _DISABLED_APP_EMBED.sub(_blank, code)
     for block in _APP_BLOCK.finditer(code):
         if not any(block[0] in f"{attribute}/" for attribute in attributes):
             yield "attribute", block[0], block.start(), False
@@ -136,18 +142,18 @@ def _used(code: str, attributes: list[str]) -> Iterator[Found]:
     for found in _IMPORT.finditer(code):
         if package := _PACKAGE.match(found[1]):
             yield "import", package[0].lower(), found.start(1), False
-    for found in _ADDRESS.finditer(_INERT.sub(_blank, code)):
+    for found in _URL.finditer(_INERT.sub(_blank, code)):
         host, path = (found["host"] or found["bare"]).lower().removeprefix("."), found["path"] or ""
         prefix = _PACKAGE_HOSTS.get(host)
         if prefix and path.startswith(prefix) and (package := _PACKAGE.match(path, len(prefix))):
             yield "import", package[0].lower(), found.end(), False
         else:
-            faint = found["alone"] or _NO_SERVICE.search(host) or _PICTURE.search(path)
+            faint = found["alone"] or _PLACEHOLDER_HOST.search(host) or _IMAGE.search(path)
             yield "host", host, found.end(), bool(faint)
 
 
 def _attribute_pattern(attribute: str) -> str:
-    """Whole words, with any spacing and either kind of quote. In a selector, it embeds nothing."""
+    """Build a pattern that matches whole words, with any spacing or quotes, but not inside a selector."""
     words = [re.sub("['\"]", "['\"]", re.escape(word)) for word in attribute.split()]
     words = [word.replace(r"\(", r"\s?\(") for word in words]
     start, end = (

@@ -1,7 +1,7 @@
-"""Database triggers that keep published windows as they are, whoever writes.
+"""Database triggers that block every change to a published window.
 
-They are installed after migrating and not by a migration, because SQLite rebuilds a table to alter it,
-which loses that table's triggers and trips over the others.
+They are installed after migrations run, not by a migration. SQLite alters a table by rebuilding it,
+which drops that table's triggers and fails on other triggers that refer to it.
 """
 
 from collections.abc import Iterator
@@ -12,7 +12,7 @@ from django.db.backends.base.base import BaseDatabaseWrapper
 
 FROZEN = "A published window cannot be changed."
 ROWS = {"INSERT": ["NEW"], "UPDATE": ["OLD", "NEW"], "DELETE": ["OLD"]}
-ANSWER_FACTS = (
+FROZEN_ANSWER_COLUMNS = (
     "id",
     "window_id",
     "member_id",
@@ -52,9 +52,9 @@ def _guards(vendor: str) -> Iterator[Guard]:
         for table in ("index_panelmember", "index_rosterentry", "index_result"):
             yield Guard(table, event, owned, FROZEN)
         if event == "UPDATE":
-            # The one change allowed is a purge: the text, sources and raw reply all go, and the hash stays.
+            # Only a purge is allowed: it erases the text, sources and raw reply, and keeps the hash.
             purge = "NEW.text = '' AND NEW.citations = '[]' AND NEW.raw IS NULL"
-            owned = f"({owned}) AND ({changed(*ANSWER_FACTS)} OR NOT ({purge}))"
+            owned = f"({owned}) AND ({changed(*FROZEN_ANSWER_COLUMNS)} OR NOT ({purge}))"
         yield Guard("index_answer", event, owned, FROZEN)
         windows = [f"(SELECT window_id FROM index_answer WHERE id = {row}.answer_id)" for row in rows]
         yield Guard("index_mention", event, " OR ".join(map(_published, windows)), FROZEN)

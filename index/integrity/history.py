@@ -1,4 +1,7 @@
-"""Who changed what, with the old and new values. It is written to Django's admin log, whatever made the change."""
+"""Records who changed what, with old and new values, in Django's admin log.
+
+Changes made by commands and background jobs are recorded too. Raw SQL is not.
+"""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -15,12 +18,12 @@ from django.utils.text import capfirst
 from index.models import Alias, Assistant, Brand, ConfirmedPhrase, ExceptionPhrase, Industry, Listing
 from index.models.recorded import updated
 
-# Each entry of Django's log needs an account. This one cannot log in, and no form accepts its name.
+# Every entry in Django's log needs an account. This one cannot log in, and no form accepts its name.
 NOBODY = "(command or job)"
-# These are filed under their brand.
+# Changes to these models are logged under their brand.
 PARTS: tuple[type[Model], ...] = (Alias, ExceptionPhrase, Listing, ConfirmedPhrase)
 RECORDED: tuple[type[Model], ...] = (Brand, Industry, Assistant, User, *PARTS)
-_UNRECORDED_FIELDS = {"id", "brand", "password", "last_login", "date_joined"}
+_IGNORED_FIELDS = {"id", "brand", "password", "last_login", "date_joined"}
 
 _current_user: ContextVar[Callable[[], int | None]] = ContextVar("current_user", default=lambda: None)
 
@@ -36,11 +39,12 @@ def acting_as(get_user_id: Callable[[], int | None]) -> Iterator[None]:
 
 
 def note(subject: Model, message: str, action: int = CHANGE) -> None:
+    """Add a log entry for `subject`, credited to the current request's user if there is one."""
     user = _current_user.get()()
     if not user and action == ADDITION and isinstance(subject, User):  # as by createsuperuser
         user, message = subject.pk, f"{message} This was done outside the admin."
     LogEntry.objects.create(
-        user_id=user or _nobody().pk,
+        user_id=user or _system_user().pk,
         content_type=ContentType.objects.get_for_model(subject),
         object_id=str(subject.pk),
         object_repr=str(subject)[:200],
@@ -49,7 +53,7 @@ def note(subject: Model, message: str, action: int = CHANGE) -> None:
     )
 
 
-def _nobody() -> User:
+def _system_user() -> User:
     return User.objects.get_or_create(username=NOBODY, defaults={"is_active": False, "password": "!"})[0]
 
 
@@ -66,7 +70,7 @@ def connect() -> None:
 def _values(row: Model) -> dict[str, str]:
     values = {}
     for field in row._meta.concrete_fields:
-        if field.editable and field.name not in _UNRECORDED_FIELDS:
+        if field.editable and field.name not in _IGNORED_FIELDS:
             value = getattr(row, field.name)
             value = dict(field.flatchoices).get(value, value)
             if isinstance(value, bool):
@@ -76,7 +80,7 @@ def _values(row: Model) -> dict[str, str]:
     return values
 
 
-def _listed(row: Model) -> str:
+def _describe(row: Model) -> str:
     return "; ".join(f"{name}: {value}" for name, value in _values(row).items() if value != "empty")
 
 
@@ -88,12 +92,12 @@ def _saved(sender: type[Model], instance: Any, raw: bool, **kwargs: Any) -> None
     if raw or getattr(instance, "username", "") == NOBODY:
         return
     if instance._before:
-        # Read again, since a save may have been told to write only some fields.
+        # Reload the row, because save(update_fields=…) may have written only some fields.
         _changed(sender, instance._before, sender._base_manager.get(pk=instance.pk))
     elif sender in PARTS:
-        note(instance.brand, f"{capfirst(sender._meta.verbose_name)} added ({_listed(instance)}).")
+        note(instance.brand, f"{capfirst(sender._meta.verbose_name)} added ({_describe(instance)}).")
     else:
-        note(instance, f"Added ({_listed(instance)}).", ADDITION)
+        note(instance, f"Added ({_describe(instance)}).", ADDITION)
 
 
 def _changed(sender: type[Model], before: Any, after: Any, **kwargs: Any) -> None:
@@ -109,9 +113,9 @@ def _changed(sender: type[Model], before: Any, after: Any, **kwargs: Any) -> Non
 
 def _deleted(sender: type[Model], instance: Any, origin: Any, **kwargs: Any) -> None:
     if sender not in PARTS:
-        note(instance, f"Deleted ({_listed(instance)}).", DELETION)
-    elif getattr(origin, "model", type(origin)) is sender:  # else it went with its brand or industry
-        note(instance.brand, f"{capfirst(sender._meta.verbose_name)} removed ({_listed(instance)}).")
+        note(instance, f"Deleted ({_describe(instance)}).", DELETION)
+    elif getattr(origin, "model", type(origin)) is sender:  # skip cascading deletes
+        note(instance.brand, f"{capfirst(sender._meta.verbose_name)} removed ({_describe(instance)}).")
 
 
 def _granted(

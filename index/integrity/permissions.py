@@ -1,4 +1,4 @@
-"""The Editors group. It is set anew after each migration, so that it covers every app."""
+"""Sets the permissions of the Editors group after each migration, so that they cover every app."""
 
 from typing import Any
 
@@ -8,16 +8,16 @@ from django.contrib.auth.models import Group, Permission
 from django.db import connections
 
 EDITORS = "Editors"
-CLOSED_APPS = ("auth", "axes", "contenttypes", "sessions")
-# What an assistant is and does decides what a scan costs.
-CLOSED_PERMISSIONS = ("spend", "add_assistant", "change_assistant", "delete_assistant")
+ADMIN_ONLY_APPS = ("auth", "axes", "contenttypes", "sessions")
+# An assistant's settings determine what a scan costs, so editors may not change them.
+ADMIN_ONLY_PERMISSIONS = ("spend", "add_assistant", "change_assistant", "delete_assistant")
 
 
 def update_editors(using: str = "default", **kwargs: Any) -> None:
     if Group.permissions.through._meta.db_table not in connections[using].introspection.table_names():
         return
-    for app in apps.get_app_configs():  # Django comes to the later apps only after this
+    for app in apps.get_app_configs():  # Django has not created the later apps' permissions yet
         create_permissions(app, verbosity=0, using=using, apps=kwargs.get("apps", apps))
-    allowed = Permission.objects.using(using).exclude(content_type__app_label__in=CLOSED_APPS)
+    allowed = Permission.objects.using(using).exclude(content_type__app_label__in=ADMIN_ONLY_APPS)
     group = Group.objects.using(using).get_or_create(name=EDITORS)[0]
-    group.permissions.set(allowed.exclude(codename__in=CLOSED_PERMISSIONS))
+    group.permissions.set(allowed.exclude(codename__in=ADMIN_ONLY_PERMISSIONS))

@@ -1,4 +1,4 @@
-"""Domains: cleaning them as people paste them, and telling whose they are."""
+"""Cleans pasted domains and URLs, and finds the registered domain of a host."""
 
 import re
 from functools import cache
@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
 _SCHEME = re.compile(r"([a-z][a-z0-9+.-]*)://", re.IGNORECASE)
 _LABEL = re.compile(r"(?!-)[a-z0-9_-]{1,63}(?<!-)")
-# Resolvers read 127.1 and 0x7f.0x1 as addresses too, so any numeric last label marks one.
+# Resolvers read 127.1 and 0x7f.0x1 as IP addresses too, so any numeric last label counts as one.
 _NUMBER = re.compile(r"[0-9]+|0x[0-9a-f]*")
 _INVISIBLE = dict.fromkeys(map(ord, "\u200b\u200e\u200f\u2060\ufeff"))
 
@@ -20,7 +20,7 @@ _INVISIBLE = dict.fromkeys(map(ord, "\u200b\u200e\u200f\u2060\ufeff"))
 def clean_domain(text: str) -> str:
     """The bare host of a pasted domain or URL: lower case, ASCII, without `www.`.
 
-    Empty text gives "". Anything else that is no domain raises ValueError with the cause.
+    Empty text gives "". Any other invalid input raises ValueError with the reason.
     """
     text = text.translate(_INVISIBLE).strip().strip("<>\"'“”‘’").strip()
     if not text:
@@ -33,7 +33,7 @@ def clean_domain(text: str) -> str:
 
 
 def ascii_host(host: str) -> str:
-    """A host name as DNS spells it, `www.` kept. Raises ValueError with the cause if it is none."""
+    """Return the host's ASCII form, keeping `www.`. Raises ValueError if it is not a valid host name."""
     if len(host) > 254:
         raise ValueError("it is too long")
     if any(character.isspace() for character in host):
@@ -63,7 +63,7 @@ def registrable(host: str) -> str:
 
 
 def site_of(url: str) -> str:
-    """The host of an http(s) address, without `www.`; "" for anything else."""
+    """Return the host of an HTTP(S) URL without `www.`, or "" for anything else."""
     try:
         # Browsers end the host at a backslash, and a link must be credited to where it leads.
         parts = urlsplit(url.strip().replace("\\", "/"))
@@ -77,11 +77,11 @@ def site_of(url: str) -> str:
 def _pasted_host(text: str) -> str:
     scheme = _SCHEME.match(text)
     if scheme and scheme[1].lower() not in ("http", "https"):
-        raise ValueError("only http and https addresses are read")
+        raise ValueError("only http and https URLs are accepted")
     rest = text[scheme.end() :] if scheme else text.removeprefix("//")
     authority = re.split(r"[/\\?#]", rest, maxsplit=1)[0]
     if "@" in authority:
-        raise ValueError("it holds a user name or password" if scheme else "it is an email address")
+        raise ValueError("it contains a username or password" if scheme else "it is an email address")
     if authority.startswith("[") or authority.count(":") > 1:
         raise ValueError("it is an IP address")
     host, _, port = authority.partition(":")
@@ -100,5 +100,5 @@ def _without_www(host: str) -> str:
 def _suffixes() -> "TLDExtract":
     from tldextract import TLDExtract  # slow to import, and most commands never need it
 
-    # The bundled list only. Private suffixes keep one myshopify shop apart from the next.
+    # Use only the bundled list. Private suffixes make each myshopify.com store its own domain.
     return TLDExtract(suffix_list_urls=(), cache_dir=None, include_psl_private_domains=True)

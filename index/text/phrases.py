@@ -1,4 +1,4 @@
-"""Counts, percentages, dates and lists, as they are written in a sentence."""
+"""Formats counts and lists for use in sentences."""
 
 from collections.abc import Sequence
 from datetime import date
@@ -8,6 +8,7 @@ from index.method.tally import round_half_up
 
 
 def count_of(number: int, noun: str, plural: str = "") -> str:
+    """Return a number with its noun, such as "1 industry" or "1,200 answers"."""
     plural = plural or (f"{noun[:-1]}ies" if noun.endswith(("ry", "ly")) else f"{noun}s")
     return f"{number:,} {noun if number == 1 else plural}"
 
@@ -22,6 +23,7 @@ def long_date(day: date) -> str:
 
 
 def listed(names: Sequence[str], most: int = 6, joint: str = "and") -> str:
+    """Join names as "A, B and C". A list longer than `most` ends with "and N others"."""
     if len(names) > most:
         names = [*names[: most - 1], f"{len(names) - most + 1} others"]
     return f" {joint} ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))

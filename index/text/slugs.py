@@ -11,7 +11,7 @@ _SPELLED_OUT = str.maketrans(
 
 
 def slug_of(name: str) -> str:
-    """A name with no Latin letter still gets a slug, and always the same one."""
+    """Return a slug for a name. Non-Latin names get a hash suffix, so their slugs are distinct and stable."""
     slug = slugify(name.casefold().translate(_SPELLED_OUT).replace("™", "").replace("℠", ""))[:100].strip("-")
     if re.search(r"[^\W\d_\x00-\u024f\u1e00-\u1eff]", fold(name)) or not slug:
         slug = f"{slug}-{hashlib.sha256((fold(name) or name).encode()).hexdigest()[:8]}".lstrip("-")
@@ -19,5 +19,5 @@ def slug_of(name: str) -> str:
 
 
 def title_of(text: str) -> str:
-    """A name to show for what may be a slug: "pet-food" gives "Pet food"."""
+    """Turn a slug into a display name, such as "pet-food" into "Pet food". Other text is unchanged."""
     return re.sub(r"[-_]", " ", text).capitalize() if re.fullmatch(r"[a-z0-9_ -]+", text) else text

@@ -12,7 +12,7 @@ from django.db import OperationalError
 from index.errors import UserError
 from shortlist import management
 
-# Django's own commands that are no use without the tables.
+# Django's own commands that need the tables to exist.
 NEED_DATABASE = ("createsuperuser", "changepassword", "runserver")
 
 
@@ -29,10 +29,10 @@ def main() -> None:
         cause = str(error).strip().splitlines()[0]
         sys.exit(f"Error: the database cannot be used ({cause}). Check DATABASE_URL or SHORTLIST_HOME.")
     except KeyboardInterrupt:
-        print("\nStopped. Nothing that was stored is lost: run the command again to go on.", file=sys.stderr)
+        print("\nStopped. Your progress is saved. Run the command again to continue.", file=sys.stderr)
         sys.exit(130)
     except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or exiting would complain too
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # avoids a second error at exit
         sys.exit(141)
 
 
@@ -70,6 +70,6 @@ def _overview() -> str:
         [
             "usage: shortlist COMMAND [--demo] …\n",
             *lines,
-            "\n`shortlist COMMAND --help` says more. Django’s commands, such as createsuperuser, work too.",
+            "\n`shortlist COMMAND --help` gives details. Django’s commands, such as createsuperuser, work too.",
         ]
     )

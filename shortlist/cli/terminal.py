@@ -19,7 +19,7 @@ def warn(text: str) -> None:
 
 
 def ask(question: str) -> str | None:
-    """None when nobody is there to answer."""
+    """Ask a question and return the answer, or None if there is no input."""
     print(question, end=" ", file=sys.stderr, flush=True)
     line = sys.stdin.readline() if sys.stdin else ""
     if not line or not sys.stdin.isatty():
@@ -34,7 +34,7 @@ def confirm_spending(*, yes: bool) -> None:
 
 @contextmanager
 def progress(label: str) -> Iterator[Callable[[int, int], None]]:
-    """Yields a function of (done, total). It draws a bar in a terminal, and writes lines elsewhere."""
+    """Yield a function that takes (done, total). It draws a bar in a terminal and prints lines elsewhere."""
     if sys.stderr.isatty():
         from rich import progress as bars
         from rich.console import Console
@@ -57,7 +57,7 @@ def progress(label: str) -> Iterator[Callable[[int, int], None]]:
 
 
 def table(rows: Sequence[Sequence[object]], *, right: Sequence[int] = ()) -> str:
-    """Aligned columns; those numbered in `right` hold figures."""
+    """Format rows as aligned columns. Columns whose indexes are in `right` are right-aligned."""
     cells = [[str(cell) for cell in row] for row in rows]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     return "\n".join(

@@ -25,8 +25,8 @@ class ShortlistCommand(BaseCommand):
 
     def create_parser(self, prog_name: str, subcommand: str, **kwargs: Any) -> CommandParser:
         parser = super().create_parser(prog_name, subcommand, allow_abbrev=False, **kwargs)
-        # Here for the help alone: shortlist.cli acts on it before any setting is read.
-        parser.add_argument("--demo", action="store_true", help="work on the demo’s data and simulator")
+        # Declared only for --help. shortlist.cli handles it before the settings are read.
+        parser.add_argument("--demo", action="store_true", help="use the demo’s data and simulator")
         return parser
 
     def execute(self, *args: Any, **options: Any) -> str | None:

@@ -1,4 +1,4 @@
-"""Accounts, and the history of what they changed."""
+"""Admin pages for staff accounts and the history of their changes."""
 
 from django.contrib import admin
 from django.contrib.admin.models import LogEntry
@@ -24,12 +24,12 @@ class StaffAdmin(UserAdmin[User]):
         return super().get_queryset(request).exclude(username=NOBODY)
 
     def get_changeform_initial_data(self, request: HttpRequest) -> dict[str, str | list[str]]:
-        return {"is_staff": "on"}  # an account is of no use without it
+        return {"is_staff": "on"}  # accounts exist only to use the admin
 
 
 @admin.register(LogEntry)
 class HistoryAdmin(ReadOnly, admin.ModelAdmin[LogEntry]):
-    """Being read-only, it also keeps an account from being deleted along with its entries."""
+    """The change history. It is read-only, which also prevents deleting an account that has entries."""
 
     list_display = fields = ("action_time", "user", "content_type", "object_repr", "what_changed")
     list_filter = ["user", ("content_type", admin.RelatedOnlyFieldListFilter)]

@@ -1,4 +1,4 @@
-"""What the admin's pages share."""
+"""Base classes and helpers for admin pages."""
 
 from collections.abc import Callable, Iterable
 from typing import Any, TypeVar
@@ -15,7 +15,7 @@ M = TypeVar("M", bound=Model)
 
 
 class ReadOnly:
-    """For records, which only the product's own functions write."""
+    """Makes an admin page read-only, for rows that only application code writes."""
 
     def has_add_permission(self, request: HttpRequest, obj: Any = None) -> bool:
         return False
@@ -28,7 +28,7 @@ class ReadOnly:
 
 
 class Recorded:
-    """For models whose changes index.integrity.history logs, with their values. Django's own entries would repeat it."""
+    """Turns off Django's own log entries, for models that index.integrity.history already logs."""
 
     def log_addition(self, *args: Any, **kwargs: Any) -> Any:
         pass
@@ -37,7 +37,7 @@ class Recorded:
 
 
 class ActionButtons(admin.ModelAdmin[M]):
-    """Offers the list's actions on each row's own page too."""
+    """Shows the list page's actions as buttons on each row's page."""
 
     def offers_actions(self, row: M) -> bool:
         return True
@@ -52,18 +52,21 @@ class ActionButtons(admin.ModelAdmin[M]):
 
 
 class Interruption(Exception):
-    """Undoes a save, and shows another page instead."""
+    """Rolls back a save and shows another page instead."""
 
     def __init__(self, show: Callable[[], HttpResponse]) -> None:
         self.show = show
 
 
 class CheckedAdmin(admin.ModelAdmin[M]):
-    """A UserError while saving undoes the save and shows on the form, so a rule can span the inlines."""
+    """Turns a UserError raised while saving into a form error, and rolls back the save.
+
+    This lets one rule check the form and its inlines together.
+    """
 
     def changeform_view(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
         if "back" in request.POST:  # from a preview: show the form as it was filled in
-            request.META["shortlist.refusal"] = ["Nothing is saved yet."]
+            request.META["shortlist.refusal"] = ["Nothing has been saved yet."]
         try:
             return super().changeform_view(request, *args, **kwargs)
         except Interruption as interruption:
@@ -97,7 +100,7 @@ def confirmation(
     button: str,
     form: forms.BaseForm | None = None,
 ) -> HttpResponse | None:
-    """For an action: the page that asks first, or None once that page has been sent back."""
+    """Return a confirmation page for an action, or None once the user has confirmed."""
     if "confirmed" in request.POST and (form is None or form.is_valid()):
         return None
     return page(
@@ -120,7 +123,7 @@ def page(
 
 
 def carried(request: HttpRequest, *own: str) -> list[tuple[str, str]]:
-    """What was sent, for the next page to send again, less that page's own fields."""
+    """Return the POST data that the next page must resubmit, without that page's `own` fields."""
     left_out = {"csrfmiddlewaretoken", "confirmed", *own}
     return [
         (name, value) for name, values in request.POST.lists() if name not in left_out for value in values
@@ -132,5 +135,5 @@ def may_spend(request: HttpRequest) -> bool:
 
 
 def answered(request: HttpRequest) -> Any:
-    """The data for a confirmation page's form: none until that page has been sent back."""
+    """Return the data for a confirmation page's form, or None until that page is submitted."""
     return request.POST if "confirmed" in request.POST else None

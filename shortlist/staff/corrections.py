@@ -27,14 +27,14 @@ class ReplyForm(forms.Form):
         label="Reply to the sender",
         max_length=2000,
         widget=forms.Textarea({"rows": 3}),
-        help_text="It goes into their email, and nowhere public.",
+        help_text="This is emailed to the sender and is not public.",
     )
 
 
 class RemedyForm(ReasonForm, ReplyForm):
     brand = BrandChoice()
     industry = forms.ModelChoiceField(Industry.objects.all())
-    text = PhraseField(help_text="As it was sent. Check it: once you accept, it is public.")
+    text = PhraseField(help_text="As submitted. Check it, because it becomes public when you accept.")
     domain = DomainField()
     verdict = forms.ChoiceField(choices=[("", ""), *Verdict.choices[:2]])
 
@@ -92,11 +92,11 @@ class CorrectionAdmin(admin.ModelAdmin[Correction]):
         try:
             if refusal.is_valid():
                 deciding.decline(correction=correction, reply=refusal.cleaned_data["reply"])
-                return self.on_to_the_next(request, correction)
+                return self.redirect_to_next(request, correction)
             if remedy.is_valid():
                 tried = attempt(request, lambda: deciding.accept(correction=correction, **remedy.decision()))
                 if tried.saved:
-                    return self.on_to_the_next(request, correction)
+                    return self.redirect_to_next(request, correction)
         except UserError as error:
             messages.error(request, str(error))
         correction.refresh_from_db()
@@ -115,7 +115,7 @@ class CorrectionAdmin(admin.ModelAdmin[Correction]):
             tried=tried,
         )
 
-    def on_to_the_next(self, request: HttpRequest, correction: Correction) -> HttpResponse:
+    def redirect_to_next(self, request: HttpRequest, correction: Correction) -> HttpResponse:
         correction.refresh_from_db()
         messages.success(request, f"{correction} was {correction.status}.")
         if waiting := Correction.objects.awaiting_review().order_by("id").first():
@@ -127,7 +127,7 @@ class CorrectionAdmin(admin.ModelAdmin[Correction]):
         waiting = list(queryset.filter(status=Correction.Status.OPEN))
         form = ReplyForm(answered(request))
         lines = [
-            f"Open reports chosen: {len(waiting)}. To drop spam without writing to anyone, delete it instead."
+            f"Open reports selected: {len(waiting)}. To remove spam without emailing anyone, delete it instead."
         ]
         if asking := confirmation(
             self, request, title="Decline these?", lines=lines, button="Decline", form=form
@@ -138,13 +138,13 @@ class CorrectionAdmin(admin.ModelAdmin[Correction]):
                 deciding.decline(correction=correction, reply=form.cleaned_data["reply"])
             except UserError as error:
                 messages.error(request, str(error))
-        messages.success(request, "They are declined.")
+        messages.success(request, "The reports were declined.")
         return None
 
 
 @admin.register(Change)
 class ChangeAdmin(Recorded, admin.ModelAdmin[Change]):
-    """Only the reason can be reworded, as when it says too much about a sender."""
+    """The public log. Only a reason can be edited, for example when it reveals too much about a sender."""
 
     list_display = ["brand_name", "what_changed", "reason", "reported", "created_at"]
     fields = ["brand", "what_changed", "reason", "industries", "correction", "created_at"]

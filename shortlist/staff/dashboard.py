@@ -1,4 +1,4 @@
-"""What the admin's first page shows."""
+"""The queues and progress shown on the admin's home page."""
 
 from collections.abc import Callable, Sized
 from dataclasses import dataclass
@@ -90,16 +90,16 @@ def queues(request: HttpRequest) -> list[Queue]:
 
 
 def progress() -> dict[str, Any]:
-    """The part of the page that renews itself."""
+    """Return the context for the part of the page that refreshes automatically."""
     now = status.gather()
     requests = ScanRequest.objects.select_related("industry")
     starting = list(requests.unended())
-    lately = timezone.now() - timedelta(days=1)
+    one_day_ago = timezone.now() - timedelta(days=1)
     is_busy = starting or any(window.state == "running" for window in now.windows)
     return {
         "status": now,
         "starting": starting,
-        "refused": requests.filter(state=ScanRequest.State.FAILED, requested_at__gte=lately),
+        "refused": requests.filter(state=ScanRequest.State.FAILED, requested_at__gte=one_day_ago),
         "overdue": [each for each in now.industries if each.overdue],
         "cap": money.in_dollars(now.cap),
         "left": money.in_dollars(now.left),

@@ -34,7 +34,7 @@ class DeviationForm(forms.Form):
 
 @admin.register(Study)
 class StudyAdmin(admin.ModelAdmin[Study]):
-    """A study begins with `shortlist study freeze`. All that can be edited afterwards is who sees it."""
+    """Studies are created with `shortlist study freeze`. Only their visibility can be edited here."""
 
     list_display = ["name", "frozen_at", "public"]
     fields = ["name", "slug", "frozen_at", "sha256", "public"]
@@ -50,7 +50,7 @@ class StudyAdmin(admin.ModelAdmin[Study]):
     @admin.action(description="Add to the deviation log", permissions=["change"])
     def deviate(self, request: HttpRequest, queryset: QuerySet[Study]) -> HttpResponse | None:
         form = DeviationForm(answered(request))
-        lines = [*map(str, queryset), "An entry is shown with the report, and cannot be taken back."]
+        lines = [*map(str, queryset), "An entry is shown with the report, and cannot be removed."]
         if asking := confirmation(
             self, request, title="Log a deviation", lines=lines, button="Log it", form=form
         ):
@@ -63,7 +63,7 @@ class StudyAdmin(admin.ModelAdmin[Study]):
         except UserError as error:
             messages.error(request, str(error))
         else:
-            messages.success(request, "It is in the log.")
+            messages.success(request, "The deviation was logged.")
         return None
 
 
@@ -89,7 +89,7 @@ class MarkForm(forms.Form):
 
     def __init__(self, marking: Marking, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        # The whole roster in the order of the alphabet, which says nothing about what the matcher found.
+        # List the whole roster alphabetically, so that the form does not reveal what the matcher found.
         roster = sorted(marking.answer.window.roster.all(), key=lambda entry: entry.name.casefold())
         brands = self.fields["brands"]
         assert isinstance(brands, forms.MultipleChoiceField)
@@ -98,7 +98,7 @@ class MarkForm(forms.Form):
 
 @admin.register(Sample)
 class SampleAdmin(admin.ModelAdmin[Sample]):
-    """Adding one draws it. Opening it shows its next answer to mark, and in the end its result."""
+    """Adding a sample draws it. Opening one shows the next answer to mark, or the result when done."""
 
     list_display = ["__str__", "drawn_at", "matcher_version", "progress"]
     has_delete_permission = ReadOnly.has_delete_permission

@@ -1,4 +1,7 @@
-"""Stands in for a small model. A request's JSON Schema has a title, which picks the function that fills it."""
+"""Simulates a small model.
+
+The title of a request's JSON Schema selects the function that writes the reply.
+"""
 
 import json
 from collections.abc import Callable
@@ -22,7 +25,7 @@ WRITERS: dict[str, Callable[[Any], Any]] = {
 
 
 def schema_title(body: dict[str, Any]) -> str | None:
-    """None unless the request asks for JSON. Each vendor nests the schema its own way."""
+    """Return the title of the request's JSON Schema, in any vendor's format, or None if it has none."""
     holder: Any = body.get("text") or body.get("output_config") or body.get("response_format")
     for step in ("format", "json_schema", "schema"):
         if isinstance(holder, dict) and step in holder:
@@ -31,7 +34,7 @@ def schema_title(body: dict[str, Any]) -> str | None:
 
 
 def write(title: str, prompt: str) -> str:
-    """The material is the prompt's last line."""
+    """Write the JSON reply for a schema. The input data is the last line of the prompt."""
     if title not in WRITERS:
         return "{}"
     return json.dumps(WRITERS[title](json.loads(prompt.rpartition("\n")[2])), ensure_ascii=False)

@@ -1,4 +1,4 @@
-"""Reads the simulator's own conversations, by their wording."""
+"""Extracts picks from the simulator's own conversations by matching their fixed wording."""
 
 import re
 from typing import Any

@@ -15,12 +15,12 @@ _BUYERS = (
 
 
 def new_names(material: dict[str, Any]) -> dict[str, Any]:
-    """The world's brands that the answers hold and the index does not know."""
+    """Return the simulated brands that appear in the answers but not in the index."""
     text = "\n".join(material["answers"])
     brands = [brand for industry in world.industries() for brand in industry.brands if not brand.listed]
-    # A brand that appeared lately is news to the model too, so only an answer's link leads to its store.
+    # The model does not know a recent brand's domain, so only a link in an answer leads to its store.
     names = {brand.name: "" if brand.first_week else brand.domain for brand in brands if brand.name in text}
-    # Like a real one, it errs: it takes an ingredient's initials for a brand.
+    # Like a real model, it makes mistakes: it reports an ingredient's initials as a brand.
     names |= dict.fromkeys(_ACRONYM.findall(text), "")
     return {
         "names": [

@@ -1,4 +1,4 @@
-"""Stands in for the stability study's classifiers, by reading the turns of phrase in simulator.layouts."""
+"""Simulates the stability classifiers by matching the fixed phrases in simulator.layouts."""
 
 import re
 from functools import cache
@@ -6,7 +6,7 @@ from typing import Any
 
 from simulator import world
 
-SLIP_RATE = 0.04  # of taking an also-ran for a passing mention, so that a retest has something to find
+SLIP_RATE = 0.04  # how often a minor pick is mislabeled, so that a retest finds disagreements
 GENERAL_USES = ("Value", "Beginners", "Everyday use", "Gifts", "Travel", "Families", "Specialists")
 
 _TOP = re.compile(r"top pick is|I'd buy|Short answer:|best overall choice|strongest pick|I'd start with")

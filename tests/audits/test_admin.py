@@ -42,7 +42,7 @@ def test_a_product_is_typed_in_and_survives_an_untouched_save(admin_client):
     assert Product.objects.values_list(*columns).get() == (
         *("parlo-chat", "software", ["Parlo", "ParloBot"], ["shopify"], "c.example"),
     )
-    assert "There is a product parlo-chat already." in add_product(admin_client, **fields).text
+    assert "The product parlo-chat already exists." in add_product(admin_client, **fields).text
 
 
 def test_a_brand_fills_in_the_rest_and_a_clash_is_refused(admin_client):

@@ -37,7 +37,7 @@ def test_a_request_starts_nothing_until_staff_approve(all_keys, client):
 
     audit = approvals.approve(request=sent, by="editor")
     assert audit.path in client.get(page).text
-    with pytest.raises(UserError, match="decided already"):
+    with pytest.raises(UserError, match="already been decided"):
         approvals.approve(request=sent, by="editor")
     lifecycle.renew_link(audit=audit)
     assert "has been withdrawn" in client.get(page).text

@@ -46,7 +46,7 @@ def log():
 
 def test_freezing_shows_the_estimate_and_asks(freeze):
     refused = freeze(days=(0, 1))
-    assert "24 asks with their labels, estimated at $" in refused.err
+    assert "24 answers with their labels, estimated at $" in refused.err
     assert "No two waves are 27 days apart" in refused.err
     assert (refused.code, freeze("--dry-run").code, Study.objects.count()) == (1, 0, 0)
     assert freeze("--yes").code == 0
@@ -194,9 +194,7 @@ def test_an_export_in_codes_names_no_brand_and_gives_the_same_rates(freeze, comm
     Assistant.objects.update(public=False)
     command("study", "export", "spring", "-o", tmp_path / "open")
     assert "occasion" not in (tmp_path / "open/mentions.csv").read_text()
-    assert (
-        "give the brands away" in command("study", "export", "spring", "--codes", "-o", tmp_path / "open").err
-    )
+    assert "reveal the brands" in command("study", "export", "spring", "--codes", "-o", tmp_path / "open").err
 
 
 def test_a_study_is_private_until_staff_say_otherwise(freeze, client, admin_client, command):

@@ -18,11 +18,11 @@ from shortlist.management.base import ShortlistCommand
 
 
 class Command(ShortlistCommand):
-    help = "Look in a window’s answers for brands that its industry lacks. A scan does this by itself."
+    help = "Find new brands in a window’s answers. Scans do this automatically."
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("industry", metavar="INDUSTRY")
-        parser.add_argument("--window", metavar="ID", help="the latest by default")
+        parser.add_argument("--window", metavar="ID", help="default: latest")
         parser.add_argument("--no-model", action="store_true", help="spend nothing, and only propose names")
         parser.add_argument("--yes", action="store_true", help="spend without asking")
         parser.add_argument("--format", choices=["text", "json"], default="text")
@@ -48,7 +48,7 @@ class Command(ShortlistCommand):
             rows = [(each.name, each.named, each.get_status_display(), each.domain) for each in candidates]
             print(table([("Name", "Answers", "Status", "Domain"), *rows], right=(1,)))
         elif finished:
-            print(f"No new name was found in {window}.")
+            print(f"No new names were found in {window}.")
         if not finished:
             sys.exit(1)
 
@@ -65,7 +65,7 @@ def _window(industry: Industry, key: str | None) -> Window:
 
 
 def _read_with_model(window: Window, *, yes: bool) -> bool:
-    """Returns whether it got to the end."""
+    """Read the window with a model. Returns False if a spending cap stopped it."""
     estimate = name_extraction.estimate(window)
     if estimate == money.Spend():
         say(f"A model has already read {window}.")
@@ -79,7 +79,7 @@ def _read_with_model(window: Window, *, yes: bool) -> bool:
     batch.refresh_from_db()
     if batch.stopped_by:
         warn(
-            f"It stopped at {batch.get_stopped_by_display()}. Raise that and run it again, or add --no-model."
+            f"It stopped at {batch.get_stopped_by_display()}. Raise the cap and run it again, or add --no-model."
         )
     elif name_extraction.unread(window) and (failed := batch.calls.filter(state=Call.State.FAILED).last()):
         warn(f"Some answers were read only for their structure, since a call failed: {failed.detail}")

@@ -20,7 +20,7 @@ FORMATS: dict[str, Callable[[Window, bool], str]] = {
 
 
 class Command(ShortlistCommand):
-    help = "Write a published window as data."
+    help = "Export a published window as JSON, CSV or a bundle."
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("industry", metavar="INDUSTRY")
@@ -44,7 +44,7 @@ class Command(ShortlistCommand):
         if not window:
             keys = ", ".join(published.values_list("key", flat=True)[:10])
             raise UserError(
-                f"{industry.slug} has no published window {options['window']!r}. The latest: {keys}."
+                f"{industry.slug} has no published window {options['window']!r}. Its latest are: {keys}."
             )
         content = FORMATS[options["format"]](window, options["private"])
         if not options["output"]:

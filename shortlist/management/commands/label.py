@@ -24,22 +24,24 @@ from stability.studies import get_study
 
 
 class Command(ShortlistCommand):
-    help = "Label the mentions that a stability report covers. A scan does so itself; an import needs this."
+    help = "Label mentions for the stability report. Scans do this automatically, but imports do not."
 
     def add_arguments(self, parser: CommandParser) -> None:
         add = parser.add_argument
         add("industries", nargs="*", metavar="INDUSTRY")
         add("--all", action="store_true", help="every industry that has a published window")
         add("--study", metavar="STUDY", help="a study’s waves")
-        add("--pin", default="", metavar="ASSISTANT", help="change to its small model, and label all anew")
-        add("--retest", action="store_true", help="label a seeded tenth again, and report the agreement")
+        add("--pin", default="", metavar="ASSISTANT", help="switch to its small model and relabel everything")
+        add("--retest", action="store_true", help="relabel a tenth of the answers and report the agreement")
         add("--budget", type=dollars, metavar="USD", help="the most that this command may spend")
         add("--dry-run", action="store_true", help="show the estimate and stop")
         add("--yes", action="store_true", help="spend without asking")
 
     def handle(self, *args: Any, **options: Any) -> None:
         if options["pin"] and (options["study"] or options["retest"]):
-            raise UserError("--pin goes with neither --retest nor --study, whose classifier is frozen.")
+            raise UserError(
+                "--pin cannot be used with --retest, or with --study, whose classifier is frozen."
+            )
         orders = [Order(each, pin=options["pin"], retest=options["retest"]) for each in _subjects(options)]
         complete = True
         if wanted := [order for order in orders if order.is_needed]:
@@ -47,7 +49,7 @@ class Command(ShortlistCommand):
             if options["dry_run"]:
                 return
             confirm_spending(yes=options["yes"])
-            complete = _carry_out(wanted, options["budget"])
+            complete = _run_orders(wanted, options["budget"])
         for order in orders:
             _show_result(order)
         if not complete:
@@ -69,7 +71,7 @@ def _show_estimate(orders: list[Order], options: dict[str, Any]) -> None:
     total, left = sum((order.cost for order in orders), money.Spend()), money.left_this_month()
     rows = [(order.subject.slug, order.classifier, order.answers, order.cost) for order in orders]
     (print if options["dry_run"] else say)(
-        f"{table([('Of', 'Classifier', 'Answers', 'Estimate'), *rows], right=(2, 3))}\n"
+        f"{table([('Subject', 'Classifier', 'Answers', 'Estimate'), *rows], right=(2, 3))}\n"
         f"Estimated at {total}. {money.in_dollars(left)} is left under this month’s cap."
     )
     limit = min(left, settings.SCAN_CAP * len(orders) if options["budget"] is None else options["budget"])
@@ -79,7 +81,7 @@ def _show_estimate(orders: list[Order], options: dict[str, Any]) -> None:
         )
 
 
-def _carry_out(orders: list[Order], budget: Decimal | None) -> bool:
+def _run_orders(orders: list[Order], budget: Decimal | None) -> bool:
     total = sum(order.cost.against_cap for order in orders)
     with transaction.atomic():
         started = [
@@ -98,7 +100,7 @@ def _carry_out(orders: list[Order], budget: Decimal | None) -> bool:
     for (cause,), times in causes.most_common(3):
         warn(f"{count_of(times, 'call')} failed. {cause}")
     if capped := batches.exclude(stopped_by="").exists():
-        warn("A cap was reached. What is labeled is kept: run the command again to go on.")
+        warn("A cap was reached. The labels so far are saved. Run the command again to continue.")
     return not (causes or capped)
 
 

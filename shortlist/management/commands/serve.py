@@ -9,11 +9,11 @@ from shortlist.management.base import ShortlistCommand, port, positive
 
 
 class Command(ShortlistCommand):
-    help = "Serve the site alone, with no schedule."
+    help = "Serve the site without running the schedule."
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument(
-            "--host", default="127.0.0.1", help="the address to listen on; default: 127.0.0.1"
+            "--host", default="127.0.0.1", help="the host or IP address to listen on; default: 127.0.0.1"
         )
         parser.add_argument("--port", type=port, default=8000)
         parser.add_argument("--workers", type=positive, default=1, help="processes; default: 1")

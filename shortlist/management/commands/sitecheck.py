@@ -23,17 +23,14 @@ class Command(ShortlistCommand):
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("domain", metavar="DOMAIN")
         parser.add_argument("--format", choices=["text", "json"], default="text")
-        parser.add_argument("--kind", choices=["store", "software"], help="default: worked out from the site")
+        parser.add_argument("--kind", choices=["store", "software"], help="default: detected from the site")
         parser.add_argument("--name", default="", help="the product’s name; default: from the domain")
         parser.add_argument("--category", default="", help="what to search WordPress plugins for")
         parser.add_argument("--packages", type=comma_list, default=[], help="the product’s npm packages")
 
     def handle(self, *args: Any, **options: Any) -> None:
-        from audits.sitecheck import (
-            TIME_LIMIT,
-            Site,
-            check_sites,
-        )  # slow to import, and `help` loads every command
+        # Imported late because it is slow, and `help` loads every command.
+        from audits.sitecheck import TIME_LIMIT, Site, check_sites
 
         try:
             domain = clean_domain(options["domain"])
@@ -48,7 +45,7 @@ class Command(ShortlistCommand):
             packages=tuple(options["packages"]),
             category=options["category"],
         )
-        say(f"Checking {domain}, for {TIME_LIMIT:g} seconds at most.")
+        say(f"Checking {domain}. This takes at most {TIME_LIMIT:g} seconds.")
         [report] = check_sites([site], stores.fetcher())
         if options["format"] == "json":
             print(to_json({"simulated": settings.SIMULATED, **report.as_data()}), end="")
@@ -61,7 +58,7 @@ def _as_text(report: "SiteReport") -> str:
     skipped = len(report.checks) - report.checks_run
     lines = [
         f"{report.domain}{simulated}: {report.passed} of {report.checks_run} checks passed, {skipped} skipped.",
-        f"Kind: {report.kind or 'not known'}. {report.kind_evidence}".rstrip(),
+        f"Kind: {report.kind or 'unknown'}. {report.kind_evidence}".rstrip(),
         "",
     ]
     width = min(max(shutil.get_terminal_size().columns, 60), 120)

@@ -17,7 +17,7 @@ WARNINGS_SHOWN = 20
 
 
 class Command(ShortlistCommand):
-    help = "Report how far an industry’s answers repeat. With --table, a file’s, and no database is needed."
+    help = "Report how consistent an industry’s answers are. With --table, analyze a file instead."
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("industry", nargs="?", metavar="INDUSTRY")
@@ -32,7 +32,7 @@ class Command(ShortlistCommand):
 
     def handle(self, *args: Any, **options: Any) -> None:
         if path := options["table"]:
-            title, report = path.name, _of_table(path)
+            title, report = path.name, _analyze_table(path)
         else:
             industry = get_industry(options["industry"])
             if not industry.windows.public().exists():
@@ -43,7 +43,7 @@ class Command(ShortlistCommand):
         sys.stdout.write(to_json(report) if options["format"] == "json" else format_report(title, report))
 
 
-def _of_table(path: Path) -> dict[str, Any]:
+def _analyze_table(path: Path) -> dict[str, Any]:
     table = read_stability_table(path)
     for warning in table.warnings[:WARNINGS_SHOWN]:
         warn(warning)

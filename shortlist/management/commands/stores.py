@@ -15,7 +15,7 @@ from verification.models import Store
 
 
 class Command(ShortlistCommand):
-    help = "Check whether stores run on Shopify: those named, or all that are due."
+    help = "Check whether stores run on Shopify. With no domains, check all that are due."
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("domains", nargs="*", metavar="DOMAIN")

@@ -20,20 +20,20 @@ class Command(ShortlistCommand):
 
     def add_arguments(self, parser: CommandParser) -> None:
         actions = parser.add_subparsers(dest="action", required=True, metavar="ACTION")
-        freeze = actions.add_parser("freeze", help="fix a plan for good, and put its waves on the schedule")
+        freeze = actions.add_parser("freeze", help="freeze a plan permanently and schedule its waves")
         freeze.add_argument("plan", type=Path, metavar="PLAN", help="a TOML file")
         freeze.add_argument("--dry-run", action="store_true", help="show the estimate and stop")
         freeze.add_argument("--yes", action="store_true", help="agree to the spending without being asked")
-        actions.add_parser("list", help="every study, and how far it is")
-        report = actions.add_parser("report", help="the plan’s hash, the deviations and the results")
+        actions.add_parser("list", help="list the studies and their progress")
+        report = actions.add_parser("report", help="show the plan’s hash, the deviations and the results")
         export = actions.add_parser("export", help="write the stability table and its datasheet")
         deviate = actions.add_parser("deviate", help="add an entry to the deviation log")
-        stop = actions.add_parser("stop", help="call off the waves that have not begun")
+        stop = actions.add_parser("stop", help="cancel the waves that have not started")
         for each in (report, export, deviate, stop):
             each.add_argument("study", metavar="STUDY")
         report.add_argument("--format", choices=["text", "json"], default="text")
         export.add_argument("-o", "--output", type=Path, metavar="FOLDER", help="default: the study’s slug")
-        export.add_argument("--codes", action="store_true", help="put codes in place of brands and phrases")
+        export.add_argument("--codes", action="store_true", help="replace brands and phrases with codes")
         deviate.add_argument("text", metavar="TEXT", help="what changed, and why")
         stop.add_argument("reason", metavar="REASON", help="for the deviation log")
 
@@ -60,7 +60,7 @@ def _freeze(options: dict[str, Any]) -> None:
         ("Margin, band", f"{draft.margins.margin:g}, ±{draft.margins.band:g}"),
     ]
     (print if options["dry_run"] else say)(
-        f"{table(rows)}\n{count_of(asks, 'ask')} with their labels, estimated at {proposal.cost(len(draft.waves))}."
+        f"{table(rows)}\n{count_of(asks, 'answer')} with their labels, estimated at {proposal.cost(len(draft.waves))}."
         " Once the plan is frozen, the schedule spends that without asking again."
     )
     for warning in proposal.warnings():
@@ -73,17 +73,15 @@ def _freeze(options: dict[str, Any]) -> None:
 
 
 def _list() -> None:
-    rows = [
-        (
-            study.slug,
-            f"{states.count('collected')} of {len(states)}",
-            study.deviations.count(),
-            study.waves.filter(window=None, missed=False).values_list("planned", flat=True).first() or "none",
-        )
-        for study in Study.objects.all()
-        for states in [[wave.state for wave in study.waves.select_related("window")]]
-    ]
-    print(table([("Study", "Collected", "Deviations", "Next wave"), *rows]) if rows else "There is no study.")
+    rows = []
+    for study in Study.objects.all():
+        states = [wave.state for wave in study.waves.select_related("window")]
+        collected = f"{states.count('collected')} of {len(states)}"
+        next_wave = study.waves.filter(window=None, missed=False).values_list("planned", flat=True).first()
+        rows.append((study.slug, collected, study.deviations.count(), next_wave or "none"))
+    print(
+        table([("Study", "Collected", "Deviations", "Next wave"), *rows]) if rows else "There are no studies."
+    )
 
 
 def _report(study: Study, options: dict[str, Any]) -> None:
@@ -112,7 +110,7 @@ def _export(study: Study, options: dict[str, Any]) -> None:
     folder = options["output"] or Path(study.slug)
     files = exporting.files_of(study, codes=options["codes"])
     if options["codes"] and (folder / "plan.json").exists():
-        raise UserError(f"{folder / 'plan.json'} would give the brands away. Choose another folder with -o.")
+        raise UserError(f"{folder / 'plan.json'} would reveal the brands. Choose another folder with -o.")
     try:
         folder.mkdir(parents=True, exist_ok=True)
         for name, content in files.items():
@@ -129,5 +127,5 @@ def _deviate(study: Study, options: dict[str, Any]) -> None:
 
 def _stop(study: Study, options: dict[str, Any]) -> None:
     print(
-        f"Called off {count_of(studies.stop(study=study, reason=options['reason']), 'wave')} of {study.slug}."
+        f"Canceled {count_of(studies.stop(study=study, reason=options['reason']), 'wave')} of {study.slug}."
     )

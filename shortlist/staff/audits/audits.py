@@ -126,7 +126,10 @@ class AuditAdmin(Spending, ReadOnly, admin.ModelAdmin[Audit]):
             return page
         budget = form.cleaned_data["budget"] if lines else None
         for_each(
-            request, chosen, lambda audit: lifecycle.resume_audit(audit=audit, budget=budget), "{} goes on."
+            request,
+            chosen,
+            lambda audit: lifecycle.resume_audit(audit=audit, budget=budget),
+            "{} was resumed.",
         )
         return None
 
@@ -135,7 +138,7 @@ class AuditAdmin(Spending, ReadOnly, admin.ModelAdmin[Audit]):
         lines = [*map(str, chosen), "An abandoned audit has no report, and cannot be resumed."]
         if page := confirmation(self, request, title="Abandon?", lines=lines, button="Abandon"):
             return page
-        for_each(request, chosen, lambda audit: lifecycle.abandon_audit(audit=audit), "{} is abandoned.")
+        for_each(request, chosen, lambda audit: lifecycle.abandon_audit(audit=audit), "{} was abandoned.")
         return None
 
 
@@ -144,5 +147,5 @@ def _staff_path(audit: Audit) -> str:
 
 
 def _numbered(audit: Audit) -> list[tuple[int, Run]]:
-    """As the report numbers them."""
+    """Return the audit's runs with the numbers that the report gives them."""
     return list(enumerate(audit.runs.defer("transcript"), 1))

@@ -9,7 +9,7 @@ from audits.coding.models import CodingRun, Signature, Trial
 from index.text.domains import clean_domain
 from shortlist.staff.base import ReadOnly
 
-SHORTEST_ATTRIBUTE = 5
+MIN_ATTRIBUTE_LENGTH = 5
 
 
 class SignatureForm(forms.ModelForm[Signature]):
@@ -27,7 +27,7 @@ class SignatureForm(forms.ModelForm[Signature]):
     def clean_attributes(self) -> str:
         lines = [line.strip() for line in self.cleaned_data["attributes"].splitlines() if line.strip()]
         for line in lines:
-            if len(line) < SHORTEST_ATTRIBUTE:
+            if len(line) < MIN_ATTRIBUTE_LENGTH:
                 raise forms.ValidationError(f"“{line}” is so short that ordinary code would match it.")
         return "\n".join(lines)
 

@@ -27,7 +27,7 @@ class CompetitorForm(forms.ModelForm[Any]):
 class ProductForm(CompetitorForm):
     name = CleanedField(named("name"), required=False, max_length=100)
     kind = forms.ChoiceField(
-        choices=[("", "As for the brand, or else software"), *Kind.choices], required=False
+        choices=[("", "Automatic: store for a brand, otherwise software"), *Kind.choices], required=False
     )
     category = CleanedField(
         named("category"), required=False, help_text="What a buyer would ask for, such as “live chat widget”."
@@ -35,17 +35,17 @@ class ProductForm(CompetitorForm):
     platforms = LinesField(lambda line: named("platform")(line).lower(), rows=4)
 
     def clean(self) -> dict[str, Any]:
-        """A brand fills in whatever is left empty."""
+        """Fill in empty fields from the chosen brand."""
         data = self.cleaned_data
         defaults = products.facts_of(data["brand"]) if data.get("brand") else {"kind": Kind.SOFTWARE}
         data.update({key: value for key, value in defaults.items() if data.get(key) == ""})
         for key in ("name", "category"):
             if data.get(key) == "":
-                self.add_error(key, "Give one, or choose a brand of the index.")
+                self.add_error(key, "Fill this in, or choose a brand from the index.")
         if not self.instance.pk and data.get("name"):
             self.instance.slug = defaults.get("slug") or slug_of(data["name"])
             if Product.objects.filter(slug=self.instance.slug).exists():
-                self.add_error("name", f"There is a product {self.instance.slug} already.")
+                self.add_error("name", f"The product {self.instance.slug} already exists.")
         return data
 
 
@@ -59,7 +59,7 @@ class CompetitorInline(admin.TabularInline[Competitor, Product]):
 
 class StartForm(BudgetForm):
     new_requests = forms.BooleanField(
-        required=False, help_text="Have new requests written. The audit then shows no change since the last."
+        required=False, help_text="Write new requests. The audit then cannot be compared with the last one."
     )
 
 
@@ -75,7 +75,7 @@ class ProductAdmin(Spending, CheckedAdmin[Product]):
 
     def save_related(self, request: HttpRequest, form: Any, formsets: Any, change: bool) -> None:
         super().save_related(request, form, formsets, change)
-        products.subject_of(form.instance)  # refuses a name that two of them claim
+        products.subject_of(form.instance)  # raises if it shares a name with a competitor
 
     @admin.action(description="Audit the selected products", permissions=["spend"])
     def audit(self, request: HttpRequest, chosen: QuerySet[Product]) -> HttpResponse | None:
@@ -94,7 +94,7 @@ class ProductAdmin(Spending, CheckedAdmin[Product]):
             request,
             chosen,
             lambda product: lifecycle.start_audit(product=product, **form.cleaned_data),
-            "The audit of {} has begun.",
+            "The audit of {} has started.",
         )
         return redirect("admin:audits_audit_changelist")
 
@@ -102,5 +102,5 @@ class ProductAdmin(Spending, CheckedAdmin[Product]):
 def _plan(product: Product) -> lifecycle.Plan:
     try:
         return lifecycle.plan(product)
-    except UserError:  # if its stored requests are the trouble, staff can still choose new ones
+    except UserError:  # if the stored requests caused this, staff can still choose new ones
         return lifecycle.plan(product, new_requests=True)

@@ -36,7 +36,7 @@ class AuditRequestAdmin(Spending, ReadOnly, admin.ModelAdmin[AuditRequest]):
         return request.user.has_perm("audits.change_auditrequest")
 
     def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
-        """It holds somebody's address."""
+        """Allow deletion, because a request contains someone's email address."""
         return request.user.has_perm("audits.delete_auditrequest")
 
     @admin.display(description="Competitors")
@@ -59,14 +59,17 @@ class AuditRequestAdmin(Spending, ReadOnly, admin.ModelAdmin[AuditRequest]):
             return page
         by = request.user.get_username()
         for_each(
-            request, chosen, lambda each: approvals.approve(request=each, by=by), "The audit of {} has begun."
+            request,
+            chosen,
+            lambda each: approvals.approve(request=each, by=by),
+            "The audit of {} has started.",
         )
         return None
 
     @admin.action(description="Decline", permissions=["decide"])
     def decline(self, request: HttpRequest, chosen: QuerySet[AuditRequest]) -> None:
         by = request.user.get_username()
-        for_each(request, chosen, lambda each: approvals.decline(request=each, by=by), "{} is declined.")
+        for_each(request, chosen, lambda each: approvals.decline(request=each, by=by), "{} was declined.")
 
 
 @admin.register(DailyAllowance)
@@ -81,4 +84,4 @@ class DailyAllowanceAdmin(Spending, admin.ModelAdmin[DailyAllowance]):
 
     def most_it_can_cost(self, allowance: DailyAllowance) -> str:
         each, month = money.in_dollars(settings.AUDIT_CAP), money.in_dollars(settings.MONTHLY_CAP)
-        return f"{each} an audit. Audits and scans share the monthly cap of {month}."
+        return f"{each} per audit. Audits and scans share the monthly cap of {month}."

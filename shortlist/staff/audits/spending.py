@@ -34,12 +34,12 @@ def estimate_lines(plans: Iterable[Plan]) -> list[str]:
     return [*lines, f"{money.in_dollars(money.left_this_month())} is left under this month’s cap."]
 
 
-def for_each(request: HttpRequest, things: Iterable[T], change: Callable[[T], object], done: str) -> None:
-    """One refusal does not stop the rest. `done` has a {} for the thing."""
-    for thing in things:
+def for_each(request: HttpRequest, items: Iterable[T], change: Callable[[T], object], done: str) -> None:
+    """Apply `change` to each item, reporting errors without stopping. `done` has a {} for the item."""
+    for item in items:
         try:
-            change(thing)
+            change(item)
         except UserError as error:
             messages.error(request, str(error))
         else:
-            messages.success(request, done.format(thing))
+            messages.success(request, done.format(item))

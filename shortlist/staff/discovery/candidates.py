@@ -1,4 +1,4 @@
-"""The review queue."""
+"""The admin's review queue for proposed brand names."""
 
 from collections.abc import Callable, Iterator
 from typing import Any
@@ -20,13 +20,13 @@ from index.models import Brand
 from shortlist.staff.base import carried, confirmation, page
 from shortlist.staff.catalog.previews import attempt
 
-SENTENCES = 12
+MAX_SENTENCES = 12
 
 
 class BrandForm(forms.Form):
     name = forms.CharField(max_length=100)
     domain = forms.CharField(
-        max_length=500, required=False, help_text="Its own store. Without one, it sits out."
+        max_length=500, required=False, help_text="The brand’s own store. Without one, it is not ranked."
     )
 
 
@@ -43,7 +43,7 @@ class AliasForm(forms.Form):
 
 
 class StatusFilter(admin.SimpleListFilter):
-    """Opens on the queue."""
+    """Filters by status, and defaults to the names that await review."""
 
     title = parameter_name = "status"
 
@@ -65,7 +65,7 @@ def _sightings(candidate: Candidate) -> QuerySet[Sighting]:
     return quotable.defer("answer__raw", "answer__citations").order_by("-answer__window", "answer")
 
 
-def _marked(sighting: Sighting | None) -> str:
+def _highlighted_sentence(sighting: Sighting | None) -> str:
     parts = sighting and sentence(sighting)
     return format_html("{}<mark>{}</mark>{}", *parts) if parts else "Its answers were purged."
 
@@ -87,7 +87,7 @@ class CandidateAdmin(admin.ModelAdmin[Candidate]):
         return False
 
     def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
-        # Only along with its industry: a deleted rejection would be proposed again.
+        # Allowed only when deleting its industry, because a deleted rejection would be proposed again.
         return "/industry/" in request.path and request.user.has_perm("index.delete_industry")
 
     def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
@@ -98,7 +98,9 @@ class CandidateAdmin(admin.ModelAdmin[Candidate]):
         is_waiting = candidate.status == Candidate.Status.REVIEW
         why = candidate.reason if is_waiting else candidate.get_status_display()
         facts = " · ".join(filter(None, [candidate.domain, why]))
-        return format_html('{}<div class="why">{}</div>', _marked(_sightings(candidate).first()), facts)
+        return format_html(
+            '{}<div class="why">{}</div>', _highlighted_sentence(_sightings(candidate).first()), facts
+        )
 
     @admin.action(description="Reject", permissions=["change"])
     def reject(self, request: HttpRequest, queryset: QuerySet[Candidate]) -> None:
@@ -175,7 +177,7 @@ class CandidateAdmin(admin.ModelAdmin[Candidate]):
         context = {
             "title": candidate.name,
             "candidate": candidate,
-            "sentences": [(_marked(each), each.answer) for each in sightings[:SENTENCES]],
+            "sentences": [(_highlighted_sentence(each), each.answer) for each in sightings[:MAX_SENTENCES]],
             "is_open": may_decide
             and candidate.status not in (Candidate.Status.JOINED, Candidate.Status.ALIAS),
             "brand_form": brand_form,

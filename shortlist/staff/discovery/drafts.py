@@ -26,11 +26,11 @@ class DraftForm(forms.ModelForm[Draft]):
     class Meta:
         model = Draft
         fields = ["name", "description", *_QUESTIONS, "brands"]
-        # Unwrapped, so that the lines that problems cite are the lines on screen.
+        # No wrapping, so that line numbers in error messages match the lines on screen.
         widgets = {name: forms.Textarea({"rows": 11, "wrap": "off"}) for name in _QUESTIONS} | {
             "brands": forms.Textarea({"rows": 20, "wrap": "off"})
         }
-        help_texts = dict.fromkeys(_QUESTIONS, "One question a line.")
+        help_texts = dict.fromkeys(_QUESTIONS, "One question per line.")
 
 
 @admin.register(Draft)
@@ -79,7 +79,7 @@ class DraftAdmin(admin.ModelAdmin[Draft]):
         )
 
     def _save(self, request: HttpRequest, form: DraftForm) -> HttpResponse:
-        """The edits are kept even when the draft cannot be accepted."""
+        """Save the edits, even if the draft cannot be accepted."""
         draft = form.save()
         if form.changed_data:
             self.log_change(request, draft, self.construct_change_message(request, form, []))
@@ -89,7 +89,7 @@ class DraftAdmin(admin.ModelAdmin[Draft]):
             try:
                 industry = drafting.accept_draft(draft=draft)
             except UserError:
-                messages.error(request, "The draft is saved, but not accepted. Mend its problems first.")
+                messages.error(request, "The draft is saved, but not accepted. Fix its problems first.")
             else:
                 self.log_change(request, draft, f"Accepted as {industry.slug}.")
         return redirect("admin:discovery_draft_change", draft.pk)

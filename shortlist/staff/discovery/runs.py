@@ -61,7 +61,7 @@ class ReadableWindowAdmin(ReadOnly, admin.ModelAdmin[ReadableWindow]):
             messages.error(request, "No assistant has both a key and a small model.")
             return None
         lines = [f"{window}: estimated at {name_extraction.estimate(window)}." for window in queryset]
-        lines.append("A brand whose store is confirmed joins the next window by itself.")
+        lines.append("A brand whose store is confirmed joins the next window automatically.")
         if page := confirmation(self, request, title="Read these windows?", lines=lines, button="Read"):
             return page
         self._each(request, queryset, name_extraction.read_with_model, "is being read")
