@@ -6,15 +6,16 @@ import subprocess
 import sys
 from contextlib import redirect_stderr, redirect_stdout
 from dataclasses import dataclass
-from importlib import import_module
 
 import pytest
-from django.apps import apps
 from django.core.management import call_command
+from django.db import connection
+from django.test import TransactionTestCase
 
 from index.errors import UserError
-from index.integrity import guards
 from simulator.server import Simulator
+from tests import database
+from tests.inline import run_work_inline
 
 
 def pytest_collection_modifyitems(items):
@@ -52,25 +53,23 @@ def only_loopback():
         yield
 
 
-@pytest.fixture(autouse=True)
-def _database_as_installed(request):
-    """Puts back the rows that migrations add, and lets the clean-up past the guards."""
-    marker = request.node.get_closest_marker("django_db")
-    flushes = {"transactional_db", "live_server"} & set(request.fixturenames) or (
-        marker and marker.kwargs.get("transaction")
-    )
-    if flushes or marker or "db" in request.fixturenames:
-        request.getfixturevalue("transactional_db" if flushes else "db")
-        import_module("index.migrations.0002_assistants").add_assistants(apps, None)
-        import_module("index.migrations.0004_small_model").add_small_models(apps, None)
-    yield
-    if flushes:
-        guards.remove()
+@pytest.fixture(scope="session")
+def django_db_setup(django_db_setup, django_db_blocker):
+    if connection.vendor == "sqlite":
+        database.installed_copy()
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(TransactionTestCase, "_fixture_teardown", database.reset)
+        yield
 
 
 @pytest.fixture
-def simulator(transactional_db, settings):
-    """A running simulator that the product's settings point at. Its workers are threads, so rows are committed."""
+def simulator(db, request, settings, monkeypatch):
+    """A running simulator that the product's settings point at.
+
+    Background work runs inline. A test about concurrency asks for `transactional_db` too, and gets real threads.
+    """
+    if not {"transactional_db", "live_server"} & set(request.fixturenames):
+        run_work_inline(monkeypatch)
     with Simulator() as running:
         given = running.environ()
         settings.VENDOR_KEYS = {name: given.get(name, "") for name in settings.VENDOR_KEYS}

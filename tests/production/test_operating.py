@@ -164,7 +164,7 @@ def test_a_raised_monthly_cap_resumes_only_the_windows_that_it_can_pay_for(teas,
     assert [batch.stopped_by for batch in Batch.objects.order_by("id")] == ["", "month"]
 
 
-def test_operators_and_workers_never_deadlock_and_the_books_balance(simulator, caplog):
+def test_operators_and_workers_never_deadlock_and_the_books_balance(simulator, transactional_db, caplog):
     """Only PostgreSQL can deadlock; on SQLite this checks the books."""
     caplog.set_level(logging.WARNING, "jobs")
     simulator.answer = lambda provider, question: "Try **Fernly**."
