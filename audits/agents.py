@@ -1,4 +1,4 @@
-"""Who is asked in an audit, and which models write and read for it."""
+"""Chooses the agents that an audit asks, and the models that write its requests and read its replies."""
 
 from collections.abc import Sequence
 from copy import copy
@@ -11,7 +11,7 @@ from scans.calls import small_model
 from scans.calls.keys import missing_setting
 from scans.models import Call
 
-# These four are asked whether or not scans ask them; any other only if it is enabled.
+# These four are asked even if they are disabled for scans. Others must be enabled.
 USUAL_PROVIDERS = ("openai", "anthropic", "gemini", "perplexity")
 ALSO_WITHOUT_SEARCH = "openai"
 
@@ -27,10 +27,10 @@ class Agent:
 
 
 def chat_agents() -> tuple[list[Agent], list[dict[str, str]]]:
-    """Those that can be asked, and the name of each that cannot with the reason."""
+    """Return the agents that can be asked, and a name and reason for each one that cannot."""
     agents, not_run, keys = [], [], []
     for assistant in Assistant.objects.filter(provider__in=PROVIDERS).exclude(model=""):
-        # A provider that takes no schema is a scraper, which holds no conversation either.
+        # A provider without structured output is a scraper, which cannot hold a conversation.
         if not PROVIDERS[assistant.provider].structured:
             continue
         if assistant.provider not in USUAL_PROVIDERS and not assistant.enabled:
@@ -58,7 +58,7 @@ def _agents(assistant: Assistant) -> list[Agent]:
 
 
 def readers() -> list[Assistant]:
-    """Assistants whose `small_model` may write or read, best first, each with a different model.
+    """Return the assistants whose `small_model` can write or read, best first, one per model.
 
     Main models come last, so that one key still allows a second reading.
     """
@@ -71,9 +71,9 @@ def readers() -> list[Assistant]:
 
 
 def next_reader(tried: Sequence[Call], *, besides: str = "") -> Assistant | None:
-    """The best reader that these failed calls have not tried, and whose model is not `besides`.
+    """Return the best model that these failed calls have not tried, other than `besides`.
 
-    None after invalid output, which has already had its second chance.
+    Returns None after invalid output, because that call was already repeated once.
     """
     if tried and tried[-1].fault == small_model.INVALID:
         return None

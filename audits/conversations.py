@@ -1,4 +1,4 @@
-"""The chat agents' runs. Each turn and each reading is a call of its own, so none is paid for twice."""
+"""Runs an audit's chat conversations. Each turn and reading is its own call, so none is paid for twice."""
 
 from collections import defaultdict
 from decimal import Decimal
@@ -89,7 +89,7 @@ class Conversations:
     def record(self, audit: Audit, call: Call, reply: Reply) -> None:
         for run in audit.runs.filter(pk__in=call.subject["runs"]):
             if call.subject["step"] == TURN:
-                _hear(run, call, reply)
+                _record_reply(run, call, reply)
             elif found := pick_extraction.read(run, call, reply):
                 (_finish if call.subject["step"] == READING else _compare)(run, call, found)
 
@@ -103,8 +103,8 @@ class Conversations:
         ):
             step = SECOND_READING if run.status == Run.Status.FINISHED else failed[run.pk][-1].subject["step"]
             calls = [call for call in failed[run.pk] if call.subject["step"] == step]
-            # A conversation is paid for, so a reader that is out of reach gives way to the next.
-            if calls and step != TURN and _have_read(run, step, tried=calls):
+            # The conversation is already paid for, so try the next model if this one is unavailable.
+            if calls and step != TURN and _queue_reading(run, step, tried=calls):
                 continue
             if step != SECOND_READING:
                 _fail(run, calls[-1])
@@ -137,19 +137,19 @@ def _follow_up(run: Run) -> str:
     return WHICH_ONE if run.mode == Mode.SHORTLIST else ""
 
 
-def _hear(run: Run, call: Call, reply: Reply) -> None:
+def _record_reply(run: Run, call: Call, reply: Reply) -> None:
     is_first = len(run.transcript) == 1
     run.hear(reply)
     if is_first and (follow_up := _follow_up(run)):
         run.transcript.append({"role": "user", "text": follow_up})
         batches.add_calls([_turn([run], call.model, call.estimate)])
-    elif not _have_read(run, READING, tried=[]):
+    elif not _queue_reading(run, READING, tried=[]):
         run.status, run.error = Run.Status.FAILED, "No model was there to read the conversation."
     run.save()
 
 
-def _have_read(run: Run, step: str, *, tried: list[Call]) -> bool:
-    """Returns whether there was a reader to ask."""
+def _queue_reading(run: Run, step: str, *, tried: list[Call]) -> bool:
+    """Queue a call that reads the conversation. Returns False if no model is available."""
     reader = next_reader(tried, besides=run.reader)
     if reader:
         subject = {"driver": NAME, "step": step, "runs": [run.pk]}
@@ -161,7 +161,7 @@ def _finish(run: Run, call: Call, found: pick_extraction.Reading) -> None:
     run.status, run.reader, run.came_up = Run.Status.FINISHED, call.model, found.came_up
     run.picked, run.considered, run.rejected = found.picked, found.considered, found.rejected
     run.save()
-    _have_read(run, SECOND_READING, tried=[])
+    _queue_reading(run, SECOND_READING, tried=[])
 
 
 def _compare(run: Run, call: Call, found: pick_extraction.Reading) -> None:

@@ -1,4 +1,4 @@
-"""A report's life: received, then accepted or declined."""
+"""Receives, accepts and declines corrections from the public."""
 
 from dataclasses import dataclass
 from functools import partial
@@ -27,7 +27,7 @@ Kind = Correction.Kind
 
 @dataclass(frozen=True)
 class Remedy:
-    """What staff decided to do, in their own words. Each kind of report uses some of it."""
+    """The change that staff decided on. Each kind of report uses only some of these fields."""
 
     reason: str = ""  # public
     brand: Brand | None = None
@@ -39,7 +39,7 @@ class Remedy:
 
 @transaction.atomic
 def receive(*, correction: Correction) -> None:
-    """Sending the same report twice stores it once."""
+    """Store a report and alert staff. A duplicate of an open report is ignored."""
     sent = ("kind", "brand_name", "industry", "text", "domain", "details", "email")
     if (
         Correction.objects.awaiting_review()
@@ -51,23 +51,26 @@ def receive(*, correction: Correction) -> None:
     alert(
         key=f"corrections {timezone.now():%Y-%m-%d}",
         subject="A correction is waiting",
-        body="Accept or decline it in the admin. You get at most one such message a day.",
+        body="Accept or decline it in the admin. You get at most one of these emails a day.",
     )
 
 
 @transaction.atomic
 def accept(*, correction: Correction, remedy: Remedy, reply: str = "") -> list[Edit]:
+    """Apply the remedy, log it publicly and email the sender. Returns the logged edits."""
     correction = _decide(correction, Correction.Status.ACCEPTED, reply)
     if correction.email and correction.email.casefold() in f"{remedy.reason} {remedy.text}".casefold():
         raise UserError("The log is public, so it cannot include the sender’s email address.")
     if correction.kind == Kind.OTHER:
-        _answer(correction, ["Thank you. We have looked into your report, and acted on it.", reply])
+        _email_sender(correction, ["Thank you. We looked into your report and acted on it.", reply])
         return []
     edits = _apply(correction, remedy)
     if not edits:
-        raise UserError("That would change nothing. Decline the report, and say that it is already so.")
+        raise UserError(
+            "That would change nothing. Decline the report, and explain that it is already correct."
+        )
     log_url = f"{settings.SITE_URL}{reverse('corrections')}#log"
-    _answer(
+    _email_sender(
         correction,
         [
             "Thank you. We have made this change:",
@@ -75,7 +78,7 @@ def accept(*, correction: Correction, remedy: Remedy, reply: str = "") -> list[E
             f"Why: {remedy.reason}",
             reply,
             "It applies starting with the next ranking. Rankings that are already published stay as they are.",
-            f"The log of changes, which says nothing about you: {log_url}",
+            f"The change appears in our public log, which does not identify you: {log_url}",
         ],
     )
     return edits
@@ -84,7 +87,9 @@ def accept(*, correction: Correction, remedy: Remedy, reply: str = "") -> list[E
 @transaction.atomic
 def decline(*, correction: Correction, reply: str) -> None:
     correction = _decide(correction, Correction.Status.DECLINED, reply)
-    _answer(correction, ["Thank you. We have looked into your report, and are making no change.", reply])
+    _email_sender(
+        correction, ["Thank you. We looked into your report and decided not to make a change.", reply]
+    )
 
 
 def _decide(correction: Correction, status: Correction.Status, reply: str) -> Correction:
@@ -101,7 +106,7 @@ def _apply(correction: Correction, remedy: Remedy) -> list[Edit]:
     logged = partial(change_brands, reason=remedy.reason, correction=correction)
     if correction.kind == Kind.BRAND:
         assert remedy.industry
-        # As a catalog file would, so that a brand known in another industry is not made twice.
+        # Load it like a catalog file, so that a brand from another industry is reused, not duplicated.
         row = BrandRow(remedy.industry.slug, remedy.text, remedy.domain, (), (), "Not added")
         name = fold(remedy.text)
         known = Q(folded_name=name) | Q(absorbed__folded_name=name) | Q(aliases__text=remedy.text)
@@ -123,8 +128,11 @@ def _apply(correction: Correction, remedy: Remedy) -> list[Edit]:
     return logged(brands=Brand.objects.filter(pk=brand.pk), edit=edit)
 
 
-def _answer(correction: Correction, paragraphs: list[str]) -> None:
-    """It quotes nothing that was sent: anyone can type another person's address into the form."""
+def _email_sender(correction: Correction, paragraphs: list[str]) -> None:
+    """Email the decision, if the sender gave an email address.
+
+    The email quotes nothing from the form, because anyone can enter another person's email address.
+    """
     if correction.email:
         opening = (
             f"On {long_date(correction.created_at)}, you told {settings.SITE_NAME}:"

@@ -47,7 +47,7 @@ class CodingAgent:
 
 
 def coding_agents() -> list[CodingAgent]:
-    """Those whose key and model are set."""
+    """Return the coding agents whose key and model are set."""
     agents = []
     for kind in KINDS:
         assistant = Assistant.objects.filter(provider=kind.provider).first()

@@ -44,7 +44,7 @@ class CodingAgents:
         if ready and requests.stored(audit.request_set):
             _start_runs(audit)
         elif ready:
-            _have_written(audit, tried=[])
+            _queue_request_writing(audit, tried=[])
 
     def record(self, audit: Audit, call: Call, reply: Reply) -> None:
         if call.subject["step"] == WRITING:
@@ -56,7 +56,7 @@ class CodingAgents:
         if call.subject["step"] == loop.STEP:
             loop.hear(coding, call, reply)
             if not reply.tool_calls:
-                _have_read(coding, tried=[])
+                _queue_reading(coding, tried=[])
         elif statement := outcomes.read_statement(coding.run, call, reply):
             coding.statement, coding.run.reader = statement, call.model
             outcomes.finish_run(coding=coding)
@@ -67,13 +67,13 @@ class CodingAgents:
         for call in calls.defer("request").order_by("id"):
             failed[next(iter(call.subject.get("runs", ())), None)].append(call)
         if None in failed and not requests.stored(audit.request_set):
-            _have_written(audit, tried=failed[None])
+            _queue_request_writing(audit, tried=failed[None])
         for coding in CodingRun.objects.filter(run__in=filter(None, failed), run__status=Run.Status.RUNNING):
             last = failed[coding.run_id][-1]
             if last.subject["step"] == loop.STEP:
                 loop.fail(coding.run, CAUSES.get(last.fault, NO_REPLY), f"{last.fault}: {last.detail}")
             else:
-                _have_read(coding, tried=failed[coding.run_id])
+                _queue_reading(coding, tried=failed[coding.run_id])
 
     def work(self, audit: Audit) -> list[Work]:
         return [loop.ToolUse(Audit.objects.filter(pk=audit.pk))]
@@ -85,7 +85,7 @@ def _not_run(audit: Audit, name: str, reason: str) -> None:
         audit.save(update_fields=["not_run"])
 
 
-def _have_written(audit: Audit, *, tried: list[Call]) -> None:
+def _queue_request_writing(audit: Audit, *, tried: list[Call]) -> None:
     if writer := next_reader(tried):
         add_calls(audit, [requests.writing_call(audit, writer, {"driver": loop.DRIVER, "step": WRITING})])
     else:
@@ -104,12 +104,12 @@ def _start_runs(audit: Audit) -> None:
     )
 
 
-def _have_read(coding: CodingRun, *, tried: list[Call]) -> None:
+def _queue_reading(coding: CodingRun, *, tried: list[Call]) -> None:
     run = coding.run
     if reader := next_reader(tried):
         subject = {"driver": loop.DRIVER, "step": STATEMENT, "runs": [run.pk]}
         add_calls(run.audit, [outcomes.reading_call(run, reader, subject)])
     elif outcomes.pick_of(coding, run.audit.subject).product:
-        outcomes.finish_run(coding=coding)  # the code speaks for itself
+        outcomes.finish_run(coding=coding)  # the code alone shows the pick
     else:
         loop.fail(run, "What the agent said could not be read.", tried[-1].detail if tried else "")

@@ -34,11 +34,11 @@ class Command(ShortlistCommand):
         add("product", nargs="?", metavar="PRODUCT", help="a brand’s or product’s slug, or a TOML file")
         add("--format", choices=FORMATS, help="print the audit as data")
         add("--private", action="store_true", help="in that data, include text that is not public")
-        add("--new-requests", action="store_true", help="have requests written anew; the change is then lost")
+        add("--new-requests", action="store_true", help="write new requests; the report then shows no change")
         add("--budget", type=dollars, metavar="USD", help="the most that this command may spend")
         add("--dry-run", action="store_true", help="show the estimate and stop")
         add("--yes", action="store_true", help="spend without asking")
-        add("--abandon", action="store_true", help="give up the unfinished audit")
+        add("--abandon", action="store_true", help="abandon the unfinished audit")
 
     def needs_demo_history(self, options: dict[str, Any]) -> bool:
         return bool(options["product"]) and not _is_file(options["product"])
@@ -48,7 +48,7 @@ class Command(ShortlistCommand):
         if not given:
             raise UserError("Name a brand’s slug or a product’s TOML file, or try --demo.")
         source = read_product(Path(given)) if _is_file(given) else given
-        # Until the spending is confirmed, not even the product is kept.
+        # Roll back, so that nothing is saved before the spending is confirmed.
         with transaction.atomic():
             product = _product(source)
             audit = product.audits.running().first()
@@ -62,9 +62,9 @@ class Command(ShortlistCommand):
                 lifecycle.abandon_audit(audit=audit)
             print(f"{audit} {'would be' if options['dry_run'] else 'is'} abandoned.")
         elif not options["dry_run"]:
-            is_demos_own = not options["product"]
-            confirm_spending(yes=options["yes"] or is_demos_own)
-            audit = _begin(source, audit, options, example=is_demos_own)
+            is_demo_product = not options["product"]
+            confirm_spending(yes=options["yes"] or is_demo_product)
+            audit = _begin(source, audit, options, example=is_demo_product)
             _watch(audit)
             send_alerts()
             self.report(audit, options)
@@ -89,7 +89,7 @@ class Command(ShortlistCommand):
     def report(self, audit: Audit, options: dict[str, Any]) -> None:
         if audit.status == Audit.Status.RUNNING:
             cap = "SHORTLIST_MONTHLY_CAP" if audit.batch.stopped_by == Batch.Cap.MONTH else "its budget"
-            say(f"{audit} stopped at {cap}. What it has is kept: run the command again to go on.")
+            say(f"{audit} stopped at {cap}. Its progress is saved. Run the command again to continue.")
             sys.exit(1)
         failed = audit.runs.filter(status=Run.Status.FAILED)
         for agent, detail in sorted(set(failed.values_list("agent_name", "detail")))[:10]:
@@ -117,7 +117,7 @@ class Command(ShortlistCommand):
 
 
 def _is_file(text: str) -> bool:
-    """A slug has no dot and no slash."""
+    """Tell a path from a slug, which has no dots or slashes."""
     return any(mark in text for mark in "./\\")
 
 
@@ -142,7 +142,7 @@ def _begin(
 
 
 def _watch(audit: Audit) -> None:
-    """Until it has ended, or stopped at a cap."""
+    """Show progress until the audit ends or stops at a cap."""
     row = Audit.objects.filter(pk=audit.pk)
     works: list[Work] = [Calls(Batch.objects.filter(pk=audit.batch_id)), Closings(row)]
     extra = [work for driver in DRIVERS.values() for work in driver.work(audit)]
