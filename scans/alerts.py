@@ -7,6 +7,7 @@ from django.conf import settings
 from django.contrib.auth.models import User
 from django.core.mail import EmailMessage
 from django.db import transaction
+from django.urls import reverse
 from django.utils import timezone
 
 from scans.models import Alert
@@ -63,7 +64,9 @@ def send_alerts(key: str = "") -> None:
 def _email(message: Alert, staff: list[str]) -> EmailMessage:
     subject = f"[{settings.SITE_NAME}] {message.subject}"
     if not message.to:
-        return EmailMessage(subject, f"{message.body}\n\n{settings.SITE_URL}/admin/\n", to=staff)
+        return EmailMessage(
+            subject, f"{message.body}\n\n{settings.SITE_URL}{reverse('admin:index')}\n", to=staff
+        )
     reply_to = [settings.CORRECTIONS_EMAIL] if settings.CORRECTIONS_EMAIL else []
     return EmailMessage(subject, f"{message.body}\n", to=[message.to], reply_to=reply_to)
 

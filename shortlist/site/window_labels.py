@@ -7,6 +7,18 @@ from index.method.noise import FALSE_DISCOVERY_RATE
 from index.models import Window
 from index.text.phrases import count_of
 
+# A notice is stored with its window and exported, so its text never changes. Pages reword these phrases.
+READERS_WORDS = {
+    " joined the roster.": " joined the brands we track.",
+    " left the roster.": " left the brands we track.",
+    "From this window, ": "Starting with this ranking, ",
+    " answered in this window, ": " answered for this ranking, ",
+    " answered in the previous window, ": " answered for the previous ranking, ",
+    "but not in the previous one.": "but not for the previous one.",
+    "but not in this one.": "but not for this one.",
+    "The store verdict of ": "The Shopify status of ",
+}
+
 
 def dated(window: Window, pattern: str = "F j, Y") -> str:
     """Returns a window's date for readers. The second window on one day is "March 2, 2026 (run 2)"."""
@@ -19,9 +31,17 @@ def too_few_to_test(question_count: int) -> bool:
     return FALSE_DISCOVERY_RATE * (1 << question_count) < 2
 
 
+def notice_text(notice: dict[str, str]) -> str:
+    """Returns a stored notice in a shopper's words."""
+    text = notice["text"]
+    for stored, shown in READERS_WORDS.items():
+        text = text.replace(stored, shown)
+    return text
+
+
 def movement_notices(window: Window) -> list[str]:
     """What else changed since the previous ranking."""
-    return [each["text"] for each in window.notices if each["kind"] != "held"]
+    return [notice_text(each) for each in window.notices if each["kind"] != "held"]
 
 
 def caveats(window: Window, question_count: int) -> list[tuple[str, str]]:
@@ -36,4 +56,4 @@ def caveats(window: Window, question_count: int) -> list[tuple[str, str]]:
         if too_few_to_test(question_count):
             sentence += " With so few, even a large change cannot be told from chance."
         found.append((count_of(question_count, "question"), sentence))
-    return found + [("Incomplete", each["text"]) for each in window.notices if each["kind"] == "held"]
+    return found + [("Incomplete", notice_text(each)) for each in window.notices if each["kind"] == "held"]

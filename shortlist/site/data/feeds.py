@@ -18,7 +18,7 @@ from shortlist.site.data.base import SIMULATED, TAGLINE, license_line, notable, 
 from shortlist.site.links import window_url
 from shortlist.site.page import absolute, absolute_url
 from shortlist.site.rankings.table import headline
-from shortlist.site.window_labels import dated
+from shortlist.site.window_labels import dated, notice_text
 
 ENTRIES = 50
 EPOCH = datetime.fromtimestamp(0, UTC)
@@ -144,4 +144,4 @@ def _sentences(window: Window, results: list[Result]) -> Iterator[str]:
     for change in ("up", "down"):
         if names := [result.entry.name for result in results if result.change == change]:
             yield f"{change.title()} by more than chance explains: {listed(names)}."
-    yield from (notice["text"] for notice in window.notices)
+    yield from (notice_text(notice) for notice in window.notices)

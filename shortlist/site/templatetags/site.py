@@ -21,6 +21,7 @@ register.filter(links.web_address)
 register.filter(count_of)
 register.simple_tag(percent_of)
 register.filter(window_labels.dated)
+register.filter(window_labels.notice_text)
 register.filter(ordinal)
 
 _SHOWN = (

@@ -136,6 +136,15 @@ def test_the_date_is_the_same_in_denver(read, latest, settings):
     assert "Teas · March 2, 2026" in read(FIRST).text
 
 
+def test_a_stored_notice_is_shown_in_a_shoppers_words(read, client, latest):
+    make_industry(brands=["Newleaf"], questions=10)
+    window = make_window(latest.industry, {"chatgpt": ["Fernly."] * 10})
+    assert "Newleaf joined the roster." in [notice["text"] for notice in window.notices]
+    for text in (read(TEAS).text, client.get("/feed.xml").text):
+        assert "Newleaf joined the brands we track." in text
+        assert "Gemini answered for the previous ranking, but not for this one." in text
+
+
 def test_tied_leaders_share_the_headline(read):
     make_window(make_industry(open=True), {"chatgpt": ["Fernly", "Oakwell", "None"]})
     text = read(TEAS).text
