@@ -1,7 +1,9 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN = $(VENV)/bin
-PIP = $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
+PLAIN = $(VENV)-plain
+INSTALL = pip install --quiet --disable-pip-version-check -c constraints.txt
+PIP = $(BIN)/python -m $(INSTALL)
 
 # Many tests start the command anew, and without cached bytecode each start compiles the whole project.
 unexport PYTHONDONTWRITEBYTECODE
@@ -14,9 +16,12 @@ run: $(VENV)/.installed
 test: $(VENV)/.installed-dev
 	$(BIN)/pytest -n auto --maxprocesses 4 --dist loadfile $(ARGS)
 
-# One at a time, since each starts its own PostgreSQL, Redis and workers.
+# The product runs from a wheel with its runtime dependencies only, so that a missing one shows.
+# The tests run one at a time, since each starts its own PostgreSQL, Redis and workers.
 test-servers: $(VENV)/.installed-dev
-	SHORTLIST_TEST_SERVERS=1 $(BIN)/pytest -m servers $(ARGS)
+	$(BIN)/python -m venv --clear $(PLAIN)
+	$(PLAIN)/bin/python -m $(INSTALL) .
+	SHORTLIST_TEST_SERVERS=1 SHORTLIST_TEST_PYTHON=$(abspath $(PLAIN))/bin/python $(BIN)/pytest -m servers $(ARGS)
 
 lint: $(VENV)/.installed-dev
 	$(BIN)/ruff check .

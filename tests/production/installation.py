@@ -13,6 +13,9 @@ import psycopg
 from shortlist.demo import OUTSIDE
 from tests.production.servers import wait_for
 
+# `make test-servers` names an environment that has the built wheel and no test tools.
+PYTHON = os.environ.get("SHORTLIST_TEST_PYTHON") or sys.executable
+
 
 class Installation:
     def __init__(self, folder, simulator, **settings):
@@ -47,7 +50,7 @@ class Installation:
         return process
 
     def start(self, *arguments, **settings):
-        return self.spawn([sys.executable, "-m", "shortlist", *map(str, arguments)], **settings)
+        return self.spawn([PYTHON, "-m", "shortlist", *map(str, arguments)], **settings)
 
     def run(self, *arguments, **settings):
         return succeeds(self.start(*arguments, **settings))
