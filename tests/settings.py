@@ -23,3 +23,6 @@ _name = f"shortlist_test_{os.getpid()}" if os.environ.pop("DATABASE_URL") else s
 DATABASES["default"] |= {"TEST": {"NAME": _name}, "CONN_MAX_AGE": 0}
 FOLLOW_UPS = []  # a test of one switches it on, so that the others count only asks
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
+
+# Otherwise every test client starts by scanning all the static files.
+WHITENOISE_AUTOREFRESH = True
