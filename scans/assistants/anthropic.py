@@ -2,15 +2,16 @@
 
 import json
 import time
-from functools import partial
+from collections.abc import Callable
+from typing import Any
 
 import anthropic
 
 from .base import AskError, Credentials, Fault, Reply, Request, ToolCall, Usage
 from .faults import reported_error
-from .reply_json import Json, Receipt, at, citations, count, is_count, objects, of_type, string, strings
+from .http_client import CHECK_TIMEOUT, LimitedClient, connection_error, read_json
+from .reply_json import Json, ReplyReader, at, citations, count, is_count, objects, of_type, string, strings
 from .retirement import shutdown_note
-from .wire import CHECK_TIMEOUT, Wire
 
 BASE_URL = "https://api.anthropic.com"
 MAX_TOKENS = 16_000  # the SDK demands streaming from about 21,000
@@ -20,12 +21,13 @@ MAX_ROUNDS = 4
 
 class Anthropic:
     def __init__(self, credentials: Credentials) -> None:
-        self._wire = Wire(credentials.key, {"authorization": f"Bearer {credentials.key}"})
+        self._key = credentials.key
+        self._base_url = credentials.base_url or BASE_URL
         client = anthropic.Anthropic(
-            api_key=credentials.key,
-            base_url=credentials.base_url or BASE_URL,
+            api_key=self._key,
+            base_url=self._base_url,
             max_retries=0,
-            http_client=self._wire,
+            http_client=LimitedClient({"authorization": f"Bearer {self._key}"}),
             open_telemetry=False,
         )
         self._messages = client.messages.with_raw_response
@@ -35,12 +37,12 @@ class Anthropic:
         deadline = time.monotonic() + request.timeout
         rounds: list[Json] = []
         for _ in range(MAX_ROUNDS):
-            create = partial(self._messages.create, **build(request, rounds))
+            left = max(deadline - time.monotonic(), 0)
             try:
-                rounds.append(self._wire.fetch(create, deadline - time.monotonic()))
+                rounds.append(self._call(self._messages.create, **build(request, rounds), timeout=left))
             except AskError as error:
                 if rounds:  # they were billed
-                    paid = _receipt(rounds)
+                    paid = _reader(rounds)
                     error.sent, error.model, error.usage = True, paid.model, paid.usage
                     error.raw = {"rounds": [*rounds, error.raw]}
                 raise
@@ -49,12 +51,21 @@ class Anthropic:
         return parse(rounds)
 
     def check_model(self, model: str) -> str:
-        body = self._wire.fetch(lambda: self._models.retrieve(model), CHECK_TIMEOUT)
-        Receipt(body, "", None).require(body.get("id"), str, "model")
+        body = self._call(self._models.retrieve, model_id=model, timeout=CHECK_TIMEOUT)
+        ReplyReader(body, "", None).require(body.get("id"), str, "model")
         if body.get("lifecycle") == "retired":
             raise AskError(Fault.NO_MODEL, f"{model} has been retired.")
         deprecated = f"{model} is deprecated." if body.get("lifecycle") == "deprecated" else ""
         return shutdown_note(model, body.get("retires_at")) or deprecated
+
+    def _call(self, method: Callable[..., anthropic.APIResponse[Any]], **arguments: Any) -> Json:
+        try:
+            response = method(**arguments).http_response
+        except anthropic.APIStatusError as error:
+            response = error.response
+        except anthropic.APIConnectionError as error:
+            raise connection_error(error.__cause__, self._base_url) from error
+        return read_json(response, self._key)
 
 
 def build(request: Request, paused: list[Json]) -> Json:
@@ -93,14 +104,14 @@ def build(request: Request, paused: list[Json]) -> Json:
 
 
 def parse(rounds: list[Json]) -> Reply:
-    receipt, last = _receipt(rounds), rounds[-1]
+    reader, last = _reader(rounds), rounds[-1]
     if last.get("error"):
-        raise receipt.failure(*reported_error(last))
-    reason = receipt.require(last.get("stop_reason"), str, "stop reason")
+        raise reader.failure(*reported_error(last))
+    reason = reader.require(last.get("stop_reason"), str, "stop reason")
     if reason not in ("end_turn", "tool_use"):
         fault = Fault.REFUSAL if reason == "refusal" else Fault.INCOMPLETE
-        raise receipt.failure(fault, f"The reply was not finished: {reason}.")
-    receipt.parts(receipt.require(last.get("content"), list, "content"), "content")
+        raise reader.failure(fault, f"The reply was not finished: {reason}.")
+    reader.parts(reader.require(last.get("content"), list, "content"), "content")
 
     blocks = _blocks(rounds)
     # Text before the last tool block is narration ("Let me search for…").
@@ -109,20 +120,20 @@ def parse(rounds: list[Json]) -> Reply:
     answer = of_type(blocks if called else blocks[max(tools, default=-1) + 1 :], "text")
     # A search that failed has an error object where its list of results would be.
     results = [block.get("content") for block in of_type(blocks, "web_search_tool_result")]
-    return receipt.answer(
-        receipt.text(answer),
+    return reader.answer(
+        reader.text(answer),
         searched=any(isinstance(result, list) for result in results),
         cited=citations(source for block in answer for source in objects(block.get("citations"))),
         queries=strings([at(block, "input", "query") for block in of_type(blocks, "server_tool_use")]),
         tool_calls=[
             ToolCall(
-                receipt.require(each.get("id"), str, "call id"),
+                reader.require(each.get("id"), str, "call id"),
                 string(each.get("name")),
                 json.dumps(each.get("input")),
             )
             for each in called
         ],
-        output=blocks,
+        output=blocks if called else (),  # a follow-up turn needs only the text
     )
 
 
@@ -130,7 +141,7 @@ def _blocks(rounds: list[Json]) -> list[Json]:
     return [block for body in rounds for block in objects(body.get("content"))]
 
 
-def _receipt(rounds: list[Json]) -> Receipt:
+def _reader(rounds: list[Json]) -> ReplyReader:
     def total(*path: str) -> int:
         return sum(count(at(body, "usage", *path)) for body in rounds)
 
@@ -144,4 +155,4 @@ def _receipt(rounds: list[Json]) -> Receipt:
     )
     reported = any(is_count(at(body, "usage", "input_tokens")) for body in rounds)
     raw = rounds[0] if len(rounds) == 1 else {"rounds": rounds}
-    return Receipt(raw, string(rounds[0].get("model")), usage if reported else None)
+    return ReplyReader(raw, string(rounds[0].get("model")), usage if reported else None)

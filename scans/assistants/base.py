@@ -11,6 +11,7 @@ from typing import Any, Literal
 class Turn:
     role: Literal["user", "assistant"]
     text: str
+    output: tuple[dict[str, Any], ...] = ()  # Reply.output, for an assistant's turn
 
 
 @dataclass(frozen=True)
@@ -60,7 +61,7 @@ class Request:
 @dataclass(frozen=True)
 class Credentials:
     key: str = field(repr=False)
-    base_url: str = ""  # empty: the vendor's own address
+    base_url: str = ""  # empty: the vendor's own URL
 
 
 @dataclass(frozen=True)
@@ -90,11 +91,14 @@ class Reply:
     usage: Usage | None  # None when the reply did not say
     raw: Any  # the reply's JSON
     tool_calls: tuple[ToolCall, ...] = ()  # with any, the model has not finished, and its text may be empty
-    output: tuple[dict[str, Any], ...] = ()  # in the vendor's own form, to be sent back unchanged in a Step
+    output: tuple[dict[str, Any], ...] = ()  # in the vendor's own form, to be sent back in a Turn or a Step
+    retrieved: tuple[Citation, ...] = ()  # search results that the answer does not cite
 
 
 class Fault(StrEnum):
-    # No reply was had, so asking again is fair.
+    """Why a call gave no answer. The values are stored."""
+
+    # No reply was received, so the call may be retried.
     NETWORK = "network"
     TIMEOUT = "timeout"
     RATE_LIMIT = "rate_limit"
@@ -104,8 +108,8 @@ class Fault(StrEnum):
     REFUSAL = "refusal"
     INCOMPLETE = "incomplete"
     BAD_REQUEST = "bad_request"
-    INTERNAL = "internal"  # a fault in an SDK or an adapter, perhaps after the call was billed
-    # Every other ask of this assistant would end the same way.
+    INTERNAL = "internal"  # a bug in an SDK or an adapter, perhaps after the call was billed
+    # Every other call to this assistant would fail the same way.
     BAD_KEY = "bad_key"
     NO_CREDIT = "no_credit"  # also a daily or zero quota
     NO_MODEL = "no_model"

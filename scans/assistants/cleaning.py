@@ -20,7 +20,7 @@ _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 
 
 def decode(content: bytes, key: str) -> Any:
-    """A reply's JSON, storable and without the key; None if it is not JSON."""
+    """Return a reply's JSON, safe to store and without the key, or None if it is not JSON."""
     secrets = [secret for secret in _secrets(key) if len(secret) >= SHORTEST_REAL_KEY]
 
     def clean(text: str) -> str:
@@ -36,7 +36,7 @@ def decode(content: bytes, key: str) -> Any:
 
 
 def safe_error(error: AskError, key: str) -> AskError:
-    """A copy whose message is one short line, with the key, however short, hidden throughout."""
+    """Return a copy whose message is one short line, with the key hidden even if it is short."""
 
     def hide(text: str) -> str:
         for secret in _secrets(key):
@@ -63,7 +63,7 @@ def basic_token(key: str) -> str:
 
 
 def _secrets(key: str) -> list[str]:
-    """The key, and for a `login:password` its other spellings too."""
+    """Return the key, and for a `login:password` also its Base64 form and the password."""
     spellings = [key, basic_token(key), key.partition(":")[2]] if ":" in key else [key]
     return [spelling for spelling in spellings if spelling]
 

@@ -1,14 +1,18 @@
 """The consumer ChatGPT and Gemini apps, as captured by DataForSEO's LLM Scraper."""
 
+import httpx2
+
 from .base import AskError, Credentials, Fault, Reply, Request, Usage
 from .cleaning import basic_token
-from .reply_json import Json, Receipt, citations, dollars, objects, string, strings
-from .wire import CHECK_TIMEOUT, Wire
+from .http_client import CHECK_TIMEOUT, LimitedClient, connection_error, read_json
+from .reply_json import Json, ReplyReader, citations, dollars, objects, of_type, string, strings
 
 BASE_URL = "https://api.dataforseo.com"
 MAX_QUESTION = 2000
 UNITED_STATES = 2840
 
+_PRODUCT_CARDS = "chat_gpt_products"
+_AD = "chat_gpt_ad"
 _OK = 20000
 _FAULTS = {
     40100: Fault.BAD_KEY,
@@ -39,18 +43,26 @@ class Scraper:
                 "DATAFORSEO_API_KEY must be the API login and password, joined by a colon.",
                 sent=False,
             )
-        self._wire = Wire(credentials.key, {"authorization": f"Basic {basic_token(credentials.key)}"})
+        self._key = credentials.key
+        self._client = LimitedClient({"authorization": f"Basic {basic_token(credentials.key)}"})
         self._url = f"{credentials.base_url or BASE_URL}/v3"
 
     def ask(self, request: Request) -> Reply:
-        url = f"{self._url}/ai_optimization/{self.app}/llm_scraper/live/advanced"
+        path = f"ai_optimization/{self.app}/llm_scraper/live/advanced"
         task = build(request, self.can_force_search)
-        return parse(self._wire.fetch(lambda: self._wire.post(url, json=[task]), request.timeout))
+        return parse(self._call("POST", path, [task], request.timeout))
 
     def check_model(self, model: str) -> str:
-        body = self._wire.fetch(lambda: self._wire.get(f"{self._url}/appendix/user_data"), CHECK_TIMEOUT)
-        _require_ok(body, Receipt(body, "", None))
+        body = self._call("GET", "appendix/user_data", None, CHECK_TIMEOUT)
+        _require_ok(body, ReplyReader(body, "", None))
         return "The login works. The app chooses the model."
+
+    def _call(self, method: str, path: str, tasks: list[Json] | None, timeout: float) -> Json:
+        try:
+            response = self._client.request(method, f"{self._url}/{path}", json=tasks, timeout=timeout)
+        except httpx2.RequestError as error:
+            raise connection_error(error, self._url) from error
+        return read_json(response, self._key)
 
 
 class ChatGPTScraper(Scraper):
@@ -82,22 +94,47 @@ def parse(body: Json) -> Reply:
     task = next(iter(objects(body.get("tasks"))), {})
     result = next(iter(objects(task.get("result"))), {})
     cost = dollars(body.get("cost"))
-    receipt = Receipt(body, string(result.get("model")), None if cost is None else Usage(cost=cost))
-    _require_ok(body, receipt)
-    receipt.parts(task.get("result"), "result")
-    sources, queries = objects(result.get("sources")), strings(result.get("fan_out_queries"))
-    return receipt.answer(
-        receipt.require(result.get("markdown") or "", str, "text"),
+    reader = ReplyReader(body, string(result.get("model")), None if cost is None else Usage(cost=cost))
+    _require_ok(body, reader)
+    reader.parts(task.get("result"), "result")
+    items = objects(result.get("items"))
+    ad_urls = strings([ad.get("url") for ad in of_type(items, _AD)])
+    sources = [source for source in objects(result.get("sources")) if source.get("url") not in ad_urls]
+    queries = strings(result.get("fan_out_queries"))
+    return reader.answer(
+        _answer_text(reader.require(result.get("markdown") or "", str, "text"), items),
         searched=bool(sources or queries or result.get("search_results")),
         cited=citations(sources),
         queries=queries,
     )
 
 
-def _require_ok(body: Json, receipt: Receipt) -> None:
-    """Most failures come with HTTP 200, in the envelope's status or the task's."""
+def _answer_text(markdown: str, items: list[Json]) -> str:
+    """Return the answer as a shopper sees it: with its product cards in place, and without ads."""
+    if not of_type(items, _PRODUCT_CARDS) and not of_type(items, _AD):
+        return markdown
+    shown = [item for item in items if item.get("type") != _AD]
+    has_text_items = any(string(item.get("markdown")) for item in shown if item.get("type") != _PRODUCT_CARDS)
+    blocks = [] if has_text_items else [markdown]
+    for item in shown:
+        is_cards = item.get("type") == _PRODUCT_CARDS
+        blocks.append(_card_list(item) if is_cards else string(item.get("markdown")))
+    return "\n\n".join(block for block in blocks if block.strip())
+
+
+def _card_list(item: Json) -> str:
+    """Return product cards as a Markdown list of their titles and sellers."""
+    lines = []
+    for card in objects(item.get("items")):
+        if label := " · ".join(strings([card.get("title"), card.get("merchants")])):
+            lines.append("- " + " ".join(label.split()))
+    return "\n".join(lines)
+
+
+def _require_ok(body: Json, reader: ReplyReader) -> None:
+    """Raise AskError for a failure. Most come with HTTP 200, in the envelope's status or the task's."""
     for level in (body, next(iter(objects(body.get("tasks"))), {})):
-        code = receipt.require(level.get("status_code"), int, "status code")
+        code = reader.require(level.get("status_code"), int, "status code")
         if code != _OK:
             fault = _FAULTS.get(code, Fault.SERVER if code >= 50000 else Fault.BAD_REQUEST)
-            raise receipt.failure(fault, f"Status {code}: {string(level.get('status_message'))}")
+            raise reader.failure(fault, f"Status {code}: {string(level.get('status_message'))}")

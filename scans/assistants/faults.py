@@ -42,8 +42,8 @@ _CODES = {
         "too_many_requests",
     },
 }
-# Some 400s and 403s differ from any other only in their wording.
-_WORDING = {
+# Some 400s and 403s can be told apart only by their message.
+_MESSAGES = {
     Fault.BAD_KEY: re.compile(r"api key (is )?(not valid|invalid|expired)|invalid api key"),
     Fault.NO_CREDIT: re.compile(r"credit balance is too low|reached your specified .{0,20}usage limits"),
     Fault.NO_MODEL: re.compile(
@@ -66,26 +66,26 @@ _STATUSES = {
 
 
 def http_error(status: int, headers: Mapping[str, str], body: Any) -> AskError:
-    """The error for a reply that is not a JSON object with a status of 2xx. `body` is None if not JSON."""
+    """Return the error for a reply that is not a JSON object with a status of 2xx. `body` is None if not JSON."""
     error = _error_in(body)
     if status < 300:
-        fault, said = Fault.UNREADABLE, "the reply is not a JSON object."
+        fault, reason = Fault.UNREADABLE, "the reply is not a JSON object."
     elif status < 400:
-        fault, said = Fault.UNREADABLE, "a redirect, which is not followed. Check the base URL."
+        fault, reason = Fault.UNREADABLE, "a redirect, which is not followed. Check the base URL."
     elif status == 403 and body is None:
-        fault, said = Fault.UNREADABLE, "refused by a proxy or firewall."
+        fault, reason = Fault.UNREADABLE, "refused by a proxy or firewall."
     else:
         fault = _fault(status, error)
-        said = string(error.get("message")) or (
+        reason = string(error.get("message")) or (
             "check the base URL." if status == 404 else "no reason given."
         )
     wait = quotas.requested_wait(headers, error)
     resumes_at = quotas.resume_time(fault, error, wait)
-    return AskError(fault, f"HTTP {status}: {said}", retry_after=wait, resumes_at=resumes_at, raw=body)
+    return AskError(fault, f"HTTP {status}: {reason}", retry_after=wait, resumes_at=resumes_at, raw=body)
 
 
 def reported_error(body: Json) -> tuple[Fault, str]:
-    """The fault and message of a failure that came with HTTP 200."""
+    """Return the fault and message of a failure that came with HTTP 200."""
     error = _error_in(body)
     code = error.get("code")
     fault = _fault(code, error) if type(code) is int and 400 <= code < 600 else _by_code(error)
@@ -110,8 +110,8 @@ def _fault(status: int, error: Json) -> Fault:
         return fault
     if status in (400, 403, 422):
         message = string(error.get("message"))[:1000].lower()
-        for fault, wording in _WORDING.items():
-            if wording.search(message):
+        for fault, pattern in _MESSAGES.items():
+            if pattern.search(message):
                 return fault
     return _STATUSES.get(status, Fault.BAD_REQUEST)
 

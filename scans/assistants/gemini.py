@@ -1,16 +1,17 @@
 """Gemini, through Google's Interactions API. Replies in the older generateContent shape are read too."""
 
-from functools import partial
-
+import httpx2
 from google import genai
-from google.genai import types
+from google.genai import errors, types
 from google.genai.client import DebugConfig
 
-from .base import Credentials, Fault, Reply, Request, Usage
-from .faults import reported_error
+from .base import AskError, Credentials, Fault, Reply, Request, Usage
+from .cleaning import decode
+from .faults import http_error, reported_error
+from .http_client import CHECK_TIMEOUT, LimitedClient, connection_error, read_json
 from .reply_json import (
     Json,
-    Receipt,
+    ReplyReader,
     annotations,
     at,
     citations,
@@ -21,9 +22,10 @@ from .reply_json import (
     string,
     strings,
 )
-from .wire import CHECK_TIMEOUT, Wire
 
 BASE_URL = "https://generativelanguage.googleapis.com"
+# Thinking included, and only to stop a call that runs away. The API has no limit on searches.
+MAX_OUTPUT_TOKENS = 32_000
 
 _STEP_TYPES = {"user": "user_input", "assistant": "model_output"}
 _REFUSALS = {"SAFETY", "PROHIBITED_CONTENT", "BLOCKLIST", "SPII", "RECITATION"}
@@ -31,40 +33,63 @@ _REFUSALS = {"SAFETY", "PROHIBITED_CONTENT", "BLOCKLIST", "SPII", "RECITATION"}
 
 class Gemini:
     def __init__(self, credentials: Credentials) -> None:
-        self._wire = Wire(credentials.key, {"x-goog-api-key": credentials.key})
-        # Whatever is left unsaid here, the SDK takes from the environment.
+        self._key = credentials.key
+        self._base_url = credentials.base_url or BASE_URL
+        # The SDK takes any option that is not set here from the environment.
         self._client = genai.Client(
             enterprise=False,
-            api_key=credentials.key,
+            api_key=self._key,
             debug_config=DebugConfig(client_mode=None),
             http_options=types.HttpOptions(
-                base_url=credentials.base_url or BASE_URL,
+                base_url=self._base_url,
                 api_version="v1",
-                httpx_client=self._wire,
+                httpx_client=LimitedClient({"x-goog-api-key": self._key}),
                 retry_options=types.HttpRetryOptions(attempts=1),
             ),
         )
+        # The raw route also leaves an unfinished reply alone, where the typed one would pay to continue it.
+        self._interactions = self._client.interactions.with_raw_response
 
     def ask(self, request: Request) -> Reply:
-        # `interactions.create` compiles two pydantic models on every call, which takes several times the
-        # CPU of all the rest. So this takes the SDK's generic route; a test holds both to one request.
-        options = _version_for(request.model)
-        post = partial(self._client._api_client.request, "post", "interactions", build(request), options)
-        return parse(self._wire.fetch(post, request.timeout))
+        version = _api_version(request.model)
+        try:
+            result = self._interactions.create(**build(request), api_version=version, timeout=request.timeout)
+            response = result.http_response
+        except Exception as error:
+            # The SDK does not export these exception classes, so they are told apart by what they carry.
+            if isinstance(error.__cause__, httpx2.RequestError):
+                raise connection_error(error.__cause__, self._base_url) from error
+            response = getattr(error, "response", None)
+            if not isinstance(response, httpx2.Response):
+                raise
+        return parse(read_json(response, self._key))
 
     def check_model(self, model: str) -> str:
-        config = types.GetModelConfig(http_options=_version_for(model))
-        body = self._wire.fetch(lambda: self._client.models.get(model=model, config=config), CHECK_TIMEOUT)
-        Receipt(body, "", None).require(body.get("name"), str, "model")
+        options = types.HttpOptions(api_version=_api_version(model), timeout=int(CHECK_TIMEOUT * 1000))
+        try:
+            name = self._client.models.get(model=model, config={"http_options": options}).name
+        except errors.APIError as error:
+            raise http_error(error.code, {}, decode(error.response.content, self._key)) from error
+        except httpx2.RequestError as error:
+            raise connection_error(error, self._base_url) from error
+        except ValueError:  # the reply is not JSON, or not a model
+            name = None
+        if not name:
+            raise AskError(Fault.UNREADABLE, "The reply has no readable model.")
         return ""
 
 
-def _version_for(model: str) -> types.HttpOptions:
-    return types.HttpOptions(api_version="v1beta" if model.endswith("-latest") else "v1")
+def _api_version(model: str) -> str:
+    return "v1beta" if model.endswith("-latest") else "v1"
 
 
 def build(request: Request) -> Json:
-    body: Json = {"model": request.model, "input": _turns(request), "store": False}
+    body: Json = {
+        "model": request.model,
+        "input": _input(request),
+        "store": False,
+        "generation_config": {"max_output_tokens": MAX_OUTPUT_TOKENS},
+    }
     if request.search:
         body["tools"] = [{"type": "google_search"}]
     if request.schema is not None:
@@ -72,13 +97,15 @@ def build(request: Request) -> Json:
     return body
 
 
-def _turns(request: Request) -> str | list[Json]:
+def _input(request: Request) -> str | list[Json]:
     if len(request.turns) == 1:
         return request.turns[0].text
-    return [
-        {"type": _STEP_TYPES[turn.role], "content": [{"type": "text", "text": turn.text}]}
-        for turn in request.turns
-    ]
+    steps: list[Json] = []
+    for turn in request.turns:
+        # Google stores nothing for us, so it needs all of the model's steps back, with their signatures.
+        text_step = {"type": _STEP_TYPES[turn.role], "content": [{"type": "text", "text": turn.text}]}
+        steps += turn.output or [text_step]
+    return steps
 
 
 def parse(body: Json) -> Reply:
@@ -93,23 +120,24 @@ def _parse_interaction(body: Json) -> Reply:
     calls = [call for call in of_type(steps, "google_search_call") if call.get("id") not in failed]
     queries = [query for call in calls for query in strings(at(call, "arguments", "queries"))]
     usage = _interaction_usage(body, len(set(queries)) or len(calls))
-    receipt = Receipt(body, string(body.get("model")), usage)
+    reader = ReplyReader(body, string(body.get("model")), usage)
 
     if body.get("error") or body.get("status") in ("failed", "cancelled"):
-        raise receipt.failure(*reported_error(body))
-    status = receipt.require(body.get("status"), str, "status")
+        raise reader.failure(*reported_error(body))
+    status = reader.require(body.get("status"), str, "status")
     if status != "completed":
-        raise receipt.failure(Fault.INCOMPLETE, f"The reply was not finished: {status}.")
-    outputs = of_type(receipt.parts(body.get("steps"), "steps"), "model_output")
-    if errors := [step["error"] for step in outputs if step.get("error")]:
-        reason = string(at(errors[0], "message"))
-        raise receipt.failure(Fault.INCOMPLETE, f"The reply was not finished: {reason}")
-    contents = [of_type(receipt.parts(step.get("content"), "content"), "text") for step in outputs]
-    return receipt.answer(
-        "\n\n".join(filter(None, map(receipt.text, contents))),
+        raise reader.failure(Fault.INCOMPLETE, f"The reply was not finished: {status}.")
+    outputs = of_type(reader.parts(body.get("steps"), "steps"), "model_output")
+    if step_errors := [step["error"] for step in outputs if step.get("error")]:
+        reason = string(at(step_errors[0], "message"))
+        raise reader.failure(Fault.INCOMPLETE, f"The reply was not finished: {reason}")
+    contents = [of_type(reader.parts(step.get("content"), "content"), "text") for step in outputs]
+    return reader.answer(
+        "\n\n".join(filter(None, map(reader.text, contents))),
         searched=bool(calls),
         cited=citations(annotations(part for parts in contents for part in parts)),
         queries=queries,
+        output=[step for step in steps if step.get("type") != "user_input"],
     )
 
 
@@ -129,18 +157,18 @@ def _interaction_usage(body: Json, searches: int) -> Usage | None:
 def _parse_generated(body: Json) -> Reply:
     candidate = next(iter(objects(body.get("candidates"))), {})
     queries = strings(at(candidate, "groundingMetadata", "webSearchQueries"))
-    receipt = Receipt(body, string(body.get("modelVersion")), _generated_usage(body, len(set(queries))))
+    reader = ReplyReader(body, string(body.get("modelVersion")), _generated_usage(body, len(set(queries))))
 
     if blocked := string(at(body, "promptFeedback", "blockReason")):
-        raise receipt.failure(Fault.REFUSAL, f"The question was blocked: {blocked}.")
-    reason = receipt.require(candidate.get("finishReason"), str, "finish reason")
+        raise reader.failure(Fault.REFUSAL, f"The question was blocked: {blocked}.")
+    reason = reader.require(candidate.get("finishReason"), str, "finish reason")
     if reason != "STOP":
         fault = Fault.REFUSAL if reason in _REFUSALS else Fault.INCOMPLETE
-        raise receipt.failure(fault, f"The reply was not finished: {reason}.")
-    parts = receipt.parts(at(candidate, "content", "parts"), "content")
+        raise reader.failure(fault, f"The reply was not finished: {reason}.")
+    parts = reader.parts(at(candidate, "content", "parts"), "content")
     chunks = objects(at(candidate, "groundingMetadata", "groundingChunks"))
-    return receipt.answer(
-        receipt.text(part for part in parts if "text" in part and not part.get("thought")),
+    return reader.answer(
+        reader.text(part for part in parts if "text" in part and not part.get("thought")),
         searched=bool(queries),
         cited=citations(objects([chunk.get("web") for chunk in chunks]), url_field="uri"),
         queries=queries,

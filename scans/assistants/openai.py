@@ -4,42 +4,60 @@ from dataclasses import asdict
 
 from . import responses
 from .base import Credentials, Reply, Request, ToolCall
-from .reply_json import Json, Receipt, annotations, at, citations, count, objects, of_type, string, strings
+from .http_client import CHECK_TIMEOUT
+from .reply_json import (
+    Json,
+    ReplyReader,
+    annotations,
+    at,
+    citations,
+    count,
+    objects,
+    of_type,
+    string,
+    strings,
+)
 from .retirement import shutdown_note
-from .wire import CHECK_TIMEOUT
 
 BASE_URL = "https://api.openai.com/v1"
+# Far above what an ordinary answer needs. They only stop a call that runs away.
+MAX_TOOL_CALLS = 20  # searches, and pages opened
+MAX_OUTPUT_TOKENS = 32_000  # reasoning included
 
 
-class OpenAI:
+class OpenAI(responses.SDKAdapter):
     def __init__(self, credentials: Credentials) -> None:
-        self._wire, client = responses.connect(credentials.key, credentials.base_url or BASE_URL)
-        self._responses = client.responses.with_raw_response
-        self._models = client.models.with_raw_response
+        super().__init__(credentials.key, credentials.base_url or BASE_URL)
+        self._responses = self._client.responses.with_raw_response
+        self._models = self._client.models.with_raw_response
 
     def ask(self, request: Request) -> Reply:
-        return parse(self._wire.fetch(lambda: self._responses.create(**build(request)), request.timeout))
+        return parse(self._call(self._responses.create, **build(request), timeout=request.timeout))
 
     def check_model(self, model: str) -> str:
-        body = self._wire.fetch(lambda: self._models.retrieve(model), CHECK_TIMEOUT)
-        Receipt(body, "", None).require(body.get("id"), str, "model")
+        body = self._call(self._models.retrieve, model=model, timeout=CHECK_TIMEOUT)
+        ReplyReader(body, "", None).require(body.get("id"), str, "model")
         return shutdown_note(model, body.get("shutdown_date"))
 
 
 def build(request: Request) -> Json:
-    body: Json = {"model": request.model, "input": responses.turns(request), "store": False}
+    body: Json = {
+        "model": request.model,
+        "input": responses.turns(request),
+        "store": False,
+        "max_output_tokens": MAX_OUTPUT_TOKENS,
+    }
     if request.search:
         body["tools"] = [{"type": "web_search", "user_location": {"type": "approximate", "country": "US"}}]
         body["include"] = ["web_search_call.action.sources"]
+        body["max_tool_calls"] = MAX_TOOL_CALLS
     if request.schema is not None:
         body["text"] = {"format": {"type": "json_schema", **responses.json_schema(request.schema)}}
     return _with_tools(body, request) if request.tools else body
 
 
 def _with_tools(body: Json, request: Request) -> Json:
-    items: list[Json] = [
-        {"type": "message", "role": turn.role, "content": turn.text} for turn in request.turns
-    ]
+    items: list[Json] = [message for turn in request.turns for message in responses.messages_of(turn)]
     for step in request.steps:
         items += step.output
         items += [
@@ -62,16 +80,16 @@ def parse(body: Json) -> Reply:
     # Opening a page or finding text in it is not billed as a search.
     searches = [call for call in calls if at(call, "action", "type") not in ("open_page", "find_in_page")]
     billed = count(at(body, "tool_usage", "web_search", "num_requests")) or len(searches)
-    receipt = Receipt(body, string(body.get("model")), responses.read_usage(body.get("usage"), billed))
-    text, parts = responses.read_answer(body, receipt)
-    return receipt.answer(
+    reader = ReplyReader(body, string(body.get("model")), responses.read_usage(body.get("usage"), billed))
+    text, parts = responses.read_answer(body, reader)
+    return reader.answer(
         text,
         searched=bool(calls),
         cited=citations(annotations(parts)),
         queries=[query for call in searches for query in _queries(call.get("action"))],
         tool_calls=[
             ToolCall(
-                receipt.require(each.get("call_id"), str, "call id"),
+                reader.require(each.get("call_id"), str, "call id"),
                 string(each.get("name")),
                 string(each.get("arguments")),
             )

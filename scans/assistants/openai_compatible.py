@@ -5,9 +5,10 @@ from typing import Any
 from . import responses
 from .base import Credentials, Fault, Reply, Request, Usage
 from .faults import reported_error
+from .http_client import CHECK_TIMEOUT
 from .reply_json import (
     Json,
-    Receipt,
+    ReplyReader,
     annotations,
     at,
     citations,
@@ -18,20 +19,21 @@ from .reply_json import (
     of_type,
     string,
 )
-from .wire import CHECK_TIMEOUT
+
+MAX_OUTPUT_TOKENS = 16_000  # only to stop a call that runs away
 
 
-class OpenAICompatible:
+class OpenAICompatible(responses.SDKAdapter):
     def __init__(self, credentials: Credentials) -> None:
-        self._wire, client = responses.connect(credentials.key, credentials.base_url)
-        self._completions = client.chat.completions.with_raw_response
-        self._models = client.models.with_raw_response
+        super().__init__(credentials.key, credentials.base_url)
+        self._completions = self._client.chat.completions.with_raw_response
+        self._models = self._client.models.with_raw_response
 
     def ask(self, request: Request) -> Reply:
-        return parse(self._wire.fetch(lambda: self._completions.create(**build(request)), request.timeout))
+        return parse(self._call(self._completions.create, **build(request), timeout=request.timeout))
 
     def check_model(self, model: str) -> str:
-        body = self._wire.fetch(self._models.list, CHECK_TIMEOUT)
+        body = self._call(self._models.list, timeout=CHECK_TIMEOUT)
         # Ollama adds ":latest" to a name, and OpenRouter takes variants such as ":online".
         responses.require_listed(body, model, f"{model}:latest", model.removesuffix(":online"))
         return "The model is listed. Some servers list their models without checking the key."
@@ -40,7 +42,7 @@ class OpenAICompatible:
 def build(request: Request) -> Json:
     # Chat completions have no standard search tool; a model that searches does so by itself.
     messages = [{"role": turn.role, "content": turn.text} for turn in request.turns]
-    body: Json = {"model": request.model, "messages": messages}
+    body: Json = {"model": request.model, "messages": messages, "max_tokens": MAX_OUTPUT_TOKENS}
     if request.schema is not None:
         body["response_format"] = {
             "type": "json_schema",
@@ -50,26 +52,26 @@ def build(request: Request) -> Json:
 
 
 def parse(body: Json) -> Reply:
-    receipt = Receipt(body, string(body.get("model")), _usage(body.get("usage")))
+    reader = ReplyReader(body, string(body.get("model")), _usage(body.get("usage")))
     choice = next(iter(objects(body.get("choices"))), {})
     if body.get("error") or choice.get("error") or choice.get("finish_reason") == "error":
-        raise receipt.failure(*reported_error(body if body.get("error") else choice))
-    message = receipt.require(choice.get("message"), dict, "message")
+        raise reader.failure(*reported_error(body if body.get("error") else choice))
+    message = reader.require(choice.get("message"), dict, "message")
     if refusal := string(message.get("refusal")):
-        raise receipt.failure(Fault.REFUSAL, f"The model refused: {refusal}")
-    reason = receipt.require(choice.get("finish_reason"), str, "finish reason")
+        raise reader.failure(Fault.REFUSAL, f"The model refused: {refusal}")
+    reason = reader.require(choice.get("finish_reason"), str, "finish reason")
     if reason not in ("stop", "eos"):
         fault = Fault.REFUSAL if reason == "content_filter" else Fault.INCOMPLETE
-        raise receipt.failure(fault, f"The reply was not finished: {reason}.")
+        raise reader.failure(fault, f"The reply was not finished: {reason}.")
     cited = citations(objects([note.get("url_citation") for note in annotations([message])]))
-    return receipt.answer(_text(message.get("content"), receipt), searched=bool(cited), cited=cited)
+    return reader.answer(_text(message.get("content"), reader), searched=bool(cited), cited=cited)
 
 
-def _text(content: Any, receipt: Receipt) -> str:
+def _text(content: Any, reader: ReplyReader) -> str:
     text = (
-        content if isinstance(content, str) else receipt.text(of_type(receipt.parts(content, "text"), "text"))
+        content if isinstance(content, str) else reader.text(of_type(reader.parts(content, "text"), "text"))
     )
-    # Some servers leave a model's reasoning in the text, and a brand weighed there was not named.
+    # Some servers leave a model's reasoning in the text, and a brand that appears only there is no mention.
     return text.partition("</think>")[2].lstrip() if text.lstrip().startswith("<think>") else text
 
 

@@ -1,4 +1,4 @@
-"""Reads a reply's JSON. The answer itself must have its shape; an odd citation or count never costs it."""
+"""Reads a reply's JSON. The answer must be well formed, but a malformed citation or count is skipped."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -16,7 +16,7 @@ T = TypeVar("T")
 MAX_COUNT = 10**8  # several are added up, and the sum must fit an integer column
 MAX_COST = 1000  # dollars for one call; more is a vendor's mistake
 
-_WEB_ADDRESS = re.compile(r"https?://[^/\s]", re.IGNORECASE)
+_WEB_URL = re.compile(r"https?://[^/\s]", re.IGNORECASE)
 _GOOGLE_LINK = re.compile(
     r"https?://(vertexaisearch\.cloud\.google\.com/|(www\.)?google\.com/(search|url)\b)", re.IGNORECASE
 )
@@ -58,12 +58,12 @@ def dollars(value: Any) -> Decimal | None:
 
 
 def citations(sources: Iterable[Json], url_field: str = "url") -> tuple[Citation, ...]:
-    """Each distinct web address once, in order."""
+    """Return each distinct http(s) URL once, in order."""
     found: dict[str, Citation] = {}
     for source in sources:
         url, title = string(source.get(url_field)).strip(), string(source.get("title")).strip()
-        if url not in found and _WEB_ADDRESS.match(url):
-            found[url] = Citation(url, title, _credited(url, title))
+        if url not in found and _WEB_URL.match(url):
+            found[url] = Citation(url, title, _credited_domain(url, title))
     return tuple(found.values())
 
 
@@ -71,7 +71,7 @@ def annotations(parts: Iterable[Json]) -> list[Json]:
     return [note for part in parts for note in of_type(objects(part.get("annotations")), "url_citation")]
 
 
-def _credited(url: str, title: str) -> str:
+def _credited_domain(url: str, title: str) -> str:
     if not _GOOGLE_LINK.match(url):
         return site_of(url)
     # Google's terms forbid following the redirect, but its title is usually the site's domain.
@@ -81,8 +81,8 @@ def _credited(url: str, title: str) -> str:
 
 
 @dataclass(frozen=True)
-class Receipt:
-    """What a reply tells whether or not it is an answer. A refusal is billed too."""
+class ReplyReader:
+    """Builds the Reply or the AskError for one response. Both carry its usage, since a refusal is billed too."""
 
     raw: Any
     model: str
@@ -100,11 +100,22 @@ class Receipt:
         queries: Iterable[str] = (),
         tool_calls: Sequence[ToolCall] = (),
         output: Iterable[Json] = (),
+        retrieved: tuple[Citation, ...] = (),
     ) -> Reply:
         if not text.strip() and not tool_calls:
             raise self.failure(Fault.INCOMPLETE, "The reply has no text.")
-        facts = text, self.model, searched, cited, tuple(dict.fromkeys(queries)), self.usage, self.raw
-        return Reply(*facts, tuple(tool_calls), tuple(output) if tool_calls else ())
+        return Reply(
+            text=text,
+            model=self.model,
+            searched=searched,
+            citations=cited,
+            queries=tuple(dict.fromkeys(queries)),
+            usage=self.usage,
+            raw=self.raw,
+            tool_calls=tuple(tool_calls),
+            output=tuple(output),
+            retrieved=retrieved,
+        )
 
     def require(self, value: Any, kind: type[T], name: str) -> T:
         if not isinstance(value, kind):
@@ -112,7 +123,7 @@ class Receipt:
         return value
 
     def parts(self, value: Any, name: str) -> list[Json]:
-        """A list of objects that may be absent, but not malformed."""
+        """Return a list of objects, which may be absent but not malformed."""
         items = [] if value is None else self.require(value, list, name)
         return [self.require(item, dict, name) for item in items]
 

@@ -8,7 +8,7 @@ from .reply_json import string
 
 
 def shutdown_note(model: str, announced: Any) -> str:
-    """A warning of a coming shutdown, or "". Raises AskError if the day has passed."""
+    """Return a warning of a coming shutdown, or "". Raises AskError if the day has passed."""
     try:
         day = date.fromisoformat(string(announced)[:10])
     except ValueError:

@@ -79,12 +79,49 @@ def test_a_citation_that_is_no_web_address_is_dropped():
     assert gemini.parse(interaction(url="javascript:alert(1)")).citations == ()
 
 
-def test_perplexity_cites_only_the_results_that_are_marked():
+def test_perplexitys_results_are_cited_if_marked_and_otherwise_retrieved():
     results = [{"id": number, "url": f"https://site{number}.example/"} for number in range(1, 6)]
     text = {"type": "output_text", "text": "Fernly[web:4][1, 2], again[4], and a stray[9]."}
     output = [{"type": "search_results", "results": results}, {"type": "message", "content": [text]}]
-    cited = perplexity.parse(response(output=output)).citations
-    assert [citation.domain for citation in cited] == ["site4.example", "site1.example", "site2.example"]
+    reply = perplexity.parse(response(output=output))
+    assert [each.domain for each in reply.citations] == ["site4.example", "site1.example", "site2.example"]
+    assert [each.domain for each in reply.retrieved] == ["site3.example", "site5.example"]
+
+
+CARDS = {
+    "type": "chat_gpt_products",
+    "items": [{"title": "Wool\nDuvet", "merchants": "Oakwell"}, {"title": "Teasel Quilt"}, {"title": None}],
+}
+AD = {
+    "type": "chat_gpt_ad",
+    "title": "Mossgrove",
+    "markdown": "Mossgrove",
+    "url": "https://mossgrove.example/",
+}
+CARD_TEXT = "- Wool Duvet · Oakwell\n- Teasel Quilt"
+
+
+def prose(markdown):
+    return {"type": "chat_gpt_text", "markdown": markdown}
+
+
+@pytest.mark.parametrize(
+    ("markdown", "items", "text"),
+    [
+        (TEXT, [prose("Try")], TEXT),
+        (f"Ideas: {TEXT}", [prose("Ideas:"), CARDS, prose(TEXT)], f"Ideas:\n\n{CARD_TEXT}\n\n{TEXT}"),
+        (f"{TEXT} Mossgrove", [prose(TEXT), AD], TEXT),
+        (TEXT, [CARDS, AD], f"{TEXT}\n\n{CARD_TEXT}"),
+        (None, [CARDS], CARD_TEXT),
+    ],
+)
+def test_product_cards_are_text_and_ads_are_not(markdown, items, text):
+    body = scraped(markdown)
+    result = body["tasks"][0]["result"][0]
+    result["items"] = items
+    result["sources"] += [{"url": AD["url"]}] * (AD in items)
+    reply = dataforseo.parse(body)
+    assert (reply.text, [each.domain for each in reply.citations]) == (text, ["fernly.example"])
 
 
 def test_a_search_that_failed_is_no_search():

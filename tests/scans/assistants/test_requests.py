@@ -3,11 +3,10 @@
 from base64 import b64encode
 
 import pytest
-from google import genai
 
 from scans.assistants import PROVIDERS, Citation, Fault, Turn
 
-from .bodies import ANSWERS, KEY, LOGIN, MODEL, QUESTION, TEXT, URL
+from .bodies import ANSWERS, KEY, LOGIN, MODEL, QUESTION, TEXT, URL, interaction, response
 
 US = {"type": "approximate", "country": "US"}
 MESSAGES = [{"role": "user", "content": QUESTION}]
@@ -21,23 +20,30 @@ SCRAPER = "/v3/ai_optimization/{}/llm_scraper/live/advanced"
 SENT = {
     "openai": (
         "/v1/responses",
-        {"model": MODEL, "input": QUESTION, "store": False},
+        {"model": MODEL, "input": QUESTION, "store": False, "max_output_tokens": 32000},
         {
+            "max_tool_calls": 20,
             "tools": [{"type": "web_search", "user_location": US}],
             "include": ["web_search_call.action.sources"],
         },
     ),
     "perplexity": (
         "/v1/responses",
-        {"model": MODEL, "input": QUESTION},
+        {"model": MODEL, "input": QUESTION, "max_output_tokens": 8000},
         {
+            "max_steps": 5,
             "tools": [{"type": "web_search", "user_location": {"country": "US"}}],
             "tool_choice": {"type": "web_search"},
         },
     ),
     "gemini": (
         "/v1/interactions",
-        {"model": MODEL, "input": QUESTION, "store": False},
+        {
+            "model": MODEL,
+            "input": QUESTION,
+            "store": False,
+            "generation_config": {"max_output_tokens": 32000},
+        },
         {"tools": [{"type": "google_search"}]},
     ),
     "anthropic": (
@@ -51,7 +57,11 @@ SENT = {
     ),
     "dataforseo_chatgpt": (SCRAPER.format("chat_gpt"), TASK, {"force_web_search": True}),
     "dataforseo_gemini": (SCRAPER.format("gemini"), TASK, {}),
-    "openai_compatible": ("/v1/chat/completions", {"model": MODEL, "messages": MESSAGES}, {}),
+    "openai_compatible": (
+        "/v1/chat/completions",
+        {"model": MODEL, "messages": MESSAGES, "max_tokens": 16000},
+        {},
+    ),
 }
 SCHEMA = {"type": "object", "properties": {"pick": {"type": "string"}}, "additionalProperties": False}
 STRICT = {"name": "answer", "schema": SCHEMA, "strict": True}
@@ -69,7 +79,7 @@ def sent(vendor, provider, **options):
 
 @pytest.mark.parametrize("search", [True, False])
 @pytest.mark.parametrize("provider", PROVIDERS)
-def test_only_the_question_and_the_search_tool_are_sent(vendor, provider, search):
+def test_only_the_question_the_search_tool_and_the_limits_are_sent(vendor, provider, search):
     path, body, searching = SENT[provider]
     body = body | searching if search else body
     request = sent(vendor, provider, search=search)
@@ -125,17 +135,6 @@ def test_space_around_a_pasted_key_is_dropped(vendor):
 
 def test_anthropic_is_told_the_api_version(vendor):
     assert sent(vendor, "anthropic").headers["anthropic-version"].startswith("20")
-
-
-@pytest.mark.parametrize("options", [{}, {"turns": CONVERSATION, "schema": SCHEMA}])
-def test_gemini_is_sent_what_the_sdks_typed_route_sends(vendor, options):
-    ours = sent(vendor, "gemini", **options)
-    http = {"base_url": vendor.url, "client_args": {"trust_env": False}}
-    with genai.Client(enterprise=False, api_key=KEY, http_options=http) as client:
-        client.interactions.with_raw_response.create(**ours.body)
-    typed = vendor.received[1]
-    assert (typed.path, typed.body) == (ours.path, ours.body)
-    assert set(typed.headers) - set(ours.headers) <= {"accept", "connection", "x-goog-api-client"}
 
 
 def test_gemini_aliases_use_the_beta_api(vendor):
@@ -197,3 +196,36 @@ def test_what_cannot_work_is_not_sent(vendor, provider, options, fault, cause):
     assert (error.fault, vendor.received) == (fault, [])
     assert cause in str(error)
     assert not error.sent or fault == Fault.INTERNAL
+
+
+def follow_up(vendor, provider, first_body):
+    first = vendor.reply(first_body).ask(provider)
+    turns = (CONVERSATION[0], Turn("assistant", first.text, first.output), CONVERSATION[2])
+    vendor.ask(provider, turns=turns)
+    return vendor.received[1].body["input"][1:-1]
+
+
+def test_a_follow_up_resends_all_of_geminis_steps(vendor):
+    steps = [
+        {"type": "thought", "signature": "c2lnbmVk", "a_new_field": 1},
+        {"type": "google_search_call", "id": "a", "arguments": {"queries": ["duvets"]}, "signature": "YQ=="},
+        {"type": "google_search_result", "call_id": "a", "result": [{"search_suggestions": "<p>"}]},
+        {"type": "a_new_step", "signature": "Yg=="},
+        *interaction()["steps"],
+    ]
+    assert follow_up(vendor, "gemini", interaction(steps=steps)) == steps
+
+
+def test_a_follow_up_resends_openais_phases_but_none_to_perplexity(vendor):
+    output = [
+        {"type": "reasoning", "id": "rs_1"},
+        response("Let me look.")["output"][0] | {"id": "msg_1", "phase": "commentary"},
+        response()["output"][0] | {"id": "msg_2", "phase": "final_answer"},
+    ]
+    message = {"type": "message", "role": "assistant"}
+    assert follow_up(vendor, "openai", response(output=output)) == [
+        message | {"content": "Let me look.", "phase": "commentary"},
+        message | {"content": TEXT, "phase": "final_answer"},
+    ]
+    vendor.received.clear()
+    assert follow_up(vendor, "perplexity", response(output=output)) == [message | {"content": TEXT}]

@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from scans.assistants import PROVIDERS, AskError, Credentials, Fault, Request, Turn, ask, check_model
-from scans.assistants.wire import MAX_REPLY_BYTES
+from scans.assistants.http_client import MAX_REPLY_BYTES
 
 from .bodies import ANSWERS, KEY, LOGIN, MODEL, TEXT, message, response
 
