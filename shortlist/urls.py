@@ -1,11 +1,13 @@
 from django.contrib import admin
 from django.urls import include, path
 
+from shortlist.bot_auth import key_directory
 from shortlist.site.health import healthz
 
 urlpatterns = [
     path("admin/", admin.site.urls),
     path("healthz", healthz, name="healthz"),
+    path(".well-known/http-message-signatures-directory", key_directory, name="key_directory"),
     path("corrections/", include("shortlist.site.corrections.urls")),
     path("audits/", include("shortlist.site.audits.urls")),
     # These come first, or "stability" would be matched as a window's key.

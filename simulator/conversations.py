@@ -133,7 +133,10 @@ def turns_of(body: dict[str, Any]) -> list[str]:
         return text(part.get("content") or part.get("text", "")) if isinstance(part, dict) else str(part)
 
     turns = body.get("input") or body.get("messages")
-    return [text(turn) for turn in turns] if isinstance(turns, list) else [text(turns)]
+    if not isinstance(turns, list):
+        return [text(turns)]
+    # Gemini's thought and search steps come back too, and have no text.
+    return [text(turn) for turn in turns if text(turn)]
 
 
 def reply(provider: str, turns: list[str], search: bool) -> Answer | None:

@@ -1,11 +1,12 @@
-"""The one way to fetch an outside page. Domains come from model output, so none is trusted."""
+"""Fetches pages of sites that we don't trust, since their domains come from model output."""
 
 import socket
 import ssl
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from datetime import datetime
+from pathlib import Path
 from string import punctuation
 from urllib.parse import quote
 
@@ -14,6 +15,7 @@ import httpx
 from index.errors import UserError
 from index.text.domains import site_of
 from index.text.retry_after import parse_retry_after
+from verification.connection import Connect, Connector, Route, redirect_target
 from verification.guard import Resolver, checked_url, public_addresses, system_resolver
 from verification.pacing import SHOPIFY, Pacer
 from verification.replies import FetchedPage, FetchError
@@ -23,7 +25,6 @@ from verification.shopify_hosting import (
     has_shopify_ip,
     looks_like_shopify_throttle,
 )
-from verification.wire import Connect, Route, Wire, redirect_target
 
 __all__ = ["FetchError", "FetchedPage", "Fetcher"]
 
@@ -36,8 +37,10 @@ class Fetcher:
 
     `origin` sends every request there, keeping its Host. `interval` is the seconds between requests
     to one host: 1 by default, 0 with an origin. `timeout` and `max_bytes` bound a whole `get`,
-    redirects included. `max_wait` is the longest Retry-After that is sat out. `resolver`,
+    redirects included. `max_wait` is the longest Retry-After that is waited out. `resolver`,
     `connect` and `tls` stand in for the system's DNS, sockets and trusted certificates.
+    `sign` returns the Web Bot Auth headers for a host. Processes that are given the same `pause_file`
+    share Shopify's pause.
     """
 
     def __init__(
@@ -52,6 +55,8 @@ class Fetcher:
         max_wait: float = 10.0,
         connect: Connect = socket.create_connection,
         tls: ssl.SSLContext | None = None,
+        sign: Callable[[str], Mapping[str, str]] | None = None,
+        pause_file: Path | None = None,
     ) -> None:
         if interval is None:
             interval = 0.0 if origin else INTERVAL
@@ -61,8 +66,9 @@ class Fetcher:
         self._timeout = timeout
         self._max_bytes = max_bytes
         self._max_wait = max_wait
-        self._pacer = Pacer(interval, max_wait)
-        self._wire = Wire(connect, tls or httpx.create_ssl_context(trust_env=False))
+        self._pacer = Pacer(interval, max_wait, pause_file)
+        self._sign = sign
+        self._connector = Connector(connect, tls or httpx.create_ssl_context(trust_env=False))
 
     def get(
         self,
@@ -73,9 +79,9 @@ class Fetcher:
         timeout: float | None = None,
         may_be_store: bool = True,
     ) -> FetchedPage:
-        """The page at the end of any redirects, whatever its status. Raises FetchError without one.
+        """Return the page at the end of any redirects, whatever its status, or raise FetchError.
 
-        A host that is known to be no store is paced by itself alone.
+        With `may_be_store=False`, the request is not spaced from those to other hosts.
         """
         max_bytes = self._max_bytes if max_bytes is None else max_bytes
         timeout = self._timeout if timeout is None else timeout
@@ -101,7 +107,7 @@ class Fetcher:
                     headers, cookies = None, frozenset()
                 elif (previous.scheme, target.scheme) == ("https", "http"):
                     headers = None  # they may hold a key
-            raise FetchError("redirects", f"The address redirects more than {MAX_REDIRECTS} times.")
+            raise FetchError("redirects", f"The URL redirects more than {MAX_REDIRECTS} times.")
         except FetchError as error:
             error.url = str(target)
             raise
@@ -129,11 +135,13 @@ class Fetcher:
         lookup_time = time.monotonic() - started
 
         # An origin hides where a host really is, so any store behind it may be on Shopify.
-        on_shopify = may_be_store if self._origin else has_shopify_ip(route.addresses)
+        on_shopify = may_be_store if self._origin else has_shopify_ip(route.ip_addresses)
         self._pacer.wait(site_of(str(url)), may_be_store=may_be_store, on_shopify=on_shopify)
 
         started = time.monotonic() - lookup_time
-        page = self._wire.request(url, route, self._headers(url, extra_headers), max_bytes, started + timeout)
+        page = self._connector.request(
+            url, route, self._headers(url, extra_headers), max_bytes, started + timeout
+        )
         elapsed = time.monotonic() - started
         return replace(page, elapsed=elapsed, throttled_until=self._start_pause(page, on_shopify))
 
@@ -142,6 +150,8 @@ class Fetcher:
         headers.update(extra)
         headers["Host"] = url.netloc.decode()
         headers.update({"User-Agent": self._user_agent, "Accept-Encoding": "gzip", "Connection": "close"})
+        if self._sign:
+            headers.update(self._sign(headers["Host"]))
         return headers
 
     def _start_pause(self, page: FetchedPage, on_shopify: bool) -> datetime | None:
@@ -172,12 +182,12 @@ def _route(url: httpx.URL, addresses: list[str]) -> Route:
 
 
 def _origin_route(origin: str) -> Route:
-    mistake = UserError(f"SHORTLIST_FETCH_ORIGIN must look like http://127.0.0.1:8001, not {origin!r}.")
+    malformed = UserError(f"SHORTLIST_FETCH_ORIGIN must look like http://127.0.0.1:8001, not {origin!r}.")
     try:
         url = httpx.URL(origin.strip())
     except (httpx.InvalidURL, ValueError):
-        raise mistake from None
+        raise malformed from None
     plain = url.scheme in ("http", "https") and url.raw_host and url.raw_path == b"/" and not url.userinfo
     if not plain or not 0 <= (url.port or 0) < 65536:
-        raise mistake
+        raise malformed
     return _route(url, [url.raw_host.decode()])

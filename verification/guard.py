@@ -1,4 +1,4 @@
-"""Which addresses may be fetched: plain web addresses whose host is on the public internet."""
+"""Decides which URLs may be fetched: plain http(s) URLs whose host is on the public internet."""
 
 import socket
 import threading
@@ -28,20 +28,20 @@ _SPECIAL = tuple(
 
 
 def checked_url(text: str, base: httpx.URL | None = None) -> httpx.URL:
-    """The address, resolved against `base`, if it is of a form that may be fetched."""
+    """Return the URL, resolved against `base`. Raises FetchError if its form is not allowed."""
     try:
         url = base.join(text) if base else httpx.URL(text)
         if url.scheme not in ("http", "https"):
-            raise FetchError("refused", "Only http and https addresses are fetched.")
+            raise FetchError("refused", "Only http and https URLs are fetched.")
         if url.userinfo:
-            raise FetchError("refused", "An address with a user name or password is not fetched.")
+            raise FetchError("refused", "A URL with a username or password is not fetched.")
         if url.port not in (None, 80, 443):
             raise FetchError("refused", "Only ports 80 and 443 are fetched.")
         url = url.copy_with(host=_checked_host(url), fragment=None)
     except (httpx.InvalidURL, ValueError):
-        raise FetchError("refused", "The address is malformed.") from None
+        raise FetchError("refused", "The URL is malformed.") from None
     if len(str(url)) > MAX_URL_LENGTH:
-        raise FetchError("refused", f"The address is longer than {MAX_URL_LENGTH} characters.")
+        raise FetchError("refused", f"The URL is longer than {MAX_URL_LENGTH} characters.")
     return url
 
 
@@ -49,7 +49,7 @@ def _checked_host(url: httpx.URL) -> str:
     try:
         return ascii_host(url.raw_host.decode())
     except ValueError as error:
-        raise FetchError("refused", f"The address's host is not a domain: {error}.") from None
+        raise FetchError("refused", f"The URL's host is not a domain: {error}.") from None
 
 
 def is_public(address: str) -> bool:
@@ -66,12 +66,12 @@ def is_public(address: str) -> bool:
 
 
 def system_resolver(host: str) -> list[str]:
-    # The closing dot keeps the machine's search domains from completing the name to an inside host.
+    # The closing dot keeps the machine's search domains from completing the name to an internal host.
     return [str(info[4][0]) for info in socket.getaddrinfo(f"{host}.", None, type=socket.SOCK_STREAM)]
 
 
 def public_addresses(host: str, resolver: Resolver, timeout: float) -> list[str]:
-    """The host's addresses, looked up once. One that is not public refuses them all."""
+    """Look up the host's IP addresses once. Raises FetchError if any of them is not public."""
     found: Future[Sequence[str]] = Future()
 
     def look_up() -> None:
@@ -89,7 +89,7 @@ def public_addresses(host: str, resolver: Resolver, timeout: float) -> list[str]
     except (OSError, UnicodeError):
         addresses = []
     if not addresses:
-        raise FetchError("dns", f"No address was found for {host}.")
+        raise FetchError("dns", f"No IP address was found for {host}.")
     if not all(map(is_public, addresses)):
-        raise FetchError("refused", f"{host} points to an address that is not public.")
+        raise FetchError("refused", f"{host} points to an IP address that is not public.")
     return addresses

@@ -1,27 +1,23 @@
-"""A web page read as flat lists: its tags, its scripts and the words that a visitor sees.
-
-No tree is built. Tree builders take quadratic time on deep nesting, so a hostile page well within
-the size limit would hold a worker for many minutes.
-"""
+"""A web page read as flat lists: its tags, its scripts and the words that a visitor sees."""
 
 import re
-from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
-from html.parser import HTMLParser
+
+from verification.html_parser import PageParser
 
 _ESCAPED_SLASH = re.compile(r"\\{1,3}(?:/|u002f)|%2f")
 
 
 @dataclass
 class Markup:
-    """Everything but the title and site name is in lower case."""
+    """Everything but the title and site name is in lowercase."""
 
     title: str = ""
     site_name: str = ""
     tags: int = 0
     names: set[str] = field(default_factory=set)  # ids, classes, meta names and script types
-    assets: list[str] = field(default_factory=list)  # addresses of scripts, styles and other link tags
+    assets: list[str] = field(default_factory=list)  # URLs of scripts, styles and other link tags
     images: list[str] = field(default_factory=list)
     values: list[str] = field(default_factory=list)  # of every attribute
     code: list[str] = field(default_factory=list)  # scripts that run
@@ -43,21 +39,16 @@ class Markup:
 
     @cached_property
     def source(self) -> str:
-        """What a visitor does not see (attributes and scripts), with escapes in addresses undone."""
+        """What a visitor does not see (attributes and scripts), with escapes in URLs undone."""
         joined = "\n".join([*self.values, *self.code, *self.data])
         return _ESCAPED_SLASH.sub("/", joined).replace("%3a", ":")
 
 
 def read_markup(html: str) -> Markup:
-    reader = _Reader()
-    # Older versions of the parser fail on "<![", and take quadratic time in close(), which is why it is
-    # not called. The end tag flushes a script or text that the size limit cut short.
-    with suppress(ValueError):  # a character reference of thousands of digits: keep what came before
-        reader.feed(html.replace("<![", "<! [") + "</script>")
-    return reader.markup
+    return _MarkupParser().parse(html).markup
 
 
-class _Reader(HTMLParser):
+class _MarkupParser(PageParser):
     def __init__(self) -> None:
         super().__init__()
         self.markup = Markup()

@@ -11,7 +11,7 @@ VERDICT_STANDS = timedelta(days=30)
 
 
 class Store(Job):
-    """A domain that is checked again and again. Brands that share a domain share its verdict."""
+    """A domain that is checked regularly. Brands that share a domain share its verdict."""
 
     domain = models.CharField(max_length=253, unique=True)
     latest = models.ForeignKey("StoreCheck", models.SET_NULL, null=True, related_name="+")
@@ -28,7 +28,7 @@ class Store(Job):
 
     @property
     def standing(self) -> "StoreCheck | None":
-        """The check whose verdict holds: an unreachable one does not unseat a recent definite one."""
+        """The check whose verdict applies. An unreachable result does not replace a recent definite one."""
         definite = self.latest_definite
         return definite if definite and timezone.now() - definite.checked_at < VERDICT_STANDS else self.latest
 

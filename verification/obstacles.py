@@ -1,4 +1,4 @@
-"""Pages that stand where a site should be: closed stores, bot walls, parked domains and errors."""
+"""Recognizes pages that appear instead of a site: closed stores, bot walls, parked domains and errors."""
 
 import re
 
@@ -26,7 +26,7 @@ _PARKED_TRACES = re.compile(r"sedoparking\.com|parkingcrew\.net|bodis\.com|/park
 
 
 def closed(page: FetchedPage, markup: Markup) -> str:
-    """Why the store is not trading, or ""."""
+    """Return why the store is closed, or ""."""
     if page.status == 402:
         return "The store is frozen (HTTP 402)."
     if page.status == 423:
@@ -37,7 +37,7 @@ def closed(page: FetchedPage, markup: Markup) -> str:
 
 
 def unreadable(page: FetchedPage, markup: Markup) -> str:
-    """Why this reply shows nothing of the site itself, or ""."""
+    """Return why this reply shows nothing of the site itself, or ""."""
     if is_bot_wall(page, markup):
         return "The homepage is behind a check that turns robots away."
     if not page.ok:
@@ -54,7 +54,7 @@ def unreadable(page: FetchedPage, markup: Markup) -> str:
 
 
 def is_bot_wall(page: FetchedPage, markup: Markup) -> bool:
-    """Whatever the status: some walls arrive as 200."""
+    """Return whether the page is a bot check, whatever its status. Some arrive as HTTP 200."""
     if any(name in page.headers for name in _WALL_HEADERS):
         return True
     if "_cf_chl_opt" in markup.scripts or "sec-if-cpt-container" in markup.names:

@@ -1,8 +1,11 @@
 """Decides when the next request may go out."""
 
+import os
 import threading
 import time
+from contextlib import suppress
 from datetime import UTC, datetime
+from pathlib import Path
 
 from verification.replies import FetchError
 
@@ -14,9 +17,13 @@ SHOPIFY = "Shopify"
 
 
 class Pacer:
-    """Spaces the requests of all threads, and keeps them away from a host that asked for a pause."""
+    """Spaces the requests of all threads, and keeps them away from a host that asked for a pause.
 
-    def __init__(self, interval: float, max_wait: float) -> None:
+    The modification time of `pause_file` is the end of Shopify's pause, for other processes to see.
+    """
+
+    def __init__(self, interval: float, max_wait: float, pause_file: Path | None = None) -> None:
+        self._pause_file = pause_file
         self._interval = interval
         self._max_wait = max_wait
         self._lock = threading.Lock()
@@ -32,6 +39,7 @@ class Pacer:
                 now = time.monotonic()
                 delay = max(self._free_at.get(host, now) - now, self._short_pause(host))
                 if on_shopify:
+                    self._read_pause_file()
                     delay = max(delay, self._short_pause(SHOPIFY))
                 if may_be_store:
                     delay = max(delay, self._any_free_at - now)
@@ -46,10 +54,20 @@ class Pacer:
     def pause(self, name: str, seconds: float) -> datetime:
         """Hold back requests to a host, or to all of SHOPIFY, and return when the pause ends."""
         with self._lock:
+            self._read_pause_file()
             running = {other: at for other, at in self._paused_until.items() if self._seconds_left(other)}
             running[name] = max(time.time() + min(seconds, LONGEST_PAUSE), running.get(name, 0))
             self._paused_until = running
+            if name == SHOPIFY and self._pause_file:
+                with suppress(OSError):  # on a read-only disk, each process keeps its own pause
+                    self._pause_file.touch()
+                    os.utime(self._pause_file, (running[name], running[name]))
             return datetime.fromtimestamp(running[name], UTC)
+
+    def _read_pause_file(self) -> None:
+        if self._pause_file and not self._seconds_left(SHOPIFY):
+            with suppress(OSError):
+                self._paused_until[SHOPIFY] = self._pause_file.stat().st_mtime
 
     def _short_pause(self, name: str) -> float:
         """Return the seconds left of a pause. Raises FetchError if that is too long to wait."""

@@ -1,4 +1,4 @@
-"""Is this domain a Shopify store? The rules, in the order of docs/store-check.md."""
+"""Decides whether a domain is a Shopify store. The first rule that applies gives the verdict."""
 
 from dataclasses import dataclass, replace
 from datetime import datetime
@@ -40,7 +40,7 @@ class _Reply:
 
     @property
     def failed_for_now(self) -> bool:
-        """Whether it failed in a way that another day could mend."""
+        """Whether it failed in a way that may pass by itself."""
         if self.page:
             return self.page.status in (429, 430) or self.page.status >= 500
         return bool(self.error and self.error.kind in ("timeout", "throttled", "connection"))
@@ -62,7 +62,7 @@ class _Reply:
 
 
 def check_store(domain: str, fetcher: Fetcher, *, name: str = "") -> Finding:
-    """The verdict on a domain, with its evidence. Nothing that a site does makes this raise.
+    """Return the verdict on a domain, with its evidence. Nothing that a site does makes this raise.
 
     `name` is the brand's. It helps to tell a rebrand from a redirect to a parent or a retailer.
     """
@@ -101,7 +101,7 @@ def _fetch(url: str, fetcher: Fetcher) -> _Reply:
 
 
 def _homepage(domain: str, fetcher: Fetcher) -> _Reply:
-    """The bare domain's homepage, or that of www. where only that one answers."""
+    """Return the bare domain's homepage, or that of www. where only that one answers."""
     bare = _fetch(f"https://{domain}/", fetcher)
     if bare.url != f"https://{domain}/" or domain != registrable(domain) or domain.endswith(".myshopify.com"):
         return bare
@@ -117,7 +117,7 @@ def _homepage(domain: str, fetcher: Fetcher) -> _Reply:
 def _feed(home_url: str, fetcher: Fetcher) -> _Reply:
     url = urljoin(home_url, "/products.json?limit=1")
     feed = _fetch(url, fetcher)
-    # A feed that leads to somebody else's site says nothing about this one.
+    # A feed that leads to someone else's site says nothing about this one.
     return feed if destinations.same_owner(site_of(url), feed.site) else _Reply(url, Markup())
 
 
@@ -150,7 +150,7 @@ def _sign_without_pages(home: _Reply, fetcher: Fetcher) -> str:
 
 
 def _judge(home: _Reply, feed: _Reply) -> Finding | None:
-    """The verdict from one host's two replies; None if the homepage was read and proves nothing."""
+    """Return the verdict from one host's two replies; None if the homepage was read and proves nothing."""
     if home.error and home.error.kind == "refused":
         return home.finding("unreachable", home.error.cause)
     front = home if home.page else feed
@@ -168,7 +168,7 @@ def _judge(home: _Reply, feed: _Reply) -> Finding | None:
 
 
 def _served_by_shopify(home: _Reply, feed: _Reply) -> list[str]:
-    """Proof from the feed, the headers and the cookies."""
+    """Return proof from the feed, the headers and the cookies."""
     headers = signs.header_signs(home.page, "homepage") if home.page else []
     if not feed.page:
         return headers
@@ -182,7 +182,7 @@ def _served_by_shopify(home: _Reply, feed: _Reply) -> list[str]:
 
 
 def _built_on_shopify(home: _Reply, feed: _Reply) -> list[str]:
-    """Proof from the homepage's markup: a theme, Hydrogen, or another headless storefront."""
+    """Return proof from the homepage's markup: a theme, Hydrogen, or another headless storefront."""
     markup = home.markup
     theme = signs.theme_signs(markup, home.site)
     if len(theme) >= 2:
@@ -207,8 +207,8 @@ def _weak_signs(home: _Reply, feed: _Reply) -> list[str]:
 
 
 def _judge_by_shop_hosts(home: _Reply, feed: _Reply, fetcher: Fetcher) -> Finding:
-    """The verdict on a readable homepage that is not itself Shopify's."""
-    silent = ""
+    """Return the verdict on a readable homepage that is not itself Shopify's."""
+    failed_host = ""
     shops = []
     for host in signs.shop_hosts(home.markup, home.site)[:MAX_SHOP_HOSTS]:
         url = f"https://{host}/"
@@ -221,9 +221,9 @@ def _judge_by_shop_hosts(home: _Reply, feed: _Reply, fetcher: Fetcher) -> Findin
             evidence = (f"The homepage names its own shop at {host}, which was checked.", *finding.evidence)
             return Finding("shopify", evidence, home.url, host)
         if shop.failed_for_now:
-            silent = host
-    if silent:
-        reason = f"The homepage names its own shop at {silent}, which did not answer."
+            failed_host = host
+    if failed_host:
+        reason = f"The homepage names its own shop at {failed_host}, which did not answer."
         return _with_pause(home.finding("unreachable", reason), *shops)
 
     weak = _weak_signs(home, feed)

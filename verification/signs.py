@@ -27,7 +27,7 @@ _ID = "gid://shopify/"
 _HOST = re.compile(r"//([a-z0-9.-]{4,253})")
 _SHOP_LABELS = {"shop", "store", "checkout"}
 
-# Each platform's traces in the addresses of scripts and styles, in ids and classes, and in scripts.
+# Each platform's traces in the URLs of scripts and styles, in ids and classes, and in scripts.
 _PLATFORMS = {
     "WooCommerce": r"/plugins/woocommerce/|\bwoocommerce-(?:page|js|no-js)\b",
     "BigCommerce": r"\.bigcommerce\.com/",
@@ -44,7 +44,7 @@ _PLATFORMS = {
 
 
 def header_signs(page: FetchedPage, what: str) -> list[str]:
-    """Strong signs in the headers and cookies of a reply, which the evidence calls `what`."""
+    """Return the strong signs in the headers and cookies of a reply, which the evidence calls `what`."""
     signs = []
     powered_by = {token.strip() for token in page.headers.get("powered-by", "").lower().split(",")}
     if "shopify" in powered_by:
@@ -58,7 +58,7 @@ def header_signs(page: FetchedPage, what: str) -> list[str]:
 
 
 def feed_products(feed: FetchedPage) -> list[dict[str, object]] | None:
-    """The products of a feed that has Shopify's shape; None for any other body."""
+    """Return the products of a feed that has Shopify's shape, or None for any other body."""
     try:
         content = json.loads(feed.text) if feed.ok else None
     except (ValueError, RecursionError):
@@ -85,17 +85,17 @@ def _is_product(product: object) -> bool:
 
 def has_cdn_image(product: dict[str, object]) -> bool:
     match product:
-        case {"images": [{"src": str(address)}, *_]}:
-            return site_of(_absolute(address)) == CDN
+        case {"images": [{"src": str(url)}, *_]}:
+            return site_of(_absolute(url)) == CDN
     return False
 
 
 def theme_signs(markup: Markup, site: str) -> list[str]:
-    """The markers of a Shopify theme. One alone may be a leftover; two are proof."""
+    """Return the markers of a Shopify theme. One alone may be a leftover; two are proof."""
     own_paths = "\n".join(
-        address
-        for address in {*markup.assets, *markup.images}
-        if "/cdn/shop" in address and (re.match(r"/cdn/", address) or site_of(_absolute(address)) == site)
+        url
+        for url in {*markup.assets, *markup.images}
+        if "/cdn/shop" in url and (re.match(r"/cdn/", url) or site_of(_absolute(url)) == site)
     )
     found = {
         "The homepage has Shopify's digital wallet tag.": "shopify-digital-wallet" in markup.names,
@@ -109,7 +109,7 @@ def theme_signs(markup: Markup, site: str) -> list[str]:
 
 
 def has_oxygen_assets(markup: Markup) -> bool:
-    return any(_OXYGEN.match(address) for address in markup.assets)
+    return any(_OXYGEN.match(url) for url in markup.assets)
 
 
 def has_shopify_ids(markup: Markup) -> bool:
@@ -122,10 +122,10 @@ def has_buy_button(markup: Markup) -> bool:
 
 
 def weak_signs(markup: Markup) -> list[str]:
-    """Traces of Shopify that sites on other platforms have too."""
+    """Return the traces of Shopify that sites on other platforms have too."""
     found = {
         "The homepage uses files on Shopify's CDN.": f"//{CDN}" in markup.source,
-        "The homepage names a myshopify.com address.": ".myshopify.com" in markup.source,
+        "The homepage names a myshopify.com domain.": ".myshopify.com" in markup.source,
         "The homepage embeds a Shopify Buy Button.": has_buy_button(markup),
     }
     signs = [sign for sign, seen in found.items() if seen]
@@ -135,13 +135,13 @@ def weak_signs(markup: Markup) -> list[str]:
 
 
 def other_platform(markup: Markup) -> str:
-    """The name of another platform that the page is built on, or ""."""
+    """Return the name of another platform that the page is built on, or ""."""
     traces = "\n".join([*markup.assets, *markup.names, markup.scripts])
     return next((name for name, pattern in _PLATFORMS.items() if re.search(pattern, traces)), "")
 
 
 def shop_hosts(markup: Markup, site: str) -> list[str]:
-    """The site's own shop., store. and checkout. hosts that the page names, in order of appearance."""
+    """Return the site's own shop., store. and checkout. hosts that the page names, in order of appearance."""
     suffix = "." + registrable(site)
     named = (site_of(f"https://{host}") for host in dict.fromkeys(_HOST.findall(markup.source)))
     return [
@@ -151,5 +151,5 @@ def shop_hosts(markup: Markup, site: str) -> list[str]:
     ]
 
 
-def _absolute(address: str) -> str:
-    return f"https:{address}" if address.startswith("//") else address
+def _absolute(url: str) -> str:
+    return f"https:{url}" if url.startswith("//") else url

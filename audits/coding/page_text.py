@@ -1,25 +1,25 @@
 """A web page as an agent reads it: its words, its links, and its code samples as they are written."""
 
 import re
-from contextlib import suppress
-from html.parser import HTMLParser
 
-UNSEEN = {"script", "style", "svg", "template"}
-BLOCKS = {"p", "div", "li", "tr", "br", "pre", "title", "section", "h1", "h2", "h3", "h4", "h5", "h6"}
+from verification.html_parser import PageParser
+
+HIDDEN_TAGS = {"script", "style", "svg", "template"}
+BLOCK_TAGS = {"p", "div", "li", "tr", "br", "pre", "title", "section", "h1", "h2", "h3", "h4", "h5", "h6"}
 
 
-class _Text(HTMLParser):
+class _TextParser(PageParser):
     def __init__(self) -> None:
         super().__init__()
         self.parts: list[str] = []
         self.hidden_by = self.link = ""
 
     def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
-        if tag in UNSEEN:
+        if tag in HIDDEN_TAGS:
             self.hidden_by = self.hidden_by or tag
         elif tag == "a":
             self.link = dict(attrs).get("href") or ""
-        elif tag in BLOCKS:
+        elif tag in BLOCK_TAGS:
             self.parts.append("\n")
 
     def handle_endtag(self, tag: str) -> None:
@@ -27,7 +27,7 @@ class _Text(HTMLParser):
             self.hidden_by = ""
         elif tag == "a" and self.link.startswith(("/", "http")):
             self.parts.append(f" ({self.link[:200]}) ")
-        elif tag in BLOCKS:
+        elif tag in BLOCK_TAGS:
             self.parts.append("\n")
 
     def handle_data(self, data: str) -> None:
@@ -36,8 +36,6 @@ class _Text(HTMLParser):
 
 
 def page_text(html: str) -> str:
-    reader = _Text()
-    with suppress(ValueError):  # a character reference of thousands of digits
-        reader.feed(html.replace("<![", "<! [") + "<br>")  # see verification.markup for why it is not closed
-    lines = (line.rstrip() for line in "".join(reader.parts).splitlines())
+    text = "".join(_TextParser().parse(html).parts)
+    lines = (line.rstrip() for line in text.splitlines())
     return re.sub(r"\n{3,}", "\n\n", "\n".join(lines))

@@ -35,8 +35,8 @@ _PUBLIC_API = re.compile(
 )
 
 
-def affirmed(pattern: re.Pattern[str], page: Document) -> str:
-    """The first words of the page that match and do not follow a denial, as in "no free plan"."""
+def find_affirmed(pattern: re.Pattern[str], page: Document) -> str:
+    """Return the page's first match that does not follow a denial, as in "no free plan"."""
     text = page.markup.text
     for match in pattern.finditer(text):
         if not _DENIAL.search(text[max(0, match.start() - 40) : match.start()]):
@@ -49,7 +49,7 @@ def docs(visit: Visit) -> Grade:
     fix = "Publish documentation as plain HTML at /docs, open to all, and link to it from the homepage."
     if not page:
         require_whole(visit.home())
-        return Grade("fail", f"Neither the homepage’s links nor {visit.address(DOCS_PATH)} led to docs.", fix)
+        return Grade("fail", f"Neither the homepage’s links nor {visit.url_of(DOCS_PATH)} led to docs.", fix)
     if needs_account(page):
         return Grade("fail", f"{page.page.redirects[0]} leads to a sign-in page, {page.url}.", fix)
     seen = f"{page.url} shows {count_of(page.markup.words, 'word')} before any script runs."
@@ -84,12 +84,12 @@ def pricing(visit: Visit) -> Grade:
     page, home = visit.pricing(), visit.home()
     fix = "State each plan’s price and limits, and any free plan, as text at /pricing, linked from the homepage."
     if page and not needs_account(page):
-        plan = "It offers a free plan." if affirmed(_FREE_PLAN, page) else "It names no free plan."
+        plan = "It offers a free plan." if find_affirmed(_FREE_PLAN, page) else "It names no free plan."
         if prices := _prices(page):
             return Grade("pass", f"{page.url} shows {prices}. {plan}")
         require_whole(page)
         return Grade("weak", f"{page.url} shows no price before scripts run. {plan}", fix)
-    seen = f"Neither the homepage’s links nor {visit.address(PRICING_PATH)} led to a public pricing page."
+    seen = f"Neither the homepage’s links nor {visit.url_of(PRICING_PATH)} led to a public pricing page."
     if prices := _prices(home):
         return Grade("weak", f"{seen} The homepage shows {prices}.", fix)
     require_whole(home)
@@ -102,7 +102,7 @@ def _prices(page: Document) -> str:
 
 def before_signup(visit: Visit) -> Grade:
     for page in visit.pages():
-        if words := affirmed(_NO_ACCOUNT, page):
+        if words := find_affirmed(_NO_ACCOUNT, page):
             return Grade("pass", f"{page.url} says {excerpt(words)}.")
     linked = [
         link.url
@@ -117,7 +117,7 @@ def before_signup(visit: Visit) -> Grade:
         "Offer a test key or a playground that works without an account, and say so beside the install steps."
     )
     for page in visit.pages():
-        if words := affirmed(_FREE_PLAN, page) or affirmed(_TRIAL, page):
+        if words := find_affirmed(_FREE_PLAN, page) or find_affirmed(_TRIAL, page):
             return Grade(
                 "weak",
                 f"{page.url} says {excerpt(words)}, but shows no way to start without an account.",
@@ -139,10 +139,10 @@ def api_spec(visit: Visit) -> Grade:
     claims = [
         page.url
         for page in pages
-        if affirmed(_PUBLIC_API, page)
+        if find_affirmed(_PUBLIC_API, page)
         or any(link.text == "api" and visit.owns(link.url) for link in page.links)
     ]
-    tried = [*linked, *map(visit.address, SPEC_PATHS if claims or linked else SPEC_PATHS[:1])]
+    tried = [*linked, *map(visit.url_of, SPEC_PATHS if claims or linked else SPEC_PATHS[:1])]
 
     def read(url: str) -> Document | None:
         found = visit.get(url)
@@ -159,11 +159,11 @@ def api_spec(visit: Visit) -> Grade:
     if not (claims or linked):
         raise SkipError(f"No public API is mentioned on {searched}.")
     where = ", ".join(dict.fromkeys(tried))
-    return Grade("fail", f"The site speaks of an API, but no OpenAPI description is at {where}.", fix)
+    return Grade("fail", f"The site mentions an API, but no OpenAPI description is at {where}.", fix)
 
 
 def _spec(found: Document) -> tuple[str, int] | None:
-    """The version and number of paths, if this is an OpenAPI description."""
+    """Return the version and number of paths, if this is an OpenAPI description."""
     if (content := json_object(found.page)) is not None:
         version, paths = content.get("openapi") or content.get("swagger"), content.get("paths")
         if not (isinstance(version, str) and re.fullmatch(r"\d[\d.]{0,8}", version)):

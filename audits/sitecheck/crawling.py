@@ -14,29 +14,29 @@ from audits.sitecheck.visits import Visit
 from index.text.phrases import count_of
 from verification import signs
 
-ANSWERING = (
+ANSWERING_CRAWLERS = (
     *("OAI-SearchBot", "Claude-SearchBot", "PerplexityBot", "Googlebot", "Bingbot", "Applebot"),
     *("Amzn-SearchBot", "Meta-WebIndexer", "ChatGPT-User", "Claude-User", "Perplexity-User"),
     *("Google-Agent", "Meta-ExternalFetcher", "MistralAI-User", "Amzn-User"),
 )
-TRAINING = (
+TRAINING_CRAWLERS = (
     *("GPTBot", "ClaudeBot", "Google-Extended", "Applebot-Extended", "Meta-ExternalAgent", "CCBot"),
     "Bytespider",
 )
 KEY_PATHS = ("/products/", "/collections/", "/docs/", "/pricing")
 TEXT_BYTES = 512_000  # RFC 9309 asks for at least 500 KiB
 SITEMAP_BYTES = 10_000_000
-MOST_SITEMAPS = 4
-MOST_ADDRESSES = 50_000  # in one file, by the sitemap protocol
+MAX_SITEMAPS = 4
+MAX_URLS = 50_000  # in one file, by the sitemap protocol
 
-_TOKENS = {token.lower() for token in ANSWERING + TRAINING}
+_TOKENS = {token.lower() for token in ANSWERING_CRAWLERS + TRAINING_CRAWLERS}
 _AGENT_LINE = re.compile(r"\s*user(?:-|\s*)agent[\s:]+(\*(?![\w-])|[\w-]*)", re.IGNORECASE)
 _HEADING = re.compile(r"# +(\S.*)")
 _MARKDOWN_LINK = re.compile(r"\]\([^()\s]{1,2000}\)")
 
 
 def _robots(visit: Visit) -> tuple[Document | None, Protego]:
-    found = visit.get(visit.address("/robots.txt"), TEXT_BYTES)
+    found = visit.get(visit.url_of("/robots.txt"), TEXT_BYTES)
     lines = found.page.text.splitlines() if found else []
     return found, Protego.parse("\n".join(map(_exact_agent, lines)))
 
@@ -55,27 +55,28 @@ def _exact_agent(line: str) -> str:
 
 def ai_crawlers(visit: Visit) -> Grade:
     found, rules = _robots(visit)
-    url = visit.address("/robots.txt")
+    url = visit.url_of("/robots.txt")
 
     def blocked(tokens: tuple[str, ...], path: str) -> str:
-        return ", ".join(token for token in tokens if not rules.can_fetch(visit.address(path), f"[{token}]"))
+        return ", ".join(token for token in tokens if not rules.can_fetch(visit.url_of(path), f"[{token}]"))
 
-    if names := blocked(ANSWERING, "/"):
+    if names := blocked(ANSWERING_CRAWLERS, "/"):
         fix = (
             "In robots.txt, remove the Disallow rule for these crawlers, or give each a group with Allow: /."
         )
         return Grade("fail", f"{url} turns away crawlers that fetch pages for answers: {names}.", fix)
     for path in KEY_PATHS:
-        if names := blocked(ANSWERING, path):
+        if names := blocked(ANSWERING_CRAWLERS, path):
             return Grade("weak", f"{url} keeps {names} out of {path}.", f"Allow {path} in robots.txt.")
-    if names := blocked(TRAINING, "/"):
+    if names := blocked(TRAINING_CRAWLERS, "/"):
         fix = "If future models should know you without searching, allow these crawlers in robots.txt."
         return Grade("weak", f"{url} turns away only crawlers that gather training data: {names}.", fix)
     visit.home()  # what robots.txt allows is worth nothing behind a wall
     if not found or found.is_html:
         return Grade("pass", f"{_absence(url, found)} With no rules, every crawler is allowed.")
     return Grade(
-        "pass", f"{url} allows all {len(ANSWERING + TRAINING)} assistant and search crawlers checked."
+        "pass",
+        f"{url} allows all {len(ANSWERING_CRAWLERS + TRAINING_CRAWLERS)} assistant and search crawlers checked.",
     )
 
 
@@ -92,7 +93,7 @@ def _is_text(found: Document) -> bool:
 
 
 def llms_txt(visit: Visit) -> Grade:
-    url, full_url = visit.address("/llms.txt"), visit.address("/llms-full.txt")
+    url, full_url = visit.url_of("/llms.txt"), visit.url_of("/llms-full.txt")
     found = visit.get(url, TEXT_BYTES)
     try:
         full = visit.get(full_url, TEXT_BYTES)
@@ -121,10 +122,10 @@ def llms_txt(visit: Visit) -> Grade:
 
 @dataclass
 class _Sitemap:
-    """Gathers a sitemap's addresses as the parser meets them, so that no tree is built."""
+    """Gathers a sitemap's URLs as the parser reaches them, so that no tree is built."""
 
     root: str = ""
-    addresses: list[str] = field(default_factory=list)
+    urls: list[str] = field(default_factory=list)
     is_broken: bool = False
     is_cut_short: bool = False
     _depth: int = 0
@@ -139,8 +140,8 @@ class _Sitemap:
         self._text.append(text)
 
     def end(self, tag: str) -> None:
-        if self._depth == 3 and tag.rpartition("}")[2] == "loc":  # images' addresses lie deeper
-            self.addresses.append("".join(self._text).strip())
+        if self._depth == 3 and tag.rpartition("}")[2] == "loc":  # images' URLs lie deeper
+            self.urls.append("".join(self._text).strip())
         self._depth -= 1
 
 
@@ -150,8 +151,8 @@ def _read_sitemap(found: Document) -> _Sitemap:
         if body.startswith(b"\x1f\x8b"):
             body = zlib.decompressobj(zlib.MAX_WBITS | 16).decompress(body, SITEMAP_BYTES + 1)
         read.is_cut_short = found.page.truncated or len(body) > SITEMAP_BYTES
-        if body.startswith(b"http"):  # the protocol's plain form: an address on each line
-            read.root, read.addresses = "urlset", body.decode(errors="replace").split()
+        if body.startswith(b"http"):  # the protocol's plain form: a URL on each line
+            read.root, read.urls = "urlset", body.decode(errors="replace").split()
             return read
         parser = DefusedXMLParser(target=read, forbid_dtd=True)
         parser.feed(body.lstrip())
@@ -163,7 +164,7 @@ def _read_sitemap(found: Document) -> _Sitemap:
 
 
 def sitemap(visit: Visit) -> Grade:
-    usual = visit.address("/sitemap.xml")
+    usual = visit.url_of("/sitemap.xml")
     named: list[str] = []
     failures: list[UnavailableError] = []
     try:
@@ -172,57 +173,55 @@ def sitemap(visit: Visit) -> Grade:
         failures.append(error)
     fix = "Serve a valid XML sitemap of your pages at /sitemap.xml, and name it on a Sitemap: line in robots.txt."
     waiting = list(dict.fromkeys([*named[:2], usual]))
-    faults: dict[str, str] = {}
-    while waiting and len(faults) < MOST_SITEMAPS:
+    problems: dict[str, str] = {}
+    while waiting and len(problems) < MAX_SITEMAPS:
         url = waiting.pop(0)
         try:
             found = visit.get(url, SITEMAP_BYTES)
         except UnavailableError as error:
             failures.append(error)
-            faults[url] = error.cause
+            problems[url] = error.cause
             continue
         if not found or found.is_html or not found.page.body:
-            faults[url] = _absence(url, found)
+            problems[url] = _absence(url, found)
             continue
         read = _read_sitemap(found)
         if read.root == "sitemapindex":
-            faults[url] = f"{url} is an index that led to no list of pages."
-            children = dict.fromkeys(absolute(child, url) for child in read.addresses[:MOST_SITEMAPS])
-            waiting[:0] = [child for child in children if child and child not in (*faults, *waiting)]
+            problems[url] = f"{url} is an index that led to no list of pages."
+            children = dict.fromkeys(absolute(child, url) for child in read.urls[:MAX_SITEMAPS])
+            waiting[:0] = [child for child in children if child and child not in (*problems, *waiting)]
         elif grade := _grade_list(visit, url, read, fix):
             return grade
         else:
-            fault = (
+            problem = (
                 "is not a valid sitemap"
                 if read.is_broken or read.root != "urlset"
                 else "lists no page of the site"
             )
-            faults[url] = f"{url} {fault}."
+            problems[url] = f"{url} {problem}."
     if failures:
         raise failures[0]
     if waiting:
         raise UnavailableError(
-            f"No list of pages turned up in {MOST_SITEMAPS} files, from {next(iter(faults))} on.", fix
+            f"No list of pages turned up in {MAX_SITEMAPS} files, from {next(iter(problems))} on.", fix
         )
     visit.home()
-    return Grade("fail", " ".join(faults.values()), fix)
+    return Grade("fail", " ".join(problems.values()), fix)
 
 
 def _grade_list(visit: Visit, url: str, read: _Sitemap, fix: str) -> Grade | None:
-    """None if the file lists nothing of the site."""
-    has_pages = read.root == "urlset" and any(map(visit.owns, read.addresses[:1000]))
-    split = f"Split it into files of at most {MOST_ADDRESSES:,} addresses, under a sitemap index."
-    if has_pages and len(read.addresses) > MOST_ADDRESSES:
-        return Grade(
-            "weak", f"{url} lists more than the {MOST_ADDRESSES:,} addresses that crawlers read.", split
-        )
+    """Grade one sitemap file, or return None if it lists no page of the site."""
+    has_pages = read.root == "urlset" and any(map(visit.owns, read.urls[:1000]))
+    split = f"Split it into files of at most {MAX_URLS:,} URLs, under a sitemap index."
+    if has_pages and len(read.urls) > MAX_URLS:
+        return Grade("weak", f"{url} lists more than the {MAX_URLS:,} URLs that crawlers read.", split)
     if read.is_cut_short:
         raise UnavailableError(
             f"{url} had not ended after {SITEMAP_BYTES / 1e6:g} MB.", "Split it into smaller files."
         )
     if not has_pages:
         return None
-    seen = f"{url} lists {count_of(len(read.addresses), 'page')}"
+    seen = f"{url} lists {count_of(len(read.urls), 'page')}"
     return (
         Grade("weak", f"{seen}, and then its XML breaks.", fix)
         if read.is_broken

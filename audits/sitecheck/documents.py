@@ -1,26 +1,25 @@
 """A fetched page with the parts of it that the checks read."""
 
 import json
-from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
-from html.parser import HTMLParser
 from typing import Any
 from urllib.parse import urljoin, urlsplit
 
 from index.text.domains import site_of
 from verification.guard import MAX_URL_LENGTH
+from verification.html_parser import PageParser
 from verification.markup import Markup, read_markup
 from verification.replies import FetchedPage
 
 MAX_LINKS = 3000
-_ADDRESS_ATTRIBUTES = ("href", "spec-url", "data-url")  # the last two are API reference viewers'
+_URL_ATTRIBUTES = ("href", "spec-url", "data-url")  # the last two are API reference viewers'
 
 
 @dataclass(frozen=True)
 class Link:
     url: str
-    text: str  # in lower case
+    text: str  # in lowercase
 
     @cached_property
     def site(self) -> str:
@@ -37,7 +36,7 @@ class Link:
 
 @dataclass
 class Parts:
-    """What `Markup` leaves out or puts in lower case. Each list of strings is one element's text."""
+    """What `Markup` leaves out or puts in lowercase. Each list of strings is one element's text."""
 
     links: list[tuple[str, list[str]]] = field(default_factory=list)
     metas: dict[str, str] = field(default_factory=dict)
@@ -52,7 +51,7 @@ class Document:
 
     @cached_property
     def is_html(self) -> bool:
-        """By the body, since servers label text files as HTML and the other way round."""
+        """Judged by the body, because servers label text files as HTML and the other way around."""
         start = self.page.text[:4000].lstrip().lower()
         tags = ("<!doctype html", "<html", "<head", "<body", "<title", "<div", "<h1", "<p>", "<script")
         return start.startswith("<") and any(tag in start for tag in tags)
@@ -63,17 +62,14 @@ class Document:
 
     @cached_property
     def parts(self) -> Parts:
-        reader = _Reader()
-        with suppress(ValueError):  # fed as `read_markup` feeds, for the same reasons
-            reader.feed(self.page.text.replace("<![", "<! [") + "</script>")
-        return reader.parts
+        return _PartsParser().parse(self.page.text).parts
 
     @cached_property
     def links(self) -> list[Link]:
-        """Those that lead to another web page."""
+        """The links that lead to another web page."""
         found = []
-        for address, pieces in self.parts.links[:MAX_LINKS]:
-            url = absolute(address, self.url)
+        for href, pieces in self.parts.links[:MAX_LINKS]:
+            url = absolute(href, self.url)
             if url and url != self.url:
                 found.append(Link(url, " ".join("".join(pieces)[:200].lower().split())))
         return found
@@ -92,34 +88,34 @@ class Document:
                 waiting.append(json.loads("".join(pieces), strict=False))
             except (ValueError, RecursionError):
                 broken += 1
-        things = []
+        entities = []
         for value in waiting:  # grows as it is walked
             if isinstance(value, list):
                 waiting.extend(value)
             elif isinstance(value, dict):
                 waiting.extend(value.values())
                 if types_of(value):
-                    things.append(value)
-        return things, broken
+                    entities.append(value)
+        return entities, broken
 
     def is_like(self, other: "Document") -> bool:
-        """Whether the two are one page, give or take an echoed address or a date."""
+        """Return whether the two are the same page, apart from an echoed URL or a date."""
         mine, theirs = set(self.markup.text.split()), set(other.markup.text.split())
         return len(mine ^ theirs) <= max(2, len(mine) // 20)
 
 
-def types_of(thing: dict[str, Any]) -> list[str]:
-    given = thing.get("@type")
+def types_of(entity: dict[str, Any]) -> list[str]:
+    given = entity.get("@type")
     names = given if isinstance(given, list) else [given]
     return [
         name.rpartition("/")[2].rpartition(":")[2][:60] for name in names if isinstance(name, str) and name
     ]
 
 
-def absolute(address: str, base: str) -> str:
-    """The web address that a link leads to, without its fragment; "" if it is none."""
+def absolute(href: str, base: str) -> str:
+    """Return the http(s) URL that a link leads to, without its fragment, or ""."""
     try:
-        url = urljoin(base, address.strip()).partition("#")[0]
+        url = urljoin(base, href.strip()).partition("#")[0]
     except ValueError:
         return ""
     return url if len(url) <= MAX_URL_LENGTH and site_of(url) else ""
@@ -133,7 +129,7 @@ def json_object(page: FetchedPage) -> dict[str, Any] | None:
     return content if isinstance(content, dict) else None
 
 
-class _Reader(HTMLParser):
+class _PartsParser(PageParser):
     def __init__(self) -> None:
         super().__init__()
         self.parts = Parts()
@@ -141,11 +137,11 @@ class _Reader(HTMLParser):
 
     def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
         given = {name: value for name, value in attrs if value}
-        if address := next((given[name] for name in _ADDRESS_ATTRIBUTES if name in given), ""):
+        if href := next((given[name] for name in _URL_ATTRIBUTES if name in given), ""):
             # Other link tags are styles, fonts and the like.
             if tag != "link" or given.get("rel") == "service-desc":
                 label = [given.get("aria-label", ""), " "]
-                self.parts.links.append((address, label))
+                self.parts.links.append((href, label))
                 if tag == "a":
                     self._open[tag] = label
         elif tag == "meta" and given.get("content", "").strip():

@@ -36,7 +36,7 @@ def kind_of(visit: Visit) -> tuple[Kind, str]:
     if visit.obstacle:
         return "", visit.obstacle
     home = visit.home()
-    if any(_SOFTWARE_TYPES.intersection(types_of(thing)) for thing in home.structured[0]):
+    if any(_SOFTWARE_TYPES.intersection(types_of(entity)) for entity in home.structured[0]):
         return "software", "The homepage’s structured data describes an application."
     own = [link for link in home.links if visit.owns(link.url)]
     if any(_SOFTWARE_WORDS.fullmatch(word) for link in own for word in (link.text, *link.segments[:1])):
@@ -130,11 +130,11 @@ def description(visit: Visit) -> Grade:
 
 def structured_data(visit: Visit) -> Grade:
     home = visit.home()
-    things, broken = home.structured
+    entities, broken = home.structured
     kind = kind_of(visit)[0]
-    types = list(dict.fromkeys(name for thing in things for name in types_of(thing)))
+    types = list(dict.fromkeys(name for entity in entities for name in types_of(entity)))
     describes = any(
-        thing.get("name") and _WANTED_TYPES[kind].intersection(types_of(thing)) for thing in things
+        entity.get("name") and _WANTED_TYPES[kind].intersection(types_of(entity)) for entity in entities
     )
     seen = (
         f"{home.url} has JSON-LD for {', '.join(types[:6])}" if types else f"{home.url} has no usable JSON-LD"
@@ -143,7 +143,7 @@ def structured_data(visit: Visit) -> Grade:
         return Grade("pass", f"{seen}.")
     require_whole(home)
     if broken:
-        fix = "Mend the JSON in each application/ld+json script; a parser drops a broken block whole."
+        fix = "Fix the JSON in each application/ld+json script; a parser drops a broken block whole."
         seen += f"; {count_of(broken, 'block')} could not be read as JSON."
         return Grade("weak" if types else "fail", seen, fix)
     wanted = (

@@ -13,9 +13,9 @@ from audits.sitecheck.visits import Visit
 from index.text.phrases import count_of
 
 TOP, DEPTH = 10, 100  # places in the plugin search
-MOST_PAGES = 5
+MAX_PAGES = 5
 GOOD_RATING, ENOUGH_REVIEWS = 4.0, 10
-MOST_LISTINGS = 2
+MAX_LISTINGS = 2
 
 _HANDLE = re.compile(r"[a-z0-9][a-z0-9_-]{0,100}")
 _NOT_APPS = {"search", "categories", "collections", "partners", "stories", "browse", "login"}
@@ -70,7 +70,7 @@ def wordpress_rank(visit: Visit) -> Grade:
 
 def _plugins(visit: Visit, category: str) -> list[dict[str, Any]]:
     plugins: list[dict[str, Any]] = []
-    for number in range(1, MOST_PAGES + 1):
+    for number in range(1, MAX_PAGES + 1):
         query: dict[str, str | int] = {
             "action": "query_plugins",
             "request[search]": category,
@@ -82,22 +82,22 @@ def _plugins(visit: Visit, category: str) -> list[dict[str, Any]]:
         if not found or len(plugins) >= DEPTH or number >= _number(dig(reply, "info", "pages")):
             return plugins[:DEPTH]
     raise UnavailableError(
-        f"{WORDPRESS.title} gave only {count_of(len(plugins), 'result')} in {MOST_PAGES} pages."
+        f"{WORDPRESS.title} gave only {count_of(len(plugins), 'result')} in {MAX_PAGES} pages."
     )
 
 
 def shopify_app(visit: Visit) -> Grade:
-    """Listings come from the site's own links, since the store's robots.txt bars its search."""
+    """Grade the listings that the site links to. The app store's robots.txt forbids searching it."""
     linked = [link.segments[0] for link in visit.links() if link.site == "apps.shopify.com" and link.segments]
     handles = [
         handle for handle in dict.fromkeys(linked) if _HANDLE.fullmatch(handle) and handle not in _NOT_APPS
     ]
-    faults = []
-    for handle in sorted(handles, key=lambda handle: not visit.resembles(handle))[:MOST_LISTINGS]:
+    problems = []
+    for handle in sorted(handles, key=lambda handle: not visit.resembles(handle))[:MAX_LISTINGS]:
         listing = visit.services.get(SHOPIFY_APPS, f"/{handle}")
         where = f"apps.shopify.com/{handle}"
         if listing.page.status == 404:
-            faults.append(f"The site links to {where}, which does not exist.")
+            problems.append(f"The site links to {where}, which does not exist.")
             continue
         app = next(
             (thing for thing in listing.structured[0] if "SoftwareApplication" in types_of(thing)), None
@@ -106,17 +106,17 @@ def shopify_app(visit: Visit) -> Grade:
             return _grade_listing(where, app)
         if not app:
             raise unexpected(SHOPIFY_APPS, listing.page)
-        faults.append(f"The site links to {where}, which is somebody else’s app.")
+        problems.append(f"The site links to {where}, which is someone else’s app.")
     if not any(map(visit.resembles, handles)):
         _require_platform(visit, "Shopify")
-    seen = " ".join([*faults, f"No listing of the product’s is linked from {visit.searched()}."])
+    seen = " ".join([*problems, f"No listing of the product’s is linked from {visit.searched()}."])
     return Grade(
         "fail", seen, "List an app in the Shopify App Store, and link to the listing from the homepage."
     )
 
 
 def _is_own(visit: Visit, listing: Document, app: dict[str, Any] | None) -> bool:
-    """The site links to it already; but sites link to their partners' apps too."""
+    """Return whether a linked listing is the product's, since sites also link to partners' apps."""
     return any(visit.owns(link.url) for link in listing.links) or visit.resembles(text_at(app, "name"))
 
 
@@ -135,7 +135,7 @@ def _grade_listing(where: str, app: dict[str, Any] | None) -> Grade:
 
 
 def _number(value: object) -> float:
-    """Structured data gives numbers as text too. Anything else counts as 0."""
+    """Return a number that may be given as text. Anything else counts as 0."""
     try:
         number = float(str(value).replace(",", ""))
     except ValueError:

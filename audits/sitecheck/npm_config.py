@@ -1,4 +1,4 @@
-"""Where npm's own configuration says that the registry is."""
+"""Finds the npm registry's URL in npm's own configuration."""
 
 import os
 import re
@@ -13,7 +13,7 @@ _REGISTRY_LINE = re.compile(r"^[ \t]*registry[ \t]*=[ \t]*[\"']?([^\s\"';#]+)", 
 
 
 def registry() -> str:
-    """In npm's order: its variable, the folder's .npmrc, the user's, then whatever npm says. Or ""."""
+    """Return the registry's URL, or "". Tries npm's variable, both .npmrc files, then npm itself."""
     given = {name.lower(): value for name, value in os.environ.items()}
     found = (
         given.get("npm_config_registry")
@@ -28,8 +28,8 @@ def registry() -> str:
     return found.rstrip("/") if parts.scheme in ("http", "https") and parts.hostname else ""
 
 
-def downloads_address(registry: str) -> str:
-    """A public registry at registry.DOMAIN keeps its counts at api.DOMAIN. A mirror's address gives "".
+def downloads_url(registry: str) -> str:
+    """Return api.DOMAIN, where a public registry at registry.DOMAIN keeps its counts, or "" for a mirror.
 
     This is a guess, so it is fetched like any outside page and its reply must name the package.
     """

@@ -1,4 +1,4 @@
-"""Whether a listing is the product's. Anyone can register a name, so a name never decides."""
+"""Decides whether a listing belongs to the product. Anyone can register a name, so a name never decides."""
 
 import re
 from datetime import UTC, datetime
@@ -13,14 +13,14 @@ _ACCOUNT = re.compile(
 _NOT_ACCOUNTS = {"about", "apps", "features", "login", "marketplace", "sponsors", "topics"}
 
 
-def account_in(address: str) -> str:
-    """The GitHub account of a page or a repository's address, or ""."""
-    match = _ACCOUNT.search(address.lower())
+def account_in(url: str) -> str:
+    """Return the GitHub account in a page's or a repository's URL, or ""."""
+    match = _ACCOUNT.search(url.lower())
     return match[1] if match and match[1] not in _NOT_ACCOUNTS else ""
 
 
 def github_accounts(visit: Visit) -> list[str]:
-    """Those that the site links to as its own: named like it, or labeled "GitHub" on the homepage."""
+    """Return the accounts that the site links to as its own: named like it, or labeled "GitHub" on the homepage."""
     linked = [account_in(link.url) for link in visit.links() if link.site == "github.com"]
     named = [account for account in linked if visit.resembles(account)]
     if not named and not visit.obstacle:
@@ -32,11 +32,11 @@ def github_accounts(visit: Visit) -> list[str]:
 
 
 def proof(visit: Visit, *, homepage: str, repository: str) -> str:
-    """Why a listing with these addresses is the product's, as a clause; "" if nothing shows it."""
+    """Return a clause that says why a listing with these URLs is the product's, or ""."""
     account, own = account_in(repository), github_accounts(visit)
     if account in own:
         return f"its code is in the GitHub account that the site links to, {account}"
-    # Somebody else's wrapper may well give the product's site as its homepage.
+    # Someone else's wrapper may give the product's site as its homepage.
     if visit.owns(homepage) and not (account and (own or not visit.resembles(account))):
         return "its homepage is on the product’s domain"
     return ""

@@ -13,9 +13,9 @@ from audits.sitecheck.visits import Visit
 from index.text.domains import site_of
 from index.text.phrases import count_of
 
-MOST_PACKAGES = 3
+MAX_PACKAGES = 3
 PAGE_SIZE = 250
-MOST_PAGES = 3
+MAX_PAGES = 3
 
 _NAME = r"(?:@[a-z0-9][\w.-]{0,100}/)?[a-z0-9][\w.-]{0,100}"
 _INSTALLED = re.compile(
@@ -25,7 +25,7 @@ _FIX = "Publish a package to npm with your site as its homepage, and show its in
 
 
 def npm_package(visit: Visit) -> Grade:
-    """The best of the packages that staff name, or else of those that the site shows or a search finds."""
+    """Grade the best of the packages that staff name, or else of those that the site shows or a search finds."""
     others: list[str] = []
     missing: list[str] = []
     for candidates in (_given(visit), _shown(visit), _searched(visit, others)):
@@ -48,7 +48,7 @@ def npm_package(visit: Visit) -> Grade:
 
 
 def _given(visit: Visit) -> Iterator[tuple[str, str]]:
-    for name in visit.site.packages[:MOST_PACKAGES]:
+    for name in visit.site.packages[:MAX_PACKAGES]:
         if not re.fullmatch(_NAME, name, re.IGNORECASE | re.ASCII):
             raise SkipError(
                 f"{name[:80]!r} is not an npm package’s name.", "Correct the product’s list of packages."
@@ -57,10 +57,10 @@ def _given(visit: Visit) -> Iterator[tuple[str, str]]:
 
 
 def _shown(visit: Visit) -> Iterator[tuple[str, str]]:
-    """Docs also install other people's packages, so one with another name or home needs more proof."""
+    """Yield the packages in the site's install commands. One with another name or home needs more proof."""
     samples = "\n".join(sample for page in visit.pages() for sample in page.samples)
     names = sorted(dict.fromkeys(_INSTALLED.findall(samples)), key=lambda name: not visit.resembles(name))
-    for name in names[:MOST_PACKAGES]:
+    for name in names[:MAX_PACKAGES]:
         homepage = text_at(_record(visit, name), "homepage")
         home = ownership.account_in(homepage) or site_of(homepage)
         is_own = visit.resembles(name) and (not home or visit.resembles(home))
@@ -68,9 +68,9 @@ def _shown(visit: Visit) -> Iterator[tuple[str, str]]:
 
 
 def _searched(visit: Visit, others: list[str]) -> Iterator[tuple[str, str]]:
-    """Adds to `others` the packages that only share the name."""
+    """Yield the product's packages from a search, and add those that only share its name to `others`."""
     read = 0
-    for _ in range(MOST_PAGES):
+    for _ in range(MAX_PAGES):
         query: dict[str, str | int] = {"text": visit.name, "size": PAGE_SIZE, "from": read}
         results, reply = visit.services.search(NPM, "/-/v1/search", query, "objects")
         own = []
@@ -83,7 +83,7 @@ def _searched(visit: Visit, others: list[str]) -> Iterator[tuple[str, str]]:
                 own.append((name, proof))
             elif visit.resembles(name):
                 others.append(name)
-        yield from own[:MOST_PACKAGES]
+        yield from own[:MAX_PACKAGES]
         read += len(results)
         total = reply.get("total")
         if own or not results or not isinstance(total, int) or read >= total:

@@ -13,8 +13,9 @@ from audits.sitecheck.services import CONTEXT7, GITHUB, MCP, dig, listed, text_a
 from audits.sitecheck.visits import Visit, key_of
 from index.text.phrases import count_of
 
-MOST_PAGES = 5
+MAX_PAGES = 5
 
+_DOCS_WORDS = ("www", "docs", "developer", "developers", "help", "api")
 _OWN_SERVER = re.compile(r"\bmcp server\b")
 
 
@@ -28,7 +29,7 @@ def mcp_server(visit: Visit) -> Grade:
     retired = ""
     for term in terms:
         query: dict[str, str | int] = {"search": term, "version": "latest", "limit": 100}
-        for _ in range(MOST_PAGES):
+        for _ in range(MAX_PAGES):
             entries, reply = visit.services.search(MCP, "/v0.1/servers", query, "servers")
             for entry in entries:
                 name = text_at(entry, "server", "name")
@@ -43,14 +44,14 @@ def mcp_server(visit: Visit) -> Grade:
                 break
             query["cursor"] = cursor
         else:
-            raise UnavailableError(f"{MCP.title} still had more for “{term}” after {MOST_PAGES} pages.", "")
+            raise UnavailableError(f"{MCP.title} still had more for “{term}” after {MAX_PAGES} pages.", "")
     if retired:
         return Grade("weak", retired, fix)
     visit.searched()
     seen = f"{MCP.title} has no server of the product’s under “{'” or “'.join(terms)}”.{ownership.namesakes(others)}"
     for page in visit.pages():
         if _OWN_SERVER.search(page.markup.text):
-            return Grade("weak", f"{page.url} speaks of an MCP server. {seen}", fix)
+            return Grade("weak", f"{page.url} mentions an MCP server. {seen}", fix)
     return Grade("fail", seen, fix)
 
 
@@ -116,7 +117,7 @@ def context7(visit: Visit) -> Grade:
             )
     if own:
         seen = f"Context7 lists {excerpt(own[0]['id'])}, but its state is {excerpt(text_at(own[0], 'state'), 30)}."
-        return Grade("weak", seen, "Refresh the library on Context7, and mend whatever stops its indexing.")
+        return Grade("weak", seen, "Refresh the library on Context7, and fix whatever stops its indexing.")
     visit.searched()
     others = ownership.namesakes([text_at(library, "id") for library in libraries])
     results = count_of(len(libraries), "result")
@@ -127,11 +128,19 @@ def context7(visit: Visit) -> Grade:
 
 
 def _is_own_library(visit: Visit, identifier: str) -> bool:
-    """An id is /ACCOUNT/REPOSITORY, or spells the address that was indexed: /websites/docs_fernly_example."""
+    """Return whether a Context7 id is the product's.
+
+    An id is /ACCOUNT/REPOSITORY, or spells the URL that was indexed: /websites/docs_fernly_example.
+    A website's id may also drop the domain's ending: /websites/fernly.
+    """
     source, _, rest = identifier.lower().strip("/").partition("/")
     if source not in ("websites", "llmstxt"):
         return source in ownership.github_accounts(visit)
     words = re.split(r"[^a-z0-9]+", rest)
-    starts = (0, 1) if words[0] in ("www", "docs", "developer", "developers", "help", "api") else (0,)
+    starts = (0, 1) if words[0] in _DOCS_WORDS else (0,)
     spelled = {"".join(words[start:end]) for start in starts for end in range(start + 2, start + 7)}
-    return any(key_of(domain) in spelled for domain in visit.domains)
+    if any(key_of(domain) in spelled for domain in visit.domains):
+        return True
+    # The name must then stand alone, since "fernly_dev" may be another company's fernly.dev.
+    name = "".join(word for word in words if word not in _DOCS_WORDS)
+    return any(name == key_of(domain.partition(".")[0]) for domain in visit.domains)

@@ -61,7 +61,7 @@ class Grade:
 
 
 class SkipError(Exception):
-    """A check does not apply, or something that it needs could not be had."""
+    """A check does not apply, or something that it needs is unavailable."""
 
     def __init__(self, cause: str, fix: str = "") -> None:
         super().__init__(cause)
@@ -77,6 +77,6 @@ class UnavailableError(SkipError):
 
 
 def excerpt(text: str, length: int = 120) -> str:
-    """Outside text, quoted and kept short."""
+    """Return outside text in quotation marks, shortened to `length`."""
     text = " ".join(text[: length * 4].split())
     return f"“{text}”" if len(text) <= length else f"“{text[:length].rstrip()}…”"

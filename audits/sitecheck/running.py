@@ -22,7 +22,7 @@ AT_ONCE = 8
 def check_sites(
     sites: Iterable[Site], fetcher: Fetcher, *, time_limit: float = TIME_LIMIT
 ) -> list[SiteReport]:
-    """A report of all 19 checks for each site, in order. Nothing that a site or service does makes it raise.
+    """Return a report for each site, in order. Nothing that a site or service does makes this raise.
 
     Up to eight sites share one `time_limit`. What is unfinished by then is skipped.
     """
@@ -35,7 +35,7 @@ def check_sites(
 
 
 class _Run:
-    """One site's checks, on a thread that can be left behind: a pause for pacing knows no deadline."""
+    """One site's checks, on a thread that can be abandoned, because pacing ignores the deadline."""
 
     def __init__(self, site: Site, fetcher: Fetcher, services: Services, time_limit: float) -> None:
         self._site = site
@@ -51,7 +51,7 @@ class _Run:
     def report(self) -> SiteReport:
         self._thread.join(max(0.0, self._deadline - time.monotonic()))
         checks = tuple(
-            self._done.get(each.id) or _skipped(each, self._unsuited(each) or self._unfinished)
+            self._done.get(each.id) or _skipped(each, self._reason_to_skip(each) or self._unfinished)
             for each in CHECKS
         )
         return SiteReport(self._site.domain, self._kind[0], checks, self._kind[1])
@@ -75,8 +75,8 @@ class _Run:
         try:
             if not any(self._kind):
                 self._kind = kind_of(visit)
-            if unsuited := self._unsuited(definition):
-                raise unsuited
+            if reason := self._reason_to_skip(definition):
+                raise reason
             grade = definition.run(visit)
         except SkipError as error:
             return _skipped(definition, error)
@@ -84,9 +84,9 @@ class _Run:
             # One odd page must not cost the other checks, or the audit that waits for them.
             log.exception("site=%s check=%s failed", self._site.domain, definition.id)
             return _skipped(definition, SkipError("The check could not be completed."))
-        return Check(definition.id, grade.result, _plain(grade.evidence), _plain(grade.fix))
+        return Check(definition.id, grade.result, _printable(grade.evidence), _printable(grade.fix))
 
-    def _unsuited(self, definition: Definition) -> SkipError | None:
+    def _reason_to_skip(self, definition: Definition) -> SkipError | None:
         kind, evidence = self._kind
         if definition.software_only and kind == "store":
             return SkipError("This check is for software, and the site is a store.")
@@ -98,9 +98,9 @@ class _Run:
 
 
 def _skipped(definition: Definition, error: SkipError) -> Check:
-    return Check(definition.id, "skipped", _plain(error.cause), _plain(error.fix))
+    return Check(definition.id, "skipped", _printable(error.cause), _printable(error.fix))
 
 
-def _plain(text: str) -> str:
-    """Without what a site could use to steer a terminal, or that a database would refuse."""
+def _printable(text: str) -> str:
+    """Replace control characters, which could steer a terminal or be refused by a database."""
     return "".join(character if character.isprintable() else " " for character in text)

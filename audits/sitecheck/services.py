@@ -18,17 +18,17 @@ from audits.sitecheck import npm_config
 from audits.sitecheck.documents import Document, json_object
 from audits.sitecheck.reports import SkipError, UnavailableError
 from verification import obstacles
+from verification.connection import Connector, Route, redirect_target
 from verification.fetcher import FetchedPage, Fetcher, FetchError
 from verification.markup import Markup
-from verification.wire import Route, Wire, redirect_target
 
 REPLY_BYTES = 20_000_000  # a long-lived npm package's record runs to many megabytes
-MOST_REDIRECTS = 3
+MAX_REDIRECTS = 3
 
 
 @dataclass(frozen=True)
 class Service:
-    title: str  # evidence uses this and not the address, which may be a private mirror's
+    title: str  # evidence uses this and not the URL, which may be a private mirror's
     setting: str
     default: str = ""
     timeout: float = 10.0
@@ -58,8 +58,8 @@ class Services:
         self._npm_registry: str | None = None
 
     def get(self, service: Service, path: str, query: Query | None = None, *, key: str = "") -> Document:
-        """A reply with status 2xx or 404. Anything else raises, as an outage."""
-        base, is_trusted = self._address(service)
+        """Return a reply with status 2xx or 404. Anything else raises UnavailableError."""
+        base, is_trusted = self._base_url(service)
         url = f"{base}{path}?{urlencode(query)}" if query else base + path
         headers = {"Authorization": f"Bearer {key}"} if key else {}
         with self._locks.setdefault(url, threading.Lock()):
@@ -73,12 +73,12 @@ class Services:
                     self._replies[url] = error
         reply = self._replies[url]
         if isinstance(reply, FetchError):
-            fault = (
+            problem = (
                 "took too long to answer"
                 if reply.kind == "timeout"
                 else f"could not be reached ({reply.kind})"
             )
-            raise UnavailableError(f"{service.title} {fault}.")
+            raise UnavailableError(f"{service.title} {problem}.")
         found = Document(reply)
         if obstacles.is_bot_wall(reply, found.markup if found.is_html else Markup()):
             raise UnavailableError(f"{service.title} is behind a check that turns robots away.")
@@ -91,29 +91,41 @@ class Services:
     def search(
         self, service: Service, path: str, query: Query, field: str
     ) -> tuple[list[dict[str, Any]], dict[str, Any]]:
-        """The objects that a reply lists under `field`, and the whole reply."""
+        """Return the objects that a reply lists under `field`, and the whole reply."""
         return listed(service, self.get(service, path, query).page, field)
 
-    def _address(self, service: Service) -> tuple[str, bool]:
-        """Its base address, and whether the operator chose it."""
+    def _base_url(self, service: Service) -> tuple[str, bool]:
+        """Return the service's base URL, and whether the operator chose it."""
         if chosen := settings.SERVICE_URLS[service.setting]:
             return chosen, True
         if service.default:
             return service.default, False
-        registry = settings.SERVICE_URLS[NPM.setting] or self._npms_own_registry()
-        if address := (registry if service is NPM else npm_config.downloads_address(registry)):
-            return address, service is NPM
+        registry = settings.SERVICE_URLS[NPM.setting] or self._registry_from_npm_config()
+        if url := (registry if service is NPM else npm_config.downloads_url(registry)):
+            return url, service is NPM
         raise SkipError(
-            f"{service.title} has no address here.", f"Set {service.setting}, then run the check again."
+            f"{service.title} has no URL configured.", f"Set {service.setting}, then run the check again."
         )
 
-    def _npms_own_registry(self) -> str:
+    def _registry_from_npm_config(self) -> str:
         if settings.FETCH_ORIGIN or settings.SIMULATED:
             return ""  # such a run must reach nothing that it was not pointed at
         with self._npm_lock:
             if self._npm_registry is None:
                 self._npm_registry = npm_config.registry()
             return self._npm_registry
+
+
+def npm_check_advice() -> str:
+    """Return what to set if the npm check would be skipped, as it is in a container, or ""."""
+    if settings.SERVICE_URLS[NPM.setting] or settings.FETCH_ORIGIN or settings.SIMULATED:
+        return ""
+    if npm_config.registry():
+        return ""
+    return (
+        f"the npm check will be skipped. Set {NPM.setting} (under Compose, in .env) to the URL that"
+        " `npm config get registry` prints on a computer with npm."
+    )
 
 
 def listed(service: Service, page: FetchedPage, field: str) -> tuple[list[dict[str, Any]], dict[str, Any]]:
@@ -132,7 +144,7 @@ def unexpected(service: Service, page: FetchedPage) -> UnavailableError:
 
 
 def dig(value: object, *keys: str) -> Any:
-    """The value under these keys, or None wherever the reply has another shape."""
+    """Return the value under these keys, or None wherever the reply has another shape."""
     for key in keys:
         value = value.get(key) if isinstance(value, dict) else None
     return value
@@ -144,7 +156,7 @@ def text_at(value: object, *keys: str) -> str:
 
 
 def _get_trusted(url: str, *, headers: Mapping[str, str], max_bytes: int, timeout: float) -> FetchedPage:
-    """Fetches from an address that the operator set, which may be private or have a port.
+    """Fetch from a URL that the operator set, which may be private or have a port.
 
     That trust is for the one origin, so a redirect to any other is not followed.
     """
@@ -159,19 +171,19 @@ def _get_trusted(url: str, *, headers: Mapping[str, str], max_bytes: int, timeou
         sent.update(headers)
         host, is_tls = target.raw_host.decode(), target.scheme == "https"
         route = Route([host], target.port or (443 if is_tls else 80), host if is_tls else None)
-        for _ in range(MOST_REDIRECTS + 1):
-            page = _wire().request(target, route, sent, max_bytes, deadline)
+        for _ in range(MAX_REDIRECTS + 1):
+            page = _connector().request(target, route, sent, max_bytes, deadline)
             if not (location := redirect_target(page.status, page.headers)):
                 return page
             previous, target = target, target.join(location)
             if (target.scheme, target.netloc) != (previous.scheme, previous.netloc):
                 break
     except (httpx.InvalidURL, ValueError):
-        raise FetchError("refused", "The address is malformed.") from None
+        raise FetchError("refused", "The URL is malformed.") from None
     raise FetchError("redirects", "The service redirects elsewhere, or too often.")
 
 
 @cache
-def _wire() -> Wire:
+def _connector() -> Connector:
     # The system's certificates, since a mirror may be signed by its owner's own authority.
-    return Wire(socket.create_connection, ssl.create_default_context())
+    return Connector(socket.create_connection, ssl.create_default_context())

@@ -17,8 +17,8 @@ from verification.markup import Markup
 
 PAGE_TIMEOUT = 10.0
 PAGE_BYTES = 3_000_000
-MOST_TIMEOUTS = 2  # after which a host is left alone, so that the services still get their turn
-_GUESSES = DOCS_PATH, PRICING_PATH = "/docs", "/pricing"  # tried even if nothing links to them
+MAX_TIMEOUTS = 2  # after which a host is left alone, so that the services still get their turn
+_GUESSED_PATHS = DOCS_PATH, PRICING_PATH = "/docs", "/pricing"  # tried even if nothing links to them
 NO_SUCH_PAGE = "/no-such-page-7f3a9c"
 WALL_FIX = "Let assistants’ crawlers and other plain HTTP clients through your bot protection."
 HOME_FIX = "Make the homepage readable, then run the check again."
@@ -31,7 +31,7 @@ _SIGN_IN = re.compile(r"/(log-?in|sign[-_]?(in|up)|register|password)\b", re.IGN
 
 
 def key_of(text: str) -> str:
-    """Letters and digits only, as a name is spelled in a domain or an account."""
+    """Return only the letters and digits, as a name is spelled in a domain or an account."""
     return "".join(filter(str.isalnum, text.casefold()))
 
 
@@ -48,12 +48,12 @@ class Visit:
         self._fetched: dict[str, Document | FetchError] = {}
         self._timeouts: list[str] = []
         # Not a cached_property: Python 3.11 locks those across instances, so one slow site would hold up all.
-        self.landing = self._land()
+        self.landing = self._fetch_landing_page()
 
     # The homepage
 
-    def _land(self) -> Document | FetchError:
-        """Whatever the bare domain answers, or www. where only that one does."""
+    def _fetch_landing_page(self) -> Document | FetchError:
+        """Fetch the bare domain's homepage, or that of www. if only that one answers."""
         domain = self.site.domain
         bare = self._fetch(f"https://{domain}/")
         failed = isinstance(bare, FetchError) or bare.page.status == 404 or bare.page.status >= 500
@@ -65,7 +65,7 @@ class Visit:
 
     @cached_property
     def has_moved_away(self) -> bool:
-        """Whether the homepage leads to a site that may be somebody else's."""
+        """Whether the homepage leads to a site that may be someone else's."""
         landing, domain = self.landing, self.site.domain
         if isinstance(landing, FetchError) or destinations.same_owner(domain, site_of(landing.url)):
             return False
@@ -89,7 +89,7 @@ class Visit:
         if reason := obstacles.unreadable(landing.page, landing.markup):
             return reason
         if self.has_moved_away:
-            return f"The homepage redirects to {site_of(landing.url)}, which may be somebody else’s site."
+            return f"The homepage redirects to {site_of(landing.url)}, which may be someone else’s site."
         return "The homepage asks for a password or an account." if needs_account(landing) else ""
 
     def home(self) -> Document:
@@ -97,12 +97,12 @@ class Visit:
             raise UnavailableError(self.obstacle, WALL_FIX if self.is_walled else HOME_FIX)
         return self.landing
 
-    def address(self, path: str) -> str:
-        """A bot wall often lets files such as robots.txt through, so those are still worth asking for."""
+    def url_of(self, path: str) -> str:
+        """Return a path's URL, even behind a bot wall, which often lets files such as robots.txt through."""
         base = self.landing if self.is_walled and not self.has_moved_away else self.home()
         return urljoin(base.url, path)
 
-    # Whose things are
+    # Ownership
 
     @cached_property
     def domains(self) -> set[str]:
@@ -129,7 +129,7 @@ class Visit:
     # Other pages
 
     def get(self, url: str, max_bytes: int = PAGE_BYTES) -> Document | None:
-        """None if the server says that there is no such page. Raises if it does not say either way."""
+        """Return the page, or None if it does not exist. Raises UnavailableError if that is unclear."""
         found = self._fetch(url, max_bytes)
         if isinstance(found, FetchError):
             raise UnavailableError(f"{url} could not be fetched. {found.cause}")
@@ -143,22 +143,22 @@ class Visit:
         raise UnavailableError(f"{url} answered with HTTP {page.status}.")
 
     def web_page(self, url: str) -> Document | None:
-        """The page, unless it is only the homepage again or what the host says to any address."""
+        """Return the page, or None if it is the homepage again or the host's reply to any URL."""
         found = self.get(url)
         if not found or needs_account(found):
             return found
         if not found.is_html or found.is_like(self.home()):
             return None
-        # A docs host may well show its front page at any address, so a front page is compared with the site's.
+        # A docs host may show its front page at any URL, so a front page is compared with the site's.
         host = self.home() if urlsplit(found.url).path == "/" else found
         anything = self._fetch(urljoin(host.url, NO_SUCH_PAGE))
         if isinstance(anything, FetchError):
-            raise UnavailableError(f"{url} could not be told from an error page. {anything.cause}")
+            raise UnavailableError(f"{url} could not be distinguished from an error page. {anything.cause}")
         if not anything.page.ok:
             return found
         if anything.page.redirects:
             return found if found.url != anything.url or found.url.startswith(url) else None
-        is_guess = url in map(self.address, _GUESSES) and not any(
+        is_guess = url in map(self.url_of, _GUESSED_PATHS) and not any(
             link.url.startswith(url) for link in self.home().links
         )
         return None if found.is_like(anything) or (is_guess and not found.page.redirects) else found
@@ -168,10 +168,10 @@ class Visit:
 
     def docs(self) -> Document | None:
         docs, help_pages = self._linked(_DOCS), self._linked(_HELP)
-        return self.first_page([*docs[:2], self.address(DOCS_PATH), *help_pages[:1]])
+        return self.first_page([*docs[:2], self.url_of(DOCS_PATH), *help_pages[:1]])
 
     def pricing(self) -> Document | None:
-        return self.first_page([*self._linked(_PRICING)[:2], self.address(PRICING_PATH)])
+        return self.first_page([*self._linked(_PRICING)[:2], self.url_of(PRICING_PATH)])
 
     def install_guide(self) -> Document | None:
         links = [link for page in (self.docs(), self.home()) if page for link in page.links]
@@ -185,7 +185,7 @@ class Visit:
         return self.first_page(list(dict.fromkeys(guides))[:2])
 
     def pages(self, *, complete: bool = False) -> list[Document]:
-        """The main pages that could be read. A check that is about to fail asks for them `complete`."""
+        """Return the main pages that could be read. With `complete`, an unavailable one raises."""
         found = []
         for read in (self.home, self.docs, self.install_guide, self.pricing):
             with suppress(*(() if complete else (UnavailableError,))):
@@ -196,7 +196,7 @@ class Visit:
         return [link for page in self.pages() for link in page.links]
 
     def searched(self) -> str:
-        """Names the pages in which something was not found. Raises if that could be for want of one."""
+        """List the pages that were searched. Raises UnavailableError if any could not be read in full."""
         pages = self.pages(complete=True)
         for page in pages:
             require_whole(page)
@@ -220,7 +220,7 @@ class Visit:
         if url in self._fetched:
             return self._fetched[url]
         host, left = site_of(url), self.deadline - time.monotonic()
-        if left <= 0 or self._timeouts.count(host) >= MOST_TIMEOUTS:
+        if left <= 0 or self._timeouts.count(host) >= MAX_TIMEOUTS:
             return FetchError("timeout", f"{host} took too long to answer.")
         try:
             page = self._fetcher.get(url, max_bytes=max_bytes, timeout=min(PAGE_TIMEOUT, left))
@@ -233,7 +233,7 @@ class Visit:
 
 
 def first(read: Callable[[str], Document | None], urls: Iterable[str]) -> Document | None:
-    """The first that is there. None only if every address was answered."""
+    """Return the first page that exists. Returns None only if every URL got a clear answer."""
     failures = []
     for url in dict.fromkeys(urls):
         try:
@@ -247,7 +247,7 @@ def first(read: Callable[[str], Document | None], urls: Iterable[str]) -> Docume
 
 
 def require_whole(document: Document) -> None:
-    """For a check that has not found what it looks for: the rest of a page might have held it."""
+    """Raise UnavailableError for a truncated page, whose unread part may hold what a check looks for."""
     if document.page.truncated:
         raise UnavailableError(
             f"{document.url} is larger than the {len(document.page.body) / 1e6:g} MB that were read.",

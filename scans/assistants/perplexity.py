@@ -20,7 +20,7 @@ from .reply_json import (
 
 BASE_URL = "https://api.perplexity.ai"
 # Far above what an ordinary answer needs. They only stop a call that runs away.
-MAX_STEPS = 5  # rounds of searching
+MAX_STEPS = 3  # rounds of searching
 MAX_OUTPUT_TOKENS = 8000
 
 _MARKER = re.compile(r"\[((?:web:)?[0-9]+(?:, ?(?:web:)?[0-9]+)*)\]")  # [7], [web:7], [2, 7]

@@ -26,6 +26,7 @@ class Provider:
     needs_key: bool = True  # if not, it needs a base URL
     structured: bool = True  # accepts Request.schema
     calls_tools: bool = False  # accepts Request.tools
+    search_note: str = ""  # what an operator must set up before search works
 
 
 def _openai() -> type[Adapter]:
@@ -73,7 +74,14 @@ def _openai_compatible() -> type[Adapter]:
 PROVIDERS: dict[str, Provider] = {
     "openai": Provider("OpenAI", "OPENAI_API_KEY", "OPENAI_BASE_URL", _openai, calls_tools=True),
     "perplexity": Provider("Perplexity", "PERPLEXITY_API_KEY", "PERPLEXITY_BASE_URL", _perplexity),
-    "gemini": Provider("Google Gemini", "GEMINI_API_KEY", "GOOGLE_GEMINI_BASE_URL", _gemini),
+    "gemini": Provider(
+        "Google Gemini",
+        "GEMINI_API_KEY",
+        "GOOGLE_GEMINI_BASE_URL",
+        _gemini,
+        search_note="Search needs billing turned on for the key’s Google project. A free key passes the key check, but"
+        " its quota will pause the assistant.",
+    ),
     "anthropic": Provider(
         "Anthropic", "ANTHROPIC_API_KEY", "ANTHROPIC_BASE_URL", _anthropic, calls_tools=True
     ),

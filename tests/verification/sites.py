@@ -1,6 +1,7 @@
 """A loopback web server that plays any number of synthetic sites."""
 
 import socket
+import ssl
 import threading
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -9,6 +10,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from verification.fetcher import Fetcher
 
 AGENT = "ShortlistTest/1.0"
+NO_CERTIFICATES = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)  # loading the usual ones takes longer than a test
 
 
 @dataclass
@@ -36,10 +38,11 @@ class Sites(ThreadingHTTPServer):
 
     def fetcher(self, **options):
         origin = f"http://127.0.0.1:{self.server_port}"
+        options.setdefault("tls", NO_CERTIFICATES)
         return Fetcher(user_agent=AGENT, origin=origin, connect=self.connect, **options)
 
     def connect(self, address, timeout):
-        """Ignores the address, so that no fault in the fetcher can reach anything but this server."""
+        """Ignores the address, so that no bug in the fetcher can reach anything but this server."""
         return socket.create_connection(("127.0.0.1", self.server_port), timeout)
 
 

@@ -203,7 +203,7 @@ def test_threads_share_the_pacing_and_get_their_own_pages(sites):
     assert time.monotonic() - started >= 9 * 0.02
 
 
-def test_a_short_retry_after_is_sat_out_once(sites, clock):
+def test_a_short_retry_after_is_waited_out_once(sites, clock):
     busy = (429, {"Retry-After": "3"}, "")
     sites.pages["fernly.example/"] = [busy, (200, {}, "Hi"), busy, busy]
     fetcher = sites.fetcher()

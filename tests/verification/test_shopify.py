@@ -22,7 +22,8 @@ from verification.shopify import check_store
 
 
 @pytest.mark.parametrize(
-    ("addresses", "words"), [([], "No address"), (["10.0.0.1"], "not public"), (["93.184.216.34"], "secure")]
+    ("addresses", "words"),
+    [([], "No IP address"), (["10.0.0.1"], "not public"), (["93.184.216.34"], "secure")],
 )
 def test_dns_failure_a_refused_address_and_tls_failure_are_unreachable(sites, addresses, words):
     def plain_http(address, timeout):

@@ -54,6 +54,16 @@ def test_one_throttled_store_pauses_the_others_until_the_time_it_names(sites, ti
     assert (finding.verdict, finding.throttled_until) == ("shopify", None)
 
 
+def test_fetchers_with_one_pause_file_share_the_pause(sites, tmp_path, time_machine):
+    sites.pages = {"fernly.example/": THROTTLE, "teasel.example/": page(THEME)}
+    first, second = (sites.fetcher(pause_file=tmp_path / "pause") for _ in range(2))
+    check_store("fernly.example", first)
+    assert check_store("teasel.example", second).throttled_until == IN_A_MINUTE
+    assert sites.asked == ["fernly.example/"]
+    time_machine.move_to(IN_A_MINUTE, tick=False)
+    assert check_store("teasel.example", second).verdict == "shopify"
+
+
 def test_dns_settles_throttled_stores_and_other_sites_are_not_paused(sites, fetcher_with_dns):
     sites.pages = {"fernly.example/": THROTTLE, "oakwell.example/": page(WORDPRESS)}
     for domain in ON_SHOPIFY:

@@ -1,12 +1,8 @@
-import ssl
-
 import pytest
 
 from audits.sitecheck import Site, check_sites
 from tests.audits.sitecheck.synthetic import HOME, home
 from tests.verification.sites import serving
-
-NO_CERTIFICATES = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)  # loading the usual ones takes longer than a check
 
 
 @pytest.fixture
@@ -40,7 +36,7 @@ def report(web):
             "kind": "software",
             "category": "live chat",
         } | site
-        [found] = check_sites([Site(**site)], web.fetcher(tls=NO_CERTIFICATES), time_limit=time_limit)
+        [found] = check_sites([Site(**site)], web.fetcher(), time_limit=time_limit)
         for check in found.checks:
             assert check.evidence
             assert check.result == "skipped" or bool(check.fix) == (check.result != "pass")

@@ -79,7 +79,7 @@ def test_a_host_that_keeps_timing_out_is_left_and_the_services_are_still_asked(c
         "structured_data",
         "mcp_server",
     }
-    assert sum(address.startswith(HOME) for address in web.asked) == 1 + visits.MOST_TIMEOUTS
+    assert sum(address.startswith(HOME) for address in web.asked) == 1 + visits.MAX_TIMEOUTS
 
 
 def test_what_is_unfinished_at_the_time_limit_is_skipped(checks):

@@ -24,7 +24,7 @@ APPLICATION = {"@type": "SoftwareApplication", "name": "Fernly"}
     ({"/": redirect("https://getfernly.example/"), "getfernly.example/": home()}, "pass", "getfernly"),
     ({"/": hang_up, "www.fernly.example/": home()}, "weak", "https://fernly.example/ did not"),
     ({"/": redirect("http://www.fernly.example/"), "www.fernly.example/": home()}, "weak", "HTTPS"),
-    ({"/": redirect("https://mall.example/brands/f"), "mall.example/brands/f": home()}, "weak", "somebody"),
+    ({"/": redirect("https://mall.example/brands/f"), "mall.example/brands/f": home()}, "weak", "someone"),
     ({"/": DOWN}, "fail", "HTTP 503"),
     ({"/": WALL}, "fail", "turns robots away"),
     ({"/": html("This domain is for sale.")}, "fail", "parked"),

@@ -62,7 +62,7 @@ def listing(name="Fernly Chat", **rating):
     ({MCP: servers("io.github.fernly-inc/mcp", websiteUrl=SITE)}, "pass", "homepage"),
     ({MCP: [servers("example.other/fernly", "2"), servers("example.fernly.api/mcp")]}, "pass", "fernly.api"),
     ({MCP: servers("example.fernly/mcp", more=RETIRED)}, "weak", "deprecated"),
-    ({"/": home("Connect our MCP server."), MCP: servers()}, "weak", "speaks of an MCP server"),
+    ({"/": home("Connect our MCP server."), MCP: servers()}, "weak", "mentions an MCP server"),
     ({MCP: servers()}, "fail", "has no server"),
     (
         {MCP: servers("io.github.fernly/mcp")},
@@ -168,6 +168,10 @@ def test_github(expect, pages, result, evidence):
     ({CONTEXT7: data({"error": "no_libraries_found"}, 404)}, "fail", "0 results"),
     ({CONTEXT7: library("/fernly/sdk")}, "fail", "Nothing ties"),
     ({CONTEXT7: library("/websites/not_fernly_example")}, "fail", "Nothing ties"),
+    ({CONTEXT7: library("/websites/fernly")}, "pass", "/websites/fernly"),
+    ({CONTEXT7: library("/websites/docs_fernly")}, "pass", "/websites/docs_fernly"),
+    ({CONTEXT7: library("/websites/fernly_dev")}, "fail", "Nothing ties"),
+    ({CONTEXT7: library("/websites/fernlyish")}, "fail", "Nothing ties"),
     ({CONTEXT7: data({}, 402)}, "skipped", "HTTP 402"),
     ({}, "skipped", "HTTP 404"),
 )
@@ -221,7 +225,7 @@ def test_wordpress_rank(expect, pages, result, evidence):
     ({**LISTED, APP: html(link(SITE))}, "weak", "no rating"),
     (LISTED, "fail", "does not exist"),
     ({APP: listing(ratingValue=5, ratingCount=50)}, "fail", "No listing"),
-    ({**LISTED, APP: listing("Other", ratingValue=5, ratingCount=50)}, "fail", "somebody else’s"),
+    ({**LISTED, APP: listing("Other", ratingValue=5, ratingCount=50)}, "fail", "someone else’s"),
     ({**LISTED, APP: DOWN}, "skipped", "HTTP 503"),
 )
 def test_shopify_app(expect, pages, result, evidence):

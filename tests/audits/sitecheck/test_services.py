@@ -4,6 +4,7 @@ import os
 import pytest
 
 from audits.sitecheck import npm_config
+from audits.sitecheck.services import npm_check_advice
 from shortlist.demo import OUTSIDE
 from shortlist.logs import SecretHidingFormatter
 from tests.audits.sitecheck.synthetic import data
@@ -55,16 +56,16 @@ def test_the_registry_is_found_in_npms_own_order(folder, monkeypatch):
         ("https://mirror.example", ""),
     ],
 )
-def test_the_downloads_address_is_derived_only_from_a_plain_public_one(registry, downloads):
-    assert npm_config.downloads_address(registry) == downloads
+def test_the_downloads_url_is_derived_only_from_a_plain_public_one(registry, downloads):
+    assert npm_config.downloads_url(registry) == downloads
 
 
 @pytest.mark.parametrize(
     ("origin", "simulated", "result", "evidence"),
     [
         (False, False, "fail", "found none"),
-        (True, False, "skipped", "no address"),
-        (False, True, "skipped", "no address"),
+        (True, False, "skipped", "no URL"),
+        (False, True, "skipped", "no URL"),
     ],
 )
 def test_npms_configuration_stands_in_for_the_setting_but_never_in_a_simulated_run(
@@ -102,3 +103,14 @@ def test_the_log_hides_the_context7_key(settings):
 def test_the_demo_takes_no_key_or_address_from_outside(settings):
     names = (*settings.SERVICE_URLS, "CONTEXT7_API_KEY", "NPM_CONFIG_REGISTRY")
     assert [name for name in names if not name.startswith(OUTSIDE)] == []
+
+
+def test_without_npm_the_advice_names_the_setting(folder, settings, monkeypatch):
+    settings.FETCH_ORIGIN = ""
+    settings.SERVICE_URLS = settings.SERVICE_URLS | {"SHORTLIST_NPM_REGISTRY_URL": ""}
+    assert "Set SHORTLIST_NPM_REGISTRY_URL" in npm_check_advice()
+    (folder / ".npmrc").write_text("registry=https://mirror.example\n")
+    assert npm_check_advice() == ""
+    (folder / ".npmrc").unlink()
+    settings.SERVICE_URLS["SHORTLIST_NPM_REGISTRY_URL"] = "https://mirror.example"
+    assert npm_check_advice() == ""

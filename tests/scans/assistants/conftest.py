@@ -17,13 +17,16 @@ class Received:
     path: str
     headers: dict
     body: object
+    content: bytes
 
 
 class Handler(BaseHTTPRequestHandler):
     def handle_one(self):
         content = self.rfile.read(int(self.headers.get("content-length", 0)))
         headers = {name.lower(): value for name, value in self.headers.items()}
-        self.server.received.append(Received(self.command, self.path, headers, json.loads(content or "null")))
+        self.server.received.append(
+            Received(self.command, self.path, headers, json.loads(content or "null"), content)
+        )
         script = self.server.script
         with suppress(ConnectionError):
             (script.pop(0) if len(script) > 1 else script[0])(self)

@@ -42,7 +42,7 @@ def test_the_deadline_holds_against_a_server_that_drips(own_vendor, provider, op
         ran_out.set()
 
     own_vendor.script.append(drip)
-    error = own_vendor.error(provider, timeout=0.2)
+    error = own_vendor.error(provider, timeout=0.1)
     given_up.set()
     assert (error.fault, ran_out.is_set()) == (Fault.TIMEOUT, False)
 
@@ -50,8 +50,8 @@ def test_the_deadline_holds_against_a_server_that_drips(own_vendor, provider, op
 def test_resumed_rounds_share_one_deadline(own_vendor):
     own_vendor.reply(message(stop_reason="pause_turn"))
     pause = own_vendor.script.pop()
-    own_vendor.script.append(lambda handler: threading.Event().wait(0.2) or pause(handler))
-    assert own_vendor.error("anthropic", timeout=0.5).fault == Fault.TIMEOUT
+    own_vendor.script.append(lambda handler: threading.Event().wait(0.1) or pause(handler))
+    assert own_vendor.error("anthropic", timeout=0.25).fault == Fault.TIMEOUT
 
 
 @pytest.mark.parametrize("provider", ONE_PER_SDK)

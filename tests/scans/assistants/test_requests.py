@@ -31,7 +31,7 @@ SENT = {
         "/v1/responses",
         {"model": MODEL, "input": QUESTION, "max_output_tokens": 8000},
         {
-            "max_steps": 5,
+            "max_steps": 3,
             "tools": [{"type": "web_search", "user_location": {"country": "US"}}],
             "tool_choice": {"type": "web_search"},
         },

@@ -18,7 +18,7 @@ from verification.replies import FetchedPage, FetchError
 
 Connect = Callable[[tuple[str, int], float], socket.socket]
 
-MAX_ADDRESSES = 4
+MAX_IP_ADDRESSES = 4
 _REDIRECTS = (301, 302, 303, 307, 308)
 
 
@@ -26,12 +26,14 @@ _REDIRECTS = (301, 302, 303, 307, 308)
 class Route:
     """Where a request really goes."""
 
-    addresses: Sequence[str]
+    ip_addresses: Sequence[str]
     port: int
     tls_name: str | None  # None for plain HTTP
 
 
-class Wire:
+class Connector:
+    """Opens a connection for each request, to an IP address that the caller has chosen."""
+
     def __init__(self, connect: Connect, tls: ssl.SSLContext) -> None:
         self._connect = connect
         self._tls = tls
@@ -39,7 +41,7 @@ class Wire:
     def request(
         self, url: httpx.URL, route: Route, headers: httpx.Headers, max_bytes: int, deadline: float
     ) -> FetchedPage:
-        """Sends one GET. The connection is never reused: unrelated stores share addresses."""
+        """Send one GET. The connection is never reused: unrelated stores share IP addresses."""
         host = url.raw_host.decode()
         try:
             with self._open(route, deadline) as sock:
@@ -69,7 +71,7 @@ class Wire:
 
     def _connect_to_any(self, route: Route, deadline: float) -> socket.socket:
         # IPv4 first: many machines have no route for IPv6.
-        *others, last = sorted(route.addresses, key=lambda address: ":" in address)[:MAX_ADDRESSES]
+        *others, last = sorted(route.ip_addresses, key=lambda address: ":" in address)[:MAX_IP_ADDRESSES]
         for address in others:
             try:
                 return self._connect((address, route.port), _time_left(deadline) / 2)
@@ -79,7 +81,7 @@ class Wire:
 
 
 def redirect_target(status: int, headers: httpx.Headers) -> str:
-    """Where a reply redirects to, or ""."""
+    """Return where a reply redirects to, or ""."""
     locations = headers.get_list("location")
     return locations[0] if locations and status in _REDIRECTS else ""
 
@@ -129,7 +131,7 @@ def _exchange(stream: _Stream, url: httpx.URL, headers: httpx.Headers, max_bytes
 
 
 def _read_body(chunks: Iterable[bytes], encoding: str, limit: int) -> bytes:
-    """Reads until the body ends or `limit` decoded bytes are in hand."""
+    """Read until the body ends or `limit` bytes have been decoded."""
     codings = {coding.strip() for coding in encoding.lower().split(",")}
     if codings & {"br", "zstd", "compress"}:
         raise FetchError("unreadable", "The reply is compressed in a way that was not asked for.")
@@ -144,7 +146,7 @@ def _read_body(chunks: Iterable[bytes], encoding: str, limit: int) -> bytes:
 
 
 def _inflate(chunks: Iterable[bytes]) -> Iterator[bytes]:
-    """Decompresses a little at a time, so that a bomb is never expanded past what is read."""
+    """Decompress a little at a time, so that a bomb is never expanded past what is read."""
     inflater = zlib.decompressobj(zlib.MAX_WBITS | 32)  # with a gzip or a zlib header
     for chunk in chunks:
         while piece := inflater.decompress(chunk, 65536):
