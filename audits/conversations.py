@@ -117,14 +117,17 @@ def _price(agent: Agent) -> Decimal | None:
     return money.estimate_ask(agent.provider, agent.model, agent.web)
 
 
-def _turn(runs: list[Run], model: str, estimate: Decimal | None) -> Call:
+def _turn(runs: list[Run], model: str, estimate: Decimal | None, reply: Reply | None = None) -> Call:
+    """Return the call for the next turn. A follow-up resends the first `reply` in the vendor's own form."""
     run = runs[0]
-    turns = tuple(Turn(turn["role"], turn["text"]) for turn in run.transcript)
+    turns = [Turn(turn["role"], turn["text"]) for turn in run.transcript]
+    if reply:
+        turns[1] = Turn("assistant", reply.text, reply.output)
     return batches.new_call(
         batch=run.audit.batch,
         key=f"{run.key}{TURN} {len(turns) // 2 + 1}",
         assistant=run.assistant,
-        request=Request(model, turns, search=run.web),
+        request=Request(model, tuple(turns), search=run.web),
         estimate=estimate,
         subject={"driver": NAME, "step": TURN, "runs": [each.pk for each in runs]},
     )
@@ -142,7 +145,7 @@ def _record_reply(run: Run, call: Call, reply: Reply) -> None:
     run.hear(reply)
     if is_first and (follow_up := _follow_up(run)):
         run.transcript.append({"role": "user", "text": follow_up})
-        batches.add_calls([_turn([run], call.model, call.estimate)])
+        batches.add_calls([_turn([run], call.model, call.estimate, reply)])
     elif not _queue_reading(run, READING, tried=[]):
         run.status, run.error = Run.Status.FAILED, "No model was there to read the conversation."
     run.save()

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from decimal import Decimal
 from typing import Any, TypeVar
 
@@ -65,6 +65,13 @@ def citations(sources: Iterable[Json], url_field: str = "url") -> tuple[Citation
         if url not in found and _WEB_URL.match(url):
             found[url] = Citation(url, title, _credited_domain(url, title))
     return tuple(found.values())
+
+
+def source_records(cited: Sequence[Citation], retrieved: Sequence[Citation]) -> list[Json]:
+    """Return an answer's sources as they are stored: those it cites, then the rest, marked as retrieved."""
+    cited_urls = {source.url for source in cited}
+    uncited = [asdict(source) | {"retrieved": True} for source in retrieved if source.url not in cited_urls]
+    return [asdict(source) for source in cited] + uncited
 
 
 def annotations(parts: Iterable[Json]) -> list[Json]:

@@ -51,7 +51,12 @@ def test_every_agent_holds_the_same_conversations_in_every_mode(all_keys):
         else:
             assert named == []
         if len(said) == 2:
-            assert request["turns"][1] == {"role": "assistant", "text": run.transcript[1]["text"]}
+            resent = request["turns"][1]
+            assert (resent["role"], resent["text"]) == ("assistant", run.transcript[1]["text"])
+            if run.agent == "gemini":
+                assert resent["output"][0] == {"type": "thought", "signature": "c2ltdWxhdGVk"}
+            if run.agent == "chatgpt":
+                assert resent["output"][-1]["phase"] == "final_answer"
     assert [agent for agent, web in searches.items() if not web] == ["chatgpt-no-search"]
     assert set(asked) == {"chatgpt", "chatgpt-no-search", "claude", "gemini", "perplexity"}
     assert all(sorted(each) == sorted(asked["claude"]) for each in asked.values())
