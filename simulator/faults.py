@@ -1,4 +1,4 @@
-"""Which calls go wrong: on request, or as the blemishes of ordinary life."""
+"""Decides which calls fail: those that a test names, and a small fixed share of the demo's."""
 
 import random
 import threading
@@ -20,16 +20,16 @@ class Rule:
     kind: str
     provider: str | None
     question: str | None
-    times: int | None  # left to strike; None is without end
+    times: int | None  # how many more calls fail; None means all
     rate: float
-    luck: random.Random
+    rng: random.Random
 
     def covers(self, provider: str, question: str | None) -> bool:
         return self.times != 0 and self.provider in (None, provider) and self.question in (None, question)
 
     def fires(self) -> bool:
         """Draw whether the rule applies this time, and count it if so."""
-        if self.times == 0 or self.luck.random() >= self.rate:
+        if self.times == 0 or self.rng.random() >= self.rate:
             return False
         if self.times is not None:
             self.times -= 1
@@ -56,7 +56,7 @@ class Faults:
             self._rules.clear()
 
     def strike(self, provider: str, question: str) -> str | None:
-        """The fault of a paid call: that of the oldest rule to fire."""
+        """Return how a paid call fails, if it does. The oldest rule that fires decides."""
         with self._lock:
             for rule in self._rules:
                 if rule.kind != THROTTLED_STORES and rule.covers(provider, question) and rule.fires():
@@ -69,12 +69,12 @@ class Faults:
             return any(rule.kind == THROTTLED_STORES and rule.fires() for rule in self._rules)
 
     def stands(self, kind: str, provider: str) -> bool:
-        """Whether every call would fail so, in which case a model look-up does too."""
+        """Return whether every call fails this way, in which case a model lookup does too."""
         with self._lock:
             rules = [rule for rule in self._rules if rule.kind == kind and rule.covers(provider, None)]
             return any(rule.times is None and rule.rate == 1 for rule in rules)
 
 
 def blemish(provider: str, question: str, week: int) -> str | None:
-    luck = dice("blemish", provider, question, week)
-    return luck.choice(BLEMISHES) if luck.random() < BLEMISH_RATE else None
+    rng = dice("blemish", provider, question, week)
+    return rng.choice(BLEMISHES) if rng.random() < BLEMISH_RATE else None

@@ -67,7 +67,9 @@ class Gemini:
     def check_model(self, model: str) -> str:
         options = types.HttpOptions(api_version=_api_version(model), timeout=int(CHECK_TIMEOUT * 1000))
         try:
-            name = self._client.models.get(model=model, config={"http_options": options}).name
+            name = self._client.models.get(
+                model=model, config=types.GetModelConfig(http_options=options)
+            ).name
         except errors.APIError as error:
             raise http_error(error.code, {}, decode(error.response.content, self._key)) from error
         except httpx2.RequestError as error:

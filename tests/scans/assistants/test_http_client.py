@@ -44,7 +44,24 @@ def test_the_deadline_holds_against_a_server_that_drips(own_vendor, provider, op
     own_vendor.script.append(drip)
     error = own_vendor.error(provider, timeout=0.1)
     given_up.set()
-    assert (error.fault, ran_out.is_set()) == (Fault.TIMEOUT, False)
+    # On a busy machine, the time can run out before the request is sent.
+    assert (error.fault, ran_out.is_set()) == (Fault.TIMEOUT if error.sent else Fault.NETWORK, False)
+
+
+def test_a_connection_that_opens_after_the_deadline_sends_nothing(own_vendor, monkeypatch):
+    given_up, connect = threading.Event(), socket.create_connection
+    sending_threads = []
+
+    def connect_late(address, *arguments, **options):
+        sending_threads.append(threading.current_thread())
+        given_up.wait(30)
+        return connect(address)
+
+    monkeypatch.setattr(socket, "create_connection", connect_late)
+    error = own_vendor.reply(response()).error("openai", timeout=0.05)
+    given_up.set()
+    sending_threads[0].join(30)
+    assert (error.fault, error.sent, own_vendor.received) == (Fault.NETWORK, False, [])
 
 
 def test_resumed_rounds_share_one_deadline(own_vendor):
