@@ -1,4 +1,4 @@
-"""What a change did to brands, found by comparing them before and after, and put into words."""
+"""Compares brands before and after a change, and describes the differences for the public log."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -79,12 +79,12 @@ def _lines(old: BrandState | None, new: BrandState) -> Iterator[str]:
 
 
 def _rule_lines(old: BrandRules, new: BrandRules) -> Iterator[str]:
-    was, now = ({alias.text: _case(alias) for alias in rules.aliases} for rules in (old, new))
-    for text, case in now.items():
-        if text in was and was[text] != case:
-            yield f"“{text}” now counts {case}."
+    was, now = ({alias.text: _how_it_counts(alias) for alias in rules.aliases} for rules in (old, new))
+    for text, how in now.items():
+        if text in was and was[text] != how:
+            yield f"“{text}” now counts {how}."
         elif text not in was and text != new.aliases[0].text:
-            yield f"“{text}” now counts as a mention, {case}."
+            yield f"“{text}” now counts as a mention, {how}."
     renamed = old.aliases[0].text != new.aliases[0].text
     for text in [alias.text for alias in old.aliases[renamed:] if alias.text not in now]:
         yield f"“{text}” no longer counts as a mention."
@@ -96,6 +96,8 @@ def _rule_lines(old: BrandRules, new: BrandRules) -> Iterator[str]:
             yield f"It counts again inside the words “{text}”."
 
 
-def _case(alias: Alias) -> str:
+def _how_it_counts(alias: Alias) -> str:
     exact = is_case_sensitive(alias.text) if alias.case_sensitive is None else alias.case_sensitive
+    if alias.strict:
+        return "only where the text uses it as a name"
     return "only with exactly these capitals" if exact else "whatever its capitals"

@@ -13,6 +13,7 @@ from index.brands.catalog_rules import (
     question_key,
     set_questions,
 )
+from index.brands.editing import set_strict
 from index.files.problems import Problems
 from index.files.records import BrandRow, Catalog, IndustryRow, QuestionRow, with_domains
 from index.method import matching
@@ -97,7 +98,8 @@ class _Load:
         brand = _find_brand(row, industry)
         is_new = brand is None
         if brand is None:
-            brand = Brand.objects.create(slug=free_brand_slug(row.name), name=row.name, domain=row.domain)
+            slug, strict = free_brand_slug(row.name), row.name in row.strict
+            brand = Brand.objects.create(slug=slug, name=row.name, domain=row.domain, strict=strict)
             changes["brands added"] += 1
         elif row.domain and not brand.domain:
             brand.domain = row.domain
@@ -113,8 +115,10 @@ class _Load:
         for text in (row.name, *row.aliases):
             if (key := matching.Alias(text).key) not in known:
                 known.add(key)
-                brand.aliases.create(text=text)
+                brand.aliases.create(text=text, strict=text in row.strict)
                 changes["aliases added"] += 1
+        for text in row.strict:
+            changes["names made strict"] += set_strict(brand, text, True)
         excepted = {fold(text) for text in rules.exceptions}
         names = {fold(text) for text in (row.name, *row.aliases, *(alias.text for alias in rules.aliases))}
         for text in row.exceptions:

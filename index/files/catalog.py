@@ -21,6 +21,7 @@ BRANDS = Layout(
         Column("domain", ("domains", "domain name", "website", "website url", "site", "url", "store url")),
         Column("aliases", ("alias", "also known as", "aka", "other names")),
         Column("except", ("exception", "exceptions", "exclude", "exclusions")),
+        Column("strict", unrelated=("district", "restrict")),
     ),
 )
 QUESTIONS = Layout(
@@ -62,9 +63,11 @@ def _read_rows(path: Path, catalog: Catalog, problems: Problems) -> None:
                 question = question_row(cells["industry"], cells["question"], cells["form"], row.where)
                 catalog.questions.append(question)
             else:
-                aliases, exceptions = (_split(row, name, catalog.warnings) for name in ("aliases", "except"))
+                aliases = _split(row, "aliases", catalog.warnings)
+                exceptions = _split(row, "except", catalog.warnings)
+                strict = _split(row, "strict", catalog.warnings)
                 brand = brand_row(
-                    cells["industry"], cells["name"], cells["domain"], aliases, exceptions, row.where
+                    cells["industry"], cells["name"], cells["domain"], aliases, exceptions, row.where, strict
                 )
                 catalog.brands.append(brand)
 
@@ -76,6 +79,6 @@ def _split(row: Row, column: str, warnings: list[str]) -> list[str]:
     items = re.split(r"[|\n]", cell)
     if len(items) == 1 and re.search("[,;]", cell):
         warnings.append(
-            f'{row.where}: {shown(cell)} was read as one phrase. If it is a list, part it with "|".'
+            f'{row.where}: {shown(cell)} was read as one phrase. If it is a list, separate the items with "|".'
         )
     return items

@@ -16,6 +16,7 @@ class Column:
     name: str
     synonyms: tuple[str, ...] = ()
     required: bool = False
+    unrelated: tuple[str, ...] = ()  # headings that contain one of these are not misspellings of it
 
 
 @dataclass(frozen=True)
@@ -39,7 +40,10 @@ class Layout:
     def resembled_by(self, heading: str) -> str:
         """The column that a heading spells or misspells, or ""."""
         close = get_close_matches(key(heading), self.spellings, n=1, cutoff=0.75)
-        return self.spellings[close[0]] if close else ""
+        if not close:
+            return ""
+        column = next(each for each in self.columns if each.name == self.spellings[close[0]])
+        return "" if any(word in key(heading) for word in column.unrelated) else column.name
 
 
 @dataclass(frozen=True)

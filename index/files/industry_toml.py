@@ -25,7 +25,7 @@ _INDUSTRY_KEYS = {
     "brands": list,
 }
 _QUESTION_KEYS = {"text": str, "form": str}
-_BRAND_KEYS = {"name": str, "domain": str, "aliases": list, "except": list}
+_BRAND_KEYS = {"name": str, "domain": str, "aliases": list, "except": list, "strict": list}
 _TYPE_NAMES = {str: "text in quotes", bool: "true or false, without quotes", list: "a list in [brackets]"}
 _SLUG = re.compile(r"[a-z0-9]+(-[a-z0-9]+)*")
 
@@ -61,9 +61,8 @@ def read_industry(path: Path, catalog: Catalog, problems: Problems) -> None:
         with problems.at(where):
             brand = checked_table(entry, _BRAND_KEYS, "name")
             aliases, exceptions = strings(brand, "aliases"), strings(brand, "except")
-            catalog.brands.append(
-                brand_row(label, brand["name"], brand.get("domain", ""), aliases, exceptions, where)
-            )
+            domain, strict = brand.get("domain", ""), strings(brand, "strict")
+            catalog.brands.append(brand_row(label, brand["name"], domain, aliases, exceptions, where, strict))
 
 
 def _industry(document: dict[str, Any], where: str) -> IndustryRow:

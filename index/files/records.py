@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 
 from index.files.problems import shown
 from index.files.values import MAX_QUESTION, is_blank, one_line
+from index.method.matching import Alias
 from index.method.names import fold
 from index.text.domains import clean_domain
 
@@ -38,6 +39,11 @@ class BrandRow:
     aliases: tuple[str, ...]
     exceptions: tuple[str, ...]
     where: str
+    strict: tuple[str, ...] = ()  # those of the name and the aliases that are strict
+
+    def names(self) -> tuple[Alias, ...]:
+        """The name and the aliases, as the matcher takes them."""
+        return tuple(Alias(text, strict=text in self.strict) for text in (self.name, *self.aliases))
 
 
 @dataclass
@@ -58,9 +64,15 @@ def question_row(industry: str, text: str, form: str, where: str) -> QuestionRow
 
 
 def brand_row(
-    industry: str, name: str, domain: str, aliases: Iterable[str], exceptions: Iterable[str], where: str
+    industry: str,
+    name: str,
+    domain: str,
+    aliases: Iterable[str],
+    exceptions: Iterable[str],
+    where: str,
+    strict: Iterable[str] = (),
 ) -> BrandRow:
-    return BrandRow(
+    row = BrandRow(
         industry=one_line(industry, "industry"),
         name=matchable(name, "name"),
         domain="" if is_blank(domain) else clean_domain(domain),
@@ -68,20 +80,35 @@ def brand_row(
         exceptions=phrases(exceptions, "exception"),
         where=where,
     )
+    return replace(row, strict=_strict_names(phrases(strict, "strict name"), (row.name, *row.aliases)))
+
+
+def _strict_names(listed: Iterable[str], names: tuple[str, ...]) -> tuple[str, ...]:
+    """Find the names that a `strict` list means. An exact spelling is preferred to one in other capitals."""
+    found = []
+    for text in listed:
+        meant = [text] if text in names else [name for name in names if fold(name) == fold(text)]
+        if not meant:
+            raise ValueError(
+                f'"strict" lists {shown(text)}, which is not this brand’s name or one of its aliases.'
+                f" List the names that should be strict, such as {shown(names[0])}."
+            )
+        found += meant
+    return tuple(dict.fromkeys(found))
 
 
 def with_domains(rows: list[BrandRow]) -> list[BrandRow]:
-    """Lends a row without a domain that of its namesake, so that the order of rows cannot decide who is who."""
+    """Fill in missing domains from rows of the same name, so that row order never decides a brand's identity."""
     domains: dict[tuple[str, str], set[str]] = defaultdict(set)
     for row in rows:
         for industry in (fold(row.industry), "") if row.domain else ():
             domains[fold(row.name), industry].add(row.domain)
 
-    def lent(row: BrandRow) -> str:
+    def inferred_domain(row: BrandRow) -> str:
         known = domains[fold(row.name), fold(row.industry)] or domains[fold(row.name), ""]
         return next(iter(known)) if len(known) == 1 else ""
 
-    completed = [row if row.domain else replace(row, domain=lent(row)) for row in rows]
+    completed = [row if row.domain else replace(row, domain=inferred_domain(row)) for row in rows]
     return sorted(completed, key=lambda row: not row.domain)
 
 

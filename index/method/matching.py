@@ -12,8 +12,9 @@ from index.method.names import Name, cased, parse
 from index.method.reading import Reading
 from index.method.spelling import BREAK, POSSESSIVE, keys, split
 
-# Raise this with any change, to the rules or the word list, that can alter a result.
-MATCHER_VERSION = 1
+# Any change that can alter a result needs a new version. Published windows are verified under theirs.
+MATCHER_VERSION = 2
+MATCHER_VERSIONS = range(1, MATCHER_VERSION + 1)
 
 _SENTENCE_END = re.compile(r"[.!?。•]|:\n")
 _ABBREVIATIONS = TITLES | {"vs", "eg", "ie", "incl"}
@@ -25,6 +26,7 @@ class Alias:
 
     text: str
     case_sensitive: bool | None = None
+    strict: bool = False  # counts only where the text uses it as a name
 
     @property
     def key(self) -> str:
@@ -80,7 +82,10 @@ class _Hit(NamedTuple):
 class Matcher:
     """Finds a roster's brands in answers. It never changes once built, so threads can share it."""
 
-    def __init__(self, brands: Iterable[BrandRules]) -> None:
+    def __init__(self, brands: Iterable[BrandRules], *, version: int = MATCHER_VERSION) -> None:
+        if version not in MATCHER_VERSIONS:
+            raise ValueError(f"There is no matcher version {version}. The latest is {MATCHER_VERSION}.")
+        self.version = version
         # Rules by their letters. The letters that lead up to a name are here too, with no rules.
         self._rules: dict[str, list[_Rule]] = {}
         for brand in brands:

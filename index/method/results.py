@@ -1,4 +1,4 @@
-"""A window's whole table, from who was named where. Publishing and `verify` both call this."""
+"""Computes a window's table from its mentions. Publishing and `verify` both use it."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
@@ -41,7 +41,7 @@ class WindowMentions:
 
 @dataclass(frozen=True)
 class Row:
-    """One brand's figures. Only a brand that is ranked on has a score."""
+    """One brand's figures. Only brands eligible for a rank have a score."""
 
     mentions: int
     score: float | None
@@ -71,10 +71,13 @@ def table(window: WindowMentions, assistants: Iterable[str]) -> dict[str, Row]:
 
 
 def same_rules(before: BrandRules, now: BrandRules) -> bool:
-    def essence(rules: BrandRules) -> tuple[set[str], set[str]]:
-        return {alias.key for alias in rules.aliases}, {text.casefold() for text in rules.exceptions}
+    """Whether two versions of a brand's rules match the same text."""
 
-    return essence(before) == essence(now)
+    def normalized(rules: BrandRules) -> tuple[set[tuple[str, bool]], set[str]]:
+        aliases = {(alias.key, alias.strict) for alias in rules.aliases}
+        return aliases, {text.casefold() for text in rules.exceptions}
+
+    return normalized(before) == normalized(now)
 
 
 def compare(

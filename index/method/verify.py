@@ -1,4 +1,4 @@
-"""Recomputes a bundle, and names whatever differs."""
+"""Recomputes a bundle under the matcher version that it records, and reports every difference."""
 
 import hashlib
 from collections import defaultdict
@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from index.method import results
-from index.method.matching import MATCHER_VERSION, Alias, BrandRules, Matcher
+from index.method.matching import MATCHER_VERSIONS, Alias, BrandRules, Matcher
 from index.method.tally import Named
 from index.method.verify_format import (
     AnswerRecord,
@@ -29,14 +29,15 @@ class Report:
     bundle: Bundle
     differences: list[str]
     withheld: list[Ask]  # answers that came without their text
-    matcher_lag: int  # how many versions older the bundle's matcher is; if not 0, no text was matched again
+    matcher_known: bool  # false if this release lacks the bundle's matcher, so no text was matched again
 
 
 def verify(content: bytes) -> Report:
     bundle, data = read(content)
-    lag = MATCHER_VERSION - bundle.matcher
+    matcher_known = bundle.matcher in MATCHER_VERSIONS
     roster = _roster(bundle.roster)
-    matcher = None if lag else Matcher(entrant.rules for entrant in roster.values())
+    rules = [entrant.rules for entrant in roster.values()]
+    matcher = Matcher(rules, version=bundle.matcher) if matcher_known else None
     mentions: dict[Ask, list[MentionRecord]] = defaultdict(list)
     for mention in sorted(bundle.mentions, key=lambda mention: mention.position):
         mentions[mention.ask].append(mention)
@@ -57,7 +58,7 @@ def verify(content: bytes) -> Report:
     if (actual := digest(data)) != bundle.sha256:
         found.append(f"sha256: the bundle says {shown(bundle.sha256)}, but its content gives {shown(actual)}")
     withheld = [answer.ask for answer in bundle.answer_records if answer.text is None]
-    return Report(bundle, found, withheld, lag)
+    return Report(bundle, found, withheld, matcher_known)
 
 
 def _about(ask: Ask) -> str:
@@ -71,7 +72,7 @@ def _roster(entries: Iterable[EntryRecord]) -> dict[str, results.Entrant]:
             entry.verdict or "",
             BrandRules(
                 entry.slug,
-                tuple(Alias(alias.text, alias.case_sensitive) for alias in entry.aliases),
+                tuple(Alias(alias.text, alias.case_sensitive, alias.strict) for alias in entry.aliases),
                 tuple(entry.exceptions),
             ),
             tuple(entry.absorbed),
@@ -187,7 +188,7 @@ def _differences(where: str, stated: Any, computed: Any) -> Iterator[str]:
 
 
 def _equal(stated: Any, computed: Any) -> bool:
-    """Python holds that True is 1."""
+    """Compare as JSON does, where true is not 1."""
     if isinstance(stated, list) and isinstance(computed, list):
         return len(stated) == len(computed) and all(map(_equal, stated, computed))
     return bool(stated == computed) and isinstance(stated, bool) == isinstance(computed, bool)

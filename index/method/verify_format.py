@@ -22,6 +22,7 @@ class Record(BaseModel):
 class AliasRecord(Record):
     text: str
     case_sensitive: bool | None
+    strict: bool = False  # absent before matcher 2
 
 
 class EntryRecord(Record):
@@ -105,7 +106,7 @@ class Bundle(Record):
 
 
 def digest(data: dict[str, Any]) -> str:
-    """Of the content and not the bytes, so that a copy saved by another tool has the same one."""
+    """Hash a bundle's content rather than its bytes, so that a copy saved by another tool hashes the same."""
     content = _plain({key: value for key, value in data.items() if key != "sha256"})
     canonical = json.dumps(content, ensure_ascii=False, sort_keys=True, separators=(",", ":"))
     return hashlib.sha256(canonical.encode()).hexdigest()
@@ -121,7 +122,7 @@ def _plain(value: Any) -> Any:
 
 
 def shown(value: object) -> str:
-    """On one line, and with nothing that a terminal would obey."""
+    """Format a value for a message: on one line, with control characters escaped."""
     text = json.dumps(value, ensure_ascii=False)
     text = text if len(text) <= 90 else f"{text[:89]}…"
     return "".join(each if each.isprintable() else ascii(each)[1:-1] for each in text)
@@ -173,7 +174,7 @@ def _parse(content: bytes) -> Any:
 
 
 def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    """With a key given twice, a person could be shown one value while the other is checked."""
+    """Build a JSON object, refusing repeated keys: a reader might see one value while we check the other."""
     if len(found := dict(pairs)) < len(pairs):
         _once("one object", (key for key, _ in pairs))
     return found

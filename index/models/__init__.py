@@ -9,6 +9,7 @@ from index.models.catalog import (
     Question,
     QuestionSet,
     QuestionSetItem,
+    StarterRecord,
     Verdict,
 )
 from index.models.doubts import ConfirmedPhrase
@@ -33,6 +34,7 @@ __all__ = [
     "QuestionSetItem",
     "Result",
     "RosterEntry",
+    "StarterRecord",
     "Verdict",
     "Window",
 ]

@@ -1,4 +1,4 @@
-"""What staff edit. A window copies what it needs from here, so no edit reaches one."""
+"""The catalog that staff edit. A window copies what it needs, so later edits never change it."""
 
 from typing import Any
 
@@ -11,6 +11,7 @@ from index.method.names import fold
 from index.models.recorded import RecordedQuerySet
 
 CASE_RULES = [(None, "By the word list"), (True, "Only in this case"), (False, "In any case")]
+STRICT_HELP = "For a very common word, such as On or July: count it only where the text uses it as a name."
 
 
 class Verdict(models.TextChoices):
@@ -20,9 +21,7 @@ class Verdict(models.TextChoices):
 
 
 class Industry(models.Model):
-    slug = models.SlugField(
-        max_length=120, unique=True, help_text="Permanent: addresses and exports carry it."
-    )
+    slug = models.SlugField(max_length=120, unique=True, help_text="Permanent: URLs and exports carry it.")
     name = models.CharField(max_length=100)
     description = models.CharField(max_length=500, blank=True)
     open = models.BooleanField(default=False, help_text="Skip the store check and rank every listed brand.")
@@ -50,7 +49,7 @@ class Industry(models.Model):
 
 
 class Question(models.Model):
-    """Its text is its identity, and never changes."""
+    """A shopper's question. It is identified by its text, which never changes."""
 
     class Form(models.TextChoices):
         NEED = "need", "The best product for a need"
@@ -117,6 +116,7 @@ class Brand(models.Model):
     name = models.CharField(max_length=100)
     folded_name = models.TextField(db_index=True, editable=False)
     case_sensitive = models.BooleanField("the name matches", null=True, blank=True, choices=CASE_RULES)
+    strict = models.BooleanField("the name is strict", default=False, help_text=STRICT_HELP)
     domain = models.CharField(max_length=253, blank=True, db_index=True)
     verdict_override = models.CharField(max_length=12, blank=True, choices=Verdict.choices[:2])
     override_reason = models.CharField(max_length=300, blank=True, help_text="Shown to the public.")
@@ -151,10 +151,10 @@ class Brand(models.Model):
         return f"/brands/{self.slug}/"
 
     def rules(self) -> matching.BrandRules:
-        aliases = [matching.Alias(alias.text, alias.case_sensitive) for alias in self.aliases.all()]
+        aliases = [matching.Alias(each.text, each.case_sensitive, each.strict) for each in self.aliases.all()]
         return matching.BrandRules(
             self.slug,
-            (matching.Alias(self.name, self.case_sensitive), *aliases),
+            (matching.Alias(self.name, self.case_sensitive, self.strict), *aliases),
             tuple(exception.text for exception in self.exceptions.all()),
         )
 
@@ -163,6 +163,7 @@ class Alias(models.Model):
     brand = models.ForeignKey(Brand, models.CASCADE, related_name="aliases")
     text = models.CharField(max_length=100)
     case_sensitive = models.BooleanField("matches", null=True, blank=True, choices=CASE_RULES)
+    strict = models.BooleanField(default=False, help_text=STRICT_HELP)
 
     class Meta:
         ordering = ["id"]
@@ -203,6 +204,16 @@ class Listing(models.Model):
 
     def __str__(self) -> str:
         return f"{self.brand} in {self.industry}"
+
+
+class StarterRecord(models.Model):
+    """What the starter catalog last gave an industry, so that an update can tell it from staff's edits."""
+
+    industry = models.OneToOneField(Industry, models.CASCADE, related_name="starter_record")
+    contents = models.JSONField()
+
+    def __str__(self) -> str:
+        return f"Starter catalog of {self.industry}"
 
 
 class Assistant(models.Model):

@@ -1,4 +1,4 @@
-"""A window and all that belongs to it. Once it is published, index.integrity.guards keeps every row as it is."""
+"""A window and the rows that belong to it. Once it is published, index.integrity.guards freezes them."""
 
 import hashlib
 from typing import Any
@@ -91,6 +91,10 @@ class Window(models.Model):
     def get_absolute_url(self) -> str:
         return f"/industries/{self.industry.slug}/{self.key}/"
 
+    def matcher(self) -> matching.Matcher:
+        """Build the matcher of this window: its own roster, under the version that it began with."""
+        return matching.Matcher((entry.rules() for entry in self.roster.all()), version=self.matcher_version)
+
 
 class PanelMember(models.Model):
     """An assistant as the window asked it."""
@@ -128,7 +132,7 @@ class RosterEntry(models.Model):
     slug = models.SlugField(max_length=120, db_index=False)
     name = models.CharField(max_length=100)
     domain = models.CharField(max_length=253, blank=True)
-    aliases = models.JSONField()  # [{text, case_sensitive}], the name first
+    aliases = models.JSONField()  # [{text, case_sensitive, strict}], name first; no strict in matcher 1
     exceptions = models.JSONField(default=list)
     absorbed = models.JSONField(default=list)  # slugs of brands merged into it
     verdict = models.CharField(max_length=12, choices=Verdict, blank=True)  # empty: not checked
@@ -148,7 +152,7 @@ class RosterEntry(models.Model):
         return self.name
 
     def rules(self) -> matching.BrandRules:
-        aliases = tuple(matching.Alias(alias["text"], alias["case_sensitive"]) for alias in self.aliases)
+        aliases = tuple(matching.Alias(**alias) for alias in self.aliases)
         return matching.BrandRules(self.slug, aliases, tuple(self.exceptions))
 
 
@@ -214,7 +218,7 @@ class Mention(models.Model):
 
 
 class Result(models.Model):
-    """The published figures of one roster entry. Only a brand that is ranked on has a score."""
+    """The published figures of one roster entry. Only brands eligible for a rank have a score."""
 
     class Change(models.TextChoices):
         UP = "up"

@@ -1,4 +1,4 @@
-"""A window with all that is needed to recompute it. index.method.verify reads what this writes."""
+"""Writes a bundle: a window with everything needed to recompute it. index.method.verify reads it."""
 
 from datetime import UTC
 from typing import Any
@@ -62,10 +62,15 @@ def _entry(entry: RosterEntry) -> dict[str, Any]:
         "domain": entry.domain or None,
         "verdict": entry.verdict or None,
         "override_reason": entry.override_reason or None,
-        "aliases": in_order(entry.aliases, "text", "case_sensitive"),
+        "aliases": [_alias(alias) for alias in entry.aliases],
         "exceptions": entry.exceptions,
         "absorbed": sorted(entry.absorbed),
     }
+
+
+def _alias(alias: dict[str, Any]) -> dict[str, Any]:
+    """Rosters from before matcher 2 have no `strict`, and their bundles must not gain it."""
+    return {key: alias[key] for key in ("text", "case_sensitive", "strict") if key in alias}
 
 
 def _previous(window: Window) -> dict[str, Any]:

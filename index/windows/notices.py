@@ -1,4 +1,4 @@
-"""What else changed between two windows. It stands beside movement, since it may explain some."""
+"""Notices of what else changed between two windows. They are shown beside movement, which they may explain."""
 
 from collections.abc import Iterator
 
@@ -56,12 +56,19 @@ def _questions(previous: Window, window: Window) -> Iterator[dict[str, str]]:
         )
 
 
+def _made_strict(before: RosterEntry, now: RosterEntry) -> list[str]:
+    loose = {alias.key for alias in before.rules().aliases if not alias.strict}
+    return [f"“{alias.text}”" for alias in now.rules().aliases if alias.strict and alias.key in loose]
+
+
 def _roster(before: list[RosterEntry], now: list[RosterEntry]) -> Iterator[dict[str, str]]:
     old, new = ({entry.slug: entry for entry in roster} for roster in (before, now))
     survivors = {slug: entry for entry in now for slug in entry.absorbed}
     kept = [(old[slug], entry) for slug, entry in new.items() if slug in old]
     if names := [entry.name for was, entry in kept if not same_rules(was.rules(), entry.rules())]:
         yield notice("aliases", f"The aliases or exceptions of {listed(names)} changed.")
+    if words := [text for was, entry in kept for text in _made_strict(was, entry)]:
+        yield notice("aliases", f"We now count {listed(words)} only when used as a name.")
     if names := [entry.name for slug, entry in new.items() if slug not in old]:
         yield notice("roster", f"{listed(names)} joined the roster.")
     if names := [entry.name for slug, entry in old.items() if slug not in new and slug not in survivors]:

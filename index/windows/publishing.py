@@ -1,4 +1,4 @@
-"""The two ends of a window's life: locking it, and publishing it."""
+"""Opens a window with its own copy of the catalog, and publishes its figures."""
 
 import datetime
 from collections import defaultdict
@@ -12,7 +12,7 @@ from django.utils import timezone
 from index import hooks
 from index.errors import UserError
 from index.method import results
-from index.method.matching import MATCHER_VERSION, Matcher
+from index.method.matching import MATCHER_VERSION, Alias
 from index.method.names import is_case_sensitive
 from index.method.tally import Named
 from index.models import (
@@ -30,27 +30,25 @@ from index.windows.notices import notice, notices_between
 
 
 def roster_entry(brand: Brand, verdict: str = "") -> RosterEntry:
-    """A copy of the brand as it stands, with each case rule settled so that no later word list alters it."""
+    """Copy a brand for a window's roster. The entry is not saved."""
     rules = brand.rules()
     return RosterEntry(
         brand=brand,
         slug=brand.slug,
         name=brand.name,
         domain=brand.domain,
-        aliases=[
-            {
-                "text": alias.text,
-                "case_sensitive": is_case_sensitive(alias.text)
-                if alias.case_sensitive is None
-                else alias.case_sensitive,
-            }
-            for alias in rules.aliases
-        ],
+        aliases=[_stored_alias(alias) for alias in rules.aliases],
         exceptions=list(rules.exceptions),
         absorbed=[merged.slug for merged in brand.absorbed.all()],
         verdict=brand.verdict_override or verdict,
         override_reason=brand.override_reason if brand.verdict_override else "",
     )
+
+
+def _stored_alias(alias: Alias) -> dict[str, str | bool]:
+    """Spell out the case rule, so that a later word list cannot change it."""
+    case_sensitive = is_case_sensitive(alias.text) if alias.case_sensitive is None else alias.case_sensitive
+    return {"text": alias.text, "case_sensitive": case_sensitive, "strict": alias.strict}
 
 
 @transaction.atomic
@@ -119,10 +117,9 @@ def publish(*, window: Window, note: str = "") -> Window:
     roster = {entry.slug: entry for entry in window.roster.all()}
     panel = list(window.panel.all())
 
-    window.matcher_version = MATCHER_VERSION  # an upgrade may have come since the window was locked
     if window.kind != Window.Kind.STUDY:
         window.previous = window.industry.windows.public().newest_first().first()
-    _store_mentions(answers, roster)
+    _store_mentions(window, answers, roster)
     _count_answers(window, panel, answers)
     window.notices = [notice("held", note)] if note else []
     if window.previous:
@@ -143,8 +140,8 @@ def named_in(window: Window) -> list[Named]:
     return [Named(question, assistant, tuple(brands[pk])) for pk, question, assistant in answers]
 
 
-def _store_mentions(answers: list[Answer], roster: dict[str, RosterEntry]) -> None:
-    matcher = Matcher(entry.rules() for entry in roster.values())
+def _store_mentions(window: Window, answers: list[Answer], roster: dict[str, RosterEntry]) -> None:
+    matcher = window.matcher()
     Mention.objects.bulk_create(
         Mention(
             answer=answer,

@@ -63,7 +63,9 @@ def _matchers(rows: list[BrandRow], problems: Problems) -> dict[str, Matcher]:
 
     rosters: dict[str, dict[str, tuple[BrandRules, str]]] = {}
     for same in (same for namesakes in brands.values() for same in namesakes):
-        aliases = dict.fromkeys(Alias(text) for row in same for text in (row.name, *row.aliases))
+        strict = {text for row in same for text in row.strict}
+        texts = dict.fromkeys(text for row in same for text in (row.name, *row.aliases))
+        aliases = [Alias(text, strict=text in strict) for text in texts]
         rules = BrandRules(
             same[0].name, tuple(aliases), tuple(text for row in same for text in row.exceptions)
         )

@@ -34,7 +34,7 @@ class Command(ShortlistCommand):
         if report.differences:
             raise UserError(f"{window} does not verify: {count_of(len(report.differences), 'difference')}.")
         answers = len(bundle.answer_records)
-        matched = 0 if report.matcher_lag else answers - len(report.withheld)
+        matched = answers - len(report.withheld) if report.matcher_known else 0
         print(
             f"Verified {window}: every figure follows from its {count_of(len(bundle.mentions), 'mention')},"
             f" and {matched} of {count_of(answers, 'answer')} were matched again."
@@ -44,8 +44,8 @@ class Command(ShortlistCommand):
 
 def _limits(report: verify.Report) -> list[str]:
     lines = []
-    if report.matcher_lag:
-        age = "an older" if report.matcher_lag > 0 else "a newer"
+    if not report.matcher_known:
+        age = "a newer" if report.bundle.matcher > MATCHER_VERSION else "an unknown"
         lines.append(
             f"Not matched again: any answer. The bundle comes from {age} matcher (version"
             f" {report.bundle.matcher}; this is {MATCHER_VERSION}), so its stored mentions were used."

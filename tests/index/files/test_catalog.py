@@ -143,3 +143,22 @@ def test_the_starter_files_are_found_and_read():
     files = starter_files()
     assert files == sorted(files)
     assert len(read_catalog(files).industries) == len(files) > 0
+
+
+def test_strict_names_are_read_from_tables_and_toml(saved):
+    table = saved("industry,name,aliases,Strict\ntea,Up Tea,Up|UP|Rise,Up | rise\ntea,Fernly,,-", "a.csv")
+    toml = saved(TOML + 'strict = ["Fernly"]', "b.toml")
+    assert [row.strict for row in read_catalog([table, toml]).brands] == [("Up", "Rise"), (), ("Fernly",)]
+
+
+def test_a_strict_name_must_be_a_name_of_the_brand(saved):
+    with pytest.raises(UserError, match=r'row 2: "strict" lists "yes", which is not .* such as "Rise"'):
+        read_catalog([saved("industry,name,strict\ntea,Rise,yes")])
+
+
+def test_only_a_misspelling_of_strict_is_taken_for_it(saved):
+    assert (
+        read_catalog([saved("industry,name,District,Restricted\ntea,Rise,North,no")]).brands[0].strict == ()
+    )
+    with pytest.raises(UserError, match='"strcit" looks like "strict"'):
+        read_catalog([saved("industry,name,strcit\ntea,Rise,Rise")])

@@ -7,7 +7,6 @@ from operator import getitem
 import pytest
 
 from index.errors import UserError
-from index.method import verify as verifying
 from index.method.verify import verify
 from index.method.verify_format import digest
 from index.models import Assistant, Brand, Industry, Listing, Question, Window
@@ -73,7 +72,7 @@ def test_a_bundle_verifies_with_no_database_and_says_what_it_could_not_match(she
 
 def test_a_bundle_is_the_same_on_every_database(data):
     """This also moves with the matcher’s version and the wording of notices."""
-    assert text_hash(json.dumps(data)) == "b28b9ead51abd1beb6607780ceda7ac466d228edf4ced5b1386c94a083115d3b"
+    assert text_hash(json.dumps(data)) == "e8ddbf42c1b0203cae0d84a06012b2fdc634bb0b615aa0e606c43c17bae0db8b"
 
 
 def test_no_later_edit_changes_a_byte(window, settings):
@@ -161,9 +160,9 @@ def test_a_text_that_changes_no_mention_is_caught_by_its_hash(command, tmp_path,
     assert ran.err == "Error: teas/2026-03-09 does not verify: 2 differences.\n"
 
 
-@pytest.mark.parametrize(("shift", "age"), [(1, "an older"), (-1, "a newer")])
-def test_another_matchers_bundle_verifies_from_its_mentions(command, tmp_path, monkeypatch, data, shift, age):
-    monkeypatch.setattr(verifying, "MATCHER_VERSION", data["matcher"] + shift)
+@pytest.mark.parametrize(("version", "age"), [(0, "an unknown"), (99, "a newer")])
+def test_another_matchers_bundle_verifies_from_its_mentions(command, tmp_path, data, version, age):
+    data["matcher"] = data["previous_window"]["matcher"] = version
     data["answer_records"][0]["text"] = "Words in which only that matcher found two brands."
     (tmp_path / "b.json").write_bytes(resealed(data))
     ran = command("verify", tmp_path / "b.json")

@@ -5,7 +5,9 @@ from django.core.management import call_command
 from django.db import IntegrityError, transaction
 
 from index.brands.catalog_rules import set_questions
+from index.brands.editing import make_strict
 from index.errors import UserError
+from index.method.verify import verify
 from index.models import (
     Answer,
     Brand,
@@ -18,6 +20,7 @@ from index.models import (
     RosterEntry,
     Window,
 )
+from index.windows.bundles import bundle_json
 from index.windows.exports import window_data
 from index.windows.publishing import publish
 from tests.factories import FIRST_DAY, make_industry, make_window
@@ -133,11 +136,32 @@ def test_a_new_alias_is_a_notice_and_not_a_gain():
 
 
 def test_a_new_matcher_is_a_notice_and_nothing_is_compared(industry, monkeypatch):
-    make_window(industry, TEXTS)
-    monkeypatch.setattr("index.windows.publishing.MATCHER_VERSION", 99)
+    with monkeypatch.context() as released:
+        released.setattr("index.windows.publishing.MATCHER_VERSION", 1)
+        make_window(industry, TEXTS)
     window = make_window(industry, TEXTS)
     assert [kind for kind, _ in notices(window)] == ["matcher"]
     assert set(figures(window, "change").values()) == {None}
+
+
+def test_a_window_opened_before_an_upgrade_keeps_its_matcher(industry):
+    window = make_window(industry, {"chatgpt": ["We own two Fernlys and one Oakwell."]}, published=False)
+    Window.objects.update(matcher_version=1)
+    window = publish(window=window)
+    assert window.matcher_version == 1
+    assert [mention.text for mention in Mention.objects.all()] == ["Oakwell"]
+    report = verify(bundle_json(window).encode())
+    assert (report.differences, report.matcher_known) == ([], True)
+
+
+def test_making_a_name_strict_is_a_notice_and_reaches_the_bundle(industry):
+    make_window(industry, TEXTS)
+    make_strict(brand=Brand.objects.get(name="Fernly"), text="Fernly")
+    window = make_window(industry, TEXTS)
+    assert ("aliases", "We now count “Fernly” only when used as a name.") in notices(window)
+    report = verify(bundle_json(window).encode())
+    assert report.differences == []
+    assert [entry.slug for entry in report.bundle.roster if entry.aliases[0].strict] == ["fernly"]
 
 
 def _copy(row, **changes):
