@@ -1,7 +1,6 @@
 """Products, the requests written for them, and each audit with its runs."""
 
 import secrets
-from dataclasses import asdict
 from functools import cached_property
 
 from django.conf import settings
@@ -14,6 +13,7 @@ from audits.subjects import Subject
 from index.models import Assistant, Brand, Result
 from jobs.models import Job, JobQuerySet
 from scans.assistants import Reply
+from scans.assistants.reply_json import source_records
 from scans.models import Batch
 
 
@@ -215,7 +215,7 @@ class Run(models.Model):
                 "text": reply.text,
                 "searched": reply.searched,
                 "queries": list(reply.queries),
-                "sources": [asdict(each) for each in reply.citations],
+                "sources": source_records(reply.citations, reply.retrieved),
             }
         )
         self.model = reply.model[:200] or self.model

@@ -51,8 +51,17 @@ def _answer(answer: Answer, quoted: bool) -> dict[str, Any]:
         "asked_at": answer.asked_at.astimezone(UTC).isoformat() if answer.asked_at else None,
         "sha256": answer.sha256,
         "text": answer.text if quoted else None,
-        "citations": in_order(answer.citations, "url", "title", "domain") if quoted else None,
+        "citations": _sources(answer) if quoted else None,
     }
+
+
+def _sources(answer: Answer) -> list[dict[str, Any]]:
+    """Only an uncited search result has the key "retrieved", so earlier bundles keep their bytes."""
+    records = in_order(answer.citations, "url", "title", "domain", "retrieved")
+    for record in records:
+        if not record["retrieved"]:
+            del record["retrieved"]
+    return records
 
 
 def _entry(entry: RosterEntry) -> dict[str, Any]:

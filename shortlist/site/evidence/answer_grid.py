@@ -30,8 +30,22 @@ class GridCell:
 
     @property
     def citations(self) -> list[dict[str, str]]:
-        """Returns the answer's sources if they are public. Pages must read sources only through this."""
+        """The sources that the answer cites."""
+        return [source for source in self._public_sources if not source.get("retrieved")]
+
+    @property
+    def retrieved(self) -> list[dict[str, str]]:
+        """The search results that the assistant was given but did not cite."""
+        return [source for source in self._public_sources if source.get("retrieved")]
+
+    @property
+    def _public_sources(self) -> list[dict[str, str]]:
+        """Pages must read sources only through this, so that none shows those that are not public."""
         return self.answer.citations if self.answer and self.is_public else []
+
+    @cached_property
+    def retrieved_domains(self) -> set[str]:
+        return {domain for source in self.retrieved if (domain := source.get("domain"))}
 
     @cached_property
     def domains(self) -> set[str]:
@@ -126,8 +140,17 @@ class Source:
 def cited(cells: Iterable[GridCell]) -> list[Source]:
     """The domains of the public answers among these, most cited first. An answer counts once for each."""
     public = [cell for cell in cells if cell.is_public]
-    counts = Counter(domain for cell in public for domain in cell.domains)
+    return _count_domains([cell.domains for cell in public])
+
+
+def retrieved(cells: Iterable[GridCell]) -> list[Source]:
+    """Like `cited`, for the search results that answers were given but did not cite."""
+    return _count_domains([cell.retrieved_domains for cell in cells if cell.is_public])
+
+
+def _count_domains(per_answer: list[set[str]]) -> list[Source]:
+    counts = Counter(domain for domains in per_answer for domain in domains)
     return [
-        Source(domain, count, one_decimal(100 * count, len(public)))
+        Source(domain, count, one_decimal(100 * count, len(per_answer)))
         for domain, count in sorted(counts.items(), key=lambda item: (-item[1], item[0]))
     ]

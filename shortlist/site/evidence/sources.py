@@ -1,7 +1,7 @@
 from django.http import HttpRequest, HttpResponse
 from django.views.decorators.http import require_safe
 
-from shortlist.site.evidence.answer_grid import Evidence, cited
+from shortlist.site.evidence.answer_grid import Evidence, cited, retrieved
 from shortlist.site.links import canonical_url
 from shortlist.site.page import public_window, show, window_context, window_page
 
@@ -18,7 +18,13 @@ def sources(request: HttpRequest, slug: str, key: str = "latest") -> HttpRespons
         own = [cell for cell in public if cell.member == member]
         found = cited(own)
         columns.append(
-            {"member": member, "answers": len(own), "sources": found[:SHOWN], "domains": len(found)}
+            {
+                "member": member,
+                "answers": len(own),
+                "sources": found[:SHOWN],
+                "domains": len(found),
+                "retrieved": retrieved(own)[:SHOWN],
+            }
         )
     page = window_page(
         window,
@@ -35,5 +41,6 @@ def sources(request: HttpRequest, slug: str, key: str = "latest") -> HttpRespons
         withheld=[column["member"] for column in columns if not column["answers"]],
         public_count=len(public),
         leader=next(iter(cited(public)), None),
+        has_retrieved=any(column["retrieved"] for column in columns),
         stores={entry.domain: entry for entry in evidence.roster.values() if entry.domain},
     )
