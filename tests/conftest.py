@@ -2,11 +2,14 @@ import io
 import ipaddress
 import os
 import socket
+import sqlite3
 import subprocess
 import sys
-from contextlib import redirect_stderr, redirect_stdout
+from contextlib import closing, redirect_stderr, redirect_stdout
 from dataclasses import dataclass
+from functools import cache
 
+import httpx
 import pytest
 from django.core.management import call_command
 from django.db import connection
@@ -15,7 +18,7 @@ from django.test import TransactionTestCase
 from index.errors import UserError
 from simulator.server import Simulator
 from tests import database
-from tests.inline import run_work_inline
+from tests.inline import connect_in_memory, run_work_inline
 
 
 def pytest_collection_modifyitems(items):
@@ -53,6 +56,14 @@ def only_loopback():
         yield
 
 
+@pytest.fixture(autouse=True, scope="session")
+def certificates_loaded_once():
+    """Each new fetcher would otherwise read every trusted certificate again."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(httpx, "create_ssl_context", cache(httpx.create_ssl_context))
+        yield
+
+
 @pytest.fixture(scope="session")
 def django_db_setup(django_db_setup, django_db_blocker):
     if connection.vendor == "sqlite":
@@ -66,11 +77,12 @@ def django_db_setup(django_db_setup, django_db_blocker):
 def simulator(db, request, settings, monkeypatch):
     """A running simulator that the product's settings point at.
 
-    Background work runs inline. A test about concurrency asks for `transactional_db` too, and gets real threads.
+    Work runs inline. A test about concurrency asks for `transactional_db` too, and gets real threads and sockets.
     """
-    if not {"transactional_db", "live_server"} & set(request.fixturenames):
-        run_work_inline(monkeypatch)
     with Simulator() as running:
+        if not {"transactional_db", "live_server"} & set(request.fixturenames):
+            run_work_inline(monkeypatch)
+            connect_in_memory(running, monkeypatch)
         given = running.environ()
         settings.VENDOR_KEYS = {name: given.get(name, "") for name in settings.VENDOR_KEYS}
         settings.VENDOR_URLS = {name: given.get(name, "") for name in settings.VENDOR_URLS}
@@ -113,6 +125,14 @@ class Shell:
         self.folder = folder
         self.env = os.environ | {"SHORTLIST_HOME": str(folder / "home"), "SHORTLIST_ENV_FILE": ".env"}
         self.started = []
+
+    def with_tables(self):
+        """Spares the first command its migrations. The test needs the `db` fixture."""
+        if connection.vendor == "sqlite":
+            (self.folder / "home").mkdir()
+            with closing(sqlite3.connect(self.folder / "home" / "shortlist.sqlite3")) as own:
+                database.installed_copy().backup(own)
+        return self
 
     def __call__(self, *arguments, typed="", **env):
         process = self.start(*arguments, stdin=subprocess.PIPE, **env)

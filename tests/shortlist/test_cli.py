@@ -38,8 +38,8 @@ def test_mentions_needs_no_database_and_writes_nothing(shell):
         (["stores"], {"SHORTLIST_HOME": "/dev/null/home"}, "Set SHORTLIST_HOME"),
     ],
 )
-def test_a_mistake_gets_a_message_and_no_traceback(shell, arguments, env, message):
-    ran = shell(*arguments, **env)
+def test_a_mistake_gets_a_message_and_no_traceback(db, shell, arguments, env, message):
+    ran = shell.with_tables()(*arguments, **env)
     assert (ran.code != 0, ran.out) == (True, "")
     assert message in ran.err
     assert "Traceback" not in ran.err
@@ -48,7 +48,7 @@ def test_a_mistake_gets_a_message_and_no_traceback(shell, arguments, env, messag
 
 def test_the_defaults_are_safe(shell):
     code = "from django.conf import settings as s; print(s.DEBUG, s.SECRET_KEY, User.objects.count())"
-    shell("stores")
+    shell("stores")  # on a new database, so that it shows what migrations leave there
     debug, key, users = shell("shell", "-c", code).out.splitlines()[-1].split()
     stored = shell.folder / "home" / "secret-key"
     assert (debug, users, key, len(key) > 50) == ("False", "0", stored.read_text(), True)

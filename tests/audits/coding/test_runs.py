@@ -5,10 +5,8 @@ import threading
 import time
 from collections import Counter
 from decimal import Decimal
-from importlib import import_module
 
 import pytest
-from django.apps import apps
 
 from audits.coding import loop
 from audits.coding.driver import CodingAgents
@@ -64,7 +62,6 @@ def audit(only_keys, command, monkeypatch, tmp_path):
     only_keys("openai", "anthropic")
     monkeypatch.delitem(DRIVERS, "chat")
     monkeypatch.setitem(DRIVERS, "coding", CodingAgents())
-    import_module("audits.coding.migrations.0002_signatures").add_signatures(apps, None)
 
     def run(*flags, platforms=("html",), kind="software"):
         path = tmp_path / "product.toml"
