@@ -5,9 +5,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from index.files.industry_toml import checked_slug, checked_table, read_toml, strings
+from index.files.industry_toml import checked_slug, checked_table, strings
 from index.files.problems import Problems, shown
 from index.files.records import matchable, phrases
+from index.files.toml import read_toml
 from index.files.values import is_blank, one_line
 from index.text.domains import clean_domain
 from index.text.slugs import slug_of

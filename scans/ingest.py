@@ -1,23 +1,31 @@
-"""Publishes recorded answers, a window per industry and run: all of them, or on any error none."""
+"""Publishes recorded answers, one window for each industry and run. On any error, nothing is published."""
 
-import json
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from datetime import UTC, datetime, timedelta
+from datetime import timedelta
+from functools import cache
 
 from django.conf import settings
 from django.db import transaction
 from django.utils import timezone
 
 from index.brands.catalog_rules import find_industry, question_key
+from index.brands.loading import load
 from index.errors import UserError
+from index.files.answer_fields import list_names
 from index.files.answers import AnswerRow
 from index.files.problems import Problems, shown
+from index.files.records import Catalog, QuestionRow
+from index.imports.boilerplate import Boilerplate, current_matcher
+from index.imports.runs import Ask, Entry, Run, group_runs, without_published
+from index.method.refusals import is_refusal, opens_like_refusal
 from index.models import Answer, Assistant, Industry, PanelMember, Question, QuestionSet, Window
 from index.models.windows import text_hash
+from index.text.phrases import count_of
 from index.text.slugs import slug_of, title_of
+from index.windows.notices import notice
 from index.windows.publishing import lock_window, publish
 from scans.assistants.reply_json import citations
 from scans.windows import stored_citations
@@ -30,119 +38,124 @@ CLOCK_SLACK = timedelta(minutes=10)
 class Ingested:
     published: list[Window] = field(default_factory=list)
     already_there: int = 0
+    questions_added: int = 0
     warnings: list[str] = field(default_factory=list)
-
-
-@dataclass
-class Run:
-    industry: Industry
-    name: str
-    rows: dict[tuple[Question, Assistant], AnswerRow] = field(default_factory=dict)
-
-    @property
-    def where(self) -> str:
-        return next(iter(self.rows.values())).where
-
-    @property
-    def started_at(self) -> datetime:
-        return min((row.asked_at for row in self.rows.values() if row.asked_at), default=timezone.now())
-
-    def order(self) -> tuple[object, ...]:
-        # Run 10 comes after run 9.
-        parts = re.split(r"([0-9]+)", self.name)
-        return self.started_at.date(), [part.zfill(30) if part.isdigit() else part for part in parts]
-
-    def fingerprint(self) -> str:
-        """The same however the file is saved or sorted."""
-        facts = sorted(
-            [question.text, assistant.slug, row.text.replace("\r\n", "\n").strip(), _day(row)]
-            for (question, assistant), row in self.rows.items()
-        )
-        return text_hash(json.dumps([self.name, facts]))
-
-
-def _day(row: AnswerRow) -> str:
-    return row.asked_at.astimezone(UTC).date().isoformat() if row.asked_at else ""
 
 
 @transaction.atomic
 def ingest(
-    *, rows: Sequence[AnswerRow], progress: Callable[[int, int], None] = lambda done, total: None
+    *,
+    rows: Sequence[AnswerRow],
+    unused_dates: Sequence[str] = (),
+    add_questions: bool = False,
+    leave_out: Sequence[str] = (),
+    dry_run: bool = False,
+    progress: Callable[[int, int], None] = lambda done, total: None,
 ) -> Ingested:
+    """Publish the rows. `unused_dates` names the file's unread fields that look like dates.
+
+    A dry run does all the same work and then rolls it back, so it finds every error that a real run would.
+    """
     ingested = Ingested()
-    runs = sorted(_runs(rows, ingested.warnings), key=Run.order)
+    boilerplate = Boilerplate(rows, leave_out)
+    industries = {name: find_industry(name) for name in {row.industry for row in rows}}
+    if add_questions:
+        _add_questions(rows, industries, ingested)
+    with Problems() as problems:
+        entries, ingested.already_there = without_published(_entries(rows, industries, problems))
+        runs = group_runs(entries, problems, ingested.warnings)
     with Problems() as problems:
         for done, run in enumerate(runs, 1):
-            if run.industry.windows.filter(fingerprint=run.fingerprint()).exists():
+            if run.is_published():
                 ingested.already_there += 1
             else:
+                _check_dated(run, unused_dates, ingested.warnings)
                 try:
-                    ingested.published.append(_publish(run))
+                    _publish(run, boilerplate, ingested)
                 except UserError as error:
                     problems.add(run.where, str(error))
             progress(done, len(runs))
-    for window in {window.industry: window for window in ingested.published if not window.open}.values():
-        if count := window.roster.filter(verdict="").count():
-            ingested.warnings.append(
-                f"{window}: {count} of its brands had no store check, and sit out. Run `shortlist stores` before"
-                " an ingest, or load the industry with --open."
-            )
+    if not (ingested.published or ingested.already_there):
+        raise UserError("\n".join(["The file has no answer to publish.", *ingested.warnings[:10]]))
+    if leave_out and ingested.already_there:
+        ingested.warnings.append("--leave-out does not change the windows that were published before.")
+    _warn_of_unchecked_stores(ingested)
+    transaction.set_rollback(dry_run)
     return ingested
 
 
-def _runs(rows: Sequence[AnswerRow], warnings: list[str]) -> list[Run]:
-    industries = {text: find_industry(text) for text in {row.industry for row in rows}}
-    assistants = {text: _assistant(text) for text in dict.fromkeys(row.assistant for row in rows)}
+def _add_questions(
+    rows: Sequence[AnswerRow], industries: dict[str, Industry | None], ingested: Ingested
+) -> None:
+    """Give each industry with new questions a version that has its current ones and the file's."""
+    asked: dict[Industry, dict[str, QuestionRow]] = defaultdict(dict)
+    for row in rows:
+        if industry := industries[row.industry]:
+            question = QuestionRow(industry.slug, row.question, "", row.where)
+            asked[industry].setdefault(question_key(row.question), question)
+    for industry, questions in asked.items():
+        if questions.keys() <= {question_key(each.text) for each in industry.questions.all()}:
+            continue
+        version = industry.current_questions()
+        current = {
+            question_key(each.text): QuestionRow(industry.slug, each.text, each.form, industry.slug)
+            for each in (version.questions() if version else ())
+        }
+        added = [question for key, question in questions.items() if key not in current]
+        ingested.warnings += load(catalog=Catalog(questions=[*current.values(), *added])).warnings
+        ingested.warnings.append(f"Later scans of {industry.slug} will also ask the added questions.")
+        ingested.questions_added += len(added)
+
+
+def _entries(
+    rows: Sequence[AnswerRow], industries: dict[str, Industry | None], problems: Problems
+) -> list[Entry]:
+    """Find each row's industry, question and assistant. A missing one is reported once."""
+    assistants = {name: _get_or_create_assistant(name) for name in dict.fromkeys(r.assistant for r in rows)}
     questions = {
         (question.industry_id, question_key(question.text)): question
         for question in Question.objects.filter(industry__in=filter(None, industries.values()))
     }
-    dated = {industries[row.industry] for row in rows if row.asked_at and not row.run}
-    runs: dict[tuple[Industry, str, str], Run] = {}
-    unknown = set()
-    with Problems() as problems:
-        for row in rows:
-            industry = industries[row.industry]
-            question = industry and questions.get((industry.pk, question_key(row.question)))
-            if not industry or not question:
-                cause = (
-                    f"{shown(row.question)} is not a question of {industry.slug}"
-                    if industry
-                    else f"there is no industry called {shown(row.industry)}"
-                )
-                if cause not in unknown:
-                    unknown.add(cause)
-                    problems.add(row.where, f"{cause}. Add it first with `shortlist load`.")
-            elif row.asked_at and row.asked_at > timezone.now() + CLOCK_SLACK:
-                problems.add(row.where, f"asked_at is in the future ({row.asked_at:%Y-%m-%d %H:%M} UTC).")
-            elif not (row.run or row.asked_at) and industry in dated:
-                problems.add(row.where, "it has neither run nor asked_at, so its window is unknown. Add one.")
-            else:
-                run = runs.setdefault(
-                    (industry, row.run, "" if row.run else _day(row)), Run(industry, row.run)
-                )
-                first = run.rows.setdefault((question, assistants[row.assistant]), row)
-                if first.text != row.text:
-                    cause = f"{row.assistant} already answered this question in this window ({first.where})"
-                    problems.add(row.where, f"{cause}. Give each round of answers its own run.")
-                elif first is not row:
-                    warnings.append(f"{row.where} repeats {first.where}, and counts once.")
-                elif not row.text.strip():
-                    warnings.append(f"{row.where} has no text, and counts as an error.")
-    return list(runs.values())
+    entries = []
+    missing: dict[str, str] = {}
+    for row in rows:
+        if not (industry := industries[row.industry]):
+            cause = f"there is no industry called {shown(row.industry)}. Add it first with `shortlist load`."
+            missing.setdefault(cause, row.where)
+        elif not (question := questions.get((industry.pk, question_key(row.question)))):
+            cause = f"{shown(row.question)} is not a question of {industry.slug}."
+            missing.setdefault(f"{cause} Add it with --add-questions or `shortlist load`.", row.where)
+        elif row.asked_at and row.asked_at > timezone.now() + CLOCK_SLACK:
+            problems.add(row.where, f"asked_at is in the future ({row.asked_at:%Y-%m-%d %H:%M} UTC).")
+        else:
+            entries.append(Entry(industry, (question, assistants[row.assistant]), row))
+    for cause, where in missing.items():
+        problems.add(where, cause)
+    return entries
 
 
-def _assistant(text: str) -> Assistant:
-    known = (
-        Assistant.objects.filter(slug=slug_of(text)).first()
-        or Assistant.objects.filter(name__iexact=text).first()
-    )
-    name = (
-        text
-        if text != text.lower()
-        else re.sub(r"\b(Ai|Gpt)\b", lambda word: word[0].upper(), title_of(text).title())
-    )
-    return known or Assistant.objects.create(slug=slug_of(text), name=name, enabled=False)
+def _get_or_create_assistant(text: str) -> Assistant:
+    assistants = Assistant.objects
+    if known := assistants.filter(slug=slug_of(text)).first() or assistants.filter(name__iexact=text).first():
+        return known
+    name = text
+    if text == text.lower():
+        name = re.sub(r"\b(Ai|Gpt)\b", lambda word: word[0].upper(), title_of(text).title())
+    return assistants.create(slug=slug_of(text), name=name, enabled=False)
+
+
+def _check_dated(run: Run, unused_dates: Sequence[str], warnings: list[str]) -> None:
+    """Stop before a run is dated today, for good, if the file seems to hold its real date."""
+    if any(row.asked_at for row in run.rows.values()):
+        return
+    if unused_dates:
+        raise UserError(
+            f"{run.where}: no date was recognized, but there seems to be one in {list_names([*unused_dates])}."
+            f" Use it with --column {shown(f'asked_at={unused_dates[0]}')}, or give --date."
+        )
+    warning = "Answers without a date are published under today’s date. --date gives them another."
+    if warning not in warnings:
+        warnings.append(warning)
 
 
 def _question_set(run: Run) -> QuestionSet:
@@ -150,16 +163,16 @@ def _question_set(run: Run) -> QuestionSet:
     for version in run.industry.question_sets.order_by("-version"):
         if answered <= set(version.questions()):
             return version
-    raise UserError(f"no one version of {run.industry.slug}’s questions holds all that this window answers.")
+    raise UserError(f"no single version of {run.industry.slug}’s questions has all that this window answers.")
 
 
-def _refuse_changed_copy(run: Run) -> None:
-    """An edited file would otherwise publish the same answers a second time."""
+def _check_not_edited_copy(run: Run, texts: dict[Ask, str]) -> None:
+    """Refuse a run that is partly published, since an edited file would publish those answers twice."""
     stored = Answer.objects.filter(window__industry=run.industry, window__run=run.name, window__kind="import")
-    given = {
-        (question.pk, assistant.pk, row.asked_at, text_hash(row.text))
-        for (question, assistant), row in run.rows.items()
-    }
+    given = set()
+    for (question, assistant), row in run.rows.items():
+        for text in (row.text, texts.get((question, assistant), "")):
+            given.add((question.pk, assistant.pk, row.asked_at, text_hash(text)))
     for key, *facts in stored.filter(asked_at__gte=run.started_at).values_list(
         "window__key", "question", "member__assistant", "asked_at", "sha256"
     ):
@@ -170,19 +183,49 @@ def _refuse_changed_copy(run: Run) -> None:
             )
 
 
-def _publish(run: Run) -> Window:
-    _refuse_changed_copy(run)
-    empty: dict[Assistant, int] = defaultdict(int)
-    for (_, assistant), row in run.rows.items():
-        empty[assistant] += not row.text.strip()
+def _answer_texts(
+    run: Run, boilerplate: Boilerplate, warnings: list[str]
+) -> tuple[dict[Ask, str], list[dict[str, str]]]:
+    """Return the text to store for each row that is an answer, and a notice for each sentence left out."""
+    matcher = cache(lambda: current_matcher(run.industry))
+    texts = {}
+    left_out: Counter[tuple[str, str]] = Counter()
+    for (question, assistant), row in run.rows.items():
+        text, removed = boilerplate.remove(row)
+        if row.failure:
+            warnings.append(f"{row.where} counts as an error, because {row.failure}.")
+        elif not text.strip():
+            warnings.append(f"{row.where} has no text, and counts as an error.")
+        elif opens_like_refusal(text) and is_refusal(text, matcher()):
+            warnings.append(f"{row.where} is a refusal, and counts as an error.")
+        else:
+            texts[question, assistant] = text
+            left_out.update((assistant.name, sentence) for sentence in removed)
+    notices = [
+        notice(
+            "left_out",
+            f"We removed the repeated text “{sentence}” from {count_of(count, 'answer')} by {name}.",
+        )
+        for (name, sentence), count in left_out.items()
+    ]
+    return texts, notices
+
+
+def _publish(run: Run, boilerplate: Boilerplate, ingested: Ingested) -> None:
+    texts, notices = _answer_texts(run, boilerplate, ingested.warnings)
+    if not texts:
+        ingested.warnings.append(
+            f"{run.where}: every row of this window is an error, so it is not published."
+        )
+        return
+    _check_not_edited_copy(run, texts)
+    errors = Counter(assistant for question, assistant in run.rows if (question, assistant) not in texts)
     panel = {
         assistant: PanelMember(
-            assistant=assistant, slug=assistant.slug, name=assistant.name, error_count=empty[assistant]
+            assistant=assistant, slug=assistant.slug, name=assistant.name, error_count=errors[assistant]
         )
-        for assistant in sorted(empty, key=lambda assistant: assistant.pk)
+        for assistant in sorted({assistant for _, assistant in run.rows}, key=lambda assistant: assistant.pk)
     }
-    if sum(empty.values()) == len(run.rows):
-        raise UserError("no answer of this window has any text.")
     window = lock_window(
         industry=run.industry,
         kind=Window.Kind.IMPORT,
@@ -195,23 +238,32 @@ def _publish(run: Run) -> Window:
         fingerprint=run.fingerprint(),
     )
     Answer.objects.bulk_create(
-        Answer(
-            window=window,
-            member=panel[assistant],
-            question=question,
-            text=row.text,
-            sha256=text_hash(row.text),
-            model=row.model,
-            searched=row.searched,
-            asked_at=row.asked_at,
-            citations=_citations(row),
-        )
-        for (question, assistant), row in run.rows.items()
-        if row.text.strip()
+        _answer(window, panel[assistant], question, run.rows[question, assistant], text)
+        for (question, assistant), text in texts.items()
     )
-    return publish(window=window)
+    ingested.published.append(publish(window=window, notices=notices))
 
 
-def _citations(row: AnswerRow) -> list[dict[str, str]]:
-    given = [{"url": url, "title": title} for url, title in row.citations]
-    return stored_citations(citations(given), row.text)
+def _answer(window: Window, member: PanelMember, question: Question, row: AnswerRow, text: str) -> Answer:
+    given = citations([{"url": url, "title": title} for url, title in row.citations])
+    return Answer(
+        window=window,
+        member=member,
+        question=question,
+        text=text,
+        sha256=text_hash(text),
+        model=row.model,
+        searched=row.searched,
+        asked_at=row.asked_at,
+        citations=stored_citations(given, text),
+    )
+
+
+def _warn_of_unchecked_stores(ingested: Ingested) -> None:
+    latest = {window.industry: window for window in ingested.published if not window.open}
+    for window in latest.values():
+        if count := window.roster.filter(verdict="").count():
+            ingested.warnings.append(
+                f"{window}: {count} of its brands had no store check, so they are not ranked. Run"
+                " `shortlist stores` before an ingest, or load the industry with --open."
+            )

@@ -2,8 +2,10 @@
 
 import re
 from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 
+from index.files.headers import INDUSTRY, QUESTION
 from index.files.industry_toml import read_industry
 from index.files.problems import Problems, shown
 from index.files.records import BrandRow, Catalog, IndustryRow, QuestionRow, brand_row, question_row
@@ -12,11 +14,10 @@ from index.files.values import is_blank
 
 __all__ = ["BrandRow", "Catalog", "IndustryRow", "QuestionRow", "read_catalog", "starter_files"]
 
-_INDUSTRY = Column("industry", ("industries", "industry name", "industry slug", "category"), required=True)
 BRANDS = Layout(
     "brands",
     (
-        _INDUSTRY,
+        INDUSTRY,
         Column("name", ("brand", "brands", "brand name", "company", "company name"), required=True),
         Column("domain", ("domains", "domain name", "website", "website url", "site", "url", "store url")),
         Column("aliases", ("alias", "also known as", "aka", "other names")),
@@ -27,15 +28,18 @@ BRANDS = Layout(
 QUESTIONS = Layout(
     "questions",
     (
-        _INDUSTRY,
-        Column("question", ("questions", "question text", "text", "prompt", "query"), required=True),
+        INDUSTRY,
+        replace(QUESTION, synonyms=(*QUESTION.synonyms, "text")),
         Column("form", ("question form", "question type")),
     ),
 )
 
 
-def read_catalog(paths: Iterable[Path]) -> Catalog:
-    """Every record of the files, in order and unmerged, or one UserError that lists what is wrong."""
+def read_catalog(paths: Iterable[Path], *, industry: str = "") -> Catalog:
+    """Return every record of the files, in order and unmerged, or raise one UserError with all problems.
+
+    `industry` is used for the rows of a table that name none.
+    """
     catalog = Catalog()
     with Problems() as problems:
         for path in paths:
@@ -45,7 +49,7 @@ def read_catalog(paths: Iterable[Path]) -> Catalog:
                 elif path.suffix.lower() in (".jsonl", ".ndjson"):
                     problems.add(str(path), "JSON Lines is for answers, which `shortlist ingest` takes.")
                 else:
-                    _read_rows(path, catalog, problems)
+                    _read_rows(path, catalog, problems, industry)
     return catalog
 
 
@@ -53,13 +57,14 @@ def starter_files() -> list[Path]:
     return sorted((Path(__file__).parents[1] / "catalogue").glob("*.toml"))
 
 
-def _read_rows(path: Path, catalog: Catalog, problems: Problems) -> None:
-    table = read_table(path, (BRANDS, QUESTIONS), problems)
+def _read_rows(path: Path, catalog: Catalog, problems: Problems, industry: str) -> None:
+    layouts = [layout.with_optional("industry") if industry else layout for layout in (BRANDS, QUESTIONS)]
+    table = read_table(path, layouts, problems)
     catalog.warnings.extend(table.warnings)
     for row in table.rows:
-        cells = row.cells
+        cells = row.cells | {"industry": row.cells["industry"] or industry}
         with problems.at(row.where):
-            if row.layout is QUESTIONS:
+            if row.layout.name == QUESTIONS.name:
                 question = question_row(cells["industry"], cells["question"], cells["form"], row.where)
                 catalog.questions.append(question)
             else:

@@ -1,4 +1,4 @@
-"""Dates as people spell them. Nothing is guessed, and nothing is filled in from today."""
+"""Reads dates as people write them. Nothing is guessed, and nothing is filled in from today."""
 
 import re
 from collections.abc import Iterable
@@ -16,6 +16,7 @@ _FIX = "Write it like 2025-05-24 or 2025-05-24T15:56:04Z."
 _YEAR_FIRST = re.compile(r"(?<![\d:.+-])(\d{4})[-/. ]+(\d\d?)[-/. ]+(\d\d?)(?![\d:])")
 _YEAR_LAST = re.compile(r"(?<![\d:./-])(\d\d?)[-/. ]+(\d\d?)(?:[-/. ]+(\d{4})|[/.](\d\d))(?![\d:])")
 _MONTH_NAME = re.compile("jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec", re.IGNORECASE)
+_MONTH_AND_NUMBER = re.compile(rf"(\d\d? )?({_MONTH_NAME.pattern})[a-z]{{0,6}}\.?,? \d", re.IGNORECASE)
 _NUMBER = re.compile(r"\d+(\.\d+)?")
 _SPREADSHEET_EPOCH = datetime(1899, 12, 30, tzinfo=UTC)
 # CST, BST and IST each name several zones, so they are left out.
@@ -33,7 +34,7 @@ _ZONE_HOURS = {
 
 
 class DateColumn:
-    """Reads the dates of one column, all of which it sees first: 24/05/2025 settles 03/06/2025."""
+    """Reads the dates of one column. It sees them all first, because 24/05/2025 shows what 03/06/2025 means."""
 
     def __init__(self, values: Iterable[str]) -> None:
         self._day_first = self._month_first = False
@@ -49,7 +50,7 @@ class DateColumn:
                 self._month_first |= first <= 12 < second
 
     def read(self, value: str) -> datetime:
-        """The moment in UTC, which a value without a zone is taken to be in, or a ValueError."""
+        """Return the time in UTC, or raise a ValueError. A value without a time zone is taken as UTC."""
         try:
             moment = self._parse(_tidy(value))
             moment = moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
@@ -89,8 +90,20 @@ class DateColumn:
         return day_first if self._day_first else month_first
 
 
+def looks_like_date(value: str) -> bool:
+    """Whether it is a date, even an ambiguous one. A number counts if it reads as a date that has passed."""
+    text = _tidy(value)
+    if len(text) > 60 or not re.search(r"\d", text):
+        return False
+    try:
+        moment = DateColumn(()).read(text)
+    except ValueError:
+        return bool(_YEAR_LAST.match(text) or _YEAR_FIRST.match(text) or _MONTH_AND_NUMBER.match(text))
+    return not _NUMBER.fullmatch(text) or moment.year <= datetime.now(UTC).year
+
+
 class _Unclear(Exception):
-    """It is a date, but does not say which."""
+    """The value is a date, but an incomplete or ambiguous one."""
 
 
 def _tidy(value: str) -> str:

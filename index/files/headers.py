@@ -1,7 +1,7 @@
 """Recognizes a table's header among the ways in which people write it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from functools import cached_property
 
@@ -19,12 +19,23 @@ class Column:
     unrelated: tuple[str, ...] = ()  # headings that contain one of these are not misspellings of it
 
 
+INDUSTRY = Column("industry", ("industries", "industry name", "industry slug", "category"), required=True)
+QUESTION = Column(
+    "question", ("questions", "question text", "prompt", "prompt text", "query", "query text"), required=True
+)
+
+
 @dataclass(frozen=True)
 class Layout:
     """One kind of table, such as "brands"."""
 
     name: str
     columns: tuple[Column, ...]
+
+    def with_optional(self, name: str) -> "Layout":
+        """Return this layout with one column no longer required."""
+        columns = (replace(each, required=False) if each.name == name else each for each in self.columns)
+        return replace(self, columns=tuple(columns))
 
     @cached_property
     def required(self) -> list[str]:
@@ -38,7 +49,7 @@ class Layout:
         return {self.spellings[each] for each in keys if each in self.spellings}
 
     def resembled_by(self, heading: str) -> str:
-        """The column that a heading spells or misspells, or ""."""
+        """Return the column that a heading spells or misspells, or ""."""
         close = get_close_matches(key(heading), self.spellings, n=1, cutoff=0.75)
         if not close:
             return ""
@@ -54,18 +65,18 @@ class Header:
 
     @cached_property
     def width(self) -> int:
-        """Up to the last heading: spreadsheets pad a header with empty cells."""
+        """The number of columns up to the last heading, since spreadsheets pad a header with empty cells."""
         return max(position for position, heading in enumerate(self.headings) if heading) + 1
 
 
 def fitting(cells: Sequence[str], layouts: Sequence[Layout]) -> list[Layout]:
-    """The layouts whose required columns are all named by these cells."""
+    """Return the layouts whose required columns are all named by these cells."""
     keys = [key(cell) for cell in cells]
     return [layout for layout in layouts if layout.named_by(keys).issuperset(layout.required)]
 
 
 def read_header(cells: list[str], layouts: Sequence[Layout]) -> Header:
-    """The header that these cells make for the fitting layouts, or a ValueError where one would guess."""
+    """Match the cells to the columns of the layout that fits. Raise a ValueError instead of guessing."""
     if len(layouts) > 1:
         kinds = " and ".join(layout.name for layout in layouts)
         raise ValueError(f"the header has the columns of both {kinds}. Give each its own file or sheet.")
@@ -83,13 +94,13 @@ def read_header(cells: list[str], layouts: Sequence[Layout]) -> Header:
         meant = layout.resembled_by(cell)
         if meant and meant not in positions:
             raise ValueError(
-                f'the column {shown(cell)} looks like "{meant}". Call it that, or something unlike it.'
+                f'the column {shown(cell)} looks like "{meant}". Correct the spelling, or rename it.'
             )
     return Header(layout, cells, positions)
 
 
 def near_miss(cells: Sequence[str], layouts: Sequence[Layout]) -> tuple[int, str]:
-    """For cells that fit no layout: how many columns of the nearest they resemble, and what it lacks."""
+    """For cells that fit no layout, return how many columns of the nearest they resemble, and what is missing."""
     candidates = []
     for layout in layouts:
         resembled = {layout.resembled_by(cell): cell for cell in cells}

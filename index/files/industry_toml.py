@@ -1,7 +1,6 @@
 """Reads a TOML file that holds one whole industry."""
 
 import re
-import tomllib
 from collections.abc import Iterator
 from difflib import get_close_matches
 from pathlib import Path
@@ -10,10 +9,8 @@ from typing import Any
 from index.errors import UserError
 from index.files.problems import Problems, shown
 from index.files.records import Catalog, IndustryRow, brand_row, question_row
-from index.files.source import MEGABYTE, decode, read_bytes
+from index.files.toml import read_toml
 from index.files.values import MAX_DESCRIPTION, one_line
-
-MAX_TOML_BYTES = 2 * MEGABYTE
 
 _INDUSTRY_KEYS = {
     "name": str,
@@ -30,18 +27,8 @@ _TYPE_NAMES = {str: "text in quotes", bool: "true or false, without quotes", lis
 _SLUG = re.compile(r"[a-z0-9]+(-[a-z0-9]+)*")
 
 
-def read_toml(path: Path) -> tuple[dict[str, Any], str]:
-    """The document and its text."""
-    text = decode(read_bytes(path, limit=MAX_TOML_BYTES), str(path))
-    text = text.replace("\xa0", " ")  # pasted from a web page; TOML allows none outside strings
-    try:
-        return tomllib.loads(text), text
-    except (ValueError, RecursionError) as error:
-        raise UserError(f"{path}: not valid TOML: {error}.") from None
-
-
 def read_industry(path: Path, catalog: Catalog, problems: Problems) -> None:
-    """Adds the file's industry, questions and brands to the catalog."""
+    """Add the file's industry, questions and brands to the catalog."""
     name = str(path)
     document, text = read_toml(path)
     try:
@@ -119,7 +106,7 @@ def strings(table: dict[str, Any], key: str) -> list[str]:
 def _entries(
     document: dict[str, Any], text: str, name: str, kind: str, key: str
 ) -> Iterator[tuple[Any, str]]:
-    """Each entry with its place. tomllib keeps no line numbers, so its text is looked up in the file."""
+    """Yield each entry with its place. tomllib keeps no line numbers, so its text is looked up in the file."""
     opening = re.search(rf"^[ \t\[]*{kind}s\b", text, re.MULTILINE)
     position = opening.start() if opening else 0
     line = text.count("\n", 0, position) + 1

@@ -5,28 +5,32 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from index.errors import UserError
 from index.files.problems import Problems, shown
 from index.files.values import key
 
+MAX_VALUES = 5_000_000
+
+_STRING = re.compile(rb'"(?:[^"\\]++|\\.)*+"?', re.DOTALL)
+_OPENING = re.compile(r'\{\s*+["}]|\[\s*+[{\]]')
 # Between objects: spaces, commas, comments, Markdown fences, and the marks that joined files leave behind.
 _GAP = re.compile(r"(?:[\s,\ufeff\x1e]++|(?:#|//|```)[^\n]*+)*+")
 
 
 class Record:
-    """A JSON object whose keys are looked up in any case or spacing."""
+    """A JSON object, as its pairs, so that a key that is given twice can be noticed."""
+
+    __slots__ = ("pairs",)
 
     def __init__(self, pairs: list[tuple[str, Any]]) -> None:
-        self._values: dict[str, list[Any]] = {}
-        for name, value in pairs:
-            if value is not None:
-                self._values.setdefault(key(name), []).append(value)
+        self.pairs = pairs
 
     def __repr__(self) -> str:
         return "{…}"
 
     def get(self, name: str) -> Any:
-        """The value, None where it is absent or null, or a ValueError where it is given in two ways."""
-        first, *others = self._values.get(key(name), [None])
+        """Return the value of a key in any case or spacing, or None. Two different values are a ValueError."""
+        first, *others = [v for k, v in self.pairs if v is not None and key(k) == key(name)] or [None]
         if any(other != first for other in others):
             raise ValueError(f'"{name}" is given twice, with different values. Keep one.')
         return first
@@ -38,8 +42,32 @@ _DECODER = json.JSONDecoder(
 )
 
 
+def parse_json(text: str) -> Any:
+    """Parse one JSON value, with each object as a Record."""
+    return _DECODER.decode(text)
+
+
+def looks_like_json(text: str) -> bool:
+    return bool(_OPENING.match(text, _skip_gap(text, 0)))
+
+
+def check_value_count(data: bytes, name: str, *, limit: int = MAX_VALUES) -> None:
+    """Refuse JSON with too many values before it is parsed: three bytes of "{}," become a hundred in memory."""
+    count = sum(map(data.count, b",[{"))
+    if count <= limit:
+        return
+    # Only now is it worth telling the commas of the structure from those in the text.
+    for number, string in enumerate(_STRING.finditer(data)):
+        if number > 2 * limit:
+            break
+        count -= sum(map(string[0].count, b",[{"))
+        if count <= limit:
+            return
+    raise UserError(f"{name}: more than the limit of {limit:,} JSON values.")
+
+
 def read_records(text: str, name: str, problems: Problems) -> Iterator[tuple[Record, str]]:
-    """Each object with its place. After a broken one, reading goes on at the next line that opens one."""
+    """Yield each object with its place. After a broken one, reading resumes at the next line that opens one."""
     position = last_position = count = 0
     line = 1
     in_array = False

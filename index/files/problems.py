@@ -26,7 +26,7 @@ class Problems:
 
     @contextmanager
     def at(self, where: str) -> Iterator[None]:
-        """Turns a ValueError in the block into a problem at that place, and goes on."""
+        """Record a ValueError in the block as a problem at that place, and go on."""
         try:
             yield
         except ValueError as error:
@@ -34,7 +34,7 @@ class Problems:
 
     @contextmanager
     def gathering(self) -> Iterator[None]:
-        """Takes in a UserError from the block, so that one bad file does not hide the next."""
+        """Record a UserError from the block, so that one bad file does not hide the next."""
         try:
             yield
         except _TooManyProblems:
@@ -44,7 +44,7 @@ class Problems:
 
     def _note(self, problem: str) -> None:
         if len(self._found) == MAX_PROBLEMS:
-            raise _TooManyProblems("\n".join([*self._found, "There are more problems. Mend these first."]))
+            raise _TooManyProblems("\n".join([*self._found, "There are more problems. Fix these first."]))
         self._found.append(problem)
 
 
@@ -53,7 +53,7 @@ class _TooManyProblems(UserError):
 
 
 def shown(value: object) -> str:
-    """A value as a message quotes it: short, on one line, and harmless to a terminal."""
+    """Quote a value for a message: short, on one line, and harmless to a terminal."""
     text = str(value)
     visible = "".join(c if c.isprintable() else repr(c)[1:-1] for c in text[:60])
     return f'"{visible}…"' if len(text) > 60 else f'"{visible}"'

@@ -17,7 +17,7 @@ _PLACEHOLDERS = {"", "-", "--", "–", "—", "n/a", "na", "nan", "none", "null"
 
 
 def trim(text: str) -> str:
-    """Without outer spaces of any kind, or the invisible marks that come along with pasted text."""
+    """Remove outer spaces of any kind, and the invisible marks that come along with pasted text."""
     return _INVISIBLE.sub("", text).strip()
 
 
@@ -28,15 +28,15 @@ def is_blank(text: str) -> bool:
 
 @lru_cache(maxsize=4096)
 def key(heading: str) -> str:
-    """A heading reduced to letters and digits: "Asked at (UTC)" and "asked_at" are the same."""
+    """Reduce a heading to letters and digits, so that "Asked at (UTC)" and "asked_at" are the same."""
     plain = unicodedata.normalize("NFKC", heading[:200]).casefold()
     return re.sub(r"\(.*?\)|[\W_]", "", plain)
 
 
 def one_line(text: str, what: str, *, limit: int = MAX_NAME, required: bool = True) -> str:
-    """The value with single spaces and composed accents, or a ValueError that says what is wrong."""
+    """Return the value with single spaces and composed accents, or raise a ValueError that says why not."""
     if found := _FORBIDDEN.search(text):
-        raise ValueError(f"the {what} {shown(text)} holds a control character (U+{ord(found[0]):04X}).")
+        raise ValueError(f"the {what} {shown(text)} contains a control character (U+{ord(found[0]):04X}).")
     text = unicodedata.normalize("NFC", " ".join(trim(text).split()))
     if required and not text:
         raise ValueError(f"the {what} is empty.")

@@ -4,7 +4,7 @@ import hashlib
 import json
 from collections import Counter
 from collections.abc import Hashable, Iterable
-from typing import Annotated, Any, Literal, NoReturn
+from typing import Annotated, Any, Literal, NoReturn, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
@@ -13,6 +13,9 @@ from index.errors import UserError
 FORMAT = 1
 Slug = Annotated[str, Field(pattern=r"^[-\w]{1,120}$")]
 Count = Annotated[int, Field(ge=0)]
+T = TypeVar("T")
+# Only the first error is shown, and collecting those of a long list could take gigabytes.
+Items = Annotated[list[T], Field(fail_fast=True)]
 
 
 class Record(BaseModel):
@@ -29,9 +32,9 @@ class EntryRecord(Record):
     slug: Slug
     name: str
     verdict: Literal["shopify", "not_shopify", "unreachable"] | None
-    aliases: list[AliasRecord] = Field(min_length=1)
-    exceptions: list[str]
-    absorbed: list[Slug]
+    aliases: Items[AliasRecord] = Field(min_length=1)
+    exceptions: Items[str]
+    absorbed: Items[Slug]
 
 
 class QuestionRecord(Record):
@@ -77,15 +80,15 @@ class EarlierEntry(EntryRecord):
 class EarlierAnswer(Record):
     question: str
     assistant: Slug
-    brands: list[Slug]
+    brands: Items[Slug]
 
 
 class EarlierWindow(Record):
     window: Slug
     open: bool
     matcher: Count
-    roster: list[EarlierEntry]
-    answers: list[EarlierAnswer]
+    roster: Items[EarlierEntry]
+    answers: Items[EarlierAnswer]
 
 
 class Bundle(Record):
@@ -96,11 +99,11 @@ class Bundle(Record):
     simulated: bool
     open: bool
     matcher: Count
-    assistants: list[AssistantRecord]
-    roster: list[EntryRecord]
-    questions: list[QuestionRecord]
-    answer_records: list[AnswerRecord] = Field(min_length=1)
-    mentions: list[MentionRecord]
+    assistants: Items[AssistantRecord]
+    roster: Items[EntryRecord]
+    questions: Items[QuestionRecord]
+    answer_records: Items[AnswerRecord] = Field(min_length=1)
+    mentions: Items[MentionRecord]
     previous_window: EarlierWindow | None
     sha256: str
 

@@ -106,8 +106,11 @@ def lock_window(
 
 
 @transaction.atomic
-def publish(*, window: Window, note: str = "") -> Window:
-    """Count the mentions and publish every figure at once. `note` is shown with the ranking."""
+def publish(*, window: Window, note: str = "", notices: Sequence[dict[str, str]] = ()) -> Window:
+    """Count the mentions and publish every figure at once.
+
+    `note` says why the window is incomplete. It and any other `notices` are shown with the ranking.
+    """
     window = Window.objects.select_for_update(no_key=True).get(pk=window.pk)
     if window.status not in (Window.Status.RUNNING, Window.Status.HELD):
         raise UserError(f"{window} is already {window.status}.")
@@ -122,6 +125,7 @@ def publish(*, window: Window, note: str = "") -> Window:
     _store_mentions(window, answers, roster)
     _count_answers(window, panel, answers)
     window.notices = [notice("held", note)] if note else []
+    window.notices += notices
     if window.previous:
         window.notices += notices_between(window.previous, window)
     Result.objects.bulk_create(_results(window, roster, panel))

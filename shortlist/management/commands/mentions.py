@@ -5,13 +5,13 @@ from typing import Any
 from django.core.management.base import CommandParser
 
 from index.errors import UserError
-from index.files.answers import read_answers
 from index.files.catalog import read_catalog
 from index.files.problems import Problems, shown
 from index.files.records import BrandRow, with_domains
 from index.method.matching import Alias, BrandRules, Matcher, conflicts
 from index.method.names import fold
 from index.text.slugs import slug_of
+from shortlist.cli.answer_files import FORMATS, add_answer_options, read_answer_file
 from shortlist.management.base import ShortlistCommand
 
 
@@ -21,13 +21,15 @@ class Command(ShortlistCommand):
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("--brands", type=Path, required=True, metavar="FILE", help="CSV, XLSX or TOML")
-        parser.add_argument("answers", type=Path, metavar="ANSWERS", help="JSON Lines with industry and text")
+        parser.add_argument("answers", type=Path, metavar="ANSWERS", help=FORMATS)
+        add_answer_options(parser)
 
     def handle(self, *args: Any, **options: Any) -> None:
-        catalog = read_catalog([options["brands"]])
+        catalog = read_catalog([options["brands"]], industry=options["industry"])
         if not catalog.brands:
-            raise UserError(f"{options['brands']} holds no brands. It needs the columns industry and name.")
-        answers = read_answers(options["answers"], required=("industry", "text"))
+            raise UserError(f"{options['brands']} has no brands. It needs the columns industry and name.")
+        file = read_answer_file(options["answers"], options, required=("industry", "text"))
+        answers = file.rows
         with Problems() as problems:
             matchers = _matchers(catalog.brands, problems)
             for row in catalog.industries:
@@ -39,6 +41,9 @@ class Command(ShortlistCommand):
                         where, f"{options['brands']} has no brands in the industry {shown(industry)}."
                     )
         for answer in answers:
+            if answer.failure:
+                print(json.dumps({"mentions": [], "error": answer.failure}, ensure_ascii=False))
+                continue
             mentions = [
                 {
                     name: getattr(match, name)
@@ -50,7 +55,7 @@ class Command(ShortlistCommand):
 
 
 def _matchers(rows: list[BrandRow], problems: Problems) -> dict[str, Matcher]:
-    """A matcher per industry, whose brands go by name. Rows are one brand when a load would make them one."""
+    """Build a matcher for each industry. Rows count as one brand when `load` would make them one."""
     brands: dict[str, list[list[BrandRow]]] = {}
     for row in with_domains(rows):
         namesakes = brands.setdefault(fold(row.name), [])

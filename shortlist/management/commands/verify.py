@@ -1,15 +1,21 @@
 import sys
 from collections import defaultdict
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
 from django.core.management.base import CommandParser
 
 from index.errors import UserError
+from index.files.json_records import check_value_count
+from index.files.source import MEGABYTE
 from index.method import verify
 from index.method.matching import MATCHER_VERSION
 from index.text.phrases import count_of
 from shortlist.management.base import ShortlistCommand
+
+MAX_BUNDLE_BYTES = 64 * MEGABYTE
+MAX_BUNDLE_VALUES = 1_000_000
 
 
 class Command(ShortlistCommand):
@@ -21,12 +27,12 @@ class Command(ShortlistCommand):
 
     def handle(self, *args: Any, **options: Any) -> None:
         name = options["bundle"]
+        label = "The input" if name == "-" else name
+        content = _read(name, label)
         try:
-            report = verify.verify(sys.stdin.buffer.read() if name == "-" else Path(name).read_bytes())
-        except OSError as error:
-            raise UserError(f"Cannot read {name}: {error.strerror}.") from None
+            report = verify.verify(content)
         except UserError as error:
-            raise UserError(f"{'The input' if name == '-' else name} {error}") from None
+            raise UserError(f"{label} {error}") from None
         bundle = report.bundle
         window = f"{bundle.industry}/{bundle.window}{' (simulated)' if bundle.simulated else ''}"
         for line in (*report.differences, *_limits(report)):
@@ -40,6 +46,21 @@ class Command(ShortlistCommand):
             f" and {matched} of {count_of(answers, 'answer')} were matched again."
         )
         print(f"SHA-256 {bundle.sha256}")
+
+
+def _read(name: str, label: str) -> bytes:
+    """Read the bundle from a file or standard input, and stop at the limits."""
+    try:
+        with nullcontext(sys.stdin.buffer) if name == "-" else Path(name).open("rb") as file:
+            content = file.read(MAX_BUNDLE_BYTES + 1)
+    except OSError as error:
+        raise UserError(f"Cannot read {name}: {error.strerror}.") from None
+    if len(content) > MAX_BUNDLE_BYTES:
+        raise UserError(
+            f"{label} is larger than the limit of {MAX_BUNDLE_BYTES // MEGABYTE} MB for a bundle."
+        )
+    check_value_count(content, label, limit=MAX_BUNDLE_VALUES)
+    return content
 
 
 def _limits(report: verify.Report) -> list[str]:

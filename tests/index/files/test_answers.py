@@ -7,19 +7,20 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from index.errors import UserError
-from index.files.answers import MAX_ANSWER_CHARACTERS, AnswerRow, read_answers
+from index.files import answers
+from index.files.answers import MAX_ANSWER_CHARACTERS, AnswerRow
 from tests.data import shared
 
 SEEDED = settings(derandomize=True, database=None, deadline=None)
 ANSWER = {"industry": "tea", "question": "Best tea?", "assistant": "chatgpt", "text": "Try Fernly."}
 LINE = json.dumps(ANSWER)
 STYLES = [
-    lambda answers: "\n\n".join(json.dumps(answer, ensure_ascii=False) for answer in answers),
-    lambda answers: "\r\n".join(json.dumps(answer) for answer in answers),
-    lambda answers: "\r".join(json.dumps({k.upper(): v for k, v in each.items()}) for each in answers),
-    lambda answers: "\n".join(json.dumps(answer, indent=2) for answer in answers),
-    lambda answers: json.dumps(answers, indent=1, ensure_ascii=False),
-    lambda answers: f"```json\n{json.dumps(answers)}\n```",
+    lambda rows: "\n\n".join(json.dumps(answer, ensure_ascii=False) for answer in rows),
+    lambda rows: "\r\n".join(json.dumps(answer) for answer in rows),
+    lambda rows: "\r".join(json.dumps({k.upper(): v for k, v in each.items()}) for each in rows),
+    lambda rows: "\n".join(json.dumps(answer, indent=2) for answer in rows),
+    lambda rows: json.dumps(rows, indent=1, ensure_ascii=False),
+    lambda rows: f"```json\n{json.dumps(rows)}\n```",
     json.dumps,
 ]
 anything = st.recursive(
@@ -28,6 +29,10 @@ anything = st.recursive(
     max_leaves=4,
 )
 OTHER_FIELDS = ["question", "assistant", "model", "asked_at", "run", "citations", "searched"]
+
+
+def read_answers(path, **options):
+    return answers.read_answers(path, **options).rows
 
 
 def one(saved, **fields):
@@ -110,7 +115,7 @@ def test_day_and_month_are_settled_by_a_later_answer(saved):
         ({"asked_at": "03/06/2025"}, '"03/06/2025" could be'),
         ({"run": float("inf")}, '"run" must be text or a number'),
         ({"searched": "maybe"}, "true, false or null"),
-        ({"citations": [{"title": "B"}]}, "each citation must be an address"),
+        ({"citations": [{"title": "B"}]}, "each citation must be a URL"),
     ],
 )
 def test_a_wrong_field_is_named_with_its_line(saved, fields, cause):

@@ -54,7 +54,7 @@ def test_a_list_with_the_wrong_separator_is_pointed_out(saved):
         (HEADER + "tea,Fernly,,F|...", "row 2: the alias .* could never match"),
         (HEADER + "tea,Fernly,fernly", "row 2: .*is not a domain"),
         (HEADER + "tea," + "a" * 101, "row 2: .*the limit is 100"),
-        (HEADER + "tea,Fern\x07ly", r"row 2: .*control character \(U\+0007\)"),
+        (HEADER + "tea,Fern\x07ly\n" + "tea,Oakwell\n" * 9, r"row 2: .*control character \(U\+0007\)"),
         ("industry,question\ntea," + "a" * 501, "row 2: .*the limit is 500"),
         ("industry,question,form\ntea,Best?,want", 'row 2: the form "want" is not known'),
         ("industry,question,brand\ntea,Best?,Fernly", "row 1: .*both brands and questions"),

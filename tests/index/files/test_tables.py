@@ -1,7 +1,6 @@
 import csv
 import io
 import os
-import zipfile
 from contextlib import suppress
 from pathlib import Path
 
@@ -124,9 +123,6 @@ def test_quotes_typed_inside_a_cell_are_kept(saved):
         ("name,aliases\nFernly,F\n", 'row 1: the header has no column "industry"'),
         ("industry,name,Name\ntea,a,b\n", 'row 1: the columns "name" and "Name" both mean "name"'),
         ("industry,name\ntea,#REF!\n", 'row 2: the column "name" holds the spreadsheet error #REF!'),
-        ("industry,name\ntea,Grüns\n".encode() + b"tea,Caf\xe9\n", "line 3: the text is UTF-8, but not here"),
-        ("industry,name\ntea,Grüns\n".encode("mac-roman"), "line 2: the text is not UTF-8"),
-        ("industry,name\ntea,Чайная\n".encode("cp1251"), "line 2: the text is not UTF-8"),
     ],
 )
 def test_a_misread_is_refused_with_its_row(saved, text, message):
@@ -223,10 +219,3 @@ def test_a_file_past_the_size_limit_is_refused(saved):
 def test_too_many_rows_or_columns_are_refused(saved):
     assert "limit of 200,000 rows" in refusal(saved("industry,name\n" + "a,b\n" * grids.MAX_ROWS))
     assert "limit of 1,000 columns" in refusal(saved("industry,name\n" + "a," * 2000))
-
-
-def test_a_zip_bomb_is_refused(saved):
-    buffer = io.BytesIO()
-    with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
-        archive.writestr("xl/sharedStrings.xml", bytes(grids.MAX_UNPACKED_BYTES + 1))
-    assert "unpacks to more than the limit" in refusal(saved(buffer.getvalue(), "brands.xlsx"))

@@ -1,0 +1,205 @@
+"""Decides which of a file's fields hold the question, the text, the date and so on."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from itertools import islice
+from typing import Any
+
+from index.errors import UserError
+from index.files.answer_failures import failure_keys
+from index.files.answer_records import GIVEN_TWICE, FlatFile, FlatRecord
+from index.files.dates import looks_like_date
+from index.files.headers import INDUSTRY, QUESTION, Column, Layout
+from index.files.json_records import Record
+from index.files.problems import shown
+from index.files.values import is_blank, key
+
+
+def _column(name: str, synonyms: str) -> Column:
+    return Column(name, tuple(synonyms.split(",")))
+
+
+ANSWERS = Layout(
+    "answers",
+    (
+        replace(INDUSTRY, synonyms=(*INDUSTRY.synonyms, "product category", "vertical", "niche")),
+        replace(QUESTION, synonyms=(*QUESTION.synonyms, "user prompt", "user query", "search query")),
+        _column("assistant", "assistant name, engine, ai engine, platform, provider, chatbot, llm, ai"),
+        _column(
+            "text",
+            "answer, answer text, response, response text, ai response, model response, full response,"
+            " raw response, output, output text, completion, reply, content, markdown, markdown text",
+        ),
+        _column("model", "model name, model id, model version, llm model"),
+        _column(
+            "asked_at",
+            "timestamp, datetime, date, asked on, created at, collected at, captured at, fetched at,"
+            " scraped at, queried at, run at, run date, timestamp utc, date utc, created, time, day, ts",
+        ),
+        _column("run", "run number, run index, run id, repeat, repetition, trial, iteration, round, wave"),
+        _column("citations", "sources, cited urls, citation urls, source urls, references, urls, links"),
+        _column("searched", "web search, used search, search used, used web search"),
+        Column("error"),
+    ),
+)
+FIELDS = tuple(column.name for column in ANSWERS.columns)
+
+# Two fields that disagree about one of these would change the figures, so neither is chosen.
+_DECISIVE = ("industry", "question", "assistant", "text", "asked_at", "run")
+# These also name a duration, a flag or the day of a study.
+_VAGUE_DATE_NAMES = ("created", "time", "day", "ts")
+_DATE_IN_NAME = re.compile(r"date|day|when|stamp|epoch|(?<![a-z])(at|on|time|ts)$", re.IGNORECASE)
+_LIST_ITEM = re.compile(r"\.\d+(\.|$)")
+_SAMPLE = 20
+_MOST_LISTED = 40
+
+
+@dataclass
+class FieldMap:
+    """For each of our fields, the keys of the file's fields that give it. The first that a record has is used."""
+
+    file: FlatFile
+    keys: dict[str, list[str]] = field(default_factory=dict)
+    failure_keys: list[str] = field(default_factory=list)
+    disagreements: dict[str, str] = field(default_factory=dict)  # a message for each field that has one
+
+    def value(self, record: FlatRecord, name: str) -> Any:
+        for field_key in self.keys[name]:
+            if field_key in record.values:
+                if record.values[field_key] is GIVEN_TWICE:
+                    raise ValueError(f'"{name}" is given twice, with different values. Keep one.')
+                return record.values[field_key]
+        return None
+
+    def used(self) -> dict[str, list[str]]:
+        """Return the file's own names for each field that it gives."""
+        keys = self.keys | {"error": self.failure_keys}
+        return {name: [self.file.spellings[each] for each in found] for name, found in keys.items() if found}
+
+    def ignored(self) -> list[str]:
+        used = [name for names in self.used().values() for name in names]
+        inside_used = tuple(f"{name}." for name in used)
+        return [
+            name for name in _leaf_names(self.file) if name not in used and not name.startswith(inside_used)
+        ]
+
+    def unused_dates(self) -> list[str]:
+        """Return the fields that look like dates, other than those used for a date, a text or a model."""
+        names = [*self.ignored(), *self.used().get("run", ())]
+        return [name for name in names if not _LIST_ITEM.search(name) and _holds_dates(self.file, key(name))]
+
+
+def layout_for(columns: Mapping[str, str]) -> Layout:
+    """Return the layout in which the names from --column replace the usual ones."""
+    chosen = [Column(name, (source,)) for name, source in columns.items() if source]
+    return replace(
+        ANSWERS, columns=(*(each for each in ANSWERS.columns if each.name not in columns), *chosen)
+    )
+
+
+def choose_fields(file: FlatFile, columns: Mapping[str, str]) -> FieldMap:
+    """Match the file's fields to ours. `columns` holds the user's choices; an empty one turns a field off."""
+    fields = FieldMap(file)
+    taken = {key(source) for source in columns.values()}
+    for column in ANSWERS.columns:
+        if column.name in columns:
+            fields.keys[column.name] = _chosen(file, column.name, columns[column.name])
+            continue
+        found = [each for each in _candidates(file, column) if each not in taken]
+        fields.keys[column.name] = found
+        if column.name in _DECISIVE and (message := _disagreement(file, column.name, found)):
+            fields.disagreements[column.name] = message
+    if "run" not in columns and not _is_run_believable(fields):
+        fields.keys["run"] = [each for each in fields.keys["run"] if each == "run"]
+        fields.disagreements.pop("run", None)
+    if "error" in columns:
+        fields.failure_keys = fields.keys["error"]
+    else:
+        text_names = [file.spellings[each] for each in fields.keys["text"]]
+        fields.failure_keys = [each for each in failure_keys(file.spellings, text_names) if each not in taken]
+    return fields
+
+
+def list_fields(file: FlatFile) -> str:
+    return f"The file’s fields are {list_names(_leaf_names(file))}."
+
+
+def list_names(names: list[str]) -> str:
+    more = f" and {len(names) - _MOST_LISTED:,} more" if len(names) > _MOST_LISTED else ""
+    return ", ".join(shown(name) for name in names[:_MOST_LISTED]) + more
+
+
+def _leaf_names(file: FlatFile) -> list[str]:
+    parents = {name.rpartition(".")[0] for name in file.spellings.values()}
+    return [name for name in file.spellings.values() if file.is_table or name not in parents]
+
+
+def _chosen(file: FlatFile, name: str, source: str) -> list[str]:
+    if source and key(source) not in file.spellings:
+        raise UserError(f"{file.name}: there is no field {shown(source)} for {name}. {list_fields(file)}")
+    return [key(source)] if source else []
+
+
+def _candidates(file: FlatFile, column: Column) -> list[str]:
+    """Return the keys that may give a field, its own name first."""
+    own = key(column.name)
+    present = [each for each in map(key, (column.name, *column.synonyms)) if each in file.spellings]
+    if column.name == "citations":
+        return present
+    found = []
+    for each in present:
+        is_plain = any(not isinstance(value, Record | list) for value in file.values_of(each))
+        if is_plain and (each not in _VAGUE_DATE_NAMES or _holds_dates(file, each)):
+            found.append(each)
+    # A field with our own name and the wrong kind of value is kept, so that the error names it.
+    return found or [each for each in present if each == own]
+
+
+def _disagreement(file: FlatFile, name: str, keys: list[str]) -> str:
+    """Describe the first record in which two other names for a field differ. Our own name always wins."""
+    for record in file.records if len(keys) > 1 else ():
+        given = {each: str(record.values[each]) for each in keys if each in record.values}
+        if key(name) in given or len(given) < 2:
+            continue
+        first, *others = given
+        for other in others:
+            # A timestamp agrees with the date that it begins with.
+            is_same_day = name == "asked_at" and given[other] and given[first].startswith(given[other])
+            if given[other] != given[first] and not is_same_day:
+                one, two = file.spellings[first], file.spellings[other]
+                return (
+                    f"{record.where}: both {shown(one)} and {shown(two)} could be the {name}, and they differ."
+                    f" Choose one, as in --column {shown(f'{name}={one}')}."
+                )
+    return ""
+
+
+def _is_run_believable(fields: FieldMap) -> bool:
+    """Whether a field such as "run_id" or "trial" numbers the rounds of answers, and not something else."""
+    records, keys = fields.file.records, fields.keys
+
+    def values(record: FlatRecord, *names: str) -> tuple[str, ...]:
+        return tuple(str(record.values.get(each, "")) for name in names for each in keys[name][:1])
+
+    if not set(keys["run"]) - {"run"}:
+        return True
+    asks = {values(record, "industry", "question", "assistant") for record in records}
+    runs = {values(record, "industry", "run") for record in records}
+    if len(asks) > 1 and len(runs) == len(records):
+        return False  # an id for each answer
+    if fields.file.is_table or fields.file.is_wrapped or any(keys[name][:1] != [name] for name in FIELDS[:4]):
+        return True
+    # A file in our own format has always been split by day, so that stays unless a day repeats a question.
+    daily = {(values(each, *FIELDS[:3]), "".join(values(each, "asked_at"))[:10]) for each in records}
+    return len(daily) < len(records)
+
+
+def _holds_dates(file: FlatFile, field_key: str) -> bool:
+    name = file.spellings[field_key]
+    values = (value for value in file.values_of(field_key) if isinstance(value, str | int | float))
+    sample = list(islice((text for text in map(str, values) if not is_blank(text)), _SAMPLE))
+    if not _DATE_IN_NAME.search(name):
+        # Five digits are a spreadsheet's date only under a name that says so.
+        sample = ["" if re.fullmatch(r"\d{5}(\.\d+)?", text) else text for text in sample]
+    return 2 * sum(map(looks_like_date, sample)) > len(sample)
