@@ -1,4 +1,4 @@
-"""The matcher's speed on real answers: against one regular expression per brand, and as the roster grows.
+"""The matcher's speed on real answers: against regular expressions and version 1, and as the roster grows.
 
 Run `python -m benchmarks.matching`. It exits with 1 if a target is missed.
 """
@@ -12,19 +12,21 @@ import sys
 import time
 from collections.abc import Callable
 
-from index.method.matching import Alias, BrandRules, Matcher
+from index.method.matching import MATCHER_VERSION, Alias, BrandRules, Matcher
 from index.method.names import fold
 from tests.data import ROOT
 
 ROUNDS = 5
 LEAST_SPEED_UP = 5.0
 MOST_SLOWDOWN = 1.3
+STRICT = ("On", "Wellness", "July", "Supply", "Pattern")
 
 Finder = Callable[[str], int]  # how many brands an answer names
 
 
-def with_matcher(names: list[str]) -> Finder:
-    matcher = Matcher(BrandRules(name, (Alias(name),)) for name in names)
+def with_matcher(names: list[str], version: int = MATCHER_VERSION, strict: tuple[str, ...] = ()) -> Finder:
+    aliases = [*map(Alias, names), *(Alias(name, strict=True) for name in strict)]
+    matcher = Matcher((BrandRules(alias.text, (alias,)) for alias in aliases), version=version)
     return lambda text: len(matcher.mentions(text))
 
 
@@ -67,10 +69,12 @@ def main() -> int:
         names = sorted({fold(row["name"]): row["name"] for row in csv.DictReader(file)}.values())
     rng = random.Random(0)
     print(f"{len(texts)} answers, {sum(map(len, texts)):,} characters; median CPU time of {ROUNDS} rounds")
-    usual, ours, small, large = race(
+    usual, ours, first, strict, small, large = race(
         {
             f"regexes, {len(names)} brands": with_regexes(names),
             f"matcher, {len(names)} brands": with_matcher(names),
+            "version 1": with_matcher(names, version=1),
+            "with strict names": with_matcher(names, strict=STRICT),
             "matcher, 50 brands": with_matcher(rng.sample(names, 50)),
             "matcher, 5,000 brands": with_matcher(padded(names, 5000, texts, rng)),
         },
@@ -78,7 +82,9 @@ def main() -> int:
     )
     print(f"{usual / ours:.1f} times as fast as the regexes (target: at least {LEAST_SPEED_UP:g})")
     print(f"{large / small:.2f} times the time at 5,000 brands as at 50 (target: at most {MOST_SLOWDOWN:g})")
-    return 0 if usual / ours >= LEAST_SPEED_UP and large / small <= MOST_SLOWDOWN else 1
+    print(f"{ours / first:.2f} times version 1's time, {strict / first:.2f} with strict names (same target)")
+    slowdown = max(large / small, ours / first, strict / first)
+    return 0 if usual / ours >= LEAST_SPEED_UP and slowdown <= MOST_SLOWDOWN else 1
 
 
 if __name__ == "__main__":

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from django.db.models import Count
 
 from index.files.values import MAX_NAME
-from index.method.matching import Match, Matcher
+from index.method.matching import BrandRules, Match, Matcher
 from index.method.names import fold
 from index.method.results import same_rules
 from index.models import Answer, Brand, Mention, Question, Window
@@ -25,6 +25,15 @@ class Doubt:
     phrase: str
     can_except: bool  # false where the name stands alone
     places: list[tuple[Answer, int, int]] = field(default_factory=list)
+
+    @property
+    def name(self) -> str:
+        """The brand's name or alias that the phrase matched."""
+        rules = self.brand.rules()
+        for alias in sorted(rules.aliases, key=lambda alias: (alias.strict, -len(alias.text))):
+            if Matcher([BrandRules(rules.slug, (alias,))]).mentions(self.phrase):
+                return alias.text
+        return self.brand.name
 
     def examples(self) -> list[tuple[Answer, Sentence]]:
         return [

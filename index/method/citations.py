@@ -28,6 +28,9 @@ _MARKER = re.compile(
     """,
     re.VERBOSE,
 )
+_PRODUCT = re.compile(r'"turn\d++product\d++", ?"(?P<name>[^\ue201]{0,300}?)"(?=\]|, ?["{\[n])')
+_CHIP_COUNT = re.compile(r"\+(?<=[\n\x00]\+)\d{1,2} *+(?![^\n\x00])")
+_CHIP_LABEL = re.compile(r"(?<=[\n\x00])[^\n\x00]{0,39}[^\s\x00.!?:] *+[\n\x00]++\Z")
 _LINKED_MARKER = re.compile(rf"\[?{_MARKER_LABEL}\]?", re.VERBOSE)
 _BETWEEN_LINKS = re.compile(rf"[\s,;|·•/{SKIP}]*+")
 _CLOSING = re.compile(rf"[\s.,;{SKIP}]*+\)")
@@ -45,15 +48,31 @@ _END_OF_LINE = re.compile(r" *+[\n\x00]")
 _NUMBER_OR_BULLET = re.compile(rf"\[\^?\d++\]|\(?\d++[.)]\s|[•·▪–*{SKIP}-]")
 
 
-def markers(page: RenderedText) -> Iterator[Span]:
-    """Citation markers, such as [1] and 【1†source】, whether or not they are links."""
+def markers(page: RenderedText, *, keep_products: bool = True) -> Iterator[Span]:
+    """Find citation markers, such as [1] and 【1†source】, and the hidden parts of ChatGPT's tokens."""
     for found in _MARKER.finditer(page.text):
         if found["entity"]:
             yield found.start(), found.start("entity")
             yield found.end("entity"), found.end()
+        elif keep_products and found[0].startswith("\ue200product"):
+            start = found.start()
+            for product in _PRODUCT.finditer(page.text, *found.span()):
+                yield start, product.start("name")
+                start = product.end("name")
+            yield start, found.end()
         else:
             yield found.span()
     yield from (link for link in page.spans["Link"] if _LINKED_MARKER.fullmatch(page.text, *link))
+
+
+def source_chips(page: RenderedText) -> Iterator[Span]:
+    """Find scraped source chips: a site's name on a short line, then a line such as "+2"."""
+    for count in _CHIP_COUNT.finditer(page.text):
+        at = page.trace.source(count.start(), count.end())[0]
+        if not page.markdown[max(at - 8, 0) : at].rstrip(" ").endswith(("\n", "\r")):
+            continue  # a table cell or a list item
+        if label := _CHIP_LABEL.search(page.text, max(count.start() - 50, 0), count.start()):
+            yield label.start(), count.end()
 
 
 def links_in_parentheses(page: RenderedText) -> Iterator[Span]:

@@ -17,7 +17,14 @@ _PREPOSITIONS = """
     off on onto out outside over past per since through throughout till to toward toward under underneath
     unlike until unto up upon versus via with within without
 """
-_LITTLE_WORDS = frozenset(f"{_ARTICLES} {_PRONOUNS} {_PREPOSITIONS}".split())
+
+
+def word_set(words: str) -> frozenset[str]:
+    return frozenset(words.split())
+
+
+SMALL_WORDS = word_set(f"{_ARTICLES} {_PRONOUNS} {_PREPOSITIONS}")
+LOWERCASE_IN_TITLES = word_set("a an the and or but for of to in on at by with from per vs")
 
 # A dot after one of these does not end the sentence.
 TITLES = frozenset({"dr", "mr", "mrs", "ms", "st", "mt"})
@@ -36,5 +43,5 @@ def is_ordinary(word: str) -> bool:
 def is_everyday_phrase(words: Sequence[str]) -> bool:
     """Whether all the words are ordinary, and one is an article, pronoun or preposition."""
     # The list holds every letter, but the initials of A.P.C. are not words.
-    ordinary = all(word in _LITTLE_WORDS or (len(word) > 1 and is_ordinary(word)) for word in words)
-    return ordinary and not _LITTLE_WORDS.isdisjoint(words)
+    ordinary = all(word in SMALL_WORDS or (len(word) > 1 and is_ordinary(word)) for word in words)
+    return ordinary and not SMALL_WORDS.isdisjoint(words)

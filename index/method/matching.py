@@ -1,23 +1,22 @@
-"""Which brands of a roster an answer mentions, and where. The rules are in docs/matching.md."""
+"""Finds which brands of a roster an answer mentions, and where. The rules are in docs/matching.md."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import accumulate, combinations
-from typing import NamedTuple
 
-from index.method.english import TITLES
-from index.method.names import Name, cased, parse
+from index.method.names import parse
 from index.method.reading import Reading
-from index.method.spelling import BREAK, POSSESSIVE, keys, split
+from index.method.rules import Hit, Rule, minds_case, rules_for
+from index.method.spelling import POSSESSIVE, keys
+from index.method.strict import without_ordinary_uses
+from index.method.words_in_text import Words
 
 # Any change that can alter a result needs a new version. Published windows are verified under theirs.
 MATCHER_VERSION = 2
 MATCHER_VERSIONS = range(1, MATCHER_VERSION + 1)
 
-_SENTENCE_END = re.compile(r"[.!?。•]|:\n")
-_ABBREVIATIONS = TITLES | {"vs", "eg", "ie", "incl"}
+_LONGEST_WORD = 100  # no name is longer, and the limit keeps the time linear
 
 
 @dataclass(frozen=True)
@@ -32,7 +31,7 @@ class Alias:
     def key(self) -> str:
         """Equal for two aliases exactly when they are the same alias."""
         name = parse(self.text)
-        return f"{name.spelling}={name.cased}" if _minds_case(self, name) else name.spelling
+        return f"{name.spelling}={name.cased}" if minds_case(name, self.case_sensitive) else name.spelling
 
 
 @dataclass(frozen=True)
@@ -51,7 +50,7 @@ class Match:
     text: str  # as the reader sees it
     start: int  # answer[start:end] is the Markdown of that text
     end: int
-    doubtful: bool  # in this answer the brand is only ever an ordinary word that starts a sentence
+    doubtful: bool  # everywhere in this answer, the name could be ordinary words
 
 
 @dataclass(frozen=True)
@@ -63,22 +62,6 @@ class Conflict:
     second: str
 
 
-class _Rule(NamedTuple):
-    brand: str
-    name: Name
-    minds_case: bool
-    is_exception: bool
-    is_ordinary_word: bool
-
-
-class _Hit(NamedTuple):
-    start: int  # in the reading's text
-    end: int
-    rule: _Rule
-    is_exact: bool  # false where a possessive supplies the last letter of a name that has none
-    doubtful: bool
-
-
 class Matcher:
     """Finds a roster's brands in answers. It never changes once built, so threads can share it."""
 
@@ -87,15 +70,15 @@ class Matcher:
             raise ValueError(f"There is no matcher version {version}. The latest is {MATCHER_VERSION}.")
         self.version = version
         # Rules by their letters. The letters that lead up to a name are here too, with no rules.
-        self._rules: dict[str, list[_Rule]] = {}
+        self._rules: dict[str, list[Rule]] = {}
         for brand in brands:
             for alias in brand.aliases:
-                name = parse(alias.text)
-                self._add(_Rule(brand.slug, name, _minds_case(alias, name), False, name.is_ordinary_word))
+                for rule in rules_for(brand.slug, alias.text, alias.case_sensitive, alias.strict, version):
+                    self._add(rule)
             for phrase in brand.exceptions:
-                self._add(_Rule(brand.slug, parse(phrase), False, True, False))
+                self._add(Rule(brand.slug, parse(phrase, by_script=version >= 2), is_exception=True))
 
-    def _add(self, rule: _Rule) -> None:
+    def _add(self, rule: Rule) -> None:
         for letters in accumulate(rule.name.words):
             self._rules.setdefault(letters, [])
             self._rules.setdefault(letters.removesuffix("s"), [])  # Harry's is read as Harry, then 's
@@ -111,8 +94,10 @@ class Matcher:
         return self._matches(text, repeats=True)
 
     def _matches(self, text: str, *, repeats: bool) -> list[Match]:
-        reading = Reading(text)
-        hits = _longest(_outside_exceptions(list(self._hits(reading))), len(reading.text))
+        reading = Reading(text, version=self.version)
+        words = Words(reading.text, by_script=self.version >= 2)
+        hits = _outside_exceptions(list(self._hits(reading, words)))
+        hits = _longest(without_ordinary_uses(hits, reading, words), len(reading.text))
         certain = {hit.rule.brand for hit in hits if not hit.doubtful}
         positions: dict[str, int] = {}
         matches = []
@@ -125,41 +110,49 @@ class Matcher:
                 )
         return matches
 
-    def _hits(self, reading: Reading) -> Iterator[_Hit]:
-        """Every place where a name or an exception is spelled, in order of start."""
-        parts = split(reading.text)
-        gaps, words = parts[::2], parts[1::2]  # gaps[n] comes before words[n]
-        word_keys = keys(words)
-        edges = list(accumulate(map(len, parts)))
-        for first, stop, rules in self._candidates(word_keys):
-            if words[first] in POSSESSIVE:
-                continue
-            written = words[first:stop]
-            start = edges[2 * first]
-            for rule in rules:
-                name = rule.name
-                if rule.minds_case and cased(written) != name.cased:
-                    continue
-                if not name.is_spelled_by(written, word_keys[first:stop], gaps[first + 1 : stop]):
-                    continue
-                end = name.end_in(reading.text, edges[2 * stop - 1])
-                if end is None or reading.is_part_of_address(start, end):
-                    continue
-                is_exact = name.has_apostrophe or written[-1] not in POSSESSIVE
-                doubtful = rule.is_ordinary_word and _starts_sentence(word_keys, gaps, first)
-                yield _Hit(start, end, rule, is_exact, doubtful)
-
-    def _candidates(self, word_keys: list[str]) -> Iterator[tuple[int, int, list[_Rule]]]:
-        """Each run of words with the letters of some rules. Most words cost one look-up."""
+    def _hits(self, reading: Reading, words: Words) -> Iterator[Hit]:
+        """Find every place where a name or an exception is spelled. Most words cost one lookup."""
         table = self._rules
-        ahead = [*word_keys, BREAK]  # no name holds a break, so every run stops there
-        for first in [n for n, key in enumerate(word_keys) if key in table]:
-            letters, stop = ahead[first], first + 1
-            while (rules := table.get(letters)) is not None:
-                if rules:
-                    yield first, stop, rules
-                letters += ahead[stop]
-                stop += 1
+        for first in [n for n, key in enumerate(words.keys) if key in table]:
+            if words.written[first] not in POSSESSIVE:
+                yield from self._hits_at(reading, words, first, words.start(first), words.keys[first])
+        if self.version == 1:
+            return
+        # Scraped tables run their cells together, as in "Best ForFernly".
+        for first, start in words.inner_capitals():
+            if words.end(first) - start <= _LONGEST_WORD:
+                (key,) = keys([words.text[start : words.end(first)]])
+                for hit in self._hits_at(reading, words, first, start, key):
+                    if not (hit.rule.is_ordinary_word or hit.rule.strict):
+                        yield hit
+
+    def _hits_at(self, reading: Reading, words: Words, first: int, start: int, key: str) -> Iterator[Hit]:
+        """Find the names that begin at `start`, in word `first`. `key` is the key of that word from there on."""
+        letters, stop = key, first + 1
+        while (rules := self._rules.get(letters)) is not None:
+            for rule in rules:
+                written = [words.text[start : words.end(first)], *words.written[first + 1 : stop]]
+                is_exact = rule.name.has_apostrophe or written[-1] not in POSSESSIVE
+                if (rule.plural_ending and written[-1] in POSSESSIVE) or not rule.accepts_case(written):
+                    continue
+                word_keys = [key, *words.keys[first + 1 : stop]]
+                if not rule.name.is_spelled_by(written, word_keys, words.gaps[first + 1 : stop]):
+                    continue
+                end = rule.name.end_in(words.text, words.end(stop - 1))
+                if end is not None and not reading.is_part_of_address(start, end):
+                    doubtful = self._is_doubtful(rule, words, first, written)
+                    yield Hit(start, end, first, stop, rule, is_exact, doubtful)
+            if stop == len(words.keys):
+                return
+            letters += words.keys[stop]
+            stop += 1
+
+    def _is_doubtful(self, rule: Rule, words: Words, first: int, written: list[str]) -> bool:
+        if rule.strict:
+            return False
+        if rule.is_ordinary_word:
+            return words.starts_sentence(first) or (self.version >= 2 and words.is_in_label(first))
+        return rule.is_ordinary_phrase and "".join(written).islower() and not rule.name.cased.islower()
 
 
 def conflicts(brands: Iterable[BrandRules]) -> list[Conflict]:
@@ -170,7 +163,7 @@ def conflicts(brands: Iterable[BrandRules]) -> list[Conflict]:
             name = parse(alias.text)
             if name.words:
                 claims[name.folded].append(
-                    (brand.slug, alias.text, name.cased if _minds_case(alias, name) else "")
+                    (brand.slug, alias.text, name.cased if minds_case(name, alias.case_sensitive) else "")
                 )
     found = {
         (first, second, text)
@@ -181,23 +174,7 @@ def conflicts(brands: Iterable[BrandRules]) -> list[Conflict]:
     return [Conflict(text, first, second) for first, second, text in sorted(found)]
 
 
-def _minds_case(alias: Alias, name: Name) -> bool:
-    return name.is_case_sensitive if alias.case_sensitive is None else alias.case_sensitive
-
-
-def _starts_sentence(word_keys: list[str], gaps: list[str], word: int) -> bool:
-    gap = gaps[word]
-    if word == 0 or BREAK in gap:
-        return True
-    before = word_keys[word - 1]
-    if before.isdigit() and BREAK in gaps[word - 1]:  # a numbered heading
-        return True
-    if word > 1 and gaps[word - 1] == ".":  # e.g. is two words
-        before = word_keys[word - 2] + before
-    return _SENTENCE_END.search(gap.removeprefix(".") if before in _ABBREVIATIONS else gap) is not None
-
-
-def _outside_exceptions(hits: list[_Hit]) -> list[_Hit]:
+def _outside_exceptions(hits: list[Hit]) -> list[Hit]:
     if not any(hit.rule.is_exception for hit in hits):
         return hits
     excepted_until: dict[str, int] = {}
@@ -211,7 +188,7 @@ def _outside_exceptions(hits: list[_Hit]) -> list[_Hit]:
     return kept
 
 
-def _longest(hits: list[_Hit], length: int) -> list[_Hit]:
+def _longest(hits: list[Hit], length: int) -> list[Hit]:
     """The hits that win their overlaps, in order."""
     taken = bytearray(length)
     kept = []
@@ -222,9 +199,18 @@ def _longest(hits: list[_Hit], length: int) -> list[_Hit]:
     return sorted(kept, key=lambda hit: hit.start)
 
 
-def _precedence(hit: _Hit) -> tuple[int, int, bool, bool, str, bool, int]:
+def _precedence(hit: Hit) -> tuple[int, int, bool, bool, bool, str, bool, int]:
     """Longest name first. The rest only makes sure that the roster's order never decides."""
     rule = hit.rule
     # In "Seed's" the s is a possessive before it is a letter of Seeds.
     length = len(rule.name.letters) + len(rule.name.symbol) - (not hit.is_exact)
-    return -length, hit.start, not hit.is_exact, not rule.minds_case, rule.brand, hit.doubtful, -hit.end
+    return (
+        -length,
+        hit.start,
+        not hit.is_exact,
+        rule.is_derived,
+        not rule.minds_case,
+        rule.brand,
+        hit.doubtful,
+        -hit.end,
+    )

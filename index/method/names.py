@@ -1,4 +1,4 @@
-"""What a brand's name is made of, and which spellings are that name."""
+"""Parses a brand's name, and decides which spellings match it."""
 
 import re
 import unicodedata
@@ -18,12 +18,12 @@ _CONTRACTION = re.compile(r"'(?:ll|d|re|ve|t|m)$", re.IGNORECASE)
 
 @dataclass(frozen=True, slots=True)
 class Name:
-    """A name or an exception, taken apart."""
+    """A parsed name or exception."""
 
     words: tuple[str, ...]  # as looked up: see spelling.keys
     letters: str  # those words run together
     cased: str  # the same, in the name's own case
-    gaps: dict[int, str]  # what parts the words, by its place in `letters`
+    gaps: dict[int, str]  # what separates the words, by its place in `letters`
     marks: dict[int, str]  # the part of a gap that may not be missing, as in Care/of
     symbol: str  # what ends the name, as in Fern+
     ending: str  # all that follows the last word
@@ -55,22 +55,22 @@ class Name:
         return unicodedata.normalize("NFC", joined + self.symbol)
 
     def is_spelled_by(self, words: Sequence[str], word_keys: Sequence[str], gaps: Sequence[str]) -> bool:
-        """Whether these words, which hold the name's letters, are parted as the name allows."""
+        """Whether these words, which hold the name's letters, are separated as the name allows."""
         if "'" in words[-1] and not self.has_apostrophe and _CONTRACTION.search(words[-1]):
             return False  # We'll is not Well
         if len(words) == 1 and not self.gaps:  # by far the commonest case
             return True
-        parted = set()
+        separated = set()
         at = 0
         for before, gap, word in zip(word_keys, gaps, words[1:], strict=False):
             at += len(before)
             if word not in POSSESSIVE:
                 if at not in self.gaps or not self._allows(at, before, gap):
                     return False
-                parted.add(at)
-        if self.gaps and not parted and is_ordinary(self.letters):
+                separated.add(at)
+        if self.gaps and not separated and is_ordinary(self.letters):
             return False
-        return parted.issuperset(self.marks)
+        return separated.issuperset(self.marks)
 
     def _allows(self, at: int, before: str, gap: str) -> bool:
         own = self.gaps[at]
@@ -85,7 +85,7 @@ class Name:
             if "." in own:  # J.Crew may be J. Crew, but a space after a whole word's dot ends a sentence
                 return gap == "." or own != "." or len(before) <= 2
             return before in TITLES or (gap == "." and len(before) == 1 and before.isalpha())
-        # Where the name has none, a long or spaced dash parts two clauses.
+        # Where the name has none, a long or spaced dash separates two clauses.
         is_dash = "—" in gap or ("-" in gap and gap != "-")
         return not is_dash or "-" in own or "—" in own
 
@@ -107,9 +107,9 @@ def cased(words: Sequence[str]) -> str:
     return "".join([*words[:1], *inner]).replace("'", "")
 
 
-def parse(name: str) -> Name:
-    """Take a name apart. One with no letter or digit has no words."""
-    parts = split(plain(re.sub(TYPED_TRADEMARK, SKIP, _CONTROL.sub(" ", name))).text())
+def parse(name: str, *, by_script: bool = False) -> Name:
+    """Parse a name. One with no letter or digit has no words."""
+    parts = split(plain(re.sub(TYPED_TRADEMARK, SKIP, _CONTROL.sub(" ", name))).text(), by_script=by_script)
     while len(parts) > 1 and parts[-2] in ("&", "+"):
         parts[-3:] = ["".join(parts[-3:])]
     while len(parts) > 1 and parts[1] == "+":

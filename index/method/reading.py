@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Iterable
 
 from index.method.addresses import address_spans, is_web_address, web_addresses
-from index.method.citations import closing_sources, links_in_parentheses, markers
+from index.method.citations import closing_sources, links_in_parentheses, markers, source_chips
 from index.method.offsets import Span, covered
 from index.method.rendering import RenderedText, defined_targets, render
 from index.method.spelling import BREAK, CUT, SKIP, plain
@@ -15,16 +15,19 @@ _HOST_OF_TARGET = re.compile(r"://(?:www\.)?([\w.-]++)")
 
 
 class Reading:
-    """An answer's text in plain spelling, with all that is not text blanked out except addresses.
+    """An answer's text in plain spelling, with everything that is not text blanked out.
 
-    Addresses stay because a name may be one.
+    URLs stay, because a name may be one (Pets.com). `version` is the matcher's.
     """
 
-    def __init__(self, markdown: str) -> None:
+    def __init__(self, markdown: str, *, version: int = 2) -> None:
+        self.markdown = markdown
         page = render(markdown)
         seen = _blank(page.text, page.spans["FootnoteDefinition"], BREAK)
         seen = _blank(seen, closing_sources(page, seen), BREAK)
-        seen = _blank(seen, markers(page), SKIP)
+        if version >= 2:
+            seen = _blank(seen, source_chips(page), BREAK)
+        seen = _blank(seen, markers(page, keep_products=version >= 2), SKIP)
         seen = _blank(seen, [*page.spans["Image"], *links_in_parentheses(page)], CUT)
         self._seen = seen
         self._page = page.trace

@@ -1,4 +1,4 @@
-"""One plain spelling for names and answers alike, and its division into words."""
+"""Normalizes the spelling of names and answers, and splits them into words."""
 
 import re
 import unicodedata
@@ -74,9 +74,33 @@ def plain(text: str) -> Trace:
     return trace
 
 
-def split(text: str) -> list[str]:
-    """Plain text as gap, word, gap, ..., gap. A possessive 's, & and + are words of their own."""
-    return _WORD.split(text)
+def split(text: str, *, by_script: bool = False) -> list[str]:
+    """Split plain text into gap, word, gap, ..., gap. A possessive 's, & and + are words of their own.
+
+    With `by_script`, a change of script also ends a word, and the gap there is empty.
+    """
+    parts = _WORD.split(text)
+    if not by_script or text.isascii() or "".join(parts[1::2]).isascii():
+        return parts
+    divided = parts[:1]
+    for word, gap in zip(parts[1::2], parts[2::2], strict=True):
+        divided += [word] if word.isascii() else _split_scripts(word)
+        divided.append(gap)
+    return divided
+
+
+def _split_scripts(word: str) -> list[str]:
+    """Split a word into word, "", word, ... Digits and marks stay with the letters before them."""
+    parts = []
+    start, current = 0, ""
+    for at, character in enumerate(word):
+        if character.isalpha():
+            script = unicodedata.name(character, "").partition(" ")[0]
+            if current and script != current:
+                parts += [word[start:at], ""]
+                start = at
+            current = script
+    return [*parts, word[start:]]
 
 
 def keys(words: list[str]) -> list[str]:

@@ -35,7 +35,7 @@ class PhraseForm(RowForm):
 class BrandForm(forms.ModelForm[Brand]):
     class Meta:
         field_classes = {"name": PhraseField, "domain": DomainField, "override_reason": LineField}
-        help_texts = {"name": "If you change it, the old name becomes an alias, and the address stays."}
+        help_texts = {"name": "If you change it, the old name becomes an alias, and the URL stays."}
 
 
 class MergeForm(forms.Form):
@@ -75,7 +75,16 @@ class ConfirmedInline(admin.TabularInline[ConfirmedPhrase, Brand]):
 class BrandAdmin(Recorded, ActionButtons[Brand], CheckedAdmin[Brand]):
     form = BrandForm
     inlines = [AliasInline, ExceptionInline, ListingInline, ConfirmedInline]
-    fields = ["name", "slug", "case_sensitive", "domain", "store", "verdict_override", "override_reason"]
+    fields = [
+        "name",
+        "slug",
+        "case_sensitive",
+        "strict",
+        "domain",
+        "store",
+        "verdict_override",
+        "override_reason",
+    ]
     readonly_fields = ["slug", "store"]
     list_display = ["name", "domain", "known_as", "verdict_override"]
     list_filter = ["listings__industry"]
@@ -112,11 +121,13 @@ class BrandAdmin(Recorded, ActionButtons[Brand], CheckedAdmin[Brand]):
         renamed = change and "name" in form.changed_data
 
         def save() -> None:
-            unnamed = set(form.changed_data) - {"name", "case_sensitive"}
+            unnamed = set(form.changed_data) - {"name", "case_sensitive", "strict"}
             brand.save(update_fields=unnamed if renamed else form.changed_data if change else None)
             save_inlines(request, form, formsets, change)
             if renamed:
-                editing.rename(brand=brand, name=brand.name, case_sensitive=brand.case_sensitive)
+                editing.rename(
+                    brand=brand, name=brand.name, case_sensitive=brand.case_sensitive, strict=brand.strict
+                )
             saved = Brand.objects.get(pk=brand.pk)
             check_brand(saved)
             editing.check_exceptions(saved)

@@ -10,6 +10,7 @@ from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 
 from corrections.log import change_brands
 from index.brands import editing, mention_previews, review_queues
+from index.brands.changelog import Edit
 from index.errors import UserError
 from index.models import Brand
 from index.text.phrases import count_of
@@ -23,6 +24,7 @@ PER_PAGE = 30
 class DoubtForm(forms.Form):
     brand = BrandChoice()
     phrase = PhraseField()
+    name = PhraseField(required=False)
 
 
 def queue(model_admin: admin.ModelAdmin[Any], request: HttpRequest) -> HttpResponse:
@@ -35,23 +37,41 @@ def queue(model_admin: admin.ModelAdmin[Any], request: HttpRequest) -> HttpRespo
     try:
         if not form.is_valid():
             raise UserError("That match is no longer in the queue.")
-        settle = _except if "except" in request.POST else _confirm
-        messages.success(request, settle(**form.cleaned_data))
+        brand, phrase, name = (form.cleaned_data[field] for field in ("brand", "phrase", "name"))
+        if "strict" in request.POST:
+            messages.success(request, _make_strict(brand, name))
+        elif "except" in request.POST:
+            messages.success(request, _add_exception(brand, phrase))
+        else:
+            messages.success(request, _confirm(brand, phrase))
     except UserError as error:
         messages.error(request, str(error))
     return HttpResponseRedirect(request.get_full_path())
 
 
-def _except(brand: Brand, phrase: str) -> str:
+def _make_strict(brand: Brand, name: str) -> str:
+    edits = change_brands(
+        brands=Brand.objects.filter(pk=brand.pk),
+        edit=lambda: editing.make_strict(brand=brand, text=name),
+        reason="The name is also common in ordinary writing.",
+    )
+    return f"From the next window, “{name}” counts only where it is used as a name. {_effect(edits)}"
+
+
+def _effect(edits: list[Edit]) -> str:
+    lost = sum(preview.lost for preview in mention_previews.preview(edits))
+    return f"In the latest answers, that would remove {count_of(lost, 'mention')}."
+
+
+def _add_exception(brand: Brand, phrase: str) -> str:
     edits = change_brands(
         brands=Brand.objects.filter(pk=brand.pk),
         edit=lambda: editing.add_exception(brand=brand, text=phrase),
         reason="These are ordinary words, and not about the brand.",
     )
-    lost = count_of(sum(preview.lost for preview in mention_previews.preview(edits)), "mention")
-    return f"“{phrase}” is an exception of {brand} from the next window. In the latest answers, it would cost {lost}."
+    return f"“{phrase}” is an exception of {brand} from the next window. {_effect(edits)}"
 
 
 def _confirm(brand: Brand, phrase: str) -> str:
     brand.confirmed_phrases.get_or_create(text=phrase)
-    return f"“{phrase}” goes on counting as {brand}, and has left the queue."
+    return f"“{phrase}” still counts as {brand}, and has left the queue."

@@ -18,5 +18,5 @@ MATCHER = Matcher(BRANDS)
 
 
 def named(text):
-    """The brands that `text` mentions, in order and parted by |."""
+    """The brands that `text` mentions, in order and separated by |."""
     return "|".join(match.brand for match in MATCHER.mentions(text))

@@ -44,7 +44,7 @@ def test_a_spelling_of_the_name_matches(name, written):
 
 @pytest.mark.parametrize(
     "text",
-    ["Fernlys", "unFernly", "Fernly2", "ZB10", "Fernlyé", "O'Fernly", "Fernly\xadish", "Fern**ly**ish",
+    ["Fernlyish", "unfernly", "Fernly2", "ZB10", "Fernlyé", "O'Fernly", "Fernly\xadish", "Fern**ly**ish",
      "We'll see", "Norby", "Orvane", "हिमालयी", "Fern", "Fern + zinc", "Fern and zinc"],
 )  # fmt: skip
 def test_part_of_a_word_is_not_a_mention(text):

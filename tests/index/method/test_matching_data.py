@@ -23,13 +23,17 @@ def rows(name):
 def rules(row):
     aliases = [row["name"], *filter(None, row["aliases"].split("|"))]
     exceptions = filter(None, row.get("except", "").split("|"))
-    return BrandRules(row["name"], tuple(map(Alias, aliases)), tuple(exceptions))
+    strict = row.get("strict", "").split("|")
+    return BrandRules(
+        row["name"], tuple(Alias(text, strict=text in strict) for text in aliases), tuple(exceptions)
+    )
 
 
-@pytest.mark.parametrize("case", lines("mentions/cases.jsonl"), ids=lambda case: case["kind"])
-def test_labeled_case(case):
-    matcher = Matcher(map(rules, rows("mentions/brands.csv")))
-    assert [match.brand for match in matcher.mentions(case["text"])] == case["want"]
+@pytest.mark.parametrize(("folder", "version"), [("mentions", 1), ("mentions", 2), ("mentions-hard", 2)])
+def test_labeled_cases(folder, version):
+    matcher = Matcher(map(rules, rows(f"{folder}/brands.csv")), version=version)
+    wanted = {case["text"]: case["want"] for case in lines(f"{folder}/cases.jsonl")}
+    assert {text: [match.brand for match in matcher.mentions(text)] for text in wanted} == wanted
 
 
 @pytest.fixture(scope="module")
@@ -50,7 +54,8 @@ def test_offsets_in_real_answers_point_at_the_name(real):
     listed = {
         (row["name"], fold(alias.text)) for row in rows("answers/brands.csv") for alias in rules(row).aliases
     }
-    assert {(match.brand, fold(text[match.start : match.end])) for text, match in found} <= listed
+    listed |= {(brand, name + ending) for brand, name in listed for ending in ("s", "es")}
+    assert {(match.brand, fold(text[match.start : match.end])) for text, match in found} - listed == set()
 
 
 def test_nearly_every_brand_that_the_source_labeled_is_found(real):

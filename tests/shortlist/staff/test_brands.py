@@ -215,6 +215,19 @@ def test_a_store_is_rechecked_from_its_brand(editor, teas):
     assert Store.objects.due().get().domain == "fernly.example"
 
 
+def test_one_click_makes_a_doubtful_name_strict(editor):
+    teas = make_industry(brands=["Seed", "Fernly"])
+    answers = {"chatgpt": ["Seed oils are fine.", "I take Seed daily."]}
+    make_window(teas, answers)
+    url = "/admin/index/brand/doubtful/"
+    assert 'name="name" value="Seed"' in editor.get(url).text
+    form = {"brand": brand("seed").pk, "phrase": "Seed oils", "name": "Seed", "strict": "1"}
+    assert "would remove 1 mention." in editor.post(url, form, follow=True).text
+    assert Change.objects.get().lines == ["“Seed” now counts only where the text uses it as a name."]
+    assert review_queues.doubts() == []
+    assert make_window(teas, answers).results.get(entry__slug="seed").mentions == 1
+
+
 def test_one_click_settles_a_doubtful_match(editor):
     teas = make_industry(brands=["Seed", "Fernly"])
     answers = {"chatgpt": ["Seed oils are fine.", "Fernly. **Seed** oils help.", "- **Seed**: a probiotic"]}

@@ -1,0 +1,175 @@
+"""Decides whether a strict name, such as On or July, is used as a name where it appears."""
+
+import re
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Sequence
+from functools import cached_property
+
+from index.method.english import LOWERCASE_IN_TITLES, SMALL_WORDS, is_ordinary, word_set
+from index.method.reading import Reading
+from index.method.rules import Hit
+from index.method.spelling import POSSESSIVE, SKIP
+from index.method.words_in_text import Words
+
+_CALENDAR = word_set("""january february march april may june july august september october november december
+    monday tuesday wednesday thursday friday saturday sunday
+    mondays tuesdays wednesdays thursdays fridays saturdays sundays""")
+_BEFORE_A_DATE = word_set("in on of since until till through during early mid late last next this every each")
+# A sentence may open with one of these and go straight on to a brand.
+_OPENERS = SMALL_WORDS | word_set("""and but or both either also if while when although though because however
+    try choose consider pick buy get use avoid skip see visit compare""")
+_INSTITUTIONS = word_set("""company center centre clinic institute university association council department
+    journal magazine store shop depot street avenue road program plan plans week month day""")
+_NOT_PRODUCTS = _CALENDAR | word_set("""amazon reddit youtube tiktok instagram facebook ebay etsy walmart
+    costco sephora ulta google shopify faq faqs us usa uk eu tv i day week month year step page level tip""")
+_SELLING_VERBS = word_set("makes sells offers specializes")
+_LIST_JOINT = re.compile(rf"[ {SKIP}]*+(?:[,/]|,? ?(?:and|or|&|vs\.?|versus) ) *+")
+_ENTRY_PREFIX = re.compile(r"^(?:[^\w\n]|[\d_])*+(?=\w)", re.MULTILINE)
+_DIGITS = re.compile(r"\d+")
+_LONGEST_PRODUCT = 6  # words
+
+
+def without_ordinary_uses(hits: list[Hit], reading: Reading, words: Words) -> list[Hit]:
+    """Drop the hits of strict names that the text uses as ordinary words."""
+    kept = [hit for hit in hits if not hit.rule.strict]
+    undecided = [hit for hit in hits if hit.rule.strict]
+    # In the second round, a strict name accepted in the first counts as a brand in a list.
+    for _ in range(2):
+        if not undecided:
+            break
+        usage = _Usage(reading, words, kept)
+        rejected: list[Hit] = []
+        for hit in undecided:
+            (kept if usage.is_name(hit) else rejected).append(hit)
+        undecided = rejected if len(rejected) < len(undecided) else []
+    return kept
+
+
+class _Usage:
+    """Judges strict hits in one answer, given the hits already known to be brands."""
+
+    def __init__(self, reading: Reading, words: Words, known: Sequence[Hit]) -> None:
+        self.reading, self.words = reading, words
+        self.known_by_first = {hit.first: hit for hit in known}
+        self.known_by_last = {hit.stop - 1: hit for hit in known}
+
+    def is_name(self, hit: Hit) -> bool:
+        if self._lacks_capitals(hit) or self._is_date(hit) or self._is_in_longer_name(hit):
+            return False
+        return (
+            self._has_unexplained_capital(hit)
+            or self._is_possessive(hit)
+            or self._is_seller(hit)
+            or self._precedes_product(hit)
+            or self._is_listed_in_sentence(hit)
+            or self._is_listed_in_lines(hit)
+        )
+
+    def _lacks_capitals(self, hit: Hit) -> bool:
+        if hit.rule.minds_case or hit.rule.name.cased.islower():
+            return False
+        own = self.words.written[hit.first : hit.stop]
+        inner = [word for word in own[1:] if word not in LOWERCASE_IN_TITLES and word not in POSSESSIVE]
+        return any(word.islower() for word in (own[0], *inner))
+
+    def _is_date(self, hit: Hit) -> bool:
+        words = self.words
+        if hit.rule.name.letters not in _CALENDAR:
+            return False
+        before = words.key(hit.first - 1) if words.gaps[hit.first] in (" ", "-") else ""
+        after = words.key(hit.stop) if words.gaps[hit.stop] in (" ", ", ") else ""
+        nearby = [words.key(word) for word in (hit.first - 2, hit.first - 1, hit.stop, hit.stop + 1)
+                  if words.is_capitalized(word)]  # fmt: skip
+        has_number = before[:1].isdigit() or after[:1].isdigit()
+        return has_number or before in _BEFORE_A_DATE or not _CALENDAR.isdisjoint(nearby)
+
+    def _is_in_longer_name(self, hit: Hit) -> bool:
+        """Recognize "Carry-On", "Prairie Supply", "Health and Wellness" and "Wellness Center"."""
+        words, before = self.words, hit.first - 1
+        if hit.first and words.gaps[hit.first] == "-":
+            return True
+        if words.follows_space(hit.first):
+            if words.is_capitalized(before):
+                is_opener = words.starts_phrase(before) and words.key(before) in _OPENERS
+                if not is_opener:
+                    return True
+            elif words.key(before) in ("and", "of") and words.follows_space(before):
+                is_brand = before - 1 in self.known_by_last
+                if words.is_capitalized(before - 1) and is_ordinary(words.key(before - 1)) and not is_brand:
+                    return True
+        following = self._capitalized_words_after(hit)
+        return bool(following) and words.key(following[-1]) in _INSTITUTIONS
+
+    def _has_unexplained_capital(self, hit: Hit) -> bool:
+        words = self.words
+        if words.starts_phrase(hit.first):
+            # Position explains only the first capital of "Sports Research".
+            return any(words.is_capitalized(word) for word in range(hit.first + 1, hit.stop))
+        return words.is_capitalized(hit.first) and not words.is_in_label(hit.first)
+
+    def _is_possessive(self, hit: Hit) -> bool:
+        return self.words.key(hit.stop) == "s" and self.words.written[hit.stop] in POSSESSIVE
+
+    def _is_seller(self, hit: Hit) -> bool:
+        """Recognize "Wellness makes a salmon recipe", but not "Wellness makes sense"."""
+        words = self.words
+        has_verb = words.follows_space(hit.stop) and words.written[hit.stop] in _SELLING_VERBS
+        return has_verb and words.key(hit.stop + 1) not in ("sense", "you", "all", "it")
+
+    def _precedes_product(self, hit: Hit) -> bool:
+        """A product name is a coined word (Cloudstratus), a word in capitals (CORE), or numbered (Cloud 6)."""
+        words = self.words
+        following = self._capitalized_words_after(hit)
+        if not following or hit.stop in self.known_by_first or words.key(hit.stop) in _NOT_PRODUCTS:
+            return False
+        stop = following[-1] + 1
+        if hit.rule.name.letters in SMALL_WORDS and words.gaps[stop].startswith(","):
+            return False  # "On Strava, runners say"
+        if words.written[hit.stop].isupper() and not words.written[hit.first].isupper():
+            return True
+        is_numbered = words.follows_space(stop) and words.key(stop).isdigit() and len(words.key(stop)) < 3
+        return is_numbered or not is_ordinary(words.key(hit.stop))
+
+    def _capitalized_words_after(self, hit: Hit) -> range:
+        words, stop = self.words, hit.stop
+        while stop - hit.stop < _LONGEST_PRODUCT and words.follows_space(stop) and words.is_capitalized(stop):
+            stop += 1
+        return range(hit.stop, stop)
+
+    def _is_listed_in_sentence(self, hit: Hit) -> bool:
+        """Whether only a comma, "and" or the like separates it from another brand."""
+        joints = []
+        for distance in (0, 1):
+            if other := self.known_by_last.get(hit.first - 1 - distance):
+                joints.append((other.end, hit.start))
+            if other := self.known_by_first.get(hit.stop + distance):
+                joints.append((hit.end, other.start))
+        return any(_LIST_JOINT.fullmatch(self.words.text, start, end) for start, end in joints)
+
+    def _is_listed_in_lines(self, hit: Hit) -> bool:
+        """Whether it opens a list item, heading or table row, and brands open half of those around it."""
+        start = self.reading.quote(hit.start, hit.end)[1]
+        if start not in self._entries:
+            return False
+        stands_alone = not self.words.follows_space(hit.stop)
+        may_be_product = self.words.is_capitalized(hit.stop) and hit.rule.name.letters not in SMALL_WORDS
+        if not (stands_alone or may_be_product):
+            return False
+        entries = self._entries[start]
+        place = bisect_left(entries, start)
+        neighbors = entries[max(place - 2, 0) : place] + entries[place + 1 : place + 3]
+        brands = sum(neighbor in self._known_starts for neighbor in neighbors)
+        return brands >= (1 if stands_alone else 2) and 2 * brands >= len(neighbors)
+
+    @cached_property
+    def _entries(self) -> dict[int, list[int]]:
+        """Map where each line's words start in the Markdown to the starts of all lines marked up alike."""
+        by_markup = defaultdict(list)
+        for prefix in _ENTRY_PREFIX.finditer(self.reading.markdown):
+            by_markup[_DIGITS.sub("1", prefix[0])].append(prefix.end())
+        return {start: starts for starts in by_markup.values() for start in starts}
+
+    @cached_property
+    def _known_starts(self) -> set[int]:
+        return {self.reading.quote(hit.start, hit.end)[1] for hit in self.known_by_first.values()}
