@@ -60,7 +60,7 @@ def plan_for(request: AuditRequest) -> lifecycle.Plan:
 @transaction.atomic
 def approve(*, request: AuditRequest, by: str) -> Audit:
     _decide(request, AuditRequest.Status.APPROVED, by)
-    audit = lifecycle.start_audit(product=_create_product(request))
+    audit = lifecycle.start_audit(product=_create_product(request), unattended=True)
     AuditRequest.objects.filter(pk=request.pk).update(audit=audit, audit_token=audit.token)
     return audit
 

@@ -17,11 +17,12 @@ from index.errors import UserError
 from index.models import Assistant
 from scans.alerts import alert
 from scans.assistants import Reply
-from scans.calls import batches, money
+from scans.calls import batches, money, retries
 from scans.calls.keys import require_keys
-from scans.calls.sending import unpause
+from scans.calls.pauses import unpause
 from scans.models import Batch, Call
 
+SPARE_ROUNDS = 40  # about an hour of outage
 WRITER = "writer"  # in a call's subject, in place of a driver's name
 
 
@@ -60,8 +61,14 @@ def cost_to_finish(audit: Audit) -> money.Spend:
 
 @transaction.atomic
 def start_audit(
-    *, product: Product, new_requests: bool = False, budget: Decimal | None = None, example: bool = False
+    *,
+    product: Product,
+    new_requests: bool = False,
+    budget: Decimal | None = None,
+    example: bool = False,
+    unattended: bool = False,
 ) -> Audit:
+    """Start an audit. An `unattended` one waits out an outage, instead of counting its runs as failed."""
     Product.objects.select_for_update(no_key=True).get(pk=product.pk)
     if product.audits.running().exists():
         raise UserError(f"An audit of {product} is already under way.")
@@ -71,7 +78,11 @@ def start_audit(
         snapshot=planned.subject.as_data(),
         agents=[asdict(agent) for agent in planned.agents],
         not_run=planned.not_run,
-        batch=Batch.objects.create(purpose=PURPOSE, cap=settings.AUDIT_CAP if budget is None else budget),
+        batch=Batch.objects.create(
+            purpose=PURPOSE,
+            cap=settings.AUDIT_CAP if budget is None else budget,
+            spare_rounds=SPARE_ROUNDS if unattended else 0,
+        ),
         previous=product.audits.filter(status=Audit.Status.FINISHED).first(),
         standing=standing_of(product),
         simulated=settings.SIMULATED,
@@ -150,6 +161,8 @@ class AuditCalls:
 
     def finish(self, batch: Batch) -> None:
         if not (audit := Audit.objects.running().filter(batch=batch).first()):
+            return
+        if retries.use_spare_round(batch):
             return
         if audit.request_set_id:
             for driver in DRIVERS.values():

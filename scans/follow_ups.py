@@ -15,7 +15,7 @@ class FollowUp(batches.Purpose, Protocol):
     """Its batch begins empty, so the first `finish` adds its calls."""
 
     def estimate(self, answers: int) -> money.Spend:
-        """For a window of that many typical answers."""
+        """The cost for a window of that many typical answers."""
 
 
 AVAILABLE: dict[str, FollowUp] = {}  # by Batch.purpose; filled by shortlist.wiring
@@ -27,7 +27,7 @@ def estimate(answers: int) -> money.Spend:
 
 
 def after_scan(window: Window, *, budget: Decimal) -> None:
-    """They share what the scan left of its cap."""
+    """Start the window's follow-ups, which share what the scan left of its cap."""
     purposes = AFTER_WAVE if window.kind == Window.Kind.STUDY else settings.FOLLOW_UPS
     for purpose in purposes:
         share = max(budget, Decimal(0)) / len(purposes)
@@ -36,7 +36,7 @@ def after_scan(window: Window, *, budget: Decimal) -> None:
 
 @transaction.atomic
 def start(*, window: Window, purpose: str, budget: Decimal | None = None) -> Batch:
-    """Begin it, or take up what an earlier run left undone."""
+    """Start a follow-up, or resume what an earlier run left undone."""
     budget = settings.SCAN_CAP if budget is None else budget
     batch, is_new = Batch.objects.get_or_create(window=window, purpose=purpose, defaults={"cap": budget})
     if not is_new:

@@ -1,4 +1,4 @@
-"""Signs of life from the schedule and the workers. They are rows, so they can be read while Redis is down."""
+"""Heartbeats of the schedule and the workers. They are rows, so they can be read while Redis is down."""
 
 import os
 import socket

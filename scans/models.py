@@ -1,13 +1,18 @@
 """Paid calls, what they cost, and what staff must be told."""
 
+from datetime import datetime, timedelta
 from decimal import Decimal
 from typing import Any
 
 from django.db import models
 from django.db.models import Q
+from django.utils import timezone
 
 from index.models import Assistant, Industry, Window
 from jobs.models import Job, JobQuerySet
+
+# A window is one moment, so nothing is asked for it later than this after it opened.
+TIME_LIMIT = timedelta(hours=48)
 
 
 def dollars(**options: Any) -> "models.DecimalField[Any, Any]":
@@ -28,6 +33,10 @@ class Batch(models.Model):
     stopped_by = models.CharField(max_length=5, choices=Cap, blank=True)
     settled = models.BooleanField(default=False, db_index=True)
     finish_errors = models.PositiveIntegerField(default=0, editable=False)  # failed tries to finish it
+    retry_at = models.DateTimeField(null=True, editable=False, db_index=True)  # the schedule's next retry
+    retries = models.PositiveIntegerField(default=0, editable=False)  # by the schedule, so far
+    spare_rounds = models.PositiveIntegerField(default=0, editable=False)  # see retries.use_spare_round
+    expired = models.BooleanField(default=False, editable=False)  # its window ran out of time
 
     class Meta:
         verbose_name_plural = "batches"
@@ -36,6 +45,15 @@ class Batch(models.Model):
 
     def __str__(self) -> str:
         return f"{self.purpose} {self.window or self.pk}"
+
+    @property
+    def deadline(self) -> datetime | None:
+        """When its calls may no longer be sent. Only a window's own asks have a deadline."""
+        return self.window.started_at + TIME_LIMIT if self.purpose == "scan" and self.window else None
+
+    @property
+    def is_past_deadline(self) -> bool:
+        return self.deadline is not None and self.deadline <= timezone.now()
 
 
 class Call(Job):
@@ -75,7 +93,7 @@ class Call(Job):
 
 
 class Attempt(models.Model):
-    """One sending of a call. It is written first, so that one lost in a crash still counts."""
+    """One try at sending a call. It is written first, so that one lost in a crash still counts."""
 
     call = models.ForeignKey(Call, models.CASCADE, related_name="log", db_index=False)
     number = models.PositiveIntegerField()
@@ -100,13 +118,52 @@ class Month(models.Model):
 
     first_day = models.DateField(primary_key=True)
     committed = dollars(default=Decimal(0))
+    gemini_searches = models.PositiveIntegerField(default=0)  # counted against Google's free allowance
 
     def __str__(self) -> str:
         return f"{self.first_day:%B %Y}"
 
 
+class Budget(models.Model):
+    """The monthly cap that the operator gave to `shortlist up`. SHORTLIST_MONTHLY_CAP overrides it."""
+
+    monthly_cap = dollars()
+
+    def __str__(self) -> str:
+        return f"${self.monthly_cap:.2f} a month"
+
+
+class Pause(models.Model):
+    """The probing of a paused assistant. The row is deleted when the assistant resumes."""
+
+    assistant = models.OneToOneField(Assistant, models.CASCADE, related_name="+")
+    model = models.CharField(max_length=200, blank=True)  # the one that failed
+    probes = models.PositiveIntegerField(default=0)
+    probe_at = models.DateTimeField(null=True)  # null while a probe is under way
+    batch = models.OneToOneField(Batch, models.SET_NULL, null=True, related_name="+")
+
+    def __str__(self) -> str:
+        return f"Pause of {self.assistant}"
+
+
+class ModelCheck(Job):
+    """A daily lookup of a model in use, for news of its shutdown."""
+
+    provider = models.CharField(max_length=40)
+    model = models.CharField(max_length=200)
+    warning = models.TextField(blank=True)
+
+    objects = JobQuerySet["ModelCheck"].as_manager()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(name="model_checked_once", fields=["provider", "model"])]
+
+    def __str__(self) -> str:
+        return self.model
+
+
 class Pulse(models.Model):
-    """When a process last ran the schedule, or was last there to take work."""
+    """When a process last ran the schedule, or was last available for work."""
 
     class Role(models.TextChoices):
         SCHEDULE = "schedule"

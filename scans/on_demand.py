@@ -12,9 +12,8 @@ from index.models import Assistant, Industry, Window
 from jobs.claiming import JobWork
 from scans import windows
 from scans.alerts import alert
-from scans.calls import batches
+from scans.calls import batches, pauses
 from scans.calls.keys import require_keys
-from scans.calls.sending import unpause
 from scans.calls.small_model import INVALID
 from scans.models import Batch, Call, ScanRequest
 from scans.panel import choose_panel
@@ -24,7 +23,7 @@ CHECK_AGAIN = timedelta(seconds=1)
 
 
 def panel_for(industry: Industry) -> list[Assistant]:
-    """Who a new scan would ask. A UserError says why none can start."""
+    """The panel that a new scan would ask. A UserError says why none can start."""
     if unfinished := industry.windows.exclude(kind=Window.Kind.STUDY).unfinished().first():
         raise UserError(f"{unfinished} is unfinished. Let it end, or retry, publish or abandon it first.")
     windows.questions_to_ask(industry)
@@ -36,7 +35,8 @@ def request_scan(*, industry: Industry) -> None:
     industry = Industry.objects.select_for_update(no_key=True).get(pk=industry.pk)
     if ScanRequest.objects.unended().filter(industry=industry).exists():
         raise UserError(f"A scan of {industry} is already about to start.")
-    panel_for(industry)
+    for assistant in panel_for(industry):
+        pauses.probe(assistant=assistant)  # if it is paused, since staff may have just fixed it
     stores.track(stores.domains_of([industry]))
     ScanRequest.objects.update_or_create(
         industry=industry,
@@ -59,7 +59,9 @@ class ScanRequests(JobWork[ScanRequest, bool]):
 
     def perform(self, job: ScanRequest) -> bool:
         """Returns whether the scan is ready to start."""
-        return not stores.unchecked(stores.track(stores.domains_of([job.industry]))).exists()
+        probes = Batch.objects.filter(purpose=pauses.PURPOSE, settled=False, stopped_by="", finish_errors=0)
+        checks = stores.unchecked(stores.track(stores.domains_of([job.industry])))
+        return not probes.exists() and not checks.exists()
 
     @transaction.atomic
     def record(self, job: ScanRequest, result: bool) -> None:
@@ -91,9 +93,7 @@ def _refuse(request: ScanRequest, why: str) -> None:
 def _open(request: ScanRequest, industry: Industry) -> None:
     if industry.windows.filter(kind=Window.Kind.SCAN, started_at__gte=request.requested_at).exists():
         return  # the schedule was waiting for the same stores, and came first
-    panel = panel_for(industry)
-    unpause(assistants=Assistant.objects.filter(pk__in=[assistant.pk for assistant in panel]))
-    windows.open_window(industry=industry, panel=panel)
+    windows.open_window(industry=industry, panel=panel_for(industry), unattended=True)
 
 
 def calls_to_retry(batch: Batch) -> QuerySet[Call]:
@@ -103,6 +103,7 @@ def calls_to_retry(batch: Batch) -> QuerySet[Call]:
     if batch.purpose == windows.PURPOSE and batch.window:
         if not Window.objects.unfinished().filter(pk=batch.window.pk).exists():
             raise UserError(f"{batch.window} is already {batch.window.status}.")
+        windows.require_resumable(batch.window)
         calls = windows.missing_asks(batch.window)
     elif batch.window:
         calls = batch.calls.unended() | batches.worth_retrying(batch)
@@ -116,22 +117,22 @@ def calls_to_retry(batch: Batch) -> QuerySet[Call]:
 
 @transaction.atomic
 def retry_batch(*, batch: Batch) -> None:
-    """Send what a cap or a fault left unanswered, spending up to one more scan's cap."""
+    """Send what a cap or an error left unanswered, spending up to one more scan's cap."""
     batch = batches.lock(batch)
     calls = calls_to_retry(batch)
     if batch.purpose == windows.PURPOSE and batch.window:
         windows.resume_window(window=batch.window)
     else:
-        unpause(assistants=Assistant.objects.filter(pk__in=calls.values("assistant")))
+        pauses.unpause(assistants=Assistant.objects.filter(pk__in=calls.values("assistant")))
         batches.resume(batch=batch, budget=settings.SCAN_CAP, retry=batch.window is not None)
 
 
 def stalled_batches() -> QuerySet[Batch]:
-    """Those at a cap, or a window's that lately ended with replies missing. A scan's own show as its window."""
+    """Batches at a cap, and follow-ups that recently ended with replies missing. Scans are listed elsewhere."""
     lately = timezone.now() - timedelta(days=7)
     failed = Call.objects.filter(state=Call.State.FAILED)
     retriable = failed.exclude(fault__in=[*batches.FINAL_FAULTS, INVALID]).filter(log__started_at__gte=lately)
-    others = Batch.objects.exclude(purpose=windows.PURPOSE)
+    others = Batch.objects.exclude(purpose__in=[windows.PURPOSE, pauses.PURPOSE])
     stalled = others.exclude(stopped_by="") | others.exclude(window=None).filter(
         settled=True, pk__in=retriable.values("batch")
     )

@@ -1,22 +1,26 @@
-"""Opens the windows that are due. It keeps no state, so any number of processes may run it at once."""
+"""Repairs unfinished work and opens the windows that are due. Any number of processes may run it at once."""
 
 import logging
 import math
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
+from decimal import Decimal
 
 from django.db import transaction
+from django.db.models import OuterRef, QuerySet, Subquery
 from django.utils import timezone
 
 from index import hooks
 from index.errors import UserError
-from index.models import Industry, Window
-from jobs.leases import OUTAGES
-from scans import heartbeats
+from index.models import Assistant, Industry, Window
+from jobs.leases import is_outage
+from scans import healing, heartbeats, readiness, retired_models, windows
 from scans.alerts import alert, send_alerts
-from scans.calls import batches, money
-from scans.models import Batch, Pulse
+from scans.calls import batches, money, pauses
+from scans.models import TIME_LIMIT, Batch, Pulse
 from scans.panel import choose_panel
-from scans.windows import estimate, open_window
 from verification import stores
 
 log = logging.getLogger(__name__)
@@ -27,86 +31,173 @@ EPOCH = datetime(2026, 1, 1, tzinfo=UTC)
 GOLDEN = (math.sqrt(5) - 1) / 2
 
 
+@dataclass(frozen=True)
+class Turn:
+    """An industry's place in the schedule."""
+
+    industry: Industry
+    due: datetime | None  # None if it was never scanned, and so is due now
+    overdue_since: datetime | None
+
+    @property
+    def is_due(self) -> bool:
+        return self.due is None or self.due <= timezone.now()
+
+
 def next_scan(industry: Industry, last: datetime) -> datetime:
-    """The industry's own moment in the cadence, at least half a cadence after its last scan."""
+    """The industry's own slot in its cadence, from half a cadence to a whole one after its last scan."""
     cadence = timedelta(days=industry.cadence_days)
     first = EPOCH + cadence * (industry.pk * GOLDEN % 1)
-    return first + cadence * math.ceil((last + cadence / 2 - first) / cadence)
+    slot = first + cadence * ((last - first) // cadence + 1)
+    if slot - last >= cadence / 2:
+        return slot
+    # The last scan was late. Skipping the slot could leave a week without a scan, so it is put off instead.
+    return last + cadence / 2 + (slot - last) / 2
 
 
-def due_at(industry: Industry) -> datetime | None:
-    """None if it was never scanned, and so is due now."""
-    last = industry.windows.filter(kind=Window.Kind.SCAN).newest_first().first()
-    return next_scan(industry, last.started_at) if last else None
+def turns(industries: QuerySet[Industry]) -> list[Turn]:
+    """When each industry is due, starting with the one that has waited longest for a ranking."""
+    scans = Window.objects.filter(industry=OuterRef("pk"), kind=Window.Kind.SCAN).newest_first()
+    rows = industries.annotate(
+        last_start=Subquery(scans.values("started_at")[:1]),
+        last_status=Subquery(scans.values("status")[:1]),
+        first_start=Subquery(scans.reverse().values("started_at")[:1]),
+        published_start=Subquery(scans.public().values("started_at")[:1]),
+    )
+    never = datetime.min.replace(tzinfo=UTC)
+    found = []
+    for row in sorted(rows, key=lambda row: (row.published_start or never, row.pk)):
+        due = next_scan(row, row.last_start) if row.last_start else None
+        if due and row.last_status == Window.Status.ABANDONED and _is_scanned_anew(row):
+            due = min(due, row.last_start + TIME_LIMIT)
+        expected = next_scan(row, row.published_start) if row.published_start else row.first_start
+        is_overdue = row.scheduled and expected and timezone.now() > expected + GRACE
+        found.append(Turn(row, due, expected if is_overdue else None))
+    return found
+
+
+def _is_scanned_anew(industry: Industry) -> bool:
+    """Whether the industry's abandoned window ran out of time, and is replaced right away.
+
+    After two such windows in a row that both cost money, the next waits for its usual slot.
+    """
+    scans = Batch.objects.filter(purpose=windows.PURPOSE, window__industry=industry, window__kind="scan")
+    latest = list(scans.select_related("window").order_by("-id")[:2])
+    wasted = [
+        batch
+        for batch in latest
+        if batch.committed and batch.window and batch.window.status == Window.Status.ABANDONED
+    ]
+    return bool(latest) and latest[0].expired and len(wasted) < 2
+
+
+def turn_of(industry: Industry) -> Turn:
+    return turns(Industry.objects.filter(pk=industry.pk))[0]
 
 
 def tick() -> None:
     heartbeats.beat(Pulse.Role.SCHEDULE)
-    batches.resume_within_monthly_cap()
-    for batch in batches.stuck(Batch.objects.all()):
-        batches.try_to_settle(batch.pk)
+    _repair()
     hooks.schedule_ticked()
-    for industry in Industry.objects.filter(scheduled=True):
-        try:
-            open_if_due(industry)
-        except UserError as error:
-            _not_started(industry, str(error))
-        except OUTAGES:
-            raise
-        except Exception:  # one industry must not hold up the others, or the alerts
-            log.exception("industry=%s could not be opened", industry.slug)
-            _not_started(industry, "Something unforeseen went wrong. The log has the cause.")
-        _alert_if_overdue(industry)
+    _open_due()
     send_alerts()
 
 
-def _not_started(industry: Industry, why: str) -> None:
-    alert(
-        key=f"not started {industry.pk} {due_at(industry)}",
-        subject=f"The scan of {industry} is due, but cannot start",
-        body=why,
-    )
+@contextmanager
+def _isolated(task: str) -> Iterator[None]:
+    """Log an unexpected error and go on, so that one task cannot hold up the rest of the schedule."""
+    try:
+        yield
+    except Exception as error:
+        if is_outage(error):
+            raise
+        log.exception("%s failed", task)
+        alert(
+            key=f"schedule error {task} {timezone.now():%Y-%m}",
+            subject=f"The schedule could not {task}",
+            body="An unexpected error occurred, and it will try again. The log has the cause.",
+        )
 
 
-def open_if_due(industry: Industry) -> Window | None:
-    tracked = stores.track(stores.domains_of([industry]))
+def _repair() -> None:
+    for batch in healing.out_of_time():
+        with _isolated(f"settle the {batch}"):
+            healing.expire(batch=batch)
+    for batch in batches.stuck(Batch.objects.all()):
+        batches.try_to_settle(batch.pk)
+    with _isolated("test the paused assistants"):
+        pauses.probe_due()
+    for batch in healing.retries_due():
+        with _isolated(f"retry the {batch}"):
+            healing.retry(batch=batch)
+    batches.resume_within_monthly_cap()
+
+
+def _open_due() -> None:
+    scheduled = turns(Industry.objects.filter(scheduled=True))
+    if not scheduled:
+        return
+    stores.track(stores.domains_of(turn.industry for turn in scheduled))
+    retired_models.schedule_checks()
+    # Money is set aside for an industry that waits only for its store checks, so that it keeps its place.
+    set_aside = Decimal(0)
+    for turn in scheduled:
+        industry = turn.industry
+        with _isolated(f"start the scan of {industry.slug}"):
+            try:
+                if turn.is_due and not open_if_due(industry, set_aside=set_aside):
+                    set_aside += _needed_soon(industry)
+            except UserError as error:
+                alert(
+                    key=f"not started {industry.pk} {turn.due}",
+                    subject=f"The scan of {industry} is due, but cannot start",
+                    body=f"{error}\n\nThe schedule starts it as soon as it can.",
+                )
+        if turn.overdue_since:
+            alert(
+                key=f"overdue {industry.pk} {turn.overdue_since.isoformat()}",
+                subject=f"{industry} is overdue",
+                body=f"A ranking was due on {turn.overdue_since:%Y-%m-%d}, and none is published."
+                " `shortlist status` says why.",
+            )
+
+
+def _needed_soon(industry: Industry) -> Decimal:
+    if has_unfinished_window(industry) or not is_checking_stores(industry):
+        return Decimal(0)
+    return windows.estimate(industry, choose_panel(industry)).against_cap
+
+
+def has_unfinished_window(industry: Industry) -> bool:
+    return industry.windows.exclude(kind=Window.Kind.STUDY).unfinished().exists()
+
+
+def is_checking_stores(industry: Industry) -> bool:
+    return stores.unchecked(stores.stores_of(stores.domains_of([industry]))).exists()
+
+
+def panel_if_ready(industry: Industry, *, set_aside: Decimal = Decimal(0)) -> list[Assistant]:
+    """The panel of a scheduled scan that could start now. Otherwise a UserError says what it waits for."""
+    panel = choose_panel(industry)
+    readiness.require_unpaused(panel)
+    needed = windows.estimate(industry, panel).against_cap
+    if needed > windows.unpromised_money() - set_aside:
+        # Half a window this month and half the next would not be one moment.
+        raise UserError(
+            f"It needs about {money.in_dollars(needed)}, more than is left under the monthly cap."
+            " It waits for next month, or for a higher SHORTLIST_MONTHLY_CAP."
+        )
+    readiness.require_verdicts(industry)
+    return panel
+
+
+def open_if_due(industry: Industry, *, set_aside: Decimal = Decimal(0)) -> Window | None:
+    """Open the industry's window, unless it is not due, has one already, or waits for store checks."""
+    stores.track(stores.domains_of([industry]))
     with transaction.atomic():
         # Under the lock, so that a second schedule sees the window that the first one opened.
         industry = Industry.objects.select_for_update(no_key=True).get(pk=industry.pk)
-        due = due_at(industry)
-        if due and due > timezone.now():
+        if not turn_of(industry).is_due or has_unfinished_window(industry) or is_checking_stores(industry):
             return None
-        if (
-            industry.windows.exclude(kind=Window.Kind.STUDY).unfinished().exists()
-            or stores.unchecked(tracked).exists()
-        ):
-            return None
-        panel = choose_panel(industry)
-        needed = estimate(industry, panel).against_cap
-        if needed > money.left_this_month() - batches.planned():
-            # Half a window this month and half the next would be no snapshot.
-            raise UserError(
-                f"It needs about {money.in_dollars(needed)}, more than is left under the monthly cap."
-                " It starts next month, or when SHORTLIST_MONTHLY_CAP is raised."
-            )
-        return open_window(industry=industry, panel=panel)
-
-
-def overdue_since(industry: Industry) -> datetime | None:
-    latest = industry.windows.public().filter(kind=Window.Kind.SCAN).newest_first().first()
-    if latest:
-        due = next_scan(industry, latest.started_at)
-    elif first := industry.windows.filter(kind=Window.Kind.SCAN).order_by("started_at").first():
-        due = first.started_at
-    else:
-        return None
-    return due if industry.scheduled and timezone.now() > due + GRACE else None
-
-
-def _alert_if_overdue(industry: Industry) -> None:
-    if due := overdue_since(industry):
-        alert(
-            key=f"overdue {industry.pk} {due.isoformat()}",
-            subject=f"{industry} is overdue",
-            body=f"A ranking was due on {due:%Y-%m-%d}, and none is published. `shortlist status` says why.",
-        )
+        panel = panel_if_ready(industry, set_aside=set_aside)
+        return windows.open_window(industry=industry, panel=panel, unattended=True)

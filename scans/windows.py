@@ -4,6 +4,7 @@ import logging
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import asdict
+from datetime import timedelta
 from decimal import Decimal
 
 from django.conf import settings
@@ -14,19 +15,21 @@ from django.utils import timezone
 from index import hooks
 from index.errors import UserError
 from index.method.reading import cited_addresses
-from index.models import Answer, Assistant, Brand, Industry, PanelMember, QuestionSet, Verdict, Window
+from index.models import Answer, Assistant, Brand, Industry, PanelMember, QuestionSet, Window
 from index.windows.publishing import lock_window, publish
-from scans import follow_ups
+from scans import follow_ups, readiness, retired_models
 from scans.alerts import alert
 from scans.assistants import Citation, Fault, Reply, Request, Turn
 from scans.assistants.reply_json import citations
-from scans.calls import batches, money
-from scans.calls.sending import unpause, usage_data
-from scans.models import Batch, Call
+from scans.calls import batches, money, retries
+from scans.calls.pauses import unpause
+from scans.calls.sending import usage_data
+from scans.models import TIME_LIMIT, Batch, Call
 from verification.stores import verdicts_for
 
 log = logging.getLogger(__name__)
 PURPOSE = "scan"
+HOURS = TIME_LIMIT // timedelta(hours=1)
 
 
 def questions_to_ask(industry: Industry) -> QuestionSet:
@@ -44,6 +47,17 @@ def estimate(industry: Industry, panel: Sequence[Assistant]) -> money.Spend:
     return money.Spend.of(asks) + follow_ups.estimate(len(asks))
 
 
+def unpromised_money() -> Decimal:
+    """What the monthly cap has left after the calls that are waiting, and all that unfinished windows need."""
+    open_windows = Window.objects.unfinished().filter(started_at__gt=timezone.now() - TIME_LIMIT)
+    asks = Call.objects.filter(batch__purpose=PURPOSE, batch__window__in=open_windows)
+    promised = money.Spend()
+    if count := asks.count():
+        retried = batches.unanswered(asks).values_list("estimate", flat=True)
+        promised = money.Spend.of(retried) + follow_ups.estimate(count)
+    return money.left_this_month() - batches.planned() - promised.against_cap
+
+
 def asks_of(window: Window) -> Batch:
     return window.batches.get(purpose=PURPOSE)
 
@@ -56,9 +70,13 @@ def missing_asks(window: Window) -> QuerySet[Call]:
 
 
 @transaction.atomic
-def open_window(*, industry: Industry, panel: Sequence[Assistant], budget: Decimal | None = None) -> Window:
-    """Lock a window and make its asks due."""
+def open_window(
+    *, industry: Industry, panel: Sequence[Assistant], budget: Decimal | None = None, unattended: bool = False
+) -> Window:
+    """Lock a window and make its asks due. An `unattended` one waits out a short outage before it publishes."""
     question_set = questions_to_ask(industry)
+    readiness.require_unpaused(panel)
+    readiness.require_verdicts(industry)
     members = [
         PanelMember(
             assistant=each,
@@ -79,22 +97,17 @@ def open_window(*, industry: Industry, panel: Sequence[Assistant], budget: Decim
         verdicts=verdicts_for(industry),
         simulated=settings.SIMULATED,
     )
-    if (
-        not window.open
-        and not window.roster.filter(verdict__in=[Verdict.SHOPIFY, Verdict.NOT_SHOPIFY]).exists()
-    ):
-        raise UserError(
-            f"No store of {industry.slug} could be checked, so no brand could be ranked and nothing was asked."
-            " Mend the domains or the network and run `shortlist stores --all`, or load it with --open."
-        )
-    add_asks(window, budget)
+    add_asks(window, budget, unattended=unattended)
     log.info("window=%s opened as %s", window.pk, window)
     return window
 
 
-def add_asks(window: Window, budget: Decimal | None) -> None:
+def add_asks(window: Window, budget: Decimal | None, *, unattended: bool) -> None:
     batch = Batch.objects.create(
-        purpose=PURPOSE, window=window, cap=settings.SCAN_CAP if budget is None else budget
+        purpose=PURPOSE,
+        window=window,
+        cap=settings.SCAN_CAP if budget is None else budget,
+        spare_rounds=retries.SPARE_ROUNDS if unattended else 0,
     )
     questions = window.question_set.questions()
     for member in window.panel.select_related("assistant"):
@@ -131,7 +144,7 @@ class Scan:
             text=reply.text,
             model=reply.model,
             searched=reply.searched,
-            asked_at=timezone.now(),
+            asked_at=call.attempt.started_at,
             citations=stored_citations(reply.citations, reply.text),
             usage=usage_data(reply.usage),
             raw=reply.raw,
@@ -139,13 +152,43 @@ class Scan:
 
     def finish(self, batch: Batch) -> None:
         assert batch.window_id
-        window = Window.objects.select_for_update(no_key=True).get(pk=batch.window_id)
-        if window.status != Window.Status.RUNNING:
+        window = Window.objects.unfinished().select_for_update(no_key=True).filter(pk=batch.window_id).first()
+        if not window:
             return
-        if shortfall := _shortfall(window):
+        shortfall = _shortfall(window)
+        if batch.is_past_deadline and (shortfall or batch.calls.filter(fault=batches.EXPIRED).exists()):
+            _settle_expired(window, batch, shortfall)
+        elif shortfall:
             _hold(window, shortfall)
-        else:
+        elif batch.is_past_deadline or not retries.use_spare_round(batch):
             _publish(window, "")
+
+
+def is_half_answered(batch: Batch) -> bool:
+    """Whether the window would be published, not abandoned, if it ran out of time now."""
+    return 2 * batch.calls.filter(state=Call.State.DONE).count() >= max(batch.calls.count(), 1)
+
+
+def _settle_expired(window: Window, batch: Batch, shortfall: str) -> None:
+    """Publish or abandon a window that has run out of time, or hold it for staff if the settings say so."""
+    Batch.objects.filter(pk=batch.pk).update(expired=True)
+    facts = (
+        f"{window.answers.count()} of {batch.calls.count()} answers came within {HOURS} hours. {shortfall}"
+    )
+    if settings.HOLD_EXPIRED:
+        _mark_held(window, facts.strip())
+        outcome, advice = "needs a decision", "Nothing more is asked. Publish it as it is, or abandon it."
+    elif is_half_answered(batch):
+        _publish(window, f"Published incomplete. {facts}".strip())
+        outcome, advice = "was published incomplete", "Its page has a notice that says so."
+    else:
+        _mark_abandoned(window)
+        outcome, advice = "was abandoned", "That is under half, so the previous ranking stays up."
+    alert(
+        key=f"expired {window.pk} {outcome}",
+        subject=f"{window} ran out of time and {outcome}",
+        body="\n\n".join([facts.strip(), advice, *causes(window)]),
+    )
 
 
 def _shortfall(window: Window) -> str:
@@ -159,7 +202,7 @@ def _shortfall(window: Window) -> str:
 
 
 def causes(window: Window) -> list[str]:
-    """For each assistant with failed asks, the commonest cause."""
+    """For each assistant with failed asks, the most common cause."""
     failed = asks_of(window).calls.filter(state=Call.State.FAILED)
     found = []
     for member in window.panel.select_related("assistant"):
@@ -170,15 +213,34 @@ def causes(window: Window) -> list[str]:
 
 
 def _hold(window: Window, shortfall: str) -> None:
-    window.status, window.held_because = Window.Status.HELD, shortfall
+    _mark_held(window, shortfall)
+    plan = (
+        f"The previous ranking stays up. The schedule retries what got no reply for up to {HOURS} hours."
+        " You can also retry, publish or abandon it now."
+    )
+    alert(
+        key=f"held {window.pk}",
+        subject=f"{window} is held",
+        body="\n\n".join([shortfall, *causes(window), plan]),
+    )
+
+
+def _mark_held(window: Window, why: str) -> None:
+    window.status, window.held_because = Window.Status.HELD, why
     window.save()
     hooks.window_held(window=window)
-    choices = "The previous ranking stays up until you decide: retry, publish as it is, or abandon."
-    alert(
-        key=f"held {window.pk} {timezone.now().isoformat()}",
-        subject=f"{window} is held",
-        body="\n\n".join([shortfall, *causes(window), choices]),
-    )
+
+
+def mark_running(window: Window) -> None:
+    """For a locked window whose asks have been made due again."""
+    window.status, window.held_because = Window.Status.RUNNING, ""
+    window.save()
+
+
+def _mark_abandoned(window: Window) -> None:
+    window.status = Window.Status.ABANDONED
+    window.save()
+    hooks.window_abandoned(window=window)
 
 
 def _publish(window: Window, note: str) -> Window:
@@ -198,7 +260,7 @@ def _publish(window: Window, note: str) -> Window:
 
 
 def _unfinished(window: Window) -> tuple[Window, Batch]:
-    """Both locked, in the order in which workers lock them."""
+    """Lock an unfinished window and its batch, in the order in which workers lock them."""
     if batch := window.batches.filter(purpose=PURPOSE).first():
         batch = batches.lock(batch)
     window = Window.objects.select_for_update(no_key=True).get(pk=window.pk)
@@ -209,21 +271,34 @@ def _unfinished(window: Window) -> tuple[Window, Batch]:
 
 @transaction.atomic
 def resume_window(*, window: Window, budget: Decimal | None = None) -> Window:
-    """Go on with an interrupted or capped window, or retry a held one. No stored answer is asked again."""
+    """Continue an interrupted or capped window, or retry a held one. No stored answer is asked again."""
     window, batch = _unfinished(window)
+    require_resumable(window)
+    retired_models.take_new_models(window, batch)
     unpause(assistants=Assistant.objects.filter(memberships__window=window))
     retry = window.status == Window.Status.HELD
     batches.resume(batch=batch, budget=settings.SCAN_CAP if budget is None else budget, retry=retry)
-    window.status, window.held_because = Window.Status.RUNNING, ""
-    window.save()
+    mark_running(window)
     return window
+
+
+def require_resumable(window: Window) -> None:
+    batch = asks_of(window)
+    if batch.is_past_deadline:
+        raise UserError(
+            f"{window} opened more than {HOURS} hours ago, so nothing more can be asked for it."
+            " Publish it as it is, or abandon it."
+        )
+    stranded = retired_models.stranded(window, batch)
+    if stranded and not missing_asks(window).exclude(assistant__memberships__in=stranded).exists():
+        raise UserError(retired_models.fresh_window_advice(window, stranded[0]))
 
 
 @transaction.atomic
 def publish_held(*, window: Window, note: str = "") -> Window:
     """Publish what a held or capped window has, with a notice of what is missing."""
     window, batch = _unfinished(window)
-    if window.status != Window.Status.HELD and not batch.stopped_by:
+    if window.status != Window.Status.HELD and not batch.stopped_by and not batch.is_past_deadline:
         raise UserError(f"{window} is not held: it has asks to go. Let it finish with `shortlist scan`.")
     batches.cancel(batch=batch, reason="The window was published without it.")
     return _publish(window, " ".join(f"Published incomplete. {_shortfall(window)} {note}".split()))
@@ -231,10 +306,8 @@ def publish_held(*, window: Window, note: str = "") -> Window:
 
 @transaction.atomic
 def abandon(*, window: Window) -> Window:
-    """Its answers are kept, and never shown."""
+    """Give up an unfinished window. Its answers are kept, but never shown."""
     window, batch = _unfinished(window)
     batches.cancel(batch=batch, reason="The window was abandoned.")
-    window.status = Window.Status.ABANDONED
-    window.save()
-    hooks.window_abandoned(window=window)
+    _mark_abandoned(window)
     return window

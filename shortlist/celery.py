@@ -1,4 +1,4 @@
-"""The Celery app. Its messages hold nothing that the database does not, so none is worth keeping."""
+"""The Celery app. The database holds all the work, so a lost message does no harm."""
 
 import logging
 import os
@@ -18,7 +18,7 @@ log = logging.getLogger(__name__)
 
 
 class PromptConnection(Connection):
-    """Kombu's pauses between tries grow to 30 seconds, by which work would lag behind Redis's return."""
+    """Reconnects within 4 seconds of Redis coming back. Kombu's own pauses grow to 30 seconds."""
 
     def ensure_connection(self, *args: Any, **options: Any) -> Any:
         options["interval_max"] = 4
@@ -49,7 +49,7 @@ def close_database(**kwargs: Any) -> None:
 
 @signals.worker_ready.connect  # type: ignore[untyped-decorator]
 def drop_backlog(**kwargs: Any) -> None:
-    """What beat sent while no worker ran has expired, and would take long to read through."""
+    """Drop what beat sent while no worker ran. It has expired, and would take a long time to read."""
     app.control.purge()
     log.info("worker ready")
 

@@ -17,11 +17,11 @@ from scans.models import Pulse
 from shortlist import environment
 
 log = logging.getLogger(__name__)
-PULSE = 10  # seconds
+HEARTBEAT = 10  # seconds
 
 
 def work(*, threads: int, connections: int) -> int:
-    """Returns the exit code."""
+    """Run a Celery worker until it is stopped, and return the exit code."""
     _prepare("worker")
     from shortlist.celery import app
 
@@ -30,8 +30,8 @@ def work(*, threads: int, connections: int) -> int:
         if not missing_setting(provider):
             assistants.warm(provider)
     stopped = threading.Event()
-    pulse = threading.Thread(target=_keep_pulse, args=(stopped,), daemon=True)
-    pulse.start()
+    heartbeat = threading.Thread(target=_send_heartbeats, args=(stopped,), daemon=True)
+    heartbeat.start()
     worker = app.Worker(
         hostname=f"{os.getpid()}@{socket.gethostname()}",
         pool_cls="threads",
@@ -45,7 +45,7 @@ def work(*, threads: int, connections: int) -> int:
         worker.start()
     finally:
         stopped.set()
-        pulse.join(PULSE)
+        heartbeat.join(HEARTBEAT)
     return int(worker.exitcode or 0)
 
 
@@ -78,15 +78,15 @@ def _prepare(command: str) -> None:
             logging.getLogger(name).setLevel(logging.INFO)
 
 
-def _keep_pulse(stopped: threading.Event) -> None:
+def _send_heartbeats(stopped: threading.Event) -> None:
     while not stopped.is_set():
         try:
             heartbeats.beat(Pulse.Role.WORKER)
         except Error as error:
-            log.warning("no pulse stored: %s", error)
+            log.warning("heartbeat not stored: %s", error)
         finally:
             connection.close()
-        stopped.wait(PULSE)
+        stopped.wait(HEARTBEAT)
     with suppress(Error):
         heartbeats.leave(Pulse.Role.WORKER)
     connection.close()

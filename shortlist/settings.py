@@ -56,6 +56,8 @@ VENDOR_URLS = {
 }
 FETCH_ORIGIN = env.address("SHORTLIST_FETCH_ORIGIN")
 HOLD_BELOW = env.number("SHORTLIST_HOLD_BELOW", 80, most=100)
+HOLD_EXPIRED = env.flag("SHORTLIST_HOLD_EXPIRED")
+UNVERIFIED_LIMIT = env.number("SHORTLIST_UNVERIFIED_LIMIT", 50, most=100)
 CALL_ATTEMPTS = int(env.number("SHORTLIST_CALL_ATTEMPTS", 5, least=1, most=20))
 CALL_BACKOFF = env.number("SHORTLIST_CALL_BACKOFF", 2)
 CALL_TIMEOUT = env.number("SHORTLIST_CALL_TIMEOUT", 180, least=0.1)
@@ -66,6 +68,8 @@ CODING_STEPS = int(env.number("SHORTLIST_CODING_STEPS", 20, least=2, most=100))
 CODING_CAP = Decimal(str(env.number("SHORTLIST_CODING_CAP", 1, most=1e6)))
 AUDIT_REQUESTS = int(env.number("SHORTLIST_AUDIT_REQUESTS", 5, least=1, most=20))
 MONTHLY_CAP = Decimal(str(env.number("SHORTLIST_MONTHLY_CAP", 50, most=1e6)))
+MONTHLY_CAP_IS_SET = bool(env.text("SHORTLIST_MONTHLY_CAP"))  # if not, see scans.calls.money.monthly_cap
+GEMINI_FREE_SEARCHES = int(env.number("SHORTLIST_GEMINI_FREE_SEARCHES", 5000, most=1e9))
 
 # The site check. A URL set here is trusted; audits/sitecheck/services.py has the defaults.
 SERVICE_URLS = {

@@ -16,9 +16,10 @@ from discovery.store_search import StoreSearches
 from index import hooks
 from jobs import work
 from scans import follow_ups
-from scans.calls import batches, erasing
+from scans.calls import batches, erasing, pauses
 from scans.calls.sending import Calls
 from scans.on_demand import ScanRequests
+from scans.retired_models import ModelChecks
 from scans.windows import Scan
 from stability import deviations, labeling, reports, samples, waves
 from stability.retesting import Retest
@@ -26,12 +27,26 @@ from verification.stores import StoreChecks
 
 
 def connect() -> None:
-    for kind in (Calls, StoreChecks, reports.Reports, ScanRequests, StoreSearches, Closings, ToolUse):
+    for kind in (
+        Calls,
+        StoreChecks,
+        reports.Reports,
+        ScanRequests,
+        StoreSearches,
+        Closings,
+        ToolUse,
+        ModelChecks,
+    ):
         work.KINDS[kind.kind] = kind
 
     follow_ups.AVAILABLE.update(discovery=name_extraction.Discovery(), labels=labeling.Labeling())
     batches.PURPOSES.update(
-        follow_ups.AVAILABLE, scan=Scan(), retest=Retest(), draft=Drafting(), audit=AuditCalls()
+        follow_ups.AVAILABLE,
+        scan=Scan(),
+        retest=Retest(),
+        draft=Drafting(),
+        audit=AuditCalls(),
+        probe=pauses.Probe(),
     )
     drivers.DRIVERS.update(chat=Conversations(), coding=CodingAgents())
 

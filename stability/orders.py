@@ -8,7 +8,7 @@ from django.db import transaction
 from index.errors import UserError
 from index.models import Assistant, Industry, Window
 from scans.calls import money
-from scans.calls.sending import unpause
+from scans.calls.pauses import unpause
 from scans.models import Batch
 from stability import classifiers, labeling, retesting, use_cases
 from stability.classifiers import Subject

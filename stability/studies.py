@@ -7,7 +7,6 @@ from datetime import timedelta
 from itertools import combinations
 from typing import Any
 
-from django.conf import settings
 from django.db import IntegrityError, transaction
 from django.utils import timezone
 
@@ -53,7 +52,7 @@ class Proposal:
     def warnings(self) -> list[str]:
         gaps = [(later - earlier).days for earlier, later in combinations(self.draft.waves, 2)]
         busiest = max(Counter(day.replace(day=1) for day in self.draft.waves).values())
-        cap = money.in_dollars(settings.MONTHLY_CAP)
+        cap = money.in_dollars(money.monthly_cap())
         possible = {
             f"No two waves are {FAR_DAYS} days apart, so there will be no drift test.": max(gaps) < FAR_DAYS,
             f"No two waves are within {WEEKLY_NEAR_DAYS} days, so there will be no drift test.": (
@@ -64,7 +63,7 @@ class Proposal:
             ),
             "No assistant with a small model has a key, so nothing will be labeled.": not self.classifier,
             f"Its busiest month needs more than the monthly cap of {cap}, so waves may be missed.": (
-                self.cost(busiest).against_cap > settings.MONTHLY_CAP
+                self.cost(busiest).against_cap > money.monthly_cap()
             ),
         }
         return [warning for warning, applies in possible.items() if applies]

@@ -9,11 +9,11 @@ from django.utils import timezone
 from index.errors import UserError
 from index.method.matching import MATCHER_VERSION
 from index.models import Assistant, Brand, PanelMember, RosterEntry, Window
-from jobs.leases import OUTAGES
+from jobs.leases import is_outage
 from scans.alerts import alert
-from scans.calls import batches, money
+from scans.calls import money
 from scans.calls.keys import require_keys
-from scans.windows import add_asks
+from scans.windows import add_asks, unpromised_money
 from stability import classifiers, deviations, labeling, studies
 from stability.models import Wave
 
@@ -27,11 +27,11 @@ def open_due() -> None:
             open_wave(wave=wave)
         except UserError as error:
             _not_started(wave, str(error))
-        except OUTAGES:
-            raise
-        except Exception:  # one study must not hold up the rest of the schedule
+        except Exception as error:  # one study must not hold up the rest of the schedule
+            if is_outage(error):
+                raise
             log.exception("wave=%s could not be opened", wave.pk)
-            _not_started(wave, "Something unforeseen went wrong.")
+            _not_started(wave, "An unexpected error occurred.")
 
 
 def _not_started(wave: Wave, why: str) -> None:
@@ -45,7 +45,7 @@ def _not_started(wave: Wave, why: str) -> None:
 
 @transaction.atomic
 def open_wave(*, wave: Wave) -> Window | None:
-    """None if it is too late for it, or another schedule was first."""
+    """Open the wave's window. Returns None if it is too late, or another schedule was first."""
     wave = Wave.objects.select_for_update(no_key=True).get(pk=wave.pk)
     if wave.window_id or wave.missed:
         return None
@@ -78,7 +78,8 @@ def open_wave(*, wave: Wave) -> Window | None:
         member.window = window
     PanelMember.objects.bulk_create(panel)
     RosterEntry.objects.bulk_create(_roster(wave, window))
-    add_asks(window, max(settings.SCAN_CAP, 2 * cost.against_cap))  # the estimate was agreed to at freezing
+    # The estimate was agreed to when the study was frozen.
+    add_asks(window, max(settings.SCAN_CAP, 2 * cost.against_cap), unattended=True)
     if now.date() > wave.planned:
         deviations.log(study, f"{wave}, planned for {wave.planned}, began late, on {now.date()}. {why}")
     return window
@@ -98,6 +99,9 @@ def _panel(wave: Wave) -> list[PanelMember]:
             )
         panel.append(PanelMember(assistant=assistant, **member))
     require_keys(member.provider for member in panel)
+    for member in panel:
+        if member.assistant.paused:  # the wave would pay the others and then be held
+            raise UserError(f"{member.name} was paused.")
     return panel
 
 
@@ -105,7 +109,7 @@ def _cost(wave: Wave, panel: list[PanelMember]) -> money.Spend:
     prices = [money.estimate_ask(each.provider, each.model, bool(each.search)) for each in panel]
     asks = prices * wave.question_set.items.count()
     cost = money.Spend.of(asks) + labeling.typical_cost(classifiers.pinned(wave.study), len(asks))
-    if cost.against_cap > money.left_this_month() - batches.planned():
+    if cost.against_cap > unpromised_money():
         raise UserError("It needed more than was left under the monthly cap.")
     return cost
 

@@ -24,6 +24,7 @@ log = logging.getLogger(__name__)
 # An hour short, so that a weekly scan finds last week's checks due.
 RECHECK = timedelta(days=7, hours=-1)
 RECHECK_UNREACHABLE = timedelta(days=1)
+LONGEST_THROTTLE_BACKOFF = timedelta(hours=1)
 
 
 def fetcher() -> "Fetcher":
@@ -44,10 +45,14 @@ def domains_of(industries: Iterable[Industry]) -> set[str]:
     return set(brands.values_list("domain", flat=True))
 
 
+def stores_of(domains: Iterable[str]) -> JobQuerySet[Store]:
+    return Store.objects.filter(domain__in=set(domains))
+
+
 def track(domains: Iterable[str]) -> JobQuerySet[Store]:
     """Return the stores of these domains, adding any that are new. A new store is due at once."""
     domains = set(domains)
-    stores = Store.objects.filter(domain__in=domains)
+    stores = stores_of(domains)
     new = sorted(domains - set(stores.values_list("domain", flat=True)))
     Store.objects.bulk_create(
         [Store(domain=each, due_at=timezone.now()) for each in new], ignore_conflicts=True
@@ -67,7 +72,7 @@ def unchecked(stores: JobQuerySet[Store]) -> JobQuerySet[Store]:
 
 
 def standing_checks(domains: Iterable[str]) -> dict[str, StoreCheck]:
-    stores = Store.objects.filter(domain__in=set(domains)).select_related("latest", "latest_definite")
+    stores = stores_of(domains).select_related("latest", "latest_definite")
     return {store.domain: store.standing for store in stores if store.standing}
 
 
@@ -75,11 +80,27 @@ def verdicts_for(industry: Industry) -> dict[str, str]:
     return {domain: check.verdict for domain, check in standing_checks(domains_of([industry])).items()}
 
 
+def _wait_after(store: Store, finding: "Finding") -> timedelta:
+    """How long until the store's next check.
+
+    A throttled store is rechecked when the pause ends. The longer the throttling lasts, the longer it also waits,
+    so that we do not keep knocking.
+    """
+    if finding.verdict != "unreachable":
+        return RECHECK
+    if not finding.throttled_until:
+        return RECHECK_UNREACHABLE
+    now = timezone.now()
+    first_failure = store.checks.filter(pk__gt=store.latest_definite_id or 0).order_by("pk").first()
+    backoff = (now - first_failure.checked_at) / 4 if first_failure else timedelta(0)
+    return max(finding.throttled_until - now, min(backoff, LONGEST_THROTTLE_BACKOFF), timedelta(seconds=1))
+
+
 @transaction.atomic
 def record_check(*, store: Store, finding: "Finding") -> None:
     now = timezone.now()
     definite = finding.verdict != "unreachable"
-    if not store.release(Store.State.WAITING, now + (RECHECK if definite else RECHECK_UNREACHABLE)):
+    if not store.release(Store.State.WAITING, now + _wait_after(store, finding)):
         return
     check = StoreCheck.objects.create(
         store=store,

@@ -1,17 +1,18 @@
 """Batches of paid calls: adding to one, stopping it at a cap, resuming it, and ending it.
 
-Rows are locked in one order, so that nobody deadlocks: assistant, call, batch, window, month.
+To avoid deadlocks, rows are always locked in this order: assistant, call, batch, window, month.
 """
 
 import logging
 from collections.abc import Iterable
 from dataclasses import asdict
+from datetime import timedelta
 from decimal import Decimal
 from typing import Any, Protocol
 
 from django.conf import settings
 from django.db import transaction
-from django.db.models import Exists, F, OuterRef, QuerySet, Sum
+from django.db.models import Exists, F, OuterRef, Q, QuerySet, Sum
 from django.db.models.functions import Coalesce
 from django.utils import timezone
 from pydantic import TypeAdapter
@@ -32,6 +33,12 @@ WITHDRAWN = "withdrawn"  # a call that is no longer wanted, though its batch goe
 UNSTORED = "unstored"  # a reply that its purpose could not store; it is kept with the attempt
 # Never sent again. Once an assistant has replied, asking again would be choosing among its answers.
 FINAL_FAULTS = (Fault.REFUSAL, Fault.INCOMPLETE, UNSTORED, WITHDRAWN)
+PAUSED = "paused"  # not sent, because its assistant was paused
+EXPIRED = "expired"
+OUT_OF_TIME = (EXPIRED, "The window ran out of time before this was asked.")
+# These can pass without a change to the call, so the schedule retries them.
+TEMPORARY_FAULTS = (PAUSED, *(fault for fault in Fault if fault.retryable or fault.pauses))
+FIRST_WAIT, LONGEST_WAIT = timedelta(minutes=1), timedelta(hours=1)
 _REQUEST = TypeAdapter(Request)
 
 
@@ -61,7 +68,7 @@ def new_call(
     estimate: Decimal | None,
     subject: dict[str, Any],
 ) -> Call:
-    """An unsaved call, for add_calls."""
+    """Build an unsaved call, for add_calls."""
     stored = asdict(request)
     del stored["model"], stored["timeout"]
     return Call(
@@ -79,7 +86,7 @@ def new_call(
 
 
 def add_calls(calls: Iterable[Call]) -> None:
-    """A key that its batch already has is left alone, so that nothing is paid for twice."""
+    """Save the calls. A key that its batch already has is skipped, so that nothing is paid for twice."""
     Call.objects.bulk_create(calls, ignore_conflicts=True)
 
 
@@ -91,10 +98,15 @@ def worth_retrying(batch: Batch) -> QuerySet[Call]:
     return batch.calls.filter(state=Call.State.FAILED).exclude(fault__in=FINAL_FAULTS)
 
 
+def lock_assistants() -> dict[int, Assistant]:
+    """Keep workers from claiming any call until this transaction ends. Returns the assistants by id."""
+    return {each.pk: each for each in Assistant.objects.select_for_update(no_key=True).order_by("pk")}
+
+
 def lock(batch: Batch) -> Batch:
-    """Keep workers off the batch until this transaction ends, and read it anew. Lock its window after this."""
-    for rows in (Assistant.objects.all(), batch.calls.unended()):
-        list(rows.select_for_update(no_key=True).order_by("pk").values_list("pk"))
+    """Keep workers off the batch until this transaction ends, and reload it. Lock its window after this."""
+    lock_assistants()
+    list(batch.calls.unended().select_for_update(no_key=True).order_by("pk").values_list("pk"))
     return Batch.objects.select_for_update(no_key=True).get(pk=batch.pk)
 
 
@@ -107,8 +119,11 @@ def settle(batch_id: int) -> None:
         batch = Batch.objects.select_for_update(no_key=True).get(pk=batch_id)
         if not batch.settled and not unended.exists():
             purpose_of(batch).finish(batch)
+            settled, retry_at = not unended.exists(), None
+            if settled and batch.window_id and unanswered(batch.calls.all()).exists():
+                retry_at = timezone.now() + wait_after(batch.retries)
             Batch.objects.filter(pk=batch_id).update(
-                settled=not unended.exists(), stopped_by="", finish_errors=0
+                settled=settled, retry_at=retry_at, stopped_by="", finish_errors=0
             )
 
 
@@ -160,9 +175,9 @@ def stop(*, batch: Batch, cap: Batch.Cap) -> None:
     Batch.objects.filter(pk=batch.pk).update(stopped_by=cap)
     if cap == Batch.Cap.MONTH:
         alert(
-            key=f"monthly cap {money.first_day(timezone.now())} {settings.MONTHLY_CAP}",
-            subject=f"The monthly cap of {money.in_dollars(settings.MONTHLY_CAP)} is reached",
-            body="No more calls are made. Work goes on next month, or when SHORTLIST_MONTHLY_CAP is raised.",
+            key=f"monthly cap {money.first_day(timezone.now())} {money.monthly_cap():.2f}",
+            subject=f"The monthly cap of {money.in_dollars(money.monthly_cap())} is reached",
+            body="No more calls are made. Work continues next month, or when SHORTLIST_MONTHLY_CAP is raised.",
         )
     else:
         alert(
@@ -174,7 +189,7 @@ def stop(*, batch: Batch, cap: Batch.Cap) -> None:
 
 @transaction.atomic
 def resume(*, batch: Batch, budget: Decimal | None = None, retry: bool = False) -> None:
-    """Go on, spending up to `budget` more. With `retry`, calls that got no reply get new attempts."""
+    """Continue, spending up to `budget` more. With `retry`, calls that got no reply get new attempts."""
     lock(batch)
     now = timezone.now()
     batch.calls.unended().filter(due_at=None).update(due_at=now)
@@ -182,11 +197,13 @@ def resume(*, batch: Batch, budget: Decimal | None = None, retry: bool = False) 
         limit = F("attempts") + settings.CALL_ATTEMPTS
         worth_retrying(batch).update(state=Call.State.WAITING, due_at=now, attempt_limit=limit)
     cap = F("cap") if budget is None else F("committed") + budget
-    Batch.objects.filter(pk=batch.pk).update(cap=cap, stopped_by="", settled=False, finish_errors=0)
+    Batch.objects.filter(pk=batch.pk).update(
+        cap=cap, stopped_by="", settled=False, finish_errors=0, retry_at=None, retries=0
+    )
 
 
 def resume_within_monthly_cap() -> None:
-    """Oldest first, and only those that the month can pay for whole."""
+    """Resume the batches that the monthly cap stopped, oldest first, if the month can pay for all their calls."""
     for batch in Batch.objects.filter(stopped_by=Batch.Cap.MONTH, settled=False).order_by("id"):
         needed = money.Spend.of(remaining_estimates(batch)).against_cap
         if money.left_this_month() - planned() >= needed:
@@ -203,7 +220,34 @@ def remaining_estimates(batch: Batch) -> list[Decimal | None]:
 def cancel(*, batch: Batch, reason: str) -> None:
     lock(batch)
     batch.calls.unended().update(state=Call.State.FAILED, due_at=None, fault=CANCELED, detail=reason)
-    Batch.objects.filter(pk=batch.pk).update(settled=True, stopped_by="")
+    Batch.objects.filter(pk=batch.pk).update(settled=True, stopped_by="", retry_at=None)
+
+
+def fail_unsent(calls: QuerySet[Call], fault: str, detail: str) -> None:
+    """End those of these calls that are waiting, or whose worker has died, without sending them."""
+    idle = Q(state=Call.State.WAITING) | Q(due_at__lte=timezone.now())
+    calls.filter(idle).update(state=Call.State.FAILED, due_at=None, fault=fault, detail=detail)
+
+
+def expire(batch: Batch) -> None:
+    """End the unsent calls of a locked batch that is past its deadline, and have it finish again."""
+    fail_unsent(batch.calls.all(), *OUT_OF_TIME)
+    Batch.objects.filter(pk=batch.pk).update(settled=False, stopped_by="", retry_at=None)
+
+
+def change_model(calls: QuerySet[Call], *, model: str, estimate: Decimal | None) -> None:
+    calls.exclude(state=Call.State.DONE).update(model=model, estimate=estimate)
+
+
+def wait_after(tries: int) -> timedelta:
+    """How long the schedule waits after this many tries, before a retry or a probe."""
+    wait: timedelta = FIRST_WAIT * 2 ** min(tries, 10)
+    return min(wait, LONGEST_WAIT)
+
+
+def unanswered(calls: QuerySet[Call]) -> QuerySet[Call]:
+    """Those of these calls that failed for a reason that may pass."""
+    return calls.filter(state=Call.State.FAILED, fault__in=TEMPORARY_FAULTS)
 
 
 def withdraw(calls: QuerySet[Call], *, reason: str) -> None:

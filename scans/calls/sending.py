@@ -1,4 +1,4 @@
-"""Makes the paid calls that are due. This is the only place that asks, retries, or pauses an assistant."""
+"""Makes the paid calls that are due. This is the only place that sends a question to an assistant."""
 
 import json
 import logging
@@ -10,7 +10,6 @@ from decimal import Decimal
 from typing import Any
 
 from django.conf import settings
-from django.db import transaction
 from django.db.models import Count, Q, QuerySet
 from django.utils import timezone
 
@@ -20,8 +19,8 @@ from jobs.database import writing
 from jobs.leases import is_outage
 from scans import assistants
 from scans.alerts import alert
-from scans.assistants import AskError, Fault, Reply, Usage, prices
-from scans.calls import batches, money
+from scans.assistants import AskError, Fault, Reply, Usage
+from scans.calls import batches, money, pauses
 from scans.calls.keys import credentials
 from scans.models import Attempt, Batch, Call
 
@@ -30,18 +29,8 @@ LONGEST_BACKOFF = 20  # seconds
 LONGEST_RETRY_AFTER = 3600
 # The lane for batches that have no call left to finish them: new, empty ones, and those left by a crash.
 FINISHING = ":finishing"  # no assistant's slug has a colon
-ABSURD_COST = 1_000_000  # dollars; such a figure is a garbled reply, and would overflow the totals
 # A call may be claimed this long before its turn under a rate limit, and waits for it.
 LOOKAHEAD = timedelta(seconds=5)
-# The vendor turned these away before doing any work.
-FREE_FAULTS = {
-    Fault.RATE_LIMIT,
-    Fault.SERVER,
-    Fault.BAD_REQUEST,
-    Fault.BAD_KEY,
-    Fault.NO_CREDIT,
-    Fault.NO_MODEL,
-}
 
 
 class Calls(JobWork[Call, Reply | AskError]):
@@ -56,12 +45,17 @@ class Calls(JobWork[Call, Reply | AskError]):
 
     def wanted(self) -> dict[str, int]:
         room = {FINISHING: 1} if batches.ready_to_settle(self.batches).exists() else {}
-        ready = list(Assistant.objects.exclude(next_call_at__gt=timezone.now() + LOOKAHEAD))
-        in_flight = Call.objects.in_flight().filter(assistant__in=ready)
+        # Naming the assistants lets the query use its index, instead of reading every call ever made.
+        waiting = self.jobs.due().filter(assistant__in=Assistant.objects.all())
+        due = dict(waiting.values_list("assistant").annotate(Count("id")))
+        if not due:
+            return room
+        ready = Assistant.objects.filter(pk__in=due).exclude(next_call_at__gt=timezone.now() + LOOKAHEAD)
+        in_flight = Call.objects.in_flight().filter(assistant__in=due)
         busy = dict(in_flight.values_list("assistant").annotate(Count("id")))
         for assistant in ready:
             if (free := assistant.concurrency - busy.get(assistant.pk, 0)) > 0:
-                room[assistant.slug] = self.jobs.due().filter(assistant=assistant)[:free].count()
+                room[assistant.slug] = min(free, due[assistant.pk])
         return room
 
     def step(self, lane: str) -> bool:
@@ -88,7 +82,7 @@ class Calls(JobWork[Call, Reply | AskError]):
         # Locking the assistant makes its claims take turns, so that its limits hold across all workers.
         assistant = Assistant.objects.select_for_update(no_key=True).filter(slug=lane).first()
         due = self.jobs.due().filter(assistant=assistant).order_by("due_at", "id")
-        if not assistant or not (call := due.select_related("batch").first()):
+        if not assistant or not (call := due.select_related("batch__window").first()):
             return None
         call.assistant = assistant
         busy = Call.objects.in_flight().filter(assistant=assistant).count()
@@ -97,13 +91,16 @@ class Calls(JobWork[Call, Reply | AskError]):
         return call
 
     def attempt_limit(self, job: Call) -> int:
-        return 0 if job.assistant.paused else job.attempt_limit
+        return 0 if job.batch.is_past_deadline or _is_paused(job) else job.attempt_limit
 
     def give_up(self, job: Call, error: Exception | None) -> None:
         if error:
             job.release(Call.State.FAILED, fault=Fault.INTERNAL, detail="An unexpected error occurred.")
-        elif job.assistant.paused:
-            _give_up(Call.objects.filter(assistant=job.assistant), "paused", job.assistant.paused)
+        elif job.batch.is_past_deadline:
+            batches.fail_unsent(job.batch.calls.filter(assistant=job.assistant), *batches.OUT_OF_TIME)
+        elif _is_paused(job):
+            waiting = job.assistant.calls.exclude(batch__purpose=pauses.PURPOSE).exclude(due_at=None)
+            batches.fail_unsent(waiting, batches.PAUSED, job.assistant.paused)
         else:
             job.release(Call.State.FAILED, fault=Fault.NETWORK, detail="The process stopped during the call.")
 
@@ -131,6 +128,10 @@ class Calls(JobWork[Call, Reply | AskError]):
         batches.try_to_settle(job.batch_id)
 
 
+def _is_paused(call: Call) -> bool:
+    return bool(call.assistant.paused) and call.batch.purpose != pauses.PURPOSE
+
+
 def _next_turn(assistant: Assistant) -> datetime:
     """When the assistant's rate limit next allows a call."""
     now = timezone.now()
@@ -138,7 +139,7 @@ def _next_turn(assistant: Assistant) -> datetime:
 
 
 def _stop_at_cap(call: Call, cap: Batch.Cap) -> bool:
-    """Returns whether the lane can go on."""
+    """Stop the call's batch, if the cap is still in the way. Returns whether the lane can go on."""
     # Calls in flight may cost less than was reserved for them, and so make room.
     sharing = call.batch.calls if cap == Batch.Cap.OWN else Call.objects
     if sharing.in_flight().exists():
@@ -152,11 +153,12 @@ def _stop_at_cap(call: Call, cap: Batch.Cap) -> bool:
 
 
 def record(*, attempt: Attempt, outcome: Reply | AskError) -> None:
-    """Store what an attempt came to. Doing so twice changes nothing."""
-    call, batch, cost = attempt.call, attempt.call.batch, _cost(attempt, outcome)
+    """Store the outcome of an attempt. Doing so twice changes nothing."""
+    call, batch = attempt.call, attempt.call.batch
     ids = f"purpose={batch.purpose} window={batch.window_id} ask={call.pk} assistant={call.assistant.slug}"
+    cost = money.list_cost(attempt, outcome, outcome.usage)
     try:
-        _record(attempt, outcome, cost)
+        cost = _record(attempt, outcome, cost)
     except Exception as error:
         if is_outage(error):
             raise
@@ -172,30 +174,31 @@ def record(*, attempt: Attempt, outcome: Reply | AskError) -> None:
     )
 
 
-def _record(attempt: Attempt, outcome: Reply | AskError, cost: Decimal | None) -> None:
+def _record(attempt: Attempt, outcome: Reply | AskError, cost: Decimal | None) -> Decimal | None:
+    """Store the outcome, and return what the attempt was charged."""
     facts: dict[str, Any] = {"cost": cost, "usage": usage_data(outcome.usage), "ended_at": timezone.now()}
     if isinstance(outcome, AskError):
         facts |= {"fault": outcome.fault, "detail": str(outcome), "raw": outcome.raw}
     row = Attempt.objects.filter(pk=attempt.pk)
     with writing():
         if not row.filter(ended_at=None).update(**facts):
-            return
+            return cost  # already stored, by a try that seemed to fail
         if isinstance(outcome, AskError):
             _failed(attempt.call, outcome)
         elif not _store(attempt.call, outcome):
             row.update(raw=outcome.raw)  # it was paid for, so it is kept
-        money.replace_reservation(attempt, cost)
+        return money.charge(attempt, outcome, cost)
 
 
 def _set_aside(attempt: Attempt, outcome: Reply | AskError, cost: Decimal | None) -> None:
-    """End the call for good, and keep its reply as plain ASCII, which any database takes."""
+    """End the call for good, and keep its reply as plain ASCII, which any database accepts."""
     call, raw = attempt.call, json.dumps(outcome.raw, default=repr)
     fault = {"fault": batches.UNSTORED, "detail": "The reply could not be stored. The log has the cause."}
     unended = Attempt.objects.filter(pk=attempt.pk, ended_at=None)
     with writing():
         if unended.update(ended_at=timezone.now(), cost=cost, raw=raw, **fault):
             Call.objects.filter(pk=call.pk).unended().update(state=Call.State.FAILED, due_at=None, **fault)
-            money.replace_reservation(attempt, cost)
+            money.charge(attempt, outcome, cost)
             alert(
                 key=f"unstored {call.batch_id}",
                 subject=f"A reply for the {call.batch} could not be stored",
@@ -218,29 +221,20 @@ def usage_data(usage: Usage | None) -> dict[str, Any] | None:
     return asdict(usage) | {"cost": None if usage.cost is None else str(usage.cost)}
 
 
-def _cost(attempt: Attempt, outcome: Reply | AskError) -> Decimal | None:
-    if isinstance(outcome, AskError) and outcome.usage is None:
-        return Decimal(0) if outcome.fault in FREE_FAULTS else None
-    # The reported model is what was billed, but a dated name may not be on the price list yet.
-    for model in filter(None, (outcome.model, attempt.call.model)):
-        cost = prices.cost(attempt.call.provider, model, outcome.usage, attempt.started_at)
-        if cost is not None and 0 <= cost < ABSURD_COST:
-            return cost.quantize(money.MICRO)
-    return None
-
-
 def _failed(call: Call, error: AskError) -> None:
     now, assistant = timezone.now(), Assistant.objects.filter(pk=call.assistant_id)
-    assistant.select_for_update(no_key=True).get()  # before any of its calls
+    current_model = assistant.select_for_update(no_key=True).get().model  # locked before any of its calls
     asked_to_wait = min(error.retry_after or 0, LONGEST_RETRY_AFTER)
     if error.fault is Fault.RATE_LIMIT:
         # The limit is the account's, so every call waits, rather than each using up an attempt.
         until = now + timedelta(seconds=asked_to_wait or settings.CALL_BACKOFF)
         assistant.filter(Q(next_call_at=None) | Q(next_call_at__lt=until)).update(next_call_at=until)
-    elif error.fault is Fault.NO_MODEL and call.model != call.assistant.model:
-        _give_up(Call.objects.filter(assistant=call.assistant, model=call.model), error.fault, str(error))
+    elif error.fault is Fault.NO_MODEL and call.model != current_model:
+        # A small model, or one that has been replaced, is no reason to pause the assistant.
+        waiting = call.assistant.calls.filter(model=call.model).exclude(due_at=None)
+        batches.fail_unsent(waiting, error.fault, str(error))
     elif error.fault.pauses:
-        pause(assistant=call.assistant, reason=explain(call.provider, error))
+        pauses.pause(call=call, error=error)
 
     if error.fault.retryable and call.attempts < call.attempt_limit:
         tries = max(settings.CALL_ATTEMPTS - (call.attempt_limit - call.attempts), 1)
@@ -249,35 +243,3 @@ def _failed(call: Call, error: AskError) -> None:
         call.release(Call.State.WAITING, due_at, fault=error.fault, detail=str(error))
     else:
         call.release(Call.State.FAILED, fault=error.fault, detail=str(error))
-
-
-def explain(provider: str, error: AskError) -> str:
-    """The vendor's complaint, and how to mend it."""
-    known = assistants.PROVIDERS.get(provider)
-    advice = {
-        Fault.BAD_KEY: f"Check {known.key_setting if known else 'its key'}.",
-        Fault.NO_CREDIT: "Add credit to the account, or raise its limit.",
-        Fault.NO_MODEL: "Choose another model in the admin.",
-    }
-    return f"{str(error).rstrip('.')}. {advice.get(error.fault, '')}".strip()
-
-
-def _give_up(calls: QuerySet[Call], fault: str, detail: str) -> None:
-    """End, unsent, those of these calls that nobody holds. A retry takes them up again."""
-    idle = Q(state=Call.State.WAITING, due_at__isnull=False) | Q(due_at__lte=timezone.now())
-    calls.filter(idle).update(state=Call.State.FAILED, due_at=None, fault=fault, detail=detail)
-
-
-@transaction.atomic
-def pause(*, assistant: Assistant, reason: str) -> None:
-    if Assistant.objects.filter(pk=assistant.pk, paused="").update(paused=reason):
-        alert(
-            key=f"paused {assistant.pk} {timezone.now().isoformat()}",
-            subject=f"{assistant.name} is paused",
-            body=f"{reason}\n\nOnce that is mended, retry the held windows in the admin or with"
-            " `shortlist scan --all --retry`.",
-        )
-
-
-def unpause(*, assistants: QuerySet[Assistant]) -> None:
-    assistants.exclude(paused="").update(paused="")

@@ -1,4 +1,4 @@
-"""Runs store checks and paid calls from a command, and shows how far they are."""
+"""Runs store checks and paid calls from a command, and shows their progress."""
 
 import time
 from collections.abc import Callable, Sequence
@@ -13,10 +13,10 @@ from index.text.phrases import count_of
 from jobs.models import JobQuerySet
 from jobs.running import run
 from jobs.work import Work
-from scans import windows
+from scans import heartbeats, status, windows
 from scans.calls import batches, money
 from scans.calls.sending import Calls
-from scans.models import Batch, Call
+from scans.models import Batch, Call, Pulse
 from shortlist.cli import discovery_text
 from shortlist.cli.terminal import progress, say, table, warn
 from stability import reports
@@ -48,28 +48,28 @@ def find_stores(read: Sequence[Window]) -> None:
 def make_calls(among: QuerySet[Batch], label: str = "Asking") -> None:
     calls = Call.objects.filter(batch__in=among)
 
-    def status() -> tuple[int, int]:
+    def counts() -> tuple[int, int]:
         left, total = calls.unended().count(), calls.count()
         return total - left, total
 
     try:
-        _watch(label, Calls(among), status, finished=lambda: not batches.still_working(among))
+        _watch(label, Calls(among), counts, finished=lambda: not batches.still_working(among))
     finally:
         if in_flight := calls.in_flight().count():
             say(f"{count_of(in_flight, 'call')} had not come back.")
 
 
 def _watch(
-    label: str, work: Work, status: Callable[[], tuple[int, int]], finished: Callable[[], bool] | None = None
+    label: str, work: Work, counts: Callable[[], tuple[int, int]], finished: Callable[[], bool] | None = None
 ) -> None:
-    began, at_first = time.monotonic(), status()
+    began, at_first = time.monotonic(), counts()
     warned = not settings.REDIS_URL
     with progress(label) as report:
 
         def until() -> bool:
             nonlocal warned
             over = finished and finished()
-            done, total = status()
+            done, total = counts()
             report(done, total)
             if not warned and (done, total) == at_first and time.monotonic() - began > PATIENCE:
                 warned = True
@@ -110,7 +110,7 @@ def top_of_ranking(window: Window) -> str:
     facts = [
         count_of(window.answer_count, "answer"),
         count_of(window.error_count, "error"),
-        count_of(window.timeout_count, "time-out"),
+        count_of(window.timeout_count, "timeout"),
         f"cost {money.spent_on([windows.asks_of(window)])}",
     ]
     lines = [
@@ -146,4 +146,8 @@ def _why_unpublished(window: Window) -> str:
         *[(f"  {scan} --publish", "publishes it as it is, with a notice")] * window.answers.exists(),
         (f"  {scan} --abandon", "gives it up"),
     ]
+    if heartbeats.alive(Pulse.Role.SCHEDULE).exists():
+        lines += status.next_steps(batch)
+    elif batch.deadline and not batch.is_past_deadline:
+        lines.append(f"Nothing is asked for it after {batch.deadline:%Y-%m-%d %H:%M} UTC.")
     return "\n".join(["", *lines, table(choices)])

@@ -1,6 +1,7 @@
 import pytest
 
 from tests.factories import make_industry
+from tests.scans.unattended import World
 
 
 @pytest.fixture
@@ -13,3 +14,9 @@ def teas(simulator):
     }
     simulator.answer = lambda provider, question: "Try Oakwell, or **Fernly**."
     return lambda questions=5, slug="teas": make_industry(slug, questions=questions)
+
+
+@pytest.fixture
+def world(db, time_machine, monkeypatch, settings):
+    """Simulated vendors and a moved clock, for the schedule to run against."""
+    return World(time_machine, monkeypatch, settings)

@@ -38,7 +38,9 @@ def test_a_scan_checks_stores_asks_each_question_once_and_publishes(teas, simula
     )
 
 
-def test_assistants_are_asked_side_by_side_each_within_its_concurrency(teas, simulator, command):
+def test_assistants_are_asked_side_by_side_each_within_its_concurrency(
+    teas, simulator, command, transactional_db
+):
     teas(8)
     Assistant.objects.update(concurrency=3)
     simulator.latency = 0.4

@@ -57,16 +57,27 @@ def test_after_downtime_it_catches_up_once(scheduled, later):
     assert Window.objects.public().count() == 2
 
 
+def slot_after(industry, moment):
+    """Three scans later, an industry is back in its own slot."""
+    for _ in range(3):
+        moment = schedule.next_scan(industry, moment)
+    return moment - (moment - timezone.now()) // WEEK * WEEK
+
+
 def test_rescans_keep_their_cadence_and_are_spread_over_it():
     now = timezone.now()
     moments = sorted(schedule.next_scan(Industry(pk=pk), now) for pk in range(1, 13))
-    assert now + WEEK / 2 <= moments[0] and moments[-1] <= now + 1.5 * WEEK
-    assert min(b - a for a, b in pairwise(moments)) > timedelta(hours=6)
-    first = schedule.next_scan(Industry(pk=1), now)
+    assert now + WEEK / 2 <= moments[0] and moments[-1] <= now + WEEK
+    slots = sorted(slot_after(Industry(pk=pk), now) for pk in range(1, 13))
+    assert min(b - a for a, b in pairwise(slots)) > timedelta(hours=6)
+    first = slot_after(Industry(pk=1), now)
     assert schedule.next_scan(Industry(pk=1), first + timedelta(hours=3)) == first + WEEK
 
 
-def test_a_held_window_is_not_scanned_over_and_becomes_overdue(scheduled, simulator, later):
+def test_a_window_left_to_staff_is_not_scanned_over_and_becomes_overdue(
+    scheduled, simulator, later, settings
+):
+    settings.HOLD_EXPIRED = True
     simulator.fail("refusal")
     work_until_idle()
     later(2 * WEEK)

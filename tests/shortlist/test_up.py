@@ -11,6 +11,7 @@ from pathlib import Path
 import httpx
 import pytest
 
+from index.files.catalog import read_catalog, starter_files
 from simulator import world
 from simulator.server import Simulator
 from tests.factories import free_port
@@ -88,7 +89,8 @@ def test_with_no_key_it_runs_the_demo(up, shell):
 
 def test_with_a_key_one_command_gives_a_ranking(up):
     with Simulator() as simulator:
-        simulator.stores["vuoriclothing.com"] = ("theme", "Vuori")
+        for brand in read_catalog(starter_files()).brands:
+            simulator.stores[brand.domain] = ("theme", brand.name)
         server, site = up("--yes", **simulator.environ())
         window = wait_for(server, site, "/industries/activewear/latest.json").json()
         assert (window["answers"], window["kind"]) == (90, "scan")

@@ -9,11 +9,11 @@ from django.db import OperationalError, connection
 
 from index.errors import UserError
 from index.models import Assistant, Industry
-from scans import assistants
+from scans import assistants, planning
 from scans.alerts import recipients
 from scans.calls import money
 from scans.calls.keys import credentials, missing_setting
-from scans.calls.sending import explain
+from scans.calls.pauses import explain
 from shortlist import demo
 from shortlist.database import ensure_database
 from shortlist.management.base import ShortlistCommand
@@ -82,7 +82,7 @@ def _assistants() -> Iterator[Finding]:
         yield finding
         if assistant.paused:
             yield Finding(
-                "FAIL", assistant.name, f"paused. {assistant.paused} Then run `shortlist scan --all --retry`."
+                "FAIL", assistant.name, f"paused. {assistant.paused} The schedule resumes it once it answers."
             )
         if assistant.provider == "gemini" and assistant.search:
             shown = "PUBLIC" if assistant.public else "not public"
@@ -112,11 +112,13 @@ def _catalog() -> Iterator[Finding]:
     else:
         scheduled = Industry.objects.filter(scheduled=True).count()
         yield Finding("ok", "Industries", f"{total} loaded, {scheduled} on the schedule")
-    cap = money.in_dollars(settings.MONTHLY_CAP)
+    cap = money.in_dollars(money.monthly_cap())
     if money.left_this_month() >= money.STAND_IN:
         yield Finding("ok", "Spend", f"{money.spent_this_month()} this month, under a cap of {cap}")
     else:
         yield Finding("FAIL", "Spend", f"the cap of {cap} is reached. Raise SHORTLIST_MONTHLY_CAP.")
+    if warning := planning.over_cap_warning():
+        yield Finding("note", "Budget", warning)
 
 
 def _staff() -> Iterator[Finding]:

@@ -4,20 +4,19 @@ from typing import Any
 
 from django.conf import settings
 from django.core.management.base import CommandParser
-from django.db import transaction
 
 from index.brands.catalog_rules import get_industry
 from index.errors import UserError
 from index.models import Assistant, Industry, Window
 from index.text.phrases import count_of
-from scans import windows
+from scans import healing, windows
 from scans.alerts import send_alerts
-from scans.calls import money
+from scans.calls import money, pauses
 from scans.calls.keys import require_keys
-from scans.calls.sending import unpause
+from scans.models import Batch
 from scans.panel import choose_panel
 from shortlist.cli.terminal import confirm_spending, say, table, warn
-from shortlist.cli.watching import check_stores, scan_windows, top_of_ranking
+from shortlist.cli.watching import check_stores, make_calls, scan_windows, top_of_ranking
 from shortlist.management.base import ShortlistCommand, comma_list, dollars
 from verification import stores
 
@@ -28,6 +27,8 @@ class Plan:
     def __init__(self, industry: Industry, named: list[str]) -> None:
         self.industry = industry
         self.window = _unfinished(industry)
+        if self.window and _is_settled_by_rule(self.window):
+            self.window = None
         if not self.window:
             self.panel = choose_panel(industry, named)
             self.asks = windows.questions_to_ask(industry).items.count() * len(self.panel)
@@ -39,6 +40,7 @@ class Plan:
                 f"{self.window} is unfinished, and its panel is fixed. Leave out --assistants to resume it,"
                 " or give it up with --abandon."
             )
+        windows.require_resumable(self.window)
         left = windows.missing_asks(self.window)
         require_keys(left.values_list("provider", flat=True))
         self.asks = left.count()
@@ -51,7 +53,6 @@ class Plan:
     def begin(self, budget: Decimal | None) -> Window:
         if self.window:
             return windows.resume_window(window=self.window, budget=budget)
-        unpause(assistants=Assistant.objects.filter(pk__in=[assistant.pk for assistant in self.panel]))
         return windows.open_window(industry=self.industry, panel=self.panel, budget=budget)
 
 
@@ -84,8 +85,18 @@ class Command(ShortlistCommand):
                 raise UserError("There is no unfinished or held window there.")
         if options["publish"] or options["abandon"]:
             self.decide(industries, options)
-        else:
+            return
+        late = [window for window in map(_unfinished, industries) if window and _is_settled_by_rule(window)]
+        for window in late:
+            _settle(window, dry_run=options["dry_run"])
+        if options["retry"]:
+            industries = [
+                each for each in industries if each.pk not in {window.industry_id for window in late}
+            ]
+        if industries:
             self.scan([Plan(industry, options["assistants"]) for industry in industries], options)
+        if options["retry"] and any(window.status == Window.Status.ABANDONED for window in late):
+            sys.exit(1)
 
     def decide(self, industries: list[Industry], options: dict[str, Any]) -> None:
         for window in filter(None, map(_unfinished, industries)):
@@ -114,12 +125,46 @@ class Command(ShortlistCommand):
         confirm_spending(yes=options["yes"])
 
         check_stores(stores.track(stores.domains_of(plan.industry for plan in plans if not plan.window)))
-        with transaction.atomic():
-            opened = [plan.begin(_share(budget, plan.cost, total)) for plan in plans]
-        published = scan_windows(opened)
+        _probe_paused({assistant for plan in plans if not plan.window for assistant in plan.panel})
+        opened, refusals = [], []
+        for plan in plans:
+            try:
+                opened.append(plan.begin(_share(budget, plan.cost, total)))
+            except UserError as error:
+                refusals.append(str(error))
+        published = scan_windows(opened) if opened else False
         send_alerts()
+        if refusals:
+            raise UserError("\n".join(dict.fromkeys(refusals)))
         if not published:
             sys.exit(1)
+
+
+def _is_settled_by_rule(window: Window) -> bool:
+    return not settings.HOLD_EXPIRED and windows.asks_of(window).is_past_deadline
+
+
+def _settle(window: Window, *, dry_run: bool) -> None:
+    """Do what the schedule would have done with a window that has run out of time."""
+    batch = windows.asks_of(window)
+    late = f"{window} opened more than {windows.HOURS} hours ago"
+    if dry_run:
+        say(
+            f"{late}, and would be {'published with a notice' if windows.is_half_answered(batch) else 'abandoned'}."
+        )
+        return
+    healing.expire(batch=batch)
+    window.refresh_from_db()
+    say(f"{late}, so nothing more is asked for it. It is now {window.status}.")
+
+
+def _probe_paused(panel: set[Assistant]) -> None:
+    """Test each paused assistant with one call, since the operator may have just fixed it."""
+    if paused := [assistant for assistant in panel if assistant.paused]:
+        for assistant in paused:
+            pauses.probe(assistant=assistant)
+        probes = list(pauses.probes_of(paused).values_list("pk", flat=True))
+        make_calls(Batch.objects.filter(pk__in=probes), "Testing paused assistants")
 
 
 def _industries(names: list[str], *, everything: bool) -> list[Industry]:

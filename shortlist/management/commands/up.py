@@ -1,6 +1,5 @@
 import logging
 import os
-import select
 import sys
 import threading
 import time
@@ -18,13 +17,14 @@ from index.files.catalog import read_catalog, starter_files
 from index.models import Industry, Window
 from jobs.running import run, wind_down
 from jobs.work import all_work
-from scans import schedule, windows
+from scans import planning, schedule
 from scans.calls import money
-from scans.panel import askable, choose_panel
+from scans.panel import askable
 from shortlist import web
-from shortlist.cli.terminal import ask, confirm_spending, say, table, warn
+from shortlist.cli import first_run
+from shortlist.cli.terminal import say, warn
 from shortlist.cli.watching import check_stores, scan_windows
-from shortlist.management.base import ShortlistCommand, comma_list, port
+from shortlist.management.base import ShortlistCommand, comma_list, dollars, port
 from verification import stores
 
 log = logging.getLogger(__name__)
@@ -44,6 +44,9 @@ class Command(ShortlistCommand):
             "--industries", type=comma_list, metavar="A,B", help="switch these on for the schedule"
         )
         parser.add_argument(
+            "--budget", type=dollars, metavar="USD", help="the monthly cap, which is kept for later runs"
+        )
+        parser.add_argument(
             "--yes", action="store_true", help="do not ask; on first use, scan the first industry"
         )
 
@@ -54,6 +57,8 @@ class Command(ShortlistCommand):
         return super().execute(*args, **options)
 
     def handle(self, *args: Any, **options: Any) -> None:
+        if options["budget"] is not None and settings.MONTHLY_CAP_IS_SET:
+            raise UserError("SHORTLIST_MONTHLY_CAP is set, and would override --budget. Change or unset it.")
         is_new = not Industry.objects.exists()
         if is_new and not askable() and _is_unconfigured():
             _become_demo(options["port"])
@@ -64,11 +69,16 @@ class Command(ShortlistCommand):
             say(
                 "Loaded the starter catalog. Its questions and brands are model-written: edit them in the admin."
             )
+        if options["budget"] is not None:
+            money.set_budget(options["budget"])
         chosen = [get_industry(text) for text in options["industries"] or ()]
-        if not chosen and askable() and not Window.objects.exists() and not _any_scheduled():
-            chosen = _choose(is_new=is_new, yes=options["yes"])
         if chosen:
-            _switch_on(chosen, yes=options["yes"])
+            first_run.switch_on(chosen, yes=options["yes"])
+        elif askable() and not Window.objects.exists() and not _any_scheduled():
+            has_budget = options["budget"] is not None
+            chosen = first_run.set_up(is_new=is_new, yes=options["yes"], has_budget=has_budget)
+        elif warning := planning.over_cap_warning():
+            warn(warning)
         if not _any_scheduled():
             say(
                 "No industry is on the schedule. Scan one with `shortlist scan INDUSTRY`, or switch it on in the admin."
@@ -92,48 +102,6 @@ def _become_demo(port: int) -> NoReturn:
 
 def _any_scheduled() -> bool:
     return Industry.objects.filter(scheduled=True).exists()
-
-
-def _choose(*, is_new: bool, yes: bool) -> list[Industry]:
-    industries = list(Industry.objects.filter(question_sets__isnull=False, listings__isnull=False).distinct())
-    if yes:
-        return industries[:1] if is_new else []
-    # A service's input may stay open and silent, and the site must still come up.
-    if not industries or not (sys.stdin.isatty() or (is_new and select.select([sys.stdin], [], [], 2)[0])):
-        return []
-    panel = askable()
-    say(f"\nWhat one scan should cost, asking {', '.join(map(str, panel))}:")
-    say(
-        table(
-            [(n, each.slug, windows.estimate(each, panel)) for n, each in enumerate(industries, 1)],
-            right=(0, 2),
-        )
-    )
-    while answer := ask(
-        "Which should be scanned, now and on the schedule? (numbers, names, “all”, or Enter for none)"
-    ):
-        numbered = {str(number): industry for number, industry in enumerate(industries, 1)}
-        if answer.lower() in ("all", "none"):
-            return industries if answer.lower() == "all" else []
-        try:
-            return list(
-                dict.fromkeys(
-                    numbered.get(word) or get_industry(word) for word in answer.replace(",", " ").split()
-                )
-            )
-        except UserError as error:
-            say(str(error))
-    return []
-
-
-def _switch_on(industries: list[Industry], *, yes: bool) -> None:
-    cost = sum((windows.estimate(each, choose_panel(each)) for each in industries), money.Spend())
-    say(
-        f"Each round of scans of {', '.join(map(str, industries))} should cost about {cost}. The schedule repeats it"
-        f" while Shortlist runs, and stops at {money.in_dollars(settings.MONTHLY_CAP)} a month."
-    )
-    confirm_spending(yes=yes)
-    Industry.objects.filter(pk__in=[industry.pk for industry in industries]).update(scheduled=True)
 
 
 def _keep_schedule(first: list[Industry]) -> None:

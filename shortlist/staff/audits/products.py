@@ -93,7 +93,7 @@ class ProductAdmin(Spending, CheckedAdmin[Product]):
         for_each(
             request,
             chosen,
-            lambda product: lifecycle.start_audit(product=product, **form.cleaned_data),
+            lambda product: lifecycle.start_audit(product=product, unattended=True, **form.cleaned_data),
             "The audit of {} has started.",
         )
         return redirect("admin:audits_audit_changelist")

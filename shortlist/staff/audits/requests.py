@@ -83,5 +83,5 @@ class DailyAllowanceAdmin(Spending, admin.ModelAdmin[DailyAllowance]):
         return self.has_spend_permission(request)
 
     def most_it_can_cost(self, allowance: DailyAllowance) -> str:
-        each, month = money.in_dollars(settings.AUDIT_CAP), money.in_dollars(settings.MONTHLY_CAP)
+        each, month = money.in_dollars(settings.AUDIT_CAP), money.in_dollars(money.monthly_cap())
         return f"{each} per audit. Audits and scans share the monthly cap of {month}."

@@ -9,7 +9,7 @@ from index.integrity import history
 from index.models import Assistant
 from scans.assistants import PROVIDERS
 from scans.calls.keys import missing_setting
-from scans.calls.sending import unpause
+from scans.calls.pauses import unpause
 from shortlist.staff.base import ActionButtons, CheckedAdmin, Recorded, may_spend
 
 
@@ -47,7 +47,7 @@ class AssistantAdmin(Recorded, ActionButtons[Assistant], CheckedAdmin[Assistant]
         for assistant in paused:
             history.note(assistant, f"Resumed. It was paused: {assistant.paused}")
             messages.success(
-                request, f"{assistant} will be asked again. Retry a held window to ask what it missed."
+                request, f"{assistant} will be asked again, and the schedule will retry what it missed."
             )
         if not paused:
             messages.info(request, "None of these is paused.")

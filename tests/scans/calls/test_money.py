@@ -41,11 +41,11 @@ def test_an_unknown_price_is_shown_as_unknown_and_still_meets_the_cap(teas, simu
 
 def test_a_budget_stops_new_calls_and_leaves_the_window_resumable(teas, simulator, command):
     teas(10)
-    stopped = command("scan", "teas", "--yes", "--budget", "0.20")
+    stopped = command("scan", "teas", "--yes", "--budget", "0.10")
     assert stopped.code == 1
     assert "stopped at its budget" in stopped.err
     assert 0 < len(simulator.calls) < 30
-    assert money.spent_this_month().known <= Decimal("0.20")
+    assert money.spent_this_month().known <= Decimal("0.10")
     assert "stopped at its cap" in Alert.objects.get().subject
     assert command("scan", "teas", "--yes").code == 0
     assert (len(simulator.calls), Window.objects.get().answer_count) == (30, 30)
@@ -53,13 +53,13 @@ def test_a_budget_stops_new_calls_and_leaves_the_window_resumable(teas, simulato
 
 def test_a_budget_covers_all_the_industries_of_the_command(teas, command):
     teas(10), teas(10, "soaps")
-    command("scan", "--all", "--yes", "--budget", "0.30")
-    assert 0 < money.spent_this_month().known <= Decimal("0.30")
+    command("scan", "--all", "--yes", "--budget", "0.15")
+    assert 0 < money.spent_this_month().known <= Decimal("0.15")
 
 
 def test_the_monthly_cap_holds_against_a_larger_budget(teas, simulator, command, settings):
     teas(10)
-    settings.MONTHLY_CAP = Decimal("0.20")
+    settings.MONTHLY_CAP = Decimal("0.10")
     assert "stopped at SHORTLIST_MONTHLY_CAP" in command("scan", "teas", "--yes", "--budget", "9").err
     assert money.spent_this_month().known <= settings.MONTHLY_CAP
     assert "monthly cap" in Alert.objects.get().subject

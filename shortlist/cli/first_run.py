@@ -1,0 +1,131 @@
+"""The questions that the first run of `up` asks: a budget, a plan that fits it, and the industries."""
+
+import select
+import sys
+from argparse import ArgumentTypeError
+from collections.abc import Sequence
+
+from django.conf import settings
+from django.db import transaction
+
+from index.brands.catalog_rules import get_industry
+from index.errors import UserError
+from index.models import Industry
+from index.text.phrases import count_of
+from scans import planning, windows
+from scans.calls import money
+from scans.panel import askable, choose_panel
+from shortlist.cli.plan_text import cadence, options_text
+from shortlist.cli.terminal import ask, confirm_spending, say, table, warn
+from shortlist.management.base import dollars
+
+
+def set_up(*, is_new: bool, yes: bool, has_budget: bool) -> list[Industry]:
+    """Ask what to scan, put it on the schedule, and return those industries."""
+    industries = planning.scannable()
+    if yes or not industries:
+        return switch_on(industries[:1] if is_new else [], yes=yes)
+    if not sys.stdin.isatty():
+        # A service's input may stay open and silent, and the site must still come up.
+        is_piped = is_new and select.select([sys.stdin], [], [], 2)[0]
+        # A script answers by position, so it is asked only for the industries. It can pass --budget.
+        return switch_on(_choose_industries(industries) if is_piped else [], yes=False)
+
+    if not has_budget and not settings.MONTHLY_CAP_IS_SET:
+        _ask_budget()
+    option = _choose_option(industries)
+    if not option:
+        return switch_on(_choose_industries(industries), yes=False)
+    chosen = option.industries
+    if len(chosen) < len(industries):
+        say(table(list(enumerate((each.slug for each in industries), 1)), right=(0,)))
+        question = (
+            f"Which industries? {len(chosen)} fit. (numbers or names, or Enter for the first {len(chosen)})"
+        )
+        chosen = _ask_industries(question, industries, default=chosen)
+    if chosen:
+        cost = money.in_dollars(planning.Pricer(option.panel).monthly_cost(chosen, option.cadence_days))
+        names, cap = ", ".join(map(str, chosen)), money.in_dollars(money.monthly_cap())
+        say(f"Scanning {names} now and {cadence(option.cadence_days)} should cost about {cost} a month.")
+        if len(chosen) > len(option.industries):
+            warn(f"That is more than the budget of {cap}, so some scans will wait for the next month.")
+        confirm_spending(yes=False)
+        with transaction.atomic():
+            planning.adopt(option=option, industries=chosen)
+            _schedule(chosen)
+    return chosen
+
+
+def _ask_budget() -> None:
+    question = (
+        f"\nWhat is your monthly budget, in US dollars? (Enter for {money.in_dollars(money.monthly_cap())})"
+    )
+    while answer := ask(question):
+        try:
+            money.set_budget(dollars(answer))
+        except ArgumentTypeError as error:
+            say(f"{error}.")
+        else:
+            return
+
+
+def _choose_option(industries: Sequence[Industry]) -> planning.Option | None:
+    budget = money.monthly_cap()
+    options = planning.options(industries, budget)
+    cost = planning.Pricer(planning.current_panel()).monthly_cost(industries)
+    say(
+        f"\nScheduling {count_of(len(industries), 'industry')} would cost about {money.in_dollars(cost)} a month."
+    )
+    say(options_text(options, budget=budget, total=len(industries)))
+    numbered = {str(number): option for number, option in enumerate(options, 1)}
+    while options and (answer := ask("\nWhich plan? (a number, or Enter to choose industries yourself)")):
+        if not (option := numbered.get(answer)):
+            say(f"Enter a number from 1 to {len(options)}.")
+        elif needs := option.panel.needs:
+            say(f"That plan needs {' and '.join(needs)}. Set it and start again, or choose another.")
+        else:
+            return option
+    return None
+
+
+def _choose_industries(industries: list[Industry]) -> list[Industry]:
+    panel = askable()
+    say(f"\nWhat one scan should cost, asking {', '.join(map(str, panel))}:")
+    rows = [(number, each.slug, windows.estimate(each, panel)) for number, each in enumerate(industries, 1)]
+    say(table(rows, right=(0, 2)))
+    question = "Which should be scanned, now and on the schedule? (numbers, names, “all”, or Enter for none)"
+    return _ask_industries(question, industries, default=[])
+
+
+def _ask_industries(question: str, industries: list[Industry], *, default: list[Industry]) -> list[Industry]:
+    numbered = {str(number): industry for number, industry in enumerate(industries, 1)}
+    while answer := ask(question):
+        if answer.lower() in ("all", "none"):
+            return industries if answer.lower() == "all" else []
+        try:
+            chosen = [numbered.get(word) or get_industry(word) for word in answer.replace(",", " ").split()]
+        except UserError as error:
+            say(str(error))
+        else:
+            return list(dict.fromkeys(chosen))
+    return default
+
+
+def switch_on(industries: list[Industry], *, yes: bool) -> list[Industry]:
+    """Show what scheduling these industries should cost, and do it once that is confirmed."""
+    if not industries:
+        return []
+    cost = sum((windows.estimate(each, choose_panel(each)) for each in industries), money.Spend())
+    say(
+        f"Each round of scans of {', '.join(map(str, industries))} should cost about {cost}. The schedule repeats it"
+        f" while Shortlist runs, and stops at {money.in_dollars(money.monthly_cap())} a month."
+    )
+    if warning := planning.over_cap_warning(list({*planning.scheduled(), *industries})):
+        warn(warning)
+    confirm_spending(yes=yes)
+    _schedule(industries)
+    return industries
+
+
+def _schedule(industries: Sequence[Industry]) -> None:
+    Industry.objects.filter(pk__in=[industry.pk for industry in industries]).update(scheduled=True)

@@ -1,0 +1,78 @@
+from decimal import Decimal
+from typing import Any
+
+from django.core.management.base import CommandParser
+
+from index.errors import UserError
+from index.text.phrases import count_of
+from index.windows.exports import to_json
+from scans import planning
+from scans.calls import money
+from shortlist.cli.plan_text import options_text
+from shortlist.cli.terminal import warn
+from shortlist.management.base import ShortlistCommand, dollars
+
+
+class Command(ShortlistCommand):
+    help = "Show what the schedule costs a month, and the panels and cadences that fit a budget."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("--budget", type=dollars, metavar="USD", help="a month; by default, the cap")
+        parser.add_argument("--format", choices=["text", "json"], default="text")
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        budget = money.monthly_cap() if options["budget"] is None else options["budget"]
+        scheduled = planning.scheduled()
+        if not (industries := scheduled or planning.scannable()):
+            raise UserError("No industry is loaded. Try `shortlist load --starter`.")
+        panel = planning.current_panel()
+        if not panel.members:
+            raise UserError("No assistant is enabled. Enable one in the admin.")
+        pricer = planning.Pricer(panel)
+        cost, fitting = pricer.monthly_cost(industries), planning.options(industries, budget)
+        if pricer.has_unknown_prices:
+            warn(
+                f"A model has no known price, so each of its calls counts as {money.in_dollars(money.STAND_IN)}."
+            )
+
+        if options["format"] == "json":
+            data = {
+                "budget": float(budget),
+                "scheduled": bool(scheduled),
+                "industries": [industry.slug for industry in industries],
+                "monthly_cost": float(cost),
+                "fits": cost <= budget,
+                "unknown_prices": pricer.has_unknown_prices,
+                "options": [_option_data(option) for option in fitting],
+            }
+            print(to_json(data), end="")
+            return
+        print(_summary(len(industries), cost, budget, is_scheduled=bool(scheduled)), end="\n\n")
+        print(options_text(fitting, budget=budget, total=len(industries)))
+        print("\nThese are estimates for a 31-day month. Audits and studies come out of the same cap.")
+        print("Change assistants and schedules in the admin.")
+
+
+def _summary(count: int, cost: Decimal, budget: Decimal, *, is_scheduled: bool) -> str:
+    industries = count_of(count, "industry")
+    if is_scheduled:
+        subject = f"The schedule, with {industries}, should cost"
+    else:
+        subject = f"Nothing is on the schedule. Scheduling the {industries} loaded would cost"
+    verdict = "fits" if cost <= budget else "is more than"
+    return f"{subject} about {money.in_dollars(cost)} a month. That {verdict} the budget of {money.in_dollars(budget)}."
+
+
+def _option_data(option: planning.Option) -> dict[str, Any]:
+    panel = option.panel
+    return {
+        "panel": panel.name,
+        "assistants": [
+            {"name": each.name, "provider": each.provider, "model": each.model} for each in panel.members
+        ],
+        "cadence_days": option.cadence_days,
+        "industries": [industry.slug for industry in option.industries],
+        "monthly_cost": float(option.cost),
+        "gives_up": panel.gives_up,
+        "needs": panel.needs,
+    }

@@ -1,0 +1,108 @@
+import io
+import json
+from decimal import Decimal
+
+import pytest
+
+from index.errors import UserError
+from index.models import Assistant, Industry
+from scans import planning
+from scans.calls import money
+from shortlist.cli import first_run
+from tests.factories import make_industry
+from tests.scans.unattended import DAY, START
+
+
+class Terminal(io.StringIO):
+    def isatty(self):
+        return True
+
+
+@pytest.fixture
+def industries(db, settings, time_machine):
+    time_machine.move_to(START, tick=False)
+    keyed = ("OPENAI_API_KEY", "PERPLEXITY_API_KEY", "GEMINI_API_KEY")
+    settings.VENDOR_KEYS = {name: "key" if name in keyed else "" for name in settings.VENDOR_KEYS}
+    return [make_industry(slug, questions=10) for slug in ("soaps", "teas", "wines")]
+
+
+def plan(command, *flags):
+    return json.loads(command("plan", "--format", "json", *flags).out)
+
+
+def test_a_month_costs_its_scans_less_the_free_searches(industries, command, settings):
+    asks = 31 / 7 * 30  # of each assistant
+    chatgpt, perplexity, gemini = 0.03 + 0.015 + 0.02, 0.001 + 0.00175 + 0.0025, 0.0003 + 0.01125
+    free = asks * (chatgpt + perplexity + gemini)
+    assert plan(command)["monthly_cost"] == pytest.approx(free, abs=0.01)
+    settings.GEMINI_FREE_SEARCHES = 100
+    assert plan(command)["monthly_cost"] == pytest.approx(free + (3 * asks - 100) * 0.014, abs=0.01)
+
+
+def test_every_option_fits_and_says_what_it_gives_up(industries, command):
+    data = plan(command, "--budget", "6")
+    assert not data["fits"] and all(0 < option["monthly_cost"] <= 6 for option in data["options"])
+    current = [
+        (each["cadence_days"], len(each["industries"])) for each in data["options"] if not each["gives_up"]
+    ]
+    assert current == [(7, 1), (14, 3)]
+    needs = {option["panel"]: option["needs"] for option in data["options"] if option["gives_up"]}
+    assert needs == {"Cheaper models": [], "DataForSEO": ["DATAFORSEO_API_KEY"], "Without ChatGPT": []}
+    assert "No schedule fits $0.00 a month." in command("plan", "--budget", "0").out
+
+
+def test_a_plan_that_fits_lasts_the_month(world, settings):
+    world.schedule(2, questions=1)
+    world.run(28 * DAY)  # to the first of February, so that the estimates come from real costs
+    settings.MONTHLY_CAP = planning.Pricer(planning.current_panel()).monthly_cost(planning.scheduled())
+    world.run(27 * DAY)
+    assert Decimal("0.7") * settings.MONTHLY_CAP < money.spent_this_month().known <= settings.MONTHLY_CAP
+
+
+def test_a_schedule_over_the_cap_is_warned_of(industries, command, settings, admin_client, monkeypatch):
+    monkeypatch.setattr("scans.assistants.check_model", lambda *facts: "")
+    monkeypatch.setattr("shortlist.management.commands.doctor.ensure_database", lambda: None)
+    Industry.objects.update(scheduled=True)
+    assert "more than the cap" not in command("status").out
+    settings.MONTHLY_CAP = Decimal(5)
+    for text in (command("doctor").out, command("status").out, admin_client.get("/admin/").text):
+        assert "a month, more than the cap of $5.00" in text
+
+
+def set_up(monkeypatch, typed):
+    monkeypatch.setattr("sys.stdin", Terminal(typed))
+    return [each.slug for each in first_run.set_up(is_new=True, yes=False, has_budget=False)]
+
+
+def test_the_first_run_keeps_the_budget_and_adopts_the_chosen_plan(industries, monkeypatch, settings, capsys):
+    names = [(each.panel.name, each.cadence_days) for each in planning.options(industries, Decimal(3))]
+    number = names.index(("Cheaper models", 14)) + 1
+    assert set_up(monkeypatch, f"lots\n$3\n99\n{number}\ny\n") == ["soaps", "teas", "wines"]
+    assert "'lots' is not an amount" in capsys.readouterr().err
+    assert set(Industry.objects.values_list("scheduled", "cadence_days")) == {(True, 14)}
+    assert (Assistant.objects.get(slug="chatgpt").model, money.monthly_cap()) == ("gpt-6-luna", 3)
+    assert planning.over_cap_warning() == ""
+    settings.MONTHLY_CAP_IS_SET = True
+    assert money.monthly_cap() == 50
+
+
+def test_the_first_run_lets_you_pick_the_industries_and_changes_nothing_without_a_yes(
+    industries, monkeypatch
+):
+    with pytest.raises(UserError, match="Not confirmed"):
+        set_up(monkeypatch, "6\n1\nwines\nn\n")
+    assert not planning.scheduled()
+    assert set_up(monkeypatch, "\n1\nwines\ny\n") == ["wines"]
+
+
+def test_the_dataforseo_plan_replaces_the_assistants_that_it_scrapes(industries, settings):
+    settings.VENDOR_KEYS["DATAFORSEO_API_KEY"] = "login:password"
+    option = next(
+        each for each in planning.options(industries, Decimal(50)) if each.panel.name == "DataForSEO"
+    )
+    planning.adopt(option=option, industries=industries)
+    assert list(Assistant.objects.filter(enabled=True).values_list("provider", "public")) == [
+        ("perplexity", True),
+        ("dataforseo_chatgpt", True),
+        ("dataforseo_gemini", False),
+    ]

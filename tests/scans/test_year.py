@@ -1,0 +1,111 @@
+"""Weekly industries on the real schedule, through every ordinary trouble, with nobody acting."""
+
+from collections import Counter
+from decimal import Decimal
+from itertools import pairwise
+
+import pytest
+from django.db.models import Max, Sum
+
+from index.models import Answer, Industry, Window
+from scans import schedule
+from scans.models import Attempt, Month
+from tests.scans.unattended import DAY, HOUR, MINUTE, START, WEEK, next_month
+
+QUESTIONS = 2
+COSTLY_SCAN = Decimal("0.35")  # more than any scan here costs, even while replies are three times as long
+
+
+def add_troubles(world, days, longest=3 * DAY):
+    """Most begin in the middle of a scan. `days` gives the day on which each is first possible."""
+    world.add("throttled", 3 * HOUR)  # before any store has a verdict
+    troubles = [
+        ("outage", 2 * MINUTE, {"provider": "openai", "skip": 1}),
+        ("outage", 3 * HOUR, {"skip": 1}),
+        ("quota", 9 * HOUR, {"provider": "gemini", "skip": 1}),
+        ("offline", DAY, {"skip": 3}),
+        ("outage", 3 * DAY, {"provider": "perplexity", "skip": 0}),
+        ("no_credit", 30 * HOUR, {"provider": "openai", "skip": 1}),
+        ("sleep", 16 * DAY, {"skip": 1}),
+    ]
+    for day, (kind, lasts, facts) in zip(days, troubles, strict=True):
+        world.add(kind, lasts if kind == "sleep" else min(lasts, longest), at=START + day * DAY, **facts)
+
+
+def impossible_times(world):
+    """When no scan could have run: by the troubles, and by the vendors' bill against the cap."""
+    spans = [
+        (each.start, each.end) for each in world.troubles if each.kind in ("sleep", "offline", "no_credit")
+    ]
+    totals = Counter()
+    for at, dollars, _ in world.bill:
+        totals[next_month(at)] += dollars
+        if totals[next_month(at)] + COSTLY_SCAN > world.settings.MONTHLY_CAP:
+            spans.append((at, next_month(at)))
+    return spans
+
+
+def weeks_missed(world, industry, end):
+    """The industry's own weeks without a ranking, although a scan was possible for a day or more of them."""
+    published = list(industry.windows.public().values_list("published_at", flat=True))
+    spans = impossible_times(world)
+    week = schedule.EPOCH + WEEK * (industry.pk * schedule.GOLDEN % 1)
+    while (week := week + WEEK) + WEEK <= end:
+        if week < START or any(week <= at < week + WEEK for at in published):
+            continue
+        hours = [week + hour * HOUR for hour in range(7 * 24)]
+        if sum(not any(start <= hour < stop for start, stop in spans) for hour in hours) >= 24:
+            yield industry.slug, week
+
+
+def check(world, end):
+    assert [each for each in world.troubles if not each.struck] == []
+    assert [week for industry in Industry.objects.all() for week in weeks_missed(world, industry, end)] == []
+
+    for window in Window.objects.annotate(last=Max("batches__calls__log__started_at")):
+        assert window.last - window.started_at <= 2 * DAY
+        assert not window.answers.filter(asked_at__gt=window.started_at + 2 * DAY).exists()
+    for window in Window.objects.public().filter(answer_count__lt=3 * QUESTIONS):
+        assert "Published incomplete" in window.notices[0]["text"]
+
+    # Each window holds one answer per question and assistant, so an answer bought twice would be left over.
+    assert world.answers == Counter(Answer.objects.values_list("member__provider", flat=True))
+    delivered = sum(dollars for _, dollars, arrived in world.bill if arrived)
+    assert sum(Attempt.objects.exclude(cost=None).values_list("cost", flat=True)) == delivered
+    lost = Attempt.objects.filter(cost=None)
+    assert lost.count() == sum(not arrived for _, _, arrived in world.bill) > 0
+    against_caps = Month.objects.aggregate(total=Sum("committed"))["total"]
+    assert round(against_caps, 6) == delivered + sum(lost.values_list("reserved", flat=True))
+
+    assert any(stop == next_month(start) for start, stop in impossible_times(world)), "the cap never bound"
+    assert (
+        Month.objects.aggregate(most=Max("committed"))["most"] <= world.settings.MONTHLY_CAP + COSTLY_SCAN / 4
+    )
+    assert max(world.searches.values()) > world.settings.GEMINI_FREE_SEARCHES
+    scans = Counter(Window.objects.public().values_list("industry", flat=True))
+    assert max(scans.values()) - min(scans.values()) <= 3
+
+
+def test_ten_weeks_with_nobody_watching(world, settings):
+    settings.MONTHLY_CAP, settings.GEMINI_FREE_SEARCHES = Decimal("1.30"), 20
+    world.schedule(2, QUESTIONS)
+    add_troubles(world, days=[0, 3, 8, 14, 20, 26, 33], longest=2 * HOUR)
+    world.add("lost", 2 * WEEK, provider="openai")
+    world.add("costly", 20 * DAY, at=START + 52 * DAY)
+    world.run(10 * WEEK, kinds=("stores", "calls"))
+    check(world, START + 10 * WEEK)
+
+
+@pytest.mark.slow
+def test_a_year_of_twelve_industries_with_nobody_watching(world, settings):
+    settings.MONTHLY_CAP, settings.GEMINI_FREE_SEARCHES = Decimal("8.50"), 150
+    world.schedule(12, QUESTIONS)
+    add_troubles(world, days=[10, 25, 45, 70, 100, 130, 160])
+    world.add("lost", 2 * WEEK, at=START + 200 * DAY, provider="openai")
+    world.add("throttled", 8 * DAY, at=START + 220 * DAY)
+    world.add("costly", 61 * DAY, at=START + 240 * DAY)
+    world.run(365 * DAY, kinds=("stores", "calls"))
+    check(world, START + 365 * DAY)
+    for industry in Industry.objects.all():
+        starts = industry.windows.public().order_by("started_at").values_list("started_at", flat=True)
+        assert min(later - earlier for earlier, later in pairwise(starts)) >= WEEK / 2
