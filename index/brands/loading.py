@@ -1,4 +1,4 @@
-"""Adds what catalog files hold to the database: all of it, or on any error none of it."""
+"""Loads catalog files into the database. After any error, nothing is saved."""
 
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
@@ -95,7 +95,7 @@ class _Load:
 
     def add_brand(self, row: BrandRow) -> None:
         industry, changes = self.industry(row.industry), self.loaded.changes
-        brand = _find_brand(row, industry)
+        brand = find_brand(row, industry)
         is_new = brand is None
         if brand is None:
             slug, strict = free_brand_slug(row.name), row.name in row.strict
@@ -169,7 +169,7 @@ class _Load:
                     self.problems.add(" and ".join(rows[:4]), f"in {industry.slug}, {breach.message}. {fix}")
 
 
-def _find_brand(row: BrandRow, industry: Industry) -> Brand | None:
+def find_brand(row: BrandRow, industry: Industry) -> Brand | None:
     namesakes = Brand.objects.filter(folded_name=fold(row.name)).select_related("merged_into")
     # A file may be older than a rename, which leaves the old name as an alias and in the slug.
     renamed = Brand.objects.filter(aliases__text=row.name, slug__regex=rf"^{slug_of(row.name)}(-\d+)?$")

@@ -24,10 +24,7 @@ def of(industry, rows):
 
 
 def roster(catalog, industry):
-    return [
-        BrandRules(brand.name, tuple(map(Alias, (brand.name, *brand.aliases))), brand.exceptions)
-        for brand in of(industry, catalog.brands)
-    ]
+    return [BrandRules(brand.name, brand.names(), brand.exceptions) for brand in of(industry, catalog.brands)]
 
 
 def words(question):
@@ -54,6 +51,12 @@ def test_thirty_distinct_questions_mix_the_three_forms(catalog, industry):
     assert len(questions) == len({question.text for question in questions}) == 30
     assert set(forms) == {"need", "brand", "switch"}
     assert min(forms.values()) >= 7
+
+
+@each_industry
+def test_a_fifth_of_the_questions_are_short_searches(catalog, industry):
+    short = [row for row in of(industry, catalog.questions) if len(words(row)) <= 8]
+    assert sum(bool(re.match("best .+ for ", row.text, re.IGNORECASE)) for row in short) >= 6
 
 
 @each_industry
@@ -94,7 +97,9 @@ def test_no_two_brands_claim_one_alias(catalog, industry):
 def test_a_brand_is_the_same_in_every_industry(catalog):
     versions = defaultdict(set)
     for brand in catalog.brands:
-        versions[fold(brand.name)].add((brand.name, brand.domain, brand.aliases, brand.exceptions))
+        versions[fold(brand.name)].add(
+            (brand.name, brand.domain, brand.aliases, brand.exceptions, brand.strict)
+        )
     assert [name for name, found in versions.items() if len(found) > 1] == []
 
 
@@ -128,7 +133,7 @@ def test_no_alias_is_a_spelling_that_the_name_already_matches(catalog):
         ("pet-food", "Wellness matters: keep a natural balance of fats, and prep meals on Sundays.", []),
         ("pet-food", "Science Diet, Pro Plan or the Farmer’s Dog", ["Hill's", "Purina", "The Farmer's Dog"]),
         ("bedding", "**Target weight:** 10% of yours. Non-Slip corners help. It comes in purple.", []),
-        ("bedding", "Slip silk, Casaluna linen and the Coop Eden", ["Slip", "Target", "Coop Sleep Goods"]),
+        ("bedding", "Slip silk, Casaluna linen and the Coop Eden", ["Slip", "Casaluna", "Coop Sleep Goods"]),
         ("cookware", "## Made In The USA\nA made-in-USA pan is the perfect pot for our place.", []),
         ("cookware", "Made In's skillet is made in France, unlike the Always Pan.", ["Made In", "Our Place"]),
         ("mattresses", "Bear in mind that a puffy top can sag. Many people sleep on latex.", []),
@@ -142,6 +147,29 @@ def test_no_alias_is_a_spelling_that_the_name_already_matches(catalog):
         ("luggage", "Away, July and BEIS all sell one.", ["Away", "July", "Béis"]),
         ("sneakers", "On balance, spend more on running shoes if you are keen.", []),
         ("sneakers", "On Cloud 6, KEEN Jasper or Chuck Taylors", ["On Running", "Keen", "Converse"]),
+        (
+            "sneakers",
+            "Hoka, On and PUMA all make one. On wet roads, go slow.",
+            ["Hoka", "On Running", "Puma"],
+        ),
+        (
+            "pet-food",
+            "I feed Wellness, or a Natural Balance recipe.",
+            ["Wellness Pet Food", "Natural Balance"],
+        ),
+        ("pet-food", "Taste Of The Wild\n\n## Dental Wellness", ["Taste of the Wild"]),
+        ("skincare", "Use the Bubble cleanser and patches from Hero.", ["Bubble", "Hero Cosmetics"]),
+        ("skincare", "**Hero Ingredient:** kale, at Youth To The People", ["Youth to the People"]),
+        ("supplements", "Bloom, HUM and Gaia sell one.", ["Bloom Nutrition", "HUM Nutrition", "Gaia Herbs"]),
+        ("supplements", "In sports research, it aids life extension.", []),
+        ("activewear", "There is no universal standard, but I like Girlfriend.", ["Girlfriend Collective"]),
+        ("cookware", "- **Material:** steel\n- **Size:** a Goldilocks choice", []),
+        ("cookware", "The pan from Material is light.", ["Material Kitchen"]),
+        ("coffee", "Nespresso-compatible pods from Bones or Purity.", ["Bones Coffee", "Purity Coffee"]),
+        ("luggage", "The AWAY sale ends July 9, 2031.", ["Away"]),
+        ("bedding", "Buy Mellanni at Target. Slip it over the insert.", ["Mellanni"]),
+        ("haircare", "Pattern matters less than porosity.", []),
+        ("mens-grooming", "- **Supply:** 90 days", []),
     ],
 )
 def test_everyday_words_are_told_from_brands(catalog, industry, answer, named):

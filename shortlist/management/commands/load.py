@@ -1,3 +1,6 @@
+import sys
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -7,12 +10,15 @@ from django.db import transaction
 
 from corrections.log import change_brands
 from corrections.models import Change
+from index.brands.catalog_rules import find_industry
+from index.brands.load_previews import preview_load
 from index.brands.loading import Loaded, load
+from index.brands.starter import load_starter
 from index.errors import UserError
 from index.files.catalog import read_catalog, starter_files
 from index.models import Brand
 from index.text.phrases import count_of
-from shortlist.cli.terminal import warn
+from shortlist.cli.terminal import ask, warn
 from shortlist.management.base import ShortlistCommand
 
 USUAL_REASON = "The publisher updated the catalog from a file."
@@ -25,6 +31,7 @@ class Command(ShortlistCommand):
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("files", nargs="*", type=Path, metavar="FILE")
         parser.add_argument("--starter", action="store_true", help="the bundled, model-written catalog")
+        parser.add_argument("--yes", action="store_true", help="apply starter updates without asking")
         parser.add_argument("--open", action="store_true", help="rank every brand, with no store check")
         parser.add_argument("--dry-run", action="store_true", help="say what would change, and write nothing")
         parser.add_argument(
@@ -34,19 +41,22 @@ class Command(ShortlistCommand):
     def handle(self, *args: Any, **options: Any) -> None:
         if options["starter"] and settings.SIMULATED:
             raise UserError("The starter catalog names real brands, which must not get simulated figures.")
-        paths = [*(starter_files() if options["starter"] else ()), *options["files"]]
-        if not paths:
+        if not options["starter"] and not options["files"]:
             raise UserError("Name the files to load, or give --starter.")
         reason = " ".join(options["reason"].split()) or USUAL_REASON
         if len(reason) > LONGEST_REASON:
             raise UserError(f"--reason is longer than {LONGEST_REASON} characters.")
-        catalog = read_catalog(paths)
+        catalog = read_catalog(options["files"])
+        run = partial(load, catalog=catalog, open=options["open"])
+        if options["starter"]:
+            starter = read_catalog(starter_files())
+            run = partial(load_starter, starter=starter, extra=catalog, open=options["open"])
+            if any(find_industry(row.slug) for row in starter.industries):
+                _preview(run, confirm=not (options["yes"] or options["dry_run"]))
         outcomes: list[Loaded] = []
         with transaction.atomic():
             logged = change_brands(
-                brands=Brand.objects.all(),
-                edit=lambda: outcomes.append(load(catalog=catalog, open=options["open"])),
-                reason=reason,
+                brands=Brand.objects.all(), edit=lambda: outcomes.append(run()), reason=reason
             )
             transaction.set_rollback(options["dry_run"])
         (loaded,) = outcomes
@@ -61,3 +71,16 @@ class Command(ShortlistCommand):
             print("This was a dry run: nothing was written.")
         elif not +loaded.changes:
             print("Nothing changed.")
+
+
+def _preview(run: Callable[[], Loaded], *, confirm: bool) -> None:
+    """List what a load would change. Ask only in a terminal, so that unattended scripts go ahead."""
+    lines = preview_load(run)
+    if not lines:
+        return
+    print("Changes, which apply from each industry’s next window:")
+    for line in lines:
+        print(f"  {line}", flush=True)
+    is_attended = sys.stdin and sys.stdin.isatty()
+    if confirm and is_attended and (ask("Apply these changes? [y/N]") or "").lower() not in ("y", "yes"):
+        raise UserError("Not confirmed, so nothing was changed. Add --yes to go ahead without being asked.")
