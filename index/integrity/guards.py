@@ -47,6 +47,7 @@ def _guards(vendor: str) -> Iterator[Guard]:
 
     for event in ("UPDATE", "DELETE"):
         yield Guard("index_window", event, "OLD.status = 'published'", FROZEN)
+        yield Guard("index_recount", event, _published("OLD.window_id"), FROZEN)
     for event, rows in ROWS.items():
         owned = " OR ".join(_published(f"{row}.window_id") for row in rows)
         for table in ("index_panelmember", "index_rosterentry", "index_result"):
@@ -81,9 +82,10 @@ def _execute(connection: BaseDatabaseWrapper, statements: list[str]) -> None:
 
 def install(using: str = "default", **kwargs: Any) -> None:
     connection = connections[using]
-    if "index_result" not in connection.introspection.table_names():
-        return
+    tables = connection.introspection.table_names()
     for guard in _guards(connection.vendor):
+        if guard.table not in tables:  # migrated back to before it existed
+            continue
         head = f"{guard.name} BEFORE {guard.event} ON {guard.table} FOR EACH ROW"
         if connection.vendor == "sqlite":
             body = f"WHEN {guard.condition} BEGIN SELECT RAISE(ABORT, '{guard.message}'); END"

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
-from index.method import noise
+from index.method import noise, trends
 from index.method.matching import BrandRules
 from index.method.tally import Figures, Named, best_rank, tally
 
@@ -29,6 +29,7 @@ class WindowMentions:
     answers: Sequence[Named]
     open: bool
     matcher: int
+    method: int = noise.METHOD_VERSION
 
     @property
     def scored(self) -> set[str]:
@@ -53,11 +54,13 @@ class Row:
     rank_interval: Sequence[int] | None
     previous_rank: int | None = None
     change: str = ""  # empty: not comparable
+    trend: Mapping[str, Any] | None = None
+    long_trend: Mapping[str, Any] | None = None
 
 
 def table(window: WindowMentions, assistants: Iterable[str]) -> dict[str, Row]:
     """A row for each slug, in published order, with no comparison yet."""
-    intervals = noise.intervals(window.answers, sorted(window.scored))
+    intervals = noise.intervals(window.answers, sorted(window.scored), window.method)
     by_assistant = {assistant: window.figures(assistant) for assistant in assistants}
     return {
         slug: Row(
@@ -77,22 +80,14 @@ def same_rules(before: BrandRules, now: BrandRules) -> bool:
         aliases = {(alias.key, alias.strict) for alias in rules.aliases}
         return aliases, {text.casefold() for text in rules.exceptions}
 
-    return normalized(before) == normalized(now)
+    return before == now or normalized(before) == normalized(now)
 
 
 def compare(
     rows: Mapping[str, Row], window: WindowMentions, previous: WindowMentions, ranks: Mapping[str, int | None]
 ) -> tuple[dict[str, Row], list[dict[str, Any]]]:
-    """The rows with previous rank and change, and who dropped out. `ranks` is the previous table, in order."""
-    comparable = [
-        slug
-        for slug, row in rows.items()
-        if row.score is not None
-        and slug in previous.roster
-        and previous.matcher == window.matcher
-        and same_rules(previous.roster[slug].rules, window.roster[slug].rules)
-    ]
-    changes = noise.changes(previous.answers, window.answers, comparable)
+    """Returns the rows with their previous rank, and who dropped out. `ranks` is the previous table, in order."""
+    changes = _changes_under_same_rules(window, previous) if window.method == 1 else {}
     lineage = {slug: (slug, *window.roster[slug].absorbed) for slug in rows}
     still_ranked = {each for slug, row in rows.items() if row.rank for each in lineage[slug]}
     compared = {
@@ -106,13 +101,46 @@ def compare(
     ]
 
 
-def lists(rows: Mapping[str, Row], roster: Mapping[str, Entrant]) -> dict[str, list[dict[str, Any]]]:
+def _changes_under_same_rules(window: WindowMentions, previous: WindowMentions) -> dict[str, str]:
+    """Method 1 tests only the brands whose rules did not change."""
+    comparable = [
+        slug
+        for slug in sorted(window.scored)
+        if slug in previous.roster
+        and previous.matcher == window.matcher
+        and same_rules(previous.roster[slug].rules, window.roster[slug].rules)
+    ]
+    return noise.changes(previous.answers, window.answers, comparable)
+
+
+def with_trends(
+    rows: Mapping[str, Row], window: WindowMentions, earlier: Sequence[trends.Counted]
+) -> dict[str, Row]:
+    """Adds change and trends. `earlier` is oldest first, and counted under this window's rules."""
+    history = [*earlier, trends.Counted(window.answers)]
+    weekly = trends.latest(history, 1, window.scored).differences()
+    short = trends.trend("trend", history, window.scored)
+    long = trends.trend("long_trend", history, window.scored)
+    return {
+        slug: replace(
+            row,
+            change=weekly[slug].change if slug in weekly else "",
+            trend=short.get(slug),
+            long_trend=long.get(slug),
+        )
+        for slug, row in rows.items()
+    }
+
+
+def lists(
+    rows: Mapping[str, Row], roster: Mapping[str, Entrant], method: int
+) -> dict[str, list[dict[str, Any]]]:
     """The table as a window's JSON has it."""
     found: dict[str, list[dict[str, Any]]] = {"ranking": [], "not_on_shopify": [], "awaiting_check": []}
     for slug, row in rows.items():
         named = {"brand": roster[slug].name, "slug": slug, "mentions": row.mentions}
         if row.score is not None:
-            found["ranking"].append(named | _ranked(row))
+            found["ranking"].append(named | _ranked(row) | (_trends(row) if method > 1 else {}))
         elif row.mentions:
             found["not_on_shopify" if roster[slug].verdict == NOT_SHOPIFY else "awaiting_check"].append(named)
     return found
@@ -131,6 +159,13 @@ def _ranked(row: Row) -> dict[str, Any]:
         "change": row.change or None,
         # PostgreSQL does not keep the order of keys, and an export should not depend on the database.
         "by_assistant": {slug: dict(sorted(own.items())) for slug, own in sorted(row.by_assistant.items())},
+    }
+
+
+def _trends(row: Row) -> dict[str, Any]:
+    return {
+        name: trend and {key: trend[key] for key in ("change", "windows", "before", "after", "interval")}
+        for name, trend in (("trend", row.trend), ("long_trend", row.long_trend))
     }
 
 

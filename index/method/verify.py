@@ -1,4 +1,4 @@
-"""Recomputes a bundle under the matcher version that it records, and reports every difference."""
+"""Recomputes a bundle under the matcher and method versions that it records, and reports every difference."""
 
 import hashlib
 from collections import defaultdict
@@ -6,9 +6,11 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from index.method import results
+from index.method import results, trends_format
 from index.method.matching import MATCHER_VERSIONS, Alias, BrandRules, Matcher
 from index.method.tally import Named
+from index.method.trends import Counted
+from index.method.trends_recount import RuleChange, Rules
 from index.method.verify_format import (
     AnswerRecord,
     Bundle,
@@ -54,7 +56,8 @@ def verify(content: bytes) -> Report:
         )
         for answer in bundle.answer_records
     ]
-    found += _figures(bundle, results.WindowMentions(roster, named, bundle.open, bundle.matcher), data)
+    window = results.WindowMentions(roster, named, bundle.open, bundle.matcher, bundle.method)
+    found += _figures(bundle, window, data)
     if (actual := digest(data)) != bundle.sha256:
         found.append(f"sha256: the bundle says {shown(bundle.sha256)}, but its content gives {shown(actual)}")
     withheld = [answer.ask for answer in bundle.answer_records if answer.text is None]
@@ -137,6 +140,10 @@ def _figures(bundle: Bundle, window: results.WindowMentions, data: dict[str, Any
         for entry in earlier.roster:
             yield from _differences(f"previous_window, {entry.slug}, rank", entry.rank, ranks[entry.slug])
         rows, dropped = results.compare(rows, window, previous, ranks)
+    if bundle.method > 1:
+        history = _history(bundle)
+        yield from _history_differences(bundle, window, history)
+        rows = results.with_trends(rows, window, list(history.values()))
     assistants = []
     for assistant in bundle.assistants:
         own = [(a.model or "", a.searched) for a in bundle.answer_records if a.assistant == assistant.slug]
@@ -154,13 +161,44 @@ def _figures(bundle: Bundle, window: results.WindowMentions, data: dict[str, Any
         "errors": sum(assistant.errors for assistant in bundle.assistants),
         "timeouts": sum(assistant.timeouts for assistant in bundle.assistants),
         "assistants": assistants,
-        **results.lists(rows, window.roster),
+        **results.lists(rows, window.roster, bundle.method),
         "dropped": dropped,
     }
     # An assistant's name and failures are given, not computed.
     given = [{key: each[key] for key in assistants[0] if key in each} for each in data["assistants"]]
     stated = {key: data[key] for key in expected if key in data} | {"assistants": given}
     yield from _differences("", stated, expected)
+
+
+def _history(bundle: Bundle) -> dict[str, Counted]:
+    assert bundle.history
+    return {
+        each.window: trends_format.unpack(each.model_dump()["assistants"], bundle.history.questions)
+        for each in bundle.history.windows
+    }
+
+
+def _history_differences(
+    bundle: Bundle, window: results.WindowMentions, history: dict[str, Counted]
+) -> Iterator[str]:
+    """Checks that the history ends with `previous_window`: its answers, and its brands if no rule changed."""
+    earlier = bundle.previous_window
+    last = next(reversed(history), None)
+    yield from _differences("history, last window", last, earlier.window if earlier else None)
+    if not earlier or last != earlier.window:
+        return
+    previous = _earlier(earlier)
+    published, counted = (
+        {(answer.question, answer.assistant): set(answer.brands) for answer in answers}
+        for answers in (previous.answers, history[earlier.window].answers)
+    )
+    same_rules = not RuleChange(_rules(previous), _rules(window))
+    if published.keys() != counted.keys() or (same_rules and published != counted):
+        yield f"history, {last}: its answers differ from those in previous_window"
+
+
+def _rules(window: results.WindowMentions) -> Rules:
+    return Rules(window.matcher, {slug: entrant.rules for slug, entrant in window.roster.items()})
 
 
 def _earlier(window: EarlierWindow) -> results.WindowMentions:

@@ -9,13 +9,17 @@ from typing import Annotated, Any, Literal, NoReturn, TypeVar
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from index.errors import UserError
+from index.method.noise import METHOD_VERSION
+from index.method.trends import EARLIER_WINDOWS
 
 FORMAT = 1
 Slug = Annotated[str, Field(pattern=r"^[-\w]{1,120}$")]
+Flags = Annotated[str, Field(pattern=r"^[01]*$")]
 Count = Annotated[int, Field(ge=0)]
 T = TypeVar("T")
 # Only the first error is shown, and collecting those of a long list could take gigabytes.
 Items = Annotated[list[T], Field(fail_fast=True)]
+BySlug = Annotated[dict[Slug, T], Field(fail_fast=True)]
 
 
 class Record(BaseModel):
@@ -91,6 +95,24 @@ class EarlierWindow(Record):
     answers: Items[EarlierAnswer]
 
 
+class CountedAssistant(Record):
+    answered: Flags
+    named: BySlug[Flags]
+    unknown: Items[Slug]
+
+
+class CountedWindow(Record):
+    window: Slug
+    assistants: BySlug[CountedAssistant]
+
+
+class History(Record):
+    """The earlier windows that trends use, oldest first. See index.method.trends_format."""
+
+    questions: Items[str]
+    windows: Items[CountedWindow] = Field(max_length=EARLIER_WINDOWS)
+
+
 class Bundle(Record):
     """What the figures are computed from. The figures themselves are compared as they stand in the file."""
 
@@ -99,12 +121,14 @@ class Bundle(Record):
     simulated: bool
     open: bool
     matcher: Count
+    method: Annotated[int, Field(ge=1)] = 1  # absent in method 1, like `history`
     assistants: Items[AssistantRecord]
     roster: Items[EntryRecord]
     questions: Items[QuestionRecord]
     answer_records: Items[AnswerRecord] = Field(min_length=1)
     mentions: Items[MentionRecord]
     previous_window: EarlierWindow | None
+    history: History | None = None
     sha256: str
 
 
@@ -155,7 +179,26 @@ def read(content: bytes) -> tuple[Bundle, dict[str, Any]]:
     if previous := bundle.previous_window:
         _once("the previous roster", (entry.slug for entry in previous.roster))
         _once("the previous answers", ((answer.question, answer.assistant) for answer in previous.answers))
+    _check_history(bundle)
     return bundle, data
+
+
+def _check_history(bundle: Bundle) -> None:
+    if bundle.method > METHOD_VERSION:
+        raise UserError(
+            f"uses method version {bundle.method}, and this Shortlist knows up to {METHOD_VERSION}."
+            " Upgrade Shortlist to verify it."
+        )
+    if not (history := bundle.history):
+        if bundle.method > 1:
+            raise UserError("is malformed at history: field required.")
+        return
+    _once("the history’s questions", history.questions)
+    _once("the history", (each.window for each in history.windows))
+    for window in history.windows:
+        for record in window.assistants.values():
+            if any(len(each) != len(history.questions) for each in (record.answered, *record.named.values())):
+                raise UserError(f"is malformed at history, {window.window}: it needs a digit per question.")
 
 
 def _parse(content: bytes) -> Any:

@@ -14,6 +14,7 @@ from index.models.catalog import (
 )
 from index.models.doubts import ConfirmedPhrase
 from index.models.generation import Generation
+from index.models.recounts import Recount
 from index.models.windows import Answer, Mention, PanelMember, Result, RosterEntry, Window
 
 __all__ = [
@@ -32,6 +33,7 @@ __all__ = [
     "Question",
     "QuestionSet",
     "QuestionSetItem",
+    "Recount",
     "Result",
     "RosterEntry",
     "StarterRecord",

@@ -5,6 +5,7 @@ from typing import Any
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 from django.db.models import F, Q
+from django.urls import reverse
 
 from index.method import matching
 from index.method.names import fold
@@ -42,7 +43,7 @@ class Industry(models.Model):
         return self.name
 
     def get_absolute_url(self) -> str:
-        return f"/industries/{self.slug}/"
+        return reverse("ranking", args=[self.slug])
 
     def current_questions(self) -> "QuestionSet | None":
         return self.question_sets.order_by("-version").first()
@@ -148,7 +149,7 @@ class Brand(models.Model):
         super().save(*args, **kwargs)
 
     def get_absolute_url(self) -> str:
-        return f"/brands/{self.slug}/"
+        return reverse("brand", args=[self.slug])
 
     def rules(self) -> matching.BrandRules:
         aliases = [matching.Alias(each.text, each.case_sensitive, each.strict) for each in self.aliases.all()]

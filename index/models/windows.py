@@ -5,6 +5,7 @@ from typing import Any
 
 from django.db import models
 from django.db.models import Exists, F, OuterRef, Q
+from django.urls import reverse
 
 from index.method import matching
 from index.models.catalog import Assistant, Brand, Industry, Question, QuestionSet, Verdict
@@ -55,6 +56,8 @@ class Window(models.Model):
     # Set at publishing
     published_at = models.DateTimeField(null=True, blank=True)
     previous = models.OneToOneField("self", models.PROTECT, null=True, blank=True, related_name="next")
+    method_version = models.PositiveIntegerField(default=1)
+    history = models.JSONField(default=list, blank=True)  # keys of the windows its trends use, oldest first
     answer_count = models.PositiveIntegerField(default=0)
     error_count = models.PositiveIntegerField(default=0)
     timeout_count = models.PositiveIntegerField(default=0)
@@ -89,7 +92,7 @@ class Window(models.Model):
         return f"{self.industry.slug}/{self.key}"
 
     def get_absolute_url(self) -> str:
-        return f"/industries/{self.industry.slug}/{self.key}/"
+        return reverse("ranking", args=[self.industry.slug, self.key])
 
     def matcher(self) -> matching.Matcher:
         """Build the matcher of this window: its own roster, under the version that it began with."""
@@ -238,6 +241,8 @@ class Result(models.Model):
     interval = models.JSONField(null=True)  # [low, high] of the score
     rank_interval = models.JSONField(null=True)  # [best, worst]
     change = models.CharField(max_length=5, choices=Change, blank=True)  # empty: not comparable
+    trend = models.JSONField(null=True)  # {change, windows, before, after, interval}
+    long_trend = models.JSONField(null=True)
 
     class Meta:
         ordering = ["order"]

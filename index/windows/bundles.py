@@ -3,9 +3,11 @@
 from datetime import UTC
 from typing import Any
 
+from index.method import trends_format
 from index.method.verify_format import digest
 from index.models import Answer, RosterEntry, Window
 from index.windows.exports import answers_of, in_order, may_quote, to_json, window_data
+from index.windows.recounts import stored_history
 
 
 def bundle_data(window: Window, *, private: bool = False) -> dict[str, Any]:
@@ -37,6 +39,8 @@ def bundle_data(window: Window, *, private: bool = False) -> dict[str, Any]:
         "mentions": mentions,
         "previous_window": _previous(window.previous) if window.previous else None,
     }
+    if window.method_version > 1:
+        data["history"] = _history(window)
     return data | {"sha256": digest(data)}
 
 
@@ -80,6 +84,19 @@ def _entry(entry: RosterEntry) -> dict[str, Any]:
 def _alias(alias: dict[str, Any]) -> dict[str, Any]:
     """Rosters from before matcher 2 have no `strict`, and their bundles must not gain it."""
     return {key: alias[key] for key in ("text", "case_sensitive", "strict") if key in alias}
+
+
+def _history(window: Window) -> dict[str, Any]:
+    """Which brands each earlier answer names under this window's rules, without any of its text."""
+    earlier = stored_history(window)[:-1]
+    questions = trends_format.questions_of(earlier)
+    return {
+        "questions": questions,
+        "windows": [
+            {"window": key, "assistants": trends_format.pack(counted, questions)}
+            for key, counted in zip(window.history, earlier, strict=True)
+        ],
+    }
 
 
 def _previous(window: Window) -> dict[str, Any]:

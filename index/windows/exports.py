@@ -10,15 +10,17 @@ from typing import Any
 from django.db.models import Prefetch
 
 from index.method.results import Row, lists
+from index.method.trends import SPANS
 from index.method.verify_format import FORMAT
 from index.models import Answer, Mention, Window
 from index.windows.publishing import entrant
 
 FIGURES = ("brand", "slug", "rank", "mentions", "score", "average_position", "questions_hit", "movement")
+TREND_COLUMNS = ("change", "windows", "before", "after", "interval_low", "interval_high")
 
 
 def window_data(window: Window) -> dict[str, Any]:
-    """Made only of what was published, so no later edit or setting changes a byte of it."""
+    """Returns a window's JSON. It holds only what was published, so no later edit or release changes a byte."""
     stored = list(window.results.select_related("entry"))
     rows = {
         result.entry.slug: Row(**{field.name: getattr(result, field.name) for field in fields(Row)})
@@ -34,6 +36,7 @@ def window_data(window: Window) -> dict[str, Any]:
         "simulated": window.simulated,
         "open": window.open,
         "matcher": window.matcher_version,
+        **({"method": window.method_version} if window.method_version > 1 else {}),
         "question_set": window.question_set.version,
         "question_count": window.question_set.items.count(),
         "answers": window.answer_count,
@@ -52,7 +55,7 @@ def window_data(window: Window) -> dict[str, Any]:
             }
             for member in window.panel.all()
         ],
-        **lists(rows, {result.entry.slug: entrant(result.entry) for result in stored}),
+        **lists(rows, {result.entry.slug: entrant(result.entry) for result in stored}, window.method_version),
         "dropped": in_order(window.dropped, "brand", "slug", "previous_rank"),
     }
 
@@ -91,8 +94,10 @@ def ranking_csv(window: Window) -> str:
     own = [(slug, figure) for slug in assistants for figure in ("mentions", "score")]
     about = ("industry", "window", "answers", "kind", "simulated", "open")
     header = [*FIGURES, "change", "interval_low", "interval_high", "rank_interval_low", "rank_interval_high"]
+    trend_names = list(SPANS) if window.method_version > 1 else []
+    trend_header = [f"{name}_{column}" for name in trend_names for column in TREND_COLUMNS]
     return to_csv(
-        [*header, *(f"{slug}_{figure}" for slug, figure in own), *about],
+        [*header, *(f"{slug}_{figure}" for slug, figure in own), *about, *trend_header],
         (
             [
                 *(row[name] for name in (*FIGURES, "change")),
@@ -100,10 +105,17 @@ def ranking_csv(window: Window) -> str:
                 *(row["rank_interval"] or (None, None)),
                 *(row["by_assistant"][slug][figure] for slug, figure in own),
                 *(data[name] for name in about),
+                *(cell for name in trend_names for cell in _trend_cells(row[name])),
             ]
             for row in data["ranking"]
         ),
     )
+
+
+def _trend_cells(trend: dict[str, Any] | None) -> list[object]:
+    if not trend:
+        return [None] * len(TREND_COLUMNS)
+    return [trend["change"], trend["windows"], trend["before"], trend["after"], *trend["interval"]]
 
 
 def may_quote(answer: Answer, *, private: bool) -> bool:
@@ -111,7 +123,7 @@ def may_quote(answer: Answer, *, private: bool) -> bool:
 
 
 def answers_of(window: Window) -> list[Answer]:
-    """By question, then assistant, with their mentions."""
+    """Returns the answers with their mentions, ordered by question and then assistant."""
     numbers = dict(window.question_set.items.values_list("question", "number"))
     answers = (
         window.answers.defer("raw", "usage")

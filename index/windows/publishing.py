@@ -14,6 +14,7 @@ from index.errors import UserError
 from index.method import results
 from index.method.matching import MATCHER_VERSION, Alias
 from index.method.names import is_case_sensitive
+from index.method.noise import METHOD_VERSION
 from index.method.tally import Named
 from index.models import (
     Answer,
@@ -26,6 +27,7 @@ from index.models import (
     RosterEntry,
     Window,
 )
+from index.windows import recounts
 from index.windows.notices import notice, notices_between
 
 
@@ -102,7 +104,14 @@ def lock_window(
         member.window = window
     RosterEntry.objects.bulk_create(roster)
     PanelMember.objects.bulk_create(panel)
+    transaction.on_commit(lambda: _prepare_trends(window), robust=True)
     return window
+
+
+def _prepare_trends(window: Window) -> None:
+    """Match earlier answers under the new window's rules now, so that publishing need not hold a lock for it."""
+    if window.kind != Window.Kind.STUDY and Window.objects.unfinished().filter(pk=window.pk).exists():
+        recounts.store_recounts(recounts.recent_windows(window), under=window)
 
 
 @transaction.atomic
@@ -120,15 +129,20 @@ def publish(*, window: Window, note: str = "", notices: Sequence[dict[str, str]]
     roster = {entry.slug: entry for entry in window.roster.all()}
     panel = list(window.panel.all())
 
-    if window.kind != Window.Kind.STUDY:
-        window.previous = window.industry.windows.public().newest_first().first()
     _store_mentions(window, answers, roster)
+    window.method_version = METHOD_VERSION
+    earlier = []
+    if window.kind != Window.Kind.STUDY:
+        earlier = recounts.recent_windows(window)
+        recounts.store_recounts([*earlier, window], under=window)
+    window.previous = earlier[-1] if earlier else None
+    window.history = [each.key for each in earlier]
     _count_answers(window, panel, answers)
     window.notices = [notice("held", note)] if note else []
     window.notices += notices
     if window.previous:
         window.notices += notices_between(window.previous, window)
-    Result.objects.bulk_create(_results(window, roster, panel))
+    Result.objects.bulk_create(_results(window, roster, panel, earlier))
     window.status, window.published_at = Window.Status.PUBLISHED, timezone.now()
     window.save()
     hooks.window_published(window=window)
@@ -172,12 +186,15 @@ def _count_answers(window: Window, panel: list[PanelMember], answers: list[Answe
     window.timeout_count = sum(member.timeout_count for member in panel)
 
 
-def _results(window: Window, roster: dict[str, RosterEntry], panel: list[PanelMember]) -> list[Result]:
+def _results(
+    window: Window, roster: dict[str, RosterEntry], panel: list[PanelMember], earlier: list[Window]
+) -> list[Result]:
     now = window_mentions(window)
     rows = results.table(now, [member.slug for member in panel])
     if previous := window.previous:
         ranks = dict(previous.results.values_list("entry__slug", "rank"))
         rows, window.dropped = results.compare(rows, now, window_mentions(previous), ranks)
+        rows = results.with_trends(rows, now, recounts.load_recounts(earlier, under=window))
     return [
         Result(window=window, entry=roster[slug], order=order, **asdict(row))
         for order, (slug, row) in enumerate(rows.items(), 1)
@@ -190,4 +207,6 @@ def entrant(entry: RosterEntry) -> results.Entrant:
 
 def window_mentions(window: Window) -> results.WindowMentions:
     roster = {entry.slug: entrant(entry) for entry in window.roster.all()}
-    return results.WindowMentions(roster, named_in(window), window.open, window.matcher_version)
+    return results.WindowMentions(
+        roster, named_in(window), window.open, window.matcher_version, window.method_version
+    )

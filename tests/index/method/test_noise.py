@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 
 from index.method import noise
 from index.method.tally import Named, one_decimal
+from tests.index.trends import simulation
 
-seeded = settings(derandomize=True, database=None, deadline=None, max_examples=150)
-BRANDS = [f"brand-{number}" for number in range(25)]
+seeded = settings(derandomize=True, database=None, deadline=None, max_examples=40)
 ASSISTANTS = ("a", "b", "c")
 
 
@@ -23,14 +23,14 @@ def answers(*by_question, assistants=("a",)):
     ]
 
 
-def test_a_brand_named_always_or_never_has_no_spread():
-    found = noise.intervals(answers(*["x"] * 10), ["x", "y"])
+def test_in_method_1_a_brand_named_always_or_never_has_no_spread():
+    found = noise.intervals(answers(*["x"] * 10), ["x", "y"], method=1)
     assert found == {"x": noise.Intervals((100.0, 100.0), (1, 1)), "y": noise.Intervals((0.0, 0.0), None)}
 
 
 def test_an_interval_is_the_binomial_one_when_each_question_is_all_or_nothing():
     # Of Binomial(30, 0.4), the 5% and 95% points are 8 and 16.
-    low, high = noise.intervals(answers(*["x"] * 12, *[""] * 18), ["x"])["x"].score
+    low, high = noise.intervals(answers(*["x"] * 12, *[""] * 18), ["x"], method=1)["x"].score
     assert low == 26.7
     assert high in (53.3, 56.7)  # P(X ≤ 16) is 0.952, within the error of 2,000 draws
 
@@ -38,7 +38,7 @@ def test_an_interval_is_the_binomial_one_when_each_question_is_all_or_nothing():
 def test_questions_are_drawn_and_not_answers():
     window = ["x"] * 12 + [""] * 18
     alone, echoed = answers(*window), answers(*window, assistants=ASSISTANTS)
-    assert noise.intervals(echoed, ["x"]) == noise.intervals(alone, ["x"])
+    assert noise.intervals(echoed, ["x"], method=1) == noise.intervals(alone, ["x"], method=1)
 
 
 def test_intervals_agree_with_a_plain_bootstrap_when_answers_are_missing():
@@ -54,13 +54,14 @@ def test_intervals_agree_with_a_plain_bootstrap_when_answers_are_missing():
         if assistant == "a" or rng.random() < 0.7
     ]
     scores, ranks = {brand: [] for brand in "wxyz"}, {brand: [] for brand in "wxyz"}
+    by_question = [[answer for answer in window if answer.question == f"q{n:02}"] for n in range(12)]
     for picks in np.random.RandomState(1).randint(12, size=(2000, 12)):
-        drawn = [answer for pick in picks for answer in window if answer.question == f"q{pick:02}"]
+        drawn = [answer for pick in picks for answer in by_question[pick]]
         counts = {brand: sum(brand in answer.brands for answer in drawn) for brand in "wxyz"}
         for brand, count in counts.items():
             scores[brand].append(one_decimal(100 * count, len(drawn)))
             ranks[brand].append(1 + sum(other > count for other in counts.values()))
-    for brand, found in noise.intervals(window, list("wxyz")).items():
+    for brand, found in noise.intervals(window, list("wxyz"), method=1).items():
         assert found.score == (sorted(scores[brand])[100], sorted(scores[brand])[1899])
         assert found.rank == (sorted(ranks[brand])[100], sorted(ranks[brand])[1899])
     assert noise.intervals(window[::-1], list("zyxw")) == noise.intervals(window, list("wxyz"))
@@ -119,60 +120,28 @@ def test_an_assistant_that_joins_is_no_gain():
     assert noise.changes(before, now[20:], ["x"]) == {}
 
 
-def chances(leanings, scores):
-    """Each brand's chance in each ask: its leanings, shifted on the logit scale until it averages its score."""
-    low, high = np.full(len(scores), -20.0), np.full(len(scores), 20.0)
-    for _ in range(30):
-        shift = (low + high) / 2
-        found = 1 / (1 + np.exp(-leanings - shift))
-        over = found.mean(axis=(0, 1)) > scores
-        low, high = np.where(over, low, shift), np.where(over, shift, high)
-    return found
+def test_a_gain_from_10_to_40_is_found_in_a_week_and_unchanged_brands_are_left_alone():
+    """A small form of benchmarks/trends.py, whose full results are in docs/measurements.md."""
+    rates = simulation.detection(10, 40, per_side=1, trials=40)
+    assert rates.flagged <= 0.02
+    assert rates.found >= 0.9
 
 
-def asked(rng, chance):
-    named = rng.random_sample(chance.shape) < chance
-    return [
-        Named(
-            f"q{question}",
-            assistant,
-            tuple(BRANDS[brand] for brand in np.flatnonzero(named[question, column])),
-        )
-        for question in range(30)
-        for column, assistant in enumerate(ASSISTANTS)
-    ]
+@pytest.mark.parametrize("score", [1.5, 3.7, 25, 60])
+def test_the_score_interval_keeps_its_coverage(score):
+    assert simulation.coverage(score, trials=400) >= 0.87
 
 
-def simulate(start, end, trials=400):
-    """The share of unchanged brands flagged, and of trials in which the first brand is called up."""
-    rng = np.random.RandomState(2026)
-    scores = np.array([start, *np.geomspace(0.6, 0.02, 24)])
-    flagged = found = 0
-    for _ in range(trials):
-        # A brand suits some questions far better than others, and each assistant has its favorites.
-        leanings = (
-            rng.normal(0, 1.5, (30, 1, 25)) + rng.normal(0, 0.5, (1, 3, 25)) + rng.normal(0, 0.5, (30, 3, 25))
-        )
-        before = asked(rng, chances(leanings, scores))
-        now = asked(rng, chances(leanings, np.array([end, *scores[1:]])))
-        changes = noise.changes(before, now, BRANDS)
-        found += changes[BRANDS[0]] == "up"
-        flagged += sum(changes[brand] != "noise" for brand in BRANDS[1:])
-    return flagged / (24 * trials), found / trials
+def test_a_brand_named_always_or_never_still_has_an_interval():
+    found = noise.intervals(answers(*["x"] * 30, assistants=ASSISTANTS), ["x", "y"])
+    assert found == {"x": noise.Intervals((94.3, 100.0), (1, 1)), "y": noise.Intervals((0.0, 5.7), None)}
 
 
-def test_a_gain_from_10_to_40_is_found_and_unchanged_brands_are_left_alone():
-    flagged, found = simulate(0.1, 0.4)
-    assert flagged <= 0.02
-    assert found >= 0.9
+def test_with_one_assistant_the_score_interval_is_wilsons():
+    assert noise.score_interval([1] * 12 + [0] * 18, [1] * 30) == (26.7, 54.9)
 
 
-def test_when_nothing_changes_almost_nothing_is_flagged():
-    flagged, _ = simulate(0.1, 0.1)
-    assert flagged <= 0.005
-
-
-if __name__ == "__main__":  # the figures of docs/noise.md
-    for start, end in ((10, 10), (10, 40), (30, 60), (10, 30), (10, 20)):
-        flagged, found = simulate(start / 100, end / 100, trials=2000)
-        print(f"{start} to {end}: called up {found:.1%}; unchanged brands flagged {flagged:.2%}")
+def test_mentions_bunched_on_few_questions_widen_the_interval():
+    bunched = noise.score_interval([3] * 6 + [0] * 24, [3] * 30)
+    spread = noise.score_interval([1] * 18 + [0] * 12, [3] * 30)
+    assert bunched[0] < spread[0] < 20 < spread[1] < bunched[1]

@@ -71,8 +71,8 @@ def test_a_bundle_verifies_with_no_database_and_says_what_it_could_not_match(she
 
 
 def test_a_bundle_is_the_same_on_every_database(data):
-    """This also moves with the matcher’s version and the wording of notices."""
-    assert text_hash(json.dumps(data)) == "e8ddbf42c1b0203cae0d84a06012b2fdc634bb0b615aa0e606c43c17bae0db8b"
+    """This also moves with the matcher and method versions and the wording of notices."""
+    assert text_hash(json.dumps(data)) == "6600d9b035b86fcc1b50d09505db8b53470b26254d05496438501c739b653bfe"
 
 
 def test_no_later_edit_changes_a_byte(window, settings):
@@ -142,7 +142,7 @@ def test_every_changed_figure_is_named_although_the_hashes_fit(data):
         (lambda d: d["roster"][1].update(verdict="shopify"), "ranking, mossgrove: missing"),
         (lambda d: d["roster"][0]["exceptions"].append("Fernly beats"), "a mention of fernly is listed"),
         (lambda d: d["previous_window"]["roster"][0].update(rank=1), "previous_window, elan-vert, rank"),
-        (lambda d: d["previous_window"].update(matcher=0), "ranking, fernly, change"),
+        (lambda d: d["history"]["windows"].clear(), "ranking, fernly, change"),
     ],
 )  # fmt: skip
 def test_tampering_is_named_although_the_hashes_fit(data, tamper, named):

@@ -131,17 +131,17 @@ def test_a_new_alias_is_a_notice_and_not_a_gain():
     make_window(industry, {"chatgpt": ["Frondly"] * 30})
     Brand.objects.get(name="Fernly").aliases.create(text="Frondly")
     window = make_window(industry, {"chatgpt": ["Frondly and Oakwell"] * 30})
-    assert figures(window, "change") == {"Fernly": None, "Oakwell": "up", "Mossgrove": "noise"}
+    assert figures(window, "change") == {"Fernly": "noise", "Oakwell": "up", "Mossgrove": "noise"}
     assert notices(window) == [("aliases", "The aliases or exceptions of Fernly changed.")]
 
 
-def test_a_new_matcher_is_a_notice_and_nothing_is_compared(industry, monkeypatch):
+def test_a_new_matcher_is_a_notice_and_earlier_answers_are_matched_again(industry, monkeypatch):
     with monkeypatch.context() as released:
         released.setattr("index.windows.publishing.MATCHER_VERSION", 1)
         make_window(industry, TEXTS)
     window = make_window(industry, TEXTS)
     assert [kind for kind, _ in notices(window)] == ["matcher"]
-    assert set(figures(window, "change").values()) == {None}
+    assert set(figures(window, "change").values()) == {"noise"}
 
 
 def test_a_window_opened_before_an_upgrade_keeps_its_matcher(industry):

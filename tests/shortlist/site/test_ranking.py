@@ -4,8 +4,9 @@ from pathlib import Path
 import pytest
 from django.contrib.staticfiles import finders
 
-from index.models import Alias, Brand
+from index.models import Alias, Assistant, Brand
 from index.windows.publishing import publish
+from index.windows.purging import purge
 from tests.factories import make_industry, make_window
 from tests.shortlist.site.pages import FIRST, LATEST, TEAS
 
@@ -55,9 +56,10 @@ def test_it_says_when_there_are_too_few_questions_for_any_change_to_be_real(read
     assert ("cannot be told from chance" in read(TEAS).text) == (change == "noise")
 
 
-def test_a_brand_with_a_new_alias_is_not_said_to_be_within_noise(read):
+def test_a_brand_that_could_not_be_counted_again_is_not_said_to_be_within_noise(read):
     industry = make_industry()
     make_window(industry, {"chatgpt": ["Fernly", "Fernly", "Oakwell"]})
+    purge(assistant=Assistant.objects.get(slug="chatgpt"))
     Alias.objects.create(brand=Brand.objects.get(slug="oakwell"), text="Oaky")
     make_window(industry, {"chatgpt": ["Fernly", "Oaky", "Oakwell"]})
     page = read(TEAS)
