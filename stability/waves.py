@@ -7,7 +7,6 @@ from django.db import transaction
 from django.utils import timezone
 
 from index.errors import UserError
-from index.method.matching import MATCHER_VERSION
 from index.models import Assistant, Brand, PanelMember, RosterEntry, Window
 from jobs.leases import is_outage
 from scans.alerts import alert
@@ -69,7 +68,7 @@ def open_wave(*, wave: Wave) -> Window | None:
         kind=Window.Kind.STUDY,
         simulated=settings.SIMULATED or wave.industry.simulated,
         open=wave.industry.open,
-        matcher_version=MATCHER_VERSION,
+        matcher_version=study.plan["matcher"],  # frozen with the roster
         question_set=wave.question_set,
         started_at=now,
     )
