@@ -3,9 +3,9 @@
 import logging
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import asdict
 from datetime import timedelta
 from decimal import Decimal
+from typing import Any
 
 from django.conf import settings
 from django.db import transaction
@@ -20,7 +20,7 @@ from index.windows.publishing import lock_window, publish
 from scans import follow_ups, readiness, retired_models
 from scans.alerts import alert
 from scans.assistants import Citation, Fault, Reply, Request, Turn
-from scans.assistants.reply_json import citations
+from scans.assistants.reply_json import citations, source_records
 from scans.calls import batches, money, retries
 from scans.calls.pauses import unpause
 from scans.calls.sending import usage_data
@@ -125,11 +125,13 @@ def add_asks(window: Window, budget: Decimal | None, *, unattended: bool) -> Non
         )
 
 
-def stored_citations(reported: Sequence[Citation], text: str) -> list[dict[str, str]]:
+def stored_citations(
+    reported: Sequence[Citation], text: str, retrieved: Sequence[Citation] = ()
+) -> list[dict[str, Any]]:
     """The sources that came with an answer, then those that only its text holds."""
     known = {citation.url for citation in reported}
     in_text = citations({"url": url} for url in cited_addresses(text) if url not in known)
-    return [asdict(citation) for citation in (*reported, *in_text)]
+    return source_records((*reported, *in_text), retrieved)
 
 
 class Scan:
@@ -145,7 +147,7 @@ class Scan:
             model=reply.model,
             searched=reply.searched,
             asked_at=call.attempt.started_at,
-            citations=stored_citations(reply.citations, reply.text),
+            citations=stored_citations(reply.citations, reply.text, reply.retrieved),
             usage=usage_data(reply.usage),
             raw=reply.raw,
         )

@@ -1,6 +1,7 @@
 """Checks the stores that are due, and records the verdicts."""
 
 import logging
+import zlib
 from collections.abc import Iterable
 from datetime import timedelta
 from functools import cache
@@ -34,9 +35,17 @@ def fetcher() -> "Fetcher":
 
 @cache
 def _fetcher(site_url: str, origin: str) -> "Fetcher":
+    from verification.bot_auth import site_signer
     from verification.fetcher import Fetcher
 
-    return Fetcher(user_agent=f"ShortlistBot/1.0 (+{site_url}/methodology/)", origin=origin)
+    signer = site_signer()
+    return Fetcher(
+        user_agent=f"ShortlistBot/1.0 (+{site_url}/methodology/)",
+        origin=origin,
+        sign=signer.request_headers if signer else None,
+        # Named by origin, so that a simulator's pause never holds back real requests.
+        pause_file=settings.HOME / f"shopify-pause-{zlib.crc32(origin.encode()):x}",
+    )
 
 
 def domains_of(industries: Iterable[Industry]) -> set[str]:

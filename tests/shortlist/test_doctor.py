@@ -38,3 +38,12 @@ def test_no_key_at_all_fails(doctor, settings):
 def test_a_broker_that_is_down_is_a_finding(doctor, settings):
     settings.REDIS_URL = "redis://127.0.0.1:1/0"
     assert "FAIL  Broker" in doctor().out
+
+
+def test_geminis_billing_and_a_skipped_npm_check_are_named(doctor, settings, monkeypatch):
+    monkeypatch.setattr("audits.sitecheck.npm_config.registry", lambda: "")
+    settings.FETCH_ORIGIN = ""
+    settings.SERVICE_URLS = settings.SERVICE_URLS | {"SHORTLIST_NPM_REGISTRY_URL": ""}
+    out = doctor().out
+    assert "Gemini: Search needs billing" in out
+    assert "Set SHORTLIST_NPM_REGISTRY_URL" in out

@@ -8,6 +8,7 @@ from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey,
 from django.urls import reverse
 
 from tests.verification.sites import redirect
+from verification import stores
 from verification.bot_auth import Signer, site_signer
 
 
@@ -26,10 +27,11 @@ def verify(key, headers, covered):
     return parameters
 
 
-def test_each_request_is_signed_for_its_own_host_with_the_published_key(sites, client, db):
+def test_each_request_is_signed_for_its_own_host_with_the_published_key(sites, client, db, settings):
+    settings.FETCH_ORIGIN = f"http://127.0.0.1:{sites.server_port}"
     [key] = client.get("/.well-known/http-message-signatures-directory").json()["keys"]
     sites.pages["old.example/"] = redirect("https://fernly.example/")
-    sites.fetcher(sign=site_signer().request_headers).get("https://old.example/")
+    stores.fetcher().get("https://old.example/")
     agent = '"https://www.shortlist.example"'
     assert sites.asked == ["old.example/", "fernly.example/"]
     for request in sites.requests:

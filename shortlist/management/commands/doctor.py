@@ -84,6 +84,8 @@ def _assistants() -> Iterator[Finding]:
             yield Finding(
                 "FAIL", assistant.name, f"paused. {assistant.paused} The schedule resumes it once it answers."
             )
+        if assistant.search and (note := assistants.PROVIDERS[assistant.provider].search_note):
+            yield Finding("note", assistant.name, note)
         if assistant.provider == "gemini" and assistant.search:
             shown = "PUBLIC" if assistant.public else "not public"
             yield Finding("note", assistant.name, f"{GROUNDING} Its text and sources are {shown}.")
@@ -135,6 +137,10 @@ def _staff() -> Iterator[Finding]:
 
 
 def _settings() -> Iterator[Finding]:
+    from audits.sitecheck.services import npm_check_advice  # imports the HTTP client, which is slow
+
+    if advice := npm_check_advice():
+        yield Finding("note", "Site check", advice)
     if settings.DEBUG:
         yield Finding("note", "Settings", "debug is on. Unset SHORTLIST_DEBUG before the site is public.")
     if settings.FETCH_ORIGIN and not settings.SIMULATED:

@@ -4,20 +4,20 @@ import json
 
 from index.windows.bundles import bundle_json
 from scans.assistants import perplexity
-from scans.assistants.reply_json import source_records
+from scans.windows import stored_citations
 from shortlist.site.evidence.answer_grid import Evidence, cited
 from shortlist.site.links import window_url
 from tests.factories import make_industry, make_window
 
 
 def test_retrieved_results_are_kept_and_marked(client, db):
-    text = "Try Fernly.[1][3]"
+    text = "Try Fernly.[1] See https://linked.example/"
     names = ["cited", "found", "linked"]
     results = [{"id": number, "url": f"https://{name}.example/"} for number, name in enumerate(names, 1)]
     message = {"type": "message", "content": [{"type": "output_text", "text": text}]}
     output = [{"type": "search_results", "results": results}, message]
     reply = perplexity.parse({"status": "completed", "output": output})
-    sources = source_records(reply.citations, reply.retrieved)
+    sources = stored_citations(reply.citations, reply.text, reply.retrieved)
     window = make_window(make_industry(questions=1), {"perplexity": [text]}, citations=sources)
 
     [cell] = Evidence(window).answered
