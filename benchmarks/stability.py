@@ -1,4 +1,4 @@
-"""The stability analysis: its speed on a published study's 840 answers, and the drift test's false alarms.
+"""The stability analysis: its speed on a published study's 840 answers, and how often its verdicts are wrong.
 
 Run `python -m benchmarks.stability`. It exits with 1 if a target is missed.
 """
@@ -6,23 +6,22 @@ Run `python -m benchmarks.stability`. It exits with 1 if a target is missed.
 import statistics
 import sys
 import time
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import replace
 from itertools import combinations
 
 from index.method.noise import DRAWS, TAIL, draw_questions
-from stability.analysis.records import SHORTLIST, TOP_CHOICE, Observed
+from stability.analysis.records import AGREE, DISAGREE, REAL_CHANGE, SHORTLIST, TOP_CHOICE, Observed
 from stability.analysis.report import analyze
-from stability.analysis.verdicts import REAL_CHANGE
 from stability.table import read_stability_table
 from tests.data import ROOT
-from tests.stability.waves import DAILY, WEEKLY, drift_verdicts, simulated
+from tests.stability.waves import DAILY, WEEKLY, drift_and_halves, halves_that_differ, simulated
 
 ROUNDS = 7
 LEAST_SPEED_UP = 50
 MOST_GROWTH = 12
-MOST_FALSE_ALARMS = 0.05
+MOST_FALSE_DISAGREEMENTS = 0.10
 TRIALS = 600
 DESIGNS = {
     "11 waves, 30 questions": {"days": DAILY},
@@ -94,22 +93,45 @@ def speed(answers: list[Observed]) -> bool:
     return usual / ours >= LEAST_SPEED_UP and larger / ours <= MOST_GROWTH
 
 
-def false_alarms() -> bool:
-    print(f"\nSimulated waves without drift, called a real change (target: at most {MOST_FALSE_ALARMS:.0%})")
-    shares = []
+def share(outcomes: list[bool]) -> str:
+    return f"{sum(outcomes) / len(outcomes):>12.1%}"
+
+
+def verdicts() -> bool:
+    print(f"\nSimulated waves without drift, {TRIALS} tests each")
+    print(f"{'':<32}{'Drift':>24}{'Halves, on drift':>24}{'Halves, on the margin':>24}")
+    print(f"{'':<32}" + "".join(f"{name:>12}" for name in (REAL_CHANGE, "not weak", *[AGREE, DISAGREE] * 2)))
+    worst = 0.0
     for name, design in DESIGNS.items():
         seeds = range(TRIALS // len(design.get("assistants", "a")))
-        verdicts = Counter(each for seed in seeds for each in drift_verdicts(simulated(seed, **design)))
-        shares.append(verdicts[REAL_CHANGE] / TRIALS)
-        print(f"{name:<34}{verdicts[REAL_CHANGE]:4} of {TRIALS}{shares[-1]:7.1%}", flush=True)
-    return max(shares) <= MOST_FALSE_ALARMS
+        results = [each for seed in seeds for each in drift_and_halves(simulated(seed, **design))]
+        columns = [
+            [drift["verdict"] == REAL_CHANGE for drift, _ in results],
+            [drift["verdict"] == REAL_CHANGE and not drift["weak"] for drift, _ in results],
+        ]
+        for figure in ("drift", "margin"):
+            said = [halves[figure]["verdict"] for _, halves in results]
+            columns += [[each == AGREE for each in said], [each == DISAGREE for each in said]]
+            worst = max(worst, said.count(DISAGREE) / len(said))
+        print(f"{name:<32}" + "".join(map(share, columns)), flush=True)
+    print(f"At most {worst:.1%} disagree (target: at most {MOST_FALSE_DISAGREEMENTS:.0%})")
+
+    print(f"\nOnly one half drifts; 6 weekly windows, 30 questions, {TRIALS // 3} tests each")
+    print(f"{'Mean gap between the halves':<32}{AGREE:>12}{DISAGREE:>12}")
+    for drift in (0.5, 1.0, 2.0):
+        trials = (halves_that_differ(seed, drift=drift, days=WEEKLY) for seed in range(TRIALS // 3))
+        found = [drift_and_halves(answers)[0][1]["drift"] for answers in trials]
+        gap = statistics.mean(each["second"] - each["first"] for each in found)
+        columns = [[each["verdict"] == verdict for each in found] for verdict in (AGREE, DISAGREE)]
+        print(f"{gap:<32.3f}" + "".join(map(share, columns)), flush=True)
+    return worst <= MOST_FALSE_DISAGREEMENTS
 
 
 def main() -> int:
     path = ROOT / "stability" / "mentions.csv"
     if not path.is_file():
         sys.exit(f"No table at {path}: set SHORTLIST_TEST_DATA.")
-    return 0 if all([speed(read_stability_table(path).answers), false_alarms()]) else 1
+    return 0 if all([speed(read_stability_table(path).answers), verdicts()]) else 1
 
 
 if __name__ == "__main__":

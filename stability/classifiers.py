@@ -29,12 +29,12 @@ def pinned(subject: Subject) -> Classifier | None:
 
 
 def proposed(slug: str = "") -> Classifier | None:
-    """An unsaved pin of that assistant's small model, or of the first one that can be asked."""
+    """Return an unsaved classifier for that assistant's small model, or for the first one with a key."""
     readers = small_model.readers()
     assistant = next((each for each in readers if slug.lower() in ("", each.slug)), None)
     if slug and not assistant:
         able = ", ".join(each.slug for each in readers) or "none"
-        raise UserError(f"{slug!r} is not an assistant with a small model and a key. Those that are: {able}.")
+        raise UserError(f"{slug!r} is not an assistant with a small model and a key. Choose from: {able}.")
     if not assistant:
         return None
     return Classifier(
@@ -51,7 +51,7 @@ def is_same(one: Classifier, other: Classifier) -> bool:
 
 @transaction.atomic
 def pin(*, industry: Industry, classifier: Classifier, replace: bool = True) -> Classifier:
-    """Labels of an earlier classifier stay, and are never compared with the new one's."""
+    """Pin the industry's classifier. Earlier labels stay, but are never compared with the new ones."""
     Industry.objects.select_for_update(no_key=True).get(pk=industry.pk)
     current = pinned(industry)
     if current and (not replace or is_same(current, classifier)):
@@ -63,7 +63,7 @@ def pin(*, industry: Industry, classifier: Classifier, replace: bool = True) -> 
 
 
 def for_window(window: Window) -> Classifier | None:
-    """An industry's first labels pin its classifier."""
+    """Return the window's classifier, first pinning one if its industry has none."""
     subject = subject_of(window)
     classifier = pinned(subject)
     if not classifier and isinstance(subject, Industry) and (first := proposed()):
@@ -78,14 +78,14 @@ def obstacle(classifier: Classifier) -> str:
 
 
 def as_assistant(classifier: Classifier) -> Assistant:
-    """Its assistant as it was when pinned, whatever staff have edited since."""
+    """Return the classifier's assistant as it was when pinned, ignoring later edits."""
     assistant = copy(classifier.assistant)
     assistant.provider, assistant.small_model = classifier.provider, classifier.model
     return assistant
 
 
 def call(classifier: Classifier, batch: Batch, step: str, *, subject: dict[str, Any], **request: Any) -> Call:
-    """`step` names the prompt. The subject's "quotes" lists the assistants whose words the call holds."""
+    """Build a call with the prompt named `step`. `subject["quotes"]` lists the assistants that it quotes."""
     return small_model.structured_call(
         batch=batch,
         assistant=as_assistant(classifier),

@@ -1,4 +1,4 @@
-"""A study's deviation log, and the events that enter it by themselves."""
+"""A study's deviation log, and the events that are logged automatically."""
 
 from django.utils import timezone
 
@@ -12,7 +12,7 @@ LONGEST_NOTE = 2000
 
 
 def note(*, study: Study, text: str) -> Deviation:
-    """An entry in the operator's own words."""
+    """Add an entry written by staff."""
     try:
         text = one_line(text, "deviation", limit=LONGEST_NOTE)
     except ValueError as error:
@@ -21,6 +21,7 @@ def note(*, study: Study, text: str) -> Deviation:
 
 
 def log(study: Study, text: str) -> None:
+    """Add an automatic entry, unless the log already has it."""
     Deviation.objects.get_or_create(
         study=study, key=text_hash(text), defaults={"at": timezone.now(), "text": text}
     )

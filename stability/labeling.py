@@ -84,13 +84,13 @@ def unlabeled(classifier: Classifier, window: Window) -> QuerySet[Answer]:
 
 
 def label_calls(classifier: Classifier, batch: Batch, window: Window) -> list[Call]:
-    """The calls for the unlabeled answers. A group is labeled whole, so a rerun forms the same groups."""
+    """Return the calls for the unlabeled answers. A group is labeled whole, so a rerun forms the same groups."""
     answers = recommendations.labelable(unlabeled(classifier, window))
     return [recommendations.label_call(classifier, batch, group) for group in recommendations.groups(answers)]
 
 
 def unsorted(classifier: Classifier, window: Window) -> QuerySet[Label]:
-    """The labels without a use case: the window's own, and those of windows that came before the use cases."""
+    """Return the labels without a use case, in this window and in those from before the use cases."""
     busy = Batch.objects.filter(purpose=PURPOSE, settled=False, stopped_by="").exclude(window=window)
     labels = Label.objects.filter(classifier=classifier.pk or 0, use_case=None).exclude(phrase="")
     return labels.filter(mention__answer__window__industry=window.industry).exclude(

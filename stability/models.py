@@ -1,4 +1,4 @@
-"""Labels, reports and studies. They point at windows, and no window knows of them."""
+"""Labels, reports and studies. They refer to windows, but no window refers to them."""
 
 import json
 from functools import cached_property
@@ -12,6 +12,7 @@ from django.urls import reverse
 from index.models import Answer, Assistant, Industry, Mention, QuestionSet, Window
 from jobs.models import Job, JobQuerySet
 from stability.analysis.records import LABELS
+from stability.analysis.report_types import StabilityReport, upgrade
 
 KINDS = [(label, label.replace("_", " ").capitalize()) for label in LABELS]
 
@@ -19,7 +20,7 @@ KINDS = [(label, label.replace("_", " ").capitalize()) for label in LABELS]
 class Study(models.Model):
     slug = models.SlugField(max_length=120, unique=True, editable=False)
     name = models.CharField(max_length=100, editable=False)
-    plan_text = models.TextField(editable=False)  # JSON; the hash is of these very bytes
+    plan_text = models.TextField(editable=False)  # JSON; the hash is of exactly these bytes
     sha256 = models.CharField("plan’s SHA-256", max_length=64, editable=False)
     frozen_at = models.DateTimeField(editable=False)
     public = models.BooleanField(default=False, help_text="Show its plan and report to the public.")
@@ -73,7 +74,7 @@ class Wave(models.Model):
 
 
 class Deviation(models.Model):
-    """Something that did not go as the plan says. The log is only ever added to."""
+    """A departure from a study's plan. Entries are never changed or removed."""
 
     study = models.ForeignKey(Study, models.CASCADE, related_name="deviations")
     key = models.CharField(max_length=64, blank=True)  # so that the product logs each event once
@@ -93,7 +94,7 @@ class Deviation(models.Model):
 
 
 class Classifier(models.Model):
-    """A pinned model and prompt. An industry's newest is in force; a study has one of its own."""
+    """A pinned model and prompt. An industry uses its newest one, and a study has its own."""
 
     industry = models.ForeignKey(Industry, models.CASCADE, null=True, related_name="classifiers")
     study = models.OneToOneField(Study, models.CASCADE, null=True, related_name="classifier")
@@ -115,7 +116,7 @@ class Classifier(models.Model):
 
 
 class UseCases(models.Model):
-    """Drafted once, and then frozen."""
+    """An industry's use cases, drafted once and then frozen."""
 
     industry = models.OneToOneField(Industry, models.CASCADE, related_name="use_cases")
     names = models.JSONField()
@@ -130,7 +131,7 @@ class UseCases(models.Model):
 
 
 class Label(models.Model):
-    """What a classifier made of a mention. Each mention of an answer that it read has one."""
+    """A classifier's label for a mention. Every mention in an answer that it read has one."""
 
     mention = models.ForeignKey(Mention, models.CASCADE, related_name="labels", db_index=False)
     classifier = models.ForeignKey(Classifier, models.CASCADE, related_name="labels", db_index=False)
@@ -140,6 +141,9 @@ class Label(models.Model):
     phrase = models.TextField("best for", blank=True)
     caution = models.TextField(blank=True)
     wording = models.CharField(max_length=16, blank=True)  # a hash of the phrase, which outlasts a purge
+    caution_kind = models.CharField(max_length=30, blank=True)  # from stability.cautions; outlasts a purge
+    # Whether its answer had more than two top choices, and so lost them all. Null for older labels.
+    capped = models.BooleanField(null=True)
     use_case = models.CharField(max_length=60, null=True)  # null: not sorted yet; empty: none fits
     second_kind = models.CharField(max_length=20, null=True)  # from the retest
     second_use_case = models.CharField(max_length=60, null=True)
@@ -161,6 +165,7 @@ class Report(Job):
     industry = models.OneToOneField(Industry, models.CASCADE, null=True, related_name="stability")
     study = models.OneToOneField(Study, models.CASCADE, null=True, related_name="report")
     text = models.TextField(blank=True)  # JSON, as text because PostgreSQL would reorder its keys
+    format = models.PositiveIntegerField(default=1)  # of the text, so that outdated reports can be found
 
     objects = JobQuerySet["Report"].as_manager()
 
@@ -173,8 +178,8 @@ class Report(Job):
         return f"Stability of {self.industry or self.study}"
 
     @cached_property
-    def data(self) -> dict[str, Any] | None:
-        return json.loads(self.text) if self.text else None
+    def data(self) -> StabilityReport | None:
+        return upgrade(json.loads(self.text)) if self.text else None
 
 
 class Sample(models.Model):

@@ -1,21 +1,63 @@
-"""From stored windows and labels to what the analysis reads."""
+"""Turns stored windows and labels into the input of the analysis."""
 
 from collections import defaultdict
 from collections.abc import Sequence
-from datetime import timedelta
+from dataclasses import dataclass, field
+from datetime import UTC, timedelta
+from typing import NamedTuple
 
 from index.models import Answer, Industry, Mention, RosterEntry, Window
-from stability.analysis.records import Observed, Place
+from stability.analysis.records import SHORTLIST, Observed, Place
 from stability.classifiers import Subject
 from stability.models import Classifier, Label
+from stability.off_roster import OffRoster
 
-# An industry's report covers a quarter, so that years of windows cost no more than one.
+# An industry's report covers a quarter, so that years of windows take no longer to analyze than one.
 PERIOD = timedelta(days=91)
 FEWEST_WINDOWS, MOST_WINDOWS = 6, 40
 
 
+class _Label(NamedTuple):
+    """The columns of a Label that the analysis needs. The defaults stand for a mention without one."""
+
+    classifier: int = 0
+    kind: str = ""
+    use_case: str | None = ""
+    wording: str = ""
+    caution_kind: str = ""
+    capped: bool | None = None
+    second_kind: str | None = None
+    second_use_case: str | None = None
+
+
+@dataclass
+class _Mentions:
+    """One answer's mentions in order, with each one's label and where it starts in the text."""
+
+    places: list[Place] = field(default_factory=list)
+    labels: list[_Label] = field(default_factory=list)
+    starts: list[int] = field(default_factory=list)
+
+    def second_pass(self) -> tuple[Place, ...] | None:
+        if not self.labels or self.labels[0].second_kind is None:
+            return None
+        places = []
+        for place, label in zip(self.places, self.labels, strict=True):
+            if label.second_kind in SHORTLIST:
+                use_case = place.use_case if label.second_use_case is None else label.second_use_case
+                places.append(place._replace(label=label.second_kind, use_case=use_case))
+            else:  # only a shortlisted brand is "best for" anything
+                places.append(Place(place.brand, place.position, label.second_kind or ""))
+        return tuple(places)
+
+    def merged_with(self, others: list[tuple[int, str]]) -> tuple[str, ...]:
+        """Return these brands and the others, each once, in order of appearance."""
+        own = [(start, place.brand) for start, place in zip(self.starts, self.places, strict=True)]
+        return tuple(dict.fromkeys(brand for _, brand in sorted(own + others)))
+
+
 def windows_of(subject: Subject) -> list[Window]:
-    """Those that its report covers, oldest first."""
+    """Return the windows that the subject's report covers, oldest first."""
     if not isinstance(subject, Industry):
         waves = Window.objects.filter(wave__study=subject, status=Window.Status.PUBLISHED)
         return list(waves.select_related("industry").order_by("date", "id"))
@@ -27,54 +69,86 @@ def windows_of(subject: Subject) -> list[Window]:
     ][::-1]
 
 
-def observed(windows: Sequence[Window]) -> list[Observed]:
-    """Each answer, with the labels of the newest classifier that has read it."""
-    slugs, held = {}, defaultdict(set)
-    for pk, window, slug in RosterEntry.objects.filter(window__in=windows).values_list(
-        "pk", "window", "slug"
-    ):
-        slugs[pk] = slug
-        held[window].add(slug)
-    rosters = {window: frozenset(brands) for window, brands in held.items()}
+def observed(windows: Sequence[Window], off_roster: OffRoster | None = None) -> list[Observed]:
+    return list(observed_by_answer(windows, off_roster).values())
 
-    all_labels = Label.objects.filter(mention__answer__window__in=windows).order_by("classifier_id")
-    labels = {
-        row[0]: row[1:]
-        for row in all_labels.values_list("mention", "classifier", "kind", "use_case", "wording")
-    }
-    used = Classifier.objects.filter(pk__in={label[0] for label in labels.values()})
-    names = {each.pk: str(each) for each in used}
 
-    places, read_by, unsorted = defaultdict(list), {}, set()
+def names_only(windows: Sequence[Window]) -> list[Observed]:
+    """Return each answer with only its assistant, industry and brands, which is all that the overlap control uses."""
+    places = defaultdict(list)
     mentions = Mention.objects.filter(answer__window__in=windows)
-    for pk, answer, entry, position in mentions.values_list("pk", "answer", "entry", "position"):
-        classifier, kind, use_case, wording = labels.get(pk, (0, "", "", ""))
-        places[answer].append(Place(slugs[entry], position, kind, use_case or "", wording))
-        read_by[answer] = classifier
-        if use_case is None:
-            unsorted.add(answer)
+    for answer, slug, position in mentions.values_list("answer", "entry__slug", "position"):
+        places[answer].append(Place(slug, position))
+    by_pk = {window.pk: window for window in windows}
+    answers = Answer.objects.filter(window__in=windows)
+    return [
+        Observed(assistant, "", by_pk[window].date, tuple(places[pk]), industry=industry)
+        for pk, window, assistant, industry in answers.values_list(
+            "pk", "window", "member__slug", "window__industry__slug"
+        )
+    ]
+
+
+def observed_by_answer(windows: Sequence[Window], off_roster: OffRoster | None = None) -> dict[int, Observed]:
+    """Return each answer by its primary key, with the labels of the newest classifier that has read it."""
+    slugs, held = {}, defaultdict(set)
+    entries = RosterEntry.objects.filter(window__in=windows)
+    for pk, window_id, slug in entries.values_list("pk", "window", "slug"):
+        slugs[pk] = slug
+        held[window_id].add(slug)
+    rosters = {window_id: frozenset(brands) for window_id, brands in held.items()}
+    mentions = _mentions(windows, slugs)
 
     columns = ("member__slug", "question__text", "question__form", "question__industry__slug", "model")
     answers = Answer.objects.filter(window__in=windows).order_by("id")
-    rows = list(answers.values_list("pk", "window", "member", *columns))
-    # An answer that names nobody needs no call. It counts as labeled when its neighbors are.
-    neighbors: dict[int, int] = defaultdict(int)
-    for pk, _, member, *_ in rows:
-        neighbors[member] = max(neighbors[member], read_by.get(pk, 0))
-    by_pk = {window.pk: window for window in windows}
-    return [
-        Observed(
+    rows = list(answers.values_list("pk", "member", "window", "asked_at", *columns))
+
+    # An answer that names no brand needs no call. It counts as labeled, and as not capped, when the
+    # same assistant's other answers in its window are.
+    stand_ins: dict[int, _Label] = defaultdict(_Label)
+    for pk, member, *_ in rows:
+        for label in mentions[pk].labels[:1]:
+            if label.classifier > stand_ins[member].classifier:
+                stand_ins[member] = _Label(label.classifier, capped=None if label.capped is None else False)
+    used = Classifier.objects.filter(
+        pk__in={own.labels[0].classifier for own in mentions.values() if own.labels}
+    )
+    classifier_names = {each.pk: str(each) for each in used}
+
+    windows_by_pk, off_roster, found = {window.pk: window for window in windows}, off_roster or {}, {}
+    for pk, member, window_id, asked_at, assistant, question, form, industry, model in rows:
+        own, window = mentions[pk], windows_by_pk[window_id]
+        label = own.labels[0] if own.labels else stand_ins[member]
+        found[pk] = Observed(
             assistant=assistant,
             question=question,
-            date=by_pk[window].date,
-            places=tuple(places[pk]),
-            classifier=names.get(read_by.get(pk, neighbors[member]), ""),
+            date=asked_at.astimezone(UTC).date() if asked_at else window.date,
+            places=tuple(own.places),
+            classifier=classifier_names.get(label.classifier, ""),
             industry=industry,
             form=form,
-            run=by_pk[window].key,
+            run=window.key,
             model=model,
-            roster=rosters.get(window, frozenset()),
-            use_cases_known=pk not in unsorted,
+            roster=rosters.get(window_id, frozenset()),
+            use_cases_known=all(each.use_case is not None for each in own.labels),
+            capped=label.capped,
+            second_pass=own.second_pass(),
+            all_brands=own.merged_with(off_roster[pk]) if pk in off_roster else None,
         )
-        for pk, window, member, assistant, question, form, industry, model in rows
-    ]
+    return found
+
+
+def _mentions(windows: Sequence[Window], slugs: dict[int, str]) -> dict[int, _Mentions]:
+    stored = Label.objects.filter(mention__answer__window__in=windows).order_by("classifier_id")
+    labels = {row[0]: _Label._make(row[1:]) for row in stored.values_list("mention", *_Label._fields)}
+    found: dict[int, _Mentions] = defaultdict(_Mentions)
+    no_label = _Label()
+    rows = Mention.objects.filter(answer__window__in=windows).order_by("answer_id", "position")
+    for pk, answer, entry, position, start in rows.values_list("pk", "answer", "entry", "position", "start"):
+        label, own = labels.get(pk, no_label), found[answer]
+        own.places.append(
+            Place(slugs[entry], position, label.kind, label.use_case or "", label.wording, label.caution_kind)
+        )
+        own.labels.append(label)
+        own.starts.append(start)
+    return found

@@ -1,4 +1,4 @@
-"""Labeling or retesting on request: what it would take, and starting it."""
+"""Estimates and starts the labeling or retesting that an operator asks for."""
 
 from decimal import Decimal
 
@@ -19,7 +19,7 @@ PHRASE_CALLS = 2  # a draft and a sorting, for a price before the phrases are kn
 
 
 class Order:
-    """Making one changes nothing. `pin` names the assistant whose small model is to take over."""
+    """A priced request, which changes nothing until it is started. `pin` names an assistant to switch to."""
 
     def __init__(self, subject: Subject, *, pin: str = "", retest: bool = False) -> None:
         self.subject, self.retest = subject, retest
@@ -63,15 +63,15 @@ class Order:
             self.classifier = classifiers.pin(industry=self.subject, classifier=self.classifier)
         unpause(assistants=Assistant.objects.filter(pk=self.classifier.assistant_id))
         if self.retest:
-            return [retesting.start(subject=self.subject, budget=_whole(budget))]
+            return [retesting.start(subject=self.subject, budget=_round_down(budget))]
         total = self.cost.against_cap or 1
         return [
-            labeling.start(window=window, budget=_whole(budget * cost.against_cap / total))
+            labeling.start(window=window, budget=_round_down(budget * cost.against_cap / total))
             for window, cost in self.costs.items()
         ]
 
 
-def _whole(amount: Decimal) -> Decimal:
+def _round_down(amount: Decimal) -> Decimal:
     return amount.quantize(money.MICRO, "ROUND_DOWN")
 
 

@@ -68,7 +68,7 @@ def read_plan(path: Path) -> Draft:
 def _known(key: str, keys: tuple[str, ...]) -> None:
     if key not in keys:
         close = get_close_matches(key.strip().lower(), keys, n=1)
-        advice = f'Is "{close[0]}" meant?' if close else f"The keys are {', '.join(keys)}."
+        advice = f'Did you mean "{close[0]}"?' if close else f"The keys are {', '.join(keys)}."
         raise ValueError(
             f"the key {shown(key)} is not known here. {'Move it above [margins].' if key in KEYS else advice}"
         )
@@ -83,7 +83,7 @@ def _text(value: object, key: str, limit: int = 100) -> str:
 def _slug(value: object, key: str) -> str:
     slug = _text(value, key)
     if slug and not re.fullmatch(r"[a-z0-9]+(-[a-z0-9]+)*", slug):
-        raise ValueError(f'the slug {shown(slug)} must be lower-case words and hyphens, like "spring-2027".')
+        raise ValueError(f'the slug {shown(slug)} must be lowercase words and hyphens, like "spring-2027".')
     return slug
 
 

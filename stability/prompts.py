@@ -1,6 +1,6 @@
 """What the classifiers are told, and what they must return.
 
-Labels are only comparable under the same words. So never edit a version: add one, and keep the old.
+Labels are comparable only under the same prompt. Never edit a version: add a new one and keep the old one.
 """
 
 from typing import Literal, NamedTuple

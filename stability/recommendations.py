@@ -1,4 +1,4 @@
-"""The first classifier: how an answer speaks of each brand that the matcher found in it."""
+"""The first classifier: labels how an answer describes each brand that the matcher found in it."""
 
 import re
 import unicodedata
@@ -13,7 +13,7 @@ from index.models.windows import text_hash
 from scans.assistants import Reply
 from scans.calls import small_model
 from scans.models import Batch, Call
-from stability import classifiers
+from stability import cautions, classifiers
 from stability.analysis.records import CAUTIONED, SHORTLIST, settle_top_choices
 from stability.models import Classifier, Label
 from stability.prompts import MentionLabels
@@ -42,7 +42,7 @@ def labelable(answers: QuerySet[Answer]) -> list[ToLabel]:
 
 
 def groups(answers: Sequence[ToLabel]) -> Iterator[list[ToLabel]]:
-    """As many as one call can take. Each group has one assistant's words, so that a purge can find them."""
+    """Split the answers into groups of one call each. A group has one assistant, so a purge can find it."""
     for _, own in groupby(answers, key=lambda answer: answer.assistant):
         group: list[ToLabel] = []
         mentions = characters = 0
@@ -79,7 +79,7 @@ def label_call(classifier: Classifier, batch: Batch, answers: Sequence[ToLabel])
 
 
 def labels_in(call: Call, reply: Reply) -> list[Label]:
-    """Unsaved labels for all the call's mentions; none if the reply is invalid."""
+    """Return unsaved labels for all the call's mentions, or none if the reply is invalid."""
     answers: dict[int, list[int]] = dict(call.subject["answers"])
     numbered = dict(enumerate((pk for mentions in answers.values() for pk in mentions), 1))
 
@@ -89,7 +89,7 @@ def labels_in(call: Call, reply: Reply) -> list[Label]:
             raise ValueError(f"there is no mention {min(unknown)}")
         if len(set(numbers)) < len(numbers):
             raise ValueError("a mention is labeled twice")
-        # Taken as it is, a skipped answer would look like one that shortlists nobody.
+        # Otherwise a skipped answer would look like one that shortlists nobody.
         labeled = {numbered[number] for number in numbers}
         if any(labeled.isdisjoint(mentions) for mentions in answers.values()):
             raise ValueError("an answer has no label at all")
@@ -100,9 +100,11 @@ def labels_in(call: Call, reply: Reply) -> list[Label]:
     labels = []
     for answer, text in Answer.objects.filter(pk__in=answers).values_list("pk", "text"):
         words, mentions = _words(text), answers[answer]
-        kinds = settle_top_choices([given[pk].label if pk in given else "" for pk in mentions])
+        uncapped = [given[pk].label if pk in given else "" for pk in mentions]
+        kinds = settle_top_choices(uncapped)
         for pk, kind in zip(mentions, kinds, strict=True):
             phrase = _quoted(given[pk].best_for, words, LONGEST_PHRASE) if kind in SHORTLIST else ""
+            caution = _quoted(given[pk].caution, words, LONGEST_CAUTION) if kind == CAUTIONED else ""
             labels.append(
                 Label(
                     mention_id=pk,
@@ -110,7 +112,9 @@ def labels_in(call: Call, reply: Reply) -> list[Label]:
                     model=reply.model,
                     kind=kind,
                     phrase=phrase,
-                    caution=_quoted(given[pk].caution, words, LONGEST_CAUTION) if kind == CAUTIONED else "",
+                    caution=caution,
+                    caution_kind=cautions.kind_of(caution),
+                    capped=kinds != uncapped,
                     wording=text_hash(_words(phrase))[:16] if phrase else "",
                     use_case=None if phrase else "",
                 )
@@ -124,7 +128,7 @@ def _words(text: str) -> str:
 
 
 def _quoted(text: str, answer_words: str, limit: int) -> str:
-    """Pages show these as the assistant's words, so they are kept only if the answer really has them."""
+    """Return the text if the answer really contains it, since pages show it as the assistant's words."""
     text = " ".join(text.replace("*", "").split())
     text = text if text.isprintable() else "".join(filter(str.isprintable, text))
     words = _words(text)

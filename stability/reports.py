@@ -1,8 +1,8 @@
 """Reports are computed as background work and stored. Pages only read them."""
 
 import json
+from collections import defaultdict
 from collections.abc import Sequence
-from typing import Any
 
 from django.db import transaction
 from django.db.models import Count, QuerySet
@@ -12,14 +12,19 @@ from index.models import Industry, PanelMember, RosterEntry, Window
 from jobs.claiming import JobWork
 from jobs.work import drain
 from scans.models import Call
-from stability import classifiers
-from stability.analysis.instruments import retest
+from stability import classifiers, deviations, off_roster
+from stability.analysis.instruments import answer_retest, retest
 from stability.analysis.records import Margins
+from stability.analysis.report_types import FORMAT, ClassifierUse, Retests, StabilityReport
 from stability.classifiers import Subject
 from stability.models import Classifier, Label, Report, Study, UseCases
-from stability.observing import observed, windows_of
+from stability.observing import names_only, observed, windows_of
 
 OTHER_INDUSTRIES = 10  # whose latest windows serve the overlap control
+NEW_RULES = (
+    "The analysis changed after this plan was frozen. A real change no longer has to pass a stricter interval,"
+    " the split-half control is an equivalence test, and each answer counts on the day it was asked."
+)
 
 
 @transaction.atomic
@@ -35,7 +40,10 @@ def window_published(*, window: Window) -> None:
 
 
 def request_missing() -> None:
-    """Request a report for each industry that has windows but no report, as in a restored database."""
+    """Request a report for each industry that has windows but no report, and wherever the rules have changed."""
+    outdated = Report.objects.filter(state=Report.State.DONE, format__lt=FORMAT)
+    if outdated.exists():
+        outdated.update(state=Report.State.WAITING, due_at=timezone.now())
     for industry in Industry.objects.filter(stability=None, windows__in=Window.objects.public()).distinct():
         request(industry)
 
@@ -58,7 +66,9 @@ class Reports(JobWork[Report, str]):
         return json.dumps(compute(subject), ensure_ascii=False, allow_nan=False)
 
     def record(self, job: Report, result: str) -> None:
-        job.release(Report.State.DONE, text=result)
+        if job.study and job.format < FORMAT and job.text:
+            deviations.log(job.study, NEW_RULES)
+        job.release(Report.State.DONE, text=result, format=FORMAT)
 
     def give_up(self, job: Report, error: Exception | None) -> None:
         job.release(Report.State.FAILED)
@@ -69,56 +79,61 @@ def compute_due() -> None:
     drain(Reports(), "all", stop=lambda: False)
 
 
-def stored(subject: Subject) -> dict[str, Any] | None:
+def stored(subject: Subject) -> StabilityReport | None:
     report = Report.objects.filter(**classifiers.owner(subject)).first()
     return report.data if report else None
 
 
-def current(subject: Subject) -> dict[str, Any]:
-    """The stored report if it is up to date, or else one computed now."""
-    report = Report.objects.filter(**classifiers.owner(subject), state=Report.State.DONE).first()
+def current(subject: Subject) -> StabilityReport:
+    """Return the stored report if it is up to date, or else compute one."""
+    report = Report.objects.filter(
+        **classifiers.owner(subject), state=Report.State.DONE, format=FORMAT
+    ).first()
     return report.data if report and report.data else compute(subject)
 
 
-def compute(subject: Subject) -> dict[str, Any]:
+def compute(subject: Subject) -> StabilityReport:
     """Compute the report. It quotes no assistant, so it stays valid when text is withheld or purged."""
     from stability.analysis.report import analyze  # pandas is slow to import
 
     windows = windows_of(subject)
+    answers = observed(windows, off_roster.brands_in(windows))
     if isinstance(subject, Study):
-        about = {"study": subject.slug, "all_windows": len(windows)}
-        report = analyze(observed(windows), Margins(**subject.plan["margins"]))
+        report = analyze(answers, Margins(**subject.plan["margins"]))
+        report.update({"study": subject.slug, "all_windows": len(windows)})
     else:
         others = Window.objects.current().exclude(industry=subject).order_by("-date", "-id")
-        about = {"industry": subject.slug, "all_windows": subject.windows.public().count()}
-        report = analyze(observed(windows), elsewhere=observed(list(others[:OTHER_INDUSTRIES])))
-
-    members = PanelMember.objects.filter(window__in=windows)
-    names = dict(members.order_by("assistant_id", "id").values_list("slug", "name"))
-    found = report["assistants"]
-    report["assistants"] = {
-        slug: {"name": name, **found[slug]} for slug, name in names.items() if slug in found
-    }
-    for slug, name in (
-        RosterEntry.objects.filter(window__in=windows).order_by("id").values_list("slug", "name")
-    ):
-        report["brands"].get(slug, {})["name"] = name
+        report = analyze(answers, elsewhere=names_only(list(others[:OTHER_INDUSTRIES])))
+        report.update({"industry": subject.slug, "all_windows": subject.windows.public().count()})
+    _add_names(report, windows)
 
     labels = Label.objects.filter(mention__answer__window__in=windows)
     frozen = UseCases.objects.filter(industry__in={window.industry_id for window in windows})
-    return {
-        **about,
-        "simulated": any(window.simulated for window in windows),
-        "windows": [window.key for window in windows],
-        **report,
-        "classifiers": _classifiers(labels),
-        "use_cases": dict(frozen.order_by("industry__slug").values_list("industry__slug", "names")),
-        "retest": _retest(labels.filter(classifier=classifiers.pinned(subject))),
-    }
+    report["simulated"] = any(window.simulated for window in windows)
+    report["windows"] = [window.key for window in windows]
+    report["classifiers"] = _classifiers(labels)
+    report["use_cases"] = dict(frozen.order_by("industry__slug").values_list("industry__slug", "names"))
+    report["retest"] = _retests(labels.filter(classifier=classifiers.pinned(subject)))
+    return report
 
 
-def _classifiers(labels: QuerySet[Label]) -> list[dict[str, Any]]:
-    """The classifiers that made these labels, oldest first, with the models that the API reported."""
+def _add_names(report: StabilityReport, windows: Sequence[Window]) -> None:
+    """Give the assistants and brands their latest names, and put the assistants in the site's order."""
+    members = PanelMember.objects.filter(window__in=windows).order_by("assistant_id", "id")
+    found, report["assistants"] = report["assistants"], {}
+    for slug, name in members.values_list("slug", "name"):
+        if slug in found:
+            report["assistants"][slug] = found[slug]
+            found[slug]["name"] = name
+    for slug, name in (
+        RosterEntry.objects.filter(window__in=windows).order_by("id").values_list("slug", "name")
+    ):
+        if slug in report["brands"]:
+            report["brands"][slug]["name"] = name
+
+
+def _classifiers(labels: QuerySet[Label]) -> list[ClassifierUse]:
+    """Return the classifiers that made these labels, oldest first, with the models that the API reported."""
     counts: Sequence[tuple[int, str, int]] = list(
         labels.values_list("classifier", "model").annotate(Count("id")).order_by("model")
     )
@@ -134,11 +149,15 @@ def _classifiers(labels: QuerySet[Label]) -> list[dict[str, Any]]:
     ]
 
 
-def _retest(labels: QuerySet[Label]) -> dict[str, Any]:
-    kinds = labels.filter(second_kind__isnull=False).values_list("kind", "second_kind")
+def _retests(labels: QuerySet[Label]) -> Retests:
+    by_answer = defaultdict(list)
+    relabeled = labels.filter(second_kind__isnull=False)
+    for answer, first, second in relabeled.values_list("mention__answer", "kind", "second_kind"):
+        by_answer[answer].append((first, second or ""))
     # A wording is sorted once however often it occurs, so it counts once.
     uses = labels.filter(second_use_case__isnull=False).values_list("wording", "use_case", "second_use_case")
     return {
-        "recommendation": retest([(first, second or "") for first, second in kinds]),
+        "recommendation": retest([pair for pairs in by_answer.values() for pair in pairs]),
         "use_case": retest([(first or "", second or "") for _, first, second in set(uses)]),
+        "answers": answer_retest(list(by_answer.values())),
     }

@@ -22,7 +22,7 @@ SHARE = 0.10
 
 
 class Retest:
-    """The purpose of those calls. Second labels are kept beside the first, and enter no rate."""
+    """Records retest calls. Second labels are stored beside the first, and are used only in checks."""
 
     def record(self, call: Call, reply: Reply) -> None:
         if call.subject["step"] == "sort":
@@ -44,7 +44,7 @@ class Retest:
 
 
 def calls_for(subject: Subject, batch: Batch) -> list[Call]:
-    """What the sample still lacks. Nothing is retested twice, which would be choosing among results."""
+    """Return the calls that the sample still needs. Nothing is retested twice, so results cannot be picked."""
     if not (classifier := classifiers.pinned(subject)):
         return []
     labels = classifier.labels.filter(mention__answer__window__in=windows_of(subject))

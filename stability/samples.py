@@ -25,8 +25,8 @@ RECENT_ANSWERS = 20_000  # the sample is drawn from these
 class Accuracy:
     answers: int
     agreed: int  # mentions that the matcher and the marker both found
-    extra: list[tuple[Answer, str]]  # the matcher's alone
-    missed: list[tuple[Answer, str]]  # the marker's alone
+    extra: list[tuple[Answer, str]]  # found only by the matcher
+    missed: list[tuple[Answer, str]]  # found only by the marker
     markers: list[tuple[str, int]]
     finished_at: datetime
     simulated: bool
@@ -55,7 +55,7 @@ class Accuracy:
 
 @transaction.atomic
 def draw(*, size: int) -> Sample:
-    """From published answers that this matcher read, and that no earlier sample holds."""
+    """Draw a sample from published answers that this matcher read and that no earlier sample has."""
     answers = Answer.objects.filter(
         window__status=Window.Status.PUBLISHED, window__matcher_version=MATCHER_VERSION, marking=None
     )
@@ -75,7 +75,7 @@ def mark(*, marking: Marking, brands: Iterable[str], marker: User, credit: str) 
 
 
 def accuracy(sample: Sample) -> Accuracy | None:
-    """None until every answer is marked: an early look would tell the marker what the matcher does."""
+    """Return the result, or None until every answer is marked, since an early look would bias the marker."""
     if sample.markings.filter(marked_at=None).exists():
         return None
     related = sample.markings.select_related("answer__window").prefetch_related("answer__mentions__entry")
@@ -97,7 +97,7 @@ def accuracy(sample: Sample) -> Accuracy | None:
 
 
 def latest_accuracy() -> Accuracy | None:
-    """Of the newest finished sample of the matcher in use."""
+    """Return the result of the newest finished sample of the current matcher."""
     markings = Marking.objects.filter(sample=OuterRef("pk"))
     finished = Sample.objects.filter(Exists(markings), ~Exists(markings.filter(marked_at=None)))
     sample = finished.filter(matcher_version=MATCHER_VERSION).order_by("id").last()
@@ -109,7 +109,7 @@ def unmarked() -> QuerySet[Marking]:
 
 
 def purge(*, assistant: Assistant, before: date | None) -> None:
-    """An answer without its text cannot be marked, and would keep its sample from ever finishing."""
+    """Drop purged answers that are not marked yet. They would keep their sample from ever finishing."""
     unmarked().filter(
         answer__member__assistant=assistant, answer__window__in=windows_to_purge(before)
     ).delete()

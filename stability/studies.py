@@ -1,11 +1,11 @@
-"""Freezing a study's plan, stopping the study, and what its report says about both."""
+"""Freezes a study's plan, stops a study, and describes its progress."""
 
 import json
 from collections import Counter
 from dataclasses import asdict, dataclass
 from datetime import timedelta
 from itertools import combinations
-from typing import Any
+from typing import Any, TypedDict
 
 from django.db import IntegrityError, transaction
 from django.utils import timezone
@@ -29,6 +29,35 @@ from verification.stores import verdicts_for
 LATEST_START = timedelta(days=3)  # after its planned day
 ENTRY_FIELDS = ("slug", "name", "domain", "aliases", "exceptions", "absorbed", "verdict", "override_reason")
 MEMBER_FIELDS = ("slug", "name", "provider", "model", "search")
+
+
+class PlanStatus(TypedDict):
+    sha256: str
+    frozen_at: str
+    intact: bool
+
+
+class WaveStatus(TypedDict):
+    number: int
+    industry: str
+    planned: str
+    date: str | None
+    state: str
+    answers: int
+
+
+class DeviationEntry(TypedDict):
+    at: str
+    text: str
+    automatic: bool
+
+
+class StudyStatus(TypedDict):
+    study: str
+    name: str
+    plan: PlanStatus
+    waves: list[WaveStatus]
+    deviations: list[DeviationEntry]
 
 
 @dataclass(frozen=True)
@@ -58,7 +87,7 @@ class Proposal:
             f"No two waves are within {WEEKLY_NEAR_DAYS} days, so there will be no drift test.": (
                 min(gaps) > WEEKLY_NEAR_DAYS
             ),
-            f"With under {LEAST_QUESTIONS} questions, no test gives a verdict.": (
+            f"With fewer than {LEAST_QUESTIONS} questions, no test gives a verdict.": (
                 self.question_count < LEAST_QUESTIONS
             ),
             "No assistant with a small model has a key, so nothing will be labeled.": not self.classifier,
@@ -73,11 +102,11 @@ def get_study(slug: str) -> Study:
     if study := Study.objects.filter(slug=slug.lower()).first():
         return study
     known = ", ".join(Study.objects.values_list("slug", flat=True))
-    advice = f"There are: {known}." if known else "Begin one with `shortlist study freeze PLAN`."
+    advice = f"The studies are: {known}." if known else "Start one with `shortlist study freeze PLAN`."
     raise UserError(f"There is no study called {slug!r}. {advice}")
 
 
-def _taken(slug: str) -> UserError:
+def _already_frozen(slug: str) -> UserError:
     return UserError(
         f"The study {slug} is already frozen. Record a change with `shortlist study deviate`,"
         " or give this plan another name."
@@ -86,9 +115,11 @@ def _taken(slug: str) -> UserError:
 
 def propose(draft: Draft) -> Proposal:
     if Study.objects.filter(slug=draft.slug).exists():
-        raise _taken(draft.slug)
+        raise _already_frozen(draft.slug)
     if draft.waves[0] < timezone.now().date():
-        raise UserError(f"The wave of {draft.waves[0]} is in the past. A plan comes before its first answer.")
+        raise UserError(
+            f"The wave of {draft.waves[0]} is in the past. A plan must be frozen before its first wave."
+        )
     questions = {industry: questions_to_ask(industry) for industry in map(get_industry, draft.industries)}
     panel = choose_panel(next(iter(questions)), [slug.lower() for slug in draft.panel])
     return Proposal(draft, questions, panel, classifiers.proposed(draft.classifier))
@@ -129,7 +160,7 @@ def _industry(industry: Industry, question_set: QuestionSet) -> dict[str, Any]:
 
 @transaction.atomic
 def freeze(*, proposal: Proposal) -> Study:
-    """From here on the schedule collects the waves, and pays for them."""
+    """Store the plan and its waves. From then on, the schedule collects them and pays for them."""
     draft = proposal.draft
     text = json.dumps(_plan(proposal), ensure_ascii=False, indent=2) + "\n"
     try:
@@ -142,10 +173,11 @@ def freeze(*, proposal: Proposal) -> Study:
             public=draft.public,
         )
     except IntegrityError:
-        raise _taken(draft.slug) from None
+        raise _already_frozen(draft.slug) from None
     if proposal.classifier:
         proposal.classifier.study = study
         proposal.classifier.save()
+    # A late wave may not start on or after the next wave's day.
     eves = [day - timedelta(days=1) for day in draft.waves[1:]]
     Wave.objects.bulk_create(
         Wave(
@@ -165,11 +197,11 @@ def freeze(*, proposal: Proposal) -> Study:
 
 @transaction.atomic
 def stop(*, study: Study, reason: str) -> int:
-    """Call off the waves that have not begun. Returns how many."""
+    """Cancel the waves that have not started, and return how many there were."""
     left = study.waves.filter(window=None, missed=False).update(missed=True)
     if not left:
-        raise UserError(f"{study.slug} has no wave left to call off.")
-    deviations.note(study=study, text=f"Stopped early; waves called off: {left}. {reason}")
+        raise UserError(f"{study.slug} has no wave left to cancel.")
+    deviations.note(study=study, text=f"Stopped early; waves canceled: {left}. {reason}")
     return left
 
 
@@ -177,8 +209,12 @@ def is_intact(study: Study) -> bool:
     return text_hash(study.plan_text) == study.sha256
 
 
-def about(study: Study) -> dict[str, Any]:
-    """The part of a study's report that is read fresh, so that a new deviation shows at once."""
+def is_unfinished(status: StudyStatus) -> bool:
+    return any(wave["state"] in ("planned", "running", "held") for wave in status["waves"])
+
+
+def about(study: Study) -> StudyStatus:
+    """Return the study's plan, waves and deviations. They are not stored, so a new deviation shows at once."""
     return {
         "study": study.slug,
         "name": study.name,

@@ -14,7 +14,15 @@ from index.files.tables import Column, Layout, Row, read_table
 from index.files.values import MAX_QUESTION, is_blank, key, one_line
 from index.method.names import fold
 from index.text.slugs import slug_of
-from stability.analysis.records import CAUTIONED, GENERIC, LABELS, Observed, Place
+from stability.analysis.records import (
+    CAUTIONED,
+    GENERIC,
+    LABELS,
+    MOST_TOP_CHOICES,
+    TOP_CHOICE,
+    Observed,
+    Place,
+)
 
 LAYOUT = Layout(
     "stability",
@@ -32,6 +40,8 @@ LAYOUT = Layout(
         Column("phrase", ("best for",)),
         Column("model"),
         Column("classifier"),
+        Column("caution_kind"),
+        Column("capped"),
     ),
 )
 MOST_QUESTIONS = 5_000
@@ -40,6 +50,7 @@ UNNAMED_CLASSIFIER = "table"
 
 _LABELS = {key(label): label for label in LABELS} | {"generic": GENERIC, "cautioned": CAUTIONED}
 _LABELS |= dict.fromkeys(("unclassified", "unlabelled", "unlabeled"), "")
+_FLAGS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False, "": None}
 _POSITION = re.compile(r"[#+']?(\d{1,6})(?:[.,]0{0,2}|st|nd|rd|th)?(?:e\+?0*([0-3]))?", re.IGNORECASE)
 
 
@@ -52,9 +63,16 @@ class StabilityTable:
 
 @dataclass
 class _Answer:
-    facts: dict[str, str] = field(default_factory=dict)  # form, model and classifier
+    facts: dict[str, str] = field(default_factory=dict)  # form, model, classifier and capped
     places: dict[str, tuple[Place, str]] = field(default_factory=dict)  # by brand, with where it was read
     positions: dict[int, str] = field(default_factory=dict)
+
+    def is_over_cap(self) -> bool:
+        return sum(place.label == TOP_CHOICE for place, _ in self.places.values()) > MOST_TOP_CHOICES
+
+    def capped(self, table_is_uncapped: bool) -> bool | None:
+        stated = _FLAGS[self.facts["capped"].lower()]
+        return bool(stated) or self.is_over_cap() if table_is_uncapped else stated
 
 
 class _Spellings:
@@ -96,22 +114,25 @@ def read_stability_table(path: Path) -> StabilityTable:
 
     slugs = {name: slug_of(name) for name in {identity[0] for identity in found}}
     named_classifiers = any(answer.facts["classifier"] for answer in found.values())
-    labelled = {
+    labeled = {
         identity[0]
         for identity, answer in found.items()
         if not named_classifiers and any(place.label for place, _ in answer.places.values())
     }
+    # Labels are usually stored with the top-choice cap applied. One answer over the cap shows that these are not.
+    is_uncapped = any(answer.is_over_cap() for answer in found.values())
     answers = [
         Observed(
             assistant=slugs[assistant],
             question=question,
             date=date,
             places=tuple(sorted((p for p, _ in answer.places.values() if p.brand), key=lambda p: p.position)),
-            classifier=UNNAMED_CLASSIFIER if assistant in labelled else answer.facts["classifier"],
+            classifier=UNNAMED_CLASSIFIER if assistant in labeled else answer.facts["classifier"],
             industry=industry,
             form=answer.facts["form"],
             run=run,
             model=answer.facts["model"],
+            capped=answer.capped(is_uncapped),
         )
         for (assistant, industry, question, date, run), answer in found.items()
     ]
@@ -119,8 +140,10 @@ def read_stability_table(path: Path) -> StabilityTable:
 
 
 def _add(answer: _Answer, row: Row, spellings: _Spellings, warnings: list[str]) -> None:
-    for name in ("form", "model", "classifier"):
+    for name in ("form", "model", "classifier", "capped"):
         value = spellings.read(row.cells[name], name)
+        if name == "capped" and value.lower() not in _FLAGS:
+            raise ValueError(f"capped must be true, false or empty, not {shown(value)}.")
         known = answer.facts[name] = answer.facts.get(name) or value
         if value and value != known:
             raise ValueError(
@@ -161,7 +184,8 @@ def _place(cells: dict[str, str], spellings: _Spellings) -> Place:
         spellings.read(cells["use_case"], "use case"),
         spellings.read(cells["phrase"], "phrase"),
     )
-    return Place(brand, int(position[1]) * 10 ** int(position[2] or 0), label, use_case, phrase)
+    caution_kind = spellings.read(cells["caution_kind"], "caution kind")
+    return Place(brand, int(position[1]) * 10 ** int(position[2] or 0), label, use_case, phrase, caution_kind)
 
 
 def _check_size(path: Path, asks: list[tuple[str, str, str]]) -> None:

@@ -15,7 +15,7 @@ from stability import classifiers
 from stability.models import Classifier, Label, UseCases
 from stability.prompts import DraftedUseCases, SortedPhrases
 
-LEAST_PHRASES = 12  # different ones, to draft from
+LEAST_PHRASES = 12  # distinct phrases needed for a draft
 PHRASES_PER_CALL = 200
 TOKENS_PER_PHRASE = 20
 LONGEST_NAME = 60
@@ -27,12 +27,12 @@ def names_of(industry: Industry) -> list[str]:
 
 
 def _phrases(labels: QuerySet[Label]) -> tuple[dict[str, str], list[int]]:
-    """Each wording's phrase, the commonest first; and the assistants whose words they are."""
+    """Return each wording's phrase, the most common first, and the assistants that are quoted."""
     columns = ("wording", "phrase", "mention__answer__member__assistant")
     rows = list(labels.exclude(phrase="").order_by("id").values_list(*columns))
     phrases = {wording: phrase for wording, phrase, _ in rows}
-    commonest = Counter(wording for wording, _, _ in rows).most_common()
-    return {wording: phrases[wording] for wording, _ in commonest}, sorted({row[2] for row in rows})
+    by_frequency = Counter(wording for wording, _, _ in rows).most_common()
+    return {wording: phrases[wording] for wording, _ in by_frequency}, sorted({row[2] for row in rows})
 
 
 def draft_calls(classifier: Classifier, batch: Batch, industry: Industry) -> Iterator[Call]:
@@ -103,7 +103,7 @@ def record_sorting(call: Call, reply: Reply, field: str, labels: QuerySet[Label]
 
 
 def reuse_sorting(classifier: Classifier, industry: Industry) -> None:
-    """A wording is sorted once, so that it never costs twice, nor lands in two use cases."""
+    """Copy use cases to new labels with a known wording, so that each wording is sorted and paid for once."""
     own = classifier.labels.filter(**{IN_INDUSTRY: industry})
     waiting = classifier.labels.filter(use_case=None).values("wording")
     earlier = own.filter(wording__in=waiting, use_case__isnull=False).values_list("wording", "use_case")

@@ -7,12 +7,12 @@ from index.text.phrases import count_of
 from shortlist.cli.terminal import table
 from stability import report_text
 from stability.analysis.records import MEASURES
-from stability.report_text import Data
+from stability.analysis.report_types import AssistantReport, Core, CurvePoint, Rate, StabilityReport
 
 CORE_SHOWN = 5
 
 
-def format_report(title: str, report: Data) -> str:
+def format_report(title: str, report: StabilityReport) -> str:
     return "\n\n".join(_parts(title, report)) + "\n"
 
 
@@ -20,12 +20,22 @@ def _two_places(value: float) -> str:
     return f"{round_half_up(value, 2):.2f}"
 
 
-def _rate(rate: Data | None) -> str:
+def _rate(rate: Rate | CurvePoint | None) -> str:
     if not rate:
         return "–"
-    if rate["low"] is None:
+    if rate["low"] is None or rate["high"] is None:
         return _two_places(rate["rate"])
     return f"{_two_places(rate['rate'])} ({_two_places(rate['low'])}–{_two_places(rate['high'])})"
+
+
+def _runs(core: Core | None) -> str:
+    if not core:
+        return "–"
+    return (
+        str(core["runs"])
+        if core["fewest_runs"] == core["runs"]
+        else f"{core['fewest_runs']} to {core['runs']}"
+    )
 
 
 def _section(heading: Sequence[str], rows: Sequence[Sequence[object]]) -> Iterator[str]:
@@ -33,10 +43,10 @@ def _section(heading: Sequence[str], rows: Sequence[Sequence[object]]) -> Iterat
         yield table([heading, *rows])
 
 
-def _parts(title: str, report: Data) -> Iterator[str]:
+def _parts(title: str, report: StabilityReport) -> Iterator[str]:
     assistants = list(report["assistants"].values())
     facts = [count_of(report["answers"], "answer"), count_of(report["questions"], "question")]
-    if report["days"]:
+    if report["first_day"] and report["last_day"]:
         facts.append(" to ".join(dict.fromkeys((report["first_day"], report["last_day"]))))
     if used := len(report.get("windows", ())):
         latest = f"the latest {used} of " if used < report["all_windows"] else ""
@@ -44,25 +54,22 @@ def _parts(title: str, report: Data) -> Iterator[str]:
     yield f"{title}{' (simulated)' if report.get('simulated') else ''}: {', '.join(facts)}"
     if assistants:
         yield "\n".join(report_text.headline(each) for each in assistants)
-    if cautions := report_text.cautions(report):
-        yield "\n".join(f"{label}. {sentence}" for label, sentence in cautions)
+    if caveats := report_text.caveats(report):
+        yield "\n".join(f"{label}. {sentence}" for label, sentence in caveats)
     if any(each["pairs"] for each in assistants):
         yield from _rates(report, assistants)
         for each in assistants:
             yield from _assistant(report, each)
     names = {slug: each["name"] for slug, each in report["assistants"].items()}
-    shown = ("named", "shortlist")
-    yield from _section(
-        ("Agreement", *(MEASURES[name] for name in shown)),
-        [
-            (" and ".join(names[slug] for slug in pair["assistants"]), *(_rate(pair[name]) for name in shown))
-            for pair in report["agreement"]
-        ],
-    )
+    agreement = []
+    for pair in report["agreement"]:
+        both = " and ".join(names[slug] for slug in pair["assistants"])
+        agreement.append((both, _rate(pair["named"]), _rate(pair["shortlist"])))
+    yield from _section(("Agreement", MEASURES["named"], MEASURES["shortlist"]), agreement)
     yield "\n".join(f"{name}: {finding}" for name, finding in report_text.controls(report))
 
 
-def _rates(report: Data, assistants: list[Data]) -> Iterator[str]:
+def _rates(report: StabilityReport, assistants: list[AssistantReport]) -> Iterator[str]:
     names = [each["name"] for each in assistants]
     rows = [
         (title, *(_rate(each["repeat"][name]) for each in assistants)) for name, title in MEASURES.items()
@@ -71,14 +78,25 @@ def _rates(report: Data, assistants: list[Data]) -> Iterator[str]:
     yield from _section(("Repeat rate (90% interval)", *names), rows)
 
     measure = "shortlist" if report["labelled"] else "named"
-    cores = [each["core"][measure] or {} for each in assistants]
+    cores = [each["core"][measure] for each in assistants]
+    core_rows: dict[str, list[Rate | None]] = {
+        "Places held in every run": [core["every_run"] if core else None for core in cores],
+        "Places held in one run only": [core["one_run"] if core else None for core in cores],
+        "Brands in 80% of runs or more": [core["brands_in_most_runs"] if core else None for core in cores],
+        "Brands in one run only": [core["brands_in_one_run"] if core else None for core in cores],
+        "Shared by different questions": [each["baseline"][measure] for each in assistants],
+    }
     yield from _section(
         ("Shortlists" if report["labelled"] else "Names", *names),
         [
-            ("Places held in every run", *(_rate(core.get("every_run")) for core in cores)),
-            ("Places held in one run only", *(_rate(core.get("one_run")) for core in cores)),
-            ("Shared by different questions", *(_rate(each["baseline"][measure]) for each in assistants)),
+            ("Runs per question", *map(_runs, cores)),
+            *((title, *map(_rate, rates)) for title, rates in core_rows.items()),
         ],
+    )
+    shares = [dict(report_text.label_shares(each)) for each in assistants]
+    yield from _section(
+        ("Share of answers that", *names),
+        [(title, *(_rate(own[title]) for own in shares)) for title in shares[0]],
     )
     curves = [{(p["from"], p["to"] or 0): p for p in each["curve"]["points"]} for each in assistants]
     yield from _section(
@@ -93,17 +111,19 @@ def _rates(report: Data, assistants: list[Data]) -> Iterator[str]:
     )
 
 
-def _assistant(report: Data, assistant: Data) -> Iterator[str]:
+def _assistant(report: StabilityReport, assistant: AssistantReport) -> Iterator[str]:
     lines = [assistant["name"], f"  Drift. {report_text.drift_sentence(assistant['drift'])}"]
     if tests := [(f"  {title}", *rest) for title, *rest in report_text.tests(assistant)]:
         lines.append(table(tests))
-    measure = report_text.main_measure(assistant)
-    if brands := (assistant["core"][measure] or {}).get("brands"):
+    core = assistant["core"][report_text.main_measure(assistant)]
+    if core and core["brands"]:
         listed = (
-            f"{report['brands'][each['brand']].get('name', each['brand'])} ({each['questions']})"
-            for each in brands[:CORE_SHOWN]
+            f"{report['brands'][each['brand']]['name']} ({each['questions']})"
+            for each in core["brands"][:CORE_SHOWN]
         )
-        lines.append(f"  In every run, by number of questions: {', '.join(listed)}")
-    for model, own in assistant["by_model"].items():
-        lines.append(f"  With {model}: {_rate(own['repeat'][measure])} from {count_of(own['pairs'], 'pair')}")
+        lines.append(f"  In {report_text.every_run(core)}, by number of questions: {', '.join(listed)}")
+    if kinds := report_text.caution_kinds(assistant):
+        lines.append(f"  Cautions by kind: {kinds}")
+    for check in report_text.robustness_checks(assistant):
+        lines.append(f"  {check.title}: {_rate(check.rate)} from {check.detail}")
     yield "\n".join(lines)

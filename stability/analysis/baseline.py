@@ -1,4 +1,4 @@
-"""How alike answers to different questions are. Their pairs are counted through sums, never listed."""
+"""The overlap between answers to different questions. There are too many pairs to list, so sums are used."""
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
@@ -6,20 +6,20 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from stability.analysis.bootstrap import Bootstrap, Estimate, estimate, weighed
+from stability.analysis.bootstrap import Bootstrap, Estimate, estimate, weighted_sums
 from stability.analysis.frames import Floats, Frames, Ints
 from stability.analysis.records import Observed
 
-MARKET = ["assistant", "industry", "day", "roster", "classifier"]
+MARKET = ["assistant", "industry", "day", "roster"]
 
 
 def baselines(frames: Frames, bootstrap: Bootstrap, measure: str) -> dict[int, Estimate | None]:
-    """By assistant: the repeat rate between different questions of one industry, on one day."""
-    answers, places = frames.answers_of(measure), frames.places_of(measure)
-    markets = answers.groupby(MARKET).ngroup()
-    assistant, asked = answers["assistant"].to_numpy(), answers["question"].to_numpy()
-    of_answer, of_place = markets.to_numpy(), markets.loc[places["answer"]].to_numpy()
-    question, brand = places["question"].to_numpy(), places["brand"].to_numpy()
+    """Return each assistant's repeat rate between different questions of one industry on one day."""
+    counted, markets = frames.answers_of(measure), frames.groups(MARKET, measure)
+    answer, brand = frames.places_of(measure)
+    all_asked = frames.answers["question"].to_numpy()
+    assistant, asked = frames.answers["assistant"].to_numpy()[counted], all_asked[counted]
+    of_answer, of_place, question = markets[counted], markets[answer], all_asked[answer]
     weights = bootstrap.weights.astype(np.float32)  # half the memory to read, and exact for such counts
     squares = bootstrap.weights**2
 
@@ -33,32 +33,34 @@ def baselines(frames: Frames, bootstrap: Bootstrap, measure: str) -> dict[int, E
             runs = np.bincount(asked[of_answer == market], minlength=bootstrap.questions)
             sizes = np.bincount(question[here], minlength=bootstrap.questions)
             present = np.flatnonzero(runs)
-            below += np.prod(weighed(np.array([runs[present], sizes[present]]), weights[present]), axis=0)
+            below += np.prod(
+                weighted_sums(np.array([runs[present], sizes[present]]), weights[present]), axis=0
+            )
             own_below += runs * sizes
             shared, with_itself = _shared(question[here], brand[here], weights)
             above += shared
             own_above += with_itself
         questions = len(np.unique(asked[assistant == code]))
-        above, below = above - weighed(own_above, squares), below - weighed(own_below, squares)
+        above, below = above - weighted_sums(own_above, squares), below - weighted_sums(own_below, squares)
         found[int(code)] = estimate(above, below, questions)
     return found
 
 
 def _shared(question: Ints, brand: Ints, weights: NDArray[np.float32]) -> tuple[Floats, Floats]:
-    """Per draw, Σ (a brand's weighted count)²; and per question, the part of it that is that question's own."""
+    """Return Σ (a brand's weighted count)² per draw, and the part that pairs each question with itself."""
     keys, times = np.unique(brand * len(weights) + question, return_counts=True)
     brand, question = np.divmod(keys, len(weights))
     _, starts, spread = np.unique(brand, return_index=True, return_counts=True)
     total = np.zeros(weights.shape[1])
     for start, count in zip(starts[spread > 1], spread[spread > 1], strict=True):
         rows = slice(start, start + count)
-        total += weighed(times[rows], weights[question[rows]]) ** 2
+        total += weighted_sums(times[rows], weights[question[rows]]) ** 2
     is_shared = np.repeat(spread > 1, spread)
     return total, np.bincount(question[is_shared], times[is_shared] ** 2, len(weights)).astype(float)
 
 
 def industry_overlap(answers: Sequence[Observed], elsewhere: Sequence[Observed]) -> float | None:
-    """The repeat rate of names between each of `answers` and the same assistant's in any other industry."""
+    """Return the repeat rate of names between `answers` and the same assistant's in other industries."""
     mine, everyone = _tallies(answers), _tallies([*answers, *elsewhere])
     above = below = 0
     for (assistant, industry), (count, brands) in mine.items():

@@ -1,7 +1,8 @@
-"""The question bootstrap. Every figure is a ratio of sums per question, so a draw only reweighs those sums."""
+"""The question bootstrap. Every figure is a ratio of sums per question, so a draw only reweights those sums."""
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -9,13 +10,13 @@ from numpy.typing import NDArray
 
 from index.method.noise import draw_questions
 from stability.analysis.frames import Floats, Ints
+from stability.analysis.report_types import Rate
 
 ALPHA = 0.05  # left out at each end of a 90% interval
-Data = dict[str, Any]
 
 
 def rounded(value: float) -> float:
-    return round(float(value), 6) + 0.0  # which also turns -0.0 into 0.0
+    return round(float(value), 6) + 0.0  # adding zero turns -0.0 into 0.0
 
 
 @dataclass(frozen=True)
@@ -29,23 +30,25 @@ class Estimate:
             self.value - other.value, self.draws - other.draws, min(self.questions, other.questions)
         )
 
-    @property
-    def defined(self) -> Floats:
-        return self.draws[~np.isnan(self.draws)]
+    @cached_property
+    def sorted_draws(self) -> Floats:
+        return np.sort(self.draws[~np.isnan(self.draws)])
 
     def interval(self, tail: float = ALPHA) -> tuple[float, float]:
-        ordered = np.sort(self.defined)
-        cut = math.floor(len(ordered) * tail + 1e-9)
-        return rounded(ordered[cut]), rounded(ordered[-cut - 1])
+        cut = math.floor(len(self.sorted_draws) * tail + 1e-9)
+        return rounded(self.sorted_draws[cut]), rounded(self.sorted_draws[-cut - 1])
 
-    def data(self, name: str = "rate", tail: float = ALPHA) -> Data:
-        # One question is the same in every draw, which would pass for certainty.
-        low, high = self.interval(tail) if self.questions > 1 else (None, None)
-        return {name: rounded(self.value), "low": low, "high": high, "questions": self.questions}
+    def reported_interval(self, tail: float = ALPHA) -> tuple[float, float] | tuple[None, None]:
+        """The interval, except for a single question: it is the same in every draw, which is not certainty."""
+        return self.interval(tail) if self.questions > 1 else (None, None)
+
+    def as_rate(self) -> Rate:
+        low, high = self.reported_interval()
+        return {"rate": rounded(self.value), "low": low, "high": high, "questions": self.questions}
 
 
-def data_of(estimate: Estimate | None) -> Data | None:
-    return estimate.data() if estimate else None
+def as_rate(estimate: Estimate | None) -> Rate | None:
+    return estimate.as_rate() if estimate else None
 
 
 class Bootstrap:
@@ -53,20 +56,35 @@ class Bootstrap:
 
     def __init__(self, questions: int) -> None:
         self.questions = questions
-        # A row per question. The first column is the data itself, and each other one a draw.
+        # A row per question. The first column is the data itself, and each other column is a draw.
         self.weights = np.ascontiguousarray(np.vstack([np.ones(questions), draw_questions(questions)]).T)
 
     def ratio(self, question: Ints, above: NDArray[Any], below: NDArray[Any]) -> Estimate | None:
-        """Σ above ÷ Σ below, where each item belongs to a question."""
+        """Estimate Σ above ÷ Σ below, where each item belongs to a question."""
         if not below.any():
             return None
         sums = np.array([np.bincount(question, each, self.questions) for each in (above, below)])
-        above, below = weighed(sums, self.weights)
+        above, below = weighted_sums(sums, self.weights)
         return estimate(above, below, int(np.count_nonzero(sums[1])))
 
+    def share(self, question: Ints, is_counted: NDArray[np.bool_]) -> Rate | None:
+        """Estimate the share of the items that are counted."""
+        return as_rate(self.ratio(question, is_counted, np.ones(len(question))))
 
-def weighed(sums: NDArray[Any], weights: NDArray[Any]) -> Floats:
-    """sums @ weights. For products this thin, the threads that @ would start cost more than they save."""
+
+class IndustryBootstrap(Bootstrap):
+    """Resamples whole industries, since the questions of one industry share its brands."""
+
+    def __init__(self, industry_of_question: Ints) -> None:
+        super().__init__(int(industry_of_question.max()) + 1)
+        self.industry_of_question = industry_of_question
+
+    def ratio(self, question: Ints, above: NDArray[Any], below: NDArray[Any]) -> Estimate | None:
+        return super().ratio(self.industry_of_question[question], above, below)
+
+
+def weighted_sums(sums: NDArray[Any], weights: NDArray[Any]) -> Floats:
+    """Return sums @ weights. For matrices this thin, the threads that @ starts cost more than they save."""
     product = np.einsum("...q,qd->...d", sums.astype(weights.dtype), weights)
     return np.asarray(product, dtype=float)
 

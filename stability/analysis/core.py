@@ -2,36 +2,44 @@
 
 import numpy as np
 
-from stability.analysis.bootstrap import Bootstrap, Data, data_of
+from stability.analysis.bootstrap import Bootstrap, as_rate
 from stability.analysis.frames import Frames
+from stability.analysis.report_types import Core
 
-CELL = ["assistant", "question", "classifier"]
+MOST_RUNS_PERCENT = 80
 
 
-def cores(frames: Frames, bootstrap: Bootstrap, measure: str) -> dict[int, Data]:
-    """By assistant. A brand counts for a question only if every run's roster held it."""
-    answers = frames.answers_of(measure)
-    cell = answers.groupby(CELL).ngroup()
-    runs = np.bincount(cell.to_numpy())
+def cores(frames: Frames, bootstrap: Bootstrap, measure: str) -> dict[int, Core]:
+    """Return each assistant's core. A brand counts for a question only if every run's roster held it."""
+    cell = frames.groups(["assistant", "question"], measure)
+    runs = np.bincount(cell)
     rosters = np.zeros((len(runs), len(frames.held)), dtype=bool)
-    rosters[cell.to_numpy(), answers["roster"].to_numpy()] = True
+    rosters[cell, frames.answers["roster"].to_numpy()] = True
 
-    places = frames.places_of(measure)
-    places = places.assign(cell=cell.loc[places["answer"]].to_numpy())
-    totals = places.groupby(["assistant", "question", "cell", "brand"]).size().reset_index(name="times")
-    assistant, question, cells, brand, times = totals.to_numpy(dtype=np.int64).T
+    # From here on, each array has an item per brand in a cell.
+    answer, brand = frames.places_of(measure)
+    _, first, times = np.unique(
+        cell[answer] * len(frames.brands) + brand, return_index=True, return_counts=True
+    )
+    answer, brand = answer[first], brand[first]
+    cells = cell[answer]
+    assistant, question = (frames.answers[name].to_numpy()[answer] for name in ("assistant", "question"))
     comparable = (runs[cells] > 1) & ~(rosters[cells] & ~frames.held.T[brand]).any(axis=1)
     always = times == runs[cells]
+    mostly = 100 * times >= MOST_RUNS_PERCENT * runs[cells]
 
-    found = {}
+    found: dict[int, Core] = {}
     for code in np.unique(assistant[comparable]):
         own = comparable & (assistant == code)
         held = np.unique(brand[own & always] * len(frames.questions) + question[own & always])
         questions = np.bincount(held // len(frames.questions))
         found[int(code)] = {
-            "every_run": data_of(bootstrap.ratio(question[own], (times * always)[own], times[own])),
-            "one_run": data_of(bootstrap.ratio(question[own], (times == 1)[own], times[own])),
+            "every_run": as_rate(bootstrap.ratio(question[own], (times * always)[own], times[own])),
+            "one_run": as_rate(bootstrap.ratio(question[own], (times == 1)[own], times[own])),
+            "brands_in_most_runs": bootstrap.share(question[own], mostly[own]),
+            "brands_in_one_run": bootstrap.share(question[own], (times == 1)[own]),
             "runs": int(runs[cells[own]].max()),
+            "fewest_runs": int(runs[cells[own]].min()),
             "brands": [
                 {"brand": frames.brands[each], "questions": int(questions[each])}
                 for each in np.argsort(-questions, kind="stable")[: np.count_nonzero(questions)]

@@ -1,13 +1,14 @@
 """The answers as two frames of whole numbers: a row per answer, and a row per place in an answer."""
 
+from collections import defaultdict
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from stability.analysis.records import SHORTLIST, TOP_CHOICE, Observed, settle_top_choices
+from stability.analysis.records import SHORTLIST, TOP_CHOICE, Observed, Place, settle_top_choices
 
 Ints = NDArray[np.int64]
 Bools = NDArray[np.bool_]
@@ -19,41 +20,52 @@ NONE = -1
 class Frames:
     answers: pd.DataFrame
     places: pd.DataFrame  # by answer, then position
-    held: Bools  # by roster and brand
+    held: Bools  # by roster and brand: whether the roster holds the brand
     assistants: list[str]
     questions: list[tuple[str, str]]  # industry and text
+    forms: list[str]  # by question
     brands: list[str]
     models: list[str]
+    rosters: list[frozenset[str] | None]
 
-    def places_of(self, measure: str) -> pd.DataFrame:
-        """The places that count as "named" or as "shortlist", each beside its answer's columns."""
-        places = self.places[self.places["shortlist"]] if measure == "shortlist" else self.places
-        return places[["answer", "brand"]].join(self.answers_of(measure), on="answer", how="inner")
+    def answers_of(self, measure: str) -> Bools:
+        """Mark the answers that count for "named" (all of them) or for "shortlist" (the labeled ones)."""
+        labeled: Bools = self.answers["classifier"].to_numpy() != NONE
+        return labeled | (measure != "shortlist")
 
-    def answers_of(self, measure: str) -> pd.DataFrame:
-        if measure == "shortlist":
-            return self.answers[self.answers["classifier"] != NONE]
-        return self.answers.assign(classifier=NONE)
+    def places_of(self, measure: str) -> tuple[Ints, Ints]:
+        """Return the answer and the brand of each place that counts for "named" or for "shortlist"."""
+        answer, brand = self.places["answer"].to_numpy(), self.places["brand"].to_numpy()
+        if measure != "shortlist":
+            return answer, brand
+        counted = self.places["shortlist"].to_numpy() & self.answers_of(measure)[answer]
+        return answer[counted], brand[counted]
+
+    def groups(self, columns: Sequence[str], measure: str) -> Ints:
+        """Number the groups of answers that match in these columns and, for "shortlist", in their classifier."""
+        group = np.zeros(len(self.answers), dtype=np.int64)
+        for name in (*columns, "classifier") if measure == "shortlist" else columns:
+            values = self.answers[name].to_numpy() - NONE  # so that none is negative
+            _, group = np.unique(group * (values.max() + 1) + values, return_inverse=True)
+        return group
 
 
 def _coded(values: Sequence[Hashable], names: Sequence[Hashable] | None = None) -> Ints:
-    """Each value's place among `names`. Without those, any number will do, and an empty value is NONE."""
+    """Return each value's index in `names`. Without names, number the values, with NONE for an empty one."""
     known = [each for each in dict.fromkeys(values) if each != ""] if names is None else names
     codes = {name: code for code, name in enumerate(known)}
     return np.array([codes.get(value, NONE) for value in values], dtype=np.int64)
 
 
 def frames_of(answers: Sequence[Observed]) -> Frames:
-    places = [place for answer in answers for place in answer.places]
-    labels = [label for answer in answers for label in settle_top_choices([p.label for p in answer.places])]
-    counts = np.array([len(answer.places) for answer in answers], dtype=np.int64)
+    forms: dict[tuple[str, str], str] = defaultdict(str)
+    for answer in answers:
+        forms[answer.industry, answer.question] = max(forms[answer.industry, answer.question], answer.form)
     # Sorted, so that the order of a file's rows cannot change which questions are drawn.
-    questions = sorted({(answer.industry, answer.question) for answer in answers})
+    questions = sorted(forms)
     assistants = sorted({answer.assistant for answer in answers})
-    brands = sorted({place.brand for place in places})
     models = sorted({answer.model for answer in answers} - {""})
     rosters = list(dict.fromkeys(answer.roster for answer in answers))
-    held = [[roster is None or brand in roster for brand in brands] for roster in rosters]
     by_answer = {
         "assistant": _coded([answer.assistant for answer in answers], assistants),
         "question": _coded([(answer.industry, answer.question) for answer in answers], questions),
@@ -63,11 +75,30 @@ def frames_of(answers: Sequence[Observed]) -> Frames:
         "roster": _coded([answer.roster for answer in answers], rosters),
         "classifier": _coded([answer.classifier for answer in answers]),
         "use_cases_known": [answer.use_cases_known for answer in answers],
-        "start": np.cumsum(counts) - counts,
-        "count": counts,
     }
+    without_places = Frames(
+        answers=pd.DataFrame(by_answer),
+        places=pd.DataFrame(),
+        held=np.zeros((len(rosters), 0), dtype=bool),
+        assistants=assistants,
+        questions=questions,
+        forms=[forms[question] for question in questions],
+        brands=[],
+        models=models,
+        rosters=rosters,
+    )
+    return with_places(without_places, [answer.places for answer in answers])
+
+
+def with_places(frames: Frames, by_answer: Sequence[Sequence[Place]], *, any_brand: bool = False) -> Frames:
+    """Return the frames with these places for each answer. With `any_brand`, rosters are ignored."""
+    places = [place for own in by_answer for place in own]
+    labels = [label for own in by_answer for label in settle_top_choices([place.label for place in own])]
+    counts = np.array([len(own) for own in by_answer], dtype=np.int64)
+    brands = sorted({place.brand for place in places})
+    held = [[any_brand or roster is None or brand in roster for brand in brands] for roster in frames.rosters]
     by_place = {
-        "answer": np.repeat(np.arange(len(answers)), counts),
+        "answer": np.repeat(np.arange(len(by_answer)), counts),
         "brand": _coded([place.brand for place in places], brands),
         "position": np.array([place.position for place in places], dtype=np.int64),
         "shortlist": np.array([label in SHORTLIST for label in labels], dtype=bool),
@@ -75,5 +106,10 @@ def frames_of(answers: Sequence[Observed]) -> Frames:
         "use_case": _coded([place.use_case for place in places]),
         "phrase": _coded([place.phrase for place in places]),
     }
-    answer_frame, place_frame = pd.DataFrame(by_answer), pd.DataFrame(by_place)
-    return Frames(answer_frame, place_frame, np.array(held, bool), assistants, questions, brands, models)
+    return replace(
+        frames,
+        answers=frames.answers.assign(start=np.cumsum(counts) - counts, count=counts),
+        places=pd.DataFrame(by_place),
+        held=np.array(held, dtype=bool),
+        brands=brands,
+    )

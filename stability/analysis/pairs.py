@@ -1,9 +1,11 @@
 """Pairs of answers to one question, and what each pair shares. A pair is compared once, not once per draw."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from index.errors import UserError
 from stability.analysis.bootstrap import Bootstrap, Estimate
@@ -20,8 +22,8 @@ class Pairs:
     """Each array has an item per pair."""
 
     bootstrap: Bootstrap
-    columns: dict[str, Ints]  # question, gap, assistant, other, model
-    read_alike: Bools  # by the same classifier, or both by none
+    columns: dict[str, Ints]  # left and right (the answers' rows), question, gap, assistant, other, model
+    same_classifier: Bools  # also true if neither answer is labeled
     labeled: Bools
     use_cases_known: Bools
     above: dict[str, Ints]  # by measure: 2·|A∩B|
@@ -42,7 +44,7 @@ class Pairs:
         return Pairs(
             self.bootstrap,
             taken(self.columns),
-            self.read_alike[rows],
+            self.same_classifier[rows],
             self.labeled[rows],
             self.use_cases_known[rows],
             taken(self.above),
@@ -51,7 +53,7 @@ class Pairs:
 
     def usable(self, measure: str) -> Bools:
         if measure in ("use_case", "phrase"):  # a table may have these and no labels
-            return self.read_alike & (self.use_cases_known | (measure == "phrase"))
+            return self.same_classifier & (self.use_cases_known | (measure == "phrase"))
         if measure in ("shortlist", "top_choice", STAYS):
             return self.labeled
         return np.ones(len(self), dtype=bool)
@@ -63,19 +65,23 @@ class Pairs:
         )
 
     def difference(self, measure: str, minus: str) -> Estimate | None:
-        """Both rates come from the same pairs, even where only some answers are labeled."""
+        """Subtract two rates. Both come from the same pairs, even if only some answers are labeled."""
         both = self.usable(measure) & self.usable(minus)
         one, other = self.rate(measure, both), self.rate(minus, both)
         return one - other if one and other else None
 
+    def margin(self) -> Estimate | None:
+        """Return how much more shortlists repeat than positions do."""
+        return self.difference("shortlist", "position")
+
 
 def repeats(frames: Frames, bootstrap: Bootstrap) -> Pairs:
-    """One assistant's answers to one question."""
+    """Pair each assistant's answers to each question."""
     return _compared(frames, bootstrap, _joined(frames, ["question", "assistant"], ordered_by="index"))
 
 
 def across_assistants(frames: Frames, bootstrap: Bootstrap) -> Pairs:
-    """Two assistants' answers to one question on one day."""
+    """Pair different assistants' answers to the same question on the same day."""
     return _compared(frames, bootstrap, _joined(frames, ["question", "day"], ordered_by="assistant"))
 
 
@@ -93,20 +99,14 @@ def _joined(frames: Frames, alike: list[str], ordered_by: str) -> pd.DataFrame:
 
 def _compared(frames: Frames, bootstrap: Bootstrap, joined: pd.DataFrame) -> Pairs:
     left, right = joined["index_x"].to_numpy(), joined["index_y"].to_numpy()
-    answers = {str(name): column.to_numpy() for name, column in frames.answers.items()}
-    places = {str(name): column.to_numpy() for name, column in frames.places.items()}
-    above, below = ({name: np.zeros(len(left), np.int64) for name in (*MEASURES, STAYS)} for _ in range(2))
-    for start in range(0, len(left), PAIRS_AT_ONCE):
-        part = slice(start, start + PAIRS_AT_ONCE)
-        one = _Side(answers, places, frames.held, left[part], right[part])
-        other = _Side(answers, places, frames.held, right[part], left[part])
-        for measure, sums in _sums(one, other).items():
-            above[measure][part], below[measure][part] = sums
+    answers = _columns(frames.answers)
 
     def shared(name: str) -> Ints:
         return np.where(answers[name][left] == answers[name][right], answers[name][left], NONE)
 
     columns = {
+        "left": left,
+        "right": right,
         "question": answers["question"][left],
         "gap": np.abs(answers["day"][left] - answers["day"][right]),
         "assistant": answers["assistant"][left],
@@ -115,11 +115,35 @@ def _compared(frames: Frames, bootstrap: Bootstrap, joined: pd.DataFrame) -> Pai
     }
     known = answers["use_cases_known"][left] & answers["use_cases_known"][right]
     alike = answers["classifier"][left] == answers["classifier"][right]
+    above, below = _overlaps(frames, left, right)
     return Pairs(bootstrap, columns, alike, shared("classifier") != NONE, known, above, below)
 
 
+def compare_again(frames: Frames, pairs: Pairs) -> Pairs:
+    """Return the same pairs of answers, compared on the places in `frames`."""
+    above, below = _overlaps(frames, pairs["left"], pairs["right"])
+    return replace(pairs, above=above, below=below)
+
+
+def _columns(frame: pd.DataFrame) -> dict[str, NDArray[Any]]:
+    return {str(name): column.to_numpy() for name, column in frame.items()}
+
+
+def _overlaps(frames: Frames, left: Ints, right: Ints) -> tuple[dict[str, Ints], dict[str, Ints]]:
+    """Return each pair's numerator and denominator, by measure."""
+    answers, places = _columns(frames.answers), _columns(frames.places)
+    above, below = ({name: np.zeros(len(left), np.int64) for name in (*MEASURES, STAYS)} for _ in range(2))
+    for start in range(0, len(left), PAIRS_AT_ONCE):
+        part = slice(start, start + PAIRS_AT_ONCE)
+        one = _Side(answers, places, frames.held, left[part], right[part])
+        other = _Side(answers, places, frames.held, right[part], left[part])
+        for measure, sums in _sums(one, other).items():
+            above[measure][part], below[measure][part] = sums
+    return above, below
+
+
 class _Side:
-    """One answer of each pair: its places, kept to the brands that the other answer's roster held too."""
+    """One answer of each pair: its places, limited to the brands that the other answer's roster also held."""
 
     def __init__(
         self, answers: dict[str, Ints], places: dict[str, Ints], held: Bools, own: Ints, other: Ints

@@ -1,4 +1,4 @@
-"""What the analysis reads, and its fixed terms. Unlike the rest of the package, this needs no pandas."""
+"""The input of the analysis, and its constants. This module can be imported without pandas."""
 
 import datetime
 from collections.abc import Sequence
@@ -13,6 +13,10 @@ TOP_CHOICE, ONE_OF_MANY, GENERIC, CAUTIONED = LABELS = (
 )
 SHORTLIST = (TOP_CHOICE, ONE_OF_MANY)
 MOST_TOP_CHOICES = 2
+NO_REASON = "no reason recorded"  # the kind of a caution that has none
+
+NO_DRIFT, NEGLIGIBLE, REAL_CHANGE, INCONCLUSIVE = "no drift", "negligible", "real change", "inconclusive"
+AGREE, DISAGREE = "agree", "disagree"
 
 MEASURES = {
     "named": "Named at all",
@@ -42,6 +46,7 @@ class Place(NamedTuple):
     label: str = ""
     use_case: str = ""
     phrase: str = ""  # anything that is equal exactly when the wording is
+    caution_kind: str = ""
 
 
 @dataclass(frozen=True)
@@ -50,7 +55,7 @@ class Observed:
 
     assistant: str
     question: str
-    date: datetime.date
+    date: datetime.date  # the UTC day on which it was asked
     places: tuple[Place, ...]  # in order of position
     classifier: str = ""  # empty: never labeled, which is not the same as shortlisting nobody
     industry: str = ""
@@ -59,10 +64,13 @@ class Observed:
     model: str = ""
     roster: frozenset[str] | None = None  # None: any brand could have been found
     use_cases_known: bool = True
+    capped: bool | None = None  # whether it had too many top choices; None if that was not recorded
+    second_pass: tuple[Place, ...] | None = None  # its places as a retest labeled them
+    all_brands: tuple[str, ...] | None = None  # in order, on the roster or not; None if nobody looked
 
 
 def settle_top_choices(labels: Sequence[str]) -> list[str]:
-    """An answer with more than two top choices has made no choice."""
+    """Apply the cap: more than two top choices in an answer all become one of many."""
     if labels.count(TOP_CHOICE) <= MOST_TOP_CHOICES:
         return list(labels)
     return [ONE_OF_MANY if label == TOP_CHOICE else label for label in labels]

@@ -3,21 +3,15 @@
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass
-from statistics import NormalDist
 
 import numpy as np
 
-from stability.analysis.bootstrap import ALPHA, Data, Estimate, rounded
-from stability.analysis.pairs import Pairs
-from stability.analysis.records import FAR_DAYS, LEAST_QUESTIONS, NEAR_DAYS, WEEKLY_NEAR_DAYS
-
-NO_DRIFT, NEGLIGIBLE, REAL_CHANGE, INCONCLUSIVE = "no drift", "negligible", "real change", "inconclusive"
-# A 90% interval misses a true zero one time in ten, and weekly intervals are wide enough to leave the band
-# when it does. So a real change must also keep zero out of a stricter interval, which leaves this out at each end.
-CHANGE_TAIL = 0.01
+from stability.analysis.bootstrap import ALPHA, Estimate, rounded
+from stability.analysis.records import INCONCLUSIVE, LEAST_QUESTIONS, NEGLIGIBLE, NO_DRIFT, REAL_CHANGE
+from stability.analysis.report_types import Test
 
 
-class Test(ABC):
+class Hypothesis(ABC):
     @abstractmethod
     def p(self, estimate: Estimate) -> float: ...
 
@@ -27,32 +21,28 @@ class Test(ABC):
     def verdict(self, low: float, high: float) -> str:
         return "supported" if self.passes(low, high) else "not supported"
 
-    def deciding_tail(self, estimate: Estimate, tail: float) -> float:
-        """That of the interval from which the verdict is read."""
-        return tail
-
-    def after_failed_step(self, strictest: str) -> str:
-        """What can still be said, given the verdict at the level of the first step."""
+    def after_failed_step(self, own: str, at_first_step: str) -> str:
+        """Return what can still be claimed, given the verdicts at this step's level and at the first step's."""
         return "not supported"
 
 
 @dataclass(frozen=True)
-class Above(Test):
+class Above(Hypothesis):
     margin: float
 
     def p(self, estimate: Estimate) -> float:
-        return float(np.mean(estimate.defined.round(6) <= self.margin))
+        return float(np.mean(estimate.sorted_draws.round(6) <= self.margin))
 
     def passes(self, low: float, high: float) -> bool:
         return low > self.margin
 
 
 @dataclass(frozen=True)
-class Within(Test):
+class Within(Hypothesis):
     band: float
 
     def p(self, estimate: Estimate) -> float:
-        draws = estimate.defined.round(6)
+        draws = estimate.sorted_draws.round(6)
         return float(max(np.mean(draws <= -self.band), np.mean(draws >= self.band)))
 
     def passes(self, low: float, high: float) -> bool:
@@ -65,78 +55,43 @@ class NoDrift(Within):
             return NO_DRIFT if self.passes(low, high) else INCONCLUSIVE
         return NEGLIGIBLE if self.passes(low, high) else REAL_CHANGE
 
-    def deciding_tail(self, estimate: Estimate, tail: float) -> float:
-        strict = _widened(CHANGE_TAIL, estimate.questions)
-        verdicts = [self.verdict(*estimate.interval(each)) for each in (tail, strict)]
-        return strict if verdicts == [REAL_CHANGE, INCONCLUSIVE] else tail
-
-    def after_failed_step(self, strictest: str) -> str:
-        # The first step's level rests on no other step, so one assistant's drift need not hide another's.
-        return REAL_CHANGE if strictest == REAL_CHANGE else INCONCLUSIVE
+    def after_failed_step(self, own: str, at_first_step: str) -> str:
+        # The first step's level depends on no other step, so one assistant's drift need not hide another's.
+        return REAL_CHANGE if own == at_first_step == REAL_CHANGE else INCONCLUSIVE
 
 
-def _widened(tail: float, questions: int) -> float:
-    """Draws from few questions vary too little. This makes up for it, by a series for Student's t."""
-    normal = NormalDist()
-    z = normal.inv_cdf(tail)
-    t = z + (z**3 + z) / (4 * (questions - 1))
-    return round(normal.cdf(t * (questions / (questions - 1)) ** 0.5), 4)
+def alone(hypothesis: Hypothesis, estimate: Estimate | None) -> Test | None:
+    """Test one estimate on its 90% interval, without Holm's steps."""
+    return _test(hypothesis, estimate, ALPHA) if estimate else None
 
 
-def alone(test: Test, estimate: Estimate | None, tail: float = ALPHA) -> Data | None:
-    return _result(test, estimate, tail) if estimate else None
-
-
-def _result(test: Test, estimate: Estimate, tail: float) -> Data:
-    """With too few questions there is a difference, but no verdict."""
+def _test(hypothesis: Hypothesis, estimate: Estimate, tail: float) -> Test:
     enough = estimate.questions >= LEAST_QUESTIONS
-    tail = test.deciding_tail(estimate, tail) if enough else tail
+    low, high = estimate.reported_interval(tail)
     return {
-        "verdict": test.verdict(*estimate.interval(tail)) if enough else None,
-        **estimate.data("difference", tail),
+        "verdict": hypothesis.verdict(*estimate.interval(tail)) if enough else None,
+        "difference": rounded(estimate.value),
+        "low": low,
+        "high": high,
+        "questions": estimate.questions,
         "level": rounded(1 - 2 * tail),
-        "p": rounded(test.p(estimate)) if enough else None,
+        "p": rounded(hypothesis.p(estimate)) if enough else None,
         "stopped": False,
     }
 
 
-def holm(test: Test, estimates: Mapping[str, Estimate | None]) -> dict[str, Data | None]:
+def holm(hypothesis: Hypothesis, estimates: Mapping[str, Estimate | None]) -> dict[str, Test | None]:
+    """Test each estimate, smallest p first. Those with too few questions for a verdict take no step."""
     family = {name: each for name, each in estimates.items() if each and each.questions >= LEAST_QUESTIONS}
-    results = {name: alone(test, each) for name, each in estimates.items() if name not in family}
+    results = {name: alone(hypothesis, each) for name, each in estimates.items() if name not in family}
     failed = False
-    for done, name in enumerate(sorted(family, key=lambda name: (test.p(family[name]), name))):
+    for done, name in enumerate(sorted(family, key=lambda name: (hypothesis.p(family[name]), name))):
         estimate, tail = family[name], ALPHA / (len(family) - done)
-        result = results[name] = _result(test, estimate, tail)
+        result = results[name] = _test(hypothesis, estimate, tail)
         if failed:
-            strictest = _result(test, estimate, ALPHA / len(family))["verdict"]
-            # A failed step can only take a claim away.
-            verdict = test.after_failed_step(strictest if strictest == result["verdict"] else INCONCLUSIVE)
-            result |= {"verdict": verdict, "stopped": verdict != result["verdict"]}
-        failed = failed or not test.passes(*estimate.interval(tail))
+            own = hypothesis.verdict(*estimate.interval(tail))
+            at_first_step = hypothesis.verdict(*estimate.interval(ALPHA / len(family)))
+            result["verdict"] = hypothesis.after_failed_step(own, at_first_step)
+            result["stopped"] = result["verdict"] != own
+        failed = failed or not hypothesis.passes(*estimate.interval(tail))
     return results
-
-
-@dataclass(frozen=True)
-class Drift:
-    near_days: int
-    near: Estimate
-    far: Estimate
-
-    @property
-    def difference(self) -> Estimate:
-        return self.far - self.near
-
-
-def drift_of(pairs: Pairs, measure: str) -> Drift | None:
-    """Far pairs against near ones, on the questions that have both."""
-    question, gap, usable = pairs["question"], pairs["gap"], pairs.usable(measure)
-    is_far = usable & (gap >= FAR_DAYS)
-    found = []
-    for days in (NEAR_DAYS, WEEKLY_NEAR_DAYS) if is_far.any() else ():
-        is_near = usable & (gap >= 1) & (gap <= days)
-        both = np.isin(question, np.intersect1d(question[is_near], question[is_far]))
-        near, far = pairs.rate(measure, is_near & both), pairs.rate(measure, is_far & both)
-        if near and far:
-            found.append(Drift(days, near, far))
-    # The closer pairs are preferred, unless too few questions have them.
-    return max(found, key=lambda each: min(each.difference.questions, LEAST_QUESTIONS), default=None)

@@ -3,17 +3,18 @@ from django.contrib.auth.models import User
 from django.utils import timezone
 
 from stability import samples
-from tests.factories import make_window
+from tests.factories import make_industry, make_window
 from tests.stability.conftest import reader, teas, text_for  # noqa: F401  (fixtures)
 
 PUBLIC = ["/industries/teas/stability/", "/brands/mossgrove/", "/studies/spring/"]
 
 
 @pytest.fixture
-def labeled(teas, command, tmp_path):  # noqa: F811
+def labeled(reader, command, tmp_path):  # noqa: F811
+    industry = make_industry(questions=12, open=True)
     for week in range(5):
         texts = [text_for(number) if (number + week) % 5 else "Oakwell." for number in range(12)]
-        make_window(teas, {"chatgpt": texts, "perplexity": texts[::-1]})
+        make_window(industry, {"chatgpt": texts, "perplexity": texts[::-1]})
     command("label", "teas", "--yes")
     year = timezone.now().year + 1
     plan = f'name = "Spring"\nindustries = "teas"\npanel = "chatgpt"\nwaves = [{year}-03-01, {year}-03-29]'

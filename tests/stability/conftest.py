@@ -7,6 +7,7 @@ import pytest
 from django.utils import timezone
 
 from jobs.work import drain
+from scans import schedule
 from scans.calls import batches
 from scans.calls.sending import Calls
 from scans.models import Batch
@@ -61,7 +62,7 @@ def reader(simulator):
 
 @pytest.fixture
 def teas(reader):
-    return make_industry(questions=12, open=True)
+    return make_industry(questions=2, open=True)
 
 
 def work():
@@ -78,3 +79,30 @@ def days_later(days):
     now = timezone.now
     with patch.object(timezone, "now", lambda: now() + timedelta(days=days)):
         yield
+
+
+def day(number):
+    return timezone.now().date() + timedelta(days=number)
+
+
+@pytest.fixture
+def freeze(teas, command, tmp_path):
+    def run(*options, days=(0, 1, 28), more="", **changes):
+        plan = {
+            "name": '"Spring"',
+            "industries": '["teas"]',
+            "panel": '["chatgpt"]',
+            "waves": f"[{', '.join(str(day(each)) for each in days)}]",
+        }
+        lines = [f"{key} = {value}" for key, value in (plan | changes).items()]
+        (tmp_path / "plan.toml").write_text("\n".join([*lines, more]))
+        return command("study", "freeze", tmp_path / "plan.toml", *options)
+
+    return run
+
+
+def collect(*days):
+    for each in days:
+        with days_later(each):
+            schedule.tick()
+            work()

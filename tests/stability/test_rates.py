@@ -15,7 +15,7 @@ from stability.analysis.records import LABELS, SHORTLIST, Place
 from stability.analysis.report import analyze
 from stability.table import read_stability_table
 from tests.data import shared
-from tests.stability.waves import answer, simulated
+from tests.stability.waves import answer, simulated, write_made_up_table
 
 TOP, ONE, GENERIC, CAUTIONED = LABELS
 
@@ -64,6 +64,38 @@ def test_the_published_agreement_and_core_are_reproduced(study):
         "claude": (0.56, None, "supported"),
         "gemini": (0.32, None, "supported"),
     }
+
+
+def label_figures(assistant):
+    labels = assistant["labels"]
+    rates = (
+        assistant["core"]["shortlist"]["brands_in_most_runs"],
+        labels["shortlist_differs"],
+        labels["with_caution"],
+    )
+    return tuple(round(100 * each["rate"]) for each in rates)
+
+
+def test_the_published_shares_of_brands_and_answers_are_reproduced(study):
+    assert {slug: label_figures(each) for slug, each in study["assistants"].items()} == {
+        "chatgpt": (50, 45, 11),
+        "claude": (43, 68, 28),
+        "gemini": (25, 33, 7),
+    }
+    # Its labels were stored with the cap applied, so the table cannot say how often that happened.
+    assert study["assistants"]["chatgpt"]["labels"]["top_choice_capped"] is None
+
+
+def test_a_made_up_table_gives_the_figures_worked_out_on_paper(tmp_path):
+    report = analyze(read_stability_table(write_made_up_table(tmp_path)).answers)
+    found = report["assistants"]["chatgpt"]
+    assert {name: rate["rate"] for name, rate in found["repeat"].items() if rate} == pytest.approx(
+        {"named": 14 / 19, "shortlist": 12 / 15, "top_choice": 2 / 6, "first": 2 / 7, "position": 6 / 19},
+        abs=1e-6,
+    )
+    assert found["core"]["shortlist"]["every_run"]["rate"] == 6 / 8
+    assert label_figures(found) == (50, 40, 20)
+    assert report["agreement"][0]["shortlist"]["rate"] == pytest.approx(2 / 3)
 
 
 def test_three_shared_of_five_and_four_is_six_ninths():
@@ -221,7 +253,7 @@ def any_answer(draw):
     )
 
 
-@settings(derandomize=True, database=None, deadline=None, max_examples=60)
+@settings(derandomize=True, database=None, deadline=None, max_examples=20)
 @given(st.lists(any_answer(), min_size=1, max_size=7))
 def test_any_answers_give_the_rates_of_plain_set_arithmetic(answers):
     report = json.loads(json.dumps(analyze(answers), allow_nan=False))

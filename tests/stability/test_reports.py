@@ -3,17 +3,18 @@ from datetime import timedelta
 
 import pytest
 
+from discovery.models import Candidate, Sighting
 from index.brands.catalog_rules import get_industry
 from index.models import Assistant, Brand
 from index.windows.purging import purge
 from scans import schedule
-from scans.models import Batch
+from scans.models import Batch, Call
 from stability import reports
-from stability.models import Report
+from stability.models import Report, UseCases
 from stability.observing import windows_of
 from tests.data import shared
 from tests.factories import FIRST_DAY, make_industry, make_window
-from tests.stability.conftest import text_for
+from tests.stability.conftest import USES, text_for
 
 pytestmark = pytest.mark.django_db
 PAGE = "/industries/teas/stability/"
@@ -72,8 +73,10 @@ def test_a_brand_that_joined_the_roster_later_is_left_out_of_the_comparison(comm
     assert report["assistants"]["chatgpt"]["repeat"]["position"]["rate"] == 1
 
 
-@pytest.mark.parametrize(("days", "count", "used"), [(7, 16, 14), (1, 42, 40), (60, 7, 6)])
-def test_the_windows_are_bounded_and_the_page_says_which(client, days, count, used):
+@pytest.mark.parametrize(("days", "count", "used"), [(45, 4, 3), (1, 5, 4), (100, 3, 2)])
+def test_the_windows_are_bounded_and_the_page_says_which(client, monkeypatch, days, count, used):
+    monkeypatch.setattr("stability.observing.FEWEST_WINDOWS", 2)
+    monkeypatch.setattr("stability.observing.MOST_WINDOWS", 4)
     teas = make_industry(questions=1)
     made = [
         make_window(teas, {"chatgpt": ["Fernly"]}, at=FIRST_DAY + timedelta(days * n)) for n in range(count)
@@ -113,38 +116,123 @@ def test_the_schedule_makes_a_missing_report_due():
     assert reports.Reports().wanted() == {"all": 1}
 
 
+def test_a_report_in_the_first_format_shows_until_the_schedule_recomputes_it(client):
+    teas = twice()
+    reports.compute_due()
+    old = reports.stored(teas) | {"format": 1, "retest": {"recommendation": None, "use_case": None}}
+    assistant = old["assistants"]["chatgpt"]
+    del assistant["robustness"], assistant["labels"]
+    assistant["halves"]["margin"] = {"first": 0.1, "second": 0.3, "within": 0.1, "agree": False}
+    for name in ("brands_in_most_runs", "brands_in_one_run", "fewest_runs"):
+        del assistant["core"]["named"][name]
+    Report.objects.update(text=json.dumps(old), format=1)
+
+    page = client.get(PAGE).text
+    for expected in ("67 times in 100", "Earlier rules", "In every run (up to 2 runs)"):
+        assert expected in page
+    assert "Disagree" not in page
+    assert reports.current(teas)["format"] == 2
+    schedule.tick()
+    reports.compute_due()
+    page = client.get(PAGE).text
+    assert ("Earlier rules" in page, "In both runs" in page) == (False, True)
+    schedule.tick()
+    assert not Report.objects.due().exists()
+
+
+def test_an_answer_counts_on_the_day_it_was_asked_not_on_its_windows_date():
+    teas = make_industry()
+    make_window(teas, {"chatgpt": ["Fernly"]})
+    make_window(
+        teas, {"chatgpt": ["Fernly"]}, at=FIRST_DAY + timedelta(26), asked_at=FIRST_DAY + timedelta(27)
+    )
+    report = reports.compute(teas)
+    assert (report["last_day"], report["assistants"]["chatgpt"]["curve"]["points"][0]["from"]) == (
+        "2026-03-29",
+        27,
+    )
+
+
+def test_brands_that_discovery_saw_count_in_the_check_of_all_brands():
+    teas = make_industry()
+    first = make_window(teas, {"chatgpt": ["Newleaf, Fernly, Teamart, Quillon"]})
+    second = make_window(make_industry(brands=["Newleaf"]), {"chatgpt": ["Newleaf, Fernly"]})
+    seen = {
+        "Newleaf": {"status": "joined", "brand": Brand.objects.get(slug="newleaf")},
+        "Teamart": {"status": "rejected"},
+        "Quillon": {"status": "review"},
+    }
+    answer = first.answers.get()
+    for name, fields in seen.items():
+        candidate = Candidate.objects.create(industry=teas, name=name, key=name, kind="brand", **fields)
+        start = answer.text.index(name)
+        Sighting.objects.create(candidate=candidate, answer=answer, start=start, end=start + len(name))
+
+    def after_reading(window, state="done"):
+        batch, _ = Batch.objects.get_or_create(window=window, purpose="discovery", cap=0, settled=True)
+        call = {"assistant": answer.member.assistant, "request": {}, "attempt_limit": 1, "state": state}
+        Call.objects.update_or_create(batch=batch, key="read", defaults=call)
+        return reports.compute(teas)["assistants"]["chatgpt"]["robustness"]["all_brands"]
+
+    assert after_reading(first) is None
+    assert after_reading(second, "failed") is None
+    repeat = after_reading(second)["repeat"]
+    assert (repeat["named"]["rate"], repeat["position"]["rate"]) == (4 / 5, 4 / 5)
+
+
 def test_the_page_is_linked_and_in_the_sitemap(client):
     twice()
     assert PAGE in client.get("/industries/teas/").text
     assert PAGE in client.get("/sitemap.xml").text
 
 
-def test_real_answers_give_the_rates_that_need_no_label_and_no_verdict(command, client, tmp_path):
-    folder = shared("answers")
-    command("load", "--open", folder / "questions.csv", folder / "brands.csv")
-    lines = (folder / "answers.jsonl").read_text(encoding="utf-8").strip().split("\n")
-    slugs = sorted({json.loads(line)["industry"] for line in lines})[:3]
-    some = [line for line in lines if json.loads(line)["industry"] in slugs]
-    (tmp_path / "some.jsonl").write_text("\n".join(some), encoding="utf-8")
-    assert command("ingest", tmp_path / "some.jsonl").code == 0
+def real_answers(folder):
+    """Write the files for one industry of the real answers, and return its slug."""
+    source = shared("answers")
+    lines = (source / "answers.jsonl").read_text(encoding="utf-8").strip().split("\n")
+    slug = min(json.loads(line)["industry"] for line in lines)
+    own = [line for line in lines if json.loads(line)["industry"] == slug]
+    (folder / "answers.jsonl").write_text("\n".join(own), encoding="utf-8")
+    for name in ("questions.csv", "brands.csv"):
+        header, *rows = (source / name).read_text(encoding="utf-8").splitlines()
+        own = [row for row in rows if row.startswith(f"{slug},")]
+        (folder / name).write_text("\n".join([header, *own]), encoding="utf-8")
+    return slug
+
+
+def made_up_answers(folder):
+    (folder / "questions.csv").write_text("industry,question\nteas,Which tea is best?\n")
+    (folder / "brands.csv").write_text("industry,name\nteas,Fernly\nteas,Oakwell\n")
+    facts = {"industry": "teas", "question": "Which tea is best?", "assistant": "chatgpt"}
+    texts = ["Try Fernly.Oakwell is good too.", "[Oakwell]() or **Fernly**", "Fernly"]
+    lines = [json.dumps(facts | {"run": run, "text": text}) for run, text in enumerate(texts, 1)]
+    (folder / "answers.jsonl").write_text("\n".join(lines))
+    return "teas"
+
+
+@pytest.mark.parametrize("write_files", [real_answers, made_up_answers])
+def test_imported_answers_give_the_rates_that_need_no_label_and_no_verdict(
+    command, client, tmp_path, write_files
+):
+    slug = write_files(tmp_path)
+    assert command("load", "--open", tmp_path / "questions.csv", tmp_path / "brands.csv").code == 0
+    assert command("ingest", tmp_path / "answers.jsonl").code == 0
     assert not Batch.objects.exists()
-    for industry in map(get_industry, slugs):
-        for assistant in reports.stored(industry)["assistants"].values():
-            assert [name for name, rate in assistant["repeat"].items() if rate] == [
-                "named",
-                "first",
-                "position",
-            ]
-            assert (assistant["drift"], assistant["margin"]) == (None, None)
-        page = client.get(f"{industry.get_absolute_url()}stability/").text
-        assert ("Small sample" in page, "No labels" in page, "Supported" in page) == (True, True, False)
+    assistants = reports.stored(get_industry(slug))["assistants"]
+    assert "chatgpt" in assistants
+    for assistant in assistants.values():
+        assert [name for name, rate in assistant["repeat"].items() if rate] == ["named", "first", "position"]
+        assert (assistant["drift"], assistant["margin"]) == (None, None)
+    page = client.get(f"/industries/{slug}/stability/").text
+    assert ("Small sample" in page, "No labels" in page, "Supported" in page) == (True, True, False)
 
 
 @pytest.mark.django_db(transaction=True)
 def test_a_brands_page_quotes_an_assistant_only_while_it_is_public(teas, command, client):
+    UseCases.objects.create(industry=teas, names=USES)
     Assistant.objects.update(public=True)
     for _ in range(2):
-        make_window(teas, {"gemini": [text_for(number) for number in range(12)]})
+        make_window(teas, {"gemini": [text_for(number) for number in range(2)]})
     reports.compute_due()
     assert "No classifier has read these answers" in client.get("/brands/oakwell/").text
     command("label", "teas", "--yes")

@@ -1,43 +1,14 @@
 import hashlib
 import json
-from datetime import timedelta
 
 import pytest
-from django.utils import timezone
 
 from index.models import Assistant, Window
 from scans import schedule, windows
 from scans.models import Batch
-from stability.models import Study, Wave
+from stability.models import Study, UseCases, Wave
 from tests.factories import make_industry
-from tests.stability.conftest import days_later, work
-
-
-def day(number):
-    return timezone.now().date() + timedelta(days=number)
-
-
-@pytest.fixture
-def freeze(teas, command, tmp_path):
-    def run(*options, days=(0, 1, 28), more="", **changes):
-        plan = {
-            "name": '"Spring"',
-            "industries": '["teas"]',
-            "panel": '["chatgpt"]',
-            "waves": f"[{', '.join(str(day(each)) for each in days)}]",
-        }
-        lines = [f"{key} = {value}" for key, value in (plan | changes).items()]
-        (tmp_path / "plan.toml").write_text("\n".join([*lines, more]))
-        return command("study", "freeze", tmp_path / "plan.toml", *options)
-
-    return run
-
-
-def collect(*days):
-    for each in days:
-        with days_later(each):
-            schedule.tick()
-            work()
+from tests.stability.conftest import USES, collect, day, days_later, work
 
 
 def log():
@@ -46,7 +17,7 @@ def log():
 
 def test_freezing_shows_the_estimate_and_asks(freeze):
     refused = freeze(days=(0, 1))
-    assert "24 answers with their labels, estimated at $" in refused.err
+    assert "4 answers with their labels, estimated at $" in refused.err
     assert "No two waves are 27 days apart" in refused.err
     assert (refused.code, freeze("--dry-run").code, Study.objects.count()) == (1, 0, 0)
     assert freeze("--yes").code == 0
@@ -64,7 +35,7 @@ def test_freezing_shows_the_estimate_and_asks(freeze):
         ({"industries": '["coffee"]'}, "coffee"),
         ({"panel": "[]"}, '"panel" is missing or empty'),
         ({"panel": '["nobody"]'}, "no assistant called 'nobody'"),
-        ({"pannel": "1"}, 'Is "panel" meant?'),
+        ({"pannel": "1"}, 'Did you mean "panel"?'),
         ({"classifier": '"claude"'}, "not an assistant with a small model and a key"),
         ({"more": "[margins]\nband = 5"}, "between 0 and 1"),
         ({"more": "[margins]\npublic = true"}, "Move it above"),
@@ -87,7 +58,7 @@ def test_the_schedule_collects_the_plan_whatever_is_edited_since(
     collect(0, 0, 1, 2, 28)
 
     assert [(w.roster.count(), w.answer_count, w.previous) for w in Window.objects.all()] == [
-        (3, 12, None)
+        (3, 2, None)
     ] * 3
     assert set(Batch.objects.values_list("purpose", flat=True)) == {"scan", "labels"}
     report = json.loads(command("study", "report", "spring", "--format", "json").out)
@@ -97,7 +68,7 @@ def test_the_schedule_collects_the_plan_whatever_is_edited_since(
         "gpt-6-luna",
     )
     found = report["assistants"]["chatgpt"]
-    assert (found["drift"]["verdict"], "gpt-other" in found["by_model"]) == ("no drift", False)
+    assert (found["drift"]["difference"], "gpt-other" in found["by_model"]) == (0, False)
     assert report["plan"]["sha256"] in command("study", "report", "spring").out
 
     assert command("study", "export", "spring", "-o", tmp_path / "open").code == 0
@@ -105,16 +76,19 @@ def test_the_schedule_collects_the_plan_whatever_is_edited_since(
     again = json.loads(
         command("stability", "--table", tmp_path / "open/mentions.csv", "--format", "json").out
     )
+    # The brand that was listed after the plan was frozen counts only here, and the table has no row for it.
+    assert found["robustness"]["all_brands"]["repeat"]["position"]["rate"] == 1
+    found["robustness"]["all_brands"] = None
     assert again["assistants"]["chatgpt"] == found | {"name": "chatgpt"}
 
 
 def test_waves_and_scans_do_not_meet(freeze, teas, command, client):
     freeze("--yes")
-    scan = windows.open_window(industry=teas, panel=[Assistant.objects.get(slug="gemini")])
+    scan = windows.open_window(industry=teas, panel=[Assistant.objects.get(slug="perplexity")])
     collect(0)
     with days_later(1):
         schedule.tick()  # a wave is running when the next scan begins
-        assert command("scan", "teas", "--assistants", "gemini", "--yes").code == 0
+        assert command("scan", "teas", "--assistants", "perplexity", "--yes").code == 0
         work()
     assert list(Window.objects.public().order_by("id").values_list("key", "previous")) == [
         (str(day(0)), None),
@@ -123,7 +97,7 @@ def test_waves_and_scans_do_not_meet(freeze, teas, command, client):
     waves = Window.objects.filter(kind="study")
     assert list(waves.values_list("status", "previous")) == [("published", None)] * 2
     assert client.get(waves[0].get_absolute_url()).status_code == 404
-    assert list(client.get("/industries/teas/stability.json").json()["assistants"]) == ["gemini"]
+    assert list(client.get("/industries/teas/stability.json").json()["assistants"]) == ["perplexity"]
 
 
 def test_a_missed_or_late_wave_and_a_new_model_are_logged_once(freeze, simulator):
@@ -149,7 +123,7 @@ def test_a_held_wave_is_logged_and_holds_up_no_other(freeze, simulator):
     windows.abandon(window=Window.objects.get(status="held"))
     assert [wave.state for wave in Wave.objects.all()] == ["abandoned", "collected", "planned"]
     assert log() == [
-        "Wave 1 of Teas was held. ChatGPT answered 0 of 12 questions.",
+        "Wave 1 of Teas was held. ChatGPT answered 0 of 2 questions.",
         "Wave 1 of Teas was abandoned, and its answers are left out.",
     ]
 
@@ -174,11 +148,12 @@ def test_a_stopped_study_spends_no_more(freeze, command, simulator):
     freeze("--yes")
     assert command("study", "stop", "spring", "Out of money.").code == 0
     collect(0)
-    assert (simulator.calls, log()) == ([], ["Stopped early; waves called off: 3. Out of money."])
+    assert (simulator.calls, log()) == ([], ["Stopped early; waves canceled: 3. Out of money."])
     assert "0 of 3" in command("study", "list").out
 
 
-def test_an_export_in_codes_names_no_brand_and_gives_the_same_rates(freeze, command, tmp_path):
+def test_an_export_in_codes_names_no_brand_and_gives_the_same_rates(freeze, teas, command, tmp_path):
+    UseCases.objects.create(industry=teas, names=USES)
     freeze("--yes")
     assert "no collected wave" in command("study", "export", "spring").err
     collect(0, 1)
@@ -193,7 +168,9 @@ def test_an_export_in_codes_names_no_brand_and_gives_the_same_rates(freeze, comm
 
     Assistant.objects.update(public=False)
     command("study", "export", "spring", "-o", tmp_path / "open")
-    assert "occasion" not in (tmp_path / "open/mentions.csv").read_text()
+    files = {path.name: path.read_text() for path in (tmp_path / "open").iterdir()}
+    assert set(files) == {"answers.csv", "mentions.csv", "use-cases.csv", "datasheet.md", "plan.json"}
+    assert "occasion" not in "".join(files.values())
     assert "reveal the brands" in command("study", "export", "spring", "--codes", "-o", tmp_path / "open").err
 
 
@@ -218,6 +195,6 @@ def test_a_study_is_private_until_staff_say_otherwise(freeze, client, admin_clie
     admin_client.post("/admin/stability/study/", action)
     Study.objects.update(public=True)
     page = client.get("/studies/spring/").text
-    for expected in (study.sha256, "A &lt;b&gt;late", "Provisional", "shortlisted again 100 times"):
+    for expected in (study.sha256, "A &lt;b&gt;late", "Provisional", "shortlisted again roughly 100 times"):
         assert expected in page
     assert hashlib.sha256(client.get("/studies/spring/plan.json").content).hexdigest() == study.sha256

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from tests.data import shared
+from tests.stability.waves import write_made_up_table
 
 HEADER = "assistant,question,date,brand,position"
 TWO_DAYS = "a,q,2026-03-02,Fernly,1\na,q,2026-03-02,Oakwell,2\na,q,2026-03-13,Fernly,1\n"
@@ -26,12 +26,25 @@ def repeat(table, text):
     return {name: found and round(found["rate"], 3) for name, found in assistant["repeat"].items()}
 
 
-def test_the_published_table_reads_as_it_is_and_leaves_no_file_behind(shell):
-    ran = shell("stability", "--table", shared("stability/mentions.csv"))
-    assert (ran.code, ran.err) == (0, "")
-    assert "A brand that chatgpt shortlists is shortlisted again 81 times in 100." in ran.out
-    assert "0.35 (0.32–0.39)" in ran.out
+@pytest.mark.slow
+def test_reading_a_table_leaves_no_file_behind(shell, tmp_path_factory):
+    assert shell("stability", "--table", write_made_up_table(tmp_path_factory.mktemp("table"))).code == 0
     assert not list(shell.folder.iterdir())
+
+
+def test_a_table_is_reported_as_text(command, tmp_path):
+    ran = command("stability", "--table", write_made_up_table(tmp_path))
+    assert (ran.code, ran.err) == (0, "")
+    assert "A brand that chatgpt shortlists is shortlisted again roughly 80 times in 100." in ran.out
+    assert "0.80 (0.00–0.86)" in ran.out
+    assert "In every run (2 to 3 runs), by number of questions: A (1), B (1)" in ran.out
+
+
+def test_a_table_with_uncapped_labels_shows_how_often_the_cap_applies(table):
+    rows = [f"a,q,2026-03-0{day},b{n},{n},top_choice" for day in (2, 3) for n in range(1, day + 1)]
+    report = json.loads(table("\n".join([f"{HEADER},label", *rows]), "--format", "json").out)
+    assert report["assistants"]["a"]["labels"]["top_choice_capped"]["rate"] == 0.5
+    assert "capped must be true, false or empty" in table(f"{HEADER},capped\na,q,2026-03-02,A,1,maybe\n").err
 
 
 @pytest.mark.parametrize(

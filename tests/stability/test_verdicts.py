@@ -4,11 +4,12 @@ import numpy as np
 import pytest
 
 from stability.analysis.bootstrap import Estimate
+from stability.analysis.halves import compare_halves
 from stability.analysis.records import Margins
 from stability.analysis.report import analyze
-from stability.analysis.verdicts import Above, NoDrift, alone, holm
-from stability.report_text import drift_sentence
-from tests.stability.waves import WEEKLY, answer, drift_verdicts, simulated
+from stability.analysis.verdicts import Above, NoDrift, holm
+from stability.report_text import drift_sentence, verdict
+from tests.stability.waves import WEEKLY, answer, drift_and_halves, halves_that_differ, simulated
 
 
 def spread(low, high):
@@ -21,7 +22,7 @@ def of(answers, **options):
 
 
 @pytest.mark.parametrize(
-    ("verdict", "design"),
+    ("expected", "design"),
     [
         ("no drift", {}),
         ("negligible", {"drift": 0.25, "questions": 200}),
@@ -29,23 +30,36 @@ def of(answers, **options):
         ("inconclusive", {"days": (0, 1, 28), "noise": 0.9, "questions": 10}),
     ],
 )
-def test_simulated_waves_reach_each_verdict(verdict, design):
+def test_simulated_waves_reach_each_verdict(expected, design):
     drift = of(simulated(1, **design))["drift"]
-    assert (drift["verdict"], drift["near_days"], drift["measure"]) == (verdict, 2, "shortlist")
+    assert (drift["verdict"], drift["near_days"], drift["measure"]) == (expected, 2, "shortlist")
     assert drift["difference"] == pytest.approx(drift["far"]["rate"] - drift["near"]["rate"], abs=1e-5)
 
 
-def test_no_drift_is_seldom_called_a_real_change():
-    verdicts = [
-        each for seed in range(40) for each in drift_verdicts(simulated(seed, days=WEEKLY, assistants="abc"))
+@pytest.mark.parametrize("trials", [10, pytest.param(300, marks=pytest.mark.slow)])
+def test_without_drift_the_halves_seldom_disagree_and_the_evidence_is_seldom_strong(trials):
+    results = [drift_and_halves(simulated(seed, days=WEEKLY))[0] for seed in range(trials)]
+    for figure in ("drift", "margin"):
+        assert [halves[figure]["verdict"] for _, halves in results].count("disagree") <= 0.10 * trials
+    strong = [drift for drift, _ in results if drift["verdict"] == "real change" and not drift["weak"]]
+    assert len(strong) <= 0.05 * trials
+
+
+@pytest.mark.parametrize(("changed", "weak"), [(3, True), (12, False)])
+def test_a_real_change_that_a_stricter_interval_does_not_show_is_weak(changed, weak):
+    answers = [
+        answer("B" if day == 27 and number < changed else "A", day, question=str(number))
+        for number in range(20)
+        for day in (0, 1, 27)
     ]
-    assert verdicts.count("real change") <= 0.05 * len(verdicts)
-
-
-def test_a_change_that_only_the_narrow_interval_shows_is_inconclusive():
-    test = alone(NoDrift(0.05), spread(-0.097, 0.003))
-    assert (test["verdict"], test["level"]) == ("inconclusive", pytest.approx(0.988, abs=0.001))
-    assert test["low"] < 0 < test["high"]
+    drift = of(answers)["drift"]
+    assert (drift["verdict"], drift["level"], drift["weak"]) == ("real change", 0.9, weak)
+    assert (drift["high"] < 0, drift["strict"]["level"] >= 0.98, drift["strict"]["high"] >= 0) == (
+        True,
+        True,
+        weak,
+    )
+    assert ("weak" in verdict(drift), "The evidence is weak" in drift_sentence(drift)) == (weak, weak)
 
 
 def test_a_change_toward_more_alike_is_put_in_doubt():
@@ -147,4 +161,32 @@ def test_the_halves_are_split_within_each_form():
         for n in range(20)
         for day in (0, 1)
     ]
-    assert of(answers)["halves"]["margin"] == {"first": 0.5, "second": 0.5, "within": 0.1, "agree": True}
+    halves = of(answers)["halves"]["margin"]
+    assert (halves["first"], halves["second"], halves["within"]) == (0.5, 0.5, 0.1)
+
+
+@pytest.mark.parametrize(
+    ("low", "high", "expected", "agree"),
+    [
+        (-0.04, 0.04, "agree", True),
+        (0.01, 0.04, "agree", True),
+        (-0.08, 0.08, "inconclusive", None),  # equal estimates prove nothing
+        (0.02, 0.14, "inconclusive", None),  # and neither does a gap of 0.08
+        (0.06, 0.14, "disagree", False),
+        (-0.14, -0.06, "disagree", False),
+    ],
+)
+def test_the_halves_are_judged_by_the_interval_of_their_difference(low, high, expected, agree):
+    halves = compare_halves(spread(low, high), spread(0, 0), 0.05)
+    assert (halves["verdict"], halves["agree"]) == (expected, agree)
+    assert (halves["low"], halves["high"]) == pytest.approx((low, high), abs=0.01)
+
+
+def test_halves_that_really_differ_disagree():
+    ((_, halves),) = drift_and_halves(halves_that_differ(0, drift=1))
+    assert halves["drift"]["verdict"] == "disagree"
+
+
+def test_with_enough_questions_and_no_drift_the_halves_agree():
+    ((_, halves),) = drift_and_halves(simulated(0, questions=120, days=(0, 1, 2, 29, 30), noise=0.2))
+    assert (halves["drift"]["verdict"], halves["margin"]["verdict"]) == ("agree", "agree")

@@ -5,10 +5,12 @@ import datetime
 import numpy as np
 
 from stability.analysis.bootstrap import Bootstrap
+from stability.analysis.drift import drift_of, drift_test
 from stability.analysis.frames import frames_of
+from stability.analysis.halves import first_half, split_halves
 from stability.analysis.pairs import repeats
-from stability.analysis.records import Observed, Place
-from stability.analysis.verdicts import NoDrift, drift_of, holm
+from stability.analysis.records import LABELS, Observed, Place
+from stability.analysis.verdicts import NoDrift, holm
 
 START = datetime.date(2026, 3, 2)
 DAILY = (0, 1, 2, 3, 4, 5, 6, 13, 20, 27, 34)  # a week of days, then four weeks
@@ -41,12 +43,49 @@ def simulated(seed, *, drift=0.0, questions=30, days=DAILY, assistants="a", nois
     return answers
 
 
-def drift_verdicts(answers):
-    """The drift test alone, which is much quicker than a whole report."""
+def drift_and_halves(answers):
+    """Return each assistant's drift test and split-half control, which is much quicker than a whole report."""
     frames = frames_of(answers)
-    pairs = repeats(frames, Bootstrap(len(frames.questions)))
-    drifts = {
-        slug: drift_of(pairs.where(pairs["assistant"] == code), "shortlist").difference
-        for code, slug in enumerate(frames.assistants)
+    everyone, in_first_half = repeats(frames, Bootstrap(len(frames.questions))), first_half(frames)
+    own = {slug: everyone.where(everyone["assistant"] == code) for code, slug in enumerate(frames.assistants)}
+    drifts = {slug: drift_of(pairs, "shortlist") for slug, pairs in own.items()}
+    tests = holm(NoDrift(0.05), {slug: drift.difference for slug, drift in drifts.items()})
+    return [
+        (
+            drift_test(pairs, "shortlist", drifts[slug], tests[slug]),
+            split_halves(pairs, in_first_half, "shortlist"),
+        )
+        for slug, pairs in own.items()
+    ]
+
+
+def halves_that_differ(seed, *, drift, **design):
+    """Return answers in which only the questions of the first half drift."""
+    steady, drifting = simulated(seed, **design), simulated(seed, drift=drift, **design)
+    frames = frames_of(steady)
+    first = {
+        text for (_, text), is_first in zip(frames.questions, first_half(frames), strict=True) if is_first
     }
-    return [test["verdict"] for test in holm(NoDrift(0.05), drifts).values()]
+    return [one if one.question in first else other for one, other in zip(drifting, steady, strict=True)]
+
+
+# By assistant, question and day: each brand's letter, and its label's (top, one of many, generic or cautioned).
+MADE_UP = {
+    ("chatgpt", "q", 2): "At Bo Cg",
+    ("chatgpt", "q", 3): "Bo At Cc",
+    ("chatgpt", "q", 4): "Ao Bt Do",
+    ("chatgpt", "r", 2): "Eo",
+    ("chatgpt", "r", 3): "",
+    ("gemini", "q", 2): "Ao",
+}
+
+
+def write_made_up_table(folder):
+    """Write a small table in the layout of the published study's."""
+    labels = {label[0]: label for label in LABELS}
+    lines = ["assistant,question,date,brand,position,label"]
+    for (assistant, question, day), places in MADE_UP.items():
+        cells = [f"{brand},{n},{labels[label]}" for n, (brand, label) in enumerate(places.split(), 1)]
+        lines += [f"{assistant},{question},2026-03-0{day},{each}" for each in cells or [",,"]]
+    (folder / "made-up.csv").write_text("\n".join(lines))
+    return folder / "made-up.csv"

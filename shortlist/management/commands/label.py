@@ -107,5 +107,5 @@ def _run_orders(orders: list[Order], budget: Decimal | None) -> bool:
 def _show_result(order: Order) -> None:
     report = reports.current(order.subject)
     print(f"{order.subject.slug}: {report['labelled']:,} of {count_of(report['answers'], 'answer')} labeled.")
-    for name, finding in report_text.controls(report)[1:] if order.retest else ():
+    for name, finding in report_text.retests(report) if order.retest else ():
         print(f"  {name}: {finding}")

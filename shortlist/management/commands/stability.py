@@ -11,6 +11,7 @@ from shortlist.cli.stability_text import format_report
 from shortlist.cli.terminal import warn
 from shortlist.management.base import ShortlistCommand
 from stability import reports
+from stability.analysis.report_types import StabilityReport
 from stability.table import read_stability_table
 
 WARNINGS_SHOWN = 20
@@ -43,7 +44,7 @@ class Command(ShortlistCommand):
         sys.stdout.write(to_json(report) if options["format"] == "json" else format_report(title, report))
 
 
-def _analyze_table(path: Path) -> dict[str, Any]:
+def _analyze_table(path: Path) -> StabilityReport:
     table = read_stability_table(path)
     for warning in table.warnings[:WARNINGS_SHOWN]:
         warn(warning)
@@ -53,5 +54,6 @@ def _analyze_table(path: Path) -> dict[str, Any]:
     from stability.analysis.report import analyze  # pandas is slow to import
 
     report = analyze(table.answers)
-    found = report["assistants"]
-    return report | {"assistants": {slug: {"name": table.names[slug], **found[slug]} for slug in found}}
+    for slug, assistant in report["assistants"].items():
+        assistant["name"] = table.names[slug]
+    return report

@@ -26,7 +26,7 @@ class Command(ShortlistCommand):
         freeze.add_argument("--yes", action="store_true", help="agree to the spending without being asked")
         actions.add_parser("list", help="list the studies and their progress")
         report = actions.add_parser("report", help="show the plan’s hash, the deviations and the results")
-        export = actions.add_parser("export", help="write the stability table and its datasheet")
+        export = actions.add_parser("export", help="write the study’s tables and their datasheet")
         deviate = actions.add_parser("deviate", help="add an entry to the deviation log")
         stop = actions.add_parser("stop", help="cancel the waves that have not started")
         for each in (report, export, deviate, stop):
@@ -85,22 +85,21 @@ def _list() -> None:
 
 
 def _report(study: Study, options: dict[str, Any]) -> None:
-    about = studies.about(study)
-    report = about | reports.current(study)
+    about, report = studies.about(study), reports.current(study)
     if options["format"] == "json":
-        sys.stdout.write(to_json(report))
+        sys.stdout.write(to_json({**about, **report}))
         return
     print(f"Plan frozen at {study.frozen_at:%Y-%m-%d %H:%M} UTC, SHA-256 {study.sha256}")
     if not about["plan"]["intact"]:
         print("The stored plan no longer matches that hash.")
     columns = ("number", "industry", "planned", "date", "state", "answers")
-    waves = [[wave[name] or "–" for name in columns] for wave in about["waves"]]
+    waves = [[wave.get(name) or "–" for name in columns] for wave in about["waves"]]
     print(
         f"\n{table([('Wave', 'Industry', 'Planned', 'Began', 'State', 'Answers'), *waves], right=(0, 5))}\n"
     )
     log = [f"  {each['at'][:10]}  {each['text']}" for each in about["deviations"]]
     print("\n".join(["Deviations:", *log]) if log else "Deviations: none.")
-    if any(wave["state"] in ("planned", "running", "held") for wave in about["waves"]):
+    if studies.is_unfinished(about):
         print("\nThe study is not finished, so any results are provisional.")
     if report["answers"]:
         print(f"\n{format_report(study.name, report)}", end="")
@@ -108,9 +107,10 @@ def _report(study: Study, options: dict[str, Any]) -> None:
 
 def _export(study: Study, options: dict[str, Any]) -> None:
     folder = options["output"] or Path(study.slug)
-    files = exporting.files_of(study, codes=options["codes"])
-    if options["codes"] and (folder / "plan.json").exists():
-        raise UserError(f"{folder / 'plan.json'} would reveal the brands. Choose another folder with -o.")
+    files = exporting.StudyData(study, codes=options["codes"]).files()
+    for name in ("plan.json", "answers.csv", "use-cases.csv"):
+        if options["codes"] and (folder / name).exists():
+            raise UserError(f"{folder / name} would reveal the brands. Choose another folder with -o.")
     try:
         folder.mkdir(parents=True, exist_ok=True)
         for name, content in files.items():

@@ -7,7 +7,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from stability.analysis.records import CURVE
-from stability.report_text import Data
+from stability.analysis.report_types import AssistantReport, CurvePoint
 
 HEIGHT = 170
 
@@ -18,7 +18,7 @@ class Dot(NamedTuple):
     top: float
     bottom: float
     gap: str
-    rate: Data
+    rate: CurvePoint
 
 
 @dataclass(frozen=True)
@@ -31,15 +31,22 @@ class DriftChart:
     band: tuple[float, float] | None  # its top and its height
 
 
-def drift_charts(assistants: Sequence[Data], band: float) -> list[DriftChart | None]:
-    """One each, on one scale. A single point is no curve."""
-    curves: list[list[Data]] = [
-        each["curve"]["points"] if len(each["curve"]["points"]) > 1 else [] for each in assistants
-    ]
-    nears = [((each["drift"] or {}).get("near") or {}).get("rate") for each in assistants]
-    values = [
-        p[name] for curve in curves for p in curve for name in ("rate", "low", "high") if p[name] is not None
-    ]
+def _near_rate(assistant: AssistantReport) -> float | None:
+    drift = assistant["drift"]
+    return drift["near"]["rate"] if drift and drift["near"] else None
+
+
+def _ends(point: CurvePoint) -> tuple[float, float]:
+    if point["low"] is None or point["high"] is None:
+        return point["rate"], point["rate"]
+    return point["low"], point["high"]
+
+
+def drift_charts(assistants: Sequence[AssistantReport], band: float) -> list[DriftChart | None]:
+    """Return a chart for each assistant, all on one scale, or None where there is only one point."""
+    curves = [each["curve"]["points"] if len(each["curve"]["points"]) > 1 else [] for each in assistants]
+    nears = [_near_rate(each) for each in assistants]
+    values = [value for curve in curves for point in curve for value in (point["rate"], *_ends(point))]
     if not values:
         return [None] * len(assistants)
     values += [near + side * band for near in nears if near is not None for side in (-1, 1)]
@@ -53,12 +60,12 @@ def drift_charts(assistants: Sequence[Data], band: float) -> list[DriftChart | N
     def y(rate: float) -> float:
         return round(HEIGHT * min(max((top - 10 * rate) / (top - bottom), 0), 1), 1)
 
-    def dot(point: Data) -> Dot:
+    def dot(point: CurvePoint) -> Dot:
         rate, gap = point["rate"], point["from"]
-        low, high = (rate, rate) if point["low"] is None else (point["low"], point["high"])
+        low, high = _ends(point)
         return Dot(across[gap], y(rate), y(high), y(low), names[gap], point)
 
-    def chart(curve: list[Data], near: float | None) -> DriftChart:
+    def chart(curve: list[CurvePoint], near: float | None) -> DriftChart:
         dots = [dot(point) for point in curve]
         return DriftChart(
             height=HEIGHT,

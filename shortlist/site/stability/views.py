@@ -1,14 +1,16 @@
-"""The public pages. They serve stored reports, and compute nothing."""
+"""The stability pages and a study's downloads. Reports are read from storage, never computed here."""
 
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
 from django.urls import reverse
 from django.views.decorators.http import require_safe
 
+from index.errors import UserError
 from index.windows.exports import to_json
-from shortlist.site.data.base import JSON, open_data
+from shortlist.site.data.base import JSON, PLAIN, open_data
 from shortlist.site.page import Missing, PageMeta, public_window, show
 from shortlist.site.stability.findings import findings
 from stability import report_text, reports, studies
+from stability.exporting import COLUMNS, StudyData
 from stability.models import Study
 
 
@@ -57,7 +59,7 @@ def study(request: HttpRequest, slug: str) -> HttpResponse:
     report, about = reports.stored(found), studies.about(found)
     page = PageMeta(
         found.name,
-        found.plan["description"] or "A planned study of how far AI assistants repeat themselves.",
+        found.plan["description"] or "A planned study of how consistent AI assistants’ answers are.",
         found.get_absolute_url() if found.public else "",
         simulated=bool(report and report["simulated"]),
     )
@@ -67,7 +69,8 @@ def study(request: HttpRequest, slug: str) -> HttpResponse:
         page,
         study=found,
         about=about,
-        is_unfinished=any(wave["state"] in ("planned", "running", "held") for wave in about["waves"]),
+        is_unfinished=studies.is_unfinished(about),
+        has_data=any(wave["state"] == "collected" for wave in about["waves"]),
         **(findings(report) if report and report["answers"] else {}),
     )
 
@@ -75,3 +78,25 @@ def study(request: HttpRequest, slug: str) -> HttpResponse:
 @require_safe
 def study_plan(request: HttpRequest, slug: str) -> HttpResponse:
     return HttpResponse(_study(request, slug).plan_text, JSON)
+
+
+def _study_data(request: HttpRequest, slug: str) -> StudyData:
+    try:
+        return StudyData(_study(request, slug))
+    except UserError:
+        raise Missing("This study has no data yet.") from None
+
+
+@open_data  # type: ignore[arg-type, unused-ignore]  # it only sets headers, so it can wrap a stream
+def study_table(request: HttpRequest, slug: str, table: str) -> StreamingHttpResponse:
+    if table not in COLUMNS:
+        raise Missing("A study has no such table.")
+    data = _study_data(request, slug)
+    name = f"{'simulated-' if data.simulated else ''}{data.study.slug}-{table}.csv"
+    headers = {"Content-Disposition": f'attachment; filename="{name}"', "Cache-Control": "no-store"}
+    return StreamingHttpResponse(data.csv(table), "text/csv; charset=utf-8", headers=headers)
+
+
+@open_data
+def study_datasheet(request: HttpRequest, slug: str) -> HttpResponse:
+    return HttpResponse(_study_data(request, slug).datasheet(), PLAIN)

@@ -1,7 +1,6 @@
 """Tags and filters of the stability pages, and the sections that they add to other pages."""
 
 from collections import Counter
-from typing import Any
 
 from django import template
 from django.utils.safestring import SafeString
@@ -10,37 +9,35 @@ from index.method.tally import one_decimal, round_half_up
 from index.models import Industry, RosterEntry
 from shortlist.site import charts
 from stability import report_text, reports, samples
-from stability.analysis.records import CAUTIONED, GENERIC, ONE_OF_MANY, TOP_CHOICE
+from stability.analysis.report_types import Rate
 from stability.models import Label, Study
 
 register = template.Library()
 register.filter(report_text.in_100)
 register.filter(report_text.verdict)
-register.filter(report_text.difference)
+register.simple_tag(samples.latest_accuracy)
 
-KINDS = {
-    TOP_CHOICE: "Top choice",
-    ONE_OF_MANY: "Shortlisted with others",
-    GENERIC: "Only mentioned",
-    CAUTIONED: "Cautioned against",
-}
 WORDS_SHOWN = 5
 
 
 @register.simple_tag
-def rate_bar(rate: dict[str, Any]) -> SafeString:
-    ends = [round_half_up(100 * rate[end], 1) for end in ("low", "high") if rate[end] is not None]
+def rate_bar(rate: Rate) -> SafeString:
+    ends = [round_half_up(100 * end, 1) for end in (rate["low"], rate["high"]) if end is not None]
     return charts.bar(round_half_up(100 * rate["rate"], 1), ends)
 
 
 @register.inclusion_tag("stability/brand.html")
-def brand_labels(entry: RosterEntry, industry: Industry) -> dict[str, Any]:
-    """The counts are the stored report's. The words are read now, since they may be withheld at any time."""
+def brand_labels(entry: RosterEntry, industry: Industry) -> dict[str, object]:
+    """Show a brand's labels. Counts come from the report; quotes are read now, since they may be withheld."""
     report = reports.stored(industry)
     if not report or not (found := report["brands"].get(entry.slug)):
         return {}
-    counts = {kind: found[kind] for kind in KINDS}
-    counts[GENERIC] += found["unclassified"]
+    counts = {
+        "Top choice": found["top_choice"],
+        "Shortlisted with others": found["one_of_many"],
+        "Only mentioned": found["generic_mention"] + found["unclassified"],
+        "Cautioned against": found["cautioned_against"],
+    }
     total = sum(counts.values())
     quotable = Label.objects.filter(
         mention__entry__in=RosterEntry.objects.filter(
@@ -55,27 +52,25 @@ def brand_labels(entry: RosterEntry, industry: Industry) -> dict[str, Any]:
         "name": entry.name,
         "windows": len(report["windows"]),
         "total": total,
-        "kinds": [
-            (KINDS[kind], times, one_decimal(100 * times, total or 1)) for kind, times in counts.items()
-        ],
-        "cautioned": counts[CAUTIONED],
+        "kinds": [(title, times, one_decimal(100 * times, total or 1)) for title, times in counts.items()],
+        "cautioned": found["cautioned_against"],
         "use_cases": list(found["use_cases"].items())[:WORDS_SHOWN],
-        "phrases": _commonest([phrase for phrase, _ in words]),
-        "cautions": _commonest([caution for _, caution in words]),
+        "phrases": _most_common([phrase for phrase, _ in words]),
+        "cautions": _most_common([caution for _, caution in words]),
     }
 
 
-def _commonest(texts: list[str]) -> list[tuple[str, int]]:
+def _most_common(texts: list[str]) -> list[tuple[str, int]]:
     spellings = {text.casefold(): text for text in sorted(texts)}  # lower case sorts last, and so wins
     counts = Counter(text.casefold() for text in sorted(texts) if text)
     return [(spellings[text], times) for text, times in counts.most_common(WORDS_SHOWN)]
 
 
 @register.inclusion_tag("stability/accuracy.html")
-def matcher_accuracy() -> dict[str, Any]:
+def matcher_accuracy() -> dict[str, object]:
     return {"accuracy": samples.latest_accuracy()}
 
 
 @register.inclusion_tag("stability/method.html")
-def stability_method() -> dict[str, Any]:
+def stability_method() -> dict[str, object]:
     return {"studies": Study.objects.filter(public=True)}
