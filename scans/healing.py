@@ -44,7 +44,7 @@ def retry(*, batch: Batch) -> None:
     if not retries_due().filter(pk=batch.pk).exists():
         return  # another schedule was first
     window = Window.objects.select_for_update(no_key=True).filter(pk=batch.window_id or 0).first()
-    if not window or not _may_retry(batch, window):
+    if not window or not may_retry(batch, window):
         retries.stop_retrying(batch)
     elif batch.purpose != windows.PURPOSE:
         retries.retry_unanswered(batch)
@@ -54,7 +54,7 @@ def retry(*, batch: Batch) -> None:
             windows.mark_running(window)
 
 
-def _may_retry(batch: Batch, window: Window) -> bool:
+def may_retry(batch: Batch, window: Window) -> bool:
     if batch.purpose == windows.PURPOSE:
         return window.status == Window.Status.HELD and not batch.is_past_deadline
     return window.published_at is not None and timezone.now() < window.published_at + FOLLOW_UP_PATIENCE

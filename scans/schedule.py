@@ -104,31 +104,31 @@ def tick() -> None:
 
 
 @contextmanager
-def _isolated(task: str) -> Iterator[None]:
-    """Log an unexpected error and go on, so that one task cannot hold up the rest of the schedule."""
+def _isolated(failure: str) -> Iterator[None]:
+    """Report an unexpected error as `failure` and go on, so that one task cannot hold up the others."""
     try:
         yield
     except Exception as error:
         if is_outage(error):
             raise
-        log.exception("%s failed", task)
+        log.exception("%s", failure)
         alert(
-            key=f"schedule error {task} {timezone.now():%Y-%m}",
-            subject=f"The schedule could not {task}",
-            body="An unexpected error occurred, and it will try again. The log has the cause.",
+            key=f"{timezone.now():%Y-%m} {failure}"[:200],
+            subject=failure,
+            body="An unexpected error occurred, and the schedule will try again. The log has the cause.",
         )
 
 
 def _repair() -> None:
     for batch in healing.out_of_time():
-        with _isolated(f"settle the {batch}"):
+        with _isolated(f"The {batch} cannot be settled"):
             healing.expire(batch=batch)
     for batch in batches.stuck(Batch.objects.all()):
         batches.try_to_settle(batch.pk)
-    with _isolated("test the paused assistants"):
+    with _isolated("The paused assistants cannot be tested"):
         pauses.probe_due()
     for batch in healing.retries_due():
-        with _isolated(f"retry the {batch}"):
+        with _isolated(f"The {batch} cannot be retried"):
             healing.retry(batch=batch)
     batches.resume_within_monthly_cap()
 
@@ -143,7 +143,7 @@ def _open_due() -> None:
     set_aside = Decimal(0)
     for turn in scheduled:
         industry = turn.industry
-        with _isolated(f"start the scan of {industry.slug}"):
+        with _isolated(f"The scan of {industry} cannot start"):
             try:
                 if turn.is_due and not open_if_due(industry, set_aside=set_aside):
                     set_aside += _needed_soon(industry)

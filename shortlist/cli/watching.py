@@ -141,13 +141,16 @@ def _why_unpublished(window: Window) -> str:
     else:
         cap = "SHORTLIST_MONTHLY_CAP" if batch.stopped_by == Batch.Cap.MONTH else "its budget"
         lines = [f"{window} stopped at {cap}, with {count_of(batch.calls.unended().count(), 'ask')} to go."]
-    choices = [
-        (f"  {scan}", "asks only what is missing"),
-        *[(f"  {scan} --publish", "publishes it as it is, with a notice")] * window.answers.exists(),
-        (f"  {scan} --abandon", "gives it up"),
-    ]
+    choices = []
+    if not batch.is_past_deadline:
+        choices.append((f"  {scan}", "asks only what is missing"))
+    if window.answers.exists():
+        choices.append((f"  {scan} --publish", "publishes it as it is, with a notice"))
+    choices.append((f"  {scan} --abandon", "gives it up"))
     if heartbeats.alive(Pulse.Role.SCHEDULE).exists():
         lines += status.next_steps(batch)
     elif batch.deadline and not batch.is_past_deadline:
+        if batch.retry_at:
+            lines.append("While `shortlist up` or `shortlist beat` runs, the schedule retries it.")
         lines.append(f"Nothing is asked for it after {batch.deadline:%Y-%m-%d %H:%M} UTC.")
     return "\n".join(["", *lines, table(choices)])

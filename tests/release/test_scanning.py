@@ -127,3 +127,19 @@ def test_scanning_changes_no_released_bundle(after):
     for industry, key in WINDOWS:
         served = after.site.read(f"/industries/{industry}/{key}.bundle.json")
         assert served == released.export(industry, key, "bundle"), (industry, key)
+
+
+def test_unfinished_windows_past_their_time_limit_are_settled_without_asking(tmp_path):
+    with Simulator() as simulator:
+        install = released.with_database(tmp_path, **simulator.environ(), SHORTLIST_SIMULATED="true")
+        install.sql(
+            f"UPDATE index_window SET started_at = datetime('now', '-3 days') WHERE id IN ({UNFINISHED})"
+        )
+        install.run("scan", "mattresses", "pet-food", "--retry")
+        assert (statuses(install, "mattresses"), statuses(install, "pet-food")) == (
+            ["published"],
+            ["published"],
+        )
+        assert simulator.calls == []
+    notices = install.sql(f"SELECT notices {WINDOWS_OF}", "pet-food")[0][0]
+    assert "6 of 12 answers came within 48 hours" in notices

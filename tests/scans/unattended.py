@@ -20,6 +20,7 @@ from scans.assistants import AskError, Fault, Reply, Usage
 from scans.calls.pauses import QUESTION
 from scans.models import TIME_LIMIT, Batch, Call, Pause, ScanRequest
 from simulator import structured
+from stability.models import Wave
 from tests.factories import make_industry
 from verification.models import Store
 from verification.shopify import Finding
@@ -198,4 +199,6 @@ def _next_event(*, is_unblocked):
             moments.append(turn.due)
         elif is_unblocked:
             moments.append(now)
+    if is_unblocked and Wave.objects.filter(window=None, planned__lte=now.date()).exists():
+        moments.append(now)
     return max(min(moments), now)

@@ -9,7 +9,7 @@ from django.urls import reverse
 from django.utils.html import format_html
 
 from index.errors import UserError
-from scans import on_demand
+from scans import healing, on_demand
 from scans.calls import money
 from scans.models import Alert, Attempt, Batch, Call
 from shortlist.staff.base import ActionButtons, ReadOnly, confirmation, may_spend
@@ -20,7 +20,7 @@ class StalledFilter(admin.SimpleListFilter):
     parameter_name = "stalled"
 
     def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, str]]:
-        return [("yes", "Capped, or lately failed")]
+        return [("yes", "Capped, or recently failed")]
 
     def queryset(self, request: HttpRequest, queryset: QuerySet[Batch]) -> QuerySet[Batch]:
         return queryset.filter(pk__in=on_demand.stalled_batches()) if self.value() else queryset
@@ -43,6 +43,8 @@ class BatchAdmin(ReadOnly, ActionButtons[Batch]):
     def state(self, batch: Batch) -> str:
         if batch.stopped_by:
             return f"Stopped at {batch.get_stopped_by_display()}"
+        if batch.retry_at and batch.window and healing.may_retry(batch, batch.window):
+            return "Ended with replies missing, which the schedule retries"
         return "Ended" if batch.settled else "Running"
 
     @admin.display(description="Calls")
@@ -52,8 +54,8 @@ class BatchAdmin(ReadOnly, ActionButtons[Batch]):
             done=Count("id", filter=Q(state=Call.State.DONE)),
             failed=Count("id", filter=Q(state=Call.State.FAILED)),
         )
-        address = reverse("admin:scans_call_changelist", query={"batch": batch.pk})
-        return format_html('<a href="{}">{done} of {all} answered, {failed} failed</a>', address, **counts)
+        url = reverse("admin:scans_call_changelist", query={"batch": batch.pk})
+        return format_html('<a href="{}">{done} of {all} answered, {failed} failed</a>', url, **counts)
 
     @admin.display
     def cost(self, batch: Batch) -> str:

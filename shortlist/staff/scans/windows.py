@@ -115,8 +115,8 @@ class WindowAdmin(ReadOnly, ActionButtons[Window]):
 
     @admin.display(description="Answers")
     def its_answers(self, window: Window) -> str:
-        address = reverse("admin:index_answer_changelist", query={"window": window.pk})
-        return format_html('<a href="{}">{}</a>', address, window.answers.count())
+        url = reverse("admin:index_answer_changelist", query={"window": window.pk})
+        return format_html('<a href="{}">{}</a>', url, window.answers.count())
 
     @admin.action(description="Retry: ask only what is missing", permissions=["spend"])
     def retry(self, request: HttpRequest, queryset: QuerySet[Window]) -> HttpResponse | None:
