@@ -1,5 +1,5 @@
 import logging
-from urllib.parse import urlsplit
+from urllib.parse import unquote, urlsplit
 
 from django.conf import settings
 
@@ -14,10 +14,10 @@ class SecretHidingFormatter(logging.Formatter):
 
     def format(self, record: logging.LogRecord) -> str:
         line = super().format(record)
-        urls = (settings.DATABASE_URL, settings.REDIS_URL, *settings.SERVICE_URLS.values())
+        urls = (settings.DATABASE_URL, settings.REDIS_URL, settings.SMTP_URL, *settings.SERVICE_URLS.values())
         passwords = [urlsplit(url).password or "" for url in urls]
         keys = (*settings.VENDOR_KEYS.values(), settings.CONTEXT7_API_KEY)
-        for secret in (*keys, *passwords, settings.EMAIL_HOST_PASSWORD):
+        for secret in (*keys, *passwords, *map(unquote, passwords)):
             if len(secret) >= SHORTEST_SECRET:
                 line = line.replace(secret, "[hidden]")
         return line

@@ -5,13 +5,14 @@ from decimal import Decimal
 from functools import cache
 from pathlib import Path
 from typing import Any
-from urllib.parse import unquote, urlsplit
+from urllib.parse import urlsplit
 
 import dj_database_url
 import django_stubs_ext
 from django.utils.functional import lazy
 
 from shortlist import environment as env
+from shortlist.mail import mail_settings
 
 django_stubs_ext.monkeypatch()  # allows generics such as ModelAdmin[Brand] at run time
 env.read_env_file()
@@ -137,13 +138,9 @@ CELERY_BROKER_TRANSPORT_OPTIONS = {
 }
 
 # Mail
-_mail = urlsplit(env.address("SHORTLIST_SMTP_URL", "smtp", "smtps", "smtp+starttls"))
-SENDS_MAIL = bool(_mail.hostname)
-EMAIL_HOST = _mail.hostname or ""
-EMAIL_USE_SSL, EMAIL_USE_TLS = _mail.scheme == "smtps", _mail.scheme == "smtp+starttls"
-EMAIL_PORT = _mail.port or (465 if EMAIL_USE_SSL else 587 if EMAIL_USE_TLS else 25)
-EMAIL_HOST_USER, EMAIL_HOST_PASSWORD = unquote(_mail.username or ""), unquote(_mail.password or "")
-EMAIL_TIMEOUT = 15
+SMTP_URL = env.address("SHORTLIST_SMTP_URL", "smtp", "smtps", "smtp+starttls")
+SENDS_MAIL = bool(SMTP_URL)
+globals().update(mail_settings(SMTP_URL))
 DEFAULT_FROM_EMAIL = env.text("SHORTLIST_MAIL_FROM", f"shortlist@{urlsplit(SITE_URL).hostname}")
 ALERT_EMAILS = env.words("SHORTLIST_ALERT_EMAILS")
 

@@ -11,8 +11,9 @@ from index.models import Alias, Brand, Window
 from scans.alerts import send_alerts
 from scans.models import Alert
 from shortlist.site.window_labels import dated
-from tests.factories import free_port, make_industry, make_window
+from tests.factories import make_industry, make_window
 from tests.forms import filled
+from tests.mail import send_mail_to_loopback
 from tests.staff import confirm, editor_client
 
 
@@ -172,8 +173,7 @@ class Mailbox:
 def test_mail_goes_after_commit_outlasts_an_outage_and_passes_a_dead_address(
     report, settings, django_capture_on_commit_callbacks
 ):
-    settings.EMAIL_BACKEND, settings.SENDS_MAIL = "django.core.mail.backends.smtp.EmailBackend", True
-    settings.EMAIL_HOST, settings.EMAIL_PORT = "127.0.0.1", free_port()
+    port = send_mail_to_loopback(settings)
 
     def decline(email):
         report(email=email)
@@ -183,7 +183,7 @@ def test_mail_goes_after_commit_outlasts_an_outage_and_passes_a_dead_address(
     decline("gone@sender.example")
     decline("sam@sender.example")
     mailbox = Mailbox()
-    server = Controller(mailbox, hostname="127.0.0.1", port=settings.EMAIL_PORT, ready_timeout=30)
+    server = Controller(mailbox, hostname="127.0.0.1", port=port, ready_timeout=30)
     server.start()
     try:
         decline("kim@sender.example")

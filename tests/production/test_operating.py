@@ -22,6 +22,7 @@ from scans.calls.sending import Calls
 from scans.models import Alert, Attempt, Batch, Month, Pulse
 from scans.panel import choose_panel
 from tests.factories import free_port, make_industry
+from tests.mail import send_mail_to_loopback
 
 
 @pytest.fixture
@@ -105,16 +106,13 @@ def test_alerts_wait_for_the_mail_server_and_arrive_once(teas, simulator, comman
             received.append(message_from_bytes(envelope.content, policy=policy.default))
             return "250 OK"
 
-    settings.EMAIL_BACKEND = "django.core.mail.backends.smtp.EmailBackend"
-    settings.SENDS_MAIL, settings.EMAIL_HOST, settings.EMAIL_PORT = True, "127.0.0.1", free_port()
+    port = send_mail_to_loopback(settings)
     settings.ALERT_EMAILS = ["staff@shortlist.example"]
     simulator.fail("bad_key", provider="gemini")
     command("scan", "teas", "--yes")
     assert Alert.objects.filter(sent_at=None).count() == 2
 
-    server = Controller(
-        Mailbox(), hostname="127.0.0.1", port=settings.EMAIL_PORT, server_hostname="mail.example"
-    )
+    server = Controller(Mailbox(), hostname="127.0.0.1", port=port, server_hostname="mail.example")
     server.start()
     try:
         send_alerts()

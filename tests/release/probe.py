@@ -104,8 +104,9 @@ def settings_with(environment):
     for name in [name for name in sys.modules if name.startswith(SETTINGS)]:
         del sys.modules[name]
     with patch.dict(os.environ, environment):
-        read = vars(Settings(SETTINGS))
-    return [pair for name in sorted(read) if name.isupper() for pair in leaves(name, read[name])]
+        read = Settings(SETTINGS)
+    own = sorted(name for name in vars(read) if read.is_overridden(name))
+    return [pair for name in own for pair in leaves(name, vars(read)[name])]
 
 
 def leaves(name, value):
