@@ -15,6 +15,7 @@ HERE = Path(__file__).parent
 WEEKS = 6
 LAST_WEEK = WEEKS - 1
 MOVER = ("coffee", "Pennyquill Roasters")
+CLIMBER = ("skincare", "Petalwick")  # gains too slowly for any one week to show it
 UPDATED_PROVIDER = "openai"  # reports a new model from the last week on
 
 # Shares of the variance in a brand's appeal. The weekly share is small, so shortlists mostly repeat.
@@ -33,13 +34,14 @@ class Brand:
     aliases: tuple[str, ...] = ()
     first_week: int = 0
     last_week_chance: float | None = None
+    weekly_gain: float = 0.0
 
     def chance_in(self, week: int) -> float:
         if week < self.first_week:
             return 0.0
         if week >= LAST_WEEK and self.last_week_chance is not None:
             return self.last_week_chance
-        return self.chance
+        return self.chance + self.weekly_gain * min(week, LAST_WEEK)
 
 
 @dataclass(frozen=True)

@@ -61,6 +61,7 @@ class Comparison:
         unknown = _unknown([*before, *after], set(self.cells))
         self.brands = sorted(set(brands) - unknown) if self.cells else []
         self._named = noise.named_brands(answer for window in (*before, *after) for answer in window.answers)
+        self._windows = [*before, *after]
         self._single_windows = len(before) == len(after) == 1
         self._asked_before, self._hits_before = self._count(before)
         self._asked_after, self._hits_after = self._count(after)
@@ -105,6 +106,27 @@ class Comparison:
     def by_question(self, slug: str) -> dict[str, float]:
         """The points of a brand's change that each question accounts for."""
         return self._contributions(slug, lambda cell: cell[0])
+
+    def onset(self, slug: str) -> int:
+        """The place, among both periods' windows, of the one in which the brand's change most clearly begins."""
+        column = self.brands.index(slug)
+        shares = (self._hits_before + self._hits_after)[:, column] / self._asked[:, 0]
+        usual = dict(zip(self.cells, shares.tolist(), strict=True))
+        direction = 1 if self._gains[:, column].sum() > 0 else -1
+        # For each window, its mentions beyond what its cells usually give.
+        surplus = [
+            math.fsum(
+                (slug in answer.brands) - usual[cell]
+                for answer in window.answers
+                if (cell := (answer.question, answer.assistant)) in usual
+            )
+            for window in self._windows
+        ]
+
+        def step_at(place: int) -> float:
+            return direction * math.fsum(surplus[place:]) / math.sqrt(place * (len(surplus) - place))
+
+        return max(range(1, len(surplus)), key=step_at)
 
     def detectable_gain(self) -> int | None:
         """Estimates the smallest gain from REFERENCE_SCORE that is found with POWER. None if no gain would be."""

@@ -11,6 +11,8 @@ from django.utils.safestring import SafeString
 LABEL_HEIGHT = 17
 AXIS_LABELS = 6
 DOTS_UP_TO = 16
+SPARK_WIDTH, SPARK_HEIGHT = 60, 18
+SPARK_SPAN = 25  # the fewest points that a history line's height stands for, so that wobbles look small
 
 
 class Point(NamedTuple):
@@ -121,6 +123,29 @@ def _spread(lines: list[Line], height: int) -> None:
     for line in reversed(ordered):
         line.label_y = round(min(line.label_y, limit), 1)
         limit = line.label_y - LABEL_HEIGHT
+
+
+def sparkline(scores: Sequence[float | None]) -> SafeString:
+    """Draws a small line of scores, oldest first. Its label gives the same figures."""
+    known = [score for score in scores if score is not None]
+    if len(known) < 2:
+        return SafeString("")
+    middle, span = (max(known) + min(known)) / 2, max(max(known) - min(known), SPARK_SPAN)
+    xs = [round(SPARK_WIDTH * n / (len(scores) - 1), 1) for n in range(len(scores))]
+    ys = [
+        None if score is None else round(SPARK_HEIGHT * (0.5 - (score - middle) / span), 1)
+        for score in scores
+    ]
+    line = _line(Series("", [Point(known[-1])]), 0, xs, ys)
+    return format_html(
+        '<svg class="spark" viewBox="0 0 {} {}" role="img" aria-label="Scores, oldest first: {}">'
+        '<path d="{}"/><circle cx="{}" cy="{}" r="2"/></svg>',
+        SPARK_WIDTH,
+        SPARK_HEIGHT,
+        ", ".join("none" if score is None else str(score) for score in scores),
+        line.path,
+        *line.dots[-1],
+    )
 
 
 def bar(percent: float, interval: Sequence[float] | None = None) -> SafeString:

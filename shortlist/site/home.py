@@ -7,10 +7,12 @@ from django.urls import reverse
 from django.views.decorators.http import require_safe
 
 from index.models import Industry, Result, Window
+from shortlist.site.changes.trend import leading_trend
 from shortlist.site.page import PageMeta, absolute_url, show
 
 LEADERS = 3
 MOVERS = 6
+REAL = ("up", "down")
 DESCRIPTION = (
     "Which Shopify brands AI assistants name when shoppers ask what to buy, with the answers to show it."
 )
@@ -20,15 +22,20 @@ DESCRIPTION = (
 def home(request: HttpRequest) -> HttpResponse:
     current = Window.objects.current().select_related("industry").order_by("industry__name")
     windows = {window.pk: window for window in current}
-    real = Q(change__in=[Result.Change.UP, Result.Change.DOWN])
+    real = Q(change__in=REAL) | Q(trend__change__in=REAL) | Q(long_trend__change__in=REAL)
     shown = Result.objects.filter(Q(order__lte=LEADERS, rank__isnull=False) | real, window__in=windows)
-    leaders, moved = defaultdict(list), []
+    leaders, lasting, sudden = defaultdict(list), [], []
     for result in shown.select_related("entry").defer("by_assistant", "entry__aliases"):
         result.window = windows[result.window_id]
         if result.rank and result.order <= LEADERS:
             leaders[result.window_id].append(result)
-        if result.change in (Result.Change.UP, Result.Change.DOWN):
-            moved.append(result)
+        trend = leading_trend(result.window, result.trend, result.long_trend)
+        if trend and trend.is_real:
+            lasting.append((result, trend))
+        elif result.change in REAL:
+            sudden.append(result)
+    lasting.sort(key=lambda pair: -abs(pair[1].points))
+    sudden_pairs = _with_previous(sudden)
     data = {
         "@type": "WebSite",
         "name": settings.SITE_NAME,
@@ -52,8 +59,10 @@ def home(request: HttpRequest) -> HttpResponse:
             data=data,
         ),
         rankings=[(window, leaders[pk]) for pk, window in windows.items()],
-        movers=_with_previous(moved)[:MOVERS],
-        mover_count=len(moved),
+        lasting=lasting[:MOVERS],
+        sudden=sudden_pairs[: max(0, MOVERS - len(lasting))],
+        mover_count=len(lasting) + len(sudden_pairs),
+        most_movers=MOVERS,
         compared=any(window.previous_id for window in windows.values()),
         answer_count=sum(window.answer_count for window in windows.values()),
         newest=max(windows.values(), key=lambda window: window.date, default=None),
@@ -69,7 +78,12 @@ def _with_previous(moved: list[Result]) -> list[tuple[Result, Result]]:
         entry__brand__in={result.entry.brand_id for result in moved},
     ).select_related("entry", "window__industry")
     before = {(result.window_id, result.entry.brand_id): result for result in earlier}
-    pairs = [(now, before[now.window.previous_id or 0, now.entry.brand_id]) for now in moved]
+    # A brand that is new to the roster can have a real change, but has no earlier score to show.
+    pairs = [
+        (now, before[key])
+        for now in moved
+        if (key := (now.window.previous_id or 0, now.entry.brand_id)) in before
+    ]
 
     def share(result: Result) -> float:
         return result.mentions / result.window.answer_count

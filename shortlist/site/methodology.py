@@ -8,7 +8,7 @@ from django.urls import reverse
 from django.views.decorators.http import require_safe
 
 from index.brands.catalog_rules import USUAL_QUESTIONS
-from index.method import noise
+from index.method import noise, trends
 from index.method.matching import MATCHER_VERSION
 from index.models import Assistant, Industry, PanelMember, QuestionSet, Window
 from index.text.phrases import listed
@@ -58,6 +58,8 @@ def methodology(request: HttpRequest) -> HttpResponse:
         matcher=MATCHER_VERSION,
         draws=f"{noise.DRAWS:,}",
         coverage=100 - 200 * noise.TAIL // noise.DRAWS,
+        short_trend=_range(trends.SPANS["trend"]),
+        long_trend=_range(trends.SPANS["long_trend"]),
         false_discoveries=round(100 * noise.FALSE_DISCOVERY_RATE),
     )
 

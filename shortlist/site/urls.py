@@ -2,6 +2,7 @@ from django.urls import include, path
 
 from shortlist.site.brands.compare import compare
 from shortlist.site.brands.views import brand
+from shortlist.site.changes.views import changes
 from shortlist.site.evidence.answers import answer, answers
 from shortlist.site.evidence.questions import question, questions
 from shortlist.site.evidence.sources import sources
@@ -14,10 +15,12 @@ from shortlist.site.search import search
 # Fixed paths come before <key>, which would otherwise match them.
 industry_pages = [
     path("", latest_ranking, name="ranking"),
+    path("changes/", changes, name="changes"),
     path("questions/", questions, name="questions"),
     path("answers/", answers, name="answers"),
     path("sources/", sources, name="sources"),
     path("<slug:key>/", ranking, name="ranking"),
+    path("<slug:key>/changes/", changes, name="changes"),
     path("<slug:key>/questions/", questions, name="questions"),
     path("<slug:key>/questions/<int:question_id>/", question, name="question"),
     path("<slug:key>/answers/", answers, name="answers"),

@@ -11,6 +11,7 @@ from shortlist.site.brands.views import CHART_WINDOWS, find_brand
 from shortlist.site.evidence.answer_grid import Evidence
 from shortlist.site.links import with_query
 from shortlist.site.page import BadParameter, PageMeta, checked, choice, published_in, show
+from shortlist.site.rankings.movement import movements
 from shortlist.site.rankings.table import rows_of
 from shortlist.site.search import standings_now
 from shortlist.site.window_labels import caveats, movement_notices
@@ -62,7 +63,7 @@ def _side_by_side(results: list[Result]) -> dict[str, Any]:
     return {
         "window": window,
         "panel": evidence.panel,
-        "rows": rows_of(results, evidence.panel),
+        "rows": rows_of(results, evidence.panel, "", movements(window, results, ""), {}),
         "caveats": caveats(window, len(evidence.questions)),
         "notices": movement_notices(window),
         "grid": [

@@ -9,6 +9,7 @@ from django.views.decorators.http import require_safe
 from index.brands.search import survivor
 from index.models import Brand, Result, Window
 from shortlist.site.brands.history import labels_of, series
+from shortlist.site.brands.movement import movement_context
 from shortlist.site.brands.standing import standings
 from shortlist.site.charts import line_chart
 from shortlist.site.evidence.answer_grid import Evidence, cited
@@ -109,7 +110,11 @@ def _in_industry(brand: Brand, history: list[Result]) -> dict[str, Any]:
     badge = with_query(
         reverse("data:badge", args=[brand.slug]), industry=window.industry.slug, window=window.key
     )
+    windows = published_in(window)
+    windows = windows[: windows.index(window) + 1]
+    earlier = [each for each in history if each.window_id == window.previous_id and each.entry.slug == slug]
     return {
+        **movement_context(result, next(iter(earlier), None), windows),
         "result": result,
         "window": window,
         "caveats": caveats(window, len(grid)),
@@ -124,7 +129,7 @@ def _in_industry(brand: Brand, history: list[Result]) -> dict[str, Any]:
         "badge": badge if result.rank and result.entry.brand_id == brand.pk else "",
         "badge_text": f"{result.entry.name}: rank {result.rank} in {window.industry.name}, {dated(window)}"
         + (" (simulated)" if window.simulated else ""),
-        **_charts(result, history, [(member.slug, member.name) for member in evidence.panel]),
+        **_charts(result, history, windows, [(member.slug, member.name) for member in evidence.panel]),
     }
 
 
@@ -136,9 +141,10 @@ def _rivals(brand: Brand, result: Result) -> list[tuple[str, str]]:
     return list(others.exclude(pk=result.pk).values_list("entry__slug", "entry__name"))
 
 
-def _charts(result: Result, history: list[Result], assistants: list[tuple[str, str]]) -> dict[str, Any]:
-    windows = published_in(result.window)
-    windows = windows[windows.index(history[0].window) : windows.index(result.window) + 1][-CHART_WINDOWS:]
+def _charts(
+    result: Result, history: list[Result], windows: list[Window], assistants: list[tuple[str, str]]
+) -> dict[str, Any]:
+    windows = windows[windows.index(history[0].window) :][-CHART_WINDOWS:]
     by_brand: dict[int, dict[int, Result]] = defaultdict(dict)
     for each in history:
         by_brand[each.entry.brand_id][each.window_id] = each

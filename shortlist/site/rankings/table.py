@@ -1,12 +1,13 @@
 """The rows of a ranking table: overall or for one assistant, sorted and filtered."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from index.method.names import fold
 from index.models import PanelMember, Result
 from index.text.phrases import listed
+from shortlist.site.rankings.movement import Movement
 
 
 @dataclass(frozen=True)
@@ -18,15 +19,24 @@ class Row:
     average_position: float | None
     questions_hit: int
     cells: list[tuple[PanelMember, float | None]]  # each assistant's score
+    move: Movement
+    history: Sequence[float | None]  # its scores, oldest first
 
 
-def rows_of(results: Sequence[Result], panel: Sequence[PanelMember], assistant: str = "") -> list[Row]:
+def rows_of(
+    results: Sequence[Result],
+    panel: Sequence[PanelMember],
+    assistant: str,
+    moves: Mapping[str, Movement],
+    histories: Mapping[str, Sequence[float | None]],
+) -> list[Row]:
     def row(result: Result) -> Row:
         cells = [(member, result.by_assistant[member.slug]["score"]) for member in panel]
         own = result.by_assistant[assistant] if assistant else vars(result)
         figures = (own[name] for name in ("mentions", "score", "rank", "average_position", "questions_hit"))
         mentions, score, rank, position, hit = figures
-        return Row(result, mentions, score, rank, position, hit, cells)
+        slug = result.entry.slug
+        return Row(result, mentions, score, rank, position, hit, cells, moves[slug], histories.get(slug, ()))
 
     rows = [row(result) for result in results]
     return sorted(rows, key=lambda row: (-row.mentions, row.average_position or 0)) if assistant else rows
@@ -40,7 +50,8 @@ def orders(panel: Sequence[PanelMember]) -> dict[str, Callable[[Row], Any]]:
 
     return {
         "rank": lambda row: row.rank,
-        "movement": lambda row: -(row.result.movement or 0),
+        "movement": lambda row: -(row.move.movement or 0),
+        "trend": lambda row: -(row.move.trend.points if row.move.trend else 0),
         "brand": lambda row: fold(row.result.entry.name),
         "score": lambda row: -row.mentions,
         "position": lambda row: row.average_position,

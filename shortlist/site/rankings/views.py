@@ -27,10 +27,12 @@ from shortlist.site.page import (
     window_page,
 )
 from shortlist.site.rankings import table
+from shortlist.site.rankings.movement import movements, score_histories
 from shortlist.site.window_labels import dated, movement_notices
 
 CHART_BRANDS = 5
 CHART_WINDOWS = 13
+HISTORY_FROM = 3  # windows; with fewer, a history line says no more than the movement
 DOWNLOADS = {"data:json": "application/json", "data:csv": "text/csv"}
 
 
@@ -71,7 +73,11 @@ def _ranking(request: HttpRequest, window: Window, path: str) -> HttpResponse:
     # The page of a brand in several industries has to be told which one the reader came from.
     elsewhere = Listing.objects.filter(brand=OuterRef("entry__brand")).exclude(industry=window.industry)
     results = list(window.results.select_related("entry").annotate(listed_elsewhere=Exists(elsewhere)))
-    everyone = table.rows_of(results, panel, assistant)
+    context = window_context(window, "ranking", window.question_set.items.count())
+    at = context["windows"].index(window)
+    charted = context["windows"][: at + 1][-CHART_WINDOWS:]
+    histories = score_histories(charted, assistant)
+    everyone = table.rows_of(results, panel, assistant, movements(window, results, assistant), histories)
     rows = table.matching(everyone, text)
     order = sort or "rank"
     ranked = sorted((row for row in rows if row.rank), key=orders[order.lstrip("-")], reverse=order[0] == "-")
@@ -79,8 +85,6 @@ def _ranking(request: HttpRequest, window: Window, path: str) -> HttpResponse:
     leaders = [row.result for row in everyone if row.rank][:CHART_BRANDS]
     headings = {key: _heading(key, order, path, assistant=assistant, q=text) for key in orders}
 
-    context = window_context(window, "ranking", window.question_set.items.count())
-    at = context["windows"].index(window)
     headline = table.headline(results, window.answer_count)
     asked = listed([each.name for each in panel if each.answer_count])
     description = (
@@ -106,8 +110,10 @@ def _ranking(request: HttpRequest, window: Window, path: str) -> HttpResponse:
         headings=headings,
         assistant_headings=[(each, headings[f"score-{each.slug}"]) for each in panel],
         previous=context["windows"][at - 1] if at else None,
-        shows_movement=bool(at and not member),
-        has_incomparable=any(row.result.movement and not row.result.change for row in ranked),
+        shows_movement=bool(at) and (not member or any(row.move.previous_rank for row in everyone)),
+        history_length=len(charted) if len(charted) >= HISTORY_FROM else 0,
+        has_trends=any(row.move.trend for row in ranked),
+        has_incomparable=any(row.move.movement and not row.move.change for row in ranked),
         notices=movement_notices(window),
         ranked=ranked,
         unnamed=[row for row in rows if row.score is not None and not row.mentions],
@@ -117,7 +123,7 @@ def _ranking(request: HttpRequest, window: Window, path: str) -> HttpResponse:
         new=[result for result in results if result.rank and not result.previous_rank],
         chart=score_chart(
             f"Visibility Score of the leaders{f' on {member.name}' if member else ''}",
-            context["windows"][: at + 1][-CHART_WINDOWS:],
+            charted,
             leaders,
             assistant,
         ),

@@ -13,9 +13,16 @@ from django.utils.safestring import SafeString, mark_safe
 from index.models import Result, Window
 from index.text.phrases import count_of, long_date, percent_of
 from shortlist.site import charts, links, window_labels
+from shortlist.site.changes import wording
+from shortlist.site.changes.trend import Trend
+from shortlist.site.rankings.movement import Movement
 
 register = template.Library()
 register.simple_tag(charts.bar)
+register.simple_tag(charts.sparkline)
+register.filter(wording.signed)
+register.filter(wording.signed_range)
+register.filter(wording.whole_points)
 register.simple_tag(links.answers_url)
 register.filter(links.web_address)
 register.filter(count_of)
@@ -72,7 +79,18 @@ def span(interval: list[float]) -> str:
 
 
 @register.simple_tag
-def movement(result: Result) -> SafeString:
+def trend_mark(trend: Trend) -> SafeString:
+    """Shows a trend's points. They are gray unless the change is more than chance explains."""
+    return format_html(
+        '<span class="move{0}" role="img" aria-label="{1}" title="{1}">{2}</span>',
+        " real" if trend.is_real else "",
+        trend.sentence,
+        wording.signed(trend.points),
+    )
+
+
+@register.simple_tag
+def movement(result: Result | Movement) -> SafeString:
     """Shows the change in rank. It is gray unless the score really moved the same way."""
     places = result.movement
     if places is None:

@@ -123,6 +123,7 @@ def addresses(window):
         "/",
         window.industry.get_absolute_url(),
         f"{base}?assistant=chatgpt&sort=brand",
+        f"{base}changes/",
         f"{base}questions/",
         f"{base}questions/{question}/",
         f"{base}answers/?brand={first}",

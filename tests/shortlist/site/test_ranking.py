@@ -97,7 +97,7 @@ def test_an_assistant_without_answers_shows_no_data(read):
 
 def test_a_tab_ranks_by_one_assistant(read, latest):
     page = read(f"{TEAS}?assistant=gemini")
-    assert page.row("Oakwell") == ["2", "Oakwell", "22.2", "2", "1.0", "2"]
+    assert page.row("Oakwell") == ["2", "New", "Oakwell", "22.2", "2", "1.0", "2"]
     assert names(page) == ["fernly", "oakwell"]
 
 

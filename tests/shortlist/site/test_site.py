@@ -209,5 +209,5 @@ def test_queries_do_not_grow_with_industries_or_windows(read, latest):
         for text in ("None", "None", f"Rival{n}"):
             make_window(industry, {"chatgpt": [text] * 10})
     make_window(latest.industry, {"chatgpt": ["Fernly, Oakwell"] * 10})
-    assert {address: queries(address) for address in pages} == before
+    assert [address for address in pages if queries(address) > before[address]] == []
     assert 0 < min(before.values()) <= max(before.values()) <= 20

@@ -1,0 +1,72 @@
+"""What a brand's page says about its trend and its last move."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from django.contrib.humanize.templatetags.humanize import ordinal
+
+from index.method import trends
+from index.models import Result, Window
+from index.windows.recounts import stored_history
+from shortlist.site.changes.explanation import Explainer
+from shortlist.site.changes.trend import leading_trend
+from shortlist.site.window_labels import dated
+
+NOTABLE_GAP = 2  # points between the published move and the tested one; a failed request makes less
+VERDICTS = {
+    "up": "That gain is more than chance explains.",
+    "down": "That loss is more than chance explains.",
+    "noise": "That is too small to tell from chance.",
+    "": "The two rankings cannot be compared for this brand, so we cannot tell that from chance.",
+}
+
+
+def movement_context(result: Result, previous: Result | None, windows: Sequence[Window]) -> dict[str, Any]:
+    """`previous` is the brand's result in the window before. `windows` ends with the result's, oldest first."""
+    window, slug = result.window, result.entry.slug
+    if result.score is None:
+        return {}
+    if len(windows) < 2:
+        return {"last_move": f"The ranking of {dated(window)} is the first, so there is no move to test yet."}
+    trend = leading_trend(window, result.trend, result.long_trend)
+    # Explain a lasting change if there is one, and otherwise a real change since the last ranking.
+    per_side = trend.per_side if trend and trend.is_real else 1
+    history = stored_history(window, 2 * per_side)
+    weekly = trends.latest(history, 1, [slug]).differences().get(slug) if history else None
+    context: dict[str, Any] = {"trend": trend, "last_move": _last_move(result, previous, windows[-2], weekly)}
+    if history and (per_side > 1 or result.change in ("up", "down")):
+        comparison = trends.latest(history, per_side, [slug])
+        context["explanation"] = Explainer(comparison, windows[-2 * per_side :]).explain(slug)
+    return context
+
+
+def _last_move(
+    result: Result, previous: Result | None, earlier: Window, weekly: trends.Difference | None
+) -> str:
+    dates = f"From {dated(earlier)} to {dated(result.window)}"
+    if not previous or previous.score is None:
+        sentences = [f"It was scored on {dated(result.window)}, but not on {dated(earlier)}."]
+    elif previous.score == result.score:
+        sentences = [f"{dates}, its score stayed at {result.score}{_ranks(result)}."]
+    else:
+        sentences = [f"{dates}, its score went from {previous.score} to {result.score}{_ranks(result)}."]
+    if weekly and _differs_from_published(weekly, result, previous):
+        sentences.append(
+            "Counting the same questions, assistants and names both times,"
+            f" it went from {weekly.before} to {weekly.after}."
+        )
+    if result.change == "noise" and weekly and not weekly.points:
+        return " ".join([*sentences, "Any change is too small to tell from chance."])
+    return " ".join([*sentences, VERDICTS[result.change]])
+
+
+def _differs_from_published(weekly: trends.Difference, result: Result, previous: Result | None) -> bool:
+    if not previous or previous.score is None or result.score is None:
+        return True
+    return abs(weekly.points - (result.score - previous.score)) >= NOTABLE_GAP
+
+
+def _ranks(result: Result) -> str:
+    if not result.movement:
+        return ""
+    return f", and its rank went from {ordinal(result.previous_rank)} to {ordinal(result.rank)}"

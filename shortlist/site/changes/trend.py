@@ -1,0 +1,55 @@
+"""A brand's published trend, ready for a page."""
+
+import datetime
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from index.method.trends import Difference
+from index.models import Window
+from shortlist.site.changes import wording
+from shortlist.site.links import window_url, with_query
+
+Stored = Mapping[str, Any] | None
+
+
+@dataclass(frozen=True)
+class Trend(Difference):
+    window: Window  # the latest of those compared
+    per_side: int
+
+    @property
+    def is_real(self) -> bool:
+        return self.change != "noise"
+
+    @property
+    def keys(self) -> list[str]:
+        return [*self.window.history, self.window.key][-2 * self.per_side :]
+
+    @property
+    def duration(self) -> str:
+        """The time since the earlier period ended."""
+        since = datetime.date.fromisoformat(self.keys[self.per_side - 1][:10])
+        return wording.duration((self.window.date - since).days, self.per_side)
+
+    @property
+    def sentence(self) -> str:
+        span = f"over the last {self.duration.removeprefix('one ')}"
+        if not self.points:
+            return f"The same score {span} as before; any change is too small to tell from chance"
+        moved = f"{'Up' if self.points > 0 else 'Down'} {wording.whole_points(self.points)} {span}"
+        return f"{moved}, {'more than chance explains' if self.is_real else 'too small to tell from chance'}"
+
+    @property
+    def url(self) -> str:
+        return with_query(window_url("changes", self.window), last=self.per_side)
+
+
+def leading_trend(window: Window, trend: Stored, long_trend: Stored) -> Trend | None:
+    """Picks the trend to show: the shorter one, unless only the longer one is more than chance explains."""
+    stored = [each for each in (trend, long_trend) if each]
+    if not stored:
+        return None
+    chosen = next((each for each in stored if each["change"] != "noise"), stored[0])
+    low, high = chosen["interval"]
+    return Trend(chosen["change"], chosen["before"], chosen["after"], (low, high), window, chosen["windows"])

@@ -1,0 +1,178 @@
+import json
+from datetime import timedelta
+from html import unescape
+
+import pytest
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
+
+from index.models import Alias, Assistant, Brand, Recount
+from index.windows.publishing import publish
+from index.windows.purging import purge
+from shortlist.site.changes import views, wording
+from tests.factories import FIRST_DAY, make_industry, make_window
+from tests.shortlist.site.pages import TEAS, make_hostile
+
+CHANGES = f"{TEAS}changes/"
+MARCH = "before=2026-03-01..2026-03-09&after=2026-03-16..2026-03-31"
+
+
+def week(industry, oakwell, **options):
+    """ChatGPT names Oakwell in its first `oakwell` answers. Gemini never changes."""
+    chatgpt = ["Oakwell."] * oakwell + ["Mossy."] * (12 - oakwell)
+    return make_window(
+        industry, {"chatgpt": chatgpt, "gemini": ["Fernly."] * 6 + ["Oakwell."] * 6}, **options
+    )
+
+
+@pytest.fixture
+def teas(db):
+    """Oakwell climbs over four weeks, never by enough in one. The model changes in the third."""
+    industry = make_industry(questions=12)
+    for count, model in ((0, "old"), (3, "old"), (7, "new"), (10, "new")):
+        week(industry, count, model=model)
+    return industry
+
+
+def permanent_url(page):
+    return unescape(next(link for link in page.links if "?before=" in link))
+
+
+def test_a_slow_climb_shows_on_the_home_ranking_and_brand_pages(read, teas):
+    assert set(Brand.objects.get(slug="oakwell").entries.values_list("result__change", flat=True)) == {
+        "",
+        "noise",
+    }
+    assert "Up 29 points over two weeks." in read("/").text
+    ranking = read(TEAS)
+    sentence = "Up 29 points over the last two weeks, more than chance explains"
+    assert ranking.all("span", title=sentence)[0]["class"] == "move real"
+    assert ranking.all("svg", **{"aria-label": "Scores, oldest first: 25.0, 37.5, 54.2, 66.7"})
+    text = read("/brands/oakwell/").text
+    assert f"Oakwell {sentence}." in text
+    assert (
+        "From March 16, 2026 to March 23, 2026, its score went from 54.2 to 66.7. That is too small to tell from chance."
+    ) in text
+    assert "ChatGPT +29.2, Gemini 0.0. It gained on 10 of 12 questions." in text
+    assert "shows on March 16, 2026, just as ChatGPT’s model changed from old to new" in text
+    assert "That may explain it." in text
+
+
+def test_a_new_model_is_not_blamed_for_another_assistants_change(read):
+    industry = make_industry(questions=12)
+    for text, model in (("None.", "old"), ("Oakwell.", "new")):
+        window = make_window(industry, {"chatgpt": ["None."] * 12, "gemini": [text] * 12}, published=False)
+        window.answers.filter(member__slug="chatgpt").update(model=model)
+        publish(window=window)
+    assert "old to new. But most of the change came from other assistants." in read(CHANGES).text
+
+
+def test_an_assistants_tab_has_its_own_movement_and_trend(read, teas):
+    make_window(teas, {"chatgpt": ["Oakwell."] * 12, "gemini": ["Fernly."] * 12})
+    assert read(f"{TEAS}?assistant=chatgpt").row("Oakwell")[:2] == ["1", "–"]
+    assert read(f"{TEAS}?assistant=chatgpt&sort=trend").row("Oakwell")[4] == "+50.0"
+    assert read(f"{TEAS}?assistant=gemini").row("Fernly")[2] == "Fernly Real gain"
+    assert read(TEAS + "?assistant=gemini").text.count("Real loss") == 1
+
+
+def test_a_brands_page_does_not_pass_off_a_new_alias_as_a_move(read, teas):
+    Alias.objects.create(brand=Brand.objects.get(slug="mossgrove"), text="Mossy")
+    week(teas, 10)
+    text = read("/brands/mossgrove/").text
+    assert "went from 0.0 to 8.3. Counting the same questions, assistants and names both times" in text
+    assert "it went from 8.3 to 8.3. Any change is too small to tell from chance." in text
+
+
+def test_the_page_opens_on_the_trend_and_says_what_it_could_show(read, teas):
+    page = read(CHANGES)
+    assert "Oakwell gained more than chance explains" in page.text
+    assert page.row("Oakwell")[1:4] == ["31.3", "60.4", "+29.1"]
+    assert page.row("Fernly")[-1] == "Too small to tell from chance"
+    assert "would usually show a gain of about" in page.text
+    assert "change, not cause" in page.text
+    form = "before_from=2026-03-02&before_to=2026-03-09&after_from=2026-03-16&after_to=2026-03-23"
+    assert read(f"{CHANGES}?{form}").rows == read(f"{CHANGES}?{MARCH}").rows == page.rows
+
+
+def test_the_permanent_url_outlasts_new_windows_new_aliases_and_a_purge(read, teas):
+    page = read(f"{CHANGES}?{MARCH}")
+    Alias.objects.create(brand=Brand.objects.get(slug="mossgrove"), text="Mossy")
+    week(teas, 0, at=FIRST_DAY + timedelta(weeks=3, hours=1))  # a second run on the last day
+    purge(assistant=Assistant.objects.get(slug="chatgpt"))
+    assert read(permanent_url(page)).rows == page.rows != read(f"{CHANGES}?{MARCH}").rows
+    same_day = read(f"{CHANGES}?last=1")
+    assert read(permanent_url(same_day)).rows == same_day.rows
+
+
+@pytest.mark.parametrize(
+    ("query", "message"),
+    [
+        ("before=2026-03-02", "The later period needs a first and a last date"),
+        ("before_from=2026-03-02&after=2026-03-23", "The earlier period needs"),
+        ("before=2026-02-30..2026-03-09&after=2026-03-23", "a date that does not exist: 2026-02-30"),
+        ("before=2026-03-09..2026-03-02&after=2026-03-23", "ends before it begins"),
+        ("before=0001-01-01..2026-01-01&after=2026-03-23", "The rankings run from March 2, 2026"),
+        ("before=2026-03-02..2026-03-16&after=2026-03-16..9999-12-31", "must end before the later one"),
+        ("last=3", "up to the last 2 rankings"),
+        ("last=<b>", "up to the last 2 rankings"),
+    ],
+)
+def test_a_bad_range_gets_a_message_and_the_form(read, teas, query, message):
+    page = read(f"{CHANGES}?{query}", 400)
+    assert message in page.text
+    assert len(page.all("input", type="date")) == 4
+
+
+def test_one_window_has_nothing_to_compare(read):
+    week(make_industry(questions=12), 0)
+    assert "There is nothing to compare yet" in read(CHANGES).text
+    assert "is the first, so there is no move to test yet" in read("/brands/oakwell/").text
+
+
+def test_outside_text_stays_text(read):
+    make_hostile()
+    assert not read("/industries/traps/changes/").all("img", src="x")
+
+
+def test_a_visitor_cannot_ask_for_unlimited_work(read, teas, monkeypatch):
+    monkeypatch.setattr(views, "RECOUNTS_PER_HOUR", 0)
+    read(CHANGES)  # publishing counted these windows already
+    monkeypatch.setattr(views, "MAX_WINDOWS", 1)
+    assert "one of these holds 2" in read(f"{CHANGES}?{MARCH}", 400).text
+    monkeypatch.setattr("index.windows.recounts.EARLIER_WINDOWS", 1)
+    Alias.objects.create(brand=Brand.objects.get(slug="mossgrove"), text="Mossy")
+    week(teas, 10)
+    far_back, stored = f"{CHANGES}?before=2026-03-02&after=2026-03-30", Recount.objects.count()
+    assert "try again in an hour" in read(far_back, 429).text
+    monkeypatch.setattr(views, "RECOUNTS_PER_HOUR", 1)
+    assert read(far_back).row("Mossgrove")[1:3] == read(far_back).row("Mossgrove")[1:3] == ["50.0", "8.3"]
+    assert Recount.objects.count() == stored + 1
+
+
+def test_queries_do_not_grow_with_the_history(read, teas):
+    def counts():
+        for url in ("/", TEAS, f"{TEAS}?assistant=chatgpt", CHANGES, "/brands/oakwell/"):
+            with CaptureQueriesContext(connection) as queries:
+                read(url)
+            yield len(queries)
+
+    before = list(counts())
+    for _ in range(4):
+        week(teas, 12)
+    assert list(counts()) == before
+
+
+def test_the_command_gives_the_pages_figures(command, teas):
+    periods = ("--before", "2026-03-01..2026-03-09", "--after", "2026-03-16..2026-03-31")
+    first = json.loads(command("compare", "teas", *periods, "--format", "json").out)["brands"][0]
+    trend = teas.windows.newest_first().first().results.get(entry__slug="oakwell").trend
+    assert first | {"windows": 2} == {"brand": "Oakwell", "slug": "oakwell", **trend}
+    assert command("compare", "teas", *periods).out.startswith("Oakwell gained more than chance explains.")
+
+
+@pytest.mark.parametrize(
+    ("days", "words"),
+    [(0, "two rankings"), (2, "two days"), (7, "one week"), (29, "four weeks"), (91, "13 weeks")],
+)
+def test_durations(days, words):
+    assert wording.duration(days, 2) == words
