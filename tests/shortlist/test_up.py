@@ -65,6 +65,10 @@ def test_with_no_key_it_runs_the_demo(up, shell):
         if row["change"] in ("up", "down")
     ]
     assert moved == [world.MOVER]
+    industry, name = world.CLIMBER
+    ranking = next(each["ranking"] for each in windows if each["industry"] == industry)
+    assert next(row["trend"]["change"] for row in ranking if row["brand"] == name) == "up"
+    assert name in home.partition("Real movers")[2]
     assert sum(each["errors"] for each in windows) > 0
     assert all(each["simulated"] and each["not_on_shopify"] for each in windows)
     window, keys = windows[0], []

@@ -6,8 +6,8 @@ from itertools import product
 
 import pytest
 
+from index.method import trends
 from index.method.matching import Alias, BrandRules, Matcher, conflicts
-from index.method.noise import changes
 from index.method.tally import Named
 from simulator import answers, world
 from simulator.faults import blemish
@@ -105,20 +105,29 @@ def test_shortlists_mostly_repeat_while_order_varies_and_assistants_differ(indus
 
 
 @pytest.mark.parametrize("blemishes", [False, True])
-def test_the_real_noise_test_finds_the_mover_and_nobody_else(blemishes):
+def test_one_week_shows_only_the_mover_and_the_trend_also_shows_the_climber(blemishes):
     def answered(industry, week):
-        return [
-            Named(question=question, assistant=provider, brands=answer.named)
-            for (provider, question), answer in window(industry, week).items()
-            if not (blemishes and blemish(provider, question, week))
-        ]
+        return trends.Counted(
+            [
+                Named(question=question, assistant=provider, brands=answer.named)
+                for (provider, question), answer in window(industry, week).items()
+                if not (blemishes and blemish(provider, question, week))
+            ]
+        )
 
-    real = []
-    for industry, week in product(world.industries(), range(1, world.WEEKS)):
+    weekly, lasting = [], []
+    for industry in world.industries():
         scored = [b.name for b in industry.brands if b.listed and KINDS.get(b.store) == "shopify"]
-        found = changes(answered(industry, week - 1), answered(industry, week), scored)
-        real += [(industry.slug, name, week, change) for name, change in found.items() if change != "noise"]
-    assert real == [(*world.MOVER, 5, "up")]
+        history = [answered(industry, week) for week in range(world.WEEKS)]
+        for week in range(1, world.WEEKS):
+            for name, found in trends.latest(history[: week + 1], 1, scored).differences().items():
+                if found.change != "noise":
+                    weekly.append((industry.slug, name, week, found.change))
+        for name, trend in trends.trend("trend", history, scored).items():
+            if trend["change"] != "noise":
+                lasting.append((industry.slug, name, trend["change"]))
+    assert weekly == [(*world.MOVER, 5, "up")]
+    assert lasting == [(*world.MOVER, "up"), (*world.CLIMBER, "up")]
 
 
 def test_the_mover_goes_from_about_a_tenth_of_answers_to_nearly_half():
