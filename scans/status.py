@@ -10,6 +10,7 @@ from django.utils import timezone
 
 from index.errors import UserError
 from index.models import Assistant, Industry, Window
+from index.text.phrases import long_date
 from scans import heartbeats, planning, retired_models, schedule, windows
 from scans.calls import batches, money, pauses, retries
 from scans.models import Alert, Batch, Call, Pulse
@@ -81,7 +82,9 @@ def gather() -> Status:
 
 
 def _when(moment: datetime) -> str:
-    return f"at {moment:%Y-%m-%d %H:%M} UTC" if moment > timezone.now() else "as soon as it runs"
+    return (
+        f"on {long_date(moment)}, at {moment:%H:%M} UTC" if moment > timezone.now() else "as soon as it runs"
+    )
 
 
 def _industry(turn: schedule.Turn, latest: Window | None) -> IndustryStatus:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from decimal import Decimal
 
+from index.text.phrases import listed
 from scans.calls.money import in_dollars
 from scans.planning import Option
 from shortlist.cli.terminal import table
@@ -24,7 +25,7 @@ def options_text(options: Sequence[Option], *, budget: Decimal, total: int) -> s
     lines = [f"What fits {in_dollars(budget)} a month:", table(rows, right=(0, 3, 4)), ""]
     for panel in dict.fromkeys(option.panel for option in options):
         about = panel.gives_up or ", ".join(f"{each.name} ({each.model})" for each in panel.members) + "."
-        needs = f" It needs {' and '.join(panel.needs)}." if panel.needs else ""
+        needs = f" It needs {listed(panel.needs)}." if panel.needs else ""
         lines.append(f"{panel.name}: {about}{needs}")
     if any(option.cadence_days > 7 for option in options):
         lines.append("With fewer scans, rankings are older and trends take longer to show.")

@@ -66,8 +66,8 @@ def test_a_held_window_is_retried_with_growing_pauses_and_one_alert(world):
     assert Alert.objects.get().subject == "teas/2027-01-04 is held"
     retry_at = status.gather().windows[0].retry_at
     assert next_steps() == (
-        f"The schedule retries it at {retry_at:%Y-%m-%d %H:%M} UTC. If no more answers come, the schedule"
-        " publishes it with a notice at 2027-01-06 00:00 UTC."
+        f"The schedule retries it on January 4, 2027, at {retry_at:%H:%M} UTC. If no more answers come, the schedule"
+        " publishes it with a notice on January 6, 2027, at 00:00 UTC."
     )
     world.run(retry_at - timezone.now() + MINUTE)
     assert [at - retry_at < MINUTE for at, *_ in world.requests if at >= retry_at] == [True, True]
@@ -101,7 +101,7 @@ def test_a_window_at_its_cap_is_settled_at_48_hours_and_not_bought_over_and_over
     settings.SCAN_CAP = Decimal("0.10")
     world.schedule()
     world.run(47 * HOUR)
-    assert (statuses(), "abandons it at 2027-01-06 00:00" in next_steps()) == (["running"], True)
+    assert (statuses(), "abandons it on January 6" in next_steps()) == (["running"], True)
     world.run(3 * DAY)
     assert statuses() == ["abandoned", "abandoned"]
 
