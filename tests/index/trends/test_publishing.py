@@ -5,6 +5,7 @@ import json
 import pytest
 from django.db import IntegrityError, transaction
 
+from index.brands.editing import merge
 from index.errors import UserError
 from index.method import verify
 from index.method.trends_recount import RuleChange
@@ -63,6 +64,14 @@ def test_a_new_alias_is_not_a_gain_and_earlier_figures_stay(teas):
     assert bundles.bundle_json(earlier) == before
 
 
+def test_a_merge_is_not_a_gain(teas):
+    merge(brands=[Brand.objects.get(slug="fernly")], into=Brand.objects.get(slug="mossgrove"))
+    window = week(teas, 9)
+    survivor = rows(window)["mossgrove"]
+    assert (survivor["change"], survivor["trend"]["before"], survivor["trend"]["after"]) == ("noise", 15, 85)
+    assert differences(bundles.bundle_data(window)) == []
+
+
 def test_with_the_text_purged_only_the_brand_whose_rules_changed_has_no_result(teas):
     purge(assistant=Assistant.objects.get(slug="chatgpt"))
     add_alias()
@@ -95,6 +104,17 @@ def test_earlier_windows_are_counted_when_the_rules_change_and_before_publishing
     publish(window=window)
     week(teas, 9)
     assert len(counted) == 5  # each new window alone
+
+
+def test_the_long_trend_looks_back_26_windows_and_no_further():
+    industry = make_industry(questions=10)
+    for count in (10, *[1] * 13, *[8] * 13):
+        window = week(industry, count)
+    data = bundles.bundle_data(window)
+    trend, long_trend = (data["ranking"][0][name] for name in ("trend", "long_trend"))
+    assert (trend["windows"], trend["change"]) == (4, "noise")
+    assert [long_trend[key] for key in ("windows", "change", "before", "after")] == [13, "up", 10, 80]
+    assert (len(data["history"]["windows"]), differences(data)) == (25, [])
 
 
 def test_a_recount_cannot_be_changed(teas):
