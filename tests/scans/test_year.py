@@ -17,8 +17,11 @@ COSTLY_SCAN = Decimal("0.35")  # more than any scan here costs, even while repli
 
 
 def add_troubles(world, days, longest=3 * DAY):
-    """Most begin in the middle of a scan. `days` gives the day on which each is first possible."""
-    world.add("throttled", 3 * HOUR)  # before any store has a verdict
+    """Most begin in the middle of a scan. `days` gives the day on which each is first possible.
+
+    None but the sleep lasts longer than `longest`, since each retry adds to the time that the test takes.
+    """
+    world.add("throttled", min(3 * HOUR, longest))  # before any store has a verdict
     troubles = [
         ("outage", 2 * MINUTE, {"provider": "openai", "skip": 1}),
         ("outage", 3 * HOUR, {"skip": 1}),
@@ -89,7 +92,7 @@ def check(world, end):
 def test_ten_weeks_with_nobody_watching(world, settings):
     settings.MONTHLY_CAP, settings.GEMINI_FREE_SEARCHES = Decimal("1.30"), 20
     world.schedule(2, QUESTIONS)
-    add_troubles(world, days=[0, 3, 8, 14, 20, 26, 33], longest=2 * HOUR)
+    add_troubles(world, days=[0, 3, 8, 14, 20, 26, 33], longest=12 * MINUTE)
     world.add("lost", 2 * WEEK, provider="openai")
     world.add("costly", 20 * DAY, at=START + 52 * DAY)
     world.run(10 * WEEK, kinds=("stores", "calls"))
