@@ -9,12 +9,13 @@ import json
 import sys
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 
 from discovery.names import commonest, key_of, locate
 from discovery.structure import guess_brands
 from index.method.matching import Alias, BrandRules, Matcher
-from index.method.names import fold
+from index.method.names import fold, parse
 from tests.data import ROOT
 
 LEAST_RECALL = 0.85
@@ -30,6 +31,7 @@ class Split:
     removed: list[BrandRules]
     answers: list[dict[str, str]] = field(default_factory=list)
 
+    @cached_property
     def wanted(self) -> list[BrandRules]:
         """The removed brands that two or more answers name."""
         matcher = Matcher([*self.kept, *self.removed])
@@ -39,7 +41,13 @@ class Split:
     def missed(self, proposals: list[str]) -> list[str]:
         """Return the removed brands whose name and aliases match no proposal."""
         folded = set(map(fold, proposals))
-        return [b.slug for b in self.wanted() if not any(fold(alias.text) in folded for alias in b.aliases)]
+        return [b.slug for b in self.wanted if not any(fold(alias.text) in folded for alias in b.aliases)]
+
+    def cut_off(self, proposals: list[str]) -> list[str]:
+        """Return the proposals that are only the first words of a removed brand's name."""
+        names = {parse(alias.text).words for brand in self.removed for alias in brand.aliases}
+        beginnings = {words[:count] for words in names for count in range(1, len(words))} - names
+        return [name for name in proposals if parse(name).words in beginnings]
 
 
 def splits(folder: Path, half: int) -> dict[str, Split]:
@@ -78,16 +86,18 @@ def proposals(split: Split) -> list[str]:
 def main() -> int:
     recalls = []
     for half, role in HALVES.items():
-        wanted, missed = 0, []
+        wanted, missed, cut_off = 0, [], []
         for industry, split in splits(ROOT / "answers", half).items():
             queue = proposals(split)
-            wanted += len(split.wanted())
+            wanted += len(split.wanted)
             missed += split.missed(queue)
+            cut_off += split.cut_off(queue)
             if "--top" in sys.argv:
                 print(f"{industry}: {'; '.join(queue[:TOP])}")
         recalls.append(1 - len(missed) / wanted)
         print(f"Half {half + 1} ({role}): {wanted - len(missed)} of {wanted}, {recalls[-1]:.1%}")
         print(f"  Missed: {', '.join(missed)}")
+        print(f"  Cut off ({len(cut_off)}): {', '.join(cut_off)}")
     return int(min(recalls) < LEAST_RECALL)
 
 

@@ -1,4 +1,4 @@
-"""Whether a site presents itself as a brand. A shop that only sells the brand does not."""
+"""Checks whether a site presents itself as a brand. A shop that only sells the brand does not."""
 
 import json
 import re
@@ -27,7 +27,7 @@ class Identity:
 
 
 def identify(domain: str, name: str, fetcher: Fetcher, *, industry: str = "") -> Identity:
-    """`industry` is its name, whose words the site may add to the brand's: Fernly Tea."""
+    """Check the domain's homepage. The site may add words of the industry's name to the brand's: Fernly Tea."""
     try:
         page = _homepage(domain, fetcher)
     except FetchError as error:
@@ -44,7 +44,7 @@ def identify(domain: str, name: str, fetcher: Fetcher, *, industry: str = "") ->
 
 
 def presents_itself(markup: Markup, site: str, name: str, industry: str = "") -> str:
-    """Where the page says that the site is this brand's, or ""."""
+    """Return where the page says that the site is this brand's, or ""."""
     things = list(_structured_data(markup))
     if any(_types(thing) & _PUBLISHERS for thing in things):
         return ""
@@ -84,7 +84,7 @@ def _homepage(domain: str, fetcher: Fetcher) -> FetchedPage:
 
 
 def _structured_data(markup: Markup) -> Iterator[dict[str, Any]]:
-    """The page's own JSON-LD things. What is nested, such as a product's brand, is left out."""
+    """Yield the page's top-level JSON-LD objects. Nested ones, such as a product's brand, are left out."""
     for script in markup.data:
         try:
             data = json.loads(script, strict=False) if "schema.org" in script else []

@@ -1,4 +1,4 @@
-"""The capitalized phrases of an answer, and whether each stands where a recommendation would."""
+"""Finds the capitalized phrases of an answer, and whether each stands where a recommendation would."""
 
 import re
 from collections.abc import Iterator
@@ -10,12 +10,24 @@ from index.method.offsets import covered
 from index.method.reading import Reading
 
 # A figure with its price or rating ends a word, since shop cards arrive run together: "Tea$12.004.7(88)Oak".
-_WORD = re.compile(r"[^\W_]++(?:(?:['-]|(?<=\b\w)\.(?=\w)|(?<=\d)\.(?=\d))[^\W_]++)*\+?|&")
+_WORD = re.compile(
+    r"(?<=\+ )others(?=[A-Z])|[^\W_]++(?:(?:['-]|(?<=\b\w)\.(?=\w)|(?<=\d)\.(?=\d))[^\W_]++)*\+?|&"
+)
 _OPENS = re.compile(r"[\x00\n:.!?;|•—)]|\s-\s")
 _ENDS_A_TITLE = re.compile(r"[ \x01\x02]*+(?:[\x00\n:$(—]|-\s|\Z)")
 _PRICE = re.compile(r"[^\w$]{0,6}+\$\d")
 JOINS = frozenset({"&", "of"})
 _SERIES = re.compile(r", |,? (?:and|or) ")
+# What stands around a publisher or a store that an answer only credits
+_BEFORE_A_SOURCE = re.compile(
+    r"\b(?:according to|sources?:|(?:reviewed|tested|ranked|rated|recommended) by|(?:testers|editors) at)"
+    r"[ \x01]*+(?:the )?\Z",
+    re.IGNORECASE,
+)
+_AFTER_A_SOURCE = re.compile(
+    r"[ \x01]*+(?:\+ ?others|[\n\x00]++\+\d++(?![^\n\x00])"
+    r"|(?:tested|reviewed|ranked|rated) (?!(?:for|to|as|at|by|in|with|on)\b)[a-z\d])"
+)
 _MARKED = re.compile(r"\*\*|__|\[")
 
 
@@ -28,6 +40,7 @@ class Phrase:
     marked: bool  # it begins bold text or a link's label
     closed: bool  # nothing but a label's end follows
     priced: bool
+    is_source: bool  # it is credited, as a publisher or a store, and not recommended
     follows: str  # the word before it
 
     @property
@@ -45,7 +58,7 @@ class Outline:
         self.phrases = list(self._phrases())
 
     def written(self, phrase: Phrase, count: int) -> str:
-        """Its first words as the answer spells them."""
+        """Return the phrase's first words as the answer spells them."""
         return self._reading.quote(phrase.start, phrase.ends[count - 1])[0]
 
     def in_series(self, first: Phrase, second: Phrase) -> bool:
@@ -65,13 +78,24 @@ class Outline:
                     words=tuple(word[0] for word in words[first:stop]),
                     start=start,
                     ends=tuple(word.end() for word in words[first:stop]),
-                    opens=not first or bool(_OPENS.search(text, words[first - 1].end(), start)),
+                    opens=self._opens(first),
                     marked=bool(_MARKED.search(self._markdown, max(source - 2, 0), source)),
                     closed=bool(_ENDS_A_TITLE.match(text, end)),
                     priced=bool(_PRICE.match(text, end)),
+                    is_source=bool(
+                        _BEFORE_A_SOURCE.search(text, max(start - 30, 0), start)
+                        or _AFTER_A_SOURCE.match(text, end)
+                    ),
                     follows=words[first - 1][0] if first else "",
                 )
             first = stop
+
+    def _opens(self, at: int) -> bool:
+        if not at:
+            return True
+        gap = self._words[at - 1].end(), self._words[at].start()
+        # Two words with no gap are the end of one shop card and the start of the next.
+        return gap[0] == gap[1] or bool(_OPENS.search(self._reading.text, *gap))
 
     def _continues(self, at: int) -> bool:
         before, word = self._words[at - 1], self._words[at][0]

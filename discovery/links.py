@@ -1,4 +1,4 @@
-"""What a candidate's answers say around its name: the sentences, and the sites that they link to."""
+"""Finds the sentences around a candidate's name, and the sites that its answers link to."""
 
 import re
 from bisect import bisect_left
@@ -18,7 +18,7 @@ _SENTENCE_END = re.compile(r"\x00|\n|(?<=[a-z)]{2}[.!?]) ?(?=[A-Z])")
 
 
 def own_domain(text: str) -> str:
-    """The domain that a brand could own, or "". A subdomain may be a page about the brand on anybody's site."""
+    """Return the domain that a brand could own, or "". A subdomain may be a page about the brand on anybody's site."""
     try:
         domain = registrable(clean_domain(text))
     except ValueError:
@@ -27,7 +27,7 @@ def own_domain(text: str) -> str:
 
 
 def linked_domains(candidate: Candidate) -> list[str]:
-    """Sites named after the brand, then others that its name links to; the most linked first."""
+    """Return the sites named after the brand, then others that its name links to, most linked first."""
     counts: Counter[str] = Counter()
     sightings = candidate.sightings.select_related("answer").defer("answer__raw").order_by("-answer")
     for sighting in sightings[:RECENT]:
@@ -41,7 +41,7 @@ def linked_domains(candidate: Candidate) -> list[str]:
 
 
 def sentence(sighting: Sighting) -> tuple[str, str, str] | None:
-    """The visible words before the name, the name, and those after. None once the answer is purged."""
+    """Return the visible words before the name, the name, and the words after it. None once the answer is purged."""
     text, start, end = sighting.answer.text, sighting.start, sighting.end
     reading = Reading(text)
     first, last = (

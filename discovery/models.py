@@ -1,4 +1,4 @@
-"""Names that answers hold and the catalog lacks, and industries that are still drafts."""
+"""Names that appear in answers but not in the catalog, and industries that are still drafts."""
 
 from django.conf import settings
 from django.db import models
@@ -34,6 +34,7 @@ class Candidate(Job):
         BRAND = "brand", "A brand, says a model"
         LINE = "line", "A product line, says a model"
         GUESS = "guess", "A guess from the answers’ structure"
+        ALIAS = "alias", "A near miss of a listed brand"
 
     industry = models.ForeignKey(Industry, models.CASCADE, related_name="candidates")
     name = models.CharField(max_length=100)
@@ -44,6 +45,7 @@ class Candidate(Job):
     domain = models.CharField(max_length=253, blank=True, help_text="Only a suggestion until it joins.")
     model_domain = models.CharField(max_length=253, blank=True)
     parent = models.CharField(max_length=100, blank=True, help_text="The brand that it may be an alias of.")
+    strict = models.BooleanField(default=False, help_text="Whether it is proposed as a strict alias.")
     reason = models.TextField(blank=True, help_text="Why it waits, or why it joined.")
     brand = models.ForeignKey(Brand, models.SET_NULL, null=True, blank=True, related_name="+")
     decided_by = models.ForeignKey(
@@ -69,7 +71,7 @@ class Candidate(Job):
 
 
 class Sighting(models.Model):
-    """Where an answer first holds the name. No text is copied, so purging the answer leaves none here."""
+    """Where an answer first has the name. No text is copied, so purging the answer leaves none here."""
 
     candidate = models.ForeignKey(Candidate, models.CASCADE, related_name="sightings", db_index=False)
     answer = models.ForeignKey(Answer, models.CASCADE, related_name="+")

@@ -1,4 +1,4 @@
-"""A small model reads a published window for brands that its roster lacks."""
+"""Asks a small model to read a published window for brands that are missing from its roster."""
 
 import datetime
 import re
@@ -10,7 +10,14 @@ from typing import Literal
 from django.db import transaction
 
 from discovery.models import Candidate
-from discovery.proposals import Proposal, known_brands, propose, propose_from_structure, readable_answers
+from discovery.proposals import (
+    Proposal,
+    known_brands,
+    propose,
+    propose_from_structure,
+    propose_near_misses,
+    readable_answers,
+)
 from discovery.review import close_listed
 from index.errors import UserError
 from index.method.reading import Reading
@@ -26,7 +33,7 @@ ANSWERS_PER_CALL = 30
 CHARACTERS_PER_CALL = 45_000
 TYPICAL_ANSWER = 2_500  # characters
 OUTPUT_TOKENS = 1_500
-MOST_NAMES = 150  # taken from one reply
+MAX_NAMES = 150  # taken from one reply
 
 INSTRUCTIONS = """
 These are answers that AI assistants gave to shoppers in one industry. List each proper name in them that is
@@ -56,7 +63,7 @@ _PROPOSED = {"brand": Candidate.Kind.BRAND, "product_line": Candidate.Kind.LINE}
 
 
 class Discovery:
-    """The purpose of those calls, and a follow-up of every scan."""
+    """Plans and records the discovery calls that follow every scan."""
 
     def estimate(self, answers: int) -> money.Spend:
         if not (answers and (readers := small_model.readers())):
@@ -70,7 +77,7 @@ class Discovery:
             return
         proposals = [
             Proposal(each.name, _PROPOSED[each.kind], each.domain, each.parent[:100])
-            for each in found.names[:MOST_NAMES]
+            for each in found.names[:MAX_NAMES]
             if each.kind in _PROPOSED
         ]
         propose(window=call.batch.window, proposals=proposals, read=call.subject["answers"])
@@ -80,6 +87,7 @@ class Discovery:
     def finish(self, batch: Batch) -> None:
         window = batch.window
         assert window
+        propose_near_misses(window=window)
         if left := unread(window):
             # A second round adds calls only if another model has become the best, as when a key was refused.
             for reader in small_model.readers()[:1]:
@@ -98,7 +106,7 @@ class Discovery:
 
 
 def estimate(window: Window) -> money.Spend:
-    """Of reading the answers that no model has read yet."""
+    """Estimate the cost of reading the answers that no model has read yet."""
     return money.Spend.of(
         _price(reader, sum(len(text) for text in group.values()))
         for reader in small_model.readers()[:1]
@@ -115,7 +123,7 @@ def check_readable(window: Window) -> None:
 
 @transaction.atomic
 def read_with_model(*, window: Window) -> Batch:
-    """Make the calls due. Answers that a model has read are not paid for again."""
+    """Queue the calls that read the window. Answers that a model has read are not paid for again."""
     check_readable(window)
     return follow_ups.start(window=window, purpose=PURPOSE)
 
@@ -123,6 +131,7 @@ def read_with_model(*, window: Window) -> Batch:
 @transaction.atomic
 def read_structure(*, window: Window) -> None:
     check_readable(window)
+    propose_near_misses(window=window)
     propose_from_structure(window=window)
     close_listed(industry=window.industry)
 
@@ -142,7 +151,7 @@ def unread(window: Window) -> list[Answer]:
 
 
 def _visible(markdown: str) -> str:
-    """Without addresses and markup, which cost tokens and can hide instructions."""
+    """Return the text without URLs and markup, which cost tokens and can hide instructions."""
     reading = Reading(markdown)
     text = reading.quote(0, len(reading.text))[0] if reading.text else ""
     return re.sub(r"\x00[\x00 ]*", "\n", text.replace("\x02", "")).strip()[:CHARACTERS_PER_CALL]

@@ -1,4 +1,4 @@
-"""What discovery knows about names, whoever proposed them."""
+"""Compares and locates proposed names, whether a model or the answers' structure proposed them."""
 
 import html
 import re
@@ -14,19 +14,20 @@ from index.text.domains import registrable
 
 _LEGAL_FORMS = frozenset({"inc", "llc", "ltd", "co", "corp", "company", "gmbh"})
 _INSIDE_A_WORD = str.maketrans("", "", "'*_~\\")
+_CAPITALIZED = re.compile(r"[A-Z][a-z]+")
 _AROUND_A_HOST = r"(?:get|try|shop|buy|drink|eat|wear|use|hello|the|my|go|by|with)?{}[a-z]{{0,12}}"
 
 
 @cache
 def word_list(name: str) -> frozenset[str]:
-    """A file of discovery/words, whose entries are parted by commas and lines."""
+    """Read a file in discovery/words. Its entries are separated by commas and line breaks."""
     lines = (files("discovery") / "words" / f"{name}.txt").read_text("utf-8").splitlines()
     entries = (entry for line in lines if not line.startswith("#") for entry in line.split(","))
     return frozenset(filter(None, (parse(entry).letters for entry in entries)))
 
 
 def core_words(name: str) -> tuple[str, ...]:
-    """In lower case, without a leading article or a closing legal form."""
+    """Return the name's words in lower case, without a leading article or a legal suffix."""
     words = parse(name).words
     while len(words) > 1 and words[-1] in _LEGAL_FORMS | {"and"}:
         words = words[:-1]
@@ -34,7 +35,7 @@ def core_words(name: str) -> tuple[str, ...]:
 
 
 def key_of(name: str) -> str:
-    """Equal for Fernly, FERN-LY®, Fernly's and The Fernly Co.: looser than folding, so a rejection holds."""
+    """Return one key for Fernly, FERN-LY®, Fernly's and The Fernly Co., so that a rejection covers them all."""
     letters = "".join(core_words(name))
     return (letters.removesuffix("s") if len(letters) > 3 else letters) + "+" * parse(name).symbol.count("+")
 
@@ -42,6 +43,12 @@ def key_of(name: str) -> str:
 def is_outlet(name: str) -> bool:
     """Whether it is a well-known publisher, marketplace or retailer."""
     return not word_list("outlets").isdisjoint({parse(name).letters, "".join(core_words(name))})
+
+
+def is_run_of_outlets(word: str) -> bool:
+    """Whether it is source labels that were scraped without spaces: AmazonWalmartBest."""
+    pieces = _CAPITALIZED.findall(word)
+    return len(pieces) > 2 and any(len(piece) > 4 and is_outlet(piece) for piece in pieces)
 
 
 def host_label(domain: str) -> str:
@@ -62,7 +69,7 @@ def resembles(domain: str, name: str) -> bool:
 def locate(
     names: Iterable[str], known: Sequence[BrandRules], texts: Sequence[str]
 ) -> dict[str, dict[int, Match]]:
-    """For each name that a reader would see, its first appearance in each text, by the text's index.
+    """Find each name's first visible appearance in each text. The result is keyed by name and the text's index.
 
     Words inside a longer name, known or new, belong to that one.
     """

@@ -1,4 +1,4 @@
-"""Turns names from a model or from structure into candidates. Only what a reader would see gets through."""
+"""Turns names from a model or from structure into candidates. A name must be visible in an answer."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -10,14 +10,16 @@ from django.utils import timezone
 from discovery.links import linked_domains, own_domain
 from discovery.models import Candidate, Sighting
 from discovery.names import commonest, is_outlet, key_of, locate, resembles
+from discovery.near_misses import NearMiss, find_near_misses
 from discovery.structure import guess_brands
 from index.files.records import matchable
 from index.method.matching import BrandRules, Match, Matcher
 from index.method.names import parse
 from index.models import Answer, Brand, Industry, Window
 
-MOST_WORDS = 6
-_WEIGHT: list[str] = [Candidate.Kind.GUESS, Candidate.Kind.BRAND, Candidate.Kind.LINE]
+MAX_WORDS = 6
+# A later kind replaces an earlier one, never the other way around.
+_PRECEDENCE: list[str] = [Candidate.Kind.GUESS, Candidate.Kind.BRAND, Candidate.Kind.LINE]
 _NO_NAME = re.compile(r"[<>\[\]{}|\\=@]|://")
 
 
@@ -34,13 +36,13 @@ def readable_answers(window: Window) -> list[Answer]:
 
 
 def known_brands(window: Window) -> list[BrandRules]:
-    """The window's roster, and whatever its industry lists now."""
+    """Return the window's roster, and the brands that its industry lists now."""
     listed = Brand.objects.listed_in(window.industry).with_rules()
     return [*(entry.rules() for entry in window.roster.all()), *(brand.rules() for brand in listed)]
 
 
 def propose_from_structure(*, window: Window, only: Iterable[int] | None = None) -> None:
-    """For review only. With `only`, just the names that those answers hold."""
+    """Propose guesses for staff to review. With `only`, propose just the names in those answers."""
     answers = readable_answers(window)
     questions = [question.text for question in window.question_set.questions()]
     names = guess_brands([answer.text for answer in answers], known_brands(window), questions)
@@ -48,17 +50,43 @@ def propose_from_structure(*, window: Window, only: Iterable[int] | None = None)
 
 
 @transaction.atomic
-def propose(*, window: Window, proposals: Sequence[Proposal], read: Iterable[int] | None = None) -> None:
-    """`read` is the ids of the answers that the proposer saw, one of which must hold the name; by default, all.
+def propose_near_misses(*, window: Window) -> None:
+    """Propose other capitals and short forms of listed brands as aliases, for staff to review."""
+    industry = Industry.objects.select_for_update(no_key=True).get(pk=window.industry_id)
+    listed = [brand.rules() for brand in Brand.objects.listed_in(industry).with_rules()]
+    answers = readable_answers(window)
+    for miss in find_near_misses([answer.text for answer in answers], listed):
+        sightings = {answers[index]: match for index, match in miss.matches.items()}
+        candidate = _add_sightings(industry, _near_miss_key(miss), miss.text, sightings)
+        if candidate.status == Candidate.Status.REVIEW:
+            candidate.name, candidate.kind, candidate.domain = miss.text, Candidate.Kind.ALIAS, ""
+            candidate.parent, candidate.strict = miss.brand, miss.strict
+            relation = f"short for {miss.brand}" if miss.is_short_form else f"{miss.brand} in other capitals"
+            candidate.reason = f"It may be {relation}, and does not count yet."
+        candidate.save()
 
-    Each name is then counted in the whole window, once for an answer however often this runs.
+
+def _near_miss_key(miss: NearMiss) -> str:
+    """Keep capitals apart, since each spelling is its own alias. A short form shares the key of a guess."""
+    is_plain_short_form = miss.is_short_form and miss.text in miss.brand.split()
+    return key_of(miss.text) if is_plain_short_form else f"{key_of(miss.text)}={miss.text}"
+
+
+@transaction.atomic
+def propose(*, window: Window, proposals: Sequence[Proposal], read: Iterable[int] | None = None) -> None:
+    """Record the proposals as candidates, counting each answer of the window once however often this runs.
+
+    `read` is the ids of the answers that the proposer saw (by default, all). One of them must have the name.
     """
     if not proposals:
         return
     industry = Industry.objects.select_for_update(no_key=True).get(pk=window.industry_id)
     known, answers = known_brands(window), readable_answers(window)
     seen = {answer.pk for answer in answers} if read is None else set(read)
-    fresh = _fresh(proposals, known)
+    # A near miss keeps its own sightings, which leave out the places where it is an ordinary word.
+    near_misses = industry.candidates.filter(kind=Candidate.Kind.ALIAS).values_list("name", flat=True)
+    handled = set(map(key_of, near_misses))
+    fresh = _new_proposals([each for each in proposals if key_of(each.name) not in handled], known)
     found = locate(fresh, known, [answer.text for answer in answers])
     owners = {key_of(alias.text): brand.aliases[0].text for brand in known for alias in brand.aliases}
     owners |= {key_of(name): name for name in found if fresh[name].kind == Candidate.Kind.BRAND}
@@ -68,8 +96,8 @@ def propose(*, window: Window, proposals: Sequence[Proposal], read: Iterable[int
             _record(industry, fresh[name], sightings, known, owners)
 
 
-def _fresh(proposals: Sequence[Proposal], known: Sequence[BrandRules]) -> dict[str, Proposal]:
-    """Those that are well formed and new, by name."""
+def _new_proposals(proposals: Sequence[Proposal], known: Sequence[BrandRules]) -> dict[str, Proposal]:
+    """Return the proposals that are well formed and new, by name."""
     taken = {parse(alias.text).folded for brand in known for alias in brand.aliases}
     matcher, fresh = Matcher(known), {}
     for proposal in proposals:
@@ -84,7 +112,7 @@ def _fresh(proposals: Sequence[Proposal], known: Sequence[BrandRules]) -> dict[s
 
 def _is_well_formed(name: str) -> bool:
     try:
-        return len(parse(matchable(name, "name")).words) <= MOST_WORDS and not _NO_NAME.search(name)
+        return len(parse(matchable(name, "name")).words) <= MAX_WORDS and not _NO_NAME.search(name)
     except ValueError:
         return False
 
@@ -99,8 +127,18 @@ def _record(
     name = commonest(match.text for match in sightings.values())  # the answers' spelling, not the model's
     if not _is_well_formed(name):
         return
+    candidate = _add_sightings(industry, key_of(name), name, sightings)
+    if candidate.status == Candidate.Status.REVIEW:
+        _assess(candidate, proposal, name, known, owners)
+    elif candidate.status == Candidate.Status.SEARCHING:
+        candidate.model_domain = candidate.model_domain or own_domain(proposal.domain)
+    candidate.save()
+
+
+def _add_sightings(industry: Industry, key: str, name: str, sightings: dict[Answer, Match]) -> Candidate:
+    """Get or create the candidate, locked, and add the sightings. The caller saves its new count."""
     candidate, _ = Candidate.objects.select_for_update().get_or_create(
-        industry=industry, key=key_of(name), defaults={"name": name, "kind": Candidate.Kind.GUESS}
+        industry=industry, key=key, defaults={"name": name, "kind": Candidate.Kind.GUESS}
     )
     Sighting.objects.bulk_create(
         [
@@ -110,19 +148,15 @@ def _record(
         ignore_conflicts=True,
     )
     candidate.named = candidate.sightings.count()
-    if candidate.status == Candidate.Status.REVIEW:
-        _assess(candidate, proposal, name, known, owners)
-    elif candidate.status == Candidate.Status.SEARCHING:
-        candidate.model_domain = candidate.model_domain or own_domain(proposal.domain)
-    candidate.save()
+    return candidate
 
 
 def _assess(
     candidate: Candidate, proposal: Proposal, name: str, known: Sequence[BrandRules], owners: dict[str, str]
 ) -> None:
-    """Send a waiting candidate to look for its store, or say why it goes on waiting."""
-    if _WEIGHT.index(proposal.kind) < _WEIGHT.index(candidate.kind):
-        return  # a guess adds nothing to a model's word, and a product line stays one
+    """Start the search for a candidate's store, or record why it needs review."""
+    if _PRECEDENCE.index(proposal.kind) < _PRECEDENCE.index(candidate.kind):
+        return
     if proposal.kind != candidate.kind:
         candidate.name, candidate.kind = name, proposal.kind
     candidate.model_domain = own_domain(proposal.domain) or candidate.model_domain
@@ -149,7 +183,7 @@ def _assess(
 
 
 def _listed_relative(name: str, known: Sequence[BrandRules]) -> str:
-    """The known brand whose name this one holds, or is another spelling of."""
+    """Return the known brand whose name this one contains or respells, if any."""
     held = {match.brand for match in Matcher(known).mentions(name)}
     key = key_of(name)
     for brand in known:

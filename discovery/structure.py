@@ -12,7 +12,7 @@ from dataclasses import dataclass, replace
 from itertools import pairwise
 
 from discovery.leads import JOINS, Outline, Phrase
-from discovery.names import commonest, host_label, is_outlet, key_of, word_list
+from discovery.names import commonest, host_label, is_outlet, is_run_of_outlets, key_of, word_list
 from index.method.english import TITLES, is_everyday_phrase, is_ordinary
 from index.method.matching import BrandRules, Matcher
 from index.method.names import parse
@@ -23,8 +23,13 @@ LONGEST_NAME = 3  # words
 LEAST_LEADING = 0.2  # the share of a name's appearances in which it leads
 _PARTICLES = TITLES | {"the", "la", "le", "el", "de", "san", "santa", "van", "von", "american"}
 _JOINS = JOINS | {"for", "but"}
+_PREPOSITIONS = frozenset({"against", "without", "beyond"})  # a name never ends with one
 _DESCRIBES = re.compile(r"(it(y|ies)|ing|ions?|ness|ments?|ble|ed|ive|ly|less|ous|ful|est|ic|al|proof|free)$")
 _FIGURE_IN_A_NAME = re.compile(r"\d[a-z]{4,}|[a-z]{3,}\d")
+_ROMAN_NUMERAL = re.compile(r"(?=[IVX])X{0,3}(IX|IV|V?I{0,3})")
+_SURNAME = re.compile(
+    r"[A-Z][a-z]{2,}(s[eo]n|mann?|berg|stein|sk[iy]|ez|ford|ley|ton|[dkmnt]s)|Mc[A-Z][a-z]+"
+)
 _MODEL_NUMBER = re.compile(r"[A-Z]{1,3}-?\d\d")
 
 
@@ -43,7 +48,7 @@ class _Use:
 def guess_brands(
     texts: Sequence[str], known: Sequence[BrandRules], questions: Sequence[str] = ()
 ) -> list[str]:
-    """Names that may be brands, other than the known ones, as the answers spell them."""
+    """Return the names that may be new brands, as the answers spell them."""
     window = _Window(texts, known, questions)
     names = (_spelling(uses, count) for uses, count in window.names() if window.is_brand(uses, count))
     return list({key_of(name): name for name in names if not is_outlet(name)}.values())
@@ -78,11 +83,31 @@ def _is_label(word: str) -> bool:
     return bool(is_adjective) or is_derived or parse(word).letters in word_list("labels")
 
 
+def _is_publication(words: Sequence[str]) -> bool:
+    """Whether a whole phrase is named like a publication: Steepwell Magazine."""
+    return 1 < len(words) <= 4 and words[-1].lower() in word_list("publications")
+
+
+def _person_name_length(words: Sequence[str]) -> int:
+    """Return how many of the words are a person's name, such as Rebecca Thorne or Dr. Miriam Oxbury, or 0."""
+    start = int(words[0].lower() in TITLES)
+    if len(words) < start + 2:
+        return 0
+    given, surname = words[start : start + 2]
+    if not (surname.isalpha() and surname[0].isupper()) or surname.isupper() or _is_label(surname):
+        return 0
+    if given.lower() in word_list("given_names"):
+        return start + 2
+    are_coined = given.istitle() and given.isalpha() and not _is_plain(given) and not _is_plain(surname)
+    return start + 2 if are_coined and _SURNAME.fullmatch(surname) else 0
+
+
 class _Window:
     def __init__(self, texts: Sequence[str], known: Sequence[BrandRules], questions: Sequence[str]) -> None:
         self.known = Matcher(known)
         self.hosts = {host_label(site_of(address)) for text in texts for address in cited_addresses(text)}
         self.uses: dict[str, list[_Use]] = defaultdict(list)  # by first word
+        self.sources: Counter[str] = Counter()  # how often each first word begins a credit
         # Both hold words and pairs of words.
         self.appearances: Counter[tuple[str, ...]] = Counter()
         self.lower_case: set[tuple[str, ...]] = set()
@@ -108,6 +133,9 @@ class _Window:
         ]
         beside_known = {phrase for pair in series for phrase in pair}
         for phrase in outline.phrases:
+            if phrase.is_source or _is_publication(phrase.words):
+                self.sources[_stem(phrase.words[0])] += 1
+                continue
             forms = [phrase]
             if phrase.words[0] == "The" and len(phrase.words) > 1:  # which may or may not be part of the name
                 start = phrase.ends[1] - len(phrase.words[1])
@@ -135,12 +163,16 @@ class _Window:
         )
 
     def names(self) -> Iterator[tuple[list[_Use], int]]:
-        """Phrases grouped by the name that they begin with, and that name's length in words."""
+        """Yield the phrases that begin with each name, and that name's length in words."""
         for first, uses in self.uses.items():
             word = uses[0].words[0]
-            if _is_label(word):
+            if _is_label(word) or _ROMAN_NUMERAL.fullmatch(word) or self.sources[first] > len(uses):
                 continue
-            if first not in _PARTICLES and not is_outlet(word):
+            # "Meadow's" is only the beginning of a name, unless it also stands alone.
+            is_incomplete = _is_plain(word) and all(
+                use.words[0].endswith("'s") and len(use.words) > 1 for use in uses
+            )
+            if first not in _PARTICLES and not is_outlet(word) and not is_incomplete:
                 products = {use.words[1] for use in uses if self._heads_product(use, 1)}
                 if not self.is_common(word) or len(products) > 1:
                     yield uses, self._length(uses, 1)
@@ -156,7 +188,7 @@ class _Window:
         return _is_plain(word) and self.appearances["the", _stem(word)] == self.appearances[_stem(word),]
 
     def _length(self, uses: list[_Use], least: int) -> int:
-        """How many of the words that these phrases share are the name."""
+        """Return how many of the words that these phrases share are the name."""
         shared = 0
         for column in zip(*(use.words[:LONGEST_NAME] for use in uses), strict=False):
             if shared >= least and (len(set(map(_stem, column))) > 1 or _has_figure(column[0])):
@@ -166,14 +198,25 @@ class _Window:
         for count in range(least, shared + 1):
             if parse(" ".join(words[:count])).letters in self.hosts:
                 return count
-        if shared == LONGEST_NAME and words[1].lower() in _JOINS:
+        if shared == LONGEST_NAME and words[-1].lower() in word_list("businesses"):
+            return shared  # Orrin Vale Provisions
+        if (length := _person_name_length(words)) >= least:
+            return length
+        if shared == LONGEST_NAME and words[1].lower() in _JOINS | _PREPOSITIONS:
             return shared
         if shared <= least or words[least].lower() in _JOINS:
             return least
-        if words[0].endswith("'s") or len(words[least]) == 1:  # Odalie's Roastery, Fernly Q
+        if words[0].endswith("'s"):  # Odalie's Roastery
+            return 2
+        if len(words[least]) == 1:  # Fernly Q
             return least + 1
         alone = [use for use in uses if len(use.words) == shared and not use.phrase.priced]
-        if alone and (words[-1].lower() in word_list("trade") or len(alone) == len(uses)):
+        ends_in_product = (
+            shared == LONGEST_NAME and least == 1 and not _is_plain(words[0])
+        )  # Pipwick Travel Mug
+        if alone and (
+            words[-1].lower() in word_list("trade") or (len(alone) == len(uses) and not ends_in_product)
+        ):
             return shared
         # Two words that begin several different titles
         varied = len({use.words[2:3] for use in uses}) > 1
@@ -182,8 +225,12 @@ class _Window:
     def is_brand(self, uses: list[_Use], count: int) -> bool:
         words = uses[0].words[:count]
         stems = tuple(map(_stem, words))
-        if len("".join(stems)) < 2 or stems[-1] in _JOINS:
+        if len("".join(stems)) < 2 or stems[-1] in _JOINS | _PREPOSITIONS:
             return False
+        if any(map(is_run_of_outlets, words)) or (
+            _is_plain(words[0]) and _ROMAN_NUMERAL.fullmatch(words[-1])
+        ):
+            return False  # the second is a heading: Part III
         if _has_figure(stems[0]) and not _FIGURE_IN_A_NAME.fullmatch(stems[0]):
             return False
         if any(use.beside_known and len(use.words) == count for use in uses) and not self.is_common(*words):
@@ -193,8 +240,12 @@ class _Window:
             return False
         if any(self._heads_product(use, count) for use in leads):
             return True
+        if count > 1 and _person_name_length(words) == count and any(len(use.words) > count for use in leads):
+            return True
         if self.is_common(*words) or stems[:2] in self.lower_case:
             return False
+        if count == 2 and words[0].endswith("'s") and any(_is_product_title(use, count) for use in leads):
+            return True  # Meadow's Gift Green K2
         alone = {use.answer for use in leads if len(use.words) == count}
         if not _is_plain(words[0]) or stems[0] in _PARTICLES:
             is_acronym = words[0].isupper() and len(words[0]) <= 5
@@ -221,6 +272,11 @@ class _Window:
         if _has_figure(word):
             return word[0].isalpha()
         return not (_is_plain(word) or word.isupper() or (_stem(word),) in self.lower_case)
+
+
+def _is_product_title(use: _Use, count: int) -> bool:
+    """Whether the name is followed by more words, with a price or a model number."""
+    return len(use.words) > count and (use.phrase.priced or any(map(_has_figure, use.words[count:])))
 
 
 def _is_in_prose(phrase: Phrase) -> bool:

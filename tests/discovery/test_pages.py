@@ -28,8 +28,8 @@ def test_the_pages_fit_and_pass_axe(simulator, discover, admin_client, live_serv
     for width, scheme in ((1280, "light"), (375, "dark")):
         page = open_page(viewport={"width": width, "height": 800}, color_scheme=scheme)
         page.context.add_cookies([session])
-        for address in (review, f"{DRAFTS}add/", f"{DRAFTS}{draft.pk}/change/", QUEUE, WINDOWS):
-            assert page.goto(address).ok
-            assert page.evaluate("document.documentElement.scrollWidth") <= width, address
+        for url in (review, f"{DRAFTS}add/", f"{DRAFTS}{draft.pk}/change/", QUEUE, WINDOWS):
+            assert page.goto(url).ok
+            assert page.evaluate("document.documentElement.scrollWidth") <= width, url
             found += violations(page)
     assert found == []

@@ -45,8 +45,11 @@ class Command(ShortlistCommand):
         if options["format"] == "json":
             print(json.dumps([_data(each) for each in candidates], ensure_ascii=False, indent=2))
         elif candidates:
-            rows = [(each.name, each.named, each.get_status_display(), each.domain) for each in candidates]
-            print(table([("Name", "Answers", "Status", "Domain"), *rows], right=(1,)))
+            rows = [
+                (each.name, each.named, each.get_status_display(), each.domain, each.parent)
+                for each in candidates
+            ]
+            print(table([("Name", "Answers", "Status", "Domain", "May be an alias of"), *rows], right=(1,)))
         elif finished:
             print(f"No new names were found in {window}.")
         if not finished:
@@ -94,6 +97,7 @@ def _data(candidate: Candidate) -> dict[str, Any]:
         "kind": candidate.kind,
         "domain": candidate.domain or None,
         "alias_of": candidate.parent or None,
+        "strict": candidate.strict,
         "brand": candidate.brand and candidate.brand.slug,
         "reason": candidate.reason,
     }

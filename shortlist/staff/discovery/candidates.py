@@ -17,6 +17,7 @@ from discovery.links import sentence
 from discovery.models import Candidate, Sighting
 from index.errors import UserError
 from index.models import Brand
+from index.text.phrases import listed
 from shortlist.staff.base import carried, confirmation, page
 from shortlist.staff.catalog.previews import attempt
 
@@ -33,13 +34,16 @@ class BrandForm(forms.Form):
 class AliasForm(forms.Form):
     text = forms.CharField(label="Alias", max_length=100)
     brand = forms.ModelChoiceField(Brand.objects.none(), label="Of", empty_label="Choose a brand")
+    strict = forms.BooleanField(
+        required=False,
+        help_text="Count it only where the text uses it as a name. Use this for a common word.",
+    )
 
     def __init__(self, candidate: Candidate, data: Any) -> None:
-        listed = Brand.objects.listed_in(candidate.industry)
-        super().__init__(
-            data, initial={"text": candidate.name, "brand": listed.filter(name=candidate.parent).first()}
-        )
-        self.fields["brand"].queryset = listed  # type: ignore[attr-defined]
+        brands = Brand.objects.listed_in(candidate.industry)
+        parent = brands.filter(name=candidate.parent).first()
+        super().__init__(data, initial={"text": candidate.name, "brand": parent, "strict": candidate.strict})
+        self.fields["brand"].queryset = brands  # type: ignore[attr-defined]
 
 
 class StatusFilter(admin.SimpleListFilter):
@@ -108,6 +112,12 @@ class CandidateAdmin(admin.ModelAdmin[Candidate]):
 
     @admin.action(description="Accept as brands, with the domains shown", permissions=["change"])
     def accept(self, request: HttpRequest, queryset: QuerySet[Candidate]) -> HttpResponse | None:
+        if near_misses := queryset.filter(kind=Candidate.Kind.ALIAS):
+            names = listed([each.name for each in near_misses])
+            messages.error(
+                request, f"Open {names} to decide, since each may be another name for a listed brand."
+            )
+            return None
         lines = [f"{each.name} ({each.domain or 'no domain'}) joins {each.industry}." for each in queryset]
         if asking := confirmation(self, request, title="Accept these brands?", lines=lines, button="Accept"):
             return asking
