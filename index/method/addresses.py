@@ -1,16 +1,16 @@
-"""Web and email addresses written out in text."""
+"""Finds URLs, bare domains and email addresses in text."""
 
 import re
 from collections.abc import Iterator
 
 from index.method.offsets import Span
 
-# Patterns start only at the start of a run and take it whole, so time is linear.
+# Each pattern starts at the beginning of a run of characters and never backtracks, so the time is linear.
 _CHARACTER = r"""[^\s\x00-\x02<>()\[\]"“”|—\ue000-\uf8ff【】，。]"""
 _TAIL = rf"(?:{_CHARACTER}++|\({_CHARACTER}*+\))*"
 _WEB = re.compile(rf"https?://{_TAIL}", re.IGNORECASE)
 _ADDRESS = re.compile(
-    rf"""(?P<certain> (?i:https?://|ftp://|mailto:|\bwww\.(?=\w)){_TAIL} )
+    rf"""(?P<url> (?i:https?://|ftp://|mailto:|\bwww\.(?=\w)){_TAIL} )
        | (?<![\w-]) (?P<dotted> [\w-]++ (?:\.(?!(?i:https?://|www\.))[\w-]++)+ )""",
     re.VERBOSE,
 )
@@ -21,7 +21,7 @@ _PUNCTUATION = ".,;:!?'’*_"
 
 
 def web_addresses(text: str) -> Iterator[tuple[int, str]]:
-    """Each http(s) address in `text`, with where it starts."""
+    """Yield the offset and text of each http or https URL."""
     for found in _WEB.finditer(text):
         yield found.start(), found[0].rstrip(_PUNCTUATION)
 
@@ -31,13 +31,13 @@ def is_web_address(target: str) -> bool:
 
 
 def address_spans(text: str) -> Iterator[Span]:
-    """The start and end of each address of any kind. They may overlap."""
+    """Yield the span of each URL, bare domain and email address. The spans may overlap."""
     if "@" in text:
         yield from (found.span() for found in _EMAIL.finditer(text))
     at = 0
     while found := _ADDRESS.search(text, at):
         start, at = found.span()
-        if found["certain"]:
+        if found["url"]:
             yield start, at
         elif host := _UP_TO_SUFFIX.match(text, start, at):
             path = _PATH.match(text, host.end())

@@ -17,6 +17,7 @@ MATCHER_VERSION = 2
 MATCHER_VERSIONS = range(1, MATCHER_VERSION + 1)
 
 _LONGEST_WORD = 100  # no name is longer, and the limit keeps the time linear
+_LONGEST_UNIT = 3  # after a digit, a name this short is a unit or part of a model number: 2HP, X1GE
 
 
 @dataclass(frozen=True)
@@ -118,12 +119,13 @@ class Matcher:
                 yield from self._hits_at(reading, words, first, words.start(first), words.keys[first])
         if self.version == 1:
             return
-        # Scraped tables run their cells together, as in "Best ForFernly".
+        # Scraped tables run their cells together, as in "Best ForFernly" and "$24.99Fernly".
         for first, start in words.inner_capitals():
             if words.end(first) - start <= _LONGEST_WORD:
                 (key,) = keys([words.text[start : words.end(first)]])
                 for hit in self._hits_at(reading, words, first, start, key):
-                    if not (hit.rule.is_ordinary_word or hit.rule.strict):
+                    is_unit = words.text[start - 1].isdigit() and len(hit.rule.name.letters) <= _LONGEST_UNIT
+                    if not (hit.rule.is_ordinary_word or hit.rule.strict or is_unit):
                         yield hit
 
     def _hits_at(self, reading: Reading, words: Words, first: int, start: int, key: str) -> Iterator[Hit]:

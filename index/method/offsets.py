@@ -1,4 +1,4 @@
-"""Text made from other text, which remembers where each character came from."""
+"""Maps offsets in a transformed text back to the text that it was made from."""
 
 from bisect import bisect_right
 from collections.abc import Iterable
@@ -9,7 +9,8 @@ Span = tuple[int, int]  # a start and an end, as in a slice
 class Trace:
     """A text built piece by piece from a source.
 
-    A piece as long as its source maps letter for letter. Any other (an entity, ß as ss) maps as a whole.
+    A piece of the same length as its source maps character by character. Any other piece, such as an
+    HTML entity or ß written as ss, maps to the whole of its source.
     """
 
     def __init__(self) -> None:
@@ -19,7 +20,7 @@ class Trace:
         self._sources: list[Span] = []
 
     def add(self, piece: str, start: int, end: int) -> None:
-        """Append `piece`, which stands for source[start:end]."""
+        """Append `piece`, which was made from source[start:end]."""
         if piece:
             self._pieces.append(piece)
             self._starts.append(self.length)
@@ -30,11 +31,11 @@ class Trace:
         return "".join(self._pieces)
 
     def last(self) -> str:
-        """The last character so far, if any."""
+        """Return the last character so far, or "" if there is none."""
         return self._pieces[-1][-1] if self._pieces else ""
 
     def source(self, start: int, end: int) -> Span:
-        """Where in the source the non-empty text[start:end] came from."""
+        """Return the span of the source that text[start:end] came from. The slice must not be empty."""
         return self._origin(start)[0], self._origin(end - 1)[1]
 
     def _origin(self, index: int) -> Span:
@@ -47,7 +48,7 @@ class Trace:
 
 
 def covered(length: int, spans: Iterable[Span]) -> bytearray:
-    """For each place in a text of this length, 1 if a span holds it."""
+    """Return a flag for each offset in a text of this length: 1 inside any of the spans, otherwise 0."""
     flags = bytearray(length)
     for start, end in spans:
         flags[start:end] = b"\x01" * (end - start)

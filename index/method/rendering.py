@@ -1,4 +1,4 @@
-"""An answer's Markdown as the characters on the page, with the places of its links, lists and headings."""
+"""Renders an answer's Markdown as plain text, and records where its links, lists and headings are."""
 
 import html
 import re
@@ -14,7 +14,7 @@ from index.method.spelling import BREAK, CUT, SKIP
 _OPTIONS = (
     pyromark.Options.ENABLE_TABLES | pyromark.Options.ENABLE_FOOTNOTES | pyromark.Options.ENABLE_STRIKETHROUGH
 )
-# [Label][1] is a link even where the answer's definitions were lost.
+# [Label][1] is a link even if the answer's reference definitions are missing.
 _PARSER = pyromark.Markdown(
     options=_OPTIONS,
     broken_link_callback=lambda link: (
@@ -32,23 +32,23 @@ _MARKUP = re.compile(
     re.VERBOSE | re.DOTALL,
 )
 _TARGET = re.compile(r"""\s(?:href|src)\s*+=\s*+(?:"([^"]*+)|'([^']*+)|(\S++))""", re.IGNORECASE)
-_UNSEEN_TAGS = frozenset({"script", "style", "template", "title"})
+_HIDDEN_TAGS = frozenset({"script", "style", "template", "title"})
 _INLINE_TAG = re.compile(r"abbr|b|big|code|del|em|font|i|ins|kbd|mark|s|small|span|strike|strong|sub|u|wbr")
 _TAG_KINDS = {"a": "Link", "ul": "List", "ol": "List", "table": "Table"} | {
     f"h{n}": "Heading" for n in "123456"
 }
-_STAND_INS = {"sup": SKIP, "cite": SKIP, "img": CUT}
+_PLACEHOLDERS = {"sup": SKIP, "cite": SKIP, "img": CUT}
 
 
 @dataclass(frozen=True, slots=True)
 class RenderedText:
-    """What rendering found. Spans are places in `text`, and `trace` leads from there to the Markdown."""
+    """A rendered answer. Spans are offsets in `text`, and `trace` maps them back to the Markdown."""
 
     markdown: str
     text: str
     trace: Trace
     spans: dict[str, list[Span]]  # of each outermost Link, Image, List, Table, Heading, FootnoteDefinition
-    targets: list[tuple[int, str]]  # of links and images, by their place in the Markdown
+    targets: list[tuple[int, str]]  # the URL of each link and image, with its offset in the Markdown
 
 
 def render(markdown: str) -> RenderedText:
@@ -58,19 +58,19 @@ def render(markdown: str) -> RenderedText:
 
 
 def defined_targets(markdown: str) -> list[tuple[int, str]]:
-    """The targets of the reference definitions, used or not, by their place in the Markdown."""
+    """Return the offset and URL of each reference definition, whether or not a link uses it."""
     markdown = _encodable(markdown)
     index = _character_indices(markdown)
     return [(index[d["span"]["start"]], d["dest"]) for d in _PARSER.reference_definitions(markdown).values()]
 
 
 def _encodable(markdown: str) -> str:
-    """Blank a byte-order mark and half a surrogate pair, which the parser cannot take. Nothing moves."""
+    """Replace a byte-order mark and lone surrogates, which the parser cannot read. Offsets stay the same."""
     return _SURROGATE.sub("\ufffd", " " + markdown[1:] if markdown.startswith("\ufeff") else markdown)
 
 
 def _character_indices(text: str, first: int = 0) -> list[int] | range:
-    """The index of the character at each UTF-8 offset, since the parser counts bytes."""
+    """Map each UTF-8 byte offset to a character index, because the parser counts bytes."""
     if text.isascii():
         return range(first, first + len(text) + 1)
     return list(accumulate(text.encode().translate(_STARTS_A_CHARACTER), initial=first))
@@ -84,7 +84,7 @@ class _Renderer:
         kinds = ("Link", "Image", "List", "Table", "Heading", "FootnoteDefinition")
         self.spans: dict[str, list[Span]] = {kind: [] for kind in kinds}
         self._opened: dict[str, list[int]] = {kind: [] for kind in kinds}
-        self._unseen_tag = ""  # the script or style that is open
+        self._hidden_tag = ""  # the script or style that is open
 
     def read(self, first: int, last: int, *, nested: bool = False) -> None:
         source = self.markdown[first:last]
@@ -114,7 +114,7 @@ class _Renderer:
                 if name not in _EMPHASIS:
                     self._close(name, end)
                     if name not in ("Link", "Image"):
-                        self._unseen_tag = ""
+                        self._hidden_tag = ""
             elif kind == "Code":
                 code = self.markdown[start:end].strip("`")
                 start += (end - start - len(code)) // 2
@@ -129,14 +129,14 @@ class _Renderer:
                 self._break(start)
 
     def _text(self, text: str, start: int, end: int) -> None:
-        if not self._unseen_tag:
+        if not self._hidden_tag:
             links = self.spans["Link"]
             if links and links[-1][1] == self.trace.length and text[:1].isupper():
                 self._end_word(start)
             self.trace.add(text, start, end)
 
     def _end_word(self, at: int) -> None:
-        """A link looks different from the words that it touches, so it does not run into them."""
+        """End the current word at a link's edge, because a reader sees the link as separate from its neighbors."""
         if self.trace.last().isalnum():
             self.trace.add(SKIP, at, at)
 
@@ -186,16 +186,16 @@ class _Renderer:
 
     def _tag(self, found: re.Match[str]) -> None:
         tag, at = found["tag"].lower(), found.start()
-        if self._unseen_tag:
-            if found["closing"] and tag == self._unseen_tag:
-                self._unseen_tag = ""
-        elif tag in _UNSEEN_TAGS:
-            self._unseen_tag = "" if found["closing"] else tag
+        if self._hidden_tag:
+            if found["closing"] and tag == self._hidden_tag:
+                self._hidden_tag = ""
+        elif tag in _HIDDEN_TAGS:
+            self._hidden_tag = "" if found["closing"] else tag
         elif not _INLINE_TAG.fullmatch(tag):
             written = _TARGET.search(found["attributes"])
             target = html.unescape("".join(written.groups(""))).strip() if written else ""
-            if tag in _STAND_INS:
-                self.trace.add(_STAND_INS[tag], at, at)
+            if tag in _PLACEHOLDERS:
+                self.trace.add(_PLACEHOLDERS[tag], at, at)
                 self.targets.append((at, target))
             elif found["closing"]:
                 self._close(_TAG_KINDS.get(tag, "Block"), at)

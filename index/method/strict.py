@@ -16,6 +16,8 @@ _CALENDAR = word_set("""january february march april may june july august septem
     monday tuesday wednesday thursday friday saturday sunday
     mondays tuesdays wednesdays thursdays fridays saturdays sundays""")
 _BEFORE_A_DATE = word_set("in on of since until till through during early mid late last next this every each")
+_AFTER_A_DATE = word_set("""sale sales deal deals discounts prices heat weather trip trips vacation weekend
+    holiday holidays flight flights wedding prime morning mornings night nights""")
 # A sentence may open with one of these and go straight on to a brand.
 _OPENERS = SMALL_WORDS | word_set("""and but or both either also if while when although though because however
     try choose consider pick buy get use avoid skip see visit compare""")
@@ -23,8 +25,22 @@ _INSTITUTIONS = word_set("""company center centre clinic institute university as
     journal magazine store shop depot street avenue road program plan plans week month day""")
 _NOT_PRODUCTS = _CALENDAR | word_set("""amazon reddit youtube tiktok instagram facebook ebay etsy walmart
     costco sephora ulta google shopify faq faqs us usa uk eu tv i day week month year step page level tip""")
+# A label that ends in one of these is about a subject, not a product.
+_TOPICS = _INSTITUTIONS | word_set("""tips guide benefits options considerations factors matters issues concerns
+    standards quality testing comparison overview checks checklist costs features differences types ingredients
+    products sales deals""")
+_BEFORE_A_PICK = word_set("best top budget overall pick favorite cheapest why is are")
 _SELLING_VERBS = word_set("makes sells offers specializes")
-_LIST_JOINT = re.compile(rf"[ {SKIP}]*+(?:[,/]|,? ?(?:and|or|&|vs\.?|versus) ) *+")
+_CALLED_A_BRAND = re.compile(r"(?:,| is) an? (?:[\w-]+,? ){0,3}(?:brand|company|maker|roaster|startup)\b")
+_ITEM_MARKER = re.compile(r"[-*+•] |\d[.)]|\*\*")
+_LABEL_END = re.compile(r"[*_]*+:")
+_LABELED_LINE = re.compile(r"[^\n:]{0,120}+:")
+_ASIDE = r"(?:\([^()]{1,60}\) ?)?"
+_LIST_JOINT = re.compile(rf"[ {SKIP}]*+{_ASIDE}(?:[,/]|,? ?(?:and|or|&|vs\.?|versus) ) *+")
+_LONGEST_JOINT = 80  # characters
+_CELL_JOINT = re.compile(r"[*_ ]*+\|[*_ ]*+")
+_END_OF_CELL = re.compile(r"[*_ ]*+(?:\||$)", re.MULTILINE)
+_AWARD = re.compile(r"\b(?:Best|Top|Runner|Pick|Winner)\b[^\n:.]{0,50}(?::| [-–—])[*_ \[]*\Z")
 _ENTRY_PREFIX = re.compile(r"^(?:[^\w\n]|[\d_])*+(?=\w)", re.MULTILINE)
 _DIGITS = re.compile(r"\d+")
 _LONGEST_PRODUCT = 6  # words
@@ -53,16 +69,24 @@ class _Usage:
         self.reading, self.words = reading, words
         self.known_by_first = {hit.first: hit for hit in known}
         self.known_by_last = {hit.stop - 1: hit for hit in known}
+        self.known = sorted(known, key=lambda hit: hit.start)
 
     def is_name(self, hit: Hit) -> bool:
-        if self._lacks_capitals(hit) or self._is_date(hit) or self._is_in_longer_name(hit):
+        if self._lacks_capitals(hit) or self._is_date(hit):
+            return False
+        if self._is_picked_in_title(hit):
+            return True
+        if self._is_in_longer_name(hit):
             return False
         return (
             self._has_unexplained_capital(hit)
             or self._is_possessive(hit)
             or self._is_seller(hit)
+            or self._is_called_a_brand(hit)
             or self._precedes_product(hit)
+            or self._opens_product_item(hit)
             or self._is_listed_in_sentence(hit)
+            or self._is_listed_in_cells(hit)
             or self._is_listed_in_lines(hit)
         )
 
@@ -82,7 +106,14 @@ class _Usage:
         nearby = [words.key(word) for word in (hit.first - 2, hit.first - 1, hit.stop, hit.stop + 1)
                   if words.is_capitalized(word)]  # fmt: skip
         has_number = before[:1].isdigit() or after[:1].isdigit()
-        return has_number or before in _BEFORE_A_DATE or not _CALENDAR.isdisjoint(nearby)
+        has_date_word = before in _BEFORE_A_DATE or after in _AFTER_A_DATE
+        return has_number or has_date_word or not _CALENDAR.isdisjoint(nearby)
+
+    def _is_picked_in_title(self, hit: Hit) -> bool:
+        """Recognize "Best New Balance Shoes". One word is not enough: "Best Wellness Foods"."""
+        words = self.words
+        is_phrase = len(hit.rule.name.words) > 1
+        return is_phrase and words.follows_space(hit.first) and words.key(hit.first - 1) in _BEFORE_A_PICK
 
     def _is_in_longer_name(self, hit: Hit) -> bool:
         """Recognize "Carry-On", "Prairie Supply", "Health and Wellness" and "Wellness Center"."""
@@ -99,7 +130,8 @@ class _Usage:
                 if words.is_capitalized(before - 1) and is_ordinary(words.key(before - 1)) and not is_brand:
                     return True
         following = self._capitalized_words_after(hit)
-        return bool(following) and words.key(following[-1]) in _INSTITUTIONS
+        # A longer run of capitals is a product's name, whatever its last word.
+        return 0 < len(following) <= 2 and words.key(following[-1]) in _INSTITUTIONS
 
     def _has_unexplained_capital(self, hit: Hit) -> bool:
         words = self.words
@@ -116,6 +148,26 @@ class _Usage:
         words = self.words
         has_verb = words.follows_space(hit.stop) and words.written[hit.stop] in _SELLING_VERBS
         return has_verb and words.key(hit.stop + 1) not in ("sense", "you", "all", "it")
+
+    def _is_called_a_brand(self, hit: Hit) -> bool:
+        """Recognize "July, an Australian brand" and "Bloom is a newer company"."""
+        return _CALLED_A_BRAND.match(self.words.text, hit.end) is not None
+
+    def _opens_product_item(self, hit: Hit) -> bool:
+        """Recognize "Hero Rescue Balm" as a list item or after "Best Overall:". "Hero Ingredient" is too short."""
+        following = self._capitalized_words_after(hit)
+        if len(following) < 2 or hit.rule.name.letters in SMALL_WORDS:
+            return False
+        next_word = self.words.key(hit.stop)
+        if next_word != "the" and (next_word in _OPENERS or next_word in _NOT_PRODUCTS):
+            return False  # "Away From Home"
+        if self.words.key(following[-1]) in _TOPICS:
+            return False
+        start = self.reading.quote(hit.start, hit.end)[1]
+        markdown = self.reading.markdown
+        if start in self._entries:
+            return _ITEM_MARKER.search(markdown, max(start - 8, 0), start) is not None
+        return _AWARD.search(markdown, max(start - _LONGEST_JOINT, 0), start) is not None
 
     def _precedes_product(self, hit: Hit) -> bool:
         """A product name is a coined word (Cloudstratus), a word in capitals (CORE), or numbered (Cloud 6)."""
@@ -138,29 +190,51 @@ class _Usage:
         return range(hit.stop, stop)
 
     def _is_listed_in_sentence(self, hit: Hit) -> bool:
-        """Whether only a comma, "and" or the like separates it from another brand."""
-        joints = []
-        for distance in (0, 1):
-            if other := self.known_by_last.get(hit.first - 1 - distance):
-                joints.append((other.end, hit.start))
-            if other := self.known_by_first.get(hit.stop + distance):
-                joints.append((hit.end, other.start))
-        return any(_LIST_JOINT.fullmatch(self.words.text, start, end) for start, end in joints)
+        """Whether only a comma, "and" or the like separates it from another brand and its aside."""
+        place = bisect_left(self.known, hit.start, key=lambda other: other.start)
+        joints = [(other.end, hit.start) for other in self.known[max(place - 2, 0) : place]]
+        joints += [(hit.end, other.start) for other in self.known[place : place + 2]]
+        return any(
+            0 <= end - start <= _LONGEST_JOINT and _LIST_JOINT.fullmatch(self.words.text, start, end)
+            for start, end in joints
+        )
+
+    def _is_listed_in_cells(self, hit: Hit) -> bool:
+        """Whether it fills a table cell beside a brand's. A row's first cell is a label, so it does not count."""
+        markdown = self.reading.markdown
+        _, start, end = self.reading.quote(hit.start, hit.end)
+        if not self.words.starts_sentence(hit.first) or start in self._entries:
+            return False
+        if before := self.known_by_last.get(hit.first - 1):
+            before_end = self.reading.quote(before.start, before.end)[2]
+            if _CELL_JOINT.fullmatch(markdown, before_end, start) and _END_OF_CELL.match(markdown, end):
+                return True
+        if after := self.known_by_first.get(hit.stop):
+            after_start = self.reading.quote(after.start, after.end)[1]
+            return _CELL_JOINT.fullmatch(markdown, end, after_start) is not None
+        return False
 
     def _is_listed_in_lines(self, hit: Hit) -> bool:
         """Whether it opens a list item, heading or table row, and brands open half of those around it."""
-        start = self.reading.quote(hit.start, hit.end)[1]
+        _, start, end = self.reading.quote(hit.start, hit.end)
         if start not in self._entries:
             return False
         stands_alone = not self.words.follows_space(hit.stop)
-        may_be_product = self.words.is_capitalized(hit.stop) and hit.rule.name.letters not in SMALL_WORDS
+        following = self._capitalized_words_after(hit)
+        may_be_product = bool(following)
+        if hit.rule.name.letters in SMALL_WORDS:  # "On Sale" and "On a Budget" are not products
+            may_be_product = len(following) > 1 and self.words.key(hit.stop) not in SMALL_WORDS
         if not (stands_alone or may_be_product):
             return False
         entries = self._entries[start]
         place = bisect_left(entries, start)
         neighbors = entries[max(place - 2, 0) : place] + entries[place + 1 : place + 3]
-        brands = sum(neighbor in self._known_starts for neighbor in neighbors)
-        return brands >= (1 if stands_alone else 2) and 2 * brands >= len(neighbors)
+        brands = [neighbor for neighbor in neighbors if neighbor in self._known_starts]
+        markdown = self.reading.markdown
+        if _LABEL_END.match(markdown, end):
+            # "Material: steel" under a brand's line is one of its details, not the next brand.
+            brands = [brand for brand in brands if _LABELED_LINE.match(markdown, brand)]
+        return len(brands) >= (1 if stands_alone else 2) and 2 * len(brands) >= len(neighbors)
 
     @cached_property
     def _entries(self) -> dict[int, list[int]]:

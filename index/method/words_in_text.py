@@ -11,7 +11,7 @@ from index.method.spelling import BREAK, POSSESSIVE, keys, split
 _SENTENCE_END = re.compile(r"[.!?。•]|:\n")
 _ABBREVIATIONS = TITLES | {"vs", "eg", "ie", "incl"}
 _PHRASE_EDGE = re.compile(rf"""[{BREAK}\n.!?。•:|(“"—]| - """)
-_INNER_CAPITAL = re.compile(r"[A-Z](?<=[a-z].)")
+_INNER_CAPITAL = re.compile(r"[A-Z](?<=[a-z0-9].)")
 _LONGEST_LABEL = 16  # words on each side
 
 
@@ -43,7 +43,7 @@ class Words:
         return 0 < word < len(self.written) and self.gaps[word] == " "
 
     def inner_capitals(self) -> Iterator[tuple[int, int]]:
-        """Find each capital that directly follows a lowercase letter: its word, and its place in the text."""
+        """Find each capital that directly follows a lowercase letter or digit: its word, and its offset."""
         for found in _INNER_CAPITAL.finditer(self.text):
             yield bisect_right(self._edges, found.start()) // 2, found.start()
 
@@ -83,4 +83,6 @@ class Words:
 
     def _fits_title(self, word: int) -> bool:
         written = self.written[word]
+        if written.isalpha() and written.lower() == written.upper():  # a script without capitals
+            return False
         return not written.islower() or written in LOWERCASE_IN_TITLES or written in POSSESSIVE

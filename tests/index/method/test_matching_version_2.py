@@ -27,6 +27,8 @@ CASES = {
     "run-on": [
         ("BrandPriceOaken Goods Tote$40", "Oaken Goods"),
         ("Top pickMossvale", "Mossvale"),
+        ("Tote 2$24.99Fernly Tee, model X71TARNEX", "Fernly|Tarnex"),
+        ("A 2GP motor", ""),
         ("An InkQuill refill", ""),
         ("unfernly, FernlyCam", ""),
     ],
