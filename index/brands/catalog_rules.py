@@ -18,13 +18,16 @@ _PLAIN_QUOTES = str.maketrans("‘’“”", "''\"\"")
 
 @dataclass(frozen=True)
 class Breach:
+    """Something that breaks an industry's rules."""
+
     message: str
     brands: tuple[str, ...]  # slugs
     question: str = ""
+    doubtful: bool = False  # the question may only use an ordinary word, so this is just a warning
 
 
 def question_key(text: str) -> str:
-    """What stays of a question when it is typed or saved another way."""
+    """Normalize a question, so that case, spacing and the kind of quotes make no difference."""
     return " ".join(unicodedata.normalize("NFKC", text).translate(_PLAIN_QUOTES).casefold().split())
 
 
@@ -46,7 +49,7 @@ def get_industry(text: str) -> Industry:
 
 
 def breaches(brands: Sequence[BrandRules], questions: Iterable[str]) -> list[Breach]:
-    """Aliases that two of an industry's brands claim, and questions that name a brand."""
+    """Find aliases that two of an industry's brands claim, and questions that name a brand."""
     names = {brand.slug: brand.aliases[0].text for brand in brands}
     found = [
         Breach(
@@ -58,24 +61,28 @@ def breaches(brands: Sequence[BrandRules], questions: Iterable[str]) -> list[Bre
     matcher = Matcher(brands)
     for question in questions:
         for match in matcher.mentions(question):
-            message = f"the question “{question}” names the brand {names[match.brand]}"
-            found.append(Breach(message, (match.brand,), question))
+            verb = "may name" if match.doubtful else "names"
+            message = f"the question “{question}” {verb} the brand {names[match.brand]}"
+            found.append(Breach(message, (match.brand,), question, match.doubtful))
     return found
 
 
+def listed_rules(industry: Industry) -> list[BrandRules]:
+    return [brand.rules() for brand in Brand.objects.listed_in(industry).with_rules()]
+
+
 def breaches_in(industry: Industry) -> list[Breach]:
-    brands = [brand.rules() for brand in Brand.objects.listed_in(industry).with_rules()]
     current = industry.current_questions()
-    return breaches(brands, [each.text for each in current.questions()] if current else [])
+    return breaches(listed_rules(industry), [each.text for each in current.questions()] if current else [])
 
 
 def check_brand(brand: Brand) -> None:
-    """Call this after saving a brand, inside the transaction, so that a refusal undoes the save."""
+    """Refuse a brand that breaks a rule. Call it after saving, in the transaction, so that the save is undone."""
     found = [
         f"In {industry}, {breach.message}."
         for industry in Industry.objects.filter(listings__brand=brand)
         for breach in breaches_in(industry)
-        if brand.slug in breach.brands
+        if brand.slug in breach.brands and not breach.doubtful
     ]
     if found:
         raise UserError("\n".join(found))

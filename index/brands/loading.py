@@ -164,7 +164,11 @@ class _Load:
                     if asked_at
                     else [row for slug in breach.brands for row in self.brand_rows[slug]]
                 )
-                if rows:
+                if rows and breach.doubtful:
+                    self.loaded.warnings.append(
+                        f"In {industry.slug}, {breach.message}. Reword it if it does."
+                    )
+                elif rows:
                     fix = "Reword the question." if breach.question else "Only one of them can have it."
                     self.problems.add(" and ".join(rows[:4]), f"in {industry.slug}, {breach.message}. {fix}")
 

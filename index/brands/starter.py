@@ -15,6 +15,8 @@ from django.db import transaction
 from index.brands.catalog_rules import find_industry, question_key
 from index.brands.editing import set_strict
 from index.brands.loading import Loaded, find_brand, load
+from index.brands.starter_clashes import without_clashes
+from index.errors import UserError
 from index.files.records import BrandRow, Catalog, IndustryRow, QuestionRow
 from index.models import Brand, Industry, StarterRecord
 
@@ -42,24 +44,32 @@ def first_release() -> dict[str, Contents]:
 
 @transaction.atomic
 def load_starter(*, starter: Catalog, extra: Catalog, open: bool = False) -> Loaded:
-    """Load the starter catalog, and then `extra`, the other files named with it."""
+    """Load the starter catalog, and then `extra`, the other files named with it.
+
+    A starter change that clashes with staff's own work is skipped with a warning, and is not offered again.
+    """
     update = _Update(starter)
     for row in starter.industries:
         update.add_industry(row)
-    changed = update.catalog
-    catalog = Catalog(
-        industries=changed.industries + extra.industries,
-        questions=changed.questions + extra.questions,
-        brands=changed.brands + extra.brands,
-        warnings=changed.warnings + extra.warnings,
-    )
-    loaded = load(catalog=catalog, open=open)
+    try:
+        loaded = load(catalog=_joined(update.catalog, extra), open=open)
+    except UserError:  # if the error is in `extra`, the second load raises it again
+        loaded = load(catalog=_joined(without_clashes(update.catalog), extra), open=open)
     loaded.changes.update(update.removals)
     for row in starter.industries:
         StarterRecord.objects.update_or_create(
             industry=find_industry(row.slug), defaults={"contents": contents_of(starter, row)}
         )
     return loaded
+
+
+def _joined(first: Catalog, second: Catalog) -> Catalog:
+    return Catalog(
+        industries=first.industries + second.industries,
+        questions=first.questions + second.questions,
+        brands=first.brands + second.brands,
+        warnings=first.warnings + second.warnings,
+    )
 
 
 def _last_loaded(industry: Industry) -> Contents | None:

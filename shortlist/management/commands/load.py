@@ -32,6 +32,7 @@ class Command(ShortlistCommand):
         parser.add_argument("files", nargs="*", type=Path, metavar="FILE")
         parser.add_argument("--starter", action="store_true", help="the bundled, model-written catalog")
         parser.add_argument("--yes", action="store_true", help="apply starter updates without asking")
+        parser.add_argument("--industry", default="", metavar="NAME", help="for rows that name no industry")
         parser.add_argument("--open", action="store_true", help="rank every brand, with no store check")
         parser.add_argument("--dry-run", action="store_true", help="say what would change, and write nothing")
         parser.add_argument(
@@ -46,7 +47,7 @@ class Command(ShortlistCommand):
         reason = " ".join(options["reason"].split()) or USUAL_REASON
         if len(reason) > LONGEST_REASON:
             raise UserError(f"--reason is longer than {LONGEST_REASON} characters.")
-        catalog = read_catalog(options["files"])
+        catalog = read_catalog(options["files"], industry=options["industry"])
         run = partial(load, catalog=catalog, open=options["open"])
         if options["starter"]:
             starter = read_catalog(starter_files())

@@ -1,3 +1,5 @@
+"""The admin pages for editing and merging brands."""
+
 from typing import Any
 
 from django import forms
@@ -11,15 +13,16 @@ from index.brands import editing
 from index.brands.catalog_rules import check_brand, free_brand_slug
 from index.errors import UserError
 from index.models import Alias, Brand, ConfirmedPhrase, ExceptionPhrase, Listing
+from index.text.phrases import long_date
 from shortlist.site.fields import DomainField, LineField, PhraseField
 from shortlist.staff.base import ActionButtons, CheckedAdmin, Interruption, Recorded, carried, page
 from shortlist.staff.catalog import doubtful_matches
-from shortlist.staff.catalog.previews import BrandChoice, Reasoned
+from shortlist.staff.catalog.previews import BrandChoice, ChangeWithReason
 from verification.stores import recheck, standing_checks
 
 
 class RowForm(forms.ModelForm[Any]):
-    """Django's tables give their inputs no label."""
+    """Labels an inline row's inputs for screen readers, which Django's tables do not."""
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
@@ -40,7 +43,8 @@ class BrandForm(forms.ModelForm[Brand]):
 
 class MergeForm(forms.Form):
     into = BrandChoice(
-        label="Keep", help_text="This brand stays, and takes the names, exceptions and industries."
+        label="Keep",
+        help_text="This brand stays, and takes over the others’ names, exceptions and industries.",
     )
 
 
@@ -110,10 +114,11 @@ class BrandAdmin(Recorded, ActionButtons[Brand], CheckedAdmin[Brand]):
         check = standing_checks([brand.domain]).get(brand.domain)
         if not check:
             return "Not checked yet."
-        return f"{check.get_verdict_display()}, {check.checked_at:%Y-%m-%d}. {' '.join(check.evidence)}"
+        checked = long_date(check.checked_at)
+        return f"{check.get_verdict_display()}, checked {checked}. {' '.join(check.evidence)}"
 
     def save_model(self, request: HttpRequest, obj: Brand, form: Any, change: bool) -> None:
-        """The brand is saved along with its aliases, below, so that the two are previewed as one change."""
+        """Only set the slug. `save_related` saves the brand with its aliases, so that both share one preview."""
         obj.slug = obj.slug or free_brand_slug(obj.name)
 
     def save_related(self, request: HttpRequest, form: Any, formsets: Any, change: bool) -> None:
@@ -121,8 +126,8 @@ class BrandAdmin(Recorded, ActionButtons[Brand], CheckedAdmin[Brand]):
         renamed = change and "name" in form.changed_data
 
         def save() -> None:
-            unnamed = set(form.changed_data) - {"name", "case_sensitive", "strict"}
-            brand.save(update_fields=unnamed if renamed else form.changed_data if change else None)
+            other_fields = set(form.changed_data) - {"name", "case_sensitive", "strict"}
+            brand.save(update_fields=other_fields if renamed else form.changed_data if change else None)
             save_inlines(request, form, formsets, change)
             if renamed:
                 editing.rename(
@@ -135,11 +140,13 @@ class BrandAdmin(Recorded, ActionButtons[Brand], CheckedAdmin[Brand]):
         overridden = brand.verdict_override and {"verdict_override", "override_reason"} & set(
             form.changed_data
         )
-        asking = Reasoned(request, brand.override_reason if overridden else "")
-        itself = Brand.objects.filter(slug=brand.slug)
-        if not asking.attempt(lambda reason: change_brands(brands=itself, edit=save, reason=reason)).saved:
+        change_request = ChangeWithReason(request, brand.override_reason if overridden else "")
+        this_brand = Brand.objects.filter(slug=brand.slug)
+        if not change_request.attempt(
+            lambda reason: change_brands(brands=this_brand, edit=save, reason=reason)
+        ).saved:
             raise Interruption(
-                lambda: asking.ask(
+                lambda: change_request.ask(
                     self, title=f"Save these changes to {brand}?", button="Save", can_go_back=True
                 )
             )
@@ -149,9 +156,9 @@ class BrandAdmin(Recorded, ActionButtons[Brand], CheckedAdmin[Brand]):
         brands = list(queryset)
         if stores := recheck(domains=[brand.domain for brand in brands if brand.domain]):
             messages.success(request, f"Due for a check now: {', '.join(map(str, stores))}.")
-        if nowhere := [brand.name for brand in brands if not brand.domain]:
-            messages.warning(request, f"No domain to check: {', '.join(nowhere)}.")
-        return _to(brands[0]) if len(brands) == 1 else None
+        if without_domain := [brand.name for brand in brands if not brand.domain]:
+            messages.warning(request, f"No domain to check: {', '.join(without_domain)}.")
+        return _redirect_to(brands[0]) if len(brands) == 1 else None
 
     @admin.action(description="Merge with another brand", permissions=["change"])
     def merge(self, request: HttpRequest, queryset: QuerySet[Brand]) -> HttpResponse | None:
@@ -181,8 +188,8 @@ class BrandAdmin(Recorded, ActionButtons[Brand], CheckedAdmin[Brand]):
     def merge_into(self, request: HttpRequest, survivor: Brand, chosen: list[Brand]) -> HttpResponse:
         merged = [brand for brand in chosen if brand != survivor]
         names = ", ".join(map(str, merged))
-        asking = Reasoned(request)
-        tried = asking.attempt(
+        change_request = ChangeWithReason(request)
+        tried = change_request.attempt(
             lambda reason: change_brands(
                 brands=Brand.objects.filter(pk__in=[brand.pk for brand in (survivor, *merged)]),
                 edit=lambda: editing.merge(brands=merged, into=survivor),
@@ -192,13 +199,15 @@ class BrandAdmin(Recorded, ActionButtons[Brand], CheckedAdmin[Brand]):
         )
         if not tried.saved:
             lines = [
-                f"The page of {names} will lead to {survivor}, whose movement starts from the better rank."
-                " A merge cannot be undone."
+                f"The page for {names} will redirect to {survivor}, whose movement will be measured from the"
+                " better of their ranks. A merge cannot be undone."
             ]
-            return asking.ask(self, title=f"Merge {names} into {survivor}?", button="Merge", lines=lines)
+            return change_request.ask(
+                self, title=f"Merge {names} into {survivor}?", button="Merge", lines=lines
+            )
         messages.success(request, f"Merged {names} into {survivor}.")
-        return _to(survivor)
+        return _redirect_to(survivor)
 
 
-def _to(brand: Brand) -> HttpResponse:
+def _redirect_to(brand: Brand) -> HttpResponse:
     return HttpResponseRedirect(reverse("admin:index_brand_change", args=[brand.pk]))

@@ -69,7 +69,7 @@ def _add_exception(brand: Brand, phrase: str) -> str:
         edit=lambda: editing.add_exception(brand=brand, text=phrase),
         reason="These are ordinary words, and not about the brand.",
     )
-    return f"“{phrase}” is an exception of {brand} from the next window. {_effect(edits)}"
+    return f"“{phrase}” is an exception for {brand} from the next window. {_effect(edits)}"
 
 
 def _confirm(brand: Brand, phrase: str) -> str:

@@ -1,3 +1,5 @@
+"""The admin pages for industries and their questions."""
+
 from typing import Any
 
 from django import forms
@@ -38,7 +40,7 @@ class IndustryForm(forms.ModelForm[Industry]):
         label="Questions",
         widget=forms.Textarea({"rows": 31, "cols": 120}),
         required=False,
-        help_text="One a line. Changes are saved as a new version, which the next window asks.",
+        help_text="One per line. Changes are saved as a new version, which is used from the next window.",
     )
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
@@ -83,39 +85,46 @@ class IndustryAdmin(Recorded, ActionButtons[Industry], CheckedAdmin[Industry]):
 
     @admin.display(ordering="brand_count")
     def brands(self, industry: Any) -> str:
-        address = reverse(
-            "admin:index_brand_changelist", query={"listings__industry__id__exact": industry.pk}
-        )
-        return format_html('<a href="{}">{}</a>', address, industry.brand_count)
+        url = reverse("admin:index_brand_changelist", query={"listings__industry__id__exact": industry.pk})
+        return format_html('<a href="{}">{}</a>', url, industry.brand_count)
 
     def save_model(self, request: HttpRequest, obj: Industry, form: Any, change: bool) -> None:
         super().save_model(request, obj, form, change)
         version = self.save_questions(obj, form)
         if obj.scheduled and set(SPENDING_FIELDS) & set(form.changed_data):
             self.confirm_schedule(request, obj)
-        if version and (count := version.items.count()) != USUAL_QUESTIONS:
+        if version:
+            self.warn_about_questions(request, version)
+
+    def warn_about_questions(self, request: HttpRequest, version: QuestionSet) -> None:
+        industry = version.industry
+        if (count := version.items.count()) != USUAL_QUESTIONS:
             messages.warning(
-                request, f"{obj} has {count} questions, not {USUAL_QUESTIONS}. Its pages will say so."
+                request, f"{industry} has {count} questions, not {USUAL_QUESTIONS}. Its pages will say so."
             )
+        for breach in breaches_in(industry):
+            if breach.doubtful:
+                messages.warning(request, f"Saved, but {breach.message}. Reword it if it does.")
 
     def save_questions(self, industry: Industry, form: Any) -> QuestionSet | None:
         lines = form.cleaned_data["question_lines"]
         version = (
             set_questions(industry=industry, questions=[(line, "") for line in lines]) if lines else None
         )
-        if version and (found := [breach for breach in breaches_in(industry) if breach.question]):
-            raise UserError("\n".join(f"Not saved: {breach.message}." for breach in found))
+        found = breaches_in(industry) if version else []
+        if refused := [breach for breach in found if breach.question and not breach.doubtful]:
+            raise UserError("\n".join(f"Not saved: {breach.message}." for breach in refused))
         return version
 
     def confirm_schedule(self, request: HttpRequest, industry: Industry) -> None:
         try:
             cost = f"Each scan should cost about {windows.estimate(industry, choose_panel(industry))}."
         except UserError as error:
-            cost = f"There is no estimate, since no scan could start yet. {error}"
+            cost = f"There is no cost estimate, because a scan cannot start yet. {error}"
         lines = [
             f"{industry} will be scanned when it is due, and then every {industry.cadence_days} days.",
             cost,
-            _left(),
+            _budget_left(),
         ]
         if asking := confirmation(self, request, title="Scan on this schedule?", lines=lines, button="Save"):
             raise Interruption(lambda: asking)
@@ -142,7 +151,7 @@ class IndustryAdmin(Recorded, ActionButtons[Industry], CheckedAdmin[Industry]):
         return HttpResponseRedirect(reverse("admin:index"))
 
 
-def _left() -> str:
+def _budget_left() -> str:
     return f"{money.in_dollars(money.left_this_month())} is left under this month’s cap."
 
 
@@ -150,10 +159,12 @@ def _estimates(industries: list[Industry]) -> list[str]:
     lines, costs = [], []
     for industry in industries:
         panel = on_demand.panel_for(industry)
-        asks = windows.questions_to_ask(industry).items.count() * len(panel)
+        count = windows.questions_to_ask(industry).items.count() * len(panel)
         costs.append(windows.estimate(industry, panel))
-        lines.append(f"{industry}: {asks} asks of {', '.join(map(str, panel))}, estimated at {costs[-1]}.")
-    lines.append(f"Stores that are due are checked first. {_left()}")
+        lines.append(
+            f"{industry}: {count} requests to {', '.join(map(str, panel))}, estimated at {costs[-1]}."
+        )
+    lines.append(f"Stores that are due are checked first. {_budget_left()}")
     amounts = [cost.against_cap for cost in costs]
     if sum(amounts) > money.left_this_month() or max(amounts, default=0) > settings.SCAN_CAP:
         lines.append("That is more than the caps allow. A scan will stop there, and can be resumed.")
@@ -164,14 +175,14 @@ def _estimates(industries: list[Industry]) -> list[str]:
 class QuestionSetAdmin(ReadOnly, admin.ModelAdmin[QuestionSet]):
     list_display = ["industry", "version", "created_at"]
     list_filter = ["industry"]
-    fields = ["industry", "version", "created_at", "asks"]
+    fields = ["industry", "version", "created_at", "question_list"]
 
     def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
-        # Only along with its industry, which any window protects.
+        # A question set is deleted only with its industry, and an industry with a window cannot be deleted.
         deleting_industry = "/industry/" in request.path
         return deleting_industry and request.user.has_perm("index.delete_industry")
 
     @admin.display(description="Questions")
-    def asks(self, question_set: QuestionSet) -> str:
+    def question_list(self, question_set: QuestionSet) -> str:
         items = format_html_join("", "<li>{}</li>", ((each.text,) for each in question_set.questions()))
         return format_html("<ol>{}</ol>", items)

@@ -1,4 +1,4 @@
-"""A change to brands is made, shown and undone. It is kept only when staff confirm what they were shown."""
+"""Previews a change to brands by making it and rolling it back. It is saved once staff confirm the preview."""
 
 import hashlib
 from collections.abc import Callable
@@ -17,7 +17,7 @@ from index.models import Brand
 from shortlist.site.fields import LineField
 from shortlist.staff.base import carried, page
 
-NO_REASON_YET = "(to be given)"  # only ever in a change that is undone
+NO_REASON_YET = "(to be given)"  # used only in previews, which are rolled back
 
 
 class ReasonForm(forms.Form):
@@ -39,7 +39,7 @@ class Attempt:
 
     @property
     def digest(self) -> str:
-        """It comes back with the confirmation, so that a change that has since become another is shown again."""
+        """Hash the previewed change. If the hash differs when staff confirm, they see a new preview."""
         shown = [(edit.after.rules.slug, edit.lines) for edit in self.edits]
         return hashlib.sha256(repr(shown).encode()).hexdigest()
 
@@ -51,16 +51,19 @@ class Attempt:
 def attempt(
     request: HttpRequest, change: Callable[[], list[Edit]], *, ready: bool = True, ask_always: bool = False
 ) -> Attempt:
-    """A change that logs nothing is kept at once, unless `ask_always`. One that does must also be `ready`."""
+    """Run a change, and roll it back unless staff have confirmed it and it is `ready`.
+
+    A change that adds nothing to the public log needs no confirmation, unless `ask_always` is set.
+    """
     with transaction.atomic():
         tried = Attempt(change())
         confirmed = "confirmed" in request.POST and request.POST.get("shown") == tried.digest
-        tried.saved = confirmed and ready if tried.edits else confirmed or not ask_always
+        tried.saved = (confirmed and ready) if tried.edits else (confirmed or not ask_always)
         transaction.set_rollback(not tried.saved)
     return tried
 
 
-class Reasoned:
+class ChangeWithReason:
     """A change that asks for its public reason on the page that previews it."""
 
     def __init__(self, request: HttpRequest, suggestion: str = "") -> None:

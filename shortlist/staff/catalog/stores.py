@@ -1,7 +1,10 @@
+"""The admin pages for stores and their Shopify checks."""
+
 from django.contrib import admin, messages
 from django.db.models import QuerySet
 from django.http import HttpRequest
 
+from index.text.phrases import long_date
 from shortlist.staff.base import ActionButtons, ReadOnly
 from verification.models import Store, StoreCheck
 from verification.stores import recheck
@@ -31,7 +34,7 @@ class StoreAdmin(ReadOnly, ActionButtons[Store]):
     @admin.display
     def latest_check(self, store: Store) -> str:
         check = store.latest
-        return f"{check.checked_at:%Y-%m-%d}: {' '.join(check.evidence)}" if check else ""
+        return f"{long_date(check.checked_at)}: {' '.join(check.evidence)}" if check else ""
 
     @admin.action(description="Check again now", permissions=["recheck"])
     def check_again(self, request: HttpRequest, queryset: QuerySet[Store]) -> None:

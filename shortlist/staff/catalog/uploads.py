@@ -1,4 +1,4 @@
-"""Loading a catalog file, after a preview."""
+"""The admin page that previews a catalog file and then loads it."""
 
 import base64
 import tempfile
@@ -19,29 +19,29 @@ from index.files.catalog import read_catalog
 from index.files.source import MEGABYTE
 from index.models import Brand
 from shortlist.staff.base import page
-from shortlist.staff.catalog.previews import Reasoned
+from shortlist.staff.catalog.previews import ChangeWithReason
 
-# The file rides in the preview's form, so nothing is stored meanwhile. Django takes forms of up to 2.5 MB.
-LARGEST = int(1.5 * MEGABYTE)
-NEEDS = ["index.add_industry", "index.change_industry", "index.add_brand", "index.change_brand"]
+# The preview's form carries the file, so nothing is stored until staff confirm. Django's form limit is 2.5 MB.
+MAX_FILE_SIZE = int(1.5 * MEGABYTE)
+PERMISSIONS = ["index.add_industry", "index.change_industry", "index.add_brand", "index.change_brand"]
 
 
 class UploadForm(forms.Form):
     file = forms.FileField(
         widget=forms.FileInput({"accept": ".csv,.tsv,.xlsx,.toml"}),
-        help_text="CSV, XLSX or TOML, up to 1.5 MB. Brands have the columns industry, name, domain, aliases and"
-        " except; questions have industry and question.",
+        help_text="CSV, XLSX or TOML, up to 1.5 MB. Brands have the columns industry, name, domain, aliases,"
+        " except and strict. Questions have the columns industry and question.",
     )
 
     def clean_file(self) -> tuple[str, bytes]:
         file = self.cleaned_data["file"]
-        if file.size > LARGEST:
-            raise forms.ValidationError("It is larger than 1.5 MB. Split it, or use `shortlist load`.")
+        if file.size > MAX_FILE_SIZE:
+            raise forms.ValidationError("The file is larger than 1.5 MB. Split it, or use `shortlist load`.")
         return file.name, file.read()
 
 
 def upload(model_admin: admin.ModelAdmin[Any], request: HttpRequest) -> HttpResponse:
-    if not request.user.has_perms(NEEDS):
+    if not request.user.has_perms(PERMISSIONS):
         raise PermissionDenied
     form = UploadForm(request.POST, _files(request)) if request.method == "POST" else UploadForm()
     if form.is_valid():
@@ -55,7 +55,7 @@ def upload(model_admin: admin.ModelAdmin[Any], request: HttpRequest) -> HttpResp
         "admin/confirm.html",
         title="Upload a catalog file",
         lines=[
-            "Brands, aliases and exceptions are only added. An industry’s questions are replaced by the file’s."
+            "Brands, aliases and exceptions are added, never removed. The file’s questions replace an industry’s."
         ],
         form=form,
         button="Preview",
@@ -78,14 +78,14 @@ def _load(
 ) -> HttpResponse:
     name = request.POST.get("name", name)
     outcomes: list[Loaded] = []
-    asking = Reasoned(request)
+    change_request = ChangeWithReason(request)
     with tempfile.TemporaryDirectory() as folder:
-        # The readers take a path, and put it in their messages. The sender has no say in it.
+        # The readers need a path. We choose it, and show the uploaded file's name in its place in messages.
         path = Path(folder, "upload.toml" if name.lower().endswith(".toml") else "upload")
         path.write_bytes(content)
         try:
             catalog = read_catalog([path])
-            tried = asking.attempt(
+            tried = change_request.attempt(
                 lambda reason: change_brands(
                     brands=Brand.objects.all(),
                     edit=lambda: outcomes.append(load(catalog=catalog)),
@@ -101,7 +101,7 @@ def _load(
     if tried.saved:
         messages.success(request, f"Loaded {name}. {summary}")
         return HttpResponseRedirect(reverse("admin:index_industry_changelist"))
-    return asking.ask(
+    return change_request.ask(
         model_admin,
         title=f"Load {name}?",
         button="Load",

@@ -192,3 +192,12 @@ def test_slugs(name, slug):
 
 def test_names_in_other_scripts_get_slugs_of_their_own():
     assert len({slug_of(name) for name in ("茶屋", "森", "森 Tea", "茶 Tea", "Tea")} - {""}) == 5
+
+
+def test_a_question_that_only_may_name_a_brand_loads_with_a_warning(load):
+    ran = load(
+        "industry,name\ntea,Away\n", "industry,question\ntea,Away for a week: which tea travels well?\n"
+    )
+    assert (ran.code, "may name the brand Away" in ran.err) == (0, True)
+    ran = load("industry,question\ntea,Is Away any good?\n")
+    assert (ran.code, "names the brand Away" in ran.err) == (1, True)

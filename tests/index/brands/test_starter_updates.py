@@ -81,3 +81,38 @@ def test_in_a_terminal_it_asks_first(command, monkeypatch, answer):
         with pytest.raises(UserError, match="nothing was changed"):
             call_command("load", "--starter")
     assert Brand.objects.get(name="Slip").strict == (answer == "y")
+
+
+def test_a_change_that_clashes_with_staffs_work_is_skipped_and_the_rest_are_loaded(command, bedding):
+    industry = Industry.objects.get()
+    new_question = next(row.text for row in bedding.questions if row.text not in questions())
+    own = [
+        BrandRow("bedding", "Casaluna", "elsewhere.example", (), (), "own"),
+    ]
+    Brand.objects.get(name="Target").aliases.all().delete()
+    load(catalog=Catalog(brands=own))
+    Brand.objects.get(name="Buffy").aliases.create(text=new_question)
+    staffs = "Is a PARACHUTE weave breathable?"
+    set_questions(industry=industry, questions=[(text, "") for text in [*questions(), staffs]])
+
+    ran = command("load", "--starter")
+    assert ran.code == 0
+    assert "Skipped the starter alias “PARACHUTE” of Parachute. In bedding, the question" in ran.err
+    assert "Skipped the starter catalog’s entry for Casaluna." in ran.err
+    assert f"Skipped a new starter question in bedding: the question “{new_question}”" in ran.err
+    assert staffs in questions()
+    assert new_question not in questions()
+    assert not Brand.objects.filter(aliases__text="PARACHUTE").exists()
+    assert Brand.objects.get(aliases__text="COOP").name == "Coop Sleep Goods"
+    assert Brand.objects.get(name="Slip").strict
+
+    again = command("load", "--starter")
+    assert ("Nothing changed." in again.out, again.err) == (True, "")
+
+
+def test_an_error_in_another_file_still_stops_the_whole_load(command, tmp_path):
+    path = tmp_path / "brands.csv"
+    path.write_text("industry,name,aliases\nbedding,Fernly,Brooklinen\n")
+    ran = command("load", "--starter", str(path))
+    assert (ran.code, "claimed by both" in ran.err) == (1, True)
+    assert not Brand.objects.get(name="Slip").strict

@@ -319,3 +319,15 @@ def test_the_page_cache_follows_an_edit_and_ignores_a_preview(editor, client, te
     assert "<title>Frondly" in client.get("/brands/fernly/").text
     confirm(editor, act(editor, "merge", brand("fernly"), into=brand("oakwell").pk), reason="One company.")
     assert client.get("/brands/fernly/").status_code == 301
+
+
+def test_a_doubtful_match_in_a_question_blocks_neither_the_question_nor_the_brand(editor):
+    teas = make_industry(brands=["Away", "Fernly"])
+    url = f"/admin/index/industry/{teas.pk}/change/"
+    form = filled(editor.get(url), "industry_form") | {
+        "question_lines": "Away for a week, which tea travels well?"
+    }
+    assert "may name the brand Away" in editor.post(url, form, follow=True).text
+    assert teas.current_questions().items.count() == 1
+    editing.add_alias(brand=brand("away"), text="Away Teas")
+    assert brand("away").aliases.count() == 1

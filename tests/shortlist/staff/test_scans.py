@@ -23,7 +23,7 @@ def check_stores(verdict):
 
 def test_scan_now_estimates_asks_and_waits_for_the_stores(admin_client, simulator):
     page = act(admin_client, "scan_now", make_industry())
-    assert "Teas: 9 asks of ChatGPT, Perplexity, Gemini, estimated at $" in page.text
+    assert "Teas: 9 requests to ChatGPT, Perplexity, Gemini, estimated at $" in page.text
     assert not ScanRequest.objects.exists()
     assert "checking stores" in confirm(admin_client, page).text
     assert "already about to start" in confirm(admin_client, page).text
