@@ -20,7 +20,6 @@ from tests.data import ROOT
 
 LEAST_RECALL = 0.85
 TOP = 20
-HALVES = {0: "tuned on", 1: "held out"}
 
 
 @dataclass
@@ -85,7 +84,7 @@ def proposals(split: Split) -> list[str]:
 
 def main() -> int:
     recalls = []
-    for half, role in HALVES.items():
+    for half in (0, 1):
         wanted, missed, cut_off = 0, [], []
         for industry, split in splits(ROOT / "answers", half).items():
             queue = proposals(split)
@@ -95,7 +94,7 @@ def main() -> int:
             if "--top" in sys.argv:
                 print(f"{industry}: {'; '.join(queue[:TOP])}")
         recalls.append(1 - len(missed) / wanted)
-        print(f"Half {half + 1} ({role}): {wanted - len(missed)} of {wanted}, {recalls[-1]:.1%}")
+        print(f"Half {half + 1}: {wanted - len(missed)} of {wanted}, {recalls[-1]:.1%}")
         print(f"  Missed: {', '.join(missed)}")
         print(f"  Cut off ({len(cut_off)}): {', '.join(cut_off)}")
     return int(min(recalls) < LEAST_RECALL)

@@ -39,8 +39,10 @@ def find_near_misses(texts: Sequence[str], known: Sequence[BrandRules]) -> list[
         if len(set(by_brand) | {slug for name, slug in taken if name == fold(text)}) == 1:
             ((slug, miss),) = by_brand.items()
             exceptions = tuple(each for brand in known if brand.slug == slug for each in brand.exceptions)
-            # Capitals throughout are evidence enough. Any other spelling must be used as a name.
-            alias = Alias(text, case_sensitive=True, strict=not text.isupper())
+            # A coined word or all capitals is evidence enough. An ordinary word must be used as a name.
+            alias = Alias(
+                text, case_sensitive=True, strict=parse(text).is_case_sensitive and not text.isupper()
+            )
             misses[f" {text}"] = miss  # no slug has a space
             rules.append(BrandRules(f" {text}", (alias,), exceptions))
 

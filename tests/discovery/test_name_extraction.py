@@ -27,13 +27,13 @@ def test_a_scanned_brand_is_absent_from_its_window_and_ranked_in_the_next(
     first = Window.objects.get()
     assert not first.roster.filter(name="Pipwick").exists()
     assert Attempt.objects.get(call__batch__purpose="discovery").cost > 0
-    assert "Pipwick" in client.get("/industries/teas/").text.partition("Joining next window")[2]
-    assert "Joining next window" not in client.get(first.get_absolute_url()).text
-    assert "Joining next window" in client.get("/search/?q=pipwick", follow=True).text
+    assert "Pipwick" in client.get("/industries/teas/").text.partition("Joining the next ranking")[2]
+    assert "Joining the next ranking" not in client.get(first.get_absolute_url()).text
+    assert "Joining the next ranking" in client.get("/search/?q=pipwick", follow=True).text
 
     assert "Joining" not in command("scan", "teas", "--yes").err
     assert Window.objects.current().get().results.get(entry__name="Pipwick").rank == 1
-    assert "Joining next window" not in client.get("/industries/teas/").text
+    assert "Joining the next ranking" not in client.get("/industries/teas/").text
 
 
 @pytest.mark.parametrize(

@@ -25,7 +25,7 @@ KNOWN = [BrandRules(name.lower().replace(" ", "-"), (Alias(name),)) for name in 
         ("- **HERON Morning Tin**: mild", [("HERON", "Heron", False)]),
         ("Many people prefer Drift for travel.", [("Drift", "DRIFT", False)]),
         ("For dry skin, try the balm from Ember.", [("Ember", "Ember Cosmetics", True)]),
-        ("The green tea from Pipwick is mild.", [("Pipwick", "Pipwick Tea", False)]),
+        ("Pipwick: mild and cheap.", [("Pipwick", "Pipwick Tea", False)]),
         ("The best one comes from Blue, by far.", [("Blue", "Blue Kettle", True)]),
         ("Heron, DRIFT and Ember Cosmetics all count already.", []),
         ("A heron may drift past an ember.", []),

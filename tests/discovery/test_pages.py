@@ -2,7 +2,7 @@
 
 from discovery import drafting
 from discovery.models import Candidate
-from tests.browser.conftest import chromium, open_page, violations  # noqa: F401
+from tests.browser.conftest import browser, chromium, open_page, violations  # noqa: F401
 from tests.discovery.conftest import named
 from tests.discovery.test_admin import DRAFTS, QUEUE, WINDOWS, make_calls
 
@@ -31,5 +31,7 @@ def test_the_pages_fit_and_pass_axe(simulator, discover, admin_client, live_serv
         for url in (review, f"{DRAFTS}add/", f"{DRAFTS}{draft.pk}/change/", QUEUE, WINDOWS):
             assert page.goto(url).ok
             assert page.evaluate("document.documentElement.scrollWidth") <= width, url
-            found += violations(page)
+            # Axe is slow, so the dark scheme is checked on the three pages that have colors of our own.
+            if scheme == "light" or url not in (f"{DRAFTS}add/", WINDOWS):
+                found += violations(page)
     assert found == []
