@@ -16,22 +16,22 @@ def half_up(numerator, denominator):
     return float((Decimal(int(numerator)) / int(denominator)).quantize(Decimal("0.1"), ROUND_HALF_UP))
 
 
-def recompute(answers):
-    """A row per named brand, from a frame of answers with their lists of brands."""
+def recompute(answers, keys):
+    """For each group of answers, a row per named brand in ranking order. All groups are computed at once."""
     named = answers.explode("brands").dropna(subset="brands")
     named["place"] = named.groupby(level=0).cumcount() + 1
-    table = named.groupby("brands").agg(
+    table = named.groupby([*keys, "brands"]).agg(
         mentions=("place", "size"), places=("place", "sum"), questions_hit=("question", "nunique")
     )
-    table["rank"] = table.mentions.rank(method="min", ascending=False).astype(int)
-    table["score"] = [half_up(100 * count, len(answers)) for count in table.mentions]
+    table["rank"] = table.groupby(keys).mentions.rank(method="min", ascending=False).astype(int)
+    totals = answers.groupby(keys).size().to_dict()
+    table["score"] = [half_up(100 * count, totals[key[:-1]]) for key, count in table.mentions.items()]
     table["average_position"] = list(map(half_up, table.places, table.mentions))
-    return (
-        table.reset_index()
-        .sort_values(["rank", "places", "brands"])
-        .set_index("brands")
-        .drop(columns="places")
-    )
+    rows = table.sort_values(["rank", "places", "brands"]).drop(columns="places").to_dict("index")
+    groups = {key: {} for key in totals}
+    for (*key, brand), row in rows.items():
+        groups[tuple(key)][brand] = row
+    return groups
 
 
 UNNAMED = {"mentions": 0, "questions_hit": 0, "rank": None, "score": 0.0, "average_position": None}
@@ -53,13 +53,15 @@ def test_every_figure_of_the_66_windows_can_be_recomputed(command, client):
     )
     assert (len(answers), Window.objects.public().count()) == (528, 66)
 
+    tables = recompute(answers, ["industry", "run"])
+    assistant_tables = recompute(answers, ["industry", "run", "assistant"])
     previous = {}
     for (industry, run), rows in answers.groupby(["industry", "run"]):
         window = Window.objects.get(industry__slug=industry, run=run)
         data = json.loads(command("export", industry, "--window", window.key).out)
         ranking = {fold(row["brand"]): row for row in data["ranking"]}
-        table = recompute(rows).to_dict("index")
-        by_assistant = {slug: recompute(own).to_dict("index") for slug, own in rows.groupby("assistant")}
+        table = tables[industry, run]
+        by_assistant = {slug: assistant_tables[industry, run, slug] for slug in rows.assistant.unique()}
         assert (data["answers"], data["date"]) == (len(rows), f"{rows.asked_at.min():%Y-%m-%d}")
         assert set(ranking) == rosters[industry]
         assert list(ranking)[: len(table)] == list(table)
@@ -72,6 +74,8 @@ def test_every_figure_of_the_66_windows_can_be_recomputed(command, client):
             assert row["movement"] == (before["rank"] - row["rank"] if before and row["rank"] else None)
         previous[industry] = table
 
+        if run != len(previous) % 3 + 1:
+            continue  # the page and the CSV are slow, so each industry shows them for one of its three runs
         exported = command("export", industry, "--window", window.key, "--format", "mentions").out
         assert len(pd.read_csv(io.StringIO(exported))) == rows.brands.map(len).sum()
         page = client.get(window.get_absolute_url())

@@ -8,7 +8,7 @@ import json
 import openpyxl
 import pytest
 
-from index.models import Answer, Assistant, Mention, Question, Window
+from index.models import Answer, Assistant, Listing, Mention, Question, Window
 from index.models.windows import text_hash
 from tests.data import shared
 from tests.factories import make_industry
@@ -291,3 +291,20 @@ def test_outside_files_that_need_options(command, outside):
     )
     assert '"content.markdown_text"' in command(*mentions).err
     assert '"brand": "Mossvale"' in command(*mentions, "--column", "text=content.markdown_text").out
+
+
+def test_load_takes_the_industry_that_a_table_lacks(command, tmp_path):
+    (tmp_path / "b.csv").write_text("Company,Category\nFernly,\nOakwell,Coffee\n")
+    (tmp_path / "q.csv").write_text("id,prompt_text\n7,Any oolong?\n")
+    assert "needs the columns industry" in command("load", tmp_path / "q.csv").err
+    assert command("load", "--industry", "Tea", tmp_path / "b.csv", tmp_path / "q.csv").code == 0
+    assert set(Listing.objects.values_list("industry__slug", "brand__name")) == {
+        ("tea", "Fernly"),
+        ("coffee", "Oakwell"),
+    }
+    assert Question.objects.get(industry__slug="tea").text == "Any oolong?"
+
+
+def test_outside_tables_without_an_industry(command):
+    assert command("load", "--industry", "tea", *shared("imports").glob("no-industry-*.csv")).code == 0
+    assert (Listing.objects.count(), Question.objects.count()) == (2, 1)
