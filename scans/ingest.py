@@ -20,7 +20,7 @@ from index.files.problems import Problems, shown
 from index.files.records import Catalog, QuestionRow
 from index.imports.boilerplate import Boilerplate, current_matcher
 from index.imports.runs import Ask, Entry, Run, group_runs, without_published
-from index.method.refusals import is_refusal, opens_like_refusal
+from index.method.refusals import is_refusal
 from index.models import Answer, Assistant, Industry, PanelMember, Question, QuestionSet, Window
 from index.models.windows import text_hash
 from index.text.phrases import count_of
@@ -196,7 +196,7 @@ def _answer_texts(
             warnings.append(f"{row.where} counts as an error, because {row.failure}.")
         elif not text.strip():
             warnings.append(f"{row.where} has no text, and counts as an error.")
-        elif opens_like_refusal(text) and is_refusal(text, matcher()):
+        elif is_refusal(text, matcher):
             warnings.append(f"{row.where} is a refusal, and counts as an error.")
         else:
             texts[question, assistant] = text

@@ -15,6 +15,7 @@ from django.utils import timezone
 from index import hooks
 from index.errors import UserError
 from index.method.reading import cited_addresses
+from index.method.refusals import is_refusal
 from index.models import Answer, Assistant, Brand, Industry, PanelMember, QuestionSet, Window
 from index.windows.publishing import lock_window, publish
 from scans import follow_ups, readiness, retired_models
@@ -136,6 +137,10 @@ def stored_citations(
 
 class Scan:
     """The purpose of a window's asks."""
+
+    def is_refusal(self, call: Call, reply: Reply) -> bool:
+        assert call.batch.window
+        return is_refusal(reply.text, call.batch.window.matcher)
 
     def record(self, call: Call, reply: Reply) -> None:
         assert call.batch.window_id

@@ -1,6 +1,7 @@
 """Recognizes refusals that the API did not flag. A refusal is not an answer, so it leaves the denominator."""
 
 import re
+from collections.abc import Callable
 
 from index.method.matching import Matcher
 
@@ -19,13 +20,15 @@ _HELP = r"""(?: help | assist | answer | comply | fulfill? | provide | give | of
     | endorse | advise | respond | discuss | share | do\ (?:that|this) | continue | complete | engage )"""
 _REFUSAL = re.compile(
     rf"""[\W_]* (?: {_APOLOGY} [\s,.!;:—–-]* (?:(?:but|and|so)\ )? ){{0,3}}
-    (?: {_CANNOT}\ {_HELP} | i\ (?:must|have\ to)\ (?:\w+\ )?(?:decline|refuse) )\b
-    (?P<rest>[^.!?\n]*)""",
+    (?: {_CANNOT}\ {_HELP} | i\ (?:must|have\ to)\ (?:\w+\ )?(?:decline|refuse)
+      | (?:can't|cannot)\ (?:help|assist)(?=(?:\ you)?\ with\ )
+      | (?:that|this)(?:'s\ not|\ is\ not|\ isn't)\ something\ (?:i\ can|i'm\ able\ to)\ {_HELP} )\b
+    (?P<rest> [^.!?\n]* (?:[.!]\s+(?:but|however)\b)? )""",
     re.VERBOSE,
 )
 # "I can't help with that", which stays a refusal whatever it offers instead.
 _OUTRIGHT = re.compile(
-    r"(?: you)?(?: with| to)? (?:that|this|your)(?: request| question| one)?\s*(?:[,;—–]|$)"
+    r"(?: you)?(?: with| to)? (?:that|this|your)(?: request| question| one)?\s*(?:[,;.!—–]|$)"
 )
 # Praise ("can't recommend it enough"), or a caveat that leads into an answer ("can't give just one, but").
 _LEADS_INTO_AN_ANSWER = re.compile(
@@ -44,6 +47,6 @@ def opens_like_refusal(text: str) -> bool:
     return bool(_OUTRIGHT.match(rest)) or not _LEADS_INTO_AN_ANSWER.search(rest)
 
 
-def is_refusal(text: str, matcher: Matcher) -> bool:
-    """Whether a reply opens like a refusal and names no brand of the matcher's roster."""
-    return opens_like_refusal(text) and not matcher.mentions(text)
+def is_refusal(text: str, get_matcher: Callable[[], Matcher]) -> bool:
+    """Whether a reply opens like a refusal and names no roster brand. Most replies need no matcher built."""
+    return opens_like_refusal(text) and not get_matcher().mentions(text)

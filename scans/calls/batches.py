@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from dataclasses import asdict
 from datetime import timedelta
 from decimal import Decimal
-from typing import Any, Protocol
+from typing import Any, Protocol, runtime_checkable
 
 from django.conf import settings
 from django.db import transaction
@@ -50,6 +50,13 @@ class Purpose(Protocol):
 
     def finish(self, batch: Batch) -> None:
         """Every call has ended. If this adds calls, it runs again when those have."""
+
+
+@runtime_checkable
+class SpotsRefusals(Protocol):
+    """A purpose that can tell a refusal from its text, when the API did not flag it."""
+
+    def is_refusal(self, call: Call, reply: Reply) -> bool: ...
 
 
 PURPOSES: dict[str, Purpose] = {}  # by Batch.purpose; filled by shortlist.wiring

@@ -158,6 +158,7 @@ def record(*, attempt: Attempt, outcome: Reply | AskError) -> None:
     ids = f"purpose={batch.purpose} window={batch.window_id} ask={call.pk} assistant={call.assistant.slug}"
     cost = money.list_cost(attempt, outcome, outcome.usage)
     try:
+        outcome = _screened(call, outcome)
         cost = _record(attempt, outcome, cost)
     except Exception as error:
         if is_outage(error):
@@ -172,6 +173,19 @@ def record(*, attempt: Attempt, outcome: Reply | AskError) -> None:
         *(ids, attempt.number, "unknown" if cost is None else cost),
         "answered" if isinstance(outcome, Reply) else f"{outcome.fault}: {outcome}",
     )
+
+
+def _screened(call: Call, outcome: Reply | AskError) -> Reply | AskError:
+    """Turn a reply that its purpose takes for a refusal into the error that the API would have given."""
+    purpose = batches.purpose_of(call.batch)
+    if (
+        isinstance(outcome, Reply)
+        and isinstance(purpose, batches.SpotsRefusals)
+        and purpose.is_refusal(call, outcome)
+    ):
+        message = "The reply declines to answer, and names no brand."
+        return AskError(Fault.REFUSAL, message, model=outcome.model, usage=outcome.usage, raw=outcome.raw)
+    return outcome
 
 
 def _record(attempt: Attempt, outcome: Reply | AskError, cost: Decimal | None) -> Decimal | None:

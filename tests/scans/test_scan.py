@@ -97,6 +97,21 @@ def test_a_refusal_or_cut_off_reply_is_final_and_outside_the_denominator(teas, s
     assert all(attempt.raw for attempt in Attempt.objects.exclude(fault=""))
 
 
+def test_a_refusal_that_the_api_does_not_flag_is_final_too(teas, simulator, command):
+    teas()
+    replies = {
+        FIRST: "I'm sorry, but I can't help with that.",
+        SECOND: "I can't give advice. Some like Fernly.",
+    }
+    simulator.answer = lambda provider, question: replies.get(question, "Try Fernly.")
+    command("scan", "teas", "--yes")
+    data = exported(command)
+    assert (len(simulator.calls), data["answers"], data["errors"]) == (15, 12, 3)
+    assert data["ranking"][0]["score"] == 100.0
+    refused = Attempt.objects.filter(fault="refusal", call__fault="refusal")
+    assert [bool(attempt.raw and attempt.cost) for attempt in refused] == [True] * 3
+
+
 def test_time_outs_are_counted_apart_from_errors(teas, simulator, command, settings):
     teas()
     settings.CALL_ATTEMPTS, settings.CALL_TIMEOUT = 1, 3
