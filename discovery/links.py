@@ -32,7 +32,8 @@ def linked_domains(candidate: Candidate) -> list[str]:
     sightings = candidate.sightings.select_related("answer").defer("answer__raw").order_by("-answer")
     for sighting in sightings[:RECENT]:
         answer = sighting.answer
-        hosts = [citation["domain"] for citation in answer.citations]  # the text's links too
+        # Citations include the text's links. A search result that was not cited may be any namesake's site.
+        hosts = [source["domain"] for source in answer.citations if not source.get("retrieved")]
         domains = {own_domain(host) for host in hosts if host and resembles(host, candidate.name)}
         if target := _TARGET.match(answer.text, sighting.end):
             domains.add(own_domain(site_of(target[1])))

@@ -5,8 +5,10 @@ from discovery.identity import Identity
 from discovery.models import Candidate
 from index.files.records import BrandRow
 from index.models import Brand
+from scans.assistants import Citation
+from scans.windows import stored_citations
 from tests.discovery.conftest import named
-from tests.factories import make_industry
+from tests.factories import make_industry, make_window
 from verification.models import Store
 from verification.stores import verdicts_for
 
@@ -22,6 +24,15 @@ def test_the_answer_s_link_comes_before_the_model_s_domain(discover, simulator):
 
 def test_a_link_to_a_retailer_is_not_the_store(discover):
     discover("Try [Pipwick](https://bigshop.example/pipwick).", named("Pipwick", domain="pipwick.example"))
+    assert Brand.objects.get(name="Pipwick").domain == "pipwick.example"
+
+
+def test_a_search_result_that_was_not_cited_is_no_lead(teas, command, model_says, simulator):
+    simulator.stores["getpipwick.example"] = ("theme", "Pipwick")
+    namesake = Citation(url="https://getpipwick.example/", title="Pipwick", domain="getpipwick.example")
+    make_window(teas, {"chatgpt": ["Try Pipwick."]}, citations=stored_citations([], "", [namesake]))
+    model_says(named("Pipwick", domain="pipwick.example"))
+    command("discover", "teas", "--yes")
     assert Brand.objects.get(name="Pipwick").domain == "pipwick.example"
 
 
