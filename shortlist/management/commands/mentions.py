@@ -55,19 +55,13 @@ class Command(ShortlistCommand):
 
 
 def _matchers(rows: list[BrandRow], problems: Problems) -> dict[str, Matcher]:
-    """Build a matcher for each industry. Rows count as one brand when `load` would make them one."""
-    brands: dict[str, list[list[BrandRow]]] = {}
+    """Build a matcher for each industry. Rows with one name and domain are one brand, as in `load`."""
+    brands: dict[tuple[str, str], list[BrandRow]] = {}
     for row in with_domains(rows):
-        namesakes = brands.setdefault(fold(row.name), [])
-        fitting = [same for same in namesakes if row.domain in ("", same[0].domain)]
-        fitting.sort(key=lambda same: all(slug_of(other.industry) != slug_of(row.industry) for other in same))
-        if fitting:
-            fitting[0].append(row)
-        else:
-            namesakes.append([row])
+        brands.setdefault((fold(row.name), row.domain), []).append(row)
 
     rosters: dict[str, dict[str, tuple[BrandRules, str]]] = {}
-    for same in (same for namesakes in brands.values() for same in namesakes):
+    for same in brands.values():
         strict = {text for row in same for text in row.strict}
         texts = dict.fromkeys(text for row in same for text in (row.name, *row.aliases))
         aliases = [Alias(text, strict=text in strict) for text in texts]
