@@ -41,6 +41,12 @@ _LONGEST_JOINT = 80  # characters
 _CELL_JOINT = re.compile(r"[*_ ]*+\|[*_ ]*+")
 _END_OF_CELL = re.compile(r"[*_ ]*+(?:\||$)", re.MULTILINE)
 _AWARD = re.compile(r"\b(?:Best|Top|Runner|Pick|Winner)\b[^\n:.]{0,50}(?::| [-–—])[*_ \[]*\Z")
+# A label that can only be followed by a pick. "Best for:" and "Best time to buy:" are not such labels.
+_PICK_LABEL = re.compile(
+    r"\b(?:best (?:overall|value|budget|premium|for \w[^\n:.]{0,40})|pick|runner-up|winner)"
+    r"[*_]*+(?::| [-–—])[*_ \[]*\Z",
+    re.IGNORECASE,
+)
 _ENTRY_PREFIX = re.compile(r"^(?:[^\w\n]|[\d_])*+(?=\w)", re.MULTILINE)
 _DIGITS = re.compile(r"\d+")
 _LONGEST_PRODUCT = 6  # words
@@ -85,6 +91,7 @@ class _Usage:
             or self._is_called_a_brand(hit)
             or self._precedes_product(hit)
             or self._opens_product_item(hit)
+            or self._wins_award(hit)
             or self._is_listed_in_sentence(hit)
             or self._is_listed_in_cells(hit)
             or self._is_listed_in_lines(hit)
@@ -168,6 +175,13 @@ class _Usage:
         if start in self._entries:
             return _ITEM_MARKER.search(markdown, max(start - 8, 0), start) is not None
         return _AWARD.search(markdown, max(start - _LONGEST_JOINT, 0), start) is not None
+
+    def _wins_award(self, hit: Hit) -> bool:
+        """Recognize a name that stands alone after "Best overall:" or "Budget pick:"."""
+        if self.words.follows_space(hit.stop) or self.words.gaps[hit.stop] == "-":
+            return False
+        start = self.reading.quote(hit.start, hit.end)[1]
+        return _PICK_LABEL.search(self.reading.markdown, max(start - _LONGEST_JOINT, 0), start) is not None
 
     def _precedes_product(self, hit: Hit) -> bool:
         """A product name is a coined word (Cloudstratus), a word in capitals (CORE), or numbered (Cloud 6)."""

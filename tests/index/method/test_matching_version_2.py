@@ -49,6 +49,15 @@ CASES = {
         ("Most testers liked Fernly.\n+2", "Fernly"),
         ("Fernly\n+2 colors", "Fernly"),
     ],
+    "strict, after a label": [
+        ("Best overall: Comfort", "Comfort"),
+        ("- **Budget pick:** Up ($90)", "Up"),
+        ("### Best for wide feet – **Balance**", "Balance"),
+        ("Best for: Comfort", ""),
+        ("Best time to buy: March", ""),
+        ("Best value: Up to 40% off", ""),
+        ("Top pick: Comfort-first shoes", ""),
+    ],
     "strict, a name": [
         ("Runners who want bounce choose Up.", "Up"),
         ("Up, Fernly and Tarnex all fit wide feet.", "Up|Fernly|Tarnex"),
