@@ -3,42 +3,51 @@
 import logging
 from datetime import timedelta
 
-from django.db import transaction
+from django.db import IntegrityError, transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from audits import lifecycle
+from audits import leads, lifecycle
 from audits.models import Audit, AuditRequest, Competitor, DailyAllowance, Product, new_token
+from index.brands.name_forms import everyday_names
 from index.errors import UserError
-from index.method.names import fold
-from index.models import Brand
 from index.text.slugs import slug_of
-from scans.alerts import alert
 
 log = logging.getLogger(__name__)
 # A second request for the same domain within this period always waits for staff.
 REPEAT_AFTER = timedelta(days=30)
+# Within this period, the same form from the same sender is the same request.
+DUPLICATE_WITHIN = timedelta(days=1)
 
 
 def waiting() -> QuerySet[AuditRequest]:
     return AuditRequest.objects.filter(status=AuditRequest.Status.WAITING)
 
 
+def already_sent(fingerprint: str) -> AuditRequest | None:
+    recent = AuditRequest.objects.filter(created_at__gt=timezone.now() - DUPLICATE_WITHIN)
+    return recent.filter(fingerprint=fingerprint).first()
+
+
 @transaction.atomic
-def receive(*, request: AuditRequest) -> None:
-    """Store the request, and start its audit if today's allowance has room."""
-    request.save()
+def receive(*, request: AuditRequest) -> AuditRequest:
+    """Store the request, and start its audit if today's allowance has room. A duplicate returns the first."""
+    expired = AuditRequest.objects.filter(created_at__lte=timezone.now() - DUPLICATE_WITHIN)
+    expired.exclude(fingerprint=None).update(fingerprint=None)
+    try:
+        with transaction.atomic():
+            request.save()
+    except IntegrityError:
+        return AuditRequest.objects.get(fingerprint=request.fingerprint)
+    started = False
     if _within_allowance(request):
         try:
             approve(request=request, by="")
-            return
+            started = True
         except UserError as error:
             log.warning("audit request=%s left for staff: %s", request.pk, error)
-    alert(
-        key=f"audit requests {timezone.now().date()}",
-        subject="Someone requested an audit",
-        body="Approve or decline it in the admin. You get at most one of these emails a day.",
-    )
+    leads.announce(request, started=started)
+    return request
 
 
 def _within_allowance(request: AuditRequest) -> bool:
@@ -61,7 +70,9 @@ def plan_for(request: AuditRequest) -> lifecycle.Plan:
 def approve(*, request: AuditRequest, by: str) -> Audit:
     _decide(request, AuditRequest.Status.APPROVED, by)
     audit = lifecycle.start_audit(product=_create_product(request), unattended=True)
-    AuditRequest.objects.filter(pk=request.pk).update(audit=audit, audit_token=audit.token)
+    AuditRequest.objects.filter(pk=request.pk).update(
+        audit=audit, audit_token=audit.token, brand=audit.product.brand, brand_settled=True
+    )
     return audit
 
 
@@ -85,7 +96,11 @@ def _create_product(request: AuditRequest) -> Product:
         domain=request.domain,
         kind=request.kind,
         category=request.category,
-        brand=Brand.objects.filter(domain=request.domain, folded_name=fold(request.name)).first(),
+        aliases=everyday_names(request.name),
+        brand=request.matched_brand(),
     )
-    Competitor.objects.bulk_create(Competitor(product=product, **each) for each in request.competitors)
+    Competitor.objects.bulk_create(
+        Competitor(product=product, aliases=everyday_names(each["name"]), **each)
+        for each in request.competitors
+    )
     return product

@@ -7,7 +7,7 @@ from django.conf import settings
 from django.db import transaction
 from django.utils import timezone
 
-from audits import buyer_requests
+from audits import buyer_requests, leads
 from audits.agents import Agent, chat_agents, next_reader, readers
 from audits.drivers import DRIVERS, PURPOSE
 from audits.models import Audit, Closing, Product, RequestSet, Run, new_token
@@ -15,7 +15,6 @@ from audits.products import standing_of, subject_of
 from audits.subjects import Subject
 from index.errors import UserError
 from index.models import Assistant
-from scans.alerts import alert
 from scans.assistants import Reply
 from scans.calls import batches, money, retries
 from scans.calls.keys import require_keys
@@ -89,6 +88,7 @@ def start_audit(
         example=example,
     )
     Closing.objects.create(audit=audit)
+    leads.follow_restart(audit)
     if planned.repeated:
         _begin(audit, planned.repeated)
     else:
@@ -104,6 +104,12 @@ def resume_audit(*, audit: Audit, budget: Decimal | None = None) -> None:
         raise UserError(f"{audit} has ended.")
     require_keys(audit.batch.calls.unended().values_list("provider", flat=True))
     batches.resume(batch=audit.batch, budget=settings.AUDIT_CAP if budget is None else budget)
+
+
+def is_held_by_monthly_cap(audit: Audit) -> bool:
+    """Whether the month has too little left for the audit's next call, so that resuming would do nothing."""
+    call = audit.batch.calls.unended().order_by("id").first()
+    return call is not None and money.reservation(call) > money.left_this_month()
 
 
 def try_paused_again() -> None:
@@ -128,9 +134,7 @@ def end(audit: Audit, status: Audit.Status, failure: str = "") -> bool:
     if not row.update(status=status, failure=failure, ended_at=timezone.now()):
         return False
     if status != Audit.Status.ABANDONED:
-        alert(
-            key=f"audit {audit.pk}", subject=f"{audit} has {status}", body=failure or "Its report is ready."
-        )
+        leads.report_end(audit, status, failure)
     return True
 
 

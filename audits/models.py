@@ -10,6 +10,7 @@ from django.urls import reverse
 from django.utils import timezone
 
 from audits.subjects import Subject
+from index.brands.lookup import match_brand, survivor
 from index.models import Assistant, Brand, Result
 from jobs.models import Job, JobQuerySet
 from scans.assistants import Reply
@@ -249,6 +250,18 @@ class AuditRequest(models.Model):
     category = models.CharField(max_length=100)
     competitors = models.JSONField(default=list)  # [{name, domain}]
     email = models.EmailField()
+    brand = models.ForeignKey(
+        Brand,
+        models.SET_NULL,
+        null=True,
+        blank=True,
+        related_name="+",
+        verbose_name="brand in the index",
+        help_text="The audit counts all of this brand’s names as the product. Clear it if the match is wrong.",
+    )
+    brand_settled = models.BooleanField(default=False)  # staff chose `brand`, or the request was approved
+    # A hash of the sender and what they typed. It is unique, so that a double tap makes one request.
+    fingerprint = models.CharField(max_length=64, unique=True, null=True)
     status = models.CharField(max_length=10, choices=Status, default=Status.WAITING)
     created_at = models.DateTimeField("sent", auto_now_add=True)
     decided_at = models.DateTimeField(null=True)
@@ -265,6 +278,24 @@ class AuditRequest(models.Model):
 
     def get_absolute_url(self) -> str:
         return reverse("audit_request", args=[self.token])
+
+    def matched_brand(self) -> Brand | None:
+        if self.brand_settled:
+            return self.brand and survivor(self.brand)
+        return match_brand(self.name, self.domain)
+
+    @property
+    def competitor_lines(self) -> list[str]:
+        return [", ".join(filter(None, (each["name"], each["domain"]))) for each in self.competitors]
+
+    @property
+    def decider(self) -> str:
+        return self.decided_by or ("The daily allowance" if self.decided_at else "")
+
+    @property
+    def report_path(self) -> str:
+        """The report's path, or "" if there is none or its link was revoked."""
+        return self.audit.path if self.audit and self.audit.token == self.audit_token else ""
 
 
 class DailyAllowance(models.Model):

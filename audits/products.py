@@ -8,10 +8,12 @@ from django.db import transaction
 from audits.models import Competitor, Kind, Product
 from audits.product_file import ProductFile
 from audits.subjects import Entrant, Subject
+from index.brands.lookup import match_brand, split_name_and_domain, survivor
 from index.errors import UserError
 from index.method.matching import Alias, conflicts
-from index.method.names import fold
+from index.method.names import fold, is_case_sensitive
 from index.models import Brand, Industry, Result, Window
+from index.text.domains import registrable
 
 LEADERS = 4
 
@@ -26,8 +28,9 @@ def save_product(*, described: ProductFile) -> Product:
             ' slug = "…" of its own. If it has moved, change its domain in the admin.'
         )
     fields = ("name", "aliases", "domain", "kind", "category", "platforms", "packages")
-    brands = Brand.objects.filter(domain=described.domain, folded_name=fold(described.name))
-    brand = (known and known.brand) or (brands.first() if described.domain else None)
+    brand = known and known.brand
+    if not brand and (described.domain or described.kind == Kind.STORE):
+        brand = match_brand(described.name, described.domain)
     product, _ = Product.objects.update_or_create(
         slug=described.slug, defaults={name: getattr(described, name) for name in fields} | {"brand": brand}
     )
@@ -50,9 +53,9 @@ def find_product(slug: str) -> Product:
 
 @transaction.atomic
 def product_of(*, brand: Brand) -> Product:
-    brand = _survivor(brand)
+    brand = survivor(brand)
     if product := Product.objects.filter(slug=brand.slug).first():
-        if not product.brand or _survivor(product.brand) != brand:
+        if not product.brand or survivor(product.brand) != brand:
             raise UserError(f"The slug {brand.slug} belongs to a product that is not linked to this brand.")
         return product
     if not (facts := facts_of(brand))["category"]:
@@ -76,30 +79,57 @@ def standing_of(product: Product) -> Result | None:
     """Return the product's best result in the current rankings."""
     if not product.brand:
         return None
-    results = Result.objects.filter(
-        entry__brand=_survivor(product.brand), window__in=Window.objects.current()
-    )
+    results = Result.objects.filter(entry__brand=survivor(product.brand), window__in=Window.objects.current())
     return results.order_by("-mentions", "id").first()
 
 
 def subject_of(product: Product) -> Subject:
     own = _entrant(product.name, product.aliases, product.domain, product.packages)
-    rivals = [_entrant(c.name, c.aliases, c.domain, c.packages) for c in product.competitors.all()]
-    for clash in conflicts(replace(each.rules(), slug=str(n)) for n, each in enumerate([own, *rivals])):
-        raise UserError(f"“{clash.alias}” is claimed twice among {product.name} and its competitors.")
-    others: list[Entrant] = []
-    if product.brand:
-        brand = _survivor(product.brand)
+    rivals = [_competitor(each) for each in product.competitors.all()]
+    _require_distinct_names(own, rivals)
+    brand = product.brand and survivor(product.brand)
+    peers = _peers(brand, standing_of(product)) if brand else []
+    taken = {brand} if brand else set()
+    if brand:
         own = _with_rules(own, _entrant_from_brand(brand))
-        peers = {fold(peer.name): _entrant_from_brand(peer) for peer in _peers(brand, standing_of(product))}
-        peers.pop(fold(own.name), None)
-        rivals = [_with_rules(each, peers.pop(fold(each.name), each)) for each in rivals]
-        others = list(peers.values())
-        if not rivals:
-            rivals, others = others[:LEADERS], others[LEADERS:]
+    for at, rival in enumerate(rivals):
+        listed = match_brand(rival.name, rival.domain, among=[*peers, brand] if brand else [])
+        if not listed and (rival.domain or product.kind == Kind.STORE):
+            listed = match_brand(rival.name, rival.domain)
+        if listed in taken:
+            raise UserError(f"{listed} is listed twice among {product.name} and its competitors.")
+        if listed:
+            taken.add(listed)
+            rivals[at] = _with_rules(rival, _entrant_from_brand(listed))
+    names = {fold(each.name) for each in (own, *rivals)}
+    others = [
+        _entrant_from_brand(peer) for peer in peers if peer not in taken and peer.folded_name not in names
+    ]
+    if not rivals:
+        rivals, others = others[:LEADERS], others[LEADERS:]
     return Subject(
         own, product.kind, product.category, tuple(product.platforms), tuple(rivals), tuple(others)
     )
+
+
+def _require_distinct_names(own: Entrant, rivals: list[Entrant]) -> None:
+    for clash in conflicts(replace(each.rules(), slug=str(n)) for n, each in enumerate([own, *rivals])):
+        raise UserError(f"“{clash.alias}” is claimed twice among {own.name} and its competitors.")
+
+
+def _competitor(row: Competitor) -> Entrant:
+    """Build a competitor's entrant. A domain that was typed into its name is taken as its domain."""
+    try:
+        name, domain = (row.name, row.domain) if row.domain else split_name_and_domain(row.name)
+    except ValueError as error:
+        raise UserError(f"The competitor {error}.") from None
+    aliases = list(row.aliases)
+    if not name and (brand := match_brand("", domain)):
+        name = brand.name
+    elif not name:  # answers say Chatterwick, not chatterwick.example
+        name, label = row.name, registrable(domain).partition(".")[0].capitalize()
+        aliases += [] if is_case_sensitive(label) else [label]
+    return _entrant(name, aliases, domain, row.packages)
 
 
 def _entrant(name: str, aliases: Iterable[str], domain: str, packages: Iterable[str]) -> Entrant:
@@ -116,10 +146,6 @@ def _with_rules(entrant: Entrant, listed: Entrant) -> Entrant:
     aliases = {alias.text: alias for alias in (*entrant.aliases, *listed.aliases)}
     domain = entrant.domain or listed.domain
     return replace(entrant, aliases=tuple(aliases.values()), exceptions=listed.exceptions, domain=domain)
-
-
-def _survivor(brand: Brand) -> Brand:
-    return _survivor(brand.merged_into) if brand.merged_into else brand
 
 
 def _industry(brand: Brand) -> Industry | None:

@@ -6,6 +6,7 @@ from typing import Any
 from django.db.models import Case, Q, QuerySet, Value, When
 from django.db.models.functions import Length
 
+from index.brands.lookup import matching_brands, survivor
 from index.method.names import fold
 from index.models import Alias, Brand
 from index.text.domains import clean_domain, registrable
@@ -17,7 +18,7 @@ Found = list[tuple[int, str]]  # a brand's id, and the text of it that was found
 
 
 def find_brands(text: str) -> tuple[list[Brand], bool]:
-    """The brands that hold the text, or else those spelled much like it; and whether it is the latter."""
+    """Return the brands that the text means or is part of, or else those spelled like it, and whether it guessed."""
     try:
         domain = clean_domain(text)
     except ValueError:
@@ -25,19 +26,13 @@ def find_brands(text: str) -> tuple[list[Brand], bool]:
     key = fold(text)
     if not key:
         return [], False
-    found = _holding(text, key, domain)
+    found = [(brand.pk, brand.name) for brand in matching_brands(text)] + _holding(text, key, domain)
     guessed = not found
     if guessed:
         found = _alike(fold(registrable(domain).split(".")[0]) or key if domain else key)
     ids = list(dict.fromkeys(pk for pk, _ in found))[:SHOWN]
     brands = Brand.objects.select_related("merged_into").in_bulk(ids)
     return list(dict.fromkeys(survivor(brands[pk]) for pk in ids)), guessed
-
-
-def survivor(brand: Brand) -> Brand:
-    while brand.merged_into:
-        brand = brand.merged_into
-    return brand
 
 
 def _fields() -> list[tuple[QuerySet[Any], str, str]]:

@@ -6,9 +6,11 @@ from typing import Any
 
 from django import forms
 
+from audits.competitors import check_distinct, read_competitor
 from audits.models import AuditRequest, Kind
+from index.brands.lookup import match_brand
 from index.files.records import matchable
-from index.method.names import fold
+from index.models import Brand
 from index.text.domains import clean_domain
 
 MAX_COMPETITORS = 5
@@ -55,15 +57,9 @@ def named(what: str) -> Callable[[str], str]:
     return partial(matchable, what=what)
 
 
-def _competitor(line: str) -> dict[str, str]:
-    """Parses "name, domain". The domain is optional, so "Acme, Inc." is just a name."""
-    name, _, last = line.rpartition(",")
-    if not name or "." not in last.strip(". "):
-        return {"name": matchable(line, "name"), "domain": ""}
-    return {"name": matchable(name, "name"), "domain": clean_domain(last)}
+class RequestFacts(forms.ModelForm[AuditRequest]):
+    """What a request says about the product. The sender fills it in, and staff may correct it."""
 
-
-class AuditRequestForm(forms.ModelForm[AuditRequest]):
     name = CleanedField(named("name"), label="Brand or product", max_length=100)
     domain = CleanedField(clean_domain, label="Its website", max_length=300)
     kind = forms.ChoiceField(choices=Kind.choices, label="It is")
@@ -74,24 +70,35 @@ class AuditRequestForm(forms.ModelForm[AuditRequest]):
         help_text="Such as “coffee beans” or “live chat widget”.",
     )
     competitors = LinesField(
-        _competitor,
+        read_competitor,
         rows=3,
         label="Competitors (optional)",
         help_text=f"Up to {MAX_COMPETITORS}, one per line: a name, a comma and its website.",
     )
-    email = forms.EmailField(label="Your email address", max_length=254, help_text="Only our staff see it.")
+
+    def chosen_brand(self) -> Brand | None:
+        return match_brand(self.cleaned_data.get("name", ""), self.cleaned_data.get("domain", ""))
+
+    def clean(self) -> dict[str, Any]:
+        competitors = self.cleaned_data.get("competitors", [])
+        try:
+            if len(competitors) > MAX_COMPETITORS:
+                raise ValueError(f"Name at most {MAX_COMPETITORS}.")
+            check_distinct(self.cleaned_data.get("name", ""), self.chosen_brand(), competitors)
+        except ValueError as error:
+            self.add_error("competitors", str(error))
+        return self.cleaned_data
+
+
+class AuditRequestForm(RequestFacts):
+    email = forms.EmailField(
+        label="Your email address",
+        max_length=254,
+        help_text="Only our staff see it, and use it to contact you about this audit.",
+    )
     # People never see this field, so only a program fills it in.
     fax = forms.CharField(required=False, widget=forms.TextInput({"autocomplete": "off"}))
 
     class Meta:
         model = AuditRequest
         fields = ["name", "domain", "kind", "category", "competitors", "email"]
-
-    def clean_competitors(self) -> list[dict[str, str]]:
-        competitors: list[dict[str, str]] = self.cleaned_data["competitors"]
-        if len(competitors) > MAX_COMPETITORS:
-            raise forms.ValidationError(f"Name at most {MAX_COMPETITORS}.")
-        names = [fold(self.cleaned_data.get("name", "")), *(fold(each["name"]) for each in competitors)]
-        if len(set(names)) < len(names):
-            raise forms.ValidationError("Name each competitor once, and not the product itself.")
-        return competitors

@@ -6,7 +6,7 @@ from django.http import HttpRequest, HttpResponse, HttpResponsePermanentRedirect
 from django.urls import reverse
 from django.views.decorators.http import require_safe
 
-from index.brands.search import survivor
+from index.brands.lookup import survivor
 from index.models import Brand, Result, Window
 from shortlist.site.brands.history import labels_of, series
 from shortlist.site.brands.movement import movement_context

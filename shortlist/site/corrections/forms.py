@@ -3,12 +3,14 @@
 from typing import Any
 
 from django import forms
-from django.db.models import Q
 
 from corrections.models import Correction
+from index.brands.lookup import matching_brands
+from index.brands.search import find_brands
 from index.files.values import MAX_NAME
 from index.method.names import fold
-from index.models import Brand, Industry
+from index.models import Industry
+from index.text.phrases import listed
 from shortlist.site.fields import DomainField, PhraseField
 
 Kind = Correction.Kind
@@ -79,18 +81,22 @@ class ReportForm(forms.ModelForm[Correction]):
         return data
 
     def find_brand(self, kind: str, name: str) -> None:
-        named = Brand.objects.filter(Q(folded_name=fold(name)) | Q(aliases__text__iexact=name))
-        brands = {brand.merged_into or brand for brand in named.select_related("merged_into")}
+        brands = matching_brands(name)
         if kind == Kind.BRAND:
             industry = self.cleaned_data.get("industry")
-            if industry and any(brand.listings.filter(industry=industry).exists() for brand in brands):
+            brands = matching_brands(name, self.cleaned_data.get("domain", "")) or [
+                brand for brand in brands if fold(name) in (fold(each.text) for each in brand.rules().aliases)
+            ]
+            if known := [brand for brand in brands if brand.listings.filter(industry=industry).exists()]:
                 self.add_error(
-                    "brand_name", f"{industry} already has that brand. Search for it to see its status."
+                    "brand_name",
+                    f"{industry} already has that brand, as {known[0]}. Search for it to see its status.",
                 )
         elif len(brands) == 1:  # if several brands share the name, staff choose
             self.instance.brand = brands.pop()
         elif not brands and kind != Kind.OTHER:
+            similar = listed([brand.name for brand in find_brands(name)[0][:3]], joint="or")
+            advice = f"Did you mean {similar}? If not," if similar else "Spell it as we do, or"
             self.add_error(
-                "brand_name",
-                "We do not list a brand with that name. Spell it as we do, or report it as missing.",
+                "brand_name", f"We do not list a brand with that name. {advice} report it as missing."
             )

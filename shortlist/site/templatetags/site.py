@@ -32,7 +32,7 @@ register.filter(window_labels.notice_text)
 register.filter(ordinal)
 
 _SHOWN = (
-    *("SITE_NAME", "SITE_URL", "PUBLISHER", "DISCLOSURE", "CORRECTIONS_EMAIL"),
+    *("SITE_NAME", "SITE_URL", "PUBLISHER", "DISCLOSURE", "CORRECTIONS_EMAIL", "AUDIT_CONTACT"),
     *("DATA_LICENCE", "DATA_LICENCE_URL", "SIMULATED"),
 )
 _INERT_IN_SCRIPT = {ord(character): f"\\u{ord(character):04x}" for character in "<>&"}

@@ -1,6 +1,7 @@
+from decimal import Decimal
 from typing import Any
 
-from django.contrib import admin
+from django.contrib import admin, messages
 from django.core.exceptions import PermissionDenied
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
@@ -12,6 +13,7 @@ from django.utils.html import format_html
 from audits import figures, findings_text, lifecycle
 from audits.coding.outcomes import read_again
 from audits.models import Audit, Run
+from index.errors import UserError
 from scans.calls import money
 from shortlist.site.audits.privacy import private
 from shortlist.site.audits.report import report_page
@@ -125,12 +127,7 @@ class AuditAdmin(Spending, ReadOnly, admin.ModelAdmin[Audit]):
         ):
             return page
         budget = form.cleaned_data["budget"] if lines else None
-        for_each(
-            request,
-            chosen,
-            lambda audit: lifecycle.resume_audit(audit=audit, budget=budget),
-            "{} was resumed.",
-        )
+        for_each(request, chosen, lambda audit: _resume(request, audit, budget), "{} was resumed.")
         return None
 
     @admin.action(description="Abandon", permissions=["manage"])
@@ -140,6 +137,20 @@ class AuditAdmin(Spending, ReadOnly, admin.ModelAdmin[Audit]):
             return page
         for_each(request, chosen, lambda audit: lifecycle.abandon_audit(audit=audit), "{} was abandoned.")
         return None
+
+
+def _resume(request: HttpRequest, audit: Audit, budget: Decimal | None) -> None:
+    left, needed = money.left_this_month(), lifecycle.cost_to_finish(audit)
+    cap = f"the monthly cap of {money.in_dollars(money.monthly_cap())}"
+    if lifecycle.is_held_by_monthly_cap(audit):
+        raise UserError(f"{audit} is still stopped by {cap}. Raise the cap, or wait until next month.")
+    lifecycle.resume_audit(audit=audit, budget=budget)
+    if needed.known > left:
+        messages.warning(
+            request,
+            f"{audit} needs about {needed}, and only {money.in_dollars(left)} is left under {cap}."
+            " It will probably stop again.",
+        )
 
 
 def _staff_path(audit: Audit) -> str:

@@ -4,48 +4,80 @@ from django.conf import settings
 from django.contrib import admin, messages
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
+from django.utils.http import content_disposition_header
 
-from audits import approvals
+from audits import approvals, leads
 from audits.models import AuditRequest, DailyAllowance
+from index.brands.lookup import match_brand
 from index.errors import UserError
+from index.models import Brand
 from scans.calls import money
+from shortlist.site.audits.forms import RequestFacts
+from shortlist.site.data.files import CSV
 from shortlist.staff.audits.spending import Spending, estimate_lines, for_each
-from shortlist.staff.base import ReadOnly, confirmation
+from shortlist.staff.base import ActionButtons, confirmation
+
+FACTS = ["name", "domain", "brand", "kind", "category", "competitors"]
+
+
+class MatchForm(RequestFacts):
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        brand = self.instance.matched_brand()
+        self.initial.update(brand=brand and brand.pk, competitors=self.instance.competitor_lines)
+
+    def chosen_brand(self) -> Brand | None:
+        return self.cleaned_data.get("brand")
 
 
 @admin.register(AuditRequest)
-class AuditRequestAdmin(Spending, ReadOnly, admin.ModelAdmin[AuditRequest]):
-    list_display = ["name", "domain", "status", "email", "created_at"]
+class AuditRequestAdmin(Spending, ActionButtons[AuditRequest]):
+    form = MatchForm
+    list_display = ["name", "domain", "match", "status", "email", "created_at"]
     list_filter = ["status"]
+    list_select_related = ["brand"]
     search_fields = ["name", "domain", "email"]
-    fields = [
-        "name",
-        "domain",
-        "kind",
-        "category",
-        "rivals",
-        "email",
-        "created_at",
-        "status",
-        "decider",
-        "audit",
-    ]
-    actions = ["approve", "decline"]
+    autocomplete_fields = ["brand"]
+    readonly_fields = ["email", "created_at", "status", "decided", "audit"]
+    actions = ["approve", "decline", "export"]
+
+    def get_fields(self, request: HttpRequest, obj: AuditRequest | None = None) -> list[Any]:
+        if self.has_change_permission(request, obj):
+            return [*FACTS, "rivals", *self.readonly_fields]
+        return ["name", "domain", "match", "kind", "category", "rivals", *self.readonly_fields]
+
+    def get_readonly_fields(self, request: HttpRequest, obj: AuditRequest | None = None) -> list[str]:
+        return ["match", "rivals", *self.readonly_fields]
+
+    def has_add_permission(self, request: HttpRequest) -> bool:
+        return False
+
+    def has_change_permission(self, request: HttpRequest, obj: AuditRequest | None = None) -> bool:
+        """Allow edits until the request is decided."""
+        return self.has_decide_permission(request) and (not obj or obj.status == AuditRequest.Status.WAITING)
+
+    def save_model(self, request: HttpRequest, obj: AuditRequest, form: Any, change: bool) -> None:
+        obj.brand_settled = True
+        obj.save(update_fields=[*FACTS, "brand_settled"])
 
     def has_decide_permission(self, request: HttpRequest) -> bool:
         return request.user.has_perm("audits.change_auditrequest")
 
-    def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
-        """Allow deletion, because a request contains someone's email address."""
-        return request.user.has_perm("audits.delete_auditrequest")
+    @admin.display(description="Brand in the index")
+    def match(self, sent: AuditRequest) -> str:
+        return str(sent.matched_brand() or "No match")
 
-    @admin.display(description="Competitors")
+    @admin.display(description="Competitors, as matched")
     def rivals(self, sent: AuditRequest) -> str:
-        return "; ".join(f"{each['name']} {each['domain']}".strip() for each in sent.competitors)
+        matches = (match_brand(each["name"], each["domain"]) for each in sent.competitors)
+        return "; ".join(
+            f"{line} ({f'{brand} in the index' if brand else 'no match'})"
+            for line, brand in zip(sent.competitor_lines, matches, strict=True)
+        )
 
     @admin.display(description="Decided by")
-    def decider(self, sent: AuditRequest) -> str:
-        return sent.decided_by or ("The daily allowance" if sent.decided_at else "")
+    def decided(self, sent: AuditRequest) -> str:
+        return sent.decider
 
     @admin.action(description="Approve and audit", permissions=["spend"])
     def approve(self, request: HttpRequest, chosen: QuerySet[AuditRequest]) -> HttpResponse | None:
@@ -54,6 +86,7 @@ class AuditRequestAdmin(Spending, ReadOnly, admin.ModelAdmin[AuditRequest]):
         except UserError as error:
             messages.error(request, str(error))
             return None
+        lines[:0] = map(_match_line, chosen)
         lines.append(f"Each audit stops at {money.in_dollars(settings.AUDIT_CAP)}.")
         if page := confirmation(self, request, title="Approve and audit?", lines=lines, button="Approve"):
             return page
@@ -70,6 +103,18 @@ class AuditRequestAdmin(Spending, ReadOnly, admin.ModelAdmin[AuditRequest]):
     def decline(self, request: HttpRequest, chosen: QuerySet[AuditRequest]) -> None:
         by = request.user.get_username()
         for_each(request, chosen, lambda each: approvals.decline(request=each, by=by), "{} was declined.")
+
+    @admin.action(description="Export as CSV", permissions=["view"])
+    def export(self, request: HttpRequest, chosen: QuerySet[AuditRequest]) -> HttpResponse:
+        text = leads.requests_csv(chosen.select_related("audit", "brand"))
+        disposition = content_disposition_header(True, "audit-requests.csv")
+        return HttpResponse(text, CSV, headers={"Content-Disposition": disposition})
+
+
+def _match_line(sent: AuditRequest) -> str:
+    brand = sent.matched_brand()
+    match = f"is {brand} in the index" if brand else "matches no brand in the index"
+    return f"{sent} {match}. If that is wrong, edit the request first."
 
 
 @admin.register(DailyAllowance)

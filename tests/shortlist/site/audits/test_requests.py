@@ -67,7 +67,7 @@ def test_a_stranger_neither_edits_a_product_nor_sees_its_earlier_audit(all_keys,
 
 
 def test_the_form_is_limited_for_each_visitor_and_keeps_what_was_typed(db, client):
-    assert [send(client).status_code for _ in range(3)] == [302] * 3
+    assert [send(client, category=f"widget {n}").status_code for n in range(3)] == [302] * 3
     refused = send(client)
     assert (refused.status_code, "owner@parlochat.example" in refused.text) == (429, True)
     assert (send(client, 2).status_code, AuditRequest.objects.count()) == (302, 4)
@@ -90,6 +90,8 @@ def test_a_filled_trap_is_thanked_and_dropped(db, client):
         ("competitors", "parlo chat"),
         ("competitors", "a\nb\nc\nd\ne\nf"),
         ("competitors", "Talktern, no such.example"),
+        ("competitors", "unknown.example"),
+        ("competitors", "Chatterwick, Talktern"),
         ("email", "nobody"),
     ],
 )

@@ -2,6 +2,8 @@ import pytest
 
 from corrections.models import Correction
 from scans.models import Alert
+from shortlist.site.corrections.forms import ReportForm
+from tests.factories import make_industry
 
 
 def test_a_report_is_stored_once_with_its_brand_and_staff_are_told(report):
@@ -57,3 +59,13 @@ def test_a_field_that_the_kind_hides_is_ignored(report):
 def test_a_link_can_fill_in_the_form(client, teas):
     form = client.get("/corrections/?brand=fernly&kind=verdict&page=x").context["form"]
     assert (form["brand_name"].value(), form["kind"].value()) == ("Fernly", "verdict")
+
+
+def test_a_brand_is_found_under_a_fuller_name_and_a_slip_gets_a_suggestion(db):
+    make_industry("socks", brands=["Woollyfoot"])
+    form = ReportForm({"kind": "alias", "brand_name": "The Woollyfoot Co.", "text": "Woolly"})
+    assert form.is_valid() and form.instance.brand.name == "Woollyfoot"
+    slip = ReportForm({"kind": "alias", "brand_name": "Wolyfoot", "text": "Woolly"})
+    assert "Did you mean Woollyfoot?" in slip.errors["brand_name"][0]
+    missing = {"kind": "brand", "brand_name": "WF", "industry": "socks", "domain": "woollyfoot.example"}
+    assert "already has that brand, as Woollyfoot" in ReportForm(missing).errors["brand_name"][0]

@@ -1,0 +1,158 @@
+"""From a brand's request to its report: the match, the emails and the export."""
+
+import csv
+import io
+from datetime import timedelta
+
+import pytest
+from django.test import Client
+from django.utils import timezone
+
+from audits import approvals, leads, lifecycle, products
+from audits.models import Audit, AuditRequest, Competitor, Product
+from index.errors import UserError
+from index.models import Brand
+from scans.alerts import send_alerts
+from scans.calls import batches
+from scans.models import Alert, Batch
+from tests.factories import make_industry
+from tests.forms import filled
+from tests.staff import act, confirm, editor_client
+
+FORM = {
+    "name": "Larkhollow Coffee Co.",
+    "domain": "larkhollowcoffee.example",
+    "kind": "store",
+    "category": "beans, call 555-0100",
+    "competitors": "oakwellroasters.example\nMossgrove Coffee\nNewcomer Inc. newcomer.example",
+    "email": "owner@larkhollowcoffee.example",
+}
+
+
+@pytest.fixture
+def coffee(db, all_keys):
+    return make_industry("coffee", brands=["Larkhollow Coffee", "Oakwell Roasters", "Mossgrove", "Quietcup"])
+
+
+def send(client, **changes):
+    return client.post("/audits/", FORM | changes)
+
+
+def approved(client):
+    send(client)
+    return approvals.approve(request=AuditRequest.objects.get(), by="editor")
+
+
+def test_a_fuller_name_is_the_brand_and_does_not_lose_to_itself(coffee, client):
+    subject = approved(client).subject
+    named = subject.named_in("Larkhollow Coffee, Oakwell Roasters, Mossgrove or Newcomer.")
+    assert named == ["Larkhollow Coffee Co.", "Oakwell Roasters", "Mossgrove Coffee", "Newcomer Inc."]
+    assert [each.name for each in subject.others] == ["Quietcup"]
+    assert subject.competitors[1].domain == "mossgrove.example"
+
+
+@pytest.mark.parametrize("competitors", ["Larkhollow", "Mossgrove Co.\nmossgrove.example"])
+def test_a_brand_cannot_be_named_twice_under_two_names(coffee, client, competitors):
+    assert list(send(client, competitors=competitors).context["form"].errors) == ["competitors"]
+
+
+def test_competitors_from_a_file_or_the_admin_are_understood_too(coffee):
+    product = products.find_product("larkhollow-coffee")
+    for name in ("mossgrove.example", "talktern.example", "Newcomer newcomer.example"):
+        Competitor.objects.create(product=product, name=name)
+    subject = products.subject_of(product)
+    assert subject.named_in("Mossgrove, Talktern, Newcomer") == ["Mossgrove", "talktern.example", "Newcomer"]
+    assert all(each.domain for each in subject.competitors)
+    Competitor.objects.create(product=product, name="Larkhollow Coffee Roasters")
+    with pytest.raises(UserError, match="listed twice"):
+        products.subject_of(product)
+
+
+@pytest.mark.parametrize("chosen", ["Quietcup", None])
+def test_staff_see_and_edit_the_match_until_they_approve(coffee, client, admin_client, chosen):
+    send(client)
+    sent, brand = AuditRequest.objects.get(), Brand.objects.filter(name=chosen).first()
+    assert "is Larkhollow Coffee in the index" in act(admin_client, "approve", sent).text
+    editor, address = editor_client(), f"/admin/audits/auditrequest/{sent.pk}/change/"
+    page = editor.get(address)
+    assert "Mossgrove Coffee (Mossgrove in the index)" in page.text
+    edited = filled(page, "auditrequest_form") | {"brand": brand.pk if brand else ""}
+    assert editor.post(address, edited).status_code == 302
+    confirm(admin_client, act(admin_client, "approve", sent))
+    assert (Product.objects.get().brand, Competitor.objects.count()) == (brand, 3)
+    assert (editor.get(address).status_code, editor.post(address, edited).status_code) == (200, 403)
+
+
+def test_the_form_is_filled_in_for_a_brand(coffee, client):
+    make_industry("cold-brew", brands=["Mossgrove"])
+    form = filled(client.get("/audits/?brand=mossgrove&industry=cold-brew"), "request")
+    facts = [form[name] for name in ("name", "domain", "kind", "category")]
+    assert facts == ["Mossgrove", "mossgrove.example", "store", "cold brew"]
+    assert client.get("/audits/?brand=nobody").status_code == 200
+
+
+def test_a_double_tap_makes_one_request_and_a_stranger_gets_another(coffee, client):
+    stranger = Client()
+    for browser in (client, stranger):
+        browser.get("/audits/")
+    pages = {send(client).url for _ in range(5)}
+    assert (len(pages), AuditRequest.objects.count(), Alert.objects.count()) == (1, 1, 1)
+    first = AuditRequest.objects.get()
+    assert approvals.receive(request=AuditRequest(fingerprint=first.fingerprint)) == first  # in a race
+    assert send(stranger).url not in pages
+    AuditRequest.objects.update(created_at=timezone.now() - timedelta(days=2))
+    assert send(client).url not in pages
+
+
+def test_alerts_name_each_sender_up_to_a_daily_limit(coffee):
+    for number in range(leads.ALERTS_A_DAY + 3):
+        approvals.receive(request=AuditRequest(name="A", domain="a.example", email=f"{number}@a.example"))
+    assert Alert.objects.count() == leads.ALERTS_A_DAY + 1
+    assert Alert.objects.filter(body__startswith="1@a.example asked for an audit of a.example").exists()
+
+
+def test_the_sender_follows_a_restart_and_gets_one_email(coffee, client, settings, mailoutbox):
+    settings.SENDS_MAIL, settings.ALERT_EMAILS = True, ["staff@agency.example"]
+    settings.AUDIT_CONTACT = "https://agency.example/book"
+    first = approved(client)
+    page = AuditRequest.objects.get().get_absolute_url()
+    lifecycle.end(first, Audit.Status.FAILED, "Every run failed.")
+    assert "stopped without a result" in client.get(page).text
+    second = lifecycle.start_audit(product=first.product)
+    assert not Alert.objects.exclude(to="").exists()
+    lifecycle.end(second, Audit.Status.FINISHED)
+    lifecycle.end(lifecycle.start_audit(product=first.product), Audit.Status.FINISHED)
+    assert second.path in client.get(page).text
+
+    send_alerts()
+    [ready] = [each for each in mailoutbox if each.to != ["staff@agency.example"]]
+    assert ready.to == [FORM["email"]] and page in ready.body and settings.AUDIT_CONTACT in ready.body
+    assert "larkhollow" not in f"{ready.subject} {ready.body}".lower()
+    assert not any("555-0100" in each.body or "Coffee Co." in each.body for each in mailoutbox)
+
+
+def test_a_revoked_link_gets_no_email_and_follows_no_restart(coffee, client):
+    first = approved(client)
+    lifecycle.revoke_link(audit=first)
+    lifecycle.abandon_audit(audit=first)
+    lifecycle.end(lifecycle.start_audit(product=first.product), Audit.Status.FINISHED)
+    assert AuditRequest.objects.get().report_path == ""
+    assert not Alert.objects.exclude(to="").exists()
+
+
+def test_requests_export_as_csv_without_formulas(coffee, client):
+    send(client, category="=SUM(A1) beans")
+    [row] = csv.DictReader(io.StringIO(act(editor_client(), "export", AuditRequest.objects.get()).text))
+    assert (row["email"], row["brand"]) == (FORM["email"], "larkhollow-coffee")
+    assert (row["category"], row["status"]) == ("'=SUM(A1) beans", "waiting")
+
+
+def test_resume_says_when_the_monthly_cap_still_stops_the_audit(coffee, client, admin_client, settings):
+    audit = approved(client)
+    batches.stop(batch=audit.batch, cap=Batch.Cap.MONTH)
+    settings.MONTHLY_CAP = 0
+    page = confirm(admin_client, act(admin_client, "resume", audit)).text
+    assert "still stopped by the monthly cap" in page and "was resumed" not in page
+    settings.MONTHLY_CAP = 0.25
+    page = confirm(admin_client, act(admin_client, "resume", audit)).text
+    assert "probably stop again" in page and "was resumed" in page
