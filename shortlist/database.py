@@ -19,7 +19,7 @@ def ensure_database() -> None:
     if not settings.DATABASE_URL:
         make_home(settings.HOME)
     try:
-        with _migration_lock():
+        with migration_lock():
             demo.create_database()
             executor = MigrationExecutor(connection)
             if executor.migration_plan(executor.loader.graph.leaf_nodes()):
@@ -29,7 +29,7 @@ def ensure_database() -> None:
 
 
 @contextmanager
-def _migration_lock() -> Iterator[None]:
+def migration_lock() -> Iterator[None]:
     if connection.vendor == "postgresql":
         with connection.cursor() as cursor:
             cursor.execute("SELECT pg_advisory_lock(%s)", [MIGRATION_LOCK])

@@ -101,3 +101,16 @@ def stored_secret_key(folder: Path) -> str:
             with suppress(FileExistsError):  # another process created it first, so use that key
                 os.link(draft.name, path)
     return path.read_text().strip()
+
+
+def replace_secret_key(folder: Path, key: str) -> None:
+    """Store this key. One that it replaces is kept beside it, since another database may depend on it."""
+    make_home(folder)
+    path = folder / "secret-key"
+    if path.exists():
+        if path.read_text().strip() == key:
+            return
+        os.link(path, folder / f"secret-key.replaced-{secrets.token_hex(4)}")
+    with tempfile.NamedTemporaryFile("w", dir=folder, delete=False) as draft:
+        draft.write(key)
+    Path(draft.name).replace(path)
