@@ -160,4 +160,5 @@ def shell(tmp_path):
     for process in running.started:
         if process.poll() is None:
             process.kill()
-        process.wait()
+        with process:  # closes its pipes, and waits
+            pass

@@ -1,10 +1,9 @@
 import pytest
 from django.contrib.auth.models import User
-from django.utils import timezone
 
 from stability import samples
 from tests.factories import make_industry, make_window
-from tests.stability.conftest import reader, teas, text_for  # noqa: F401  (fixtures)
+from tests.stability.conftest import collect, day, reader, teas, text_for  # noqa: F401  (fixtures)
 
 PUBLIC = ["/industries/teas/stability/", "/brands/mossgrove/", "/studies/spring/"]
 
@@ -16,10 +15,10 @@ def labeled(reader, command, tmp_path):  # noqa: F811
         texts = [text_for(number) if (number + week) % 5 else "Oakwell." for number in range(12)]
         make_window(industry, {"chatgpt": texts, "perplexity": texts[::-1]})
     command("label", "teas", "--yes")
-    year = timezone.now().year + 1
-    plan = f'name = "Spring"\nindustries = "teas"\npanel = "chatgpt"\nwaves = [{year}-03-01, {year}-03-29]'
+    plan = f'name = "Spring"\nindustries = "teas"\npanel = "chatgpt"\nwaves = [{day(0)}, {day(28)}]'
     (tmp_path / "plan.toml").write_text(f"{plan}\npublic = true")
     assert command("study", "freeze", tmp_path / "plan.toml", "--yes").code == 0
+    collect(0)
 
 
 def test_the_pages_fit_and_pass_axe(labeled, open_page, violations):

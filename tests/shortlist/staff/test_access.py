@@ -77,9 +77,9 @@ def test_history_has_who_and_the_old_and_new_values():
     assert history_of(brand)[1:] == [
         (NOBODY, "Listing added (industry: “Teas”)."),
         ("edith", "Domain: “fernly.example” → “frond.example”."),
-        ("edith", "Alias added (text: “Frond”; matches: “By the word list”)."),
+        ("edith", "Alias added (text: “Frond”; matches: “By the word list”; strict: no)."),
         ("edith", "Alias “Frond” changed (text: “Frond” → “Frondly”)."),
-        ("edith", "Alias removed (text: “Frondly”; matches: “By the word list”)."),
+        ("edith", "Alias removed (text: “Frondly”; matches: “By the word list”; strict: no)."),
     ]
     assert "→ “frond.example”" in editor.get(f"/admin/index/brand/{brand.pk}/history/").text
     Industry.objects.update(scheduled=True)

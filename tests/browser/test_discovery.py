@@ -2,8 +2,7 @@
 
 from discovery import drafting
 from discovery.models import Candidate
-from tests.browser.conftest import browser, chromium, open_page, violations  # noqa: F401
-from tests.discovery.conftest import named
+from tests.discovery.conftest import discover, model_says, named, teas  # noqa: F401  (fixtures)
 from tests.discovery.test_admin import DRAFTS, QUEUE, WINDOWS, make_calls
 
 
