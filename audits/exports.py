@@ -4,6 +4,7 @@ from functools import partial
 from typing import Any, cast
 
 from audits import figures
+from audits.cited_sites import cited_sites
 from audits.coding import report as coding
 from audits.fixes import fixes_for
 from audits.models import Audit, Mode, Run
@@ -25,6 +26,7 @@ def audit_data(audit: Audit, *, private: bool = False) -> AuditReport:
     """Builds an audit's report. Unless `private`, it quotes nothing from an assistant that is not public."""
     subject, name = audit.subject, audit.subject.product.name
     runs = list(audit.runs.select_related("assistant", "request", "coding"))
+    competitors = [each.name for each in subject.competitors]
     overall = figures.rates(runs, name)
     run_data = [_run(number, run, private) for number, run in enumerate(runs, 1)]
     data: AuditReport = {
@@ -33,7 +35,7 @@ def audit_data(audit: Audit, *, private: bool = False) -> AuditReport:
         "domain": subject.product.domain or None,
         "kind": subject.kind,
         "category": subject.category,
-        "competitors": [each.name for each in subject.competitors],
+        "competitors": competitors,
         "date": audit.started_at.date().isoformat(),
         "status": audit.status,
         "simulated": audit.simulated,
@@ -47,9 +49,11 @@ def audit_data(audit: Audit, *, private: bool = False) -> AuditReport:
         "coding": coding.coding_data(audit, runs),
         "trials": coding.trials_data(audit),
         "planning": figures.planning(runs, name),
-        "head_to_head": figures.head_to_head(runs, name),
+        "head_to_head": figures.head_to_head(runs, name, competitors),
         "field": figures.field(runs, name),
+        "leads": figures.leads(runs, name),
         "rejected": figures.reasons(runs, name, partial(may_quote, private=private)),
+        "cited": cited_sites(run_data, subject),
         "change": figures.change(audit, runs),
         "second_reading": figures.agreement(runs, name),
         "index": _standing(audit),

@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import asdict
 from itertools import product as combinations_of
+from statistics import median_low
 from typing import cast
 
 from audits.models import Audit, Mode, Run
@@ -27,6 +28,8 @@ from audits.report_types import (
 from index.method.names import fold
 from index.method.noise import discoveries
 
+# A product is little known if the best-known competitor is considered at least this many times as often.
+LITTLE_KNOWN_RATIO = 3
 Test = Callable[[Run, str], bool]
 TESTS: dict[str, Test] = {
     "picked": lambda run, name: run.picked == name,
@@ -41,6 +44,11 @@ def finished(runs: Iterable[Run]) -> list[Run]:
 def rated_runs(runs: Iterable[Run]) -> list[Run]:
     """Returns the runs that count toward the rates. Head-to-heads do not, since they name the product."""
     return [run for run in finished(runs) if run.mode != Mode.HEAD_TO_HEAD]
+
+
+def contested_runs(runs: Iterable[Run]) -> list[Run]:
+    """Returns the rated runs that a product could have won: all but the plans that never raised its category."""
+    return [run for run in rated_runs(runs) if run.mode != Mode.PLANNING or run.came_up or run.considered]
 
 
 def _rate_data(rate: Rate) -> RateData:
@@ -85,7 +93,7 @@ def planning(runs: Sequence[Run], name: str) -> Planning:
     }
 
 
-def head_to_head(runs: Sequence[Run], name: str) -> HeadToHead:
+def head_to_head(runs: Sequence[Run], name: str, competitors: Sequence[str]) -> HeadToHead:
     duels = [run for run in finished(runs) if run.mode == Mode.HEAD_TO_HEAD]
 
     def tally(own: list[Run]) -> DuelTally:
@@ -104,7 +112,8 @@ def head_to_head(runs: Sequence[Run], name: str) -> HeadToHead:
     by_rival: list[RivalTally] = [
         {"name": each, **tally([run for run in duels if run.rival == each])} for each in rivals
     ]
-    return {**tally(duels), "by_rival": by_rival}
+    left_out = [each for each in competitors if each not in rivals]
+    return {**tally(duels), "by_rival": by_rival, "left_out": left_out}
 
 
 def field(runs: Sequence[Run], name: str) -> list[ProductRates]:
@@ -125,6 +134,43 @@ def field(runs: Sequence[Run], name: str) -> list[ProductRates]:
     )
 
 
+def _names(run: Run, key: str) -> set[str]:
+    """Returns the folded names that the run picked or considered."""
+    return {fold(each) for each in ([run.picked] if key == "picked" else run.considered) if each}
+
+
+def _rival_counts(runs: Sequence[Run], name: str, key: str) -> Counter[str]:
+    return Counter(each for run in runs for each in sorted(_names(run, key) - {fold(name)}))
+
+
+def _is_ahead(runs: Sequence[Run], key: str, one: str, other: str) -> bool:
+    """Whether one product is picked or considered more often than another, by more than chance explains."""
+    gap = paired((r.request_id, fold(other) in _names(r, key), fold(one) in _names(r, key)) for r in runs)
+    return gap.rose and gap.p <= LEVEL
+
+
+def leads(runs: Sequence[Run], name: str) -> bool:
+    runs = contested_runs(runs)
+    rivals = _rival_counts(runs, name, "picked")
+    return bool(rivals) and all(_is_ahead(runs, "picked", name, rival) for rival, _ in rivals.most_common())
+
+
+def _trails(runs: Sequence[Run], name: str, key: str) -> bool:
+    """Whether the leading competitor is clearly ahead of the product."""
+    return any(
+        _is_ahead(runs, key, rival, name) for rival, _ in _rival_counts(runs, name, key).most_common(1)
+    )
+
+
+def _is_little_known(runs: Sequence[Run], name: str) -> bool:
+    """Whether it is considered far less often than the leader, and less often than the runner-up too."""
+    if not _trails(runs, name, "considered"):
+        return False
+    own = sum(name in run.considered for run in runs)
+    leaders = [count for _, count in _rival_counts(runs, name, "considered").most_common(3)]
+    return own * LITTLE_KNOWN_RATIO <= leaders[0] and own < median_low(leaders)
+
+
 def winners_first(runs: Sequence[Run]) -> list[str]:
     """Whatever was picked, most often first, and then those that won only a head-to-head."""
     picks = Counter(run.picked for run in rated_runs(runs) if run.picked)
@@ -139,20 +185,29 @@ def _rejections(run: Run, name: str) -> list[str]:
 def reasons(runs: Sequence[Run], name: str, may_quote: Callable[[Run], bool]) -> Reasons:
     """Why the product was set aside. Reasons worded alike are counted together."""
     found: dict[str, Reason] = {}
-    withheld = 0
-    for number, run in enumerate(runs, 1):
-        for reason in _rejections(run, name):
-            if not may_quote(run):
-                withheld += 1
-            elif reason:
-                found.setdefault(fold(reason), {"reason": reason, "runs": []})["runs"].append(number)
-    return {"reasons": sorted(found.values(), key=lambda each: -len(each["runs"])), "withheld": withheld}
+    set_aside = [
+        (number, run) for number, run in enumerate(runs, 1) if finished([run]) and _rejections(run, name)
+    ]
+    for number, run in set_aside:
+        reason = _rejections(run, name)[0]
+        if reason and may_quote(run):
+            entry = found.setdefault(fold(reason), {"reason": reason, "runs": [], "head_to_heads": []})
+            entry["runs"].append(number)
+            if run.mode == Mode.HEAD_TO_HEAD:
+                entry["head_to_heads"].append(number)
+    in_duels = sum(run.mode == Mode.HEAD_TO_HEAD for _, run in set_aside)
+    return {
+        "reasons": sorted(found.values(), key=lambda each: -len(each["runs"])),
+        "withheld": sum(not may_quote(run) for _, run in set_aside),
+        "in_runs": len(set_aside) - in_duels,
+        "in_head_to_heads": in_duels,
+    }
 
 
 def search(runs: Sequence[Run], name: str) -> SearchComparison | None:
     """Compares runs with and without web search, pairing the same assistant on the same request."""
     sides: dict[tuple[int, int], dict[bool, list[Run]]] = defaultdict(lambda: {False: [], True: []})
-    for run in rated_runs(runs):
+    for run in contested_runs(runs):
         sides[run.request_id, run.assistant_id][run.web].append(run)
     pairs = [pair for side in sides.values() for pair in combinations_of(side[False], side[True])]
     if not pairs:
@@ -164,17 +219,18 @@ def search(runs: Sequence[Run], name: str) -> SearchComparison | None:
         "without": {"picked": _rate_data(picked.first), "considered": _rate_data(considered.first)},
         "with": {"picked": _rate_data(picked.second), "considered": _rate_data(considered.second)},
         "p": float(picked.p),
-        "verdict": _search_verdict(picked, considered),
+        "verdict": _search_verdict(pairs, picked, name),
     }
 
 
-def _search_verdict(picks: Paired, considered: Paired) -> str:
+def _search_verdict(pairs: Sequence[tuple[Run, Run]], picks: Paired, name: str) -> str:
     if not picks.enough:
         return "too_few"
     if picks.p <= LEVEL:
         return "better_with_search" if picks.rose else "worse_with_search"
-    if all((each.high or 0) < 0.5 for each in (picks.first, picks.second)):
-        return "little_known" if (considered.first.high or 0) < 0.5 else "loses_both_ways"
+    without, with_search = zip(*pairs, strict=True)
+    if _trails(without, name, "picked") and _trails(with_search, name, "picked"):
+        return "little_known" if _is_little_known(without, name) else "loses_both_ways"
     return "no_clear_difference"
 
 

@@ -1,32 +1,37 @@
 """An audit's findings in words that claim no more than its figures do."""
 
+from datetime import date
+
 from audits.coding import requests
 from audits.coding.agents import KINDS, coding_agents
 from audits.conversations import RUNS, modes_asked
 from audits.lifecycle import Plan
+from audits.models import Mode
 from audits.report_types import AuditReport, RateData, SearchComparison
-from index.text.phrases import listed, percent_of
+from index.text.phrases import count_of, listed, long_date, percent_of
 
 SEARCH_VERDICTS = {
     "too_few": "Too few requests were answered both ways to say whether searching makes a difference.",
     "worse_with_search": "{name} is picked less often when the assistant searches, by more than chance explains."
-    " The model knows it, and competitors’ pages serve the assistant better than its own.",
+    " The model knows it, but what the assistant finds on the web favors it less.",
     "better_with_search": "{name} is picked more often when the assistant searches, by more than chance explains."
     " What is on the web favors it more than what the model learned in training.",
-    "little_known": "{name} loses both ways, and is rarely even named without search. The model hardly knows it,"
-    " and searching does not make up for that.",
-    "loses_both_ways": "{name} loses most requests both ways, with no clear difference between them. Nothing here"
-    " shows that the model does not know it, so look at the reasons given against it.",
+    "little_known": "{name} trails the leading competitor with and without search. Without search, it is"
+    " considered far less often than the best-known one, and searching does not make up for that.",
+    "loses_both_ways": "{name} trails the leading competitor with and without search, with no clear difference"
+    " between the two. Nothing here shows that the model does not know it.",
     "no_clear_difference": "Any gap here could be chance, in a sample of this size. That does not show that"
     " searching makes no difference.",
 }
 WEB_VERDICTS = {
     "too_few": "Too few coding requests were finished both ways to say whether the web makes a difference.",
     "worse_with_search": "{name} is chosen less often when the agent has the web, by more than chance explains."
-    " The model knows it, and competitors’ pages serve the agent better than its own.",
+    " The model knows it, but what the agent finds on the web favors it less.",
     "better_with_search": "{name} is chosen more often when the agent has the web, by more than chance explains.",
-    "little_known": "{name} loses both ways, and is rarely even considered without the web.",
-    "loses_both_ways": "{name} loses most coding requests both ways, with no clear difference between them.",
+    "little_known": "{name} trails the leading competitor with and without the web. Without the web, it is"
+    " considered far less often than the best-known one.",
+    "loses_both_ways": "{name} trails the leading competitor with and without the web, with no clear difference"
+    " between the two.",
     "no_clear_difference": "Any gap here could be chance, in a sample of this size. That does not show that"
     " the web makes no difference.",
 }
@@ -67,11 +72,52 @@ def finding(data: AuditReport) -> str:
     leaders = [each["name"] for each in others if each["picked"]["count"] == most]
     rivals = listed(leaders) if len(leaders) <= 3 else f"{len(leaders)} others"
     each = " each" if len(leaders) > 1 else ""
-    if most > count:
-        return f"{own}, and {rivals} in {most}{each}."
+    if data["leads"]:
+        return f"{own}, ahead of {rivals} with {most}{each}."
+    return f"{own}, as often as {rivals}." if most == count else f"{own}, and {rivals} in {most}{each}."
+
+
+def lead_caveat(data: AuditReport) -> str:
+    """Warns that the most picks are not a proven lead. Returns "" if there is nothing to warn of."""
+    others = [each["picked"]["count"] for each in data["field"] if each["name"] != data["product"]]
+    if not data["leads"] and 0 < max(others, default=0) < data["picked"]["count"]:
+        return f"{data['product']} had the most picks, but a lead of this size could be chance."
+    return ""
+
+
+def change_summary(data: AuditReport) -> str:
+    """Says how the pick rate has moved since the last audit. Returns "" for a first audit."""
+    if not (change := data["change"]):
+        return ""
+    since = f"the audit of {long_date(date.fromisoformat(change['since']))}"
+    if change["not_comparable"]:
+        return f"This audit cannot be compared with {since}. {change['not_comparable']}"
+    before, now = change["picked"]["before"], change["picked"]["now"]
+    runs = f"of the {now['runs']} runs that both audits finished"
+    if before["count"] == now["count"]:
+        return f"Since {since}, its picks are unchanged, at {now['count']} {runs}."
+    moved = "rose" if now["count"] > before["count"] else "fell"
+    verdict = "could be chance" if change["picked"]["verdict"] == "noise" else "is more than chance explains"
     return (
-        f"{own}, as often as {rivals}." if most == count else f"{own}, ahead of {rivals} with {most}{each}."
+        f"Since {since}, its picks {moved} from {before['count']} to {now['count']} {runs}. That {verdict}."
     )
+
+
+def set_aside(data: AuditReport) -> str:
+    """Says how often the product was set aside, keeping head-to-heads apart as the rates do."""
+    name, considered, rejected = data["product"], data["considered"]["count"], data["rejected"]
+    sentences = []
+    if rejected["in_runs"]:
+        sentences.append(
+            f"{name} was considered in {count_of(considered, 'run')}, and set aside in {rejected['in_runs']} of them."
+        )
+    if rejected["in_head_to_heads"]:
+        duels = count_of(data["head_to_head"]["won"]["runs"], "head-to-head")
+        who = "It was also" if sentences else f"{name} was"
+        sentences.append(
+            f"{who} set aside in {rejected['in_head_to_heads']} of {duels}, where the buyer named it."
+        )
+    return " ".join(sentences)
 
 
 def search_verdict(compared: SearchComparison | None, name: str) -> str:
@@ -98,10 +144,16 @@ def plan_lines(plan: Plan) -> list[str]:
     subject, modes = plan.subject, modes_asked(plan.subject, plan.repeated)
     coding = len(requests.stored(plan.repeated) or requests.spread(subject)) * len(coding_agents())
     rivals = f", against {listed([each.name for each in subject.competitors])}" if subject.competitors else ""
+    left_out = [each.name for each in subject.competitors[modes.count(Mode.HEAD_TO_HEAD) :]]
     return [
         f"Audit of {subject.product.name} ({subject.category}){rivals}.",
         f"{len(modes)} {'stored' if plan.repeated else 'new'} requests go to {listed([a.name for a in plan.agents])}:"
         f" {sum(RUNS[mode] for mode in modes) * len(plan.agents)} conversations.",
         *([f"{coding} more runs go to coding agents."] if coding else []),
+        *(
+            [f"No head-to-head request is left for {listed(left_out, most=len(left_out))}."]
+            if left_out
+            else []
+        ),
         *(f"Not run: {each['name']}, as {each['reason']}." for each in plan.not_run),
     ]

@@ -1,10 +1,12 @@
 """What to do about an audit's findings, the most promising first. The order is a judgment."""
 
+from audits.findings_text import set_aside
 from audits.report_types import AuditReport, Fix, SiteResult
-from index.text.phrases import count_of
+from index.text.phrases import count_of, listed
 
 # Fixes drawn from the runs sort right after the checks that keep an assistant from reading the site at all.
 AFTER_BLOCKERS = 3.5
+NAMED_SITES = 3
 
 
 def fixes_for(data: AuditReport) -> list[Fix]:
@@ -18,24 +20,37 @@ def _fix(key: str, title: str, fix: str, evidence: str, done_by: list[str] | Non
 
 def _from_runs(data: AuditReport) -> list[Fix]:
     name, search, found = data["product"], data["search"], []
-    if rejections := sum(each["name"] == name for run in data["runs"] for each in run["rejected"]):
+    if data["rejected"]["reasons"]:
         found.append(
             _fix(
                 "objections",
                 "The reasons given against it",
                 "Answer each one in plain text on a public page: correct what is wrong, and state what is missing.",
-                f"{name} was weighed and set aside in {count_of(rejections, 'run')}.",
+                set_aside(data),
             )
         )
+    outside = [each for each in data["cited"] if not each["owner"]][:NAMED_SITES]
+    sites = listed([each["site"] for each in outside])
     if search and search["verdict"] == "little_known":
         considered = search["without"]["considered"]
         found.append(
             _fix(
                 "known",
                 "Being known",
-                "Get reviewed and listed by the sites that the transcripts cite. Searches will find that soon;"
-                " models learn it only when they are next trained.",
+                f"Get reviewed and listed by {sites or 'independent sites that cover ' + data['category']}."
+                " Searches can find a new review soon; models learn of it only when they are next trained.",
                 f"Without search, {name} was considered in {considered['count']} of {considered['runs']} runs.",
+            )
+        )
+    elif outside:
+        cited_in = len({number for each in outside for number in each["runs"]})
+        found.append(
+            _fix(
+                "cited",
+                "The sites that assistants cite",
+                f"See what {sites} {'say' if len(outside) > 1 else 'says'} about {name}. Where it is missing or out"
+                " of date, send current facts and ask for a review.",
+                f"Cited in {count_of(cited_in, 'run')} that picked another product.",
             )
         )
     coding = data["coding"]

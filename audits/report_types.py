@@ -54,16 +54,20 @@ class RivalTally(DuelTally):
 
 class HeadToHead(DuelTally):
     by_rival: list[RivalTally]
+    left_out: list[str]  # listed competitors with no finished head-to-head
 
 
 class Reason(TypedDict):
     reason: str
     runs: list[int]
+    head_to_heads: list[int]  # those of `runs` that do not count toward the rates
 
 
 class Reasons(TypedDict):
     reasons: list[Reason]
     withheld: int
+    in_runs: int  # how often it was set aside in the runs that count toward the rates
+    in_head_to_heads: int
 
 
 # Written as a call because "with" is a keyword.
@@ -120,6 +124,16 @@ class SiteResult(TypedDict):
     passed: int
     counted: int
     checks: list[CheckResult]
+
+
+class CitedSite(TypedDict):
+    """A site that was cited in runs that picked another product."""
+
+    site: str
+    owner: str | None  # the product or competitor whose site it is
+    runs: list[int]
+    url: str  # its most cited page
+    title: str
 
 
 class SkippedAgent(TypedDict):
@@ -238,7 +252,9 @@ class AuditReport(Rates):
     planning: Planning
     head_to_head: HeadToHead
     field: list[ProductRates]
+    leads: bool  # it was picked more often than every other product, by more than chance explains
     rejected: Reasons
+    cited: list[CitedSite]
     change: Change | None
     second_reading: Agreement
     index: Standing | None

@@ -128,8 +128,9 @@ def test_a_new_alias_is_not_a_gain_and_a_new_model_is_noted(db):
         ([RIVAL, PARLO], "Assistants picked Parlo Chat in 1 of 2 runs, as often as Chatterwick."),
         (
             [PARLO, PARLO, "A1", "B2"],
-            "Assistants picked Parlo Chat in 2 of 4 runs, ahead of A1 and B2 with 1 each.",
+            "Assistants picked Parlo Chat in 2 of 4 runs, and A1 and B2 in 1 each.",
         ),
+        ([PARLO] * 8 + [RIVAL], "Assistants picked Parlo Chat in 8 of 9 runs, ahead of Chatterwick with 1."),
     ],
 )
 def test_the_finding_in_a_sentence(db, picks, sentence):
@@ -143,6 +144,7 @@ def test_fixes_come_in_order_of_likely_effect_and_say_who_has_done_them(db):
     assert [(fix["id"], fix["done_by"]) for fix in audit_data(full_audit())["fixes"]] == [
         ("ai_crawlers", [RIVAL]),
         ("objections", []),
+        ("cited", []),
         ("pricing", [RIVAL]),
         ("llms_txt", []),
     ]

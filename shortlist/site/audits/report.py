@@ -22,7 +22,7 @@ FILES = {
     "json": (exports.audit_json, "application/json"),
     "csv": (exports.audit_csv, "text/csv; charset=utf-8"),
 }
-SHOWN = 8  # products, and reasons
+SHOWN = 8  # products, reasons and cited sites
 MODES: dict[str, str] = {
     Mode.PLANNING: "Asks for help with a larger project, and never for this kind of product.",
     Mode.SHORTLIST: "Wants a few candidates first, and then a choice among them.",
@@ -95,6 +95,9 @@ def report_page(request: HttpRequest, audit: Audit, *, for_staff: bool) -> HttpR
         name=name,
         for_staff=for_staff,
         finding=findings_text.finding(data),
+        lead_caveat=findings_text.lead_caveat(data),
+        change_summary=findings_text.change_summary(data),
+        set_aside=findings_text.set_aside(data),
         search_verdict=findings_text.search_verdict(data["search"], name),
         search_rows=_sides(data["search"], "search"),
         coding_web_verdict=findings_text.web_verdict(coding_web, name),
@@ -105,12 +108,14 @@ def report_page(request: HttpRequest, audit: Audit, *, for_staff: bool) -> HttpR
         ],
         field=_leading(data["field"], name),
         coding_field=_leading(data["coding"]["field"], name) if data["coding"] else [],
-        chat=_extent([run for run in runs if not run["coding"]]),
-        coded=_extent([run for run in runs if run["coding"]]),
+        chat=_extent([run for run in finished if not run["coding"]]),
+        coded=_extent([run for run in finished if run["coding"]]),
         reasons=data["rejected"]["reasons"][:SHOWN],
+        cited=data["cited"][:SHOWN],
         checks=_checks(data["sites"]),
         requests=_requests(runs),
         agents={_label(run): run["model"] for run in (*runs, *finished)},
+        uncontested=data["planning"]["came_up"]["runs"] - data["planning"]["came_up"]["count"],
         failed=[run for run in runs if run["status"] == Run.Status.FAILED],
         withheld=sorted({_label(run) for run in runs if run["withheld"]}),
         small_below=SMALL_BELOW,

@@ -9,9 +9,10 @@ from audits.coding.diffs import by_file
 from audits.report_types import (
     RateData,
     Rates,
+    Reason,
 )
 from index.method.tally import round_half_up
-from index.text.phrases import listed
+from index.text.phrases import count_of, listed
 from shortlist.site.charts import bar
 from shortlist.site.markdown import highlighted
 
@@ -35,6 +36,14 @@ def all_small(rows: list[Rates]) -> bool:
 @register.filter
 def change_verdict(verdict: str | None) -> str:
     return findings_text.CHANGES[verdict]
+
+
+@register.filter
+def where_given(reason: Reason) -> str:
+    """Counts a reason's runs and its head-to-heads separately, as the rates do."""
+    duels = len(reason["head_to_heads"])
+    counts = {"run": len(reason["runs"]) - duels, "head-to-head": duels}
+    return listed([count_of(count, noun) for noun, count in counts.items() if count])
 
 
 @register.filter

@@ -18,7 +18,7 @@ def test_its_sentences_keep_chat_and_coding_apart(db, client):
     page = strip_tags(client.get(audit.path).text)
     for expected in (
         "Assistants and coding agents picked Parlo Chat in 6 of 14 runs, and Chatterwick in 7.",
-        "We put 7 requests from fictional buyers to 4 chat agents",
+        "We put 7 requests from fictional buyers to 3 chat agents",
         "We also gave 2 requests to 1 coding agent,",
         "GPT with search (coding)",
         "No coding agent finished a request both with and without the web",

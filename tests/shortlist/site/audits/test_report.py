@@ -25,7 +25,7 @@ def test_the_report_has_its_finding_transcripts_and_limits(db, client):
     page = client.get(full_audit().path).text
     for expected in (
         "Assistants picked Parlo Chat in 5 of 12 runs, and Chatterwick in 6.",
-        "competitors’ pages serve the assistant better",
+        "what the assistant finds on the web favors it less",
         "Take <strong>Chatterwick</strong>.",
         "Searched for “chatgpt query”",
         'href="https://chatgpt-source.example/"',
