@@ -97,11 +97,19 @@ def repeated_sentences(rows: Sequence[AnswerRow], leave_out: Iterable[str] = ())
         for text, having in repeated.items():
             # A line may name a brand alone and not in its place, as in a list of sources.
             in_answer = {match.brand for match in matcher.mentions(having[0].text)}
-            if brands := [match.text for match in matcher.mentions(text) if match.brand in in_answer]:
+            matches = [match for match in matcher.mentions(text) if match.brand in in_answer]
+            if matches and not _is_product_title(text, matches[0].start):
+                brands = [match.text for match in matches]
                 found.append(
                     RepeatedSentence(text, having[0].assistant, industry, brands, len(having), len(answers))
                 )
     return found
+
+
+def _is_product_title(text: str, brand_start: int) -> bool:
+    """Recognize "**Fernly Green Tea**", which recurs because it is recommended. It is no sentence."""
+    opens_with_brand = not any(character.isalpha() for character in text[:brand_start])
+    return opens_with_brand and not text.rstrip("*_").endswith((".", "!", "?"))
 
 
 def _answers_by_source(rows: Sequence[AnswerRow]) -> dict[tuple[str, str], list[AnswerRow]]:

@@ -214,6 +214,20 @@ def test_a_repeated_sentence_that_names_a_brand_gets_a_warning(ingest):
     assert f"--leave-out '{FOOTER}'" in ran.err
 
 
+@pytest.mark.parametrize(
+    ("line", "warns"),
+    [
+        ("**Fernly Green Tea**", False),
+        ("- Fernly No Fuss Tea", False),
+        ("Fernly made this app.", True),
+        ("Powered by Fernly", True),
+    ],
+)
+def test_a_product_that_most_answers_recommend_is_not_a_footer(ingest, line, warns):
+    rows = [row(question, f"Pick {n}\n\n{line}") for n, question in enumerate((Q1, Q2, Q3))]
+    assert ("--leave-out" in ingest(lines(*rows), *GIVEN, "--dry-run").err) == warns
+
+
 @pytest.mark.parametrize(("reply", "published"), [("", 0), ("y", 1)])
 def test_a_person_at_a_terminal_is_asked_first(ingest, monkeypatch, reply, published):
     monkeypatch.setattr("shortlist.management.commands.ingest.is_interactive", lambda: True)
