@@ -142,7 +142,9 @@ class _Load:
         before = industry.current_questions()
         if version := set_questions(industry=industry, questions=[(row.text, row.form) for row in rows]):
             self.loaded.changes["question sets added"] += 1
-            if before and (lost := set(before.questions()) - set(version.questions())):
+            dropped = set(before.questions() if before else ()) - set(version.questions())
+            withdrawn = set(map(question_key, self.catalog.withdrawn))
+            if lost := [question for question in dropped if question_key(question.text) not in withdrawn]:
                 self.loaded.warnings.append(
                     f"{industry.slug} loses {count_of(len(lost), 'question')} that it had: a load replaces them"
                     " all. To add questions, list the old ones too."

@@ -69,6 +69,7 @@ def _joined(first: Catalog, second: Catalog) -> Catalog:
         questions=first.questions + second.questions,
         brands=first.brands + second.brands,
         warnings=first.warnings + second.warnings,
+        withdrawn=first.withdrawn,
     )
 
 
@@ -104,6 +105,7 @@ class _Update:
         if before["heading"] == [industry.name, industry.description]:
             self.catalog.industries.append(row)
         self.catalog.questions += _merged_questions(industry, before["questions"], questions)
+        self.catalog.withdrawn += set(before["questions"]) - {question.text for question in questions}
         for name in sorted(before["brands"].keys() - {brand.name for brand in brands}):
             # A merged or renamed brand is staff's own now.
             listings = industry.listings.filter(brand__name=name, brand__absorbed=None)

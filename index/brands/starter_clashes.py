@@ -19,7 +19,9 @@ def without_clashes(catalog: Catalog) -> Catalog:
 
     Nothing is saved.
     """
-    kept = Catalog(industries=catalog.industries, warnings=list(catalog.warnings))
+    kept = Catalog(
+        industries=catalog.industries, warnings=list(catalog.warnings), withdrawn=catalog.withdrawn
+    )
     load(catalog=Catalog(industries=catalog.industries))
     # Questions go before brands, so that a withdrawn question cannot block a new alias.
     for slug in dict.fromkeys(row.industry for row in catalog.questions):

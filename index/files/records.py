@@ -52,6 +52,7 @@ class Catalog:
     questions: list[QuestionRow] = field(default_factory=list)
     brands: list[BrandRow] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
+    withdrawn: list[str] = field(default_factory=list)  # questions left out on purpose, which need no warning
 
 
 def question_row(industry: str, text: str, form: str, where: str) -> QuestionRow:

@@ -42,7 +42,7 @@ def questions():
 
 def test_an_unattended_update_delivers_every_change(command, bedding):
     ran = command("load", "--starter")
-    assert ran.code == 0
+    assert (ran.code, ran.err) == (0, "")
     assert "Slip: It counts again inside the words “Slip on”." in ran.out
     assert "Target: Removed from Bedding." in ran.out
     listed = [brand.rules() for brand in Brand.objects.listed_in(Industry.objects.get()).with_rules()]
