@@ -32,6 +32,13 @@ _TOPICS = _INSTITUTIONS | word_set("""tips guide benefits options considerations
 _BEFORE_A_PICK = word_set("best top budget overall pick favorite cheapest why is are")
 _SELLING_VERBS = word_set("makes sells offers specializes")
 _CALLED_A_BRAND = re.compile(r"(?:,| is) an? (?:[\w-]+,? ){0,3}(?:brand|company|maker|roaster|startup)\b")
+_CALLED_A_PICK = re.compile(
+    r" is (?:an?|another|the|my|your) (?:(?!personal|lifestyle|design)[\w-]+,? ){1,3}(?:option|choice|pick|bet)\b"
+)
+# Unless they are names, these can be neither a sentence's subject nor a label.
+_NEVER_NOUNS = word_set("away on up")
+_LINKING_VERBS = word_set("is has was remains")
+_END_OF_TITLE = re.compile(r"[*_]*+(?::| [-–—] | *+$)", re.MULTILINE)
 _ITEM_MARKER = re.compile(r"[-*+•] |\d[.)]|\*\*")
 _LABEL_END = re.compile(r"[*_]*+:")
 _LABELED_LINE = re.compile(r"[^\n:]{0,120}+:")
@@ -89,6 +96,7 @@ class _Usage:
             or self._is_possessive(hit)
             or self._is_seller(hit)
             or self._is_called_a_brand(hit)
+            or self._is_used_as_noun(hit)
             or self._precedes_product(hit)
             or self._opens_product_item(hit)
             or self._wins_award(hit)
@@ -157,8 +165,20 @@ class _Usage:
         return has_verb and words.key(hit.stop + 1) not in ("sense", "you", "all", "it")
 
     def _is_called_a_brand(self, hit: Hit) -> bool:
-        """Recognize "July, an Australian brand" and "Bloom is a newer company"."""
-        return _CALLED_A_BRAND.match(self.words.text, hit.end) is not None
+        """Recognize "July, an Australian brand" and "Bloom is a good option". July may be a good option as a month."""
+        text, is_month = self.words.text, hit.rule.name.letters in _CALENDAR
+        return bool(
+            _CALLED_A_BRAND.match(text, hit.end) or (not is_month and _CALLED_A_PICK.match(text, hit.end))
+        )
+
+    def _is_used_as_noun(self, hit: Hit) -> bool:
+        """Recognize "Away has a warranty", and "On" as the whole title of a heading or list item."""
+        if hit.rule.name.letters not in _NEVER_NOUNS:
+            return False
+        if self.words.follows_space(hit.stop):
+            return self.words.written[hit.stop] in _LINKING_VERBS
+        _, start, end = self.reading.quote(hit.start, hit.end)
+        return start in self._entries and _END_OF_TITLE.match(self.reading.markdown, end) is not None
 
     def _opens_product_item(self, hit: Hit) -> bool:
         """Recognize "Hero Rescue Balm" as a list item or after "Best Overall:". "Hero Ingredient" is too short."""

@@ -96,6 +96,9 @@ MENTIONS = {
         ("Thorne, Life Extension & Jarrow all use it.", ["Thorne", "Life Extension", "Jarrow Formulas"]),
     ],
     "luggage": [
+        ("Away is the best known of the newer brands.", ["Away"]),
+        ("Away The Carry-On is heavier than the rest.", ["Away"]),
+        ("July Carry On Light", ["July"]),
         ("### Away vs. Monos vs. July", ["Away", "Monos", "July"]),
         ("The July Carry On has an ejectable battery.", ["July"]),
         ("1. **July Carry On Light** – 3.9 lb", ["July"]),
@@ -184,6 +187,7 @@ LOOKALIKES = {
     ],
     "pet-food": [
         ("### Health and Wellness Benefits", []),
+        ("Book a Wellness Exam once a year.", []),
         ("Wellness exams catch weight gain early.", []),
         ("**Digestive Wellness:** look for added probiotics.", []),
         ("- **Wellness Plans:** some clinics include food discounts.", []),
@@ -269,6 +273,7 @@ LOOKALIKES = {
     "cookware": [
         ("- **Material:** 5-ply stainless\n- **Weight:** 3 lb", []),
         ("| Brand | Material | Price |\n|---|---|---|\n| Lodge | Cast iron | $25 |", ["Lodge"]),
+        ("Ten inches is the Goldilocks middle ground.", []),
         ("A 10-inch pan is the Goldilocks pick for two people.", []),
         ("Made in Tennessee since 1896.", []),
         ("Smithey\nMaterial: cast iron\nPrice: $210", ["Smithey"]),
@@ -299,7 +304,6 @@ KNOWN_MISSES = [
     ("pet-food", "| **Wellness** | $2.80/lb | Grain-inclusive |", [WELLNESS]),
     ("supplements", "**4. Bloom** — best tasting", [BLOOM]),
     ("supplements", "Bloom is popular on TikTok but lists no doses.", [BLOOM]),
-    ("luggage", "Away is the best known of the newer brands.", ["Away"]),
     ("cookware", "**Goldilocks** – tri-ply at half the price", ["Goldilocks"]),
     ("sneakers", "Runner-Up: On The Roger Clubhouse", ["On Running"]),
 ]

@@ -58,6 +58,15 @@ CASES = {
         ("Best value: Up to 40% off", ""),
         ("Top pick: Comfort-first shoes", ""),
     ],
+    "strict, as a subject or a title": [
+        ("Comfort is a good mid-priced choice.", "Comfort"),
+        ("Comfort is a personal choice.", ""),
+        ("March is a good choice for a trip.", ""),
+        ("Up has a long warranty.", "Up"),
+        ("**Up** – light and firm", "Up"),
+        ("**Comfort** – soft and wide", ""),
+        ("Up, down and sideways", ""),
+    ],
     "strict, a name": [
         ("Runners who want bounce choose Up.", "Up"),
         ("Up, Fernly and Tarnex all fit wide feet.", "Up|Fernly|Tarnex"),
