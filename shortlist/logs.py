@@ -13,11 +13,15 @@ class SecretHidingFormatter(logging.Formatter):
         super().__init__("%(asctime)s %(levelname)s %(name)s %(message)s")
 
     def format(self, record: logging.LogRecord) -> str:
-        line = super().format(record)
-        urls = (settings.DATABASE_URL, settings.REDIS_URL, settings.SMTP_URL, *settings.SERVICE_URLS.values())
-        passwords = [urlsplit(url).password or "" for url in urls]
-        keys = (*settings.VENDOR_KEYS.values(), settings.CONTEXT7_API_KEY)
-        for secret in (*keys, *passwords, *map(unquote, passwords)):
-            if len(secret) >= SHORTEST_SECRET:
-                line = line.replace(secret, "[hidden]")
-        return line
+        return without_secrets(super().format(record))
+
+
+def without_secrets(text: str) -> str:
+    urls = [settings.DATABASE_URL, settings.REDIS_URL, settings.SMTP_URL]
+    urls += [*settings.SERVICE_URLS.values(), *settings.VENDOR_URLS.values()]
+    passwords = [urlsplit(url).password or "" for url in urls]
+    keys = (*settings.VENDOR_KEYS.values(), settings.CONTEXT7_API_KEY)
+    for secret in (*keys, *passwords, *map(unquote, passwords)):
+        if len(secret) >= SHORTEST_SECRET:
+            text = text.replace(secret, "[hidden]")
+    return text

@@ -27,9 +27,10 @@ def check_port(host: str, port: int) -> str:
         raise UserError(f"Cannot listen on {host}:{port} ({cause}). Choose another with --port.") from None
 
 
-def default_site_url(port: int) -> str:
+def default_site_url(port: int, address: str = "127.0.0.1") -> str:
     """Point links at this server, including in its workers, unless a public URL is set."""
-    local = f"http://127.0.0.1:{port}"
+    host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(address, address)
+    local = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
     if not os.environ.get("SHORTLIST_SITE_URL"):
         settings.SITE_URL = os.environ["SHORTLIST_SITE_URL"] = local
     return local

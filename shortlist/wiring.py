@@ -21,6 +21,7 @@ from scans.calls.sending import Calls
 from scans.on_demand import ScanRequests
 from scans.retired_models import ModelChecks
 from scans.windows import Scan
+from shortlist.checkup import calls as checkup
 from stability import deviations, labeling, reports, samples, waves
 from stability.retesting import Retest
 from verification.stores import StoreChecks
@@ -47,6 +48,7 @@ def connect() -> None:
         draft=Drafting(),
         audit=AuditCalls(),
         probe=pauses.Probe(),
+        doctor=checkup.LiveCheck(),
     )
     drivers.DRIVERS.update(chat=Conversations(), coding=CodingAgents())
 
@@ -59,5 +61,6 @@ def connect() -> None:
         labeling.purge,
         samples.purge,
         audit_purging.purge,
+        checkup.purge,
         erasing.purge,
     ]

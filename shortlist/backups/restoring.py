@@ -6,6 +6,7 @@ All of that is one transaction, so a failure at any point leaves the database as
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Literal
 
 from django.conf import settings
 from django.core.exceptions import ValidationError
@@ -105,15 +106,18 @@ def _build_tables(migrations: set[Migration]) -> None:
 
 
 def _migrate(migrations: set[Migration]) -> None:
-    def after_each(action: str, *details: object) -> None:
-        # PostgreSQL alters no table whose foreign keys still wait to be checked.
-        if action == "apply_success" and connection.vendor == "postgresql":
-            connection.check_constraints()
-
-    executor = MigrationExecutor(connection, after_each)
+    executor = MigrationExecutor(connection)
     if missing := migrations - set(executor.loader.applied_migrations):
+        _check_foreign_keys("IMMEDIATE")  # PostgreSQL alters no table that has checks waiting
         # Naming a migration that an earlier target has brought in would undo the ones after it.
         executor.migrate(sorted(missing - _parents(missing, executor.loader)))
+        _check_foreign_keys("DEFERRED")
+
+
+def _check_foreign_keys(when: Literal["IMMEDIATE", "DEFERRED"]) -> None:
+    if connection.vendor == "postgresql":
+        with connection.cursor() as cursor:
+            cursor.execute(f"SET CONSTRAINTS ALL {when}")
 
 
 def _fill(backup: Reader, models: dict[str, tables.Model]) -> None:

@@ -15,6 +15,7 @@ from index.text.phrases import count_of
 from scans import planning, windows
 from scans.calls import money
 from scans.panel import askable, choose_panel
+from shortlist.cli import live_check
 from shortlist.cli.plan_text import cadence, options_text
 from shortlist.cli.terminal import ask, confirm_spending, say, table, warn
 from shortlist.management.base import dollars
@@ -23,6 +24,8 @@ from shortlist.management.base import dollars
 def set_up(*, is_new: bool, yes: bool, has_budget: bool) -> list[Industry]:
     """Ask what to scan, put it on the schedule, and return those industries."""
     industries = planning.scannable()
+    if is_new and (yes or not sys.stdin.isatty()):
+        say("To test your keys with a few real calls, run `shortlist doctor --live`.")
     if yes or not industries:
         return switch_on(industries[:1] if is_new else [], yes=yes)
     if not sys.stdin.isatty():
@@ -33,6 +36,8 @@ def set_up(*, is_new: bool, yes: bool, has_budget: bool) -> list[Industry]:
 
     if not has_budget and not settings.MONTHLY_CAP_IS_SET:
         _ask_budget()
+    if is_new:
+        _offer_live_check()
     option = _choose_option(industries)
     if not option:
         return switch_on(_choose_industries(industries), yes=False)
@@ -54,6 +59,18 @@ def set_up(*, is_new: bool, yes: bool, has_budget: bool) -> list[Industry]:
             planning.adopt(option=option, industries=chosen)
             _schedule(chosen)
     return chosen
+
+
+def _offer_live_check() -> None:
+    say(f"\n{live_check.description()}")
+    if (ask("Run it before the first scan? [y/N]") or "").lower() not in ("y", "yes"):
+        say("You can run it later with `shortlist doctor --live`.")
+        return
+    try:
+        if not live_check.run():
+            warn("Part of the live check failed, and a scan may fail in the same way. Ctrl-C stops here.")
+    except UserError as error:
+        warn(str(error))
 
 
 def _ask_budget() -> None:

@@ -1,20 +1,20 @@
 """Runs store checks and paid calls from a command, and shows their progress."""
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 from django.conf import settings
 from django.db.models import QuerySet
 
 from discovery.models import Candidate
 from discovery.store_search import StoreSearches
-from index.models import Verdict, Window
+from index.models import Assistant, Verdict, Window
 from index.text.phrases import count_of
 from jobs.models import JobQuerySet
 from jobs.running import run
 from jobs.work import Work
 from scans import heartbeats, status, windows
-from scans.calls import batches, money
+from scans.calls import batches, money, pauses
 from scans.calls.sending import Calls
 from scans.models import Batch, Call, Pulse
 from shortlist.cli import discovery_text
@@ -57,6 +57,16 @@ def make_calls(among: QuerySet[Batch], label: str = "Asking") -> None:
     finally:
         if in_flight := calls.in_flight().count():
             say(f"{count_of(in_flight, 'call')} had not come back.")
+
+
+def probe_paused(panel: Iterable[Assistant]) -> list[Batch]:
+    """Test each paused assistant with one call, since the operator may have just fixed it."""
+    paused = [assistant for assistant in panel if assistant.paused]
+    for assistant in paused:
+        pauses.probe(assistant=assistant)
+    if probes := list(pauses.probes_of(paused)):
+        make_calls(Batch.objects.filter(pk__in=[each.pk for each in probes]), "Testing paused assistants")
+    return probes
 
 
 def _watch(

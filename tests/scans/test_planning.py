@@ -77,7 +77,7 @@ def set_up(monkeypatch, typed):
 def test_the_first_run_keeps_the_budget_and_adopts_the_chosen_plan(industries, monkeypatch, settings, capsys):
     names = [(each.panel.name, each.cadence_days) for each in planning.options(industries, Decimal(3))]
     number = names.index(("Cheaper models", 14)) + 1
-    assert set_up(monkeypatch, f"lots\n$3\n99\n{number}\ny\n") == ["soaps", "teas", "wines"]
+    assert set_up(monkeypatch, f"lots\n$3\nn\n99\n{number}\ny\n") == ["soaps", "teas", "wines"]
     assert "'lots' is not an amount" in capsys.readouterr().err
     assert set(Industry.objects.values_list("scheduled", "cadence_days")) == {(True, 14)}
     assert (Assistant.objects.get(slug="chatgpt").model, money.monthly_cap()) == ("gpt-6-luna", 3)
@@ -90,9 +90,9 @@ def test_the_first_run_lets_you_pick_the_industries_and_changes_nothing_without_
     industries, monkeypatch
 ):
     with pytest.raises(UserError, match="Not confirmed"):
-        set_up(monkeypatch, "6\n1\nwines\nn\n")
+        set_up(monkeypatch, "6\n\n1\nwines\nn\n")
     assert not planning.scheduled()
-    assert set_up(monkeypatch, "\n1\nwines\ny\n") == ["wines"]
+    assert set_up(monkeypatch, "\n\n1\nwines\ny\n") == ["wines"]
 
 
 def test_the_dataforseo_plan_replaces_the_assistants_that_it_scrapes(industries, settings):

@@ -1,6 +1,7 @@
 import pytest
 
 from index.models import Assistant
+from scans.assistants.retirement import shutdown_note
 
 
 @pytest.fixture
@@ -47,3 +48,8 @@ def test_geminis_billing_and_a_skipped_npm_check_are_named(doctor, settings, mon
     out = doctor().out
     assert "Gemini: Search needs billing" in out
     assert "Set SHORTLIST_NPM_REGISTRY_URL" in out
+
+
+def test_a_known_shutdown_date_is_named(doctor, monkeypatch):
+    monkeypatch.setattr("scans.assistants.check_model", lambda *facts: shutdown_note(facts[2], "2999-01-31"))
+    assert "note  ChatGPT: gpt-6.2-sol: gpt-6.2-sol will be shut down on 2999-01-31" in doctor().out

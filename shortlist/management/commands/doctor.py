@@ -1,10 +1,12 @@
 import sys
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any, Literal, NamedTuple
+from pathlib import Path
+from typing import Any
 
 from django.conf import settings
 from django.contrib.auth.models import User
+from django.core.management.base import CommandParser
 from django.db import OperationalError, connection
 
 from index.errors import UserError
@@ -14,7 +16,11 @@ from scans.alerts import recipients
 from scans.calls import money
 from scans.calls.keys import credentials, missing_setting
 from scans.calls.pauses import explain
+from scans.panel import askable
 from shortlist import demo
+from shortlist.checkup.findings import Finding
+from shortlist.cli import live_check
+from shortlist.cli.terminal import confirm_spending, say
 from shortlist.database import ensure_database
 from shortlist.management.base import ShortlistCommand
 
@@ -24,24 +30,37 @@ GROUNDING = (
 )
 
 
-class Finding(NamedTuple):
-    level: Literal["ok", "note", "FAIL"]
-    subject: str
-    text: str
-
-
 class Command(ShortlistCommand):
-    help = "Check keys, models, database, broker and settings, and say how to mend each. It spends nothing."
+    help = "Check keys, models, database, broker and settings, and say how to fix each. Only --live spends money."
     needs_database = False  # a database that is down is one of its findings
 
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("--live", action="store_true", help="also make a few real calls and store checks")
+        parser.add_argument("--yes", action="store_true", help="with --live, do not ask before spending")
+        parser.add_argument(
+            "--save", type=Path, metavar="FILE", help="with --live, save the replies, without keys, as JSON"
+        )
+
     def handle(self, *args: Any, **options: Any) -> None:
+        live, save_to = options["live"], options["save"]
+        if save_to and not live:
+            raise UserError("--save needs --live.")
+        if save_to and (save_to.is_dir() or not save_to.parent.is_dir()):
+            raise UserError(f"Cannot write {save_to}. Name a file in a folder that exists.")
         findings = [_database(), *_broker()]
-        if findings[0].level == "ok":
-            findings += [*_assistants(), *_catalog(), *_staff()]
+        if has_database := findings[0].level == "ok":
+            findings += [*_assistants(live=live), *_catalog(), *_staff()]
         findings += _settings()
-        for level, subject, text in findings:
-            print(f"{level:<4}  {subject}: {text}")
-        if any(finding.level == "FAIL" for finding in findings):
+        for finding in findings:
+            print(finding, flush=True)
+        passed = all(finding.level != "FAIL" for finding in findings)
+        if live and has_database and askable():
+            say(f"\n{live_check.description()}")
+            confirm_spending(yes=options["yes"])
+            passed &= live_check.run(save_to=save_to)
+        elif live:
+            raise UserError("The live check needs a database and a key. Nothing was spent.")
+        if not passed:
             sys.exit(1)
 
 
@@ -74,13 +93,13 @@ def _broker() -> Iterator[Finding]:
         yield Finding("note", "Workers", "none answers. Start `shortlist worker` and `shortlist beat`.")
 
 
-def _assistants() -> Iterator[Finding]:
+def _assistants(*, live: bool) -> Iterator[Finding]:
     enabled = list(Assistant.objects.filter(enabled=True, provider__in=assistants.PROVIDERS))
     with ThreadPoolExecutor() as pool:
         checked = list(pool.map(_assistant, enabled))
     for assistant, finding in zip(enabled, checked, strict=True):
         yield finding
-        if assistant.paused:
+        if assistant.paused and not live:  # the live check tests it again
             yield Finding(
                 "FAIL", assistant.name, f"paused. {assistant.paused} The schedule resumes it once it answers."
             )

@@ -7,16 +7,15 @@ from django.core.management.base import CommandParser
 
 from index.brands.catalog_rules import get_industry
 from index.errors import UserError
-from index.models import Assistant, Industry, Window
+from index.models import Industry, Window
 from index.text.phrases import count_of
 from scans import healing, windows
 from scans.alerts import send_alerts
-from scans.calls import money, pauses
+from scans.calls import money
 from scans.calls.keys import require_keys
-from scans.models import Batch
 from scans.panel import choose_panel
 from shortlist.cli.terminal import confirm_spending, say, table, warn
-from shortlist.cli.watching import check_stores, make_calls, scan_windows, top_of_ranking
+from shortlist.cli.watching import check_stores, probe_paused, scan_windows, top_of_ranking
 from shortlist.management.base import ShortlistCommand, comma_list, dollars
 from verification import stores
 
@@ -125,7 +124,7 @@ class Command(ShortlistCommand):
         confirm_spending(yes=options["yes"])
 
         check_stores(stores.track(stores.domains_of(plan.industry for plan in plans if not plan.window)))
-        _probe_paused({assistant for plan in plans if not plan.window for assistant in plan.panel})
+        probe_paused({assistant for plan in plans if not plan.window for assistant in plan.panel})
         opened, refusals = [], []
         for plan in plans:
             try:
@@ -156,15 +155,6 @@ def _settle(window: Window, *, dry_run: bool) -> None:
     healing.expire(batch=batch)
     window.refresh_from_db()
     say(f"{late}, so nothing more is asked for it. It is now {window.status}.")
-
-
-def _probe_paused(panel: set[Assistant]) -> None:
-    """Test each paused assistant with one call, since the operator may have just fixed it."""
-    if paused := [assistant for assistant in panel if assistant.paused]:
-        for assistant in paused:
-            pauses.probe(assistant=assistant)
-        probes = list(pauses.probes_of(paused).values_list("pk", flat=True))
-        make_calls(Batch.objects.filter(pk__in=probes), "Testing paused assistants")
 
 
 def _industries(names: list[str], *, everything: bool) -> list[Industry]:

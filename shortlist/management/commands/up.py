@@ -3,6 +3,7 @@ import os
 import sys
 import threading
 import time
+from argparse import ArgumentTypeError
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -20,7 +21,7 @@ from jobs.work import all_work
 from scans import planning, schedule
 from scans.calls import money
 from scans.panel import askable
-from shortlist import web
+from shortlist import environment, web
 from shortlist.cli import first_run
 from shortlist.cli.terminal import say, warn
 from shortlist.cli.watching import check_stores, scan_windows
@@ -28,7 +29,6 @@ from shortlist.management.base import ShortlistCommand, comma_list, dollars, por
 from verification import stores
 
 log = logging.getLogger(__name__)
-HOST = "127.0.0.1"
 GO_LIVE = (
     "No API key is set, so this is the demo. To go live, put OPENAI_API_KEY, PERPLEXITY_API_KEY or\n"
     "GEMINI_API_KEY in the environment or in a .env file here, and run `shortlist up` again.\n"
@@ -39,7 +39,10 @@ class Command(ShortlistCommand):
     help = "Serve the site and run the schedule. With no key and nothing loaded, run the demo."
 
     def add_arguments(self, parser: CommandParser) -> None:
-        parser.add_argument("--port", type=port, default=8000)
+        parser.add_argument(
+            "--host", default="127.0.0.1", help="the host or IP address to listen on; default: 127.0.0.1"
+        )
+        parser.add_argument("--port", type=port, help="default: the PORT setting, or 8000")
         parser.add_argument(
             "--industries", type=comma_list, metavar="A,B", help="switch these on for the schedule"
         )
@@ -51,9 +54,13 @@ class Command(ShortlistCommand):
         )
 
     def execute(self, *args: Any, **options: Any) -> str | None:
-        web.check_port(HOST, options["port"])  # before the demo is made, or anything is spent
+        options["port"] = options["port"] or _default_port()
+        # Before the demo is made, or anything is spent.
+        options["host"] = web.check_port(options["host"], options["port"])
         if _is_unconfigured() and not Path(connection.settings_dict["NAME"]).exists():
-            _become_demo(options["port"])  # without first making a database that it would not use
+            _become_demo(
+                options["host"], options["port"]
+            )  # without first making a database that it would not use
         return super().execute(*args, **options)
 
     def handle(self, *args: Any, **options: Any) -> None:
@@ -61,8 +68,8 @@ class Command(ShortlistCommand):
             raise UserError("SHORTLIST_MONTHLY_CAP is set, and would override --budget. Change or unset it.")
         is_new = not Industry.objects.exists()
         if is_new and not askable() and _is_unconfigured():
-            _become_demo(options["port"])
-        local = web.default_site_url(options["port"])
+            _become_demo(options["host"], options["port"])
+        local = web.default_site_url(options["port"], options["host"])
 
         if is_new and askable():
             load(catalog=read_catalog(starter_files()))
@@ -86,18 +93,26 @@ class Command(ShortlistCommand):
 
         print(f"{settings.SITE_NAME} is at {local}/ (Ctrl-C stops it)", flush=True)
         threading.Thread(target=_keep_schedule, args=(chosen,), daemon=True).start()
-        web.serve(host=HOST, port=options["port"])
+        web.serve(host=options["host"], port=options["port"])
         wind_down()
+
+
+def _default_port() -> int:
+    try:
+        return port(environment.text("PORT", "8000"))
+    except ArgumentTypeError as error:
+        raise UserError(f"PORT: {error}.") from None
 
 
 def _is_unconfigured() -> bool:
     return not settings.DATABASE_URL and not any(settings.VENDOR_KEYS.values())
 
 
-def _become_demo(port: int) -> NoReturn:
+def _become_demo(host: str, port: int) -> NoReturn:
     say(GO_LIVE)
     connection.close()
-    os.execv(sys.executable, [sys.executable, "-P", "-m", "shortlist", "up", "--demo", "--port", str(port)])
+    command = ["shortlist", "up", "--demo", "--host", host, "--port", str(port)]
+    os.execv(sys.executable, [sys.executable, "-P", "-m", *command])
 
 
 def _any_scheduled() -> bool:

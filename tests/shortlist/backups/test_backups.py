@@ -34,6 +34,13 @@ def saved(command, tmp_path, settings):
     return tmp_path / "site.backup"
 
 
+def empty_the_database():
+    database.reset()
+    with connection.cursor() as cursor:  # on PostgreSQL, the reset logs the rows that it puts back
+        cursor.execute("DELETE FROM django_admin_log")
+        cursor.execute("DELETE FROM auth_user")
+
+
 def contents():
     models = [each for each in apps.get_models(include_auto_created=True) if not each._meta.proxy]
     return {
@@ -67,7 +74,7 @@ def test_a_restore_gives_back_every_row_with_its_guards_ids_and_secret_key(saved
     Assistant.objects.filter(slug="claude").delete()
     assert command("backup", saved).code == 0
     before, bundle = contents(), bundle_json(Window.objects.get())
-    database.reset()
+    empty_the_database()
     settings.HOME.mkdir()
     (settings.HOME / "secret-key").write_text("another")
 
@@ -108,7 +115,7 @@ def test_stored_json_keeps_its_text_and_its_two_nulls(simulator, command, tmp_pa
         Attempt.objects.filter(pk=attempt.pk).update(raw=raw)
     before = list(tables.read_rows(Attempt))
     command("backup", tmp_path / "b")
-    database.reset()
+    empty_the_database()
     assert command("restore", tmp_path / "b").code == 0
     assert list(tables.read_rows(Attempt)) == before
     assert Attempt.objects.filter(raw__isnull=True).count() == 1
@@ -145,7 +152,7 @@ def test_a_damaged_backup_leaves_the_database_as_it_was(saved, command, settings
         next(n for n, line in enumerate(lines) if "table" in line and line["table"] == "index_window") + 1
     )
     without_window = [*lines[:window], *lines[window + 1 : -1], {"rows": lines[-1]["rows"] - 1}]
-    database.reset()
+    empty_the_database()
     before = contents()
     for damaged, cause in [
         (whole[:-3], "ends too soon"),

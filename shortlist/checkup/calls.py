@@ -1,0 +1,108 @@
+"""The paid calls of a live check. They go through the same engine, caps and books as any others."""
+
+import datetime
+from decimal import Decimal
+
+from django.db import transaction
+
+from index.errors import UserError
+from index.models import Assistant
+from scans.assistants import PROVIDERS, Reply, Request, Turn
+from scans.calls import batches, erasing, money, small_model
+from scans.models import Batch, Call
+from scans.panel import askable
+from shortlist.checkup import samples
+
+PURPOSE = "doctor"
+ASK, FOLLOW_UP, SCHEMA = "ask", "follow-up", "schema"
+QUESTION = "Which brand of loose-leaf green tea should I buy online right now? Name two or three."
+SECOND_QUESTION = "Which one of those would you pick? Answer in one sentence."
+ATTEMPTS = 2  # a person is waiting
+HEADROOM = 3  # the cap, as a multiple of the estimate
+
+
+def estimate() -> money.Spend:
+    """Each assistant is asked twice. A paused one is tested first, which is a third ask."""
+    asks = [_price(each) for each in askable() for _ in range(3 if each.paused else 2)]
+    return money.Spend.of([*asks, *(call.estimate for call in _schema_calls(Batch()))])
+
+
+@transaction.atomic
+def start() -> Batch:
+    needed = estimate().against_cap
+    if needed > money.left_this_month():
+        raise UserError(
+            f"The live check needs about {money.in_dollars(needed)}, more than is left under the monthly cap."
+            " Raise SHORTLIST_MONTHLY_CAP."
+        )
+    batch = Batch.objects.create(purpose=PURPOSE, cap=needed * HEADROOM + money.STAND_IN)
+    _add(*(_ask(batch, each, ASK, Turn("user", QUESTION)) for each in askable()), *_schema_calls(batch))
+    return batch
+
+
+def _price(assistant: Assistant) -> Decimal | None:
+    return money.estimate_ask(assistant.provider, assistant.model, assistant.search)
+
+
+def _ask(batch: Batch, assistant: Assistant, step: str, *turns: Turn) -> Call:
+    return batches.new_call(
+        batch=batch,
+        key=f"{step} {assistant.pk}",
+        assistant=assistant,
+        request=Request(assistant.model, turns, search=assistant.search),
+        estimate=_price(assistant),
+        subject={"step": step},
+    )
+
+
+def _schema_calls(batch: Batch) -> list[Call]:
+    """Every schema for the small model that does the reading, and one for each of the others."""
+    return [
+        small_model.structured_call(
+            batch=batch,
+            key=f"{sample.shape.__name__} {reader.pk}",
+            assistant=reader,
+            instructions=sample.instructions,
+            material=sample.material,
+            shape=sample.shape,
+            subject={"step": SCHEMA, "schema": sample.shape.__name__},
+            output_tokens=sample.output_tokens,
+        )
+        for number, reader in enumerate(small_model.readers())
+        for sample in (samples.SAMPLES if number == 0 else [samples.SECOND_READING])
+    ]
+
+
+def _add(*calls: Call) -> None:
+    for call in calls:
+        call.attempt_limit = min(call.attempt_limit, ATTEMPTS)
+    batches.add_calls(calls)
+
+
+class LiveCheck:
+    """The purpose of these calls. A reply is kept with its attempt, and nowhere else."""
+
+    def record(self, call: Call, reply: Reply) -> None:
+        call.log.filter(number=call.attempts).update(raw=reply.raw)
+        if call.subject["step"] == SCHEMA:
+            small_model.parsed(call, reply, samples.BY_TITLE[call.subject["schema"]].shape)
+            return
+        seen = {
+            "model": reply.model,
+            "words": len(reply.text.split()),
+            "searched": reply.searched,
+            "sources": len(reply.citations) + len(reply.retrieved),
+        }
+        Call.objects.filter(pk=call.pk).update(subject=call.subject | seen)
+        if call.subject["step"] == ASK and PROVIDERS[call.provider].structured:
+            turns = Turn("user", QUESTION), Turn("assistant", reply.text, reply.output)
+            _add(_ask(call.batch, call.assistant, FOLLOW_UP, *turns, Turn("user", SECOND_QUESTION)))
+
+    def finish(self, batch: Batch) -> None:
+        """The command reads the results from the calls."""
+
+
+def purge(*, assistant: Assistant, before: datetime.date | None) -> None:
+    """Erase the follow-ups, since each quotes the assistant's first answer."""
+    quoting = Call.objects.filter(batch__purpose=PURPOSE, assistant=assistant, subject__step=FOLLOW_UP)
+    erasing.erase(quoting.exclude(log__started_at__date__gte=before) if before else quoting)

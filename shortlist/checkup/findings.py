@@ -1,0 +1,12 @@
+from typing import Literal, NamedTuple
+
+
+class Finding(NamedTuple):
+    """One line of `doctor`."""
+
+    level: Literal["ok", "note", "FAIL"]
+    subject: str
+    text: str
+
+    def __str__(self) -> str:
+        return f"{self.level:<4}  {self.subject}: {self.text}"

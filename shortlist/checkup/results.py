@@ -1,0 +1,86 @@
+"""Says how each call of a live check went, what it cost, and what to do about it."""
+
+import json
+from collections.abc import Sequence
+from importlib.metadata import version
+
+from index.text.phrases import count_of
+from scans.assistants import PROVIDERS, AskError, Fault
+from scans.calls import batches, money, pauses, small_model
+from scans.models import Batch, Call
+from shortlist.checkup import calls, samples
+from shortlist.checkup.findings import Finding
+from shortlist.logs import without_secrets
+
+REPORT = "If it happens again, add --save FILE and report it."
+FIXES: dict[str, str] = {
+    Fault.NETWORK: "Check this machine’s connection, and any proxy or base URL that you have set.",
+    Fault.TIMEOUT: "Try again, or raise SHORTLIST_CALL_TIMEOUT.",
+    Fault.RATE_LIMIT: "Lower its rate or concurrency in the admin, or raise the account’s limits.",
+    Fault.SERVER: "The fault is the vendor’s. Try again later.",
+    small_model.INVALID: f"Choose another small model in the admin. {REPORT}",
+    batches.PAUSED: "It was not sent, because the assistant is paused.",
+    batches.CANCELED: "Check the other calls’ costs, and what is left under SHORTLIST_MONTHLY_CAP.",
+}
+
+
+def findings(batch: Batch) -> list[Finding]:
+    return [_finding(call) for call in batch.calls.select_related("assistant").order_by("assistant", "id")]
+
+
+def _finding(call: Call) -> Finding:
+    cost = money.spent(call.log.all())
+    subject = f"{call.assistant.name}, {_task(call)} ({cost})"
+    if call.state != Call.State.DONE:
+        return Finding("FAIL", subject, _cause_and_fix(call))
+    seen, doubts = call.subject, []
+    if seen["step"] == calls.SCHEMA:
+        text = f"{call.model} returned valid JSON."
+    else:
+        text = f"{seen['model'] or call.model} gave {count_of(seen['words'], 'word')}"
+        text += f" and {count_of(seen['sources'], 'source')}."
+    if seen["step"] == calls.ASK and call.assistant.search:
+        if not seen["searched"]:
+            doubts.append(
+                "It chose not to search. If that keeps happening, choose another model in the admin."
+            )
+        elif not seen["sources"]:
+            doubts.append(f"It searched, but no source could be read. {REPORT}")
+    if cost.unknown:
+        doubts.append(
+            f"A call of unknown cost counts as {money.in_dollars(money.reservation(call))} in the caps."
+        )
+    return Finding("note" if doubts else "ok", subject, " ".join([text, *doubts]))
+
+
+def _task(call: Call) -> str:
+    if call.subject["step"] == calls.SCHEMA:
+        return samples.BY_TITLE[call.subject["schema"]].use
+    return str(call.subject["step"])
+
+
+def _cause_and_fix(call: Call) -> str:
+    if call.fault in (Fault.BAD_KEY, Fault.NO_CREDIT, Fault.NO_MODEL):
+        text = pauses.explain(call.provider, AskError(Fault(call.fault), call.detail))
+        needs_billing = call.fault == Fault.NO_CREDIT and call.assistant.search
+        return f"{text} {PROVIDERS[call.provider].search_note}".strip() if needs_billing else text
+    return f"{call.detail.rstrip('.')}. {FIXES.get(call.fault, REPORT)}"
+
+
+def bug_report(batch: Batch, found: Sequence[Finding]) -> str:
+    """The results and the vendors' replies as JSON, with no key or password."""
+    replies = [
+        {
+            "provider": call.provider,
+            "model": call.model,
+            "task": _task(call),
+            "attempts": list(call.log.order_by("number").values("fault", "detail", "cost", "usage", "raw")),
+        }
+        for call in batch.calls.order_by("assistant", "id")
+    ]
+    report = {
+        "versions": {name: version(name) for name in ("shortlist", "openai", "google-genai", "anthropic")},
+        "results": [str(finding) for finding in found],
+        "calls": replies,
+    }
+    return without_secrets(json.dumps(report, ensure_ascii=False, indent=1, default=str)) + "\n"

@@ -1,0 +1,44 @@
+"""Runs the live check from a command, and prints its results."""
+
+from pathlib import Path
+
+from django.utils import timezone
+
+from index.errors import UserError
+from scans.calls import batches, money
+from scans.models import Attempt, Batch
+from scans.panel import askable
+from shortlist.checkup import calls, results, stores
+from shortlist.cli.terminal import say
+from shortlist.cli.watching import make_calls, probe_paused
+
+
+def description() -> str:
+    return (
+        "The live check asks each assistant a question and a follow-up, tries each of our JSON schemas, and checks"
+        f" {stores.STORES} stores. It publishes nothing, and should cost about {calls.estimate()}."
+    )
+
+
+def run(*, save_to: Path | None = None) -> bool:
+    """Returns whether nothing failed."""
+    began = timezone.now()
+    probes = probe_paused(askable())
+    batch = calls.start()
+    try:
+        make_calls(Batch.objects.filter(pk=batch.pk), "Calling")
+    finally:
+        if batch.calls.unended().exists():  # or the schedule would make them later, with nobody looking
+            batches.cancel(batch=batch, reason="The check stopped before this call was made.")
+    found = [*results.findings(batch), *stores.findings()]
+    for finding in found:
+        print(finding)
+    cost = money.spent(Attempt.objects.filter(call__batch__in=[batch, *probes], started_at__gte=began))
+    print(f"The live check cost {cost}, which counts toward the monthly cap.", flush=True)
+    if save_to:
+        try:
+            save_to.write_text(results.bug_report(batch, found), "utf-8")
+        except OSError as error:
+            raise UserError(f"Cannot write {save_to}: {error.strerror}.") from None
+        say(f"Saved the replies, without keys, in {save_to}.")
+    return all(finding.level != "FAIL" for finding in found)
