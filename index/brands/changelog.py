@@ -8,6 +8,8 @@ from index.method.names import is_case_sensitive
 from index.models import Industry, Verdict
 from index.models.catalog import BrandQuerySet
 
+_AS_A_NAME = "only where the text uses it as a name"
+
 
 @dataclass(frozen=True)
 class BrandState:
@@ -81,7 +83,9 @@ def _lines(old: BrandState | None, new: BrandState) -> Iterator[str]:
 def _rule_lines(old: BrandRules, new: BrandRules) -> Iterator[str]:
     was, now = ({alias.text: _how_it_counts(alias) for alias in rules.aliases} for rules in (old, new))
     for text, how in now.items():
-        if text in was and was[text] != how:
+        if was.get(text) == _AS_A_NAME != how:
+            yield f"“{text}” now counts even where it may be an ordinary word, {how}."
+        elif text in was and was[text] != how:
             yield f"“{text}” now counts {how}."
         elif text not in was and text != new.aliases[0].text:
             yield f"“{text}” now counts as a mention, {how}."
@@ -99,5 +103,5 @@ def _rule_lines(old: BrandRules, new: BrandRules) -> Iterator[str]:
 def _how_it_counts(alias: Alias) -> str:
     exact = is_case_sensitive(alias.text) if alias.case_sensitive is None else alias.case_sensitive
     if alias.strict:
-        return "only where the text uses it as a name"
+        return _AS_A_NAME
     return "only with exactly these capitals" if exact else "whatever its capitals"

@@ -7,6 +7,7 @@ from django.core.management import call_command
 
 from index.brands import editing
 from index.brands.catalog_rules import set_questions
+from index.brands.load_previews import preview_load
 from index.brands.loading import load
 from index.brands.starter import first_release
 from index.errors import UserError
@@ -116,3 +117,11 @@ def test_an_error_in_another_file_still_stops_the_whole_load(command, tmp_path):
     ran = command("load", "--starter", str(path))
     assert (ran.code, "claimed by both" in ran.err) == (1, True)
     assert not Brand.objects.get(name="Slip").strict
+
+
+def test_a_name_that_stops_being_strict_is_described_so():
+    slip = Brand.objects.get(name="Slip")
+    editing.set_strict(slip, "Slip", True)
+    assert preview_load(lambda: editing.set_strict(slip, "Slip", False)) == [
+        "Slip: “Slip” now counts even where it may be an ordinary word, only with exactly these capitals."
+    ]
