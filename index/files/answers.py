@@ -211,7 +211,7 @@ def _text(value: Any) -> str:
 
 def _run(value: Any) -> str:
     run = _optional(value, "run")
-    if number := re.fullmatch(r"([0-9]+)(\.0+)?", run):
+    if number := re.fullmatch(r"(\d+)(\.0+)?", run):
         return str(int(number[1]))
     return run
 

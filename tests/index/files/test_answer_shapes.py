@@ -107,6 +107,7 @@ READ = {
     "a round that says the same": (lines(*(row(text=text, ts=f"{DAY} 0{hour}:00") for hour, text in enumerate(["Fernly", "Oakwell", "Fernly"]))), (), [*FERNLY, (f"{DAY}-2", 0, "Oakwell"), (f"{DAY}-3", 0, "Fernly")]),
     "numbered trials": (table(["trial", "prompt", "answer"], [2, Q1, "Oakwell"], [1, Q1, "Fernly"]), GIVEN, [*FERNLY, (f"{DAY}-2", 0, "Oakwell")]),
     "an id for each answer": (table(["run_id", "prompt", "answer"], ["a7", Q1, "Fernly"], ["c2", Q2, "Oakwell"]), GIVEN, [(DAY, 0, "Fernly Oakwell")]),
+    "one run, typed two ways": (lines(row(run="1"), row(Q2, "Oakwell", run="\uff11")), GIVEN, [(DAY, 0, "Fernly Oakwell")]),
     "run 1 every day": (lines(row(run=1, date=DAY), row(text="Oakwell", run=1, date="2026-04-07")), (), [*FERNLY, ("2026-04-07", 0, "Oakwell")]),
     "a run across midnight": (lines(row(run=1, date=f"{DAY} 23:59"), row(Q2, "Oakwell", run=1, date="2026-04-07 00:01")), (), [(DAY, 0, "Fernly Oakwell")]),
     "a run across months": (lines(row(run="a", date=DAY), row(Q2, "Oakwell", run="a", date="2026-06-01")), (), [*FERNLY, ("2026-06-01", 0, "Oakwell")]),
