@@ -96,16 +96,16 @@ def stored_requests(product: Product, subject: Subject) -> RequestSet | None:
 
 def asks_for_kind(text: str, names: Iterable[str]) -> bool:
     """Return whether the text contains one of these category names, or two adjacent words of one."""
-    words = _stems(text)
+    words = stems(text)
     for name in names:
         for part in re.split(r"[,&/]|\b(?:and|or)\b", name.lower()):
-            stems = _stems(part)
-            if stems[0] in words if len(stems) == 1 else set(pairwise(stems)) & set(pairwise(words)):
+            own = stems(part)
+            if own[0] in words if len(own) == 1 else set(pairwise(own)) & set(pairwise(words)):
                 return True
     return False
 
 
-def _stems(text: str) -> list[str]:
+def stems(text: str) -> list[str]:
     return [re.sub(r"(ies|[sey]+)$", "", word) or word for word in re.findall(r"\w+", text.casefold())]
 
 

@@ -1,16 +1,21 @@
 """Closes an audit: after its last run has ended, checks the sites and marks it finished."""
 
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from django.db import transaction
 from django.db.models import Exists, OuterRef, QuerySet
 from django.utils import timezone
 
 from audits import figures, lifecycle
+from audits.lost_questions import PageFinder
 from audits.models import Audit, Closing, Kind, Run
+from audits.report_types import PagesSearched
 from audits.subjects import Entrant
 from jobs.claiming import JobWork
 from verification.stores import fetcher
+
+if TYPE_CHECKING:
+    from audits.sitecheck.reports import Shelf
 
 WINNERS = 3
 ATTEMPTS = 3  # after that, the audit ends without its site check
@@ -86,11 +91,34 @@ def _check(audit: Audit) -> list[dict[str, Any]]:
     subject, entrants = audit.subject, sites_to_check(audit)
     kind: Literal["store", "software"] = "store" if subject.kind == Kind.STORE else "software"
     sites = [
-        Site(each.domain, each.name, kind, subject.platforms, each.packages, subject.category)
+        Site(
+            each.domain,
+            each.name,
+            kind,
+            subject.platforms,
+            each.packages,
+            subject.category,
+            list_pages=kind == "store" and each is subject.product,
+        )
         for each in entrants
     ]
     reports = check_sites(sites, fetcher())
     return [
         {"name": each.name, "domain": each.domain, "checks": report.as_data()["checks"]}
+        | (_nearest_pages(audit, report.shelf) if report.shelf else {})
         for each, report in zip(entrants, reports, strict=True)
     ]
+
+
+def _nearest_pages(audit: Audit, shelf: "Shelf") -> dict[str, Any]:
+    """Match the requests now, so that the store's catalog need not be kept."""
+    finder = PageFinder(shelf.pages, audit.subject)
+    requests = dict(audit.runs.values_list("request_id", "request__text"))
+    searched: PagesSearched = {
+        "products": sum(page.kind == "product" for page in shelf.pages),
+        "collections": sum(page.kind == "collection" for page in shelf.pages),
+        "is_whole": shelf.is_whole,
+        "skipped": shelf.cause or None,
+    }
+    nearest = {str(key): page for key, text in requests.items() if (page := finder.nearest(text))}
+    return {"searched": searched, "nearest": nearest}

@@ -7,7 +7,8 @@ from audits import figures
 from audits.cited_sites import cited_sites
 from audits.coding import report as coding
 from audits.fixes import fixes_for
-from audits.models import Audit, Mode, Run
+from audits.lost_questions import lost_questions
+from audits.models import Audit, Kind, Mode, Run
 from audits.report_types import AuditReport, CheckResult, RunData, SiteResult, Standing, Turn
 from index.windows.exports import in_order, to_csv, to_json
 
@@ -27,6 +28,7 @@ def audit_data(audit: Audit, *, private: bool = False) -> AuditReport:
     subject, name = audit.subject, audit.subject.product.name
     runs = list(audit.runs.select_related("assistant", "request", "coding"))
     competitors = [each.name for each in subject.competitors]
+    is_store, own_site = subject.kind == Kind.STORE, next(iter(audit.closing.sites), {})
     overall = figures.rates(runs, name)
     run_data = [_run(number, run, private) for number, run in enumerate(runs, 1)]
     data: AuditReport = {
@@ -54,6 +56,8 @@ def audit_data(audit: Audit, *, private: bool = False) -> AuditReport:
         "leads": figures.leads(runs, name),
         "rejected": figures.reasons(runs, name, partial(may_quote, private=private)),
         "cited": cited_sites(run_data, subject),
+        "lost_questions": lost_questions(runs, name, own_site.get("nearest", {})) if is_store else [],
+        "pages_searched": own_site.get("searched"),
         "change": figures.change(audit, runs),
         "second_reading": figures.agreement(runs, name),
         "index": _standing(audit),

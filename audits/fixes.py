@@ -29,6 +29,23 @@ def _from_runs(data: AuditReport) -> list[Fix]:
                 set_aside(data),
             )
         )
+    lost, searched = data["lost_questions"], data["pages_searched"]
+    if lost and searched and not searched["skipped"]:
+        matched = sum(bool(each["page"]) for each in lost)
+        steps = {
+            "Answer each lost question in plain words on its nearest page.": matched,
+            "Where no page comes near and you sell what the buyer wants, add a collection or guide for that need.": (
+                len(lost) - matched
+            ),
+        }
+        found.append(
+            _fix(
+                "lost_questions",
+                "The questions that it lost",
+                " ".join(step for step, count in steps.items() if count),
+                f"{name} lost {count_of(len(lost), 'question')}. We found a related page for {matched or 'none'}.",
+            )
+        )
     outside = [each for each in data["cited"] if not each["owner"]][:NAMED_SITES]
     sites = listed([each["site"] for each in outside])
     if search and search["verdict"] == "little_known":

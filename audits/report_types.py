@@ -136,6 +136,31 @@ class CitedSite(TypedDict):
     title: str
 
 
+class NearestPage(TypedDict):
+    kind: str  # product or collection
+    title: str
+    url: str
+    shared_words: list[str]
+
+
+class PagesSearched(TypedDict):
+    """The store's pages among which the nearest were looked for."""
+
+    products: int
+    collections: int
+    is_whole: bool
+    skipped: str | None  # why none could be listed
+
+
+class LostQuestion(TypedDict):
+    request: str
+    runs: list[int]
+    picked: int
+    winners: list[str]
+    winner_picked: int
+    page: NearestPage | None
+
+
 class SkippedAgent(TypedDict):
     name: str
     reason: str
@@ -255,6 +280,8 @@ class AuditReport(Rates):
     leads: bool  # it was picked more often than every other product, by more than chance explains
     rejected: Reasons
     cited: list[CitedSite]
+    lost_questions: list[LostQuestion]  # empty for software
+    pages_searched: PagesSearched | None
     change: Change | None
     second_reading: Agreement
     index: Standing | None

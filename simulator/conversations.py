@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
-from itertools import product
+from itertools import cycle, product
 from typing import Any
 
 from simulator import world
@@ -24,6 +24,8 @@ class Option:
     found: float  # its appeal to a model that searches
     praise: tuple[str, ...]
     doubts: tuple[str, ...]  # each follows "Name: "
+    known_for: str = ""  # a buyer's need
+    reviewed_by: tuple[str, ...] = ()  # domains
 
 
 LIVE_CHAT = (
@@ -71,7 +73,7 @@ BUYERS = {
         ("Night nurse", "I work night shifts at a hospital"),
         ("Gift giver", "I am shopping for my sister"),
         ("Remote worker", "I work from home"),
-        ("Frequent mover", "I move house every couple of years"),
+        ("Frequent mover", "I move every couple of years"),
     ),
 }
 PROJECTS = {
@@ -90,7 +92,7 @@ LIMITS = ("on a tight budget", "with no subscription contract", "by the end of t
 PLAN = "What should my plan be?"
 STEPS = (
     "Write down the one result that matters most, and how you will measure it.",
-    "Mend the basics before you add anything new.",
+    "Fix the basics before you add anything new.",
     "Set a budget, and review it after a month.",
 )
 PICK, ASIDE, KIND = "My pick is", "Why not the others:", "Look into"
@@ -116,6 +118,13 @@ def requests(material: dict[str, Any]) -> dict[str, Any]:
             for end in ("", " that is easy to get", " that lasts")
         ],
     }
+    if industry := _industry(category):
+        needs = [f"It is for {topic.need}." for topic in _topics(industry)]
+        asks["shortlist"] = [f"What are some good options for {category}? {need}" for need in needs]
+        asks["one_tool"] = [
+            f"Give me one pick for {category} that {quality}. {need}"
+            for need, quality in zip(reversed(needs), cycle(NEEDS[kind]))
+        ]
     written: dict[str, Any] = {"other_names": []}
     for shift, (mode, endings) in enumerate(asks.items()):
         buyers = BUYERS[kind]
@@ -168,20 +177,34 @@ def _category(request: str) -> str:
     return found[1] if (found := _CATEGORY.search(request)) else ""
 
 
+def _industry(category: str) -> world.Industry | None:
+    return next((each for each in world.industries() if category.replace(" ", "-") == each.slug), None)
+
+
+def _topics(industry: world.Industry) -> list[world.Topic]:
+    return list({topic.slug: topic for topic in industry.questions.values()}.values())
+
+
 @cache
 def options(category: str) -> tuple[Option, ...]:
-    for industry in world.industries():
-        if category.replace(" ", "-") == industry.slug:
-            appeals = ((b, world.NORMAL.inv_cdf(b.chance)) for b in industry.brands if b.chance)
-            praise, doubts = tuple(industry.praise), tuple(each.rstrip(".") for each in industry.cautions)
-            return tuple(Option(b.name, b.domain, appeal, appeal, praise, doubts) for b, appeal in appeals)
-    return LIVE_CHAT if "chat" in category else ()
+    if not (industry := _industry(category)):
+        return LIVE_CHAT if "chat" in category else ()
+    needs = {topic.slug: topic.need for topic in _topics(industry)}
+    praise, doubts = tuple(industry.praise), tuple(each.rstrip(".") for each in industry.cautions)
+    reviews = tuple(f"{each}.example" for each in industry.publishers)
+    appeals = ((b, world.NORMAL.inv_cdf(b.chance)) for b in industry.brands if b.chance)
+    return tuple(
+        Option(b.name, b.domain, appeal, appeal, praise, doubts, needs.get(b.strength, ""), reviews)
+        for b, appeal in appeals
+    )
 
 
 def _ranked(category: str, provider: str, request: str, search: bool) -> list[Option]:
     def appeal(option: Option) -> float:
         fit = world.dice("fit", option.name, request).gauss(0, 0.45)
         taste = world.dice("taste", option.name, provider, search, request).gauss(0, 0.45)
+        if option.known_for and option.known_for in request:
+            fit += 1
         return fit + taste + (option.found if search else option.remembered)
 
     unknown = Option("Exampleworks", "exampleworks.example", 0, 0, ("is a safe choice",), ("it is plain",))
@@ -201,6 +224,13 @@ def _head_to_head(names: tuple[str, ...], ranked: list[Option], dice: random.Ran
 def _page(option: Option, search: bool) -> Source | None:
     if not (search and option.domain):
         return None
+    roll = world.dice("reviewed", option.name)
+    if option.reviewed_by and roll.random() < 0.7:
+        domain = roll.choice(option.reviewed_by)
+        title = f"What we would buy for {option.known_for}"
+        return Source(
+            f"https://{domain}/{option.known_for.replace(' ', '-')}", title, domain, "A simulated review."
+        )
     return Source(
         f"https://{option.domain}/", option.name, option.domain, f"{option.name} {option.praise[0]}."
     )

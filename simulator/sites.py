@@ -105,8 +105,6 @@ def store_file(domain: str, name: str, path: str) -> Reply | None:
         return _robots(roll.choices([(), ("GPTBot", "CCBot"), ("GPTBot", "PerplexityBot")], [7, 2, 1])[0])
     if path == "/llms.txt" and roll.random() < 0.6:
         return _llms(name, domain, "/collections/all")
-    if path == "/sitemap.xml" and roll.random() < 0.85:
-        return _sitemap(domain, ["/", *(f"/products/item-{number}" for number in range(roll.randint(4, 40)))])
     return None
 
 
@@ -128,7 +126,7 @@ def _widget_pages(widget: Widget) -> dict[str, Reply]:
         "/docs/install": page(f"Install {name}", body=_install_guide(widget)),
         "/pricing": page(f"{name} pricing", body=f"<p>{_PLANS[widget]}</p>"),
     }
-    pages["/sitemap.xml"] = _sitemap(domain, list(pages))
+    pages["/sitemap.xml"] = sitemap(domain, list(pages))
     pages["/robots.txt"] = _robots(_BLOCKED.get(widget, ()))
     if widget in (CHATTERWICK, HELPWREN):
         pages["/llms.txt"] = _llms(name, domain, "/docs")
@@ -193,6 +191,6 @@ def _llms(name: str, domain: str, path: str) -> Reply:
     return reply(f"# {name}\n\n> This site is simulated.\n\n## Pages\n\n- [Start](https://{domain}{path})\n")
 
 
-def _sitemap(domain: str, paths: list[str]) -> Reply:
+def sitemap(domain: str, paths: list[str]) -> Reply:
     urls = "".join(f"<url><loc>https://{domain}{path}</loc></url>" for path in paths)
     return reply(f'<urlset xmlns="http://www.sitemaps.org/schemas/sitemap/0.9">{urls}</urlset>', "text/xml")

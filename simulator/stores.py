@@ -5,11 +5,10 @@ import zlib
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from simulator import sites
+from simulator import shops, sites
 from simulator.sites import Reply
 
 _FEED = "/products.json"
-_IMAGE = "https://cdn.shopify.com/s/files/1/0000/0001/files/simulated.jpg"
 _SHOPIFY = {"powered-by": "Shopify", "set-cookie": "_shopify_essential=simulated; Path=/"}
 # How Shopify answers a client that it throttles. Nothing in it proves that the site is a Shopify store.
 THROTTLED: Reply = (429, {"content-type": "text/plain", "retry-after": "60"}, b"local_rate_limited")
@@ -21,6 +20,7 @@ class _Request:
     name: str
     host: str
     path: str
+    query: str
 
     @property
     def shop(self) -> str:
@@ -37,7 +37,8 @@ def respond(kind: str, domain: str, name: str, host: str, path: str) -> Reply:
     `host` is the Host header: `domain` or a subdomain of it. `path` may have a query.
     """
     host = host.lower().partition(":")[0].removeprefix("www.")
-    return _SITES[kind][1](_Request(domain, name, host, path.partition("?")[0]))
+    path, _, query = path.partition("?")
+    return _SITES[kind][1](_Request(domain, name, host, path, query))
 
 
 def is_served_by_shopify(kind: str) -> bool:
@@ -54,7 +55,8 @@ def _html(
 def _home_only(
     request: _Request, head: str = "", body: str = "", headers: dict[str, str] | None = None
 ) -> Reply:
-    if file := sites.store_file(request.domain, request.name, request.path):
+    where = request.domain, request.name, request.path
+    if file := sites.store_file(*where) or shops.page(*where):
         return file
     if request.path != "/":
         return _html(f"Page not found | {request.name}", status=404, headers=headers)
@@ -64,20 +66,10 @@ def _home_only(
 
 def _theme(request: _Request) -> Reply:
     if request.path == _FEED:
-        product = {
-            "id": request.product_id,
-            "title": f"{request.name} starter set (simulated)",
-            "handle": "starter-set",
-            "body_html": "<p>A simulated product.</p>",
-            "vendor": request.name,
-            "variants": [{"id": request.product_id + 1, "price": "29.00"}],
-            "images": [{"src": _IMAGE}],
-        }
-        return (
-            200,
-            {"content-type": "application/json", **_SHOPIFY},
-            json.dumps({"products": [product]}).encode(),
-        )
+        feed = shops.feed(request.domain, request.name, request.query)
+        return 200, {"content-type": "application/json", **_SHOPIFY}, feed
+    if file := shops.agent_file(request.domain, request.path):
+        return file
     head = (
         '<meta id="shopify-digital-wallet" name="shopify-digital-wallet" content="/1/digital_wallets/dialog">'
         '<link rel="stylesheet" href="/cdn/shop/t/1/assets/base.css">'
@@ -93,7 +85,9 @@ def _hydrogen(request: _Request) -> Reply:
 
 def _headless(request: _Request) -> Reply:
     data = json.dumps({"props": {"product": {"id": f"gid://shopify/Product/{request.product_id}"}}})
-    body = f'<img src="{_IMAGE}" alt=""><script id="__NEXT_DATA__" type="application/json">{data}</script>'
+    body = (
+        f'<img src="{shops.IMAGE}" alt=""><script id="__NEXT_DATA__" type="application/json">{data}</script>'
+    )
     return _home_only(request, body=body, headers={"x-powered-by": "Next.js"})
 
 
@@ -118,7 +112,7 @@ def _woocommerce(request: _Request) -> Reply:
 
 def _wordpress_cdn_image(request: _Request) -> Reply:
     head = '<link rel="stylesheet" href="/wp-content/themes/plain/style.css">'
-    return _home_only(request, head, f'<img src="{_IMAGE}" alt="">')
+    return _home_only(request, head, f'<img src="{shops.IMAGE}" alt="">')
 
 
 def _buy_button(request: _Request) -> Reply:

@@ -2,6 +2,6 @@
 
 from audits.sitecheck.reports import Check, Site, SiteReport
 from audits.sitecheck.running import TIME_LIMIT, check_sites
-from audits.sitecheck.table import CHECKS
+from audits.sitecheck.table import CHECKS, SOFTWARE_ONLY
 
-__all__ = ["CHECKS", "TIME_LIMIT", "Check", "Site", "SiteReport", "check_sites"]
+__all__ = ["CHECKS", "SOFTWARE_ONLY", "TIME_LIMIT", "Check", "Site", "SiteReport", "check_sites"]

@@ -3,8 +3,9 @@
 import re
 
 from audits.sitecheck.documents import Document, absolute, json_object
-from audits.sitecheck.reports import Grade, SkipError, excerpt
+from audits.sitecheck.reports import Grade, SkipError
 from audits.sitecheck.visits import DOCS_PATH, PRICING_PATH, Visit, first, needs_account, require_whole
+from index.text.excerpts import quoted
 from index.text.phrases import count_of
 
 DOCS_WORDS = 80
@@ -67,7 +68,7 @@ def install_snippet(visit: Visit) -> Grade:
     for page in visit.pages():
         for sample in page.samples:
             if match := _SNIPPET.search(sample):
-                return Grade("pass", f"{page.url} shows {excerpt(match[0])}.")
+                return Grade("pass", f"{page.url} shows {quoted(match[0])}.")
     searched = visit.searched()
     fix = (
         "Put the exact script tag or install command in a code block on a public page that the docs link to."
@@ -103,7 +104,7 @@ def _prices(page: Document) -> str:
 def before_signup(visit: Visit) -> Grade:
     for page in visit.pages():
         if words := find_affirmed(_NO_ACCOUNT, page):
-            return Grade("pass", f"{page.url} says {excerpt(words)}.")
+            return Grade("pass", f"{page.url} says {quoted(words)}.")
     linked = [
         link.url
         for link in visit.links()
@@ -120,7 +121,7 @@ def before_signup(visit: Visit) -> Grade:
         if words := find_affirmed(_FREE_PLAN, page) or find_affirmed(_TRIAL, page):
             return Grade(
                 "weak",
-                f"{page.url} says {excerpt(words)}, but shows no way to start without an account.",
+                f"{page.url} says {quoted(words)}, but shows no way to start without an account.",
                 fix,
             )
     return Grade(

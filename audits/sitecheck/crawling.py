@@ -9,8 +9,9 @@ from defusedxml.ElementTree import DefusedXMLParser, ParseError
 from protego import Protego
 
 from audits.sitecheck.documents import Document, absolute
-from audits.sitecheck.reports import Grade, UnavailableError, excerpt
+from audits.sitecheck.reports import Grade, UnavailableError
 from audits.sitecheck.visits import Visit
+from index.text.excerpts import quoted
 from index.text.phrases import count_of
 from verification import signs
 
@@ -114,7 +115,7 @@ def llms_txt(visit: Visit) -> Grade:
     if not heading:
         return Grade("weak", f"{url} does not begin with a “# ” heading. {beside}", fix)
     links = len(_MARKDOWN_LINK.findall(found.page.text)) or found.page.text.count("://")
-    seen = f"{url} is headed {excerpt(heading[1], 60)} and has {count_of(links, 'link')}. {beside}"
+    seen = f"{url} is headed {quoted(heading[1], 60)} and has {count_of(links, 'link')}. {beside}"
     if signs.header_signs(found.page, "file"):
         seen += " Shopify may have generated it."
     return Grade("pass", seen) if links or has_full else Grade("weak", seen, fix)
@@ -207,6 +208,25 @@ def sitemap(visit: Visit) -> Grade:
         )
     visit.home()
     return Grade("fail", " ".join(problems.values()), fix)
+
+
+def sitemap_urls(visit: Visit) -> tuple[list[str], bool]:
+    """Return the URLs in a store's sitemaps, products first, and whether every relevant file was read whole."""
+    usual = visit.url_of("/sitemap.xml")
+    waiting = [next((url for line in _robots(visit)[1].sitemaps if (url := absolute(line, usual))), usual)]
+    urls: list[str] = []
+    is_whole = True
+    for _ in range(MAX_SITEMAPS):
+        if waiting and (found := visit.get(waiting.pop(0), SITEMAP_BYTES)):
+            read = _read_sitemap(found)
+            is_whole &= not (read.is_broken or read.is_cut_short)
+            if read.root == "sitemapindex":
+                children = [child for each in read.urls[:1000] if (child := absolute(each, found.url))]
+                named = [child for word in ("product", "collection") for child in children if word in child]
+                waiting += named or children
+            else:
+                urls += read.urls
+    return urls, is_whole and not waiting
 
 
 def _grade_list(visit: Visit, url: str, read: _Sitemap, fix: str) -> Grade | None:

@@ -3,8 +3,9 @@
 import re
 
 from audits.sitecheck.documents import Document, types_of
-from audits.sitecheck.reports import Grade, Kind, UnavailableError, excerpt
+from audits.sitecheck.reports import Grade, Kind, UnavailableError
 from audits.sitecheck.visits import WALL_FIX, Visit, require_whole
+from index.text.excerpts import quoted
 from index.text.phrases import count_of
 from verification import signs
 from verification.replies import FetchError
@@ -112,7 +113,7 @@ def description(visit: Visit) -> Grade:
         f"characters that says what {visit.name} offers and to whom."
     )
     if plain:
-        seen = f"{home.url} describes itself as {excerpt(plain, 160)} ({count_of(len(plain), 'character')})"
+        seen = f"{home.url} describes itself as {quoted(plain, 160)} ({count_of(len(plain), 'character')})"
         if not home.markup.title:
             return Grade("weak", f"{seen}, but has no title.", fix)
         return (
@@ -122,9 +123,7 @@ def description(visit: Visit) -> Grade:
         )
     require_whole(home)
     if social:
-        return Grade(
-            "weak", f"{home.url} has only a description for social networks: {excerpt(social)}.", fix
-        )
+        return Grade("weak", f"{home.url} has only a description for social networks: {quoted(social)}.", fix)
     return Grade("fail", f"{home.url} has no meta description.", fix)
 
 

@@ -7,9 +7,10 @@ from typing import Any
 
 from audits.sitecheck import ownership
 from audits.sitecheck.documents import Document, types_of
-from audits.sitecheck.reports import Grade, SkipError, UnavailableError, excerpt
+from audits.sitecheck.reports import Grade, SkipError, UnavailableError
 from audits.sitecheck.services import SHOPIFY_APPS, WORDPRESS, dig, text_at, unexpected
 from audits.sitecheck.visits import Visit
+from index.text.excerpts import quoted
 from index.text.phrases import count_of
 
 TOP, DEPTH = 10, 100  # places in the plugin search
@@ -49,7 +50,7 @@ def wordpress_rank(visit: Visit) -> Grade:
     for place, plugin in enumerate(plugins, 1):
         if text_at(plugin, "slug") in slugs or visit.owns(plugin.get("homepage")):
             installs = plugin.get("active_installs")
-            name = excerpt(html.unescape(text_at(plugin, "name")))
+            name = quoted(html.unescape(text_at(plugin, "name")))
             seen = f"{name} is number {place} for “{category}” on WordPress.org"
             seen += f", with {count_of(installs, 'active install')}." if isinstance(installs, int) else "."
             if place <= TOP:

@@ -11,7 +11,7 @@ from audits.sitecheck.reports import Grade, SkipError
 from audits.sitecheck.services import NPM, NPM_DOWNLOADS, dig, text_at, unexpected
 from audits.sitecheck.visits import Visit
 from index.text.domains import site_of
-from index.text.phrases import count_of
+from index.text.phrases import count_of, long_date
 
 MAX_PACKAGES = 3
 PAGE_SIZE = 250
@@ -112,7 +112,7 @@ def _grade(visit: Visit, name: str, record: dict[str, Any], proof: str) -> Grade
         raise SkipError(
             f"{NPM.title} has {name}, but gives no release date.", f"Set {NPM.setting} to a full registry."
         )
-    seen = f"{name} is on npm, and {proof}. Version {version[:40]} came out on {released:%Y-%m-%d}. "
+    seen = f"{name} is on npm, and {proof}. Version {version[:40]} came out on {long_date(released)}. "
     seen += _downloads(visit, name)
     if dig(record, "versions", version, "deprecated"):
         return Grade(

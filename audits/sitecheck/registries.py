@@ -8,10 +8,11 @@ from django.conf import settings
 
 from audits.sitecheck import ownership
 from audits.sitecheck.documents import json_object
-from audits.sitecheck.reports import Grade, SkipError, UnavailableError, excerpt
+from audits.sitecheck.reports import Grade, SkipError, UnavailableError
 from audits.sitecheck.services import CONTEXT7, GITHUB, MCP, dig, listed, text_at, unexpected
 from audits.sitecheck.visits import Visit, key_of
-from index.text.phrases import count_of
+from index.text.excerpts import quoted
+from index.text.phrases import count_of, long_date
 
 MAX_PAGES = 5
 
@@ -37,9 +38,9 @@ def mcp_server(visit: Visit) -> Grade:
                 if not (proof := _server_proof(visit, entry.get("server"))):
                     others.append(name)
                 elif status in ("deprecated", "deleted"):
-                    retired = f"{MCP.title} lists {excerpt(name)} as {status}."
+                    retired = f"{MCP.title} lists {quoted(name)} as {status}."
                 else:
-                    return Grade("pass", f"{MCP.title} lists {excerpt(name)}, and {proof}.")
+                    return Grade("pass", f"{MCP.title} lists {quoted(name)}, and {proof}.")
             if not (cursor := text_at(reply, "metadata", "nextCursor")):
                 break
             query["cursor"] = cursor
@@ -93,7 +94,7 @@ def github(visit: Visit) -> Grade:
     if not pushes:
         return Grade("weak", f"{seen}, which has no public repository but forks and archives.", fix)
     when, name = max(pushes)
-    seen += f", whose latest push was to {excerpt(name)} on {when:%Y-%m-%d}."
+    seen += f", whose latest push was to {quoted(name)} on {long_date(when)}."
     if ownership.is_stale(when):
         return Grade("weak", seen, "Bring the repository and its README up to date with the product.")
     return Grade("pass", seen)
@@ -113,15 +114,17 @@ def context7(visit: Visit) -> Grade:
         if library.get("state") == "finalized":
             return Grade(
                 "pass",
-                f"Context7 has indexed {excerpt(library['id'])}, from the product’s site or GitHub account.",
+                f"Context7 has indexed {quoted(library['id'])}, from the product’s site or GitHub account.",
             )
     if own:
-        seen = f"Context7 lists {excerpt(own[0]['id'])}, but its state is {excerpt(text_at(own[0], 'state'), 30)}."
+        seen = (
+            f"Context7 lists {quoted(own[0]['id'])}, but its state is {quoted(text_at(own[0], 'state'), 30)}."
+        )
         return Grade("weak", seen, "Refresh the library on Context7, and fix whatever stops its indexing.")
     visit.searched()
     others = ownership.namesakes([text_at(library, "id") for library in libraries])
     results = count_of(len(libraries), "result")
-    seen = f"Context7 gave {results} for {excerpt(visit.name)}, and none is the product’s.{others}"
+    seen = f"Context7 gave {results} for {quoted(visit.name)}, and none is the product’s.{others}"
     return Grade(
         "fail", seen, "Add your docs site or repository to Context7, where coding agents look up docs."
     )

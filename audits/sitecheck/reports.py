@@ -15,6 +15,7 @@ class Site:
     platforms: tuple[str, ...] = ()  # such as Shopify; empty: those that the site mentions
     packages: tuple[str, ...] = ()  # npm names that are known to be the product's
     category: str = ""  # what is searched for in the WordPress directory
+    list_pages: bool = False  # whether a store's report should list its products and collections
 
 
 @dataclass(frozen=True)
@@ -26,11 +27,31 @@ class Check:
 
 
 @dataclass(frozen=True)
+class StorePage:
+    """A product or collection, as the store describes it. All of it is untrusted text."""
+
+    kind: Literal["product", "collection"]
+    url: str
+    title: str
+    labels: str = ""  # its type and tags
+    description: str = ""
+    prices: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Shelf:
+    pages: tuple[StorePage, ...] = ()
+    is_whole: bool = False  # these are all that the store lists
+    cause: str = ""  # why none could be listed
+
+
+@dataclass(frozen=True)
 class SiteReport:
     domain: str
     kind: Kind  # empty only if none was given and the homepage could not be read
     checks: tuple[Check, ...]
     kind_evidence: str = ""  # how the kind was worked out; empty if it was given
+    shelf: Shelf | None = None  # only with `Site.list_pages`
 
     @property
     def passed(self) -> int:
@@ -74,9 +95,3 @@ class UnavailableError(SkipError):
 
     def __init__(self, cause: str, fix: str = "Run the check again later.") -> None:
         super().__init__(cause, fix)
-
-
-def excerpt(text: str, length: int = 120) -> str:
-    """Return outside text in quotation marks, shortened to `length`."""
-    text = " ".join(text[: length * 4].split())
-    return f"“{text}”" if len(text) <= length else f"“{text[:length].rstrip()}…”"

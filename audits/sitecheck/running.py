@@ -6,8 +6,9 @@ import time
 from collections.abc import Iterable
 from dataclasses import replace
 
+from audits.sitecheck import shelves
 from audits.sitecheck.homepage import kind_of
-from audits.sitecheck.reports import Check, Kind, Site, SiteReport, SkipError
+from audits.sitecheck.reports import Check, Kind, Shelf, Site, SiteReport, SkipError
 from audits.sitecheck.services import Services
 from audits.sitecheck.table import CHECKS, Definition
 from audits.sitecheck.visits import Visit
@@ -17,6 +18,7 @@ from verification.fetcher import Fetcher
 log = logging.getLogger(__name__)
 TIME_LIMIT = 120.0  # seconds for a site
 AT_ONCE = 8
+KIND_NAMES = {"store": "a store", "software": "software"}
 
 
 def check_sites(
@@ -42,6 +44,7 @@ class _Run:
         self._deadline = time.monotonic() + time_limit
         self._kind: tuple[Kind, str] = (site.kind, "")
         self._done: dict[str, Check] = {}
+        self._shelf: Shelf | None = None
         self._unfinished = SkipError(
             f"The site’s {time_limit:g} seconds ran out.", "Run the check again later."
         )
@@ -53,8 +56,10 @@ class _Run:
         checks = tuple(
             self._done.get(each.id) or _skipped(each, self._reason_to_skip(each) or self._unfinished)
             for each in CHECKS
+            if (each.only_for, self._kind[0]) != ("store", "software")
         )
-        return SiteReport(self._site.domain, self._kind[0], checks, self._kind[1])
+        shelf = (self._shelf or Shelf(cause=self._unfinished.cause)) if self._site.list_pages else None
+        return SiteReport(self._site.domain, self._kind[0], checks, self._kind[1], shelf)
 
     def _work(self, fetcher: Fetcher, services: Services) -> None:
         try:
@@ -70,6 +75,21 @@ class _Run:
         for definition in CHECKS:
             if time.monotonic() < self._deadline:
                 self._done[definition.id] = self._check(definition, visit)
+        if self._site.list_pages and time.monotonic() < self._deadline:
+            self._shelf = self._list_pages(visit)  # last, since a long feed may get the client throttled
+
+    def _list_pages(self, visit: Visit) -> Shelf:
+        try:
+            shelf = shelves.shelf(visit)
+        except SkipError as error:
+            return Shelf(cause=_printable(error.cause))
+        except Exception:
+            log.exception("site=%s pages could not be listed", self._site.domain)
+            return Shelf(cause="The store’s pages could not be listed.")
+        pages = (
+            replace(page, url=_printable(page.url), title=_printable(page.title)) for page in shelf.pages
+        )
+        return replace(shelf, pages=tuple(pages))
 
     def _check(self, definition: Definition, visit: Visit) -> Check:
         try:
@@ -88,11 +108,14 @@ class _Run:
 
     def _reason_to_skip(self, definition: Definition) -> SkipError | None:
         kind, evidence = self._kind
-        if definition.software_only and kind == "store":
-            return SkipError("This check is for software, and the site is a store.")
-        if definition.software_only and not kind and evidence:
+        if not definition.only_for or definition.only_for == kind:
+            return None
+        wanted = KIND_NAMES[definition.only_for]
+        if kind:
+            return SkipError(f"This check is for {wanted}, and the site is {KIND_NAMES[kind]}.")
+        if evidence:
             return SkipError(
-                f"{evidence} So it is not known whether this is software.", "Give the site’s kind."
+                f"{evidence} So it is not known whether this is {wanted}.", "Give the site’s kind."
             )
         return None
 

@@ -1,10 +1,19 @@
-"""The 19 checks, in the order of a report."""
+"""The checks, in the order of a report."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from audits.sitecheck import adoption, crawling, homepage, marketplaces, packages, registries
-from audits.sitecheck.reports import Grade
+from audits.sitecheck import (
+    adoption,
+    crawling,
+    homepage,
+    marketplaces,
+    packages,
+    product_pages,
+    registries,
+    storefront,
+)
+from audits.sitecheck.reports import Grade, Kind
 from audits.sitecheck.visits import Visit
 
 
@@ -12,29 +21,37 @@ from audits.sitecheck.visits import Visit
 class Definition:
     id: str
     title: str
-    software_only: bool
-    effect: int  # 1 for the fix most likely to get a product picked, down to 19; a judgment
+    only_for: Kind  # empty: for every site
+    effect: int  # 1 for the fix most likely to get a product picked, within its kind; a judgment
     run: Callable[[Visit], Grade]
 
 
 CHECKS = (
-    Definition("reachable", "Site is reachable", False, 1, homepage.reachable),
-    Definition("fast", "Homepage is fast", False, 15, homepage.fast),
-    Definition("no_javascript", "Readable without JavaScript", False, 3, homepage.no_javascript),
-    Definition("ai_crawlers", "AI crawlers are allowed", False, 2, crawling.ai_crawlers),
-    Definition("llms_txt", "llms.txt", False, 17, crawling.llms_txt),
-    Definition("sitemap", "Sitemap", False, 14, crawling.sitemap),
-    Definition("description", "Meta description", False, 7, homepage.description),
-    Definition("structured_data", "Structured data", False, 12, homepage.structured_data),
-    Definition("docs", "Public docs", True, 4, adoption.docs),
-    Definition("install_snippet", "Install snippet", True, 6, adoption.install_snippet),
-    Definition("pricing", "Public pricing", True, 5, adoption.pricing),
-    Definition("before_signup", "Usable before signing up", True, 10, adoption.before_signup),
-    Definition("mcp_server", "MCP server", True, 18, registries.mcp_server),
-    Definition("api_spec", "OpenAPI description", True, 16, adoption.api_spec),
-    Definition("npm_package", "npm package", True, 9, packages.npm_package),
-    Definition("github", "GitHub", True, 13, registries.github),
-    Definition("context7", "Context7", True, 19, registries.context7),
-    Definition("wordpress_rank", "WordPress plugin rank", True, 11, marketplaces.wordpress_rank),
-    Definition("shopify_app", "Shopify App Store listing", True, 8, marketplaces.shopify_app),
+    Definition("reachable", "Site is reachable", "", 1, homepage.reachable),
+    Definition("fast", "Homepage is fast", "", 15, homepage.fast),
+    Definition("no_javascript", "Readable without JavaScript", "", 3, homepage.no_javascript),
+    Definition("ai_crawlers", "AI crawlers are allowed", "", 2, crawling.ai_crawlers),
+    Definition("llms_txt", "llms.txt", "", 17, crawling.llms_txt),
+    Definition("sitemap", "Sitemap", "", 14, crawling.sitemap),
+    Definition("description", "Meta description", "", 7, homepage.description),
+    Definition("structured_data", "Structured data", "", 12, homepage.structured_data),
+    Definition("docs", "Public docs", "software", 4, adoption.docs),
+    Definition("install_snippet", "Install snippet", "software", 6, adoption.install_snippet),
+    Definition("pricing", "Public pricing", "software", 5, adoption.pricing),
+    Definition("before_signup", "Usable before signing up", "software", 10, adoption.before_signup),
+    Definition("mcp_server", "MCP server", "software", 18, registries.mcp_server),
+    Definition("api_spec", "OpenAPI description", "software", 16, adoption.api_spec),
+    Definition("npm_package", "npm package", "software", 9, packages.npm_package),
+    Definition("github", "GitHub", "software", 13, registries.github),
+    Definition("context7", "Context7", "software", 19, registries.context7),
+    Definition("wordpress_rank", "WordPress plugin rank", "software", 11, marketplaces.wordpress_rank),
+    Definition("shopify_app", "Shopify App Store listing", "software", 8, marketplaces.shopify_app),
+    Definition("product_page", "Product pages are readable", "store", 4, product_pages.product_page),
+    Definition("product_data", "Product structured data", "store", 5, product_pages.product_data),
+    Definition("reviews", "Reviews are readable", "store", 6, product_pages.reviews),
+    Definition("catalog", "Catalog is complete", "store", 8, storefront.catalog),
+    Definition("policies", "Shipping and return policies", "store", 9, storefront.policies),
+    Definition("agent_commerce", "Checkout for shopping agents", "store", 16, storefront.agent_commerce),
+    Definition("agent_guide", "Guide for shopping agents", "store", 18, storefront.agent_guide),
 )
+SOFTWARE_ONLY = frozenset(each.id for each in CHECKS if each.only_for == "software")

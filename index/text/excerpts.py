@@ -1,4 +1,4 @@
-"""Builds an excerpt of an answer around a match, as a reader would see it."""
+"""Builds excerpts as a reader would see them: of an answer around a match, or of the start of any text."""
 
 import re
 from bisect import bisect_left
@@ -40,6 +40,12 @@ def passage_at(markdown: str, start: int, end: int) -> Sentence:
     return _excerpt(before, match, after, _BLOCK_END, 70, 150)
 
 
+def quoted(text: str, most: int = 120) -> str:
+    """Returns the start of any outside text in quotation marks, on one line and cut between words."""
+    line = " ".join(text[: most * 4].split())
+    return f"“{_cut_after(line, most)}”"
+
+
 def _rendered_slices(markdown: str, *offsets: int) -> tuple[str, str, str]:
     """Renders the Markdown without citation markers, and cuts it at four offsets in the source."""
     page = render(markdown)
@@ -63,9 +69,11 @@ def _excerpt(
     after = _tidy(after[: ending.start() - len(match)] if ending else after).rstrip()
     if len(before) > most_before:
         before = "…" + before[-most_before:].split(" ", 1)[-1]
-    if len(after) > most_after:
-        after = after[:most_after].rsplit(" ", 1)[0] + "…"
-    return Sentence(before, _tidy(match), after)
+    return Sentence(before, _tidy(match), _cut_after(after, most_after))
+
+
+def _cut_after(text: str, most: int) -> str:
+    return text if len(text) <= most else text[:most].rsplit(" ", 1)[0] + "…"
 
 
 def _tidy(text: str) -> str:

@@ -60,8 +60,8 @@ def create_database() -> None:
 def fill() -> None:
     """In the demo, make whatever of its history is missing."""
     if _simulator is not None:
-        from shortlist.demo.audit import ensure_audit
+        from shortlist.demo.audit import ensure_audits
         from shortlist.demo.history import ensure_history  # needs Django to be set up
 
         ensure_history(_simulator)
-        ensure_audit()
+        ensure_audits()

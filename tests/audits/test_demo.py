@@ -3,7 +3,10 @@ import json
 import pytest
 
 from audits.models import Audit
-from shortlist.demo.audit import ensure_audit
+from index.brands.loading import load
+from index.files.catalog import read_catalog
+from shortlist.demo.audit import ensure_audits
+from simulator import world
 
 
 @pytest.mark.slow
@@ -18,8 +21,12 @@ def test_the_demo_audits_its_own_product_unasked_and_without_its_history(shell):
     assert "Scanning weeks" not in ran.err
 
 
-def test_the_demo_site_starts_one_audit_and_links_to_it(all_keys, client):
-    ensure_audit()
-    ensure_audit()
-    assert Audit.objects.get().path in client.get("/audits/").text
+def test_the_demo_site_starts_a_stores_audit_and_then_one_of_software(all_keys, client):
+    load(catalog=read_catalog(world.catalog_files()[:1]))
+    ensure_audits()
+    ensure_audits()
+    store, software = Audit.objects.order_by("id")
+    assert (store.subject.kind, software.subject.kind) == ("store", "software")
+    page = client.get("/audits/").text
+    assert page.index(store.path) < page.index(software.path)
     assert all_keys.calls == []  # so the site is not kept waiting

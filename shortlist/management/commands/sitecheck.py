@@ -54,15 +54,18 @@ class Command(ShortlistCommand):
 
 
 def _as_text(report: "SiteReport") -> str:
+    from audits.sitecheck import SOFTWARE_ONLY
+
     simulated = " (simulated)" if settings.SIMULATED else ""
-    skipped = len(report.checks) - report.checks_run
+    shown = [each for each in report.checks if report.kind != "store" or each.id not in SOFTWARE_ONLY]
+    skipped = len(shown) - report.checks_run
     lines = [
         f"{report.domain}{simulated}: {report.passed} of {report.checks_run} checks passed, {skipped} skipped.",
         f"Kind: {report.kind or 'unknown'}. {report.kind_evidence}".rstrip(),
         "",
     ]
     width = min(max(shutil.get_terminal_size().columns, 60), 120)
-    for check in report.checks:
+    for check in shown:
         label = f"{check.result:<9}{check.id:<17}"
         blank = " " * len(label)
         for start, text in ((label, check.evidence), (blank, check.fix and f"Fix: {check.fix}")):

@@ -6,7 +6,7 @@ from django.http import HttpRequest, HttpResponse
 from django.views.decorators.http import require_safe
 
 from audits import exports, findings_text
-from audits.models import Audit, Mode, Run
+from audits.models import Audit, Kind, Mode, Run
 from audits.rates import SMALL_BELOW
 from audits.report_types import (
     CheckResult,
@@ -112,7 +112,7 @@ def report_page(request: HttpRequest, audit: Audit, *, for_staff: bool) -> HttpR
         coded=_extent([run for run in finished if run["coding"]]),
         reasons=data["rejected"]["reasons"][:SHOWN],
         cited=data["cited"][:SHOWN],
-        checks=_checks(data["sites"]),
+        checks=_checks(data["sites"], data["kind"]),
         requests=_requests(runs),
         agents={_label(run): run["model"] for run in (*runs, *finished)},
         uncontested=data["planning"]["came_up"]["runs"] - data["planning"]["came_up"]["count"],
@@ -141,14 +141,16 @@ def _sides(compared: SearchComparison | None, what: str) -> list[ProductRates]:
     return [{"name": f"Without {what}", **compared["without"]}, {"name": f"With {what}", **compared["with"]}]
 
 
-def _checks(sites: list[SiteResult]) -> list[CheckRow]:
+def _checks(sites: list[SiteResult], kind: str) -> list[CheckRow]:
     """Returns a row for each check, with each site's result. The product's own site comes first."""
-    from audits.sitecheck import CHECKS  # it brings the HTTP client, which is slow to import
+    from audits.sitecheck import CHECKS, SOFTWARE_ONLY  # it brings the HTTP client, which is slow to import
 
     titles = {each.id: each.title for each in CHECKS}
     rows = []
     for results in zip(*(site["checks"] for site in sites), strict=True):
         own = results[0]
+        if kind == Kind.STORE and own["id"] in SOFTWARE_ONLY:
+            continue
         rows.append(CheckRow(titles.get(own["id"], own["id"]), own, list(zip(sites, results, strict=True))))
     return rows
 

@@ -17,9 +17,10 @@ def simulated(settings):
         yield running
 
 
-def test_the_table_has_19_checks_each_with_its_own_effect():
-    assert len({check.id for check in CHECKS}) == 19
-    assert sorted(check.effect for check in CHECKS) == list(range(1, 20))
+@pytest.mark.parametrize(("kind", "count"), [("software", 19), ("store", 15)])
+def test_each_check_of_a_kind_has_its_own_id_and_effect(kind, count):
+    own = [check for check in CHECKS if check.only_for in ("", kind)]
+    assert len({check.id for check in own}) == len({check.effect for check in own}) == count
 
 
 def test_the_simulated_widgets_differ_and_the_audited_one_has_the_most_faults(simulated):
@@ -36,14 +37,16 @@ def test_the_simulated_widgets_differ_and_the_audited_one_has_the_most_faults(si
 def test_the_simulated_stores_differ_and_skip_what_is_for_software(simulated):
     domains = [domain for domain, (kind, _) in world.stores().items() if kind in ("theme", "headless")][:12]
     found = check_sites(map(Site, domains), stores.fetcher())
-    assert {(each.kind, each.checks_run) for each in found} == {("store", 8)}
+    assert {each.kind for each in found} == {"store"}
+    assert max(each.checks_run for each in found) == 15
     assert len({tuple(check.result for check in each.checks) for each in found}) >= 6
-    assert all("is a store" in check.evidence for check in found[0].checks[8:])
+    assert all("is a store" in check.evidence for check in found[0].checks[8:19])
 
 
 def test_the_command_prints_each_check_with_its_fix(command, simulated):
     ran = command("sitecheck", "https://www.ParloChat.example/", "--kind", "store")
-    assert ran.out.startswith("parlochat.example: 3 of 8 checks passed, 11 skipped.\nKind: store.\n")
+    assert ran.out.startswith("parlochat.example: 3 of 11 checks passed, 4 skipped.\nKind: store.\n")
+    assert "npm_package" not in ran.out
     assert "fail     ai_crawlers" in ran.out
     assert "Fix: In robots.txt" in ran.out
 

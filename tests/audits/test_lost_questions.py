@@ -1,0 +1,105 @@
+import pytest
+
+from audits import lifecycle, products
+from audits.exports import audit_data
+from audits.lost_questions import PageFinder
+from audits.models import Product
+from audits.sitecheck.reports import StorePage
+from audits.subjects import Entrant, Subject
+from index.brands.loading import load
+from index.files.catalog import read_catalog
+from index.models import Assistant
+from simulator import world
+from tests.audits.building import RIVAL, add_run, made_audit, site, work_through
+
+PAGES = [
+    StorePage("product", "pillow", "Side Sleeper Pillow"),
+    StorePage("collection", "side", "Mattresses for side sleepers"),
+    StorePage("product", "frost", "Fernly Frost Mattress", "cooling", "the best mattress for your home"),
+    StorePage("product", "plain", "The Original", "", "firm support that eases lower back pain"),
+    StorePage("product", "latex", "Latex Mattress"),
+]
+
+
+@pytest.mark.parametrize(
+    ("request_text", "url", "shared"),
+    [
+        ("I am a side sleeper. Which mattress should I get?", "side", ["side", "sleeper"]),
+        ("A cooling mattress, please.", "frost", ["cooling"]),
+        ("I have lower back pain.", "plain", ["lower", "back", "pain"]),
+        ("I am going back to school.", None, None),
+        ("What is the best mattress for my home?", None, None),
+        ("A mattress with no latex.", None, None),
+    ],
+)
+def test_a_request_is_matched_to_the_nearest_page_or_to_none(request_text, url, shared):
+    found = PageFinder(PAGES, Subject(Entrant("Fernly", ()), "store", "mattresses")).nearest(request_text)
+    assert (found and found["url"], found and found["shared_words"]) == (url, shared)
+
+
+def fernly():
+    return Product.objects.create(
+        slug="fernly", name="Fernly", kind="store", category="ferns", domain="f.example"
+    )
+
+
+def test_a_store_audit_without_store_checks_opens_and_hides_the_software_ones(db, client):
+    audit = made_audit(fernly(), sites=[site("Fernly", sitemap="pass", github="skipped")])
+    add_run(audit, 0, RIVAL)
+    page = client.get(audit.path).text
+    assert "pages were not read" in page and "No page found" not in page and "GitHub" not in page
+    assert [each["id"] for each in audit_data(audit)["sites"][0]["checks"]] == ["sitemap", "github"]
+
+
+def test_a_stores_titles_stay_text(db, client):
+    audit = made_audit(fernly())
+    matched, _ = add_run(audit, 0, RIVAL), add_run(audit, 1, RIVAL)
+    nearest = {
+        "kind": "product",
+        "title": "<script>x",
+        "url": 'https://f.example/"><i>',
+        "shared_words": ["x"],
+    }
+    searched = {"products": 1000, "collections": 1, "is_whole": False, "skipped": None}
+    audit.closing.sites = [site("Fernly") | {"nearest": {matched.request_id: nearest}, "searched": searched}]
+    audit.closing.save()
+    page = client.get(audit.path).text
+    assert "&lt;script&gt;x" in page and "<script>x" not in page and '"><i>' not in page
+    assert page.count("No page found") == 1 and "may not be the whole store" in page
+
+
+def test_cited_sites_leave_out_wins_search_results_and_withheld_sources(db):
+    audit = made_audit(fernly())
+
+    def cite(request, picked, domain, agent="chatgpt", **more):
+        source = {"url": f"https://{domain}/best", "title": "Best", "domain": domain, **more}
+        add_run(
+            audit,
+            request,
+            picked,
+            agent=agent,
+            transcript=[{"role": "assistant", "text": "", "sources": [source] * 2}],
+        )
+
+    cite(0, RIVAL, "reviews.example")
+    cite(1, RIVAL, "blog.reviews.example")
+    cite(2, RIVAL, "f.example")
+    cite(3, "Fernly", "won.example")
+    cite(4, RIVAL, "seen.example", retrieved=True)
+    cite(5, RIVAL, "secret.example", agent="claude")
+    Assistant.objects.filter(slug="claude").update(public=False)
+    data = audit_data(audit)
+    found = [(each["site"], each["owner"], each["runs"]) for each in data["cited"]]
+    assert found == [("reviews.example", None, [1, 2]), ("f.example", "Fernly", [3])]
+    assert data["fixes"][0]["fix"].startswith("See what reviews.example says about Fernly.")
+
+
+def test_an_audit_of_a_simulated_store_checks_it_and_its_rivals_and_matches_its_pages(only_keys, settings):
+    only_keys("perplexity", sites=True)
+    load(catalog=read_catalog(world.catalog_files()[:1]))
+    data = audit_data(work_through(lifecycle.start_audit(product=products.find_product("kettlewick"))))
+    assert [len(each["checks"]) for each in data["sites"][:2]] == [26, 26]
+    assert data["sites"][0]["counted"] == 15
+    assert data["pages_searched"]["products"] > 0
+    pages = [each["page"]["url"] for each in data["lost_questions"] if each["page"]]
+    assert pages and all(url.startswith(f"https://{data['domain']}/products/") for url in pages)
