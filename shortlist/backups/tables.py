@@ -22,7 +22,7 @@ Model = type[models.Model]
 
 def models_at(loader: MigrationLoader, migrations: Iterable[Migration]) -> dict[str, Model]:
     """The models as these migrations leave them, by table name."""
-    apps = loader.project_state(sorted(migrations)).apps  # type: ignore[arg-type]
+    apps = loader.project_state(sorted(migrations)).apps
     found = apps.get_models(include_auto_created=True)
     return {each._meta.db_table: each for each in found if each._meta.managed and not each._meta.proxy}
 

@@ -22,7 +22,7 @@ from tests.production.servers import Postgres, Redis, program, search_path, wait
 pytestmark = pytest.mark.servers
 ROOT = Path(__file__).parents[2]
 SECRETS = {"SHORTLIST_SECRET_KEY": "synthetic-secret-key-" * 3, "POSTGRES_PASSWORD": "synthetic/pass@word"}
-IN_POSTGRES = "docker compose exec -T postgres "
+IN_CONTAINER = re.compile(r"(?m)^docker compose (?:exec|run --rm) -T \w+ (.+)")
 
 
 def compose_config(folder, filled_in):
@@ -39,9 +39,9 @@ def compose_config(folder, filled_in):
 
 
 def documented(heading):
-    """The commands under that heading that run in PostgreSQL's container."""
+    """The commands under that heading that run in a container."""
     section = (ROOT / "docs/deployment.md").read_text().split(f"\n## {heading}\n")[1].split("\n## ")[0]
-    lines = [line.removeprefix(IN_POSTGRES) for line in section.splitlines() if line.startswith(IN_POSTGRES)]
+    lines = IN_CONTAINER.findall(section)
     assert lines
     return lines
 
@@ -138,10 +138,8 @@ def test_the_services_scan_and_survive_a_restore(tmp_path, undisturbed):
             site.query("UPDATE index_result SET mentions = 99")
 
         redis.crash()
-        assert get(stack.port, "/healthz")[:2] == (
-            503,
-            '{"status": "down", "database": "ok", "broker": "down"}',
-        )
+        status, body, _ = get(stack.port, "/healthz")
+        assert status == 503 and body.startswith('{"status": "down", "database": "ok", "broker": "down"')
         postgres.crash()
         assert json.loads(get(stack.port, "/healthz")[1])["database"] == "down"
         assert not stack.healthy("web")

@@ -24,6 +24,8 @@ from scans.panel import choose_panel
 from tests.factories import free_port, make_industry
 from tests.mail import send_mail_to_loopback
 
+HEALTHY = {"status": "ok", "database": "ok", "broker": "unused", "schedule": "ok", "worker": "unused"}
+
 
 @pytest.fixture
 def teas(simulator):
@@ -85,11 +87,25 @@ def test_workers_and_beat_need_redis(db, command, name):
 
 
 def test_healthz_names_what_is_down_and_no_secret(db, client, settings):
-    assert client.get("/healthz").json() == {"status": "ok", "database": "ok", "broker": "unused"}
+    assert client.get("/healthz").json() == HEALTHY | {"schedule": "stopped"}
     settings.REDIS_URL = f"redis://:synthetic-password@127.0.0.1:{free_port()}"
     response = client.get("/healthz")
     assert response.status_code == 503
-    assert response.json() == {"status": "down", "database": "ok", "broker": "down"}
+    stopped = {"schedule": "stopped", "worker": "stopped"}
+    assert response.json() == {"status": "down", "database": "ok", "broker": "down"} | stopped
+
+
+def test_healthz_shows_the_schedule_and_workers_without_failing_over_them(db, client, settings, monkeypatch):
+    schedule.tick()
+    assert client.get("/healthz").json() == HEALTHY
+    settings.REDIS_URL = "redis://127.0.0.1:1"
+    monkeypatch.setattr("shortlist.site.health.broker", lambda: "ok")
+    heartbeats.beat(Pulse.Role.WORKER)
+    assert client.get("/healthz").json()["worker"] == "ok"
+    Pulse.objects.update(at=timezone.now() - timedelta(seconds=61))
+    response = client.get("/healthz")
+    assert response.status_code == 200
+    assert response.json() == HEALTHY | {"broker": "ok", "schedule": "stopped", "worker": "stopped"}
 
 
 @pytest.mark.parametrize(("address", "trusted"), [("https://shortlist.example", "True"), ("", "False")])

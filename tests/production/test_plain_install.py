@@ -113,7 +113,10 @@ def test_every_command_runs(tmp_path):
     lines = [
         ("load", COFFEE),
         ("doctor",),
+        ("doctor", "--live", "--yes", "--save", "replies.json"),
+        ("plan", "--budget", "20"),
         ("stores",),
+        ("scan", "coffee", "--yes"),
         ("scan", "coffee", "--yes"),
         ("discover", "coffee", "--yes"),
         ("label", "coffee", "--yes"),
@@ -122,19 +125,23 @@ def test_every_command_runs(tmp_path):
         ("verify", "bundle.json"),
         ("mentions", "--brands", COFFEE, "answers.jsonl"),
         ("ingest", "answers.jsonl"),
+        ("compare", "coffee", "--before", f"{today}-1", "--after", f"{today}-2"),
         ("study", "freeze", "study.toml", "--yes"),
         ("sitecheck", "parlochat.example"),
         ("audit", world.HERE / "product.toml", "--yes"),
         ("purge", "gemini", "--yes"),
         ("status",),
+        ("backup", "site.backup"),
     ]
     with Simulator() as simulator:
         settings = simulator.service_environ() | {"SHORTLIST_AUDIT_REQUESTS": "1"}
         with Installation(tmp_path, simulator, **settings) as site:
             for line in lines:
                 assert "Traceback" not in site.run(*line), line
+            moved = {"SHORTLIST_HOME": str(tmp_path / "moved")}
+            site.run("restore", "site.backup", **moved)
             port = free_port()
-            up = site.start("up", "--port", port)
+            up = site.start("up", "--host", "localhost", PORT=str(port), **moved)
             with httpx.Client(base_url=f"http://127.0.0.1:{port}", trust_env=False, timeout=30) as web:
                 wait_for(lambda: serves(web, "/industries/coffee/"), "the site")
                 for path in ("/industries/coffee/latest.png", "/feed.xml", "/sitemap.xml", "/admin/login/"):
@@ -142,4 +149,4 @@ def test_every_command_runs(tmp_path):
             up.terminate()
             succeeds(up)
             offered = set(re.findall(r"(?m)^  (\w+) ", site.run("--help")))
-    assert offered == {line[0] for line in lines} | {"up", "serve", "worker", "beat"}
+    assert offered == {line[0] for line in lines} | {"restore", "up", "serve", "worker", "beat"}

@@ -115,3 +115,13 @@ def test_a_port_in_use_is_one_message(shell):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         ran = shell("up", "--port", taken.getsockname()[1])
     assert (ran.code, "Choose another with --port" in ran.err) == (1, True)
+
+
+def test_port_comes_from_the_environment_unless_the_flag_is_given(command, monkeypatch):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        port = taken.getsockname()[1]
+        monkeypatch.setenv("PORT", str(port))
+        assert f"Cannot listen on localhost:{port}" in command("up", "--host", "localhost").err
+        monkeypatch.setenv("PORT", "http")
+        assert "PORT: 'http' is not a port" in command("up").err
+        assert f"Cannot listen on 127.0.0.1:{port}" in command("up", "--port", port).err
