@@ -16,7 +16,7 @@ from index import hooks
 from index.errors import UserError
 from index.method.reading import cited_addresses
 from index.method.refusals import is_refusal
-from index.models import Answer, Assistant, Brand, Industry, PanelMember, QuestionSet, Window
+from index.models import Answer, Assistant, Brand, Industry, PanelMember, QuestionSet, Searches, Window
 from index.windows.publishing import lock_window, publish
 from scans import follow_ups, readiness, retired_models
 from scans.alerts import alert
@@ -144,7 +144,7 @@ class Scan:
 
     def record(self, call: Call, reply: Reply) -> None:
         assert call.batch.window_id
-        Answer.objects.create(
+        answer = Answer.objects.create(
             window_id=call.batch.window_id,
             member_id=call.subject["member"],
             question_id=call.subject["question"],
@@ -156,6 +156,8 @@ class Scan:
             usage=usage_data(reply.usage),
             raw=reply.raw,
         )
+        if reply.queries:
+            Searches.objects.create(answer=answer, queries=list(reply.queries))
 
     def finish(self, batch: Batch) -> None:
         assert batch.window_id

@@ -215,6 +215,7 @@ CACHE_IGNORES = [
     *("stability.Report.state", "stability.Report.attempts", "stability.Report.due_at"),
     *("index.Assistant.next_call_at", "index.Answer:insert"),  # written by every call
     *("index.Mention", "index.PanelMember", "index.Result", "index.RosterEntry"),  # shown with their window
+    "index.Searches",  # written and purged with its answer
     "index.Recount",  # stored before any page uses it, and never changed
     *("verification.Store.state", "verification.Store.attempts", "verification.Store.due_at"),
 ]

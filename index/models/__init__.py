@@ -15,6 +15,7 @@ from index.models.catalog import (
 from index.models.doubts import ConfirmedPhrase
 from index.models.generation import Generation
 from index.models.recounts import Recount
+from index.models.sources import Searches, SiteLabel
 from index.models.windows import Answer, Mention, PanelMember, Result, RosterEntry, Window
 
 __all__ = [
@@ -36,6 +37,8 @@ __all__ = [
     "Recount",
     "Result",
     "RosterEntry",
+    "Searches",
+    "SiteLabel",
     "StarterRecord",
     "Verdict",
     "Window",

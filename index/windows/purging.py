@@ -6,7 +6,7 @@ from django.db import transaction
 from django.db.models import QuerySet
 
 from index import hooks
-from index.models import Answer, Assistant, Window
+from index.models import Answer, Assistant, Searches, Window
 
 
 def windows_to_purge(before: datetime.date | None = None) -> QuerySet[Window]:
@@ -24,4 +24,6 @@ def purgeable(*, assistant: Assistant, before: datetime.date | None = None) -> Q
 def purge(*, assistant: Assistant, before: datetime.date | None = None) -> int:
     """Erase the assistant's answers, and every copy that another app holds. Returns the number of answers."""
     hooks.text_purged(assistant=assistant, before=before)
-    return purgeable(assistant=assistant, before=before).update(text="", citations=[], raw=None)
+    answers = purgeable(assistant=assistant, before=before)
+    Searches.objects.filter(answer__in=answers).delete()
+    return answers.update(text="", citations=[], raw=None)

@@ -4,7 +4,7 @@ from django.conf import settings
 from django.db import transaction
 from django.utils import timezone
 
-from index.models import Answer, Industry, PanelMember, Window
+from index.models import Answer, Industry, PanelMember, Searches, Window
 from index.models.windows import text_hash
 from index.windows.publishing import lock_window, publish
 from scans import follow_ups, windows
@@ -50,12 +50,13 @@ def publish_week(industry: Industry, week: int, replies: Replies) -> None:
 
 
 def _store_answers(window: Window, member: PanelMember, replies: Replies) -> None:
-    rows = []
+    rows, queries = [], []
     for question in window.question_set.questions():
         reply = replies.get(Ask(member.provider, member.model, bool(member.search), question.text))
         if not isinstance(reply, Reply):
             member.error_count += 1
             continue
+        queries.append(list(reply.queries))
         rows.append(
             Answer(
                 window=window,
@@ -70,6 +71,9 @@ def _store_answers(window: Window, member: PanelMember, replies: Replies) -> Non
             )
         )
     Answer.objects.bulk_create(rows)
+    Searches.objects.bulk_create(
+        Searches(answer=row, queries=own) for row, own in zip(rows, queries, strict=True) if own
+    )
     member.save()
 
 

@@ -5,7 +5,7 @@ from shortlist.site.brands.views import brand
 from shortlist.site.changes.views import changes
 from shortlist.site.evidence.answers import answer, answers
 from shortlist.site.evidence.questions import question, questions
-from shortlist.site.evidence.sources import sources
+from shortlist.site.evidence.sources import sources, sources_file
 from shortlist.site.home import home
 from shortlist.site.methodology import methodology
 from shortlist.site.rankings.views import latest_ranking, ranking
@@ -19,6 +19,7 @@ industry_pages = [
     path("questions/", questions, name="questions"),
     path("answers/", answers, name="answers"),
     path("sources/", sources, name="sources"),
+    path("sources/pages.csv", sources_file, name="sources_csv"),
     path("<slug:key>/", ranking, name="ranking"),
     path("<slug:key>/changes/", changes, name="changes"),
     path("<slug:key>/questions/", questions, name="questions"),
@@ -26,6 +27,7 @@ industry_pages = [
     path("<slug:key>/answers/", answers, name="answers"),
     path("<slug:key>/answers/<int:question_id>/<slug:assistant>/", answer, name="answer"),
     path("<slug:key>/sources/", sources, name="sources"),
+    path("<slug:key>/sources/pages.csv", sources_file, name="sources_csv"),
 ]
 
 urlpatterns = [

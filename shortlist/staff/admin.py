@@ -7,7 +7,7 @@ from django.contrib import admin
 
 from shortlist.staff import accounts, corrections, stability
 from shortlist.staff.audits import audits, coding, products, requests
-from shortlist.staff.catalog import brands, industries, stores
+from shortlist.staff.catalog import brands, industries, site_labels, stores
 from shortlist.staff.discovery import candidates, drafts, runs
 from shortlist.staff.scans import assistants, calls, windows
 

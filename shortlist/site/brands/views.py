@@ -8,8 +8,10 @@ from django.views.decorators.http import require_safe
 
 from index.brands.lookup import survivor
 from index.models import Brand, Result, Window
+from index.sources.recent import absorbed_by
 from shortlist.site.brands.history import labels_of, series
 from shortlist.site.brands.movement import movement_context
+from shortlist.site.brands.next_steps import next_steps
 from shortlist.site.brands.standing import standings
 from shortlist.site.charts import line_chart
 from shortlist.site.evidence.answer_grid import Evidence, cited
@@ -35,7 +37,7 @@ def brand(request: HttpRequest, slug: str) -> HttpResponse:
         return HttpResponsePermanentRedirect(brand.get_absolute_url())
     check = standing_checks([brand.domain]).get(brand.domain)
     places = standings([brand], {brand.domain: check.verdict} if check else {})[brand]
-    absorbed = _absorbed(brand)
+    absorbed = absorbed_by(brand)
     history = _history([brand, *absorbed])
     # The industries that it is in, best first, then those that it has left.
     known = list(dict.fromkeys([*(each.industry.slug for each in places), *history]))
@@ -43,12 +45,13 @@ def brand(request: HttpRequest, slug: str) -> HttpResponse:
     wanted = choice(request, "industry", known)
     chosen = wanted if wanted in slugs else next(iter(slugs), "")
 
-    context = _in_industry(brand, history[chosen]) if chosen else {}
+    context = _in_industry(brand, absorbed, history[chosen]) if chosen else {}
     data = {"@type": "Brand", "name": brand.name, "url": absolute(brand.get_absolute_url())}
     page = PageMeta(
         f"{brand.name}: how often AI assistants name it",
         _description(brand, context.get("result")),
         brand.get_absolute_url(),
+        image=_share_image(brand, context.get("result")),
         simulated=any(results[-1].window.simulated for results in history.values()),
         data=data | ({"sameAs": f"https://{brand.domain}/"} if brand.domain else {}),
     )
@@ -66,14 +69,6 @@ def brand(request: HttpRequest, slug: str) -> HttpResponse:
     )
 
 
-def _absorbed(brand: Brand) -> list[Brand]:
-    found: list[Brand] = []
-    merged = [brand]
-    while merged := list(Brand.objects.filter(merged_into__in=merged)):
-        found += merged
-    return found
-
-
 def _history(brands: list[Brand]) -> dict[str, list[Result]]:
     """Returns the brands' public results by industry, oldest first."""
     windows = Window.objects.public().filter(roster__brand__in=brands)
@@ -84,6 +79,14 @@ def _history(brands: list[Brand]) -> dict[str, list[Result]]:
     ):
         history[each.window.industry.slug].append(each)
     return dict(history)
+
+
+def _share_image(brand: Brand, result: Result | None) -> str:
+    """Return the image's URL. It names the window, since social networks keep an image for as long as its URL."""
+    if not result:
+        return reverse("data:share")
+    path = reverse("data:brand_image", args=[result.entry.slug])
+    return with_query(path, industry=result.window.industry.slug, window=result.window.key)
 
 
 def _description(brand: Brand, result: Result | None) -> str:
@@ -97,7 +100,7 @@ def _description(brand: Brand, result: Result | None) -> str:
     )
 
 
-def _in_industry(brand: Brand, history: list[Result]) -> dict[str, Any]:
+def _in_industry(brand: Brand, absorbed: list[Brand], history: list[Result]) -> dict[str, Any]:
     """Returns the page's context for the brand's latest window in one industry. `history` is oldest first."""
     last = [each for each in history if each.window_id == history[-1].window_id]
     result = next((each for each in last if each.entry.brand_id == brand.pk), last[0])
@@ -123,6 +126,7 @@ def _in_industry(brand: Brand, history: list[Result]) -> dict[str, Any]:
         "panel": evidence.panel,
         "grid": grid,
         "lost": [asked for asked, cells in grid if asked.picks and not any(mention for _, mention in cells)],
+        "steps": next_steps(window, evidence.roster.values(), {each.pk for each in (brand, *absorbed)}),
         "missed_count": len(missed),
         "sources": cited(missed)[:SOURCES],
         "rivals": _rivals(brand, result),

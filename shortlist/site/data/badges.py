@@ -22,19 +22,12 @@ SLACK = 1.04  # the reader's fonts are not the ones measured
 
 @open_data
 def badge(request: HttpRequest, slug: str) -> HttpResponse:
-    given = {name: request.GET.get(name, "") for name in ("industry", "window")}
-    for name, value in given.items():
-        if not re.fullmatch(r"[-\w]*", value, re.ASCII):
-            return HttpResponse(f"The {name} must be letters, digits and hyphens.\n", PLAIN, status=400)
-    result = _result(get_object_or_404(Brand, slug=slug), given["industry"], given["window"] or "latest")
+    if error := bad_parameter(request):
+        return error
+    result = requested_result(request, slug)
     window = result.window
     name, industry = image_style.one_line(result.entry.name), image_style.one_line(window.industry.name)
-    if not result.rank:
-        standing = "Not ranked"
-    elif window.results.filter(rank=result.rank).count() > 1:
-        standing = f"Tied for No. {result.rank}"
-    else:
-        standing = f"No. {result.rank}"
+    standing = standing_of(result)
     site_name = image_style.shorten(image_style.one_line(settings.SITE_NAME), image_style.SANS, 11, 130)
     source = f"{site_name} · {dated(window)}"
     named = f"Named in {result.mentions} of {count_of(window.answer_count, 'AI answer')}"
@@ -55,6 +48,25 @@ def badge(request: HttpRequest, slug: str) -> HttpResponse:
         "look": image_style,
     }
     return HttpResponse(xml_safe(render_to_string("data/badge.svg", context)), "image/svg+xml; charset=utf-8")
+
+
+def bad_parameter(request: HttpRequest) -> HttpResponse | None:
+    for name in ("industry", "window"):
+        if not re.fullmatch(r"[-\w]*", request.GET.get(name, ""), re.ASCII):
+            return HttpResponse(f"The {name} must be letters, digits and hyphens.\n", PLAIN, status=400)
+    return None
+
+
+def requested_result(request: HttpRequest, slug: str) -> Result:
+    brand = get_object_or_404(Brand, slug=slug)
+    return _result(brand, request.GET.get("industry", ""), request.GET.get("window") or "latest")
+
+
+def standing_of(result: Result) -> str:
+    if not result.rank:
+        return "Not ranked"
+    tied = result.window.results.filter(rank=result.rank).count() > 1
+    return f"Tied for No. {result.rank}" if tied else f"No. {result.rank}"
 
 
 def _result(brand: Brand, industry: str, key: str) -> Result:

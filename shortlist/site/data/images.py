@@ -9,7 +9,7 @@ from PIL import Image, ImageDraw, PngImagePlugin
 
 from index.models import Result, Window
 from index.text.phrases import count_of
-from shortlist.site.data import image_style
+from shortlist.site.data import badges, image_style
 from shortlist.site.data.base import SIMULATED, TAGLINE, open_data
 from shortlist.site.data.image_style import BOLD, SANS, SERIF
 from shortlist.site.page import public_window
@@ -73,19 +73,43 @@ def _drawable(name: str, instead: str) -> str:
     return name if image_style.can_draw(name, SANS) else instead
 
 
-@open_data
-def window_image(request: HttpRequest, industry: str, key: str) -> HttpResponse:
-    window = public_window(industry, key)
+def _window_card(window: Window, heading: str) -> Card:
     card = Card(
         corner=dated(window),
         footer="Bars: share of answers that name the brand. Lines: 90% interval.",
         simulated=window.simulated,
     )
-    name = _drawable(window.industry.name, window.industry.slug)
-    size = next(
-        (size for size in (60, 52) if image_style.font(SERIF, size).getlength(name) <= RIGHT - LEFT), 44
-    )
-    card.text(LEFT, 168, name, SERIF, size)
+    fits = (size for size in (60, 52) if image_style.font(SERIF, size).getlength(heading) <= RIGHT - LEFT)
+    card.text(LEFT, 168, heading, SERIF, next(fits, 44))
+    return card
+
+
+def _name_of(result: Result) -> str:
+    return _drawable(result.entry.name, result.entry.domain or result.entry.slug)
+
+
+@open_data
+def brand_image(request: HttpRequest, slug: str) -> HttpResponse:
+    """Draws one brand's standing, among the brands ranked just above and below it."""
+    if error := badges.bad_parameter(request):
+        return error
+    result = badges.requested_result(request, slug)
+    window = result.window
+    card = _window_card(window, _name_of(result))
+    standing = f"{badges.standing_of(result)} in {_drawable(window.industry.name, window.industry.slug)}"
+    named = f"Named in {result.mentions} of {count_of(window.answer_count, 'AI answer')}"
+    card.text(LEFT, 216, f"{named}. {standing}.", SANS, 27, image_style.QUIET)
+    ranked = list(window.results.exclude(rank=None).select_related("entry"))
+    start = max(0, min(ranked.index(result) - ROWS // 2, len(ranked) - ROWS)) if result.rank else 0
+    for row, each in enumerate(ranked[start : start + ROWS]):
+        _row(card, 246 + 62 * row, each, faint=each != result)
+    return card.response(f"{result.entry.name}: {standing}, {dated(window)}")
+
+
+@open_data
+def window_image(request: HttpRequest, industry: str, key: str) -> HttpResponse:
+    window = public_window(industry, key)
+    card = _window_card(window, _drawable(window.industry.name, window.industry.slug))
     answers = count_of(window.answer_count, "answer")
     brands = "brands" if window.open else "Shopify brands"
     card.text(
@@ -99,23 +123,24 @@ def window_image(request: HttpRequest, industry: str, key: str) -> HttpResponse:
     return card.response(f"{window.industry.name}, {dated(window)}")
 
 
-def _row(card: Card, top: int, result: Result) -> None:
+def _row(card: Card, top: int, result: Result, *, faint: bool = False) -> None:
     def along(score: float) -> int:
         return round(BAR_LEFT + (BAR_RIGHT - BAR_LEFT) * score / 100)
 
     middle, baseline, score = top + 31, top + 42, result.score or 0
     card.draw.line((LEFT, top, RIGHT, top), image_style.RULE)
     card.text(LEFT, baseline, str(result.rank), SANS, 28, image_style.QUIET)
-    name = _drawable(result.entry.name, result.entry.domain or result.entry.slug)
-    card.text(LEFT + 46, baseline, name, BOLD, 29, width=BAR_LEFT - LEFT - 66)
+    face, color = (SANS, image_style.QUIET) if faint else (BOLD, image_style.INK)
+    fill, line = (image_style.RULE, image_style.QUIET) if faint else (image_style.FILL, image_style.ACCENT)
+    card.text(LEFT + 46, baseline, _name_of(result), face, 29, color, width=BAR_LEFT - LEFT - 66)
     card.draw.rectangle((BAR_LEFT, middle - 12, BAR_RIGHT, middle + 12), image_style.WASH)
-    card.draw.rectangle((BAR_LEFT, middle - 12, along(score), middle + 12), image_style.FILL)
+    card.draw.rectangle((BAR_LEFT, middle - 12, along(score), middle + 12), fill)
     if result.interval:
         low, high = map(along, result.interval)
-        card.draw.rectangle((low, middle - 1, high, middle + 1), image_style.ACCENT)
+        card.draw.rectangle((low, middle - 1, high, middle + 1), line)
         for end in (low, high - 2):
-            card.draw.rectangle((end, middle - 6, end + 2, middle + 6), image_style.ACCENT)
-    card.text(RIGHT, baseline, f"{score:.1f}", BOLD, 29, right=True)
+            card.draw.rectangle((end, middle - 6, end + 2, middle + 6), line)
+    card.text(RIGHT, baseline, f"{score:.1f}", face, 29, color, right=True)
 
 
 @open_data

@@ -20,4 +20,5 @@ urlpatterns = [
         for name, kind in files.KINDS.items()
     ),
     path("brands/<slug:slug>/badge.svg", badges.badge, name="badge"),
+    path("brands/<slug:slug>/share.png", images.brand_image, name="brand_image"),
 ]

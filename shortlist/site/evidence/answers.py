@@ -2,6 +2,8 @@ from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.views.decorators.http import require_safe
 
+from index.models import Searches
+from index.sources.pooling import plain_line
 from index.text.phrases import count_of, listed
 from shortlist.site.evidence.answer_grid import Evidence, GridCell
 from shortlist.site.evidence.questions import one_question
@@ -85,6 +87,7 @@ def answer(request: HttpRequest, slug: str, key: str, question_id: int, assistan
     cell = next((each for each in asked.cells if each.member.slug == assistant), None)
     if not cell or not cell.answer:
         raise Missing("This ranking has no answer from that assistant to that question.")
+    searches = Searches.objects.filter(answer=cell.answer).first() if cell.is_public else None
     names = listed([mention.entry.name for mention in cell.mentions]) or "none of the brands we track"
     page = window_page(
         window,
@@ -99,5 +102,6 @@ def answer(request: HttpRequest, slug: str, key: str, question_id: int, assistan
         **window_context(window, "answers", len(evidence.questions)),
         asked=asked,
         cell=cell,
+        searches=[plain_line(query) for query in searches.queries] if searches else [],
         html=highlighted(cell.answer.text, cell.mentions) if cell.is_public else "",
     )

@@ -1,9 +1,18 @@
+from typing import Any
+
 from django.http import HttpRequest, HttpResponse
+from django.utils.http import content_disposition_header
 from django.views.decorators.http import require_safe
 
+from index.models import RosterEntry, Window
+from index.sources.exports import sources_csv
+from index.sources.pooling import Pool
+from index.sources.recent import ids_of
+from shortlist.site.data.base import open_data
+from shortlist.site.data.files import CSV
 from shortlist.site.evidence.answer_grid import Evidence, cited, retrieved
-from shortlist.site.links import canonical_url
-from shortlist.site.page import public_window, show, window_context, window_page
+from shortlist.site.links import canonical_url, window_url, with_query
+from shortlist.site.page import Missing, parameter, public_window, show, window_context, window_page
 
 SHOWN = 20
 
@@ -11,6 +20,8 @@ SHOWN = 20
 @require_safe
 def sources(request: HttpRequest, slug: str, key: str = "latest") -> HttpResponse:
     window = public_window(slug, key)
+    if entry := _chosen_brand(request, window):
+        return _without_brand(request, window, entry)
     evidence = Evidence(window)
     public = [cell for cell in evidence.answered if cell.is_public]
     columns = []
@@ -39,8 +50,48 @@ def sources(request: HttpRequest, slug: str, key: str = "latest") -> HttpRespons
         **window_context(window, "sources", len(evidence.questions)),
         columns=[column for column in columns if column["answers"]],
         withheld=[column["member"] for column in columns if not column["answers"]],
+        **_pooled(window, None),
         public_count=len(public),
         leader=next(iter(cited(public)), None),
         has_retrieved=any(column["retrieved"] for column in columns),
         stores={entry.domain: entry for entry in evidence.roster.values() if entry.domain},
     )
+
+
+@open_data
+def sources_file(request: HttpRequest, slug: str, key: str = "latest") -> HttpResponse:
+    window = public_window(slug, key)
+    entry = _chosen_brand(request, window)
+    without = f"-without-{entry.slug}" if entry else ""
+    name = f"{'simulated-' * window.simulated}{slug}-{window.key}-sources{without}.csv"
+    headers = {"Content-Disposition": content_disposition_header(True, name)}
+    return HttpResponse(sources_csv(_pool(window, entry)), CSV, headers=headers)
+
+
+def _without_brand(request: HttpRequest, window: Window, entry: RosterEntry) -> HttpResponse:
+    page = window_page(
+        window,
+        f"{window.industry.name}: what AI assistants cite when they leave out {entry.name}",
+        f"The pages cited in answers that name a rival and not {entry.name}.",
+        "",
+    )
+    context = window_context(window, "sources", window.question_set.items.count())
+    return show(request, "brand_sources.html", page, **context, **_pooled(window, entry), entry=entry)
+
+
+def _chosen_brand(request: HttpRequest, window: Window) -> RosterEntry | None:
+    if not (slug := parameter(request, "brand")):
+        return None
+    if not (entry := window.roster.filter(slug=slug).select_related("brand").first()):
+        raise Missing("This ranking has no such brand.")
+    return entry
+
+
+def _pool(window: Window, entry: RosterEntry | None) -> Pool:
+    return Pool.up_to(window, own=ids_of(entry.brand) if entry else ())
+
+
+def _pooled(window: Window, entry: RosterEntry | None) -> dict[str, Any]:
+    """Returns the context for parts/pooled_sources.html."""
+    csv_url = with_query(window_url("sources_csv", window), brand=entry and entry.slug)
+    return {"pool": _pool(window, entry), "csv_url": csv_url, "shown": SHOWN, "half": SHOWN // 2}

@@ -15,6 +15,7 @@ from index.text.phrases import count_of, long_date, percent_of
 from shortlist.site import charts, links, window_labels
 from shortlist.site.changes import wording
 from shortlist.site.changes.trend import Trend
+from shortlist.site.evidence.answer_links import by_question
 from shortlist.site.rankings.movement import Movement
 
 register = template.Library()
@@ -24,6 +25,7 @@ register.filter(wording.signed)
 register.filter(wording.signed_range)
 register.filter(wording.whole_points)
 register.simple_tag(links.answers_url)
+register.simple_tag(by_question)
 register.filter(links.web_address)
 register.filter(count_of)
 register.simple_tag(percent_of)

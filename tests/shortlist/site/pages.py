@@ -129,6 +129,7 @@ def addresses(window):
         f"{base}answers/?brand={first}",
         *(f"{base}answers/{question}/{member.slug}/" for member in window.panel.all()),
         f"{base}sources/",
+        f"{base}sources/?brand={second}",
         f"/brands/{first}/",
         f"/brands/{second}/",
         f"/compare/?brands={first},{second}",
