@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from discovery.names import core_words, key_of, resembles, word_list
+from discovery.names import key_of, resembles
+from index.brands.name_forms import TRADE_WORDS, core_words
 from index.method.names import parse
 from index.text.domains import registrable, site_of
 from verification import destinations, obstacles
@@ -51,9 +52,7 @@ def presents_itself(markup: Markup, site: str, name: str, industry: str = "") ->
     owners = [str(thing.get("name", ""))[:200] for thing in things if _types(thing) & _OWNERS]
     declared = {"site name": [markup.site_name[:200]], "structured data": owners}
     if resembles(site, name):
-        spare = word_list("trade") | {
-            form for word in parse(industry).words for form in (word, word.rstrip("s"))
-        }
+        spare = TRADE_WORDS | {form for word in parse(industry).words for form in (word, word.rstrip("s"))}
         for where, texts in (declared | {"title": [markup.title]}).items():
             parts = (part for text in texts for part in _PARTS.split(text))
             if any(_same_brand(_GREETING.sub("", part.strip()), name, spare) for part in parts):

@@ -7,12 +7,12 @@ from collections.abc import Iterable, Sequence
 from functools import cache
 from importlib.resources import files
 
+from index.brands.name_forms import core_words
 from index.method.matching import Alias, BrandRules, Match, Matcher
 from index.method.names import parse
 from index.method.spelling import plain
 from index.text.domains import registrable
 
-_LEGAL_FORMS = frozenset({"inc", "llc", "ltd", "co", "corp", "company", "gmbh"})
 _INSIDE_A_WORD = str.maketrans("", "", "'*_~\\")
 _CAPITALIZED = re.compile(r"[A-Z][a-z]+")
 _AROUND_A_HOST = r"(?:get|try|shop|buy|drink|eat|wear|use|hello|the|my|go|by|with)?{}[a-z]{{0,12}}"
@@ -24,14 +24,6 @@ def word_list(name: str) -> frozenset[str]:
     lines = (files("discovery") / "words" / f"{name}.txt").read_text("utf-8").splitlines()
     entries = (entry for line in lines if not line.startswith("#") for entry in line.split(","))
     return frozenset(filter(None, (parse(entry).letters for entry in entries)))
-
-
-def core_words(name: str) -> tuple[str, ...]:
-    """Return the name's words in lower case, without a leading article or a legal suffix."""
-    words = parse(name).words
-    while len(words) > 1 and words[-1] in _LEGAL_FORMS | {"and"}:
-        words = words[:-1]
-    return words[1:] if len(words) > 1 and words[0] == "the" else words
 
 
 def key_of(name: str) -> str:

@@ -5,7 +5,8 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
-from discovery.names import core_words, is_outlet, word_list
+from discovery.names import is_outlet, word_list
+from index.brands.name_forms import TRADE_WORDS, core_words
 from index.method.english import TITLES, is_ordinary
 from index.method.matching import Alias, BrandRules, Match, Matcher
 from index.method.names import fold, parse
@@ -71,7 +72,7 @@ def _short_forms(brand: BrandRules) -> Iterator[NearMiss]:
     first = name.removeprefix("The ").split()[0]
     if len(parse(name).words) < 2 or parse(first).words != words[:1] or not first.isalpha() or len(first) < 2:
         return
-    is_distinctive = (word_list("trade") | word_list("businesses")).issuperset(words[1:])
+    is_distinctive = (TRADE_WORDS | word_list("businesses")).issuperset(words[1:])
     is_never_a_name = words[0] in TITLES | word_list("given_names") or is_outlet(first)
     if is_never_a_name or (words[0] in word_list("labels") and not is_distinctive):
         return

@@ -8,7 +8,7 @@ from django.db import transaction
 from discovery import review
 from discovery.links import linked_domains
 from discovery.models import Candidate, CandidateQuerySet
-from discovery.names import core_words
+from index.brands.name_forms import core_words
 from index.errors import UserError
 from index.models import Brand
 from index.text.domains import registrable

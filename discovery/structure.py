@@ -13,6 +13,7 @@ from itertools import pairwise
 
 from discovery.leads import JOINS, Outline, Phrase
 from discovery.names import commonest, host_label, is_outlet, is_run_of_outlets, key_of, word_list
+from index.brands.name_forms import TRADE_WORDS
 from index.method.english import TITLES, is_everyday_phrase, is_ordinary
 from index.method.matching import BrandRules, Matcher
 from index.method.names import parse
@@ -214,9 +215,7 @@ class _Window:
         ends_in_product = (
             shared == LONGEST_NAME and least == 1 and not _is_plain(words[0])
         )  # Pipwick Travel Mug
-        if alone and (
-            words[-1].lower() in word_list("trade") or (len(alone) == len(uses) and not ends_in_product)
-        ):
+        if alone and (words[-1].lower() in TRADE_WORDS or (len(alone) == len(uses) and not ends_in_product)):
             return shared
         # Two words that begin several different titles
         varied = len({use.words[2:3] for use in uses}) > 1
@@ -250,7 +249,7 @@ class _Window:
         if not _is_plain(words[0]) or stems[0] in _PARTICLES:
             is_acronym = words[0].isupper() and len(words[0]) <= 5
             return bool(alone) or not is_acronym or any(_has_figure(use.words[count]) for use in leads)
-        if alone and not all(map(_is_plain, words)) and words[-1].lower() in word_list("trade"):
+        if alone and not all(map(_is_plain, words)) and words[-1].lower() in TRADE_WORDS:
             return True  # Café Solvéra Roasters
         # What is left begins with an English word, so it takes more to believe it.
         if any(len(use.words) == count and _is_in_prose(use.phrase) for use in uses):

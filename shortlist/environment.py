@@ -6,6 +6,7 @@ A malformed value raises an error that names the setting.
 import io
 import math
 import os
+import re
 import secrets
 import tempfile
 from contextlib import suppress
@@ -78,6 +79,14 @@ def address(name: str, *schemes: str) -> str:
     if value and not valid:
         raise ImproperlyConfigured(f"{name} must be a valid URL that begins with {schemes[0]}://.")
     return value.rstrip("/")
+
+
+def contact(name: str) -> str:
+    """Read a setting that is an email address or a web page."""
+    value = text(name)
+    if value and not re.fullmatch(r"https?://[^\s/]\S*|[^\s@:/]+@[^\s@/]+", value):
+        raise ImproperlyConfigured(f"{name} must be an email address, or a URL that begins with https://.")
+    return value
 
 
 def home() -> Path:

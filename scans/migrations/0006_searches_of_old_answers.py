@@ -1,4 +1,5 @@
 from itertools import islice
+from typing import Any
 
 from django.db import migrations
 
@@ -7,7 +8,7 @@ from scans.assistants.stored_replies import queries_in
 CHUNK = 200  # raw replies in memory at once
 
 
-def read_searches(apps, schema_editor):
+def read_searches(apps: Any, schema_editor: Any) -> None:
     """Copy the searches out of each raw reply, so that no page has to load one."""
     Answer, Searches = apps.get_model("index", "Answer"), apps.get_model("index", "Searches")
     ids = iter(list(Answer.objects.filter(raw__isnull=False, searches=None).values_list("pk", flat=True)))

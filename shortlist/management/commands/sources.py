@@ -70,6 +70,6 @@ def _paragraphs(pool: Pool, brand: Brand | None) -> list[str]:
             paragraphs.append(table([("Answers", "Kind", heading), *rows], right=(0,)))
     if searches := [(len(search.answers), search.query) for search in pool.searches[:SHOWN]]:
         paragraphs.append(table([("Answers", "Search"), *searches], right=(0,)))
-    if max(map(len, (pool.cited, pool.retrieved, pool.searches))) > SHOWN:
+    if max(len(pool.cited), len(pool.retrieved), len(pool.searches)) > SHOWN:
         paragraphs.append(f"Each list shows at most {SHOWN}. Use --format json for all of them.")
     return paragraphs

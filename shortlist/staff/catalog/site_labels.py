@@ -19,7 +19,7 @@ class SiteLabelForm(forms.ModelForm[SiteLabel]):
 @admin.register(SiteLabel)
 class SiteLabelAdmin(admin.ModelAdmin[SiteLabel]):
     form = SiteLabelForm
-    fields = list_display = ["domain", "kind", "brand"]
+    list_display = ["domain", "kind", "brand"]
     list_filter = ["kind"]
     list_select_related = ["brand"]
     search_fields = ["domain"]

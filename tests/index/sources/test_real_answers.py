@@ -25,16 +25,20 @@ def test_every_count_can_be_recomputed_from_the_bundles(db, command, client, tmp
     assert "Published 3 windows" in command("ingest", tmp_path / "answers.jsonl").out
     keys = ["2025-05-24", "2025-05-24-2", "2025-05-24-3"]
     bundles = [client.get(f"/industries/{INDUSTRY}/{key}.bundle.json").json() for key in keys]
-    answers = [answer for bundle in bundles for answer in bundle["answers"]]
+    answers = []
+    for bundle in bundles:
+        for record in bundle["answer_records"]:
+            named = {
+                each["slug"]
+                for each in bundle["mentions"]
+                if (each["question"], each["assistant"]) == (record["question"], record["assistant"])
+            }
+            answers.append((named, {bare(citation["url"]) for citation in record["citations"]}))
     assert len(answers) == 24
 
     def expected(slug):
-        counts = Counter()
-        for answer in answers:
-            named = {mention["slug"] for mention in answer["mentions"]}
-            if not slug or (named and slug not in named):
-                counts.update({bare(citation["url"]) for citation in answer["citations"]})
-        return counts
+        kept = (pages for named, pages in answers if not slug or (named and slug not in named))
+        return Counter(page for pages in kept for page in pages)
 
     for slug in ["", *(brand["slug"] for brand in bundles[-1]["roster"])]:
         data = json.loads(

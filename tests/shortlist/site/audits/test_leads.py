@@ -15,6 +15,7 @@ from index.models import Brand
 from scans.alerts import send_alerts
 from scans.calls import batches
 from scans.models import Alert, Batch
+from tests.audits.building import add_run, made_audit
 from tests.factories import make_industry
 from tests.forms import filled
 from tests.staff import act, confirm, editor_client
@@ -156,3 +157,14 @@ def test_resume_says_when_the_monthly_cap_still_stops_the_audit(coffee, client, 
     settings.MONTHLY_CAP = 0.25
     page = confirm(admin_client, act(admin_client, "resume", audit)).text
     assert "probably stop again" in page and "was resumed" in page
+
+
+@pytest.mark.parametrize(
+    ("contact", "link"),
+    [("hi@agency.example", "mailto:hi@agency.example"), ("https://agency.example/book",) * 2],
+)
+def test_the_report_has_the_publishers_contact(db, client, settings, contact, link):
+    settings.AUDIT_CONTACT = contact
+    audit = made_audit()
+    add_run(audit, 1)
+    assert f'href="{link}"' in client.get(audit.path).text
