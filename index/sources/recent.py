@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from django.db.models import OuterRef, Q, Subquery, Value
 from django.db.models.functions import Coalesce
@@ -51,7 +51,7 @@ def recent_windows(last: Window, *, own: Collection[int] = (), count: int = RECE
     earlier = Q(date__lt=last.date) | Q(date=last.date, sequence__lte=last.sequence)
     entries = RosterEntry.objects.filter(window=OuterRef("pk"), brand__in=own)
     slug = Subquery(entries.order_by("-result__mentions").values("slug")[:1]) if own else Value("")
-    latest = last.industry.windows.public().filter(earlier).newest_first().annotate(slug=slug)[:count]
+    latest: Any = last.industry.windows.public().filter(earlier).newest_first().annotate(slug=slug)[:count]
     return {window: window.slug for window in reversed(latest) if window.slug is not None}
 
 

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from fractions import Fraction
 
 from index.models import RosterEntry, Window
-from index.sources.pooling import Pool
+from index.sources.kinds import RIVAL
+from index.sources.pooling import Pool, PooledPage
 from index.sources.recent import NamedBrand, RecentAnswer, answers_in, recent_windows
 from shortlist.site.links import answers_url, window_url
 
@@ -40,6 +41,11 @@ class NextSteps:
     pool: Pool
     weakest: AssistantShare | None  # None unless the assistants differ
     strongest: AssistantShare | None
+
+    @property
+    def pages(self) -> list[PooledPage]:
+        """The cited pages that the brand could hope to be on, which a rival's are not."""
+        return [page for page in self.pool.cited if page.kind != RIVAL]
 
 
 def next_steps(window: Window, roster: Iterable[RosterEntry], own: Collection[int]) -> NextSteps:

@@ -7,6 +7,7 @@ from functools import cached_property
 
 from index.method.tally import one_decimal
 from index.models import Answer, Mention, PanelMember, Question, RosterEntry, Window
+from index.text.domains import registrable
 from shortlist.site.links import window_url
 
 
@@ -45,11 +46,16 @@ class GridCell:
 
     @cached_property
     def retrieved_domains(self) -> set[str]:
-        return {domain for source in self.retrieved if (domain := source.get("domain"))}
+        return {registrable(domain) for source in self.retrieved if (domain := source.get("domain"))}
 
     @cached_property
     def domains(self) -> set[str]:
         return {domain for citation in self.citations if (domain := citation.get("domain"))}
+
+    @cached_property
+    def sites(self) -> set[str]:
+        """The cited domains, with each subdomain under its site."""
+        return set(map(registrable, self.domains))
 
     def mention_of(self, slug: str) -> Mention | None:
         return next((mention for mention in self.mentions if mention.entry.slug == slug), None)
@@ -138,9 +144,9 @@ class Source:
 
 
 def cited(cells: Iterable[GridCell]) -> list[Source]:
-    """The domains of the public answers among these, most cited first. An answer counts once for each."""
+    """The sites of the public answers among these, most cited first. An answer counts once for each."""
     public = [cell for cell in cells if cell.is_public]
-    return _count_domains([cell.domains for cell in public])
+    return _count_domains([cell.sites for cell in public])
 
 
 def retrieved(cells: Iterable[GridCell]) -> list[Source]:

@@ -25,7 +25,7 @@ def answers(request: HttpRequest, slug: str, key: str = "latest") -> HttpRespons
         "without": set(evidence.roster),
         "assistant": set(panel),
         "question": set(questions),
-        "source": {domain for cell in evidence.answered for domain in cell.domains},
+        "source": {domain for cell in evidence.answered for domain in cell.domains | cell.sites},
     }
     filters = {name: choice(request, name, values) for name, values in allowed.items()}
     brand, without, source = filters["brand"], filters["without"], filters["source"]
@@ -40,7 +40,7 @@ def answers(request: HttpRequest, slug: str, key: str = "latest") -> HttpRespons
         for cell in among
         if (not brand or cell.mention_of(brand))
         and (not without or (cell.mentions and not cell.mention_of(without)))
-        and (not source or source in cell.domains)
+        and (not source or source in cell.domains | cell.sites)
     ]
     pages = Paginator(found, PER_PAGE)
     shown = pages.page(choice(request, "page", [str(number) for number in pages.page_range]) or 1)

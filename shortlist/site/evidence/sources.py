@@ -8,6 +8,7 @@ from index.models import RosterEntry, Window
 from index.sources.exports import sources_csv
 from index.sources.pooling import Pool
 from index.sources.recent import ids_of
+from index.text.domains import registrable
 from shortlist.site.data.base import open_data
 from shortlist.site.data.files import CSV
 from shortlist.site.evidence.answer_grid import Evidence, cited, retrieved
@@ -54,7 +55,7 @@ def sources(request: HttpRequest, slug: str, key: str = "latest") -> HttpRespons
         public_count=len(public),
         leader=next(iter(cited(public)), None),
         has_retrieved=any(column["retrieved"] for column in columns),
-        stores={entry.domain: entry for entry in evidence.roster.values() if entry.domain},
+        stores={registrable(entry.domain): entry for entry in evidence.roster.values() if entry.domain},
     )
 
 

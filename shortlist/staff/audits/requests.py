@@ -23,6 +23,9 @@ FACTS = ["name", "domain", "brand", "kind", "category", "competitors"]
 class MatchForm(RequestFacts):
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
+        if field := self.fields.get("brand"):
+            widget: Any = field.widget
+            widget.can_delete_related = False  # that button looks like "clear", but deletes the brand
         brand = self.instance.matched_brand()
         self.initial.update(brand=brand and brand.pk, competitors=self.instance.competitor_lines)
 

@@ -49,7 +49,7 @@ def test_a_brand_is_told_its_lost_questions_pages_and_weakest_assistant(read, wi
     steps = page.text.partition("What to do next")[2].partition("Question by question")[0]
     assert "need 1? Went to Oakwell (8 of 8 answers), Mossgrove (4). Lost in 4 of 4 rankings" in steps
     assert "need 2? Went to" not in steps
-    assert "Gemini named Fernly in 0 of 12 answers, and ChatGPT in 7 of 12".lower() in steps.lower()
+    assert "Gemini named Fernly in 0 of 12 answers. ChatGPT named it in 7 of 12".lower() in steps.lower()
     assert "=A guide Editorial Cited in 9 answers · steeped.example" in steps and "Unread" not in steps
     assert "changes nothing in the index" in steps
     assert {GUIDE, "/audits/?brand=fernly&industry=teas#request"} <= set(page.links)
@@ -70,6 +70,17 @@ def test_pages_are_pooled_and_a_retrieved_page_is_never_counted_as_cited(windows
     page = read(GAP)
     assert "Unread Editorial Retrieved for 9 answers" in page.text and "hides the page" in page.text
     assert "Cited in 24 answers" in read(f"{windows[3].get_absolute_url()}sources/").text
+
+
+def test_a_windows_sites_include_their_subdomains(windows, read):
+    assert read("/industries/teas/sources/").row("steeped.example") == ["steeped.example", "3"]
+    for source in ("steeped.example", "blog.steeped.example"):
+        assert f"6 of 6 answers cite {source}" in read(f"/industries/teas/answers/?source={source}").text
+
+
+def test_a_rivals_own_page_is_listed_but_not_suggested(windows, read):
+    SiteLabel.objects.create(domain="steeped.example", kind="brand")
+    assert "=A guide Rival" in read(GAP).text and "=A guide" not in read("/brands/fernly/").text
 
 
 def test_outside_text_stays_text(windows, command, client, read):
