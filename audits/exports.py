@@ -28,7 +28,8 @@ def audit_data(audit: Audit, *, private: bool = False) -> AuditReport:
     subject, name = audit.subject, audit.subject.product.name
     runs = list(audit.runs.select_related("assistant", "request", "coding"))
     competitors = [each.name for each in subject.competitors]
-    is_store, own_site = subject.kind == Kind.STORE, next(iter(audit.closing.sites), {})
+    is_store = subject.kind == Kind.STORE
+    own_site: dict[str, Any] = next(iter(audit.closing.sites), {})
     overall = figures.rates(runs, name)
     run_data = [_run(number, run, private) for number, run in enumerate(runs, 1)]
     data: AuditReport = {

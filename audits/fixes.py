@@ -2,6 +2,7 @@
 
 from audits.findings_text import set_aside
 from audits.report_types import AuditReport, Fix, SiteResult
+from index.text.excerpts import quoted
 from index.text.phrases import count_of, listed
 
 # Fixes drawn from the runs sort right after the checks that keep an assistant from reading the site at all.
@@ -24,8 +25,9 @@ def _from_runs(data: AuditReport) -> list[Fix]:
         found.append(
             _fix(
                 "objections",
-                "The reasons given against it",
-                "Answer each one in plain text on a public page: correct what is wrong, and state what is missing.",
+                "Answer the objections",
+                "On a public page, correct what assistants get wrong and state what they could not find."
+                f" Start with {quoted(data['rejected']['reasons'][0]['reason'], 200)}",
                 set_aside(data),
             )
         )
@@ -41,7 +43,7 @@ def _from_runs(data: AuditReport) -> list[Fix]:
         found.append(
             _fix(
                 "lost_questions",
-                "The questions that it lost",
+                "Cover the lost questions",
                 " ".join(step for step, count in steps.items() if count),
                 f"{name} lost {count_of(len(lost), 'question')}. We found a related page for {matched or 'none'}.",
             )
@@ -64,7 +66,7 @@ def _from_runs(data: AuditReport) -> list[Fix]:
         found.append(
             _fix(
                 "cited",
-                "The sites that assistants cite",
+                "Reach the sites that assistants cite",
                 f"See what {sites} {'say' if len(outside) > 1 else 'says'} about {name}. Where it is missing or out"
                 " of date, send current facts and ask for a review.",
                 f"Cited in {count_of(cited_in, 'run')} that picked another product.",

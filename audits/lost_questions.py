@@ -21,14 +21,15 @@ DESCRIPTION_WORDS = 3  # that a page must share with a request, if its title sha
 # Words that any request or page may have, whatever it is about.
 _FILLER = """
 about after all also and any anything are ask been before best better brand but buy can choice choose collection could
-couple does each end every few find first for from get give good great has have help her here him his how into its just
-keep like little look looking lot made make many more most much need new not now off one only option other our out over
-own pick plan please prefer product really recently recommend shop shopping should single some something store such
-suggest suit take than that the their them then there these they thing this time too top try two use very want was way
-week well what when where which while who why will with would year you your
+couple day does each easy end every family few find first for from get give good great has have help her here him his
+home house how into its just keep life like little live look looking lot made make many more most much need new not
+now off one only option other our out over own pick plan please prefer product really recently recommend review shop
+shopping should some something store such suggest suit take than that the their them then there these they thing this
+time too top try two use very want was way week well what when where which while who why will with work would year you
+your
 """
 _IGNORED = frozenset(stems(_FILLER))
-_NEGATED = re.compile(r"\b(?:no|not|without|except|avoid)\s+(?:an?\s+|any\s+)?[\w-]+", re.IGNORECASE)
+_WORD = re.compile(r"\b(?:(?:no|not|without|avoid) (?:an? |any )?(\w+)|(\w+)[- ]free\b|(\w+))")
 
 
 def lost_questions(runs: Sequence[Run], name: str, nearest: Mapping[str, NearestPage]) -> list[LostQuestion]:
@@ -72,12 +73,7 @@ class PageFinder:
 
     def nearest(self, request: str) -> NearestPage | None:
         """Returns None if no page shares enough with the request, beyond the category and the store's name."""
-        # A buyer who wants "no subscription" is not asking for the subscription page.
-        asked = {
-            term: word
-            for term, word in _terms(_NEGATED.sub(" ", request)).items()
-            if term not in self._ignored
-        }
+        asked = {term: word for term, word in _terms(request).items() if term not in self._ignored}
         best: tuple[float, NearestPage] | None = None
         for page, titled, described in self._pages:
             shared = [term for term in asked if term in titled or term in described]
@@ -95,8 +91,10 @@ class PageFinder:
 
 
 def _terms(text: str) -> dict[str, str]:
-    """Maps the stem of each word that could matter to the word."""
-    words = [word for word in re.findall(r"\w+", text[:2000].casefold()) if len(word) > 2 and word.isalpha()]
-    return {
-        stem: word for stem, word in zip(stems(" ".join(words)), words, strict=True) if stem not in _IGNORED
-    }
+    """Maps the stem of each word that could matter to its wording. "No latex" matches "latex-free", not "latex"."""
+    terms = {}
+    for match in _WORD.finditer(text[:2000].casefold()):
+        word = match[1] or match[2] or match[3]
+        if len(word) > 2 and word.isalpha() and (stem := stems(word)[0]) not in _IGNORED:
+            terms[stem if match[3] else f"no {stem}"] = match[0]
+    return terms

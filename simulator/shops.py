@@ -41,7 +41,7 @@ def items(domain: str) -> tuple[Item, ...]:
     for industry in world.industries():
         for brand in (each for each in industry.brands if each.domain == domain):
             for topic in {each.slug: each for each in industry.questions.values()}.values():
-                if topic.slug == brand.strength or roll.random() < 0.5:
+                if topic.slug == brand.strength or roll.random() < 0.7:
                     text = (
                         f"This simulated product is made for {topic.need}, and suits {' or '.join(topic.best_for)}."
                         f" {brand.name} {topic.praise[0]}."

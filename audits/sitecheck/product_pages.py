@@ -16,9 +16,12 @@ SAMPLE = 3
 OWN_WORDS = 40  # different words that the homepage lacks, which is taken for a description
 
 _NUMBER = r"\d{1,3}(?:,\d{3})+(?:\.\d\d)?|\d{1,9}(?:[.,]\d\d)?"
-_CURRENCY = r"[$€£¥₹]|\b(?:usd|cad|aud|nzd|eur|gbp)\b"
-_PRICE = re.compile(rf"(?:{_CURRENCY}) ?({_NUMBER})|(?<![\d.,])({_NUMBER}) ?(?:{_CURRENCY})")
-_OFFER_BEFORE = re.compile(r"\b(over|above|under|save|spend|orders( of)?)\W{0,3}\w{0,3}$")
+_SIGN, _CODE, _WITH_CENTS = "[$€£¥₹]", r"\b(?:usd|cad|aud|nzd|eur|gbp)\b", r"\d[\d,]{0,9}[.,]\d\d\b"
+# Beside a currency's code, only an amount with cents counts, or a footer's "USD 2026" would.
+_PRICE = re.compile(
+    rf"{_SIGN} ?(?:{_NUMBER})|{_CODE} ?{_WITH_CENTS}|\b(?:{_NUMBER}) ?€|\b{_WITH_CENTS} ?{_CODE}"
+)
+_OFFER_BEFORE = re.compile(r"\b(over|above|under|save|spend|shipping|orders( of)?)\W{0,3}\w{0,3}$")
 _OFFER_AFTER = re.compile(r" ?(\+|off\b|or more\b)")
 _RATING = re.compile(
     r"\b[1-5](\.\d\d?)? ?(out of|/) ?5(\.0)? stars?\b|\b[1-5]\.\d\d? ?(out of|/) ?5\b|\brated [1-5]\b"
@@ -164,7 +167,7 @@ def _has_price(page: Opened, text: str) -> bool:
     """Whether the text has one of the product's prices, or any amount that is not part of a promotion."""
     known = set(map(_amount, page.listed.prices))
     for match in _PRICE.finditer(text):
-        amount = _amount(match[1] or match[2])
+        amount = _amount(match[0])
         before = text[max(0, match.start() - 20) : match.start()]
         is_promotion = _OFFER_BEFORE.search(before) or _OFFER_AFTER.match(text, match.end())
         if amount and (amount in known or not is_promotion):
@@ -175,7 +178,7 @@ def _has_price(page: Opened, text: str) -> bool:
 def _amount(text: str) -> str:
     """Return an amount's digits in cents, without leading zeros, so that $1,200 equals 1200.00."""
     digits = re.sub(r"\D", "", text)
-    return (digits if re.search(r"[.,]\d\d$", text) else f"{digits}00").lstrip("0")
+    return (digits if re.search(r"[.,]\d\d\b", text) else f"{digits}00").lstrip("0")
 
 
 def product_data(visit: Visit) -> Grade:

@@ -9,7 +9,7 @@ from index.models import Brand
 from simulator import world
 
 PRODUCT_FILE = world.HERE / "product.toml"
-STORE = "kettlewick"  # a brand in the middle of the coffee ranking
+STORE = "morrowbean"  # a brand in the middle of the coffee ranking
 
 
 def ensure_audits() -> None:

@@ -18,6 +18,8 @@ PAGES = [
     StorePage("product", "frost", "Fernly Frost Mattress", "cooling", "the best mattress for your home"),
     StorePage("product", "plain", "The Original", "", "firm support that eases lower back pain"),
     StorePage("product", "latex", "Latex Mattress"),
+    StorePage("collection", "home", "Work From Home"),
+    StorePage("collection", "safe", "Fiberglass-Free"),
 ]
 
 
@@ -30,6 +32,7 @@ PAGES = [
         ("I am going back to school.", None, None),
         ("What is the best mattress for my home?", None, None),
         ("A mattress with no latex.", None, None),
+        ("I work from home, and want no fiberglass.", "safe", ["no fiberglass"]),
     ],
 )
 def test_a_request_is_matched_to_the_nearest_page_or_to_none(request_text, url, shared):

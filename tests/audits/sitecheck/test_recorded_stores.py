@@ -33,7 +33,7 @@ def test_a_made_up_store_is_taken_for_a_store(report, web, case):
 @pytest.mark.parametrize(
     ("case", "handle", "results"),
     [
-        ("headless-hydrogen", "modern-leather-case-black-iphone-16-pro", "pass pass fail"),
+        ("headless-hydrogen", "modern-leather-case-black-iphone-16-pro", "weak pass fail"),  # no price
         ("headless-nextjs", "beatrice-tan-tufted-rug", "fail fail fail"),
         ("headless-nextjs-faint", "gymshark-arrival-t-shirt-black-ss22", "pass fail fail"),
         ("woocommerce", "4oz-joco-cup", "pass weak fail"),

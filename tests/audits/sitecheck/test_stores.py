@@ -97,7 +97,7 @@ def results(report):
     ({}, "pass", "/products/fern"),
     ({FERN: page(f"Boston Fern 1.200,00 € or 40,00 € {ABOUT}")}, "pass", "before any script"),
     (
-        {FERN: page(f"Boston Fern. Free shipping over $50. $10 off. Cart: $0.00 {ABOUT}")},
+        {FERN: page(f"Boston Fern. Free shipping over $50. $10 off. Cart: $0.00. USD 2026 {ABOUT}")},
         "weak",
         "lacks a price",
     ),
