@@ -1,21 +1,24 @@
+import gc
 import io
 import ipaddress
 import os
 import socket
 import sqlite3
+import ssl
 import subprocess
 import sys
 from contextlib import closing, redirect_stderr, redirect_stdout
 from dataclasses import dataclass
 from functools import cache
 
-import httpx
+import httpcore2
 import pytest
 from django.core.management import call_command
 from django.db import connection
 from django.test import TransactionTestCase
 
 from index.errors import UserError
+from scans.assistants.http_client import LimitedClient
 from simulator.server import Simulator
 from tests import database
 from tests.inline import connect_in_memory, run_work_inline
@@ -58,10 +61,20 @@ def only_loopback():
 
 @pytest.fixture(autouse=True, scope="session")
 def certificates_loaded_once():
-    """Each new fetcher would otherwise read every trusted certificate again."""
+    """Each new fetcher and SDK client would otherwise read every trusted certificate again."""
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(httpx, "create_ssl_context", cache(httpx.create_ssl_context))
+        patch.setattr(ssl, "create_default_context", cache(ssl.create_default_context))
+        patch.setattr(httpcore2, "default_ssl_context", cache(httpcore2.default_ssl_context))
         yield
+
+
+@pytest.fixture(autouse=True, scope="session")
+def vendor_connections_closed():
+    """The product keeps its SDK clients open until it exits, which Python would warn about."""
+    yield
+    for each in gc.get_objects():
+        if type(each) is LimitedClient:
+            each.close()
 
 
 @pytest.fixture(scope="session")
