@@ -8,7 +8,7 @@ import math
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
-from statistics import NormalDist
+from statistics import NormalDist, fmean
 from typing import Any
 
 import numpy as np
@@ -22,6 +22,9 @@ SPANS = {"trend": (2, 4), "long_trend": (6, 13)}
 EARLIER_WINDOWS = 2 * SPANS["long_trend"][1] - 1  # the most that a window's trends look back
 # `detectable_gain` is for a brand that starts at this score, and is found this often.
 REFERENCE_SCORE, POWER = 10, 0.8
+
+# How a change ran its course: it held, it has since faded, or one window accounts for most of it.
+LASTING, FADED, ONE_WINDOW = "lasting", "faded", "one_window"
 
 Cell = tuple[str, str]  # a question's text and an assistant's slug
 
@@ -61,7 +64,7 @@ class Comparison:
         unknown = _unknown([*before, *after], set(self.cells))
         self.brands = sorted(set(brands) - unknown) if self.cells else []
         self._named = noise.named_brands(answer for window in (*before, *after) for answer in window.answers)
-        self._windows = [*before, *after]
+        self._windows, self._first_after = [*before, *after], len(before)
         self._single_windows = len(before) == len(after) == 1
         self._asked_before, self._hits_before = self._count(before)
         self._asked_after, self._hits_after = self._count(after)
@@ -75,6 +78,11 @@ class Comparison:
     @property
     def answer_counts(self) -> tuple[int, int]:
         return int(self._asked_before.sum()), int(self._asked_after.sum())
+
+    @property
+    def answers_left_out(self) -> int:
+        """How many answers have no counterpart in the other period."""
+        return sum(len(window.answers) for window in self._windows) - sum(self.answer_counts)
 
     def differences(self) -> dict[str, Difference]:
         """Each brand's pooled scores, and whether they differ by more than chance explains."""
@@ -107,26 +115,30 @@ class Comparison:
         """The points of a brand's change that each question accounts for."""
         return self._contributions(slug, lambda cell: cell[0])
 
-    def onset(self, slug: str) -> int:
-        """The place, among both periods' windows, of the one in which the brand's change most clearly begins."""
-        column = self.brands.index(slug)
-        shares = (self._hits_before + self._hits_after)[:, column] / self._asked[:, 0]
-        usual = dict(zip(self.cells, shares.tolist(), strict=True))
-        direction = 1 if self._gains[:, column].sum() > 0 else -1
-        # For each window, its mentions beyond what its cells usually give.
-        surplus = [
-            math.fsum(
-                (slug in answer.brands) - usual[cell]
-                for answer in window.answers
-                if (cell := (answer.question, answer.assistant)) in usual
-            )
-            for window in self._windows
-        ]
+    def clearest_step(self, slug: str) -> tuple[int, int]:
+        """The places, among both periods' windows, of the two between which the brand most clearly changed."""
+        by_window = self._surplus(slug)
+        places, totals = list(by_window), [math.fsum(each) for each in by_window.values()]
 
-        def step_at(place: int) -> float:
-            return direction * math.fsum(surplus[place:]) / math.sqrt(place * (len(surplus) - place))
+        def step_at(split: int) -> float:
+            return math.fsum(totals[split:]) / math.sqrt(split * (len(totals) - split))
 
-        return max(range(1, len(surplus)), key=step_at)
+        split = max(range(1, len(totals)), key=step_at)
+        return places[split - 1], places[split]
+
+    def course(self, slug: str) -> str:
+        """Says whether a brand's change is LASTING. Pooling alone cannot tell that from one unusual window."""
+        levels = {place: fmean(each) for place, each in self._surplus(slug).items()}
+        before = [level for place, level in levels.items() if place < self._first_after]
+        after = [level for place, level in levels.items() if place >= self._first_after]
+        if len(after) == 1:
+            return ONE_WINDOW
+        change = fmean(after) - fmean(before)
+        if fmean(after[len(after) // 2 :]) - fmean(before) < change / 4:
+            return FADED
+        without_highest = fmean(sorted(after)[:-1]) - fmean(before)
+        without_lowest = fmean(after) - fmean(sorted(before)[1:] or before)
+        return ONE_WINDOW if min(without_highest, without_lowest) < change / 2 else LASTING
 
     def detectable_gain(self) -> int | None:
         """Estimates the smallest gain from REFERENCE_SCORE that is found with POWER. None if no gain would be."""
@@ -148,6 +160,22 @@ class Comparison:
             if gain >= needed * math.sqrt(variance):
                 return points
         return None
+
+    def _surplus(self, slug: str) -> dict[int, list[float]]:
+        """Each compared answer's mention minus its cell's usual share, by the place of its window.
+
+        Signs are flipped for a loss, so that more always means further in the direction of the change.
+        """
+        column = self.brands.index(slug)
+        shares = (self._hits_before + self._hits_after)[:, column] / self._asked[:, 0]
+        usual = dict(zip(self.cells, shares.tolist(), strict=True))
+        direction = 1 if self._gains[:, column].sum() > 0 else -1
+        found: dict[int, list[float]] = {}
+        for place, window in enumerate(self._windows):
+            for answer in window.answers:
+                if (share := usual.get((answer.question, answer.assistant))) is not None:
+                    found.setdefault(place, []).append(direction * ((slug in answer.brands) - share))
+        return found
 
     def _count(self, period: Sequence[Counted]) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
         """Counts each cell's answers (one column), and those that name each brand (a column each)."""
@@ -248,16 +276,19 @@ def latest(history: Sequence[Counted], per_side: int, brands: Iterable[str]) -> 
 
 
 def trend(name: str, history: Sequence[Counted], brands: Iterable[str]) -> dict[str, dict[str, Any]]:
-    """Each brand's `trend` or `long_trend`, as it is stored and exported."""
+    """Each brand's `trend` or `long_trend`, as it is stored. A real change also has a `course`, for pages."""
     if not (per_side := windows_per_side(name, len(history))):
         return {}
-    return {
-        slug: {
+    comparison = latest(history, per_side, brands)
+    found: dict[str, dict[str, Any]] = {}
+    for slug, difference in comparison.differences().items():
+        found[slug] = {
             "change": difference.change,
             "windows": per_side,
             "before": difference.before,
             "after": difference.after,
             "interval": list(difference.interval),
         }
-        for slug, difference in latest(history, per_side, brands).differences().items()
-    }
+        if difference.change != "noise":
+            found[slug]["course"] = comparison.course(slug)
+    return found

@@ -4,6 +4,7 @@ import hashlib
 import json
 from collections import Counter
 from collections.abc import Hashable, Iterable
+from itertools import pairwise
 from typing import Annotated, Any, Literal, NoReturn, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
@@ -195,6 +196,9 @@ def _check_history(bundle: Bundle) -> None:
         return
     _once("the history’s questions", history.questions)
     _once("the history", (each.window for each in history.windows))
+    keys = [*(each.window for each in history.windows), bundle.window]
+    if any(earlier[:10] > later[:10] for earlier, later in pairwise(keys)):
+        raise UserError("is malformed at history: its windows must be earlier ones, oldest first.")
     for window in history.windows:
         for record in window.assistants.values():
             if any(len(each) != len(history.questions) for each in (record.answered, *record.named.values())):

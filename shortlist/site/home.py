@@ -7,11 +7,12 @@ from django.urls import reverse
 from django.views.decorators.http import require_safe
 
 from index.models import Industry, Result, Window
-from shortlist.site.changes.trend import leading_trend
+from shortlist.site.changes.trend import Trend, leading_trend
 from shortlist.site.page import PageMeta, absolute_url, show
 
 LEADERS = 3
 MOVERS = 6
+MODEL_CHANGES = 3  # the most that one mover's card lists
 REAL = ("up", "down")
 DESCRIPTION = (
     "Which Shopify brands AI assistants name when shoppers ask what to buy, with the answers to show it."
@@ -30,7 +31,8 @@ def home(request: HttpRequest) -> HttpResponse:
         if result.rank and result.order <= LEADERS:
             leaders[result.window_id].append(result)
         trend = leading_trend(result.window, result.trend, result.long_trend)
-        if trend and trend.is_real:
+        reversed_since = trend and result.change in REAL and result.change != trend.change
+        if trend and trend.is_lasting and not reversed_since:
             lasting.append((result, trend))
         elif result.change in REAL:
             sudden.append(result)
@@ -59,7 +61,7 @@ def home(request: HttpRequest) -> HttpResponse:
             data=data,
         ),
         rankings=[(window, leaders[pk]) for pk, window in windows.items()],
-        lasting=lasting[:MOVERS],
+        lasting=_with_model_changes(lasting[:MOVERS]),
         sudden=sudden_pairs[: max(0, MOVERS - len(lasting))],
         mover_count=len(lasting) + len(sudden_pairs),
         most_movers=MOVERS,
@@ -69,6 +71,23 @@ def home(request: HttpRequest) -> HttpResponse:
         all_open=bool(windows) and all(window.open for window in windows.values()),
         unranked=Industry.objects.exclude(pk__in=[window.industry_id for window in windows.values()]),
     )
+
+
+def _with_model_changes(movers: list[tuple[Result, Trend]]) -> list[tuple[Result, Trend, list[str]]]:
+    """Adds the latest changes of model within each trend's windows, since one may explain the trend."""
+    windows = Window.objects.public().filter(
+        industry__in={trend.window.industry_id for _, trend in movers},
+        key__in={key for _, trend in movers for key in trend.keys},
+    )
+    texts = {
+        (industry, key): [each["text"] for each in notices if each["kind"] == "model"]
+        for industry, key, notices in windows.values_list("industry", "key", "notices")
+    }
+    found = []
+    for result, trend in movers:
+        changes = [text for key in trend.keys[1:] for text in texts[trend.window.industry_id, key]]
+        found.append((result, trend, changes[-MODEL_CHANGES:]))
+    return found
 
 
 def _with_previous(moved: list[Result]) -> list[tuple[Result, Result]]:

@@ -1,9 +1,11 @@
+from django.apps.registry import Apps
 from django.db import migrations
+from django.db.backends.base.schema import BaseDatabaseSchemaEditor
 
 from stability.cautions import kind_of
 
 
-def sort_cautions(apps, schema_editor):
+def sort_cautions(apps: Apps, schema_editor: BaseDatabaseSchemaEditor) -> None:
     labels = apps.get_model("stability", "Label").objects.using(schema_editor.connection.alias)
     cautioned = list(labels.exclude(caution="").only("caution"))
     for label in cautioned:

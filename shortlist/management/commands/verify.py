@@ -71,6 +71,11 @@ def _limits(report: verify.Report) -> list[str]:
             f"Not matched again: any answer. The bundle comes from {age} matcher (version"
             f" {report.bundle.matcher}; this is {MATCHER_VERSION}), so its stored mentions were used."
         )
+    if report.bundle.history and (earlier := len(report.bundle.history.windows)):
+        lines.append(
+            f"Changes and trends use the stored mentions of {count_of(earlier, 'earlier window')}."
+            " Their text is in their own bundles."
+        )
     numbers = defaultdict(list)
     for number, assistant in report.withheld:
         numbers[assistant].append(number)

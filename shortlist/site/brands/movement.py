@@ -1,6 +1,7 @@
 """What a brand's page says about its trend and its last move."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 from django.contrib.humanize.templatetags.humanize import ordinal
@@ -36,7 +37,11 @@ def movement_context(result: Result, previous: Result | None, windows: Sequence[
     context: dict[str, Any] = {"trend": trend, "last_move": _last_move(result, previous, windows[-2], weekly)}
     if history and (per_side > 1 or result.change in ("up", "down")):
         comparison = trends.latest(history, per_side, [slug])
-        context["explanation"] = Explainer(comparison, windows[-2 * per_side :]).explain(slug)
+        span = trend.span if trend and trend.is_real else f"since {dated(windows[-2])}"
+        explanation = Explainer(comparison, windows[-2 * per_side :]).explain(slug)
+        # The page may describe both a trend and a last move, so say which one this explains.
+        opening = f"This is about the change {span}."
+        context["explanation"] = replace(explanation, sentences=[opening, *explanation.sentences])
     return context
 
 

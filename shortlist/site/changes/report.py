@@ -53,7 +53,13 @@ class Report:
             f"{count_of(len(period), 'ranking')} ({wording.period_dates(period)})"
             for period in (self.periods.before, self.periods.after)
         )
-        return f"We compared {after} with {before}."
+        compared = f"We compared {after} with {before}."
+        if self.rows and (left_out := self.comparison.answers_left_out):
+            return (
+                f"{compared} We left out {count_of(left_out, 'answer')}, because the other period has no answer"
+                " from the same assistant to the same question."
+            )
+        return compared
 
     @property
     def sensitivity(self) -> str:

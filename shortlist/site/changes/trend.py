@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from index.method.trends import Difference
+from index.method.trends import LASTING, Difference
 from index.models import Window
 from shortlist.site.changes import wording
 from shortlist.site.links import window_url, with_query
@@ -17,10 +17,15 @@ Stored = Mapping[str, Any] | None
 class Trend(Difference):
     window: Window  # the latest of those compared
     per_side: int
+    course: str
 
     @property
     def is_real(self) -> bool:
         return self.change != "noise"
+
+    @property
+    def is_lasting(self) -> bool:
+        return self.is_real and self.course == LASTING
 
     @property
     def keys(self) -> list[str]:
@@ -33,12 +38,18 @@ class Trend(Difference):
         return wording.duration((self.window.date - since).days, self.per_side)
 
     @property
+    def span(self) -> str:
+        return f"over the last {self.duration.removeprefix('one ')}"
+
+    @property
     def sentence(self) -> str:
-        span = f"over the last {self.duration.removeprefix('one ')}"
         if not self.points:
-            return f"The same score {span} as before; any change is too small to tell from chance"
-        moved = f"{'Up' if self.points > 0 else 'Down'} {wording.whole_points(self.points)} {span}"
-        return f"{moved}, {'more than chance explains' if self.is_real else 'too small to tell from chance'}"
+            return f"Level {self.span}; any change is too small to tell from chance"
+        moved = f"{'Up' if self.points > 0 else 'Down'} {wording.whole_points(self.points)} {self.span}"
+        if not self.is_real:
+            return f"{moved}, too small to tell from chance"
+        caveat = "" if self.is_lasting else f", but {wording.NOT_LASTING[self.course]}"
+        return f"{moved}, more than chance explains{caveat}"
 
     @property
     def url(self) -> str:
@@ -52,4 +63,12 @@ def leading_trend(window: Window, trend: Stored, long_trend: Stored) -> Trend | 
         return None
     chosen = next((each for each in stored if each["change"] != "noise"), stored[0])
     low, high = chosen["interval"]
-    return Trend(chosen["change"], chosen["before"], chosen["after"], (low, high), window, chosen["windows"])
+    return Trend(
+        change=chosen["change"],
+        before=chosen["before"],
+        after=chosen["after"],
+        interval=(low, high),
+        window=window,
+        per_side=chosen["windows"],
+        course=chosen.get("course", LASTING),
+    )

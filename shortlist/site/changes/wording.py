@@ -5,10 +5,12 @@ from collections.abc import Sequence
 from django.contrib.humanize.templatetags.humanize import apnumber
 
 from index.method.tally import round_half_up
+from index.method.trends import FADED, ONE_WINDOW
 from index.models import Window
 from shortlist.site.window_labels import dated
 
 VERDICTS = {"up": "Real gain", "down": "Real loss", "noise": "Too small to tell from chance"}
+NOT_LASTING = {FADED: "the change has since faded", ONE_WINDOW: "most of that comes from a single ranking"}
 NOT_CAUSE = (
     "This shows change, not cause. It cannot say whether a brand’s own work, a competitor or the assistants"
     " themselves made the difference."

@@ -144,6 +144,7 @@ def test_verify_recomputes_trends_from_the_history(teas):
     [
         (lambda data: data.pop("history"), "malformed at history"),
         (lambda data: data["history"]["questions"].pop(), "a digit per question"),
+        (lambda data: data["history"]["windows"][0].update(window="2099-01-01"), "oldest first"),
         (lambda data: data.update(method=99), "Upgrade Shortlist"),
     ],
 )

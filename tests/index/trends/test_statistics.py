@@ -36,9 +36,40 @@ def test_a_trend_pools_the_latest_windows_and_ignores_an_odd_first_one():
     history = [named_in(count) for count in (10, 1, 2, 8, 9)]
     # The variance between questions is smaller than that within them, which is 6 × 1/3 + 2 × 1/4 = 2.5.
     assert trends.trend("trend", history, "x") == {
-        "x": {"change": "up", "windows": 2, "before": 15.0, "after": 85.0, "interval": [44.0, 96.0]}
+        "x": {
+            "change": "up",
+            "windows": 2,
+            "before": 15.0,
+            "after": 85.0,
+            "interval": [44.0, 96.0],
+            "course": "lasting",
+        }
     }
     assert trends.trend("trend", history[::-1][:4], "x")["x"]["change"] == "down"
+
+
+@pytest.mark.parametrize(
+    ("counts", "course"),
+    [
+        ((1, 1, 1, 1, 8, 8, 8, 8), trends.LASTING),
+        ((1, 2, 3, 4, 5, 6, 7, 8), trends.LASTING),
+        ((1, 1, 1, 1, 1, 1, 9, 9), trends.LASTING),
+        ((1, 1, 1, 1, 1, 1, 1, 9), trends.ONE_WINDOW),
+        ((1, 1, 1, 1, 1, 1, 9, 1), trends.ONE_WINDOW),
+        ((1, 1, 9, 1, 1, 1, 1, 1), trends.ONE_WINDOW),  # a month later, the spike looks like a loss
+        ((1, 1, 1, 1, 9, 9, 1, 1), trends.FADED),
+    ],
+)
+def test_a_spike_is_told_from_a_lasting_change_in_either_direction(counts, course):
+    for each in (counts, [10 - count for count in counts]):
+        assert trends.latest([named_in(count) for count in each], 4, "x").course("x") == course
+
+
+def test_a_window_that_shares_no_question_is_no_evidence_of_when_or_how_long():
+    reworded = Counted([Named("other", "a", ("x",))])
+    comparison = Comparison([named_in(1), named_in(1)], [reworded, named_in(9)], "x")
+    assert (comparison.clearest_step("x"), comparison.course("x")) == ((1, 3), trends.ONE_WINDOW)
+    assert comparison.answers_left_out == 1
 
 
 def test_an_assistant_or_question_that_joins_partway_is_no_gain():

@@ -43,7 +43,10 @@ def test_a_slow_climb_shows_on_the_home_ranking_and_brand_pages(read, teas):
         "",
         "noise",
     }
-    assert "Up 29 points over two weeks." in read("/").text
+    assert (
+        "Up 29 points over two weeks. Also changed. ChatGPT’s model changed from old to new."
+        in read("/").text
+    )
     ranking = read(TEAS)
     sentence = "Up 29 points over the last two weeks, more than chance explains"
     assert ranking.all("span", title=sentence)[0]["class"] == "move real"
@@ -54,8 +57,58 @@ def test_a_slow_climb_shows_on_the_home_ranking_and_brand_pages(read, teas):
         "From March 16, 2026 to March 23, 2026, its score went from 54.2 to 66.7. That is too small to tell from chance."
     ) in text
     assert "ChatGPT +29.2, Gemini 0.0. It gained on 10 of 12 questions." in text
-    assert "shows on March 16, 2026, just as ChatGPT’s model changed from old to new" in text
+    assert "between March 9, 2026 and March 16, 2026, when ChatGPT’s model changed from old to new" in text
+    assert "This is about the change over the last two weeks." in text
     assert "That may explain it." in text
+
+
+def test_a_spike_is_not_shown_as_a_lasting_change(read):
+    industry = make_industry(questions=12)
+    for count in (0, 0, 0, 12):
+        week(industry, count)
+    home, brand = read("/").text, read("/brands/oakwell/").text
+    assert "too early to say whether this will last" in home
+    assert "over two weeks" not in home
+    assert "more than chance explains, but most of that comes from a single ranking." in brand
+
+    week(industry, 0)
+    assert "Oakwell Real loss" in read("/").text
+    assert "more than chance explains, but the change has since faded." in read("/brands/oakwell/").text
+    assert "The change had faded by the end of the later period." in read(CHANGES).text
+
+
+def test_the_home_page_shows_a_fresh_loss_instead_of_the_gain_before_it(read):
+    industry = make_industry(questions=12)
+    for count in (0, 0, 0, 12, 12, 3):
+        window = week(industry, count)
+    result = window.results.get(entry__slug="oakwell")
+    assert (result.trend["change"], result.trend["course"], result.change) == ("up", "lasting", "down")
+    assert "Oakwell Real loss" in read("/").text
+
+
+def test_a_change_between_distant_periods_gets_no_single_date(read, teas):
+    week(teas, 10, model="new")
+    text = read(f"{CHANGES}?before=2026-03-02&after=2026-03-23..2026-03-30").text
+    assert "between March 2, 2026 and March 23, 2026, when ChatGPT’s model changed" in text
+
+
+def test_switching_search_off_is_offered_as_an_explanation(read):
+    industry = make_industry(questions=12)
+    for count, search in ((12, True), (0, False)):
+        window = week(industry, count, published=False)
+        window.panel.filter(slug="chatgpt").update(search=search)
+        publish(window=window)
+    assert "when ChatGPT’s web search was switched off. That may explain it." in read(CHANGES).text
+
+
+def test_the_page_counts_the_answers_of_a_new_assistant_as_left_out(read, teas):
+    assert "We left out" not in read(CHANGES).text
+    make_window(teas, {"chatgpt": ["Oakwell."] * 12, "gemini": ["No."] * 12, "perplexity": ["Fernly."] * 12})
+    assert "We left out 12 answers, because" in read(CHANGES).text
+
+
+def test_the_form_on_an_old_link_can_reach_later_rankings(read, teas):
+    assert read(f"{TEAS}2026-03-09/changes/").all("form", action=CHANGES)
 
 
 def test_a_new_model_is_not_blamed_for_another_assistants_change(read):
@@ -166,7 +219,7 @@ def test_the_command_gives_the_pages_figures(command, teas):
     periods = ("--before", "2026-03-01..2026-03-09", "--after", "2026-03-16..2026-03-31")
     first = json.loads(command("compare", "teas", *periods, "--format", "json").out)["brands"][0]
     trend = teas.windows.newest_first().first().results.get(entry__slug="oakwell").trend
-    assert first | {"windows": 2} == {"brand": "Oakwell", "slug": "oakwell", **trend}
+    assert first | {"windows": 2, "course": "lasting"} == {"brand": "Oakwell", "slug": "oakwell", **trend}
     assert command("compare", "teas", *periods).out.startswith("Oakwell gained more than chance explains.")
 
 
