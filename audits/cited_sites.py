@@ -1,19 +1,21 @@
 """The sites that assistants cited in the chats that an audited product lost."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import cast
 
 from audits.models import Mode, Run
 from audits.report_types import CitedSite, RunData
 from audits.subjects import Subject
-from index.text.domains import registrable, site_of
+from index.sources.kinds import Classifier, Kind
+from index.sources.urls import Page, page_of
+from index.text.domains import registrable
 
 
 def cited_sites(runs: Sequence[RunData], subject: Subject) -> list[CitedSite]:
     """Returns the most cited first. It reads the report's own runs, which hold no withheld source."""
     numbers: dict[str, set[int]] = defaultdict(set)
-    pages: dict[str, Counter[tuple[str, str]]] = defaultdict(Counter)
+    pages: dict[str, list[tuple[Page, str]]] = defaultdict(list)
     for run in runs:
         is_chat = run["mode"] not in (Mode.HEAD_TO_HEAD, Mode.CODING)
         if (
@@ -21,28 +23,36 @@ def cited_sites(runs: Sequence[RunData], subject: Subject) -> list[CitedSite]:
             and run["status"] == Run.Status.FINISHED
             and run["picked"] not in (None, subject.product.name)
         ):
-            for site, url, title in dict.fromkeys(_citations(run)):
-                numbers[site].add(run["number"])
-                pages[site][url, title] += 1
+            for page, title in _citations(run).values():
+                numbers[page.site].add(run["number"])
+                pages[page.site].append((page, title))
     owners = {registrable(e.domain): e.name for e in reversed(subject.entrants.values()) if e.domain}
+    classifier = Classifier(roster=())
     found: list[CitedSite] = []
     for site in sorted(numbers, key=lambda site: (-len(numbers[site]), site)):
-        [((url, title), _)] = pages[site].most_common(1)
+        [(key, _)] = Counter(page.key for page, _ in pages[site]).most_common(1)
+        page, title = next(each for each in pages[site] if each[0].key == key)
         found.append(
             {
                 "site": site,
+                "kind": str(Kind.BRAND if site in owners else classifier.kind_of(page)),
                 "owner": owners.get(site),
                 "runs": sorted(numbers[site]),
-                "url": url,
+                "url": page.url,
                 "title": title,
             }
         )
     return found
 
 
-def _citations(run: RunData) -> Iterator[tuple[str, str, str]]:
+def _citations(run: RunData) -> dict[str, tuple[Page, str]]:
+    """Returns each cited page and its title. A redirect gives only a site, so its homepage stands in."""
+    found = {}
     for turn in run["transcript"]:
         for source in cast(list[dict[str, str]], turn.get("sources") or []):
-            host = site_of(f"https://{source.get('domain', '')}/")  # empty when a redirect hides the site
-            if host and not source.get("retrieved"):
-                yield registrable(host), source["url"], source.get("title", "")
+            page, domain = page_of(source["url"]), source.get("domain", "")
+            if page and page.host != domain:
+                page = page_of(f"https://{domain}/")
+            if page and not source.get("retrieved"):
+                found[page.key] = page, source.get("title", "")
+    return found

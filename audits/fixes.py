@@ -2,6 +2,7 @@
 
 from audits.findings_text import set_aside
 from audits.report_types import AuditReport, Fix, SiteResult
+from index.models import SiteLabel
 from index.text.excerpts import quoted
 from index.text.phrases import count_of, listed
 
@@ -48,7 +49,7 @@ def _from_runs(data: AuditReport) -> list[Fix]:
                 f"{name} lost {count_of(len(lost), 'question')}. We found a related page for {matched or 'none'}.",
             )
         )
-    outside = [each for each in data["cited"] if not each["owner"]][:NAMED_SITES]
+    outside = [each for each in data["cited"] if each["kind"] == SiteLabel.Kind.EDITORIAL][:NAMED_SITES]
     sites = listed([each["site"] for each in outside])
     if search and search["verdict"] == "little_known":
         considered = search["without"]["considered"]

@@ -130,6 +130,7 @@ class CitedSite(TypedDict):
     """A site that was cited in runs that picked another product."""
 
     site: str
+    kind: str  # brand, retailer, forum or editorial
     owner: str | None  # the product or competitor whose site it is
     runs: list[int]
     url: str  # its most cited page

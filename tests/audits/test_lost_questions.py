@@ -87,13 +87,18 @@ def test_cited_sites_leave_out_wins_search_results_and_withheld_sources(db):
     cite(0, RIVAL, "reviews.example")
     cite(1, RIVAL, "blog.reviews.example")
     cite(2, RIVAL, "f.example")
+    cite(6, RIVAL, "amazon.com")
     cite(3, "Fernly", "won.example")
     cite(4, RIVAL, "seen.example", retrieved=True)
     cite(5, RIVAL, "secret.example", agent="claude")
     Assistant.objects.filter(slug="claude").update(public=False)
     data = audit_data(audit)
     found = [(each["site"], each["owner"], each["runs"]) for each in data["cited"]]
-    assert found == [("reviews.example", None, [1, 2]), ("f.example", "Fernly", [3])]
+    assert found == [
+        ("reviews.example", None, [1, 2]),
+        ("amazon.com", None, [4]),
+        ("f.example", "Fernly", [3]),
+    ]
     assert data["fixes"][0]["fix"].startswith("See what reviews.example says about Fernly.")
 
 
