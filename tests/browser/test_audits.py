@@ -28,7 +28,7 @@ def test_a_reason_leads_to_its_transcript_and_print_drops_the_controls(open_page
     page = open_page(java_script_enabled=False)
     page.goto(audit.path)
     assert not page.locator("#run-1").is_visible()
-    page.get_by_role("link", name="such as run 1").click()
+    page.get_by_role("link", name="5 runs", exact=True).click()
     assert page.locator("#run-1").get_by_text("Take Chatterwick.").is_visible()
     page.get_by_role("link", name="open them all").click()
     page.emulate_media(media="print")
