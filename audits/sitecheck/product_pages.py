@@ -15,7 +15,7 @@ from index.text.phrases import count_of, listed
 SAMPLE = 3
 OWN_WORDS = 40  # different words that the homepage lacks, which is taken for a description
 
-_NUMBER = r"\d{1,3}(?:,\d{3})+(?:\.\d\d)?|\d{1,9}(?:[.,]\d\d)?"
+_NUMBER = r"\d{1,3}(?:,\d{3}){1,3}(?:\.\d\d)?|\d{1,9}(?:[.,]\d\d)?"
 _SIGN, _CODE, _WITH_CENTS = "[$€£¥₹]", r"\b(?:usd|cad|aud|nzd|eur|gbp)\b", r"\d[\d,]{0,9}[.,]\d\d\b"
 # Beside a currency's code, only an amount with cents counts, or a footer's "USD 2026" would.
 _PRICE = re.compile(

@@ -102,6 +102,7 @@ def results(report):
         "lacks a price",
     ),
     ({FERN: page("Boston Fern $1,200")}, "weak", "lacks a description"),
+    ({FERN: page(f"Boston Fern {ABOUT} 1" + ",000" * 50_000)}, "weak", "lacks a price"),
     ({**TWO, "/products/moss": html("<div id=app></div>")}, "weak", "/products/moss lacks the name"),
     (
         {FERN: page(f"<script>'Boston Fern $1,200 {ABOUT}'</script>")},
