@@ -1,9 +1,9 @@
-"""Sorts the reason for a caution into a kind, by its words. No model takes part, so old labels get one too."""
+"""Sorts the reason for a caution into a kind, by keyword. It uses no model, so it also works on older labels."""
 
 import re
 
 OTHER = "other"
-# The first kind with a matching word wins, so the more specific kinds come first. Each word may go on ("leaks").
+# The first kind with a matching word wins, so the more specific kinds come first. Words match as prefixes ("leaks").
 WORDS = {
     "safety or health": (
         "safety|unsafe|recall|toxic|hazard|allerg|irritat|contamina|heavy metal|pfas|side effect|rash|breakout"

@@ -21,6 +21,7 @@ def subject_of(window: Window) -> Subject:
 
 
 def owner(subject: Subject) -> dict[str, Any]:
+    """Return the lookup that selects a subject's classifiers or report."""
     return {"study" if isinstance(subject, Study) else "industry": subject}
 
 
@@ -72,6 +73,7 @@ def for_window(window: Window) -> Classifier | None:
 
 
 def obstacle(classifier: Classifier) -> str:
+    """Return why the classifier cannot be called, or an empty string if it can."""
     if setting := missing_setting(classifier.provider):
         return f"The classifier {classifier.model} needs {setting}."
     return ""

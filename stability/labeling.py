@@ -24,7 +24,7 @@ ANSWER_CHARACTERS, ANSWER_OUTPUT_TOKENS = 3_000, 300
 
 
 class Labeling:
-    """A follow-up. Each `finish` adds the calls of the next step that has any."""
+    """Labels a window after its scan. Each call to `finish` starts the next step that has work to do."""
 
     def estimate(self, answers: int) -> money.Spend:
         return typical_cost(classifiers.proposed(), answers)
@@ -46,7 +46,7 @@ class Labeling:
             alert(
                 key=f"unlabelled {window.pk}",
                 subject=f"{window} is not labeled",
-                body=f"{why} Set it, or pin another model. `shortlist label` does the rest.",
+                body=f"{why} Set it or pin another model, then run `shortlist label`.",
             )
         elif _add(batch, label_calls(classifier, batch, window)) or _add(
             batch, _phrase_calls(classifier, batch, window)

@@ -91,12 +91,12 @@ def names_only(windows: Sequence[Window]) -> list[Observed]:
 
 def observed_by_answer(windows: Sequence[Window], off_roster: OffRoster | None = None) -> dict[int, Observed]:
     """Return each answer by its primary key, with the labels of the newest classifier that has read it."""
-    slugs, held = {}, defaultdict(set)
+    slugs, roster_slugs = {}, defaultdict(set)
     entries = RosterEntry.objects.filter(window__in=windows)
     for pk, window_id, slug in entries.values_list("pk", "window", "slug"):
         slugs[pk] = slug
-        held[window_id].add(slug)
-    rosters = {window_id: frozenset(brands) for window_id, brands in held.items()}
+        roster_slugs[window_id].add(slug)
+    rosters = {window_id: frozenset(brands) for window_id, brands in roster_slugs.items()}
     mentions = _mentions(windows, slugs)
 
     columns = ("member__slug", "question__text", "question__form", "question__industry__slug", "model")
@@ -105,11 +105,13 @@ def observed_by_answer(windows: Sequence[Window], off_roster: OffRoster | None =
 
     # An answer that names no brand needs no call. It counts as labeled, and as not capped, when the
     # same assistant's other answers in its window are.
-    stand_ins: dict[int, _Label] = defaultdict(_Label)
+    default_labels: dict[int, _Label] = defaultdict(_Label)
     for pk, member, *_ in rows:
         for label in mentions[pk].labels[:1]:
-            if label.classifier > stand_ins[member].classifier:
-                stand_ins[member] = _Label(label.classifier, capped=None if label.capped is None else False)
+            if label.classifier > default_labels[member].classifier:
+                default_labels[member] = _Label(
+                    label.classifier, capped=None if label.capped is None else False
+                )
     used = Classifier.objects.filter(
         pk__in={own.labels[0].classifier for own in mentions.values() if own.labels}
     )
@@ -118,7 +120,7 @@ def observed_by_answer(windows: Sequence[Window], off_roster: OffRoster | None =
     windows_by_pk, off_roster, found = {window.pk: window for window in windows}, off_roster or {}, {}
     for pk, member, window_id, asked_at, assistant, question, form, industry, model in rows:
         own, window = mentions[pk], windows_by_pk[window_id]
-        label = own.labels[0] if own.labels else stand_ins[member]
+        label = own.labels[0] if own.labels else default_labels[member]
         found[pk] = Observed(
             assistant=assistant,
             question=question,

@@ -10,15 +10,15 @@ from index.method.matching import Alias, BrandRules, Matcher
 from index.models import Answer, Brand, Industry, Window
 from scans.models import Batch, Call
 
-# By answer: where each brand first appears, and its slug or a stand-in. An answer that was not searched is absent.
+# By answer: where each brand first appears, and its slug or a placeholder. An answer that was not searched is absent.
 OffRoster = dict[int, list[tuple[int, str]]]
 
 
 def brands_in(windows: Sequence[Window]) -> OffRoster:
-    found = _sighted([window for window in windows if window.kind != Window.Kind.STUDY])
+    found = _from_discovery([window for window in windows if window.kind != Window.Kind.STUDY])
     waves = [window for window in windows if window.kind == Window.Kind.STUDY]
     for industry in {wave.industry for wave in waves}:
-        found |= _matched(industry, [wave for wave in waves if wave.industry == industry])
+        found |= _from_matching(industry, [wave for wave in waves if wave.industry == industry])
     return found
 
 
@@ -28,11 +28,11 @@ def _credible_candidates() -> QuerySet[Candidate]:
     return Candidate.objects.filter(credible).exclude(status=Candidate.Status.REJECTED)
 
 
-def _stand_in(candidate: int) -> str:
+def _placeholder_slug(candidate: int) -> str:
     return f"candidate {candidate}"  # no slug has a space
 
 
-def _sighted(windows: Sequence[Window]) -> OffRoster:
+def _from_discovery(windows: Sequence[Window]) -> OffRoster:
     """Use what discovery saw, in the windows that its model read completely."""
     finished = Batch.objects.filter(
         window__in=windows, purpose=name_extraction.PURPOSE, settled=True, stopped_by=""
@@ -45,17 +45,17 @@ def _sighted(windows: Sequence[Window]) -> OffRoster:
     columns = ("answer", "start", "candidate", "candidate__brand__slug")
     for answer, start, candidate, slug in sightings.values_list(*columns):
         if answer in found:  # a batch may have settled between the two queries
-            found[answer].append((start, slug or _stand_in(candidate)))
+            found[answer].append((start, slug or _placeholder_slug(candidate)))
     return found
 
 
-def _matched(industry: Industry, waves: Sequence[Window]) -> OffRoster:
+def _from_matching(industry: Industry, waves: Sequence[Window]) -> OffRoster:
     """Search a study's answers for the other names that its industry knows, since discovery skips waves."""
     roster = {entry.slug: entry.rules() for entry in waves[0].roster.all()}
     listed = Brand.objects.listed_in(industry).exclude(slug__in=roster).with_rules()
     others = [brand.rules() for brand in listed]
     for candidate in _credible_candidates().filter(industry=industry, brand=None):
-        others.append(BrandRules(_stand_in(candidate.pk), (Alias(candidate.name),)))
+        others.append(BrandRules(_placeholder_slug(candidate.pk), (Alias(candidate.name),)))
     if not others:
         return {}
     matcher, found = Matcher([*roster.values(), *others]), {}

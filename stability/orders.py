@@ -15,11 +15,11 @@ from stability.classifiers import Subject
 from stability.models import Classifier
 from stability.observing import windows_of
 
-PHRASE_CALLS = 2  # a draft and a sorting, for a price before the phrases are known
+PHRASE_CALLS = 2  # one call to draft and one to sort, for an estimate before the phrases are known
 
 
 class Order:
-    """A priced request, which changes nothing until it is started. `pin` names an assistant to switch to."""
+    """A labeling request and its cost. Nothing changes until `start`. `pin` names an assistant to switch to."""
 
     def __init__(self, subject: Subject, *, pin: str = "", retest: bool = False) -> None:
         self.subject, self.retest = subject, retest

@@ -86,7 +86,7 @@ def caveats(report: StabilityReport) -> list[tuple[str, str]]:
 
 
 def every_run(core: Core) -> str:
-    """Say "every run" with the number of runs, since a brand makes two of two more easily than ten of ten."""
+    """Say "every run" with the number of runs, since appearing in two of two is easier than in ten of ten."""
     fewest, most = core["fewest_runs"], core["runs"]
     if fewest == most:
         return "both runs" if most == 2 else f"all {most} runs"
@@ -117,7 +117,7 @@ def verdict(test: Test | None) -> str:
     if not test["verdict"]:
         return TOO_FEW
     if test["stopped"]:
-        return f"{test['verdict']} (an earlier step failed)"
+        return f"{test['verdict']} (after allowing for several assistants)"
     return f"{test['verdict']} (weak evidence)" if test.get("weak") else test["verdict"]
 
 

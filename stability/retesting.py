@@ -44,7 +44,7 @@ class Retest:
 
 
 def calls_for(subject: Subject, batch: Batch) -> list[Call]:
-    """Return the calls that the sample still needs. Nothing is retested twice, so results cannot be picked."""
+    """Return the calls that the sample still needs. Nothing is retested twice, so a poor result cannot be redone."""
     if not (classifier := classifiers.pinned(subject)):
         return []
     labels = classifier.labels.filter(mention__answer__window__in=windows_of(subject))

@@ -71,7 +71,7 @@ def draw(*, size: int) -> Sample:
 def mark(*, marking: Marking, brands: Iterable[str], marker: User, credit: str) -> None:
     row = unmarked().filter(pk=marking.pk)
     if not row.update(brands=sorted(brands), marked_at=timezone.now(), marker=marker, credit=credit):
-        raise UserError("That answer had already been marked, and the first marking stands.")
+        raise UserError("That answer was already marked. The first marking was kept.")
 
 
 def accuracy(sample: Sample) -> Accuracy | None:

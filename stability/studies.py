@@ -178,7 +178,7 @@ def freeze(*, proposal: Proposal) -> Study:
         proposal.classifier.study = study
         proposal.classifier.save()
     # A late wave may not start on or after the next wave's day.
-    eves = [day - timedelta(days=1) for day in draft.waves[1:]]
+    days_before_next = [day - timedelta(days=1) for day in draft.waves[1:]]
     Wave.objects.bulk_create(
         Wave(
             study=study,
@@ -186,7 +186,7 @@ def freeze(*, proposal: Proposal) -> Study:
             industry=industry,
             question_set=question_set,
             planned=day,
-            last_chance=min([day + LATEST_START, *eves[number - 1 : number]]),
+            last_chance=min([day + LATEST_START, *days_before_next[number - 1 : number]]),
         )
         for number, day in enumerate(draft.waves, 1)
         for industry, question_set in proposal.questions.items()

@@ -157,7 +157,7 @@ def _add(answer: _Answer, row: Row, spellings: _Spellings, warnings: list[str]) 
         warnings.append(f"{row.where} repeats {where}, and counts once.")
     elif answer.places and (not place.brand or "" in answer.places):
         where = next(iter(answer.places.values()))[1]
-        raise ValueError(f"an answer cannot both name nobody and name a brand ({where}). {_RUN}")
+        raise ValueError(f"this answer has both a row with a brand and a row without one ({where}). {_RUN}")
     elif place.position in answer.positions:
         where = answer.positions[place.position]
         raise ValueError(f"position {place.position} of this answer is already taken ({where}). {_RUN}")

@@ -59,9 +59,10 @@ def record_draft(call: Call, reply: Reply) -> None:
             raise ValueError("there must be seven or eight different use cases")
 
     if drafted := small_model.parsed(call, reply, DraftedUseCases, check):
-        by = Classifier.objects.get(pk=call.subject["classifier"])
+        classifier = Classifier.objects.get(pk=call.subject["classifier"])
         UseCases.objects.get_or_create(  # of two windows that draft at once, the first counts
-            industry_id=call.subject["industry"], defaults={"names": names(drafted), "drafted_by": str(by)}
+            industry_id=call.subject["industry"],
+            defaults={"names": names(drafted), "drafted_by": str(classifier)},
         )
 
 

@@ -1,4 +1,4 @@
-"""Opens the waves that are due, each as its study's plan says, whatever the catalog now holds."""
+"""Opens the waves that are due. Each follows its study's frozen plan, even if the catalog has changed."""
 
 import logging
 
@@ -38,7 +38,7 @@ def _not_started(wave: Wave, why: str) -> None:
     alert(
         key=f"wave not started {wave.pk}",
         subject=f"{wave.study}: {wave} is due, but cannot start",
-        body=f"{why} It is tried again until the end of {wave.last_chance}, and is then missed.",
+        body=f"{why} We will keep trying through {wave.last_chance}. After that, it counts as missed.",
     )
 
 
@@ -59,7 +59,7 @@ def open_wave(*, wave: Wave) -> Window | None:
     panel = _panel(wave)
     cost = _cost(wave, panel)
 
-    # Its own kind of id, and no sequence: those are the public windows'.
+    # Date keys and sequence numbers are reserved for public windows.
     wave.window = window = Window.objects.create(
         industry=wave.industry,
         key=f"study-{study.pk}-wave-{wave.number}",

@@ -19,30 +19,33 @@ def baselines(frames: Frames, bootstrap: Bootstrap, measure: str) -> dict[int, E
     answer, brand = frames.places_of(measure)
     all_asked = frames.answers["question"].to_numpy()
     assistant, asked = frames.answers["assistant"].to_numpy()[counted], all_asked[counted]
-    of_answer, of_place, question = markets[counted], markets[answer], all_asked[answer]
+    answer_market, place_market, question = markets[counted], markets[answer], all_asked[answer]
     weights = bootstrap.weights.astype(np.float32)  # half the memory to read, and exact for such counts
     squares = bootstrap.weights**2
 
     found = {}
     for code in np.unique(assistant):
-        above, below = np.zeros((2, weights.shape[1]))
+        numerator, denominator = np.zeros((2, weights.shape[1]))
         # A question drawn twice must not be paired with itself, so those pairs are taken out again.
-        own_above, own_below = np.zeros((2, bootstrap.questions))
-        for market in np.unique(of_answer[assistant == code]):
-            here = of_place == market
-            runs = np.bincount(asked[of_answer == market], minlength=bootstrap.questions)
-            sizes = np.bincount(question[here], minlength=bootstrap.questions)
+        self_numerator, self_denominator = np.zeros((2, bootstrap.questions))
+        for market in np.unique(answer_market[assistant == code]):
+            in_market = place_market == market
+            runs = np.bincount(asked[answer_market == market], minlength=bootstrap.questions)
+            sizes = np.bincount(question[in_market], minlength=bootstrap.questions)
             present = np.flatnonzero(runs)
-            below += np.prod(
+            denominator += np.prod(
                 weighted_sums(np.array([runs[present], sizes[present]]), weights[present]), axis=0
             )
-            own_below += runs * sizes
-            shared, with_itself = _shared(question[here], brand[here], weights)
-            above += shared
-            own_above += with_itself
+            self_denominator += runs * sizes
+            shared, with_itself = _shared(question[in_market], brand[in_market], weights)
+            numerator += shared
+            self_numerator += with_itself
         questions = len(np.unique(asked[assistant == code]))
-        above, below = above - weighted_sums(own_above, squares), below - weighted_sums(own_below, squares)
-        found[int(code)] = estimate(above, below, questions)
+        numerator, denominator = (
+            numerator - weighted_sums(self_numerator, squares),
+            denominator - weighted_sums(self_denominator, squares),
+        )
+        found[int(code)] = estimate(numerator, denominator, questions)
     return found
 
 
@@ -50,25 +53,25 @@ def _shared(question: Ints, brand: Ints, weights: NDArray[np.float32]) -> tuple[
     """Return Σ (a brand's weighted count)² per draw, and the part that pairs each question with itself."""
     keys, times = np.unique(brand * len(weights) + question, return_counts=True)
     brand, question = np.divmod(keys, len(weights))
-    _, starts, spread = np.unique(brand, return_index=True, return_counts=True)
+    _, starts, question_counts = np.unique(brand, return_index=True, return_counts=True)
     total = np.zeros(weights.shape[1])
-    for start, count in zip(starts[spread > 1], spread[spread > 1], strict=True):
+    for start, count in zip(starts[question_counts > 1], question_counts[question_counts > 1], strict=True):
         rows = slice(start, start + count)
         total += weighted_sums(times[rows], weights[question[rows]]) ** 2
-    is_shared = np.repeat(spread > 1, spread)
+    is_shared = np.repeat(question_counts > 1, question_counts)
     return total, np.bincount(question[is_shared], times[is_shared] ** 2, len(weights)).astype(float)
 
 
 def industry_overlap(answers: Sequence[Observed], elsewhere: Sequence[Observed]) -> float | None:
     """Return the repeat rate of names between `answers` and the same assistant's in other industries."""
-    mine, everyone = _tallies(answers), _tallies([*answers, *elsewhere])
-    above = below = 0
-    for (assistant, industry), (count, brands) in mine.items():
+    own, everyone = _tallies(answers), _tallies([*answers, *elsewhere])
+    numerator = denominator = 0
+    for (assistant, industry), (count, brands) in own.items():
         for (other_assistant, other_industry), (other_count, other_brands) in everyone.items():
             if other_assistant == assistant and other_industry != industry:
-                above += 2 * sum(times * other_brands[brand] for brand, times in brands.items())
-                below += brands.total() * other_count + other_brands.total() * count
-    return above / below if below else None
+                numerator += 2 * sum(times * other_brands[brand] for brand, times in brands.items())
+                denominator += brands.total() * other_count + other_brands.total() * count
+    return numerator / denominator if denominator else None
 
 
 def _tallies(answers: Sequence[Observed]) -> dict[tuple[str, str], tuple[int, Counter[str]]]:

@@ -22,7 +22,7 @@ def rounded(value: float) -> float:
 @dataclass(frozen=True)
 class Estimate:
     value: float
-    draws: Floats  # NaN in a draw that held none of its questions
+    draws: Floats  # NaN in a draw that includes none of its questions
     questions: int
 
     def __sub__(self, other: "Estimate") -> "Estimate":
@@ -39,7 +39,7 @@ class Estimate:
         return rounded(self.sorted_draws[cut]), rounded(self.sorted_draws[-cut - 1])
 
     def reported_interval(self, tail: float = ALPHA) -> tuple[float, float] | tuple[None, None]:
-        """The interval, except for a single question: it is the same in every draw, which is not certainty."""
+        """Return the interval, or None for one question: its draws are all equal, which would imply certainty."""
         return self.interval(tail) if self.questions > 1 else (None, None)
 
     def as_rate(self) -> Rate:
@@ -59,13 +59,13 @@ class Bootstrap:
         # A row per question. The first column is the data itself, and each other column is a draw.
         self.weights = np.ascontiguousarray(np.vstack([np.ones(questions), draw_questions(questions)]).T)
 
-    def ratio(self, question: Ints, above: NDArray[Any], below: NDArray[Any]) -> Estimate | None:
-        """Estimate Σ above ÷ Σ below, where each item belongs to a question."""
-        if not below.any():
+    def ratio(self, question: Ints, numerator: NDArray[Any], denominator: NDArray[Any]) -> Estimate | None:
+        """Estimate Σ numerator ÷ Σ denominator, where each item belongs to a question."""
+        if not denominator.any():
             return None
-        sums = np.array([np.bincount(question, each, self.questions) for each in (above, below)])
-        above, below = weighted_sums(sums, self.weights)
-        return estimate(above, below, int(np.count_nonzero(sums[1])))
+        sums = np.array([np.bincount(question, each, self.questions) for each in (numerator, denominator)])
+        numerator, denominator = weighted_sums(sums, self.weights)
+        return estimate(numerator, denominator, int(np.count_nonzero(sums[1])))
 
     def share(self, question: Ints, is_counted: NDArray[np.bool_]) -> Rate | None:
         """Estimate the share of the items that are counted."""
@@ -79,8 +79,8 @@ class IndustryBootstrap(Bootstrap):
         super().__init__(int(industry_of_question.max()) + 1)
         self.industry_of_question = industry_of_question
 
-    def ratio(self, question: Ints, above: NDArray[Any], below: NDArray[Any]) -> Estimate | None:
-        return super().ratio(self.industry_of_question[question], above, below)
+    def ratio(self, question: Ints, numerator: NDArray[Any], denominator: NDArray[Any]) -> Estimate | None:
+        return super().ratio(self.industry_of_question[question], numerator, denominator)
 
 
 def weighted_sums(sums: NDArray[Any], weights: NDArray[Any]) -> Floats:
@@ -89,8 +89,8 @@ def weighted_sums(sums: NDArray[Any], weights: NDArray[Any]) -> Floats:
     return np.asarray(product, dtype=float)
 
 
-def estimate(above: Floats, below: Floats, questions: int) -> Estimate | None:
-    if not below[0]:
+def estimate(numerator: Floats, denominator: Floats, questions: int) -> Estimate | None:
+    if not denominator[0]:
         return None
-    ratios = np.divide(above, below, out=np.full(len(below), np.nan), where=below > 0)
+    ratios = np.divide(numerator, denominator, out=np.full(len(denominator), np.nan), where=denominator > 0)
     return Estimate(float(ratios[0]), ratios[1:], questions)

@@ -13,7 +13,7 @@ def cores(frames: Frames, bootstrap: Bootstrap, measure: str) -> dict[int, Core]
     """Return each assistant's core. A brand counts for a question only if every run's roster held it."""
     cell = frames.groups(["assistant", "question"], measure)
     runs = np.bincount(cell)
-    rosters = np.zeros((len(runs), len(frames.held)), dtype=bool)
+    rosters = np.zeros((len(runs), len(frames.on_roster)), dtype=bool)
     rosters[cell, frames.answers["roster"].to_numpy()] = True
 
     # From here on, each array has an item per brand in a cell.
@@ -24,15 +24,15 @@ def cores(frames: Frames, bootstrap: Bootstrap, measure: str) -> dict[int, Core]
     answer, brand = answer[first], brand[first]
     cells = cell[answer]
     assistant, question = (frames.answers[name].to_numpy()[answer] for name in ("assistant", "question"))
-    comparable = (runs[cells] > 1) & ~(rosters[cells] & ~frames.held.T[brand]).any(axis=1)
+    comparable = (runs[cells] > 1) & ~(rosters[cells] & ~frames.on_roster.T[brand]).any(axis=1)
     always = times == runs[cells]
     mostly = 100 * times >= MOST_RUNS_PERCENT * runs[cells]
 
     found: dict[int, Core] = {}
     for code in np.unique(assistant[comparable]):
         own = comparable & (assistant == code)
-        held = np.unique(brand[own & always] * len(frames.questions) + question[own & always])
-        questions = np.bincount(held // len(frames.questions))
+        always_listed = np.unique(brand[own & always] * len(frames.questions) + question[own & always])
+        questions = np.bincount(always_listed // len(frames.questions))
         found[int(code)] = {
             "every_run": as_rate(bootstrap.ratio(question[own], (times * always)[own], times[own])),
             "one_run": as_rate(bootstrap.ratio(question[own], (times == 1)[own], times[own])),

@@ -100,7 +100,7 @@ def drift_test(pairs: Pairs, measure: str, drift: Drift | None, test: Test | Non
     }
 
 
-def drift_alone(pairs: Pairs, measure: str, drift: Drift | None, band: float) -> DriftTest | None:
+def unadjusted_drift_test(pairs: Pairs, measure: str, drift: Drift | None, band: float) -> DriftTest | None:
     return drift_test(pairs, measure, drift, alone(NoDrift(band), difference_of(drift)))
 
 

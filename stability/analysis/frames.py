@@ -20,7 +20,7 @@ NONE = -1
 class Frames:
     answers: pd.DataFrame
     places: pd.DataFrame  # by answer, then position
-    held: Bools  # by roster and brand: whether the roster holds the brand
+    on_roster: Bools  # by roster and brand: whether the roster holds the brand
     assistants: list[str]
     questions: list[tuple[str, str]]  # industry and text
     forms: list[str]  # by question
@@ -79,7 +79,7 @@ def frames_of(answers: Sequence[Observed]) -> Frames:
     without_places = Frames(
         answers=pd.DataFrame(by_answer),
         places=pd.DataFrame(),
-        held=np.zeros((len(rosters), 0), dtype=bool),
+        on_roster=np.zeros((len(rosters), 0), dtype=bool),
         assistants=assistants,
         questions=questions,
         forms=[forms[question] for question in questions],
@@ -96,7 +96,9 @@ def with_places(frames: Frames, by_answer: Sequence[Sequence[Place]], *, any_bra
     labels = [label for own in by_answer for label in settle_top_choices([place.label for place in own])]
     counts = np.array([len(own) for own in by_answer], dtype=np.int64)
     brands = sorted({place.brand for place in places})
-    held = [[any_brand or roster is None or brand in roster for brand in brands] for roster in frames.rosters]
+    on_roster = [
+        [any_brand or roster is None or brand in roster for brand in brands] for roster in frames.rosters
+    ]
     by_place = {
         "answer": np.repeat(np.arange(len(by_answer)), counts),
         "brand": _coded([place.brand for place in places], brands),
@@ -110,6 +112,6 @@ def with_places(frames: Frames, by_answer: Sequence[Sequence[Place]], *, any_bra
         frames,
         answers=frames.answers.assign(start=np.cumsum(counts) - counts, count=counts),
         places=pd.DataFrame(by_place),
-        held=np.array(held, dtype=bool),
+        on_roster=np.array(on_roster, dtype=bool),
         brands=brands,
     )

@@ -15,10 +15,10 @@ MARGIN_TOLERANCE, DRIFT_TOLERANCE = 0.10, 0.05
 
 
 def first_half(frames: Frames) -> Bools:
-    """Mark the questions of the first half. Each form's questions are shuffled and dealt out in turn."""
+    """Mark the questions of the first half. Each form's questions are shuffled, then split alternately."""
     forms = dict(zip(frames.questions, frames.forms, strict=True))
-    dealt = sorted(seeded_order(frames.questions), key=lambda question: (forms[question], question[0]))
-    first = set(dealt[::2])
+    shuffled = sorted(seeded_order(frames.questions), key=lambda question: (forms[question], question[0]))
+    first = set(shuffled[::2])
     return np.array([question in first for question in frames.questions])
 
 
@@ -43,10 +43,10 @@ def compare_halves(first: Estimate | None, second: Estimate | None, tolerance: f
     difference = first - second
     verdict = None
     if difference.questions >= LEAST_QUESTIONS / 2:
-        least, most = difference.interval()
-        if Within(tolerance).passes(least, most):
+        lowest, highest = difference.interval()
+        if Within(tolerance).passes(lowest, highest):
             verdict = AGREE
-        elif least > tolerance or most < -tolerance:
+        elif lowest > tolerance or highest < -tolerance:
             verdict = DISAGREE
         else:
             verdict = INCONCLUSIVE

@@ -1,4 +1,4 @@
-"""Checks of the instruments: a classifier against itself, and the matcher against people."""
+"""Measures how often a classifier repeats its labels, and sets the targets for that and for the matcher."""
 
 import hashlib
 from collections import Counter

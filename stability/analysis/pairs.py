@@ -26,8 +26,8 @@ class Pairs:
     same_classifier: Bools  # also true if neither answer is labeled
     labeled: Bools
     use_cases_known: Bools
-    above: dict[str, Ints]  # by measure: 2·|A∩B|
-    below: dict[str, Ints]  # by measure: |A| + |B|
+    numerator: dict[str, Ints]  # by measure: 2·|A∩B|
+    denominator: dict[str, Ints]  # by measure: |A| + |B|
 
     def __len__(self) -> int:
         return len(self.labeled)
@@ -38,17 +38,17 @@ class Pairs:
     def where(self, wanted: Bools) -> "Pairs":
         rows = np.flatnonzero(wanted)
 
-        def taken(arrays: dict[str, Ints]) -> dict[str, Ints]:
+        def selected(arrays: dict[str, Ints]) -> dict[str, Ints]:
             return {name: array[rows] for name, array in arrays.items()}
 
         return Pairs(
             self.bootstrap,
-            taken(self.columns),
+            selected(self.columns),
             self.same_classifier[rows],
             self.labeled[rows],
             self.use_cases_known[rows],
-            taken(self.above),
-            taken(self.below),
+            selected(self.numerator),
+            selected(self.denominator),
         )
 
     def usable(self, measure: str) -> Bools:
@@ -61,7 +61,7 @@ class Pairs:
     def rate(self, measure: str, among: Bools | None = None) -> Estimate | None:
         rows = self.usable(measure) if among is None else self.usable(measure) & among
         return self.bootstrap.ratio(
-            self["question"][rows], self.above[measure][rows], self.below[measure][rows]
+            self["question"][rows], self.numerator[measure][rows], self.denominator[measure][rows]
         )
 
     def difference(self, measure: str, minus: str) -> Estimate | None:
@@ -77,27 +77,27 @@ class Pairs:
 
 def repeats(frames: Frames, bootstrap: Bootstrap) -> Pairs:
     """Pair each assistant's answers to each question."""
-    return _compared(frames, bootstrap, _joined(frames, ["question", "assistant"], ordered_by="index"))
+    return _compare_pairs(frames, bootstrap, _pair_up(frames, ["question", "assistant"], ordered_by="index"))
 
 
 def across_assistants(frames: Frames, bootstrap: Bootstrap) -> Pairs:
     """Pair different assistants' answers to the same question on the same day."""
-    return _compared(frames, bootstrap, _joined(frames, ["question", "day"], ordered_by="assistant"))
+    return _compare_pairs(frames, bootstrap, _pair_up(frames, ["question", "day"], ordered_by="assistant"))
 
 
-def _joined(frames: Frames, alike: list[str], ordered_by: str) -> pd.DataFrame:
+def _pair_up(frames: Frames, alike: list[str], ordered_by: str) -> pd.DataFrame:
     answers = frames.answers[["question", "assistant", "day"]].reset_index()
     sizes = answers.groupby(alike).size().to_numpy()
     if (count := int((sizes * (sizes - 1) // 2).sum())) > MOST_PAIRS:
         raise UserError(
             f"These answers make {count:,} pairs, and the limit is {MOST_PAIRS:,}."
-            " Take a shorter period, or one industry at a time."
+            " Use a shorter period, or one industry at a time."
         )
     both = answers.merge(answers, on=alike)
     return both[both[f"{ordered_by}_x"] < both[f"{ordered_by}_y"]]
 
 
-def _compared(frames: Frames, bootstrap: Bootstrap, joined: pd.DataFrame) -> Pairs:
+def _compare_pairs(frames: Frames, bootstrap: Bootstrap, joined: pd.DataFrame) -> Pairs:
     left, right = joined["index_x"].to_numpy(), joined["index_y"].to_numpy()
     answers = _columns(frames.answers)
 
@@ -115,14 +115,14 @@ def _compared(frames: Frames, bootstrap: Bootstrap, joined: pd.DataFrame) -> Pai
     }
     known = answers["use_cases_known"][left] & answers["use_cases_known"][right]
     alike = answers["classifier"][left] == answers["classifier"][right]
-    above, below = _overlaps(frames, left, right)
-    return Pairs(bootstrap, columns, alike, shared("classifier") != NONE, known, above, below)
+    numerator, denominator = _overlaps(frames, left, right)
+    return Pairs(bootstrap, columns, alike, shared("classifier") != NONE, known, numerator, denominator)
 
 
-def compare_again(frames: Frames, pairs: Pairs) -> Pairs:
+def recompare(frames: Frames, pairs: Pairs) -> Pairs:
     """Return the same pairs of answers, compared on the places in `frames`."""
-    above, below = _overlaps(frames, pairs["left"], pairs["right"])
-    return replace(pairs, above=above, below=below)
+    numerator, denominator = _overlaps(frames, pairs["left"], pairs["right"])
+    return replace(pairs, numerator=numerator, denominator=denominator)
 
 
 def _columns(frame: pd.DataFrame) -> dict[str, NDArray[Any]]:
@@ -132,33 +132,35 @@ def _columns(frame: pd.DataFrame) -> dict[str, NDArray[Any]]:
 def _overlaps(frames: Frames, left: Ints, right: Ints) -> tuple[dict[str, Ints], dict[str, Ints]]:
     """Return each pair's numerator and denominator, by measure."""
     answers, places = _columns(frames.answers), _columns(frames.places)
-    above, below = ({name: np.zeros(len(left), np.int64) for name in (*MEASURES, STAYS)} for _ in range(2))
+    numerator, denominator = (
+        {name: np.zeros(len(left), np.int64) for name in (*MEASURES, STAYS)} for _ in range(2)
+    )
     for start in range(0, len(left), PAIRS_AT_ONCE):
         part = slice(start, start + PAIRS_AT_ONCE)
-        one = _Side(answers, places, frames.held, left[part], right[part])
-        other = _Side(answers, places, frames.held, right[part], left[part])
+        one = _Side(answers, places, frames.on_roster, left[part], right[part])
+        other = _Side(answers, places, frames.on_roster, right[part], left[part])
         for measure, sums in _sums(one, other).items():
-            above[measure][part], below[measure][part] = sums
-    return above, below
+            numerator[measure][part], denominator[measure][part] = sums
+    return numerator, denominator
 
 
 class _Side:
     """One answer of each pair: its places, limited to the brands that the other answer's roster also held."""
 
     def __init__(
-        self, answers: dict[str, Ints], places: dict[str, Ints], held: Bools, own: Ints, other: Ints
+        self, answers: dict[str, Ints], places: dict[str, Ints], on_roster: Bools, own: Ints, other: Ints
     ) -> None:
         self.pairs = len(own)
         counts = answers["count"][own]
         starts = np.cumsum(counts) - counts
         pair = np.repeat(np.arange(self.pairs), counts)
         row = np.arange(len(pair)) + (answers["start"][own] - starts)[pair]
-        kept = held[answers["roster"][other][pair], places["brand"][row]]
+        kept = on_roster[answers["roster"][other][pair], places["brand"][row]]
         dropped = np.concatenate([[0], np.cumsum(~kept)])
         position = places["position"][row] - (dropped[1:] - dropped[starts][pair])
 
         self.pair, row = pair[kept], row[kept]
-        self.key = self.pair * held.shape[1] + places["brand"][row]
+        self.key = self.pair * on_roster.shape[1] + places["brand"][row]
         # By measure, what must be equal besides the brand; NONE for a place that the measure leaves out.
         self.values: dict[str, Ints] = {
             "named": np.zeros(len(row), np.int64),

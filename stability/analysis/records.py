@@ -57,7 +57,7 @@ class Observed:
     question: str
     date: datetime.date  # the UTC day on which it was asked
     places: tuple[Place, ...]  # in order of position
-    classifier: str = ""  # empty: never labeled, which is not the same as shortlisting nobody
+    classifier: str = ""  # empty: never labeled, which is not the same as shortlisting no brand
     industry: str = ""
     form: str = ""
     run: str = ""
@@ -66,7 +66,7 @@ class Observed:
     use_cases_known: bool = True
     capped: bool | None = None  # whether it had too many top choices; None if that was not recorded
     second_pass: tuple[Place, ...] | None = None  # its places as a retest labeled them
-    all_brands: tuple[str, ...] | None = None  # in order, on the roster or not; None if nobody looked
+    all_brands: tuple[str, ...] | None = None  # in order, on the roster or not; None if it was not searched
 
 
 def settle_top_choices(labels: Sequence[str]) -> list[str]:

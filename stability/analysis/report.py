@@ -9,7 +9,14 @@ from index.method.noise import DRAWS, SEED
 from stability.analysis.baseline import baselines, industry_overlap
 from stability.analysis.bootstrap import Bootstrap, as_rate, rounded
 from stability.analysis.core import cores
-from stability.analysis.drift import curve, difference_of, drift_alone, drift_of, drift_test, main_drift
+from stability.analysis.drift import (
+    curve,
+    difference_of,
+    drift_of,
+    drift_test,
+    main_drift,
+    unadjusted_drift_test,
+)
 from stability.analysis.frames import Frames, frames_of
 from stability.analysis.halves import first_half, split_halves
 from stability.analysis.label_counts import brand_counts, label_shares
@@ -100,8 +107,8 @@ def _secondary(pairs: Pairs, margins: Margins) -> Secondary:
         "shortlist_minus_top_choice": alone(above, pairs.difference("shortlist", "top_choice")),
         "shortlist_minus_use_case": alone(above, pairs.difference("shortlist", "use_case")),
         "shortlist_minus_named": alone(Within(band), pairs.difference("shortlist", "named")),
-        "top_choice_drift": drift_alone(pairs, "top_choice", drift_of(pairs, "top_choice"), band),
-        "use_case_drift": drift_alone(pairs, "use_case", drift_of(pairs, "use_case"), band),
+        "top_choice_drift": unadjusted_drift_test(pairs, "top_choice", drift_of(pairs, "top_choice"), band),
+        "use_case_drift": unadjusted_drift_test(pairs, "use_case", drift_of(pairs, "use_case"), band),
     }
 
 

@@ -28,7 +28,7 @@ class Test(TypedDict):
     questions: int
     level: float
     p: float | None
-    stopped: bool  # an earlier Holm step failed, which took this claim away
+    stopped: bool  # an earlier Holm step failed, so this verdict was withdrawn
 
 
 class DriftTest(Test):

@@ -6,9 +6,9 @@ from dataclasses import replace
 import numpy as np
 
 from stability.analysis.bootstrap import IndustryBootstrap, as_rate
-from stability.analysis.drift import drift_alone, main_drift
+from stability.analysis.drift import main_drift, unadjusted_drift_test
 from stability.analysis.frames import NONE, Frames, Ints, with_places
-from stability.analysis.pairs import Pairs, compare_again
+from stability.analysis.pairs import Pairs, recompare
 from stability.analysis.records import MEASURES, Margins, Observed, Place
 from stability.analysis.report_types import Rate, Robustness, Variant
 from stability.analysis.verdicts import Above, alone
@@ -59,7 +59,7 @@ class RobustnessChecks:
             "pairs": len(pairs),
             "repeat": repeat_rates(pairs),
             "margin": alone(Above(self.margins.margin), pairs.margin()),
-            "drift": drift_alone(pairs, *main_drift(pairs), self.margins.band),
+            "drift": unadjusted_drift_test(pairs, *main_drift(pairs), self.margins.band),
         }
 
 
@@ -69,7 +69,7 @@ def _with_second_pass(answers: Sequence[Observed], frames: Frames, pairs: Pairs)
     if not retested.any():
         return {}
     swapped = with_places(frames, [answer.second_pass or answer.places for answer in answers])
-    return _by_assistant(compare_again(swapped, pairs), frames.answers["assistant"].to_numpy()[retested])
+    return _by_assistant(recompare(swapped, pairs), frames.answers["assistant"].to_numpy()[retested])
 
 
 def _with_all_brands(answers: Sequence[Observed], frames: Frames, pairs: Pairs) -> dict[int, Pairs]:
@@ -87,7 +87,7 @@ def _with_all_brands(answers: Sequence[Observed], frames: Frames, pairs: Pairs) 
     ]
     unlabeled = with_places(frames, places, any_brand=True)
     pairs = replace(pairs, labeled=np.zeros(len(pairs), dtype=bool))
-    return _by_assistant(compare_again(unlabeled, pairs), pairs["assistant"])
+    return _by_assistant(recompare(unlabeled, pairs), pairs["assistant"])
 
 
 def _by_assistant(pairs: Pairs, assistants: Ints) -> dict[int, Pairs]:

@@ -81,7 +81,7 @@ def _test(hypothesis: Hypothesis, estimate: Estimate, tail: float) -> Test:
 
 
 def holm(hypothesis: Hypothesis, estimates: Mapping[str, Estimate | None]) -> dict[str, Test | None]:
-    """Test each estimate, smallest p first. Those with too few questions for a verdict take no step."""
+    """Test each estimate, smallest p first. Estimates with too few questions for a verdict are skipped."""
     family = {name: each for name, each in estimates.items() if each and each.questions >= LEAST_QUESTIONS}
     results = {name: alone(hypothesis, each) for name, each in estimates.items() if name not in family}
     failed = False

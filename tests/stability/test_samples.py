@@ -53,7 +53,7 @@ def test_a_marking_needs_a_name_and_is_made_once(page, admin_client):
     assert mark_next(admin_client, page, credit="").status_code == 200
     mark_next(admin_client, page)
     again = admin_client.post(page, {"marking": first.pk, "credit": "Somebody"}, follow=True)
-    assert "already been marked" in again.text
+    assert "already marked" in again.text
     assert Marking.objects.get(pk=first.pk).brands == TICKED[first.answer.text]
     assert admin_client.post(page, {"marking": "x"}).status_code == 404
 

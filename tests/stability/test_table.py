@@ -106,7 +106,7 @@ def test_a_repeated_row_is_named_and_counts_once(table):
         (",q,2026-03-02,B,2,", "the assistant is empty"),
         ("a,q,2026-03-02,a,2,", "already in this answer"),
         ("a,q,2026-03-02,B,1,", "position 1 of this answer is already taken"),
-        ("a,q,2026-03-02,,,", "cannot both name nobody"),
+        ("a,q,2026-03-02,,,", "a row with a brand and a row without one"),
         ("a,q,2026-03-02,B,2.5,", "not a whole number"),
         ("a,q,2026-03-02,B,2,best", 'the label "best" is not known'),
     ],
