@@ -41,6 +41,11 @@ def in_100(share: float) -> int:
     return int(round_half_up(100 * share))
 
 
+def has_interval(rate: Rate) -> bool:
+    """Whether to show the interval. Resampling gives no width to a rate of 0 or 100, which would imply certainty."""
+    return rate["low"] != rate["high"]
+
+
 def points(difference: float) -> str:
     """Format a difference of two rates as points out of 100."""
     return f"{round_half_up(100 * difference, 1):+.1f}".replace("-", "−")

@@ -23,7 +23,7 @@ def _two_places(value: float) -> str:
 def _rate(rate: Rate | CurvePoint | None) -> str:
     if not rate:
         return "–"
-    if rate["low"] is None or rate["high"] is None:
+    if rate["low"] is None or rate["high"] is None or not report_text.has_interval(rate):
         return _two_places(rate["rate"])
     return f"{_two_places(rate['rate'])} ({_two_places(rate['low'])}–{_two_places(rate['high'])})"
 

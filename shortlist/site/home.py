@@ -12,7 +12,8 @@ from shortlist.site.page import PageMeta, absolute_url, show
 
 LEADERS = 3
 MOVERS = 6
-MODEL_CHANGES = 3  # the most that one mover's card lists
+SUDDEN_MOVERS = 2  # places kept for the latest jumps, however many lasting changes there are
+MODEL_CHANGES = 3
 REAL = ("up", "down")
 DESCRIPTION = (
     "Which Shopify brands AI assistants name when shoppers ask what to buy, with the answers to show it."
@@ -38,6 +39,7 @@ def home(request: HttpRequest) -> HttpResponse:
             sudden.append(result)
     lasting.sort(key=lambda pair: -abs(pair[1].points))
     sudden_pairs = _with_previous(sudden)
+    lasting_shown = lasting[: MOVERS - min(len(sudden_pairs), SUDDEN_MOVERS)]
     data = {
         "@type": "WebSite",
         "name": settings.SITE_NAME,
@@ -61,8 +63,9 @@ def home(request: HttpRequest) -> HttpResponse:
             data=data,
         ),
         rankings=[(window, leaders[pk]) for pk, window in windows.items()],
-        lasting=_with_model_changes(lasting[:MOVERS]),
-        sudden=sudden_pairs[: max(0, MOVERS - len(lasting))],
+        lasting=lasting_shown,
+        model_changes=_model_changes([trend for _, trend in lasting_shown]),
+        sudden=sudden_pairs[: MOVERS - len(lasting_shown)],
         mover_count=len(lasting) + len(sudden_pairs),
         most_movers=MOVERS,
         compared=any(window.previous_id for window in windows.values()),
@@ -73,21 +76,17 @@ def home(request: HttpRequest) -> HttpResponse:
     )
 
 
-def _with_model_changes(movers: list[tuple[Result, Trend]]) -> list[tuple[Result, Trend, list[str]]]:
-    """Adds the latest changes of model within each trend's windows, since one may explain the trend."""
-    windows = Window.objects.public().filter(
-        industry__in={trend.window.industry_id for _, trend in movers},
-        key__in={key for _, trend in movers for key in trend.keys},
-    )
-    texts = {
-        (industry, key): [each["text"] for each in notices if each["kind"] == "model"]
-        for industry, key, notices in windows.values_list("industry", "key", "notices")
-    }
-    found = []
-    for result, trend in movers:
-        changes = [text for key in trend.keys[1:] for text in texts[trend.window.industry_id, key]]
-        found.append((result, trend, changes[-MODEL_CHANGES:]))
-    return found
+def _model_changes(trends: list[Trend]) -> list[str]:
+    """Returns the latest changes of model within these trends' windows, since one may explain a trend."""
+    wanted = {(trend.window.industry_id, key) for trend in trends for key in trend.keys[1:]}
+    windows = Window.objects.filter(
+        industry__in={industry for industry, _ in wanted}, key__in={key for _, key in wanted}
+    ).order_by("date", "sequence")
+    texts = []
+    for industry, key, notices in windows.values_list("industry", "key", "notices"):
+        if (industry, key) in wanted:
+            texts += [each["text"] for each in notices if each["kind"] == "model"]
+    return list(dict.fromkeys(texts))[-MODEL_CHANGES:]
 
 
 def _with_previous(moved: list[Result]) -> list[tuple[Result, Result]]:

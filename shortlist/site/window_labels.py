@@ -39,9 +39,14 @@ def notice_text(notice: dict[str, str]) -> str:
     return text
 
 
-def movement_notices(window: Window) -> list[str]:
-    """What else changed since the previous ranking."""
-    return [notice_text(each) for each in window.notices if each["kind"] != "held"]
+def movement_notices(window: Window, assistant_name: str = "") -> list[str]:
+    """What else changed since the previous ranking. With a name, other assistants' changes are left out."""
+    found = []
+    for notice in window.notices:
+        is_about_others = notice["kind"] in ("model", "panel") and assistant_name not in notice["text"]
+        if notice["kind"] != "held" and not is_about_others:
+            found.append(notice_text(notice))
+    return found
 
 
 def caveats(window: Window, question_count: int) -> list[tuple[str, str]]:

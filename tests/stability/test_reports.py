@@ -44,6 +44,14 @@ def test_a_page_serves_what_is_stored_and_computes_nothing(
     assert ("Being updated" in page, "67 times in 100" in page) == (True, True)
 
 
+def test_an_interval_without_width_is_not_shown(client, command):
+    twice("Fernly", "Fernly")
+    reports.compute_due()
+    page, printed = client.get(PAGE).text, command("stability", "teas").out
+    assert ("100 times in 100" in page, "100–100" in page) == (True, False)
+    assert ("1.00" in printed, "1.00–1.00" in printed) == (True, False)
+
+
 def test_one_window_is_too_early(client):
     make_window(make_industry(), {"chatgpt": ["Fernly"], "gemini": ["Fernly"]})
     reports.compute_due()

@@ -114,7 +114,7 @@ def _ranking(request: HttpRequest, window: Window, path: str) -> HttpResponse:
         history_length=len(charted) if len(charted) >= HISTORY_FROM else 0,
         has_trends=any(row.move.trend for row in ranked),
         has_incomparable=any(row.move.movement and not row.move.change for row in ranked),
-        notices=movement_notices(window),
+        notices=movement_notices(window, member.name if member else ""),
         ranked=ranked,
         unnamed=[row for row in rows if row.score is not None and not row.mentions],
         not_shopify=[row for row in unscored if row.result.entry.verdict == Verdict.NOT_SHOPIFY],

@@ -14,6 +14,7 @@ from stability.models import Label, Study
 
 register = template.Library()
 register.filter(report_text.in_100)
+register.filter(report_text.has_interval)
 register.filter(report_text.verdict)
 register.simple_tag(samples.latest_accuracy)
 
@@ -23,7 +24,7 @@ WORDS_SHOWN = 5
 @register.simple_tag
 def rate_bar(rate: Rate) -> SafeString:
     ends = [round_half_up(100 * end, 1) for end in (rate["low"], rate["high"]) if end is not None]
-    return charts.bar(round_half_up(100 * rate["rate"], 1), ends)
+    return charts.bar(round_half_up(100 * rate["rate"], 1), ends if report_text.has_interval(rate) else [])
 
 
 @register.inclusion_tag("stability/brand.html")

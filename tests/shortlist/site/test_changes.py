@@ -43,10 +43,8 @@ def test_a_slow_climb_shows_on_the_home_ranking_and_brand_pages(read, teas):
         "",
         "noise",
     }
-    assert (
-        "Up 29 points over two weeks. Also changed. ChatGPT’s model changed from old to new."
-        in read("/").text
-    )
+    assert "Up 29 points over two weeks." in read("/").text
+    assert "may explain some of them: ChatGPT’s model changed from old to new." in read("/").text
     ranking = read(TEAS)
     sentence = "Up 29 points over the last two weeks, more than chance explains"
     assert ranking.all("span", title=sentence)[0]["class"] == "move real"
@@ -75,6 +73,15 @@ def test_a_spike_is_not_shown_as_a_lasting_change(read):
     assert "Oakwell Real loss" in read("/").text
     assert "more than chance explains, but the change has since faded." in read("/brands/oakwell/").text
     assert "The change had faded by the end of the later period." in read(CHANGES).text
+
+
+def test_lasting_changes_do_not_crowd_a_fresh_jump_off_the_home_page(read, teas, monkeypatch):
+    monkeypatch.setattr("shortlist.site.home.MOVERS", 1)
+    coffees = make_industry("coffees", questions=12)
+    for count in (0, 12):
+        week(coffees, count)
+    movers = read("/").text.partition("Real movers")[2]
+    assert ("Coffees" in movers, "Teas" in movers, "of 2 changes" in movers) == (True, False, True)
 
 
 def test_the_home_page_shows_a_fresh_loss_instead_of_the_gain_before_it(read):
@@ -126,6 +133,20 @@ def test_an_assistants_tab_has_its_own_movement_and_trend(read, teas):
     assert read(f"{TEAS}?assistant=chatgpt&sort=trend").row("Oakwell")[4] == "+50.0"
     assert read(f"{TEAS}?assistant=gemini").row("Fernly")[2] == "Fernly Real gain"
     assert read(TEAS + "?assistant=gemini").text.count("Real loss") == 1
+
+
+def test_an_assistants_tab_leaves_out_other_assistants_model_changes(read, teas):
+    window = week(teas, 10, model="new", published=False)
+    window.answers.filter(member__slug="chatgpt").update(model="newer")
+    publish(window=window)
+    shown = ["model changed" in read(f"{TEAS}?assistant={slug}").text for slug in ("", "chatgpt", "gemini")]
+    assert shown == [True, True, False]
+
+
+def test_the_stability_page_has_the_same_tabs_as_the_ranking(read, teas):
+    tabs = "Ranking Changes Questions Answers Sources Stability"
+    assert tabs in read(TEAS).text
+    assert tabs in read(f"{TEAS}stability/").text
 
 
 def test_a_brands_page_does_not_pass_off_a_new_alias_as_a_move(read, teas):
