@@ -1,11 +1,12 @@
 """A backup made before an upgrade restores after it."""
 
 import sqlite3
+from hashlib import sha256
 
 import pytest
 
 from tests.release import released
-from tests.release.harness import Install
+from tests.release.harness import HERE, Install
 from tests.release.released import WINDOWS
 
 MIGRATIONS = "SELECT app, name FROM django_migrations ORDER BY 1, 2"
@@ -26,3 +27,12 @@ def test_a_backup_of_the_releases_database_restores_over_newer_empty_tables(tmp_
         assert printed[line].encode() == released.export(*window, "bundle")
     with pytest.raises(sqlite3.IntegrityError, match="cannot be changed"):
         new.sql("UPDATE index_result SET mentions = 99")
+
+
+@pytest.mark.slow
+def test_a_backup_in_format_version_1_restores(tmp_path):
+    """The file holds one simulated window of invented brands. Never write it again."""
+    new = Install(tmp_path)
+    new.run("restore", HERE / "version-1.backup")
+    bundle = new.run("export", "teas", "--format", "bundle")
+    assert sha256(bundle).hexdigest() == "341bf3ba5bfeee3905e2adb08b77579ab6a3083b5a57585e5bf87f4c18f6f83a"
