@@ -10,6 +10,7 @@ from django.db import transaction
 from django.urls import reverse
 from django.utils import timezone
 
+from scans import webhooks
 from scans.models import Alert
 
 log = logging.getLogger(__name__)
@@ -27,7 +28,7 @@ def write_to(*, address: str, key: str, subject: str, body: str) -> None:
     Alert.objects.get_or_create(
         key=key, defaults={"to": address, "subject": _one_line(subject), "body": body}
     )
-    transaction.on_commit(lambda: send_alerts(key), robust=True)
+    transaction.on_commit(lambda: _mail(key), robust=True)
 
 
 def _one_line(subject: str) -> str:
@@ -39,7 +40,12 @@ def recipients() -> list[str]:
     return sorted({*settings.ALERT_EMAILS, *staff.values_list("email", flat=True)})
 
 
-def send_alerts(key: str = "") -> None:
+def send_alerts() -> None:
+    webhooks.post_alerts()
+    _mail()
+
+
+def _mail(key: str = "") -> None:
     """Mail all that is unsent, or only the message with this key."""
     unsent = Alert.objects.filter(sent_at=None, **({"key": key} if key else {})).order_by("id")
     if not settings.SENDS_MAIL or not unsent:

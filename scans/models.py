@@ -201,6 +201,7 @@ class Alert(models.Model):
     body = models.TextField()
     created_at = models.DateTimeField(auto_now_add=True)
     sent_at = models.DateTimeField(null=True, db_index=True)
+    posted_at = models.DateTimeField(null=True)  # to the webhook
 
     def __str__(self) -> str:
         return self.subject

@@ -16,7 +16,7 @@ from index import hooks
 from index.errors import UserError
 from index.models import Assistant, Industry, Window
 from jobs.leases import is_outage
-from scans import healing, heartbeats, readiness, retired_models, windows
+from scans import healing, heartbeats, readiness, retired_models, webhooks, windows
 from scans.alerts import alert, send_alerts
 from scans.calls import batches, money, pauses
 from scans.models import TIME_LIMIT, Batch, Pulse
@@ -101,6 +101,7 @@ def tick() -> None:
     hooks.schedule_ticked()
     _open_due()
     send_alerts()
+    webhooks.ping()
 
 
 @contextmanager

@@ -77,7 +77,7 @@ def gather() -> Status:
         schedule_alive=heartbeats.alive(Pulse.Role.SCHEDULE).exists(),
         schedule_ran_at=Pulse.objects.filter(role=Pulse.Role.SCHEDULE).aggregate(at=Max("at"))["at"],
         workers=list(heartbeats.alive(Pulse.Role.WORKER)) if settings.REDIS_URL else None,
-        unsent_alerts=list(Alert.objects.filter(sent_at=None).order_by("-id")),
+        unsent_alerts=list(Alert.objects.filter(sent_at=None, posted_at=None).order_by("-id")),
     )
 
 

@@ -69,6 +69,11 @@ def number(name: str, default: float, *, least: float = 0, most: float = math.in
 
 
 def address(name: str, *schemes: str) -> str:
+    """Read a URL to which paths are added."""
+    return exact_address(name, *schemes).rstrip("/")
+
+
+def exact_address(name: str, *schemes: str) -> str:
     """Read a URL setting. Errors never include the value, since a URL may contain a password."""
     value, schemes = text(name), schemes or ("https", "http")
     try:
@@ -78,7 +83,7 @@ def address(name: str, *schemes: str) -> str:
         valid = False
     if value and not valid:
         raise ImproperlyConfigured(f"{name} must be a valid URL that begins with {schemes[0]}://.")
-    return value.rstrip("/")
+    return value
 
 
 def contact(name: str) -> str:

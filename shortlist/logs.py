@@ -20,7 +20,12 @@ def without_secrets(text: str) -> str:
     urls = [settings.DATABASE_URL, settings.REDIS_URL, settings.SMTP_URL]
     urls += [*settings.SERVICE_URLS.values(), *settings.VENDOR_URLS.values()]
     passwords = [urlsplit(url).password or "" for url in urls]
-    keys = (*settings.VENDOR_KEYS.values(), settings.CONTEXT7_API_KEY)
+    keys = (
+        *settings.VENDOR_KEYS.values(),
+        settings.CONTEXT7_API_KEY,
+        settings.ALERT_WEBHOOK,
+        settings.PING_URL,
+    )
     for secret in (*keys, *passwords, *map(unquote, passwords)):
         if len(secret) >= SHORTEST_SECRET:
             text = text.replace(secret, "[hidden]")

@@ -138,12 +138,14 @@ CELERY_BROKER_TRANSPORT_OPTIONS = {
     "interval_start": 0.2,
 }
 
-# Mail
+# Mail and alerts
 SMTP_URL = env.address("SHORTLIST_SMTP_URL", "smtp", "smtps", "smtp+starttls")
 SENDS_MAIL = bool(SMTP_URL)
 globals().update(mail_settings(SMTP_URL))
 DEFAULT_FROM_EMAIL = env.text("SHORTLIST_MAIL_FROM", f"shortlist@{urlsplit(SITE_URL).hostname}")
 ALERT_EMAILS = env.words("SHORTLIST_ALERT_EMAILS")
+ALERT_WEBHOOK = env.exact_address("SHORTLIST_ALERT_WEBHOOK")
+PING_URL = env.exact_address("SHORTLIST_PING_URL")
 
 # Security
 DEBUG = env.flag("SHORTLIST_DEBUG")

@@ -145,9 +145,15 @@ def _catalog() -> Iterator[Finding]:
 def _staff() -> Iterator[Finding]:
     if not User.objects.filter(is_superuser=True).exists():
         yield Finding("note", "Admin", "nobody can log in yet. Run `shortlist createsuperuser`.")
-    if not settings.SENDS_MAIL:
+    if not settings.SENDS_MAIL and settings.ALERT_WEBHOOK:
         yield Finding(
-            "note", "Mail", "none is sent, so nobody hears of a held window. Set SHORTLIST_SMTP_URL."
+            "note", "Mail", "none is sent, and alerts go only to the webhook. Set SHORTLIST_SMTP_URL."
+        )
+    elif not settings.SENDS_MAIL:
+        yield Finding(
+            "note",
+            "Mail",
+            "none is sent, so nobody hears of a held window. Set SHORTLIST_SMTP_URL or SHORTLIST_ALERT_WEBHOOK.",
         )
     elif not recipients():
         yield Finding(

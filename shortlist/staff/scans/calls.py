@@ -140,4 +140,5 @@ class AlertAdmin(ReadOnly, admin.ModelAdmin[Alert]):
     def delivery(self, alert: Alert) -> str:
         if alert.refusal:
             return f"Refused: {alert.refusal}"
-        return f"Sent {alert.sent_at:%Y-%m-%d %H:%M}" if alert.sent_at else "Waiting"
+        times = {"Sent": alert.sent_at, "Posted to the webhook": alert.posted_at}
+        return ". ".join(f"{how} {at:%Y-%m-%d %H:%M}" for how, at in times.items() if at) or "Waiting"
