@@ -6,7 +6,7 @@ import re
 import shutil
 import subprocess
 import sys
-from contextlib import suppress
+from contextlib import closing, suppress
 from http.client import HTTPConnection
 from pathlib import Path
 
@@ -47,8 +47,7 @@ def documented(heading):
 
 
 def get(port, path, **headers):
-    with suppress(OSError):
-        connection = HTTPConnection("127.0.0.1", port, timeout=30)
+    with suppress(OSError), closing(HTTPConnection("127.0.0.1", port, timeout=30)) as connection:
         connection.request("GET", path, headers=headers)
         response = connection.getresponse()
         return response.status, response.read().decode(), response.headers
