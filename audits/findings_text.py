@@ -2,8 +2,8 @@
 
 from datetime import date
 
-from audits.coding import requests
-from audits.coding.agents import KINDS, coding_agents
+from audits.coding.agents import KINDS, V0
+from audits.coding.driver import planned_runs
 from audits.conversations import RUNS, modes_asked
 from audits.lifecycle import Plan
 from audits.models import Mode
@@ -136,13 +136,13 @@ def web_verdict(compared: SearchComparison | None, name: str) -> str:
 
 def agent_label(slug: str, name: str) -> str:
     """Marks a coding agent as one, since “Claude with search” could be mistaken for a chat assistant."""
-    return f"{name} (coding)" if slug in {kind.slug for kind in KINDS} else name
+    return f"{name} (coding)" if slug in {kind.slug for kind in (*KINDS, V0)} else name
 
 
 def plan_lines(plan: Plan) -> list[str]:
     """What a new audit would do, for whoever is about to pay for it."""
     subject, modes = plan.subject, modes_asked(plan.subject, plan.repeated)
-    coding = len(requests.stored(plan.repeated) or requests.spread(subject)) * len(coding_agents())
+    coding = len(planned_runs(subject, plan.repeated))
     rivals = f", against {listed([each.name for each in subject.competitors])}" if subject.competitors else ""
     left_out = [each.name for each in subject.competitors[modes.count(Mode.HEAD_TO_HEAD) :]]
     return [

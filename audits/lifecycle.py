@@ -5,6 +5,7 @@ from decimal import Decimal
 
 from django.conf import settings
 from django.db import transaction
+from django.db.models import Q
 from django.utils import timezone
 
 from audits import buyer_requests, leads
@@ -16,6 +17,7 @@ from audits.subjects import Subject
 from index.errors import UserError
 from index.models import Assistant
 from scans.assistants import Reply
+from scans.assistants.providers import APP_BUILDERS
 from scans.calls import batches, money, retries
 from scans.calls.keys import require_keys
 from scans.calls.pauses import unpause
@@ -114,7 +116,8 @@ def is_held_by_monthly_cap(audit: Audit) -> bool:
 
 def try_paused_again() -> None:
     """Resume the paused assistants when staff start an audit, since a key may have been fixed."""
-    unpause(assistants=Assistant.objects.filter(pk__in=[agent.assistant_id for agent in chat_agents()[0]]))
+    asked = Q(pk__in=[agent.assistant_id for agent in chat_agents()[0]]) | Q(provider__in=APP_BUILDERS)
+    unpause(assistants=Assistant.objects.filter(asked))
 
 
 @transaction.atomic

@@ -43,6 +43,7 @@ VENDOR_KEYS = {
         "ANTHROPIC_API_KEY",
         "DATAFORSEO_API_KEY",
         "OPENAI_COMPATIBLE_API_KEY",
+        "V0_API_KEY",
     )
 }
 VENDOR_URLS = {
@@ -54,6 +55,7 @@ VENDOR_URLS = {
         "ANTHROPIC_BASE_URL",
         "DATAFORSEO_BASE_URL",
         "OPENAI_COMPATIBLE_BASE_URL",
+        "V0_BASE_URL",
     )
 }
 FETCH_ORIGIN = env.address("SHORTLIST_FETCH_ORIGIN")

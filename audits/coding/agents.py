@@ -1,8 +1,9 @@
-"""The four coding agents, made from the assistants whose providers call tools."""
+"""The coding agents: four made from the assistants whose providers call tools, and the app builder v0."""
 
 from dataclasses import dataclass
 from decimal import Decimal
 
+from django.conf import settings
 from django.utils import timezone
 
 from index.models import Assistant
@@ -23,6 +24,7 @@ class Kind:
     fast: bool = False  # uses the assistant's small model
     pages: bool = True
     search: bool = True
+    starters: tuple[str, ...] = ()  # the only ones that it is given; empty for all
 
 
 KINDS = (
@@ -31,6 +33,8 @@ KINDS = (
     Kind("coding-gpt-no-web", "GPT with no web", "openai", pages=False, search=False),
     Kind("coding-claude-search", "Claude with search", "anthropic"),
 )
+V0 = Kind("coding-v0", "v0", "v0", starters=("react", "nextjs"))
+V0_MODEL = "v0-pro"
 # The same model, so that the web is the only difference.
 WITH_WEB, WITHOUT_WEB = "coding-gpt-search", "coding-gpt-no-web"
 
@@ -41,7 +45,15 @@ class CodingAgent:
     assistant: Assistant
     model: str
 
+    def suits(self, starter: str) -> bool:
+        return not self.kind.starters or starter in self.kind.starters
+
+    def run_prices(self) -> list[Decimal | None]:
+        return [self.step_price()] * (1 if self.kind is V0 else TYPICAL_STEPS)
+
     def step_price(self) -> Decimal | None:
+        if self.kind is V0:
+            return Decimal(settings.CODING_CAP)  # no typical price is known, so a run reserves its whole cap
         usage = TYPICAL_SEARCHING_STEP if self.kind.search else TYPICAL_STEP
         return prices.cost(self.assistant.provider, self.model, usage, timezone.now())
 
@@ -54,4 +66,10 @@ def coding_agents() -> list[CodingAgent]:
         model = assistant and (assistant.small_model if kind.fast else assistant.model)
         if assistant and model and not missing_setting(kind.provider):
             agents.append(CodingAgent(kind, assistant, model))
+    if not missing_setting(V0.provider):
+        # Its assistant is saved by its first run, so that a site without the key never lists it.
+        new = Assistant(slug=V0.slug, name=V0.name, provider=V0.provider, model=V0_MODEL, concurrency=2)
+        assistant = Assistant.objects.filter(provider=V0.provider).first() or new
+        if assistant.model:
+            agents.append(CodingAgent(V0, assistant, assistant.model))
     return agents

@@ -3,8 +3,8 @@
 from collections import defaultdict
 
 from audits.agents import next_reader, readers
-from audits.coding import loop, outcomes, requests
-from audits.coding.agents import KINDS, TYPICAL_STEPS, coding_agents
+from audits.coding import app_builder, loop, outcomes, requests
+from audits.coding.agents import KINDS, V0, CodingAgent, coding_agents
 from audits.coding.models import CodingRun
 from audits.conversations import CAUSES, NO_REPLY
 from audits.drivers import add_calls
@@ -24,12 +24,10 @@ class CodingAgents:
         agents, stored = coding_agents(), requests.stored(repeated)
         if not agents or not requests.spread(subject) or not readers():
             return money.Spend()
-        each_run = [
-            *([agent.step_price() for agent in agents] * TYPICAL_STEPS),
-            *[outcomes.price(readers()[0])] * len(agents),
-        ]
-        writing = [] if stored else [requests.price(readers()[0], subject)]
-        return money.Spend.of(writing + each_run * len(stored or requests.spread(subject)))
+        prices = [] if stored else [requests.price(readers()[0], subject)]
+        for agent in planned_runs(subject, repeated):
+            prices += [*agent.run_prices(), outcomes.price(readers()[0])]
+        return money.Spend.of(prices)
 
     def begin(self, audit: Audit) -> None:
         if audit.subject.kind != Kind.SOFTWARE:
@@ -37,7 +35,7 @@ class CodingAgents:
         if not requests.spread(audit.subject):
             _not_run(audit, ALL_AGENTS, "no starter project suits the product’s platforms")
             return
-        ready = [agent.kind for agent in coding_agents()]
+        ready = [agent.kind for agent in planned_runs(audit.subject, audit.request_set)]
         for kind in KINDS:
             if kind not in ready:
                 _not_run(audit, f"{kind.name}, as a coding agent", "no API key or model was set")
@@ -54,6 +52,8 @@ class CodingAgents:
         coding = CodingRun.objects.select_related("run").get(run=call.subject["runs"][0])
         coding.run.audit = audit
         if call.subject["step"] == loop.STEP:
+            if reply.files:
+                app_builder.keep_changes(coding, reply)
             loop.hear(coding, call, reply)
             if not reply.tool_calls:
                 _queue_reading(coding, tried=[])
@@ -92,16 +92,20 @@ def _queue_request_writing(audit: Audit, *, tried: list[Call]) -> None:
         _not_run(audit, ALL_AGENTS, "their requests could not be written")
 
 
+def planned_runs(subject: Subject, repeated: RequestSet | None) -> list[CodingAgent]:
+    """Return the agent of each coding run that such an audit would make."""
+    stored = [each.assignment.starter for each in requests.stored(repeated)]
+    starters, agents = stored or [each.slug for each in requests.spread(subject)], coding_agents()
+    return [agent for starter in starters for agent in agents if agent.suits(starter)]
+
+
 def _start_runs(audit: Audit) -> None:
-    agents = coding_agents()
-    add_calls(
-        audit,
-        [
-            loop.start_run(audit, each, agent)
-            for each in requests.stored(audit.request_set)
-            for agent in agents
-        ],
-    )
+    agents, calls = coding_agents(), []
+    for request in requests.stored(audit.request_set):
+        for agent in (each for each in agents if each.suits(request.assignment.starter)):
+            start = app_builder.start_run if agent.kind is V0 else loop.start_run
+            calls.append(start(audit, request, agent))
+    add_calls(audit, calls)
 
 
 def _queue_reading(coding: CodingRun, *, tried: list[Call]) -> None:

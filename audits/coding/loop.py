@@ -37,7 +37,7 @@ INSTRUCTIONS = (
 )
 
 
-def start_run(audit: Audit, request: BuyerRequest, agent: CodingAgent) -> Call:
+def create_run(audit: Audit, request: BuyerRequest, agent: CodingAgent) -> CodingRun:
     starter = STARTERS[request.assignment.starter]
     run = Run.objects.create(
         audit=audit,
@@ -50,20 +50,24 @@ def start_run(audit: Audit, request: BuyerRequest, agent: CodingAgent) -> Call:
         web=agent.kind.pages,
         transcript=[{"role": "user", "text": request.text}],
     )
-    CodingRun.objects.create(
+    return CodingRun.objects.create(
         run=run, starter=starter.slug, starter_files=starter.files, search=agent.kind.search
     )
+
+
+def start_run(audit: Audit, request: BuyerRequest, agent: CodingAgent) -> Call:
+    coding = create_run(audit, request, agent)
     first = Request(
         agent.model,
         (Turn("user", request.text),),
         search=agent.kind.search,
-        instructions=INSTRUCTIONS.format(starter=starter.name),
-        tools=tools(web=run.web),
+        instructions=INSTRUCTIONS.format(starter=coding.starter_name),
+        tools=tools(web=coding.run.web),
     )
-    return _step_call(run, first, agent.step_price())
+    return step_call(coding.run, first, agent.step_price())
 
 
-def _step_call(run: Run, request: Request, estimate: Decimal | None) -> Call:
+def step_call(run: Run, request: Request, estimate: Decimal | None) -> Call:
     return batches.new_call(
         batch=run.audit.batch,
         key=f"{run.key}{STEP} {len(request.steps) + 1}",
@@ -179,7 +183,7 @@ def _send_results(
         last = Call.objects.get(pk=pending["call"])
         request = batches.request_of(last)
         step = Step(tuple(pending["output"]), tuple(result for _, result in used))
-        call = _step_call(run, replace(request, steps=(*request.steps, step)), last.estimate)
+        call = step_call(run, replace(request, steps=(*request.steps, step)), last.estimate)
         if len(json.dumps(call.request)) > CONVERSATION_BYTES:
             fail(run, f"It was stopped at its cap of {CONVERSATION_BYTES // 1_000_000} MB of conversation.")
         else:

@@ -6,7 +6,7 @@ from typing import cast
 
 from audits import figures
 from audits.coding import diffs, picks
-from audits.coding.agents import WITH_WEB, WITHOUT_WEB
+from audits.coding.agents import V0, WITH_WEB, WITHOUT_WEB
 from audits.models import Audit, Mode, Run
 from audits.report_types import (
     CodeEvidence,
@@ -20,7 +20,7 @@ from index.text.phrases import listed
 from index.windows.exports import in_order
 
 EVIDENCE = ("name", "role", "kind", "value", "file", "line", "code")
-# Tools that an audit cannot drive, and the starters or agents that come nearest to them.
+# Tools that an audit cannot drive (or, for v0, did not), and the starters or agents that come nearest to them.
 NOT_RUN = {
     "v0": ("nextjs",),
     "Lovable, Bolt and Replit": ("react",),
@@ -54,6 +54,7 @@ def coding_data(audit: Audit, runs: Sequence[Run]) -> CodingFigures | None:
         "not_run": [
             {"name": tool, "nearest": listed([measured[key] for key in near if key in measured]) or None}
             for tool, near in NOT_RUN.items()
+            if tool != V0.name or V0.slug not in measured
         ],
     }
 

@@ -21,9 +21,10 @@ from .base import (
 )
 from .cleaning import safe_error
 from .key_order import with_fixed_key_order
-from .providers import PROVIDERS, Adapter, Provider
+from .providers import ALL_PROVIDERS, PROVIDERS, Adapter, Provider
 
 __all__ = [
+    "ALL_PROVIDERS",
     "PROVIDERS",
     "AskError",
     "Citation",
@@ -57,13 +58,13 @@ def ask(provider: str, credentials: Credentials, request: Request) -> Reply:
     def run(adapter: Adapter) -> Reply:
         if not request.turns or request.turns[-1].role != "user":
             raise AskError(Fault.BAD_REQUEST, "A request must end with a user's turn.", sent=False)
-        if request.schema is not None and not PROVIDERS[provider].structured:
+        if request.schema is not None and not ALL_PROVIDERS[provider].structured:
             raise AskError(
-                Fault.BAD_REQUEST, f"{PROVIDERS[provider].label} cannot answer in JSON.", sent=False
+                Fault.BAD_REQUEST, f"{ALL_PROVIDERS[provider].label} cannot answer in JSON.", sent=False
             )
-        if request.tools and not PROVIDERS[provider].calls_tools:
+        if request.tools and not ALL_PROVIDERS[provider].calls_tools:
             raise AskError(
-                Fault.BAD_REQUEST, f"{PROVIDERS[provider].label} cannot call tools here.", sent=False
+                Fault.BAD_REQUEST, f"{ALL_PROVIDERS[provider].label} cannot call tools here.", sent=False
             )
         if request.timeout <= 0:
             raise AskError(Fault.TIMEOUT, "The time limit has already passed.", sent=False)
@@ -116,11 +117,11 @@ def _adapter_class(provider: str) -> type[Adapter]:
 
 
 def _provider(name: str) -> Provider:
-    if name not in PROVIDERS:
+    if name not in ALL_PROVIDERS:
         raise AskError(
             Fault.NO_MODEL, f"There is no provider {name!r}. Choose from {', '.join(PROVIDERS)}.", sent=False
         )
-    return PROVIDERS[name]
+    return ALL_PROVIDERS[name]
 
 
 def _validate(provider: Provider, credentials: Credentials) -> None:

@@ -56,6 +56,9 @@ class Request:
     instructions: str = ""
     tools: tuple[Tool, ...] = ()
     steps: tuple[Step, ...] = ()  # they follow the turns
+    # For an app builder.
+    files: dict[str, str] = field(default_factory=dict)  # the project, by path
+    budget: float = 0.0  # US dollars, at which the build is stopped; 0 for no limit
 
 
 @dataclass(frozen=True)
@@ -93,6 +96,7 @@ class Reply:
     tool_calls: tuple[ToolCall, ...] = ()  # with any, the model has not finished, and its text may be empty
     output: tuple[dict[str, Any], ...] = ()  # in the vendor's own form, to be sent back in a Turn or a Step
     retrieved: tuple[Citation, ...] = ()  # search results that the answer does not cite
+    files: dict[str, str] = field(default_factory=dict)  # an app builder's project, after its changes
 
 
 class Fault(StrEnum):

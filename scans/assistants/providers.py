@@ -71,6 +71,12 @@ def _openai_compatible() -> type[Adapter]:
     return OpenAICompatible
 
 
+def _v0() -> type[Adapter]:
+    from .v0 import V0
+
+    return V0
+
+
 PROVIDERS: dict[str, Provider] = {
     "openai": Provider("OpenAI", "OPENAI_API_KEY", "OPENAI_BASE_URL", _openai, calls_tools=True),
     "perplexity": Provider("Perplexity", "PERPLEXITY_API_KEY", "PERPLEXITY_BASE_URL", _perplexity),
@@ -107,3 +113,6 @@ PROVIDERS: dict[str, Provider] = {
         needs_key=False,
     ),
 }
+# An app builder works only in audits, so it is kept out of the table from which scans choose.
+APP_BUILDERS = {"v0": Provider("v0, for audits only", "V0_API_KEY", "V0_BASE_URL", _v0, structured=False)}
+ALL_PROVIDERS = PROVIDERS | APP_BUILDERS

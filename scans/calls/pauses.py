@@ -10,7 +10,7 @@ from django.utils import timezone
 
 from index.models import Assistant
 from scans.alerts import alert
-from scans.assistants import PROVIDERS, AskError, Fault, Reply, Request, Turn
+from scans.assistants import ALL_PROVIDERS, AskError, Fault, Reply, Request, Turn
 from scans.calls import batches, money
 from scans.models import Batch, Call, Pause
 
@@ -23,7 +23,7 @@ LONGEST_NAMED_WAIT = timedelta(hours=25)
 
 def explain(provider: str, error: AskError) -> str:
     """The vendor's error message, and how to fix it."""
-    known = PROVIDERS.get(provider)
+    known = ALL_PROVIDERS.get(provider)
     advice = {
         Fault.BAD_KEY: f"Check {known.key_setting if known else 'its key'}.",
         Fault.NO_CREDIT: "Add credit to the account, or raise its limit.",

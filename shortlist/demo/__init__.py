@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 OUTSIDE = (
     *("SHORTLIST_", "DATABASE_URL", "REDIS_URL", "CELERY_"),
     *("OPENAI_", "PERPLEXITY_", "GEMINI_", "GOOGLE_", "ANTHROPIC_", "DATAFORSEO_"),
-    *("CONTEXT7_", "NPM_CONFIG_"),
+    *("CONTEXT7_", "V0_", "NPM_CONFIG_"),
     *("HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY"),
 )
 _simulator: "Simulator | None" = None

@@ -7,7 +7,7 @@ from django.http import HttpRequest
 
 from index.integrity import history
 from index.models import Assistant
-from scans.assistants import PROVIDERS
+from scans.assistants import ALL_PROVIDERS
 from scans.calls.keys import missing_setting
 from scans.calls.pauses import unpause
 from shortlist.staff.base import ActionButtons, CheckedAdmin, Recorded, may_spend
@@ -17,7 +17,7 @@ class AssistantForm(forms.ModelForm[Assistant]):
     provider = forms.ChoiceField(
         choices=[
             ("", "None: known only from imports"),
-            *((key, each.label) for key, each in PROVIDERS.items()),
+            *((key, each.label) for key, each in ALL_PROVIDERS.items()),
         ],
         required=False,
     )
@@ -54,7 +54,7 @@ class AssistantAdmin(Recorded, ActionButtons[Assistant], CheckedAdmin[Assistant]
 
     @admin.display
     def state(self, assistant: Assistant) -> str:
-        if assistant.provider not in PROVIDERS:
+        if assistant.provider not in ALL_PROVIDERS:
             return "Cannot be asked"
         if assistant.paused:
             return f"Paused: {assistant.paused}"
