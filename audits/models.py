@@ -12,6 +12,7 @@ from django.utils import timezone
 from audits.subjects import Subject
 from index.brands.lookup import match_brand, survivor
 from index.models import Assistant, Brand, Result
+from index.text.phrases import long_date
 from jobs.models import Job, JobQuerySet
 from scans.assistants import Reply
 from scans.assistants.reply_json import source_records
@@ -85,7 +86,7 @@ class RequestSet(models.Model):
     created_at = models.DateTimeField(auto_now_add=True)
 
     def __str__(self) -> str:
-        return f"Requests for {self.product}, {self.created_at:%Y-%m-%d}"
+        return f"Requests for {self.product}, {long_date(self.created_at)}"
 
 
 class BuyerRequest(models.Model):

@@ -4,6 +4,7 @@ from django.db import models
 from django.db.models import Q
 
 from index.models import Brand, Industry
+from index.text.phrases import long_date
 
 
 class CorrectionQuerySet(models.QuerySet["Correction"]):
@@ -80,4 +81,4 @@ class Change(models.Model):
         constraints = [models.CheckConstraint(name="change_has_reason", condition=~Q(reason=""))]
 
     def __str__(self) -> str:
-        return f"{self.brand_name}, {self.created_at:%Y-%m-%d}"
+        return f"{self.brand_name}, {long_date(self.created_at)}"

@@ -78,23 +78,12 @@ def open_window(
     question_set = questions_to_ask(industry)
     readiness.require_unpaused(panel)
     readiness.require_verdicts(industry)
-    members = [
-        PanelMember(
-            assistant=each,
-            slug=each.slug,
-            name=each.name,
-            provider=each.provider,
-            model=each.model,
-            search=each.search,
-        )
-        for each in panel
-    ]
     window = lock_window(
         industry=industry,
         kind=Window.Kind.SCAN,
         started_at=timezone.now(),
         question_set=question_set,
-        panel=members,
+        panel=[PanelMember.copy_of(each) for each in panel],
         verdicts=verdicts_for(industry),
         simulated=settings.SIMULATED,
     )

@@ -8,6 +8,7 @@ from django.utils import timezone
 
 from index.errors import UserError
 from index.models import Assistant, Brand, PanelMember, RosterEntry, Window
+from index.windows.publishing import save_new_window
 from jobs.leases import is_outage
 from scans.alerts import alert
 from scans.calls import money
@@ -60,7 +61,7 @@ def open_wave(*, wave: Wave) -> Window | None:
     cost = _cost(wave, panel)
 
     # Date keys and sequence numbers are reserved for public windows.
-    wave.window = window = Window.objects.create(
+    window = Window(
         industry=wave.industry,
         key=f"study-{study.pk}-wave-{wave.number}",
         date=now.date(),
@@ -72,11 +73,9 @@ def open_wave(*, wave: Wave) -> Window | None:
         question_set=wave.question_set,
         started_at=now,
     )
+    save_new_window(window, roster=_roster(wave), panel=panel)
+    wave.window = window
     wave.save()
-    for member in panel:
-        member.window = window
-    PanelMember.objects.bulk_create(panel)
-    RosterEntry.objects.bulk_create(_roster(wave, window))
     # The estimate was agreed to when the study was frozen.
     add_asks(window, max(settings.SCAN_CAP, 2 * cost.against_cap), unattended=True)
     if now.date() > wave.planned:
@@ -113,9 +112,9 @@ def _cost(wave: Wave, panel: list[PanelMember]) -> money.Spend:
     return cost
 
 
-def _roster(wave: Wave, window: Window) -> list[RosterEntry]:
+def _roster(wave: Wave) -> list[RosterEntry]:
     planned = wave.study.plan["industries"][wave.industry.slug]["roster"]
     brands = Brand.objects.in_bulk([entry["slug"] for entry in planned], field_name="slug")
     if gone := [entry["name"] for entry in planned if entry["slug"] not in brands]:
         deviations.log(wave.study, f"Deleted from the catalog, and so left out: {', '.join(gone)}.")
-    return [RosterEntry(window=window, brand=brands[e["slug"]], **e) for e in planned if e["slug"] in brands]
+    return [RosterEntry(brand=brands[e["slug"]], **e) for e in planned if e["slug"] in brands]

@@ -126,6 +126,18 @@ class PanelMember(models.Model):
     def __str__(self) -> str:
         return self.name
 
+    @classmethod
+    def copy_of(cls, assistant: Assistant) -> "PanelMember":
+        """Return an unsaved member with the assistant's current settings."""
+        return cls(
+            assistant=assistant,
+            slug=assistant.slug,
+            name=assistant.name,
+            provider=assistant.provider,
+            model=assistant.model,
+            search=assistant.search,
+        )
+
 
 class RosterEntry(models.Model):
     """A brand as it stood when the window began."""

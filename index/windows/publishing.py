@@ -83,7 +83,7 @@ def lock_window(
         raise UserError(f"{industry.slug} has no brands. Add some with `shortlist load`.")
 
     sequence = 1 + (windows.filter(date=date).aggregate(last=Max("sequence"))["last"] or 0)
-    window = Window.objects.create(
+    window = Window(
         industry=industry,
         key=f"{date}-{sequence}" if sequence > 1 else f"{date}",
         date=date,
@@ -98,14 +98,20 @@ def lock_window(
         fingerprint=fingerprint,
     )
     roster = [roster_entry(brand, verdicts.get(brand.domain, "")) for brand in brands]
+    save_new_window(window, roster=roster, panel=panel)
+    transaction.on_commit(lambda: _prepare_trends(window), robust=True)
+    return window
+
+
+def save_new_window(window: Window, *, roster: Sequence[RosterEntry], panel: Sequence[PanelMember]) -> None:
+    """Save a window with its roster and panel. Call it inside a transaction."""
+    window.save()
     for entry in roster:
         entry.window = window
     for member in panel:
         member.window = window
     RosterEntry.objects.bulk_create(roster)
     PanelMember.objects.bulk_create(panel)
-    transaction.on_commit(lambda: _prepare_trends(window), robust=True)
-    return window
 
 
 def _prepare_trends(window: Window) -> None:

@@ -4,7 +4,7 @@ To avoid deadlocks, rows are always locked in this order: assistant, call, batch
 """
 
 import logging
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import asdict
 from datetime import timedelta
 from decimal import Decimal
@@ -95,6 +95,16 @@ def new_call(
 def add_calls(calls: Iterable[Call]) -> None:
     """Save the calls. A key that its batch already has is skipped, so that nothing is paid for twice."""
     Call.objects.bulk_create(calls, ignore_conflicts=True)
+
+
+def keep_reply(call: Call, reply: Reply) -> None:
+    """Store the raw reply with the call's current attempt, for a purpose that keeps it nowhere else."""
+    call.log.filter(number=call.attempts).update(raw=reply.raw)
+
+
+def add_to_subject(call: Call, details: Mapping[str, object]) -> None:
+    """Store more details in the call's subject, for its purpose to read later."""
+    Call.objects.filter(pk=call.pk).update(subject={**call.subject, **details})
 
 
 def request_of(call: Call) -> Request:

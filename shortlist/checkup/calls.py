@@ -1,4 +1,4 @@
-"""The paid calls of a live check. They go through the same engine, caps and books as any others."""
+"""The paid calls of a live check. They go through the same engine, caps and spending records as any others."""
 
 import datetime
 from decimal import Decimal
@@ -83,7 +83,7 @@ class LiveCheck:
     """The purpose of these calls. A reply is kept with its attempt, and nowhere else."""
 
     def record(self, call: Call, reply: Reply) -> None:
-        call.log.filter(number=call.attempts).update(raw=reply.raw)
+        batches.keep_reply(call, reply)
         if call.subject["step"] == SCHEMA:
             small_model.parsed(call, reply, samples.BY_TITLE[call.subject["schema"]].shape)
             return
@@ -93,7 +93,7 @@ class LiveCheck:
             "searched": reply.searched,
             "sources": len(reply.citations) + len(reply.retrieved),
         }
-        Call.objects.filter(pk=call.pk).update(subject=call.subject | seen)
+        batches.add_to_subject(call, seen)
         if call.subject["step"] == ASK and PROVIDERS[call.provider].structured:
             turns = Turn("user", QUESTION), Turn("assistant", reply.text, reply.output)
             _add(_ask(call.batch, call.assistant, FOLLOW_UP, *turns, Turn("user", SECOND_QUESTION)))

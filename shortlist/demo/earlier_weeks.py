@@ -20,17 +20,7 @@ from verification.stores import verdicts_for
 def publish_week(industry: Industry, week: int, replies: Replies) -> None:
     """Store the answers that a scan would have received, publish them, and start the work that reads them."""
     questions = windows.questions_to_ask(industry)
-    panel = [
-        PanelMember(
-            assistant=each,
-            slug=each.slug,
-            name=each.name,
-            provider=each.provider,
-            model=each.model,
-            search=each.search,
-        )
-        for each in choose_panel(industry)
-    ]
+    panel = [PanelMember.copy_of(each) for each in choose_panel(industry)]
     window = lock_window(
         industry=industry,
         kind=Window.Kind.SCAN,

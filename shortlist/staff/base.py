@@ -134,6 +134,13 @@ def may_spend(request: HttpRequest) -> bool:
     return request.user.has_perm("scans.spend")
 
 
+def is_deleting_industry(request: HttpRequest) -> bool:
+    """Whether this is one of the pages that delete industries, and the user is allowed to."""
+    route = request.resolver_match.url_name if request.resolver_match else None
+    deletes = route in ("index_industry_delete", "index_industry_changelist")
+    return deletes and request.user.has_perm("index.delete_industry")
+
+
 def answered(request: HttpRequest) -> Any:
     """Return the data for a confirmation page's form, or None until that page is submitted."""
     return request.POST if "confirmed" in request.POST else None

@@ -14,6 +14,7 @@ from audits import figures, findings_text, lifecycle
 from audits.coding.outcomes import read_again
 from audits.models import Audit, Run
 from index.errors import UserError
+from index.text.phrases import long_date
 from scans.calls import money
 from shortlist.site.audits.privacy import private
 from shortlist.site.audits.report import report_page
@@ -47,7 +48,7 @@ class AuditAdmin(Spending, ReadOnly, admin.ModelAdmin[Audit]):
 
     @admin.display(ordering="started_at", description="Date")
     def day(self, audit: Audit) -> str:
-        return audit.started_at.date().isoformat()
+        return long_date(audit.started_at)
 
     def state(self, audit: Audit) -> str:
         if audit.status == Audit.Status.RUNNING and audit.batch.stopped_by:

@@ -27,6 +27,7 @@ from shortlist.staff.base import (
     ReadOnly,
     Recorded,
     confirmation,
+    is_deleting_industry,
     may_spend,
     page,
 )
@@ -179,8 +180,7 @@ class QuestionSetAdmin(ReadOnly, admin.ModelAdmin[QuestionSet]):
 
     def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
         # A question set is deleted only with its industry, and an industry with a window cannot be deleted.
-        deleting_industry = "/industry/" in request.path
-        return deleting_industry and request.user.has_perm("index.delete_industry")
+        return is_deleting_industry(request)
 
     @admin.display(description="Questions")
     def question_list(self, question_set: QuestionSet) -> str:

@@ -13,12 +13,12 @@ from django.urls import reverse
 from django.utils.html import format_html
 
 from discovery import review
-from discovery.links import sentence
 from discovery.models import Candidate, Sighting
 from index.errors import UserError
 from index.models import Brand
+from index.text.excerpts import sentence_at
 from index.text.phrases import listed
-from shortlist.staff.base import carried, confirmation, page
+from shortlist.staff.base import carried, confirmation, is_deleting_industry, page
 from shortlist.staff.catalog.previews import attempt
 
 MAX_SENTENCES = 12
@@ -70,8 +70,10 @@ def _sightings(candidate: Candidate) -> QuerySet[Sighting]:
 
 
 def _highlighted_sentence(sighting: Sighting | None) -> str:
-    parts = sighting and sentence(sighting)
-    return format_html("{}<mark>{}</mark>{}", *parts) if parts else "Its answers were purged."
+    if not sighting:
+        return "Its answers were purged."
+    sentence = sentence_at(sighting.answer.text, sighting.start, sighting.end)
+    return format_html("{}<mark>{}</mark>{}", sentence.before, sentence.match, sentence.after)
 
 
 @admin.register(Candidate)
@@ -92,7 +94,7 @@ class CandidateAdmin(admin.ModelAdmin[Candidate]):
 
     def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
         # Allowed only when deleting its industry, because a deleted rejection would be proposed again.
-        return "/industry/" in request.path and request.user.has_perm("index.delete_industry")
+        return is_deleting_industry(request)
 
     def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
         return super().changelist_view(request, {"title": "Proposed names", **(extra_context or {})})

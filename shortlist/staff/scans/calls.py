@@ -6,6 +6,7 @@ from django.contrib import admin, messages
 from django.db.models import Count, Q, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.urls import reverse
+from django.utils.formats import localize
 from django.utils.html import format_html
 
 from index.errors import UserError
@@ -141,4 +142,4 @@ class AlertAdmin(ReadOnly, admin.ModelAdmin[Alert]):
         if alert.refusal:
             return f"Refused: {alert.refusal}"
         times = {"Sent": alert.sent_at, "Posted to the webhook": alert.posted_at}
-        return ". ".join(f"{how} {at:%Y-%m-%d %H:%M}" for how, at in times.items() if at) or "Waiting"
+        return ". ".join(f"{how} {localize(at)}" for how, at in times.items() if at) or "Waiting"

@@ -42,6 +42,15 @@ def test_an_industry_that_was_never_scanned_can_be_deleted(admin_client):
     assert not Industry.objects.exists()
 
 
+def test_questions_are_deleted_only_with_their_industry(admin_client):
+    industry = make_industry()
+    questions = f"/admin/index/questionset/{industry.current_questions().pk}/delete/"
+    assert admin_client.post(questions, {"post": "yes"}).status_code == 403
+    selected = {"action": "delete_selected", "_selected_action": industry.pk, "post": "yes"}
+    admin_client.post("/admin/index/industry/", selected)
+    assert not Industry.objects.exists()
+
+
 def test_staff_add_an_alias_but_not_another_brands(admin_client):
     make_industry()
     brand = Brand.objects.get(slug="fernly")
