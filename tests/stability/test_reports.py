@@ -52,6 +52,15 @@ def test_an_interval_without_width_is_not_shown(client, command):
     assert ("1.00" in printed, "1.00–1.00" in printed) == (True, False)
 
 
+def test_the_drift_chart_is_described_only_when_there_is_one(client):
+    teas = make_industry()
+    for days, has_chart in (((0, 28), False), ((29,), True)):
+        for day in days:
+            make_window(teas, {"chatgpt": ["Fernly"] * 3}, at=FIRST_DAY + timedelta(days=day))
+        reports.compute_due()
+        assert ("The shaded band" in client.get(PAGE).text) == has_chart
+
+
 def test_one_window_is_too_early(client):
     make_window(make_industry(), {"chatgpt": ["Fernly"], "gemini": ["Fernly"]})
     reports.compute_due()

@@ -51,6 +51,7 @@ def findings(report: StabilityReport) -> dict[str, object]:
         "caveats": report_text.caveats(report),
         "panels": panels,
         "has_drift": bool(any(charts) or drifts),
+        "has_drift_chart": any(charts),
         "is_weekly": any(drift["near_days"] == WEEKLY_NEAR_DAYS for drift in drifts),
         "far_days": FAR_DAYS,
         "margin": f"{100 * report['margin']:g}",
