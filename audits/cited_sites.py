@@ -8,14 +8,14 @@ from audits.models import Mode, Run
 from audits.report_types import CitedSite, RunData
 from audits.subjects import Subject
 from index.sources.kinds import Classifier, Kind
-from index.sources.urls import Page, page_of
+from index.sources.urls import PageUrl, page_of
 from index.text.domains import registrable
 
 
 def cited_sites(runs: Sequence[RunData], subject: Subject) -> list[CitedSite]:
     """Returns the most cited first. It reads the report's own runs, which hold no withheld source."""
     numbers: dict[str, set[int]] = defaultdict(set)
-    pages: dict[str, list[tuple[Page, str]]] = defaultdict(list)
+    pages: dict[str, list[tuple[PageUrl, str]]] = defaultdict(list)
     for run in runs:
         is_chat = run["mode"] not in (Mode.HEAD_TO_HEAD, Mode.CODING)
         if (
@@ -45,7 +45,7 @@ def cited_sites(runs: Sequence[RunData], subject: Subject) -> list[CitedSite]:
     return found
 
 
-def _citations(run: RunData) -> dict[str, tuple[Page, str]]:
+def _citations(run: RunData) -> dict[str, tuple[PageUrl, str]]:
     """Returns each cited page and its title. A redirect gives only a site, so its homepage stands in."""
     found = {}
     for turn in run["transcript"]:

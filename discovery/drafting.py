@@ -1,4 +1,4 @@
-"""A new industry from a name and a sentence: a model drafts it, staff edit it, and a load makes it real."""
+"""Drafts an industry from a name and a sentence. A model writes it, and staff edit and accept it."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -23,7 +23,7 @@ from verification import stores
 PURPOSE = "draft"
 CAP = Decimal(1)
 OUTPUT_TOKENS = 2_500
-MOST_LINES = 60  # of each list in a reply
+MAX_LINES = 60  # of each list in a reply
 
 INSTRUCTIONS = f"""
 Draft an industry for an index of the brands that AI assistants name to American shoppers.
@@ -50,7 +50,7 @@ class IndustryDraft(small_model.Shape):
 
 
 class Drafting:
-    """The purpose of a draft's one call."""
+    """Stores the model's reply in its draft, or marks the draft as failed."""
 
     def record(self, call: Call, reply: Reply) -> None:
         if written := small_model.parsed(call, reply, IndustryDraft, _has_content):
@@ -79,12 +79,12 @@ def _has_content(written: IndustryDraft) -> None:
 
 
 def _cell(text: str) -> str:
-    """Without a bar, a model cannot slip in an alias."""
+    """Clean one value for the list of brands. Bars are removed, since one would begin an alias."""
     return text.replace("|", " ").strip()[:300]
 
 
 def _lines(texts: Iterable[str]) -> str:
-    return "\n".join([" ".join(text.split())[: 2 * MAX_QUESTION] for text in texts][:MOST_LINES])
+    return "\n".join([" ".join(text.split())[: 2 * MAX_QUESTION] for text in texts][:MAX_LINES])
 
 
 def estimate() -> money.Spend:
@@ -152,29 +152,29 @@ def _catalog(draft: Draft) -> Catalog:
 
 
 @dataclass(frozen=True)
-class Findings:
+class DraftReview:
     problems: list[str]  # these stop it from being accepted
     warnings: list[str]
 
 
-def check(draft: Draft) -> Findings:
-    """By the rules of any load, which is tried and undone."""
+def check(draft: Draft) -> DraftReview:
+    """Return the draft's problems and warnings, by loading it and rolling that back."""
     try:
         catalog = _catalog(draft)
         warnings = load(catalog=catalog, dry_run=True).warnings
     except UserError as error:
-        return Findings(str(error).splitlines(), [])
+        return DraftReview(str(error).splitlines(), [])
     for form in FORMS:
         if not any(question.form == form for question in catalog.questions):
             warnings.append(f"There is no question of the form “{Question.Form(form).label}”.")
-    if homeless := [brand.name for brand in catalog.brands if not brand.domain]:
-        warnings.append(f"Without a domain, a brand sits out: {', '.join(homeless)}.")
-    return Findings([], warnings)
+    if without_domain := [brand.name for brand in catalog.brands if not brand.domain]:
+        warnings.append(f"These brands need a domain to be ranked: {', '.join(without_domain)}.")
+    return DraftReview([], warnings)
 
 
 @transaction.atomic
 def accept_draft(*, draft: Draft) -> Industry:
-    """Make the industry, as the draft was last saved. It is not scheduled, so nothing is spent."""
+    """Create the industry, as the draft was last saved. It is not scheduled, so nothing is spent."""
     draft = Draft.objects.select_for_update(no_key=True).get(pk=draft.pk)
     if draft.status != Draft.Status.REVIEW:
         raise UserError(f"The draft of {draft} is not awaiting review.")

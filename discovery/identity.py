@@ -38,7 +38,7 @@ def identify(domain: str, name: str, fetcher: Fetcher, *, industry: str = "") ->
         return Identity(False, domain, f"{domain}: {obstacle}")
     stays = destinations.same_owner(domain, site) or destinations.is_rebrand(domain, name, page.url, markup)
     if destinations.is_marketplace(site) or not stays:
-        return Identity(False, domain, f"{domain} leads to {site}, which is somebody else’s site.")
+        return Identity(False, domain, f"{domain} leads to {site}, which is someone else’s site.")
     if where := presents_itself(markup, site, name, industry):
         return Identity(True, site, f"{site} gives this name in its {where}.")
     return Identity(False, domain, f"{domain} does not present itself as this brand.")
@@ -58,13 +58,13 @@ def presents_itself(markup: Markup, site: str, name: str, industry: str = "") ->
             if any(_same_brand(_GREETING.sub("", part.strip()), name, spare) for part in parts):
                 return where
         return ""
-    # On a domain that says nothing, a part of a title proves nothing: retailers put brands there.
+    # Part of a title counts only on a domain named after the brand, since retailers put brands in titles.
     claims = {where: texts for where, texts in declared.items() if any(texts)} or {"title": [markup.title]}
     return next((where for where, texts in claims.items() if key_of(name) in map(key_of, texts)), "")
 
 
 def _same_brand(said: str, name: str, spare: frozenset[str]) -> bool:
-    """Whether one is the other with at most words of the trade after it."""
+    """Whether the names are the same, apart from trailing trade words such as "Tea" or "Shop"."""
     return any(
         key_of(" ".join(words[:count])) == key_of(other).rstrip("+")
         for words, other in ((core_words(said), name), (core_words(name), said))

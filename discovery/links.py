@@ -8,13 +8,13 @@ from discovery.names import resembles
 from index.text.domains import clean_domain, registrable, site_of
 from verification.destinations import is_marketplace
 
-RECENT = 60  # sightings whose links are read
+MAX_SIGHTINGS = 60  # sightings whose links are read
 
 _TARGET = re.compile(r"[*_®™]*+\]\(<?(https?://[^\s)>]++)")
 
 
 def own_domain(text: str) -> str:
-    """Return the domain that a brand could own, or "". A subdomain may be a page about the brand on anybody's site."""
+    """Return the domain that a brand could own, or "". A subdomain may be a page about the brand on anyone's site."""
     try:
         domain = registrable(clean_domain(text))
     except ValueError:
@@ -26,9 +26,9 @@ def linked_domains(candidate: Candidate) -> list[str]:
     """Return the sites named after the brand, then others that its name links to, most linked first."""
     counts: Counter[str] = Counter()
     sightings = candidate.sightings.select_related("answer").defer("answer__raw").order_by("-answer")
-    for sighting in sightings[:RECENT]:
+    for sighting in sightings[:MAX_SIGHTINGS]:
         answer = sighting.answer
-        # Citations include the text's links. A search result that was not cited may be any namesake's site.
+        # Citations include the text's links. A search result that was not cited may be an unrelated company's.
         hosts = [source["domain"] for source in answer.citations if not source.get("retrieved")]
         domains = {own_domain(host) for host in hosts if host and resembles(host, candidate.name)}
         if target := _TARGET.match(answer.text, sighting.end):

@@ -71,7 +71,7 @@ class Candidate(Job):
 
 
 class Sighting(models.Model):
-    """Where an answer first has the name. No text is copied, so purging the answer leaves none here."""
+    """The first place in an answer where the name appears. No text is copied, so purging the answer leaves none here."""
 
     candidate = models.ForeignKey(Candidate, models.CASCADE, related_name="sightings", db_index=False)
     answer = models.ForeignKey(Answer, models.CASCADE, related_name="+")

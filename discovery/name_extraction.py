@@ -20,7 +20,7 @@ from discovery.proposals import (
 )
 from discovery.review import close_listed
 from index.errors import UserError
-from index.method.reading import Reading
+from index.method.visible_text import VisibleText
 from index.models import Answer, Assistant, Window
 from index.windows.purging import windows_to_purge
 from scans import follow_ups
@@ -81,7 +81,7 @@ class Discovery:
             if each.kind in _PROPOSED
         ]
         propose(window=call.batch.window, proposals=proposals, read=call.subject["answers"])
-        # The request is a second copy of the answers.
+        # The request quotes the answers, so it is erased once it has been answered.
         erasing.erase_requests(Call.objects.filter(pk=call.pk))
 
     def finish(self, batch: Batch) -> None:
@@ -137,7 +137,7 @@ def read_structure(*, window: Window) -> None:
 
 
 def purge(*, assistant: Assistant, before: datetime.date | None) -> None:
-    """Erase the calls that got no reply, since they still quote answers. A later reading makes new ones."""
+    """Erase the calls that got no reply, since they still quote answers. A later run adds new calls."""
     windows = windows_to_purge(before).filter(panel__assistant=assistant)
     calls = Call.objects.filter(batch__purpose=PURPOSE, batch__window__in=windows)
     erasing.erase(calls)
@@ -152,8 +152,8 @@ def unread(window: Window) -> list[Answer]:
 
 def _visible(markdown: str) -> str:
     """Return the text without URLs and markup, which cost tokens and can hide instructions."""
-    reading = Reading(markdown)
-    text = reading.quote(0, len(reading.text))[0] if reading.text else ""
+    visible = VisibleText(markdown)
+    text = visible.quote(0, len(visible.text))[0] if visible.text else ""
     return re.sub(r"\x00[\x00 ]*", "\n", text.replace("\x02", "")).strip()[:CHARACTERS_PER_CALL]
 
 

@@ -78,5 +78,5 @@ def locate(
     return dict(found)
 
 
-def commonest(spellings: Iterable[str]) -> str:
+def most_common(spellings: Iterable[str]) -> str:
     return Counter(spellings).most_common(1)[0][0]

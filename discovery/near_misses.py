@@ -28,10 +28,10 @@ class NearMiss:
 def find_near_misses(texts: Sequence[str], known: Sequence[BrandRules]) -> list[NearMiss]:
     """Return the near misses that some text uses as a name."""
     owners: dict[str, dict[str, NearMiss]] = defaultdict(dict)  # by spelling, then by brand
-    counted = {alias.key for brand in known for alias in brand.aliases}
+    listed_keys = {alias.key for brand in known for alias in brand.aliases}
     for brand in known:
         for miss in (*_other_capitals(brand), *_short_forms(brand)):
-            if Alias(miss.text).key not in counted and any(miss.text in text for text in texts):
+            if Alias(miss.text).key not in listed_keys and any(miss.text in text for text in texts):
                 owners[miss.text].setdefault(brand.slug, miss)
     taken = {(fold(alias.text), brand.slug) for brand in known for alias in brand.aliases}
     misses, rules = {}, list(known)

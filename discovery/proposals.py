@@ -9,7 +9,7 @@ from django.utils import timezone
 
 from discovery.links import linked_domains, own_domain
 from discovery.models import Candidate, Sighting
-from discovery.names import commonest, is_outlet, key_of, locate, resembles
+from discovery.names import is_outlet, key_of, locate, most_common, resembles
 from discovery.near_misses import NearMiss, find_near_misses
 from discovery.structure import guess_brands
 from index.files.records import matchable
@@ -124,7 +124,7 @@ def _record(
     known: Sequence[BrandRules],
     owners: dict[str, str],
 ) -> None:
-    name = commonest(match.text for match in sightings.values())  # the answers' spelling, not the model's
+    name = most_common(match.text for match in sightings.values())  # the answers' spelling, not the model's
     if not _is_well_formed(name):
         return
     candidate = _add_sightings(industry, key_of(name), name, sightings)

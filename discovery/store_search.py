@@ -68,7 +68,7 @@ def record_search(*, candidate: Candidate, tried: "list[Identity]") -> None:
             return  # staff have decided meanwhile
         row = Candidate.objects.filter(pk=candidate.pk)
         if not tried or not tried[-1].confirmed:
-            row.update(domain="")  # or staff might accept a retailer's site along with the name
+            row.update(domain="")  # otherwise staff might accept a retailer's site along with the name
             return
         row.update(domain=tried[-1].domain, reason=tried[-1].reason)
         try:
@@ -93,6 +93,6 @@ def _join(candidate: Candidate) -> None:
 
 
 def _owner(candidate: Candidate) -> str:
-    """The listed brand that has the candidate's domain."""
+    """Return the listed brand that has the candidate's domain."""
     listed = Brand.objects.listed_in(candidate.industry).exclude(domain="")
     return next((brand.name for brand in listed if registrable(brand.domain) == candidate.domain), "")

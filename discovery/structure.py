@@ -1,8 +1,8 @@
 """Guesses brands without a model, from how answers are laid out and capitalized.
 
 A recommendation is a capitalized phrase that leads a list item, heading, cell or link, and its brand is the
-phrase's first word or few. The rest of the window tells a name from a label, which turns up in lower case too,
-and from a product line or a feature, which mostly follows other words.
+phrase's first word or few. The window's other answers help to rule out labels, which also appear in
+lowercase, and product lines and features, which usually follow other words.
 """
 
 import re
@@ -11,8 +11,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
 
-from discovery.leads import JOINS, Outline, Phrase
-from discovery.names import commonest, host_label, is_outlet, is_run_of_outlets, key_of, word_list
+from discovery.capitalized_phrases import JOINS, Outline, Phrase
+from discovery.names import host_label, is_outlet, is_run_of_outlets, key_of, most_common, word_list
 from index.brands.name_forms import TRADE_WORDS
 from index.method.english import TITLES, is_everyday_phrase, is_ordinary
 from index.method.matching import BrandRules, Matcher
@@ -20,8 +20,8 @@ from index.method.names import parse
 from index.method.reading import cited_addresses
 from index.text.domains import site_of
 
-LONGEST_NAME = 3  # words
-LEAST_LEADING = 0.2  # the share of a name's appearances in which it leads
+MAX_NAME_WORDS = 3
+MIN_LEADING_SHARE = 0.2  # the share of a name's appearances in which it leads
 _PARTICLES = TITLES | {"the", "la", "le", "el", "de", "san", "santa", "van", "von", "american"}
 _JOINS = JOINS | {"for", "but"}
 _PREPOSITIONS = frozenset({"against", "without", "beyond"})  # a name never ends with one
@@ -57,7 +57,7 @@ def guess_brands(
 
 def _spelling(uses: list[_Use], count: int) -> str:
     spellings = [use.outline.written(use.phrase, count) for use in uses]
-    return commonest([each for each in spellings if not each.endswith(("'s", "’s"))] or spellings)
+    return most_common([each for each in spellings if not each.endswith(("'s", "’s"))] or spellings)
 
 
 def _stem(word: str) -> str:
@@ -69,11 +69,11 @@ def _parts(word: str) -> list[str]:
 
 
 def _is_plain(word: str) -> bool:
-    """Whether it is English, however hyphenated: Budget-Friendly."""
+    """Whether it is an English word, or several joined by hyphens: Budget-Friendly."""
     return word in JOINS or all(is_ordinary(part) or part.isdigit() for part in _parts(word))
 
 
-def _has_figure(word: str) -> bool:
+def _has_digit(word: str) -> bool:
     return any(map(str.isdigit, word))
 
 
@@ -185,25 +185,25 @@ class _Window:
             yield from ((group, self._length(group, 2)) for group in groups.values())
 
     def _needs_article(self, word: str) -> bool:
-        """The Ordinary, but not The Fernly Cloud."""
+        """Whether "The" is part of the name, as in The Ordinary but not in The Fernly Cloud."""
         return _is_plain(word) and self.appearances["the", _stem(word)] == self.appearances[_stem(word),]
 
     def _length(self, uses: list[_Use], least: int) -> int:
         """Return how many of the words that these phrases share are the name."""
         shared = 0
-        for column in zip(*(use.words[:LONGEST_NAME] for use in uses), strict=False):
-            if shared >= least and (len(set(map(_stem, column))) > 1 or _has_figure(column[0])):
+        for column in zip(*(use.words[:MAX_NAME_WORDS] for use in uses), strict=False):
+            if shared >= least and (len(set(map(_stem, column))) > 1 or _has_digit(column[0])):
                 break
             shared += 1
         words = uses[0].words[:shared]
         for count in range(least, shared + 1):
             if parse(" ".join(words[:count])).letters in self.hosts:
                 return count
-        if shared == LONGEST_NAME and words[-1].lower() in word_list("businesses"):
+        if shared == MAX_NAME_WORDS and words[-1].lower() in word_list("businesses"):
             return shared  # Orrin Vale Provisions
         if (length := _person_name_length(words)) >= least:
             return length
-        if shared == LONGEST_NAME and words[1].lower() in _JOINS | _PREPOSITIONS:
+        if shared == MAX_NAME_WORDS and words[1].lower() in _JOINS | _PREPOSITIONS:
             return shared
         if shared <= least or words[least].lower() in _JOINS:
             return least
@@ -213,7 +213,7 @@ class _Window:
             return least + 1
         alone = [use for use in uses if len(use.words) == shared and not use.phrase.priced]
         ends_in_product = (
-            shared == LONGEST_NAME and least == 1 and not _is_plain(words[0])
+            shared == MAX_NAME_WORDS and least == 1 and not _is_plain(words[0])
         )  # Pipwick Travel Mug
         if alone and (words[-1].lower() in TRADE_WORDS or (len(alone) == len(uses) and not ends_in_product)):
             return shared
@@ -230,12 +230,12 @@ class _Window:
             _is_plain(words[0]) and _ROMAN_NUMERAL.fullmatch(words[-1])
         ):
             return False  # the second is a heading: Part III
-        if _has_figure(stems[0]) and not _FIGURE_IN_A_NAME.fullmatch(stems[0]):
+        if _has_digit(stems[0]) and not _FIGURE_IN_A_NAME.fullmatch(stems[0]):
             return False
         if any(use.beside_known and len(use.words) == count for use in uses) and not self.is_common(*words):
             return True
         leads = [use for use in uses if use.phrase.leads]
-        if not leads or len(leads) < LEAST_LEADING * self.appearances[stems[:2]]:
+        if not leads or len(leads) < MIN_LEADING_SHARE * self.appearances[stems[:2]]:
             return False
         if any(self._heads_product(use, count) for use in leads):
             return True
@@ -248,10 +248,10 @@ class _Window:
         alone = {use.answer for use in leads if len(use.words) == count}
         if not _is_plain(words[0]) or stems[0] in _PARTICLES:
             is_acronym = words[0].isupper() and len(words[0]) <= 5
-            return bool(alone) or not is_acronym or any(_has_figure(use.words[count]) for use in leads)
+            return bool(alone) or not is_acronym or any(_has_digit(use.words[count]) for use in leads)
         if alone and not all(map(_is_plain, words)) and words[-1].lower() in TRADE_WORDS:
             return True  # Café Solvéra Roasters
-        # What is left begins with an English word, so it takes more to believe it.
+        # What is left begins with an English word, so it needs more evidence.
         if any(len(use.words) == count and _is_in_prose(use.phrase) for use in uses):
             return True
         if any(map(_DESCRIBES.search, stems)) or (count == 2 and all(map(self.is_common, words))):
@@ -268,18 +268,18 @@ class _Window:
             return bool(_MODEL_NUMBER.match(word))
         if phrase.priced and (phrase.opens or phrase.marked):
             return True
-        if _has_figure(word):
+        if _has_digit(word):
             return word[0].isalpha()
         return not (_is_plain(word) or word.isupper() or (_stem(word),) in self.lower_case)
 
 
 def _is_product_title(use: _Use, count: int) -> bool:
     """Whether the name is followed by more words, with a price or a model number."""
-    return len(use.words) > count and (use.phrase.priced or any(map(_has_figure, use.words[count:])))
+    return len(use.words) > count and (use.phrase.priced or any(map(_has_digit, use.words[count:])))
 
 
 def _is_in_prose(phrase: Phrase) -> bool:
-    """Capitalized where only a name would be. "Best for Pet Hair" is a title."""
+    """Whether it is capitalized inside a sentence, and not in a title such as "Best for Pet Hair"."""
     return (
         not phrase.opens and phrase.follows.islower() and phrase.follows not in ("for", "of", "with", "and")
     )

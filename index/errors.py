@@ -1,2 +1,2 @@
 class UserError(Exception):
-    """A mistake that the user can mend. Commands and the admin show its message, never a traceback."""
+    """A mistake that the user can fix. Commands and the admin show its message, never a traceback."""

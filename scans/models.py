@@ -192,7 +192,7 @@ class ScanRequest(Job):
 
 
 class Alert(models.Model):
-    """An email. It is stored with its event and mailed afterwards, once for its key."""
+    """An email. It is stored with its event and mailed afterward, once for its key."""
 
     key = models.CharField(max_length=200, unique=True)
     to = models.EmailField(blank=True, help_text="Empty for a message to staff.")

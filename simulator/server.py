@@ -157,11 +157,11 @@ class Simulator:
 
     def _look_up(self, vendor: Vendor, request: Incoming, model: str) -> Response:
         if not vendor.accepts(request.headers) or self._faults.stands("bad_key", vendor.provider):
-            return vendor.look_up_error("bad_key")
+            return vendor.lookup_error("bad_key")
         if not model:
             return Response.of(200, vendor.model_list())
         if not vendor.serves(model) or self._faults.stands("no_model", vendor.provider):
-            return vendor.look_up_error("no_model")
+            return vendor.lookup_error("no_model")
         return Response.of(200, vendor.model(model))
 
     def _paid_call(self, vendor: Vendor, request: Incoming) -> Response | None:

@@ -42,14 +42,14 @@ class Doubt:
 
 
 @dataclass(frozen=True)
-class BarrenQuestion:
+class QuestionWithoutBrands:
     window: Window
     question: Question
     answers: int
 
 
 def doubts() -> list[Doubt]:
-    """The commonest first. One leaves once it is confirmed, or the brand's rules no longer match it."""
+    """Return the doubtful matches, most common first, except those that are confirmed or no longer match."""
     found: dict[tuple[int, str], Doubt] = {}
     for brand, answer, match in _doubtful_matches():
         following = _NEXT_WORD.match(answer.text, match.end)
@@ -86,8 +86,8 @@ def _doubtful_matches() -> Iterator[tuple[Brand, Answer, Mention | Match]]:
             yield from ((brand, answer, match) for match in matches if match.doubtful)
 
 
-def barren_questions() -> list[BarrenQuestion]:
-    """Questions still in use whose answers in the latest window named no brand of the roster."""
+def questions_without_brands() -> list[QuestionWithoutBrands]:
+    """Return the questions still in use whose answers in the latest window named no brand of the roster."""
     windows = Window.objects.current().select_related("industry").in_bulk()
     counts = (
         Answer.objects.filter(window__in=list(windows))
@@ -104,5 +104,5 @@ def barren_questions() -> list[BarrenQuestion]:
             current = window.industry.current_questions() or window.question_set
             in_use[window.pk] = {question.pk: question for question in current.questions()}
         if question := in_use[window.pk].get(row["question"]):
-            found.append(BarrenQuestion(window, question, row["answers"]))
+            found.append(QuestionWithoutBrands(window, question, row["answers"]))
     return found

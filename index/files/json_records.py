@@ -56,7 +56,7 @@ def check_value_count(data: bytes, name: str, *, limit: int = MAX_VALUES) -> Non
     count = sum(map(data.count, b",[{"))
     if count <= limit:
         return
-    # Only now is it worth telling the commas of the structure from those in the text.
+    # The quick count included the commas inside strings, so count again without them.
     for number, string in enumerate(_STRING.finditer(data)):
         if number > 2 * limit:
             break

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from itertools import accumulate, combinations
 
 from index.method.names import parse
-from index.method.reading import Reading
 from index.method.rules import Hit, Rule, minds_case, rules_for
 from index.method.spelling import POSSESSIVE, keys
 from index.method.strict import without_ordinary_uses
+from index.method.visible_text import VisibleText
 from index.method.words_in_text import Words
 
 # Any change that can alter a result needs a new version. Published windows are verified under theirs.
@@ -95,10 +95,10 @@ class Matcher:
         return self._matches(text, repeats=True)
 
     def _matches(self, text: str, *, repeats: bool) -> list[Match]:
-        reading = Reading(text, version=self.version)
-        words = Words(reading.text, by_script=self.version >= 2)
-        hits = _outside_exceptions(list(self._hits(reading, words)))
-        hits = _longest(without_ordinary_uses(hits, reading, words), len(reading.text))
+        visible = VisibleText(text, version=self.version)
+        words = Words(visible.text, by_script=self.version >= 2)
+        hits = _outside_exceptions(list(self._hits(visible, words)))
+        hits = _longest(without_ordinary_uses(hits, visible, words), len(visible.text))
         certain = {hit.rule.brand for hit in hits if not hit.doubtful}
         positions: dict[str, int] = {}
         matches = []
@@ -107,28 +107,28 @@ class Matcher:
             if repeats or brand not in positions:
                 position = positions.setdefault(brand, len(positions) + 1)
                 matches.append(
-                    Match(brand, position, *reading.quote(hit.start, hit.end), brand not in certain)
+                    Match(brand, position, *visible.quote(hit.start, hit.end), brand not in certain)
                 )
         return matches
 
-    def _hits(self, reading: Reading, words: Words) -> Iterator[Hit]:
+    def _hits(self, visible: VisibleText, words: Words) -> Iterator[Hit]:
         """Find every place where a name or an exception is spelled. Most words cost one lookup."""
         table = self._rules
         for first in [n for n, key in enumerate(words.keys) if key in table]:
             if words.written[first] not in POSSESSIVE:
-                yield from self._hits_at(reading, words, first, words.start(first), words.keys[first])
+                yield from self._hits_at(visible, words, first, words.start(first), words.keys[first])
         if self.version == 1:
             return
         # Scraped tables run their cells together, as in "Best ForFernly" and "$24.99Fernly".
         for first, start in words.inner_capitals():
             if words.end(first) - start <= _LONGEST_WORD:
                 (key,) = keys([words.text[start : words.end(first)]])
-                for hit in self._hits_at(reading, words, first, start, key):
+                for hit in self._hits_at(visible, words, first, start, key):
                     is_unit = words.text[start - 1].isdigit() and len(hit.rule.name.letters) <= _LONGEST_UNIT
                     if not (hit.rule.is_ordinary_word or hit.rule.strict or is_unit):
                         yield hit
 
-    def _hits_at(self, reading: Reading, words: Words, first: int, start: int, key: str) -> Iterator[Hit]:
+    def _hits_at(self, visible: VisibleText, words: Words, first: int, start: int, key: str) -> Iterator[Hit]:
         """Find the names that begin at `start`, in word `first`. `key` is the key of that word from there on."""
         letters, stop = key, first + 1
         while (rules := self._rules.get(letters)) is not None:
@@ -141,7 +141,7 @@ class Matcher:
                 if not rule.name.is_spelled_by(written, word_keys, words.gaps[first + 1 : stop]):
                     continue
                 end = rule.name.end_in(words.text, words.end(stop - 1))
-                if end is not None and not reading.is_part_of_address(start, end):
+                if end is not None and not visible.is_part_of_address(start, end):
                     doubtful = self._is_doubtful(rule, words, first, written)
                     yield Hit(start, end, first, stop, rule, is_exact, doubtful)
             if stop == len(words.keys):

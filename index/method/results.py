@@ -114,10 +114,10 @@ def _changes_under_same_rules(window: WindowMentions, previous: WindowMentions) 
 
 
 def with_trends(
-    rows: Mapping[str, Row], window: WindowMentions, earlier: Sequence[trends.Counted]
+    rows: Mapping[str, Row], window: WindowMentions, earlier: Sequence[trends.WindowAnswers]
 ) -> dict[str, Row]:
     """Adds change and trends. `earlier` is oldest first, and counted under this window's rules."""
-    history = [*earlier, trends.Counted(window.answers)]
+    history = [*earlier, trends.WindowAnswers(window.answers)]
     weekly = trends.latest(history, 1, window.scored).differences()
     short = trends.trend("trend", history, window.scored)
     long = trends.trend("long_trend", history, window.scored)

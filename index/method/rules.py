@@ -42,7 +42,7 @@ class Rule(NamedTuple):
 class Hit(NamedTuple):
     """A place where a rule's name is spelled."""
 
-    start: int  # in the reading's text
+    start: int  # in VisibleText.text
     end: int
     first: int  # in its words
     stop: int

@@ -7,9 +7,9 @@ from collections.abc import Sequence
 from functools import cached_property
 
 from index.method.english import LOWERCASE_IN_TITLES, SMALL_WORDS, is_ordinary, word_set
-from index.method.reading import Reading
 from index.method.rules import Hit
 from index.method.spelling import POSSESSIVE, SKIP
+from index.method.visible_text import VisibleText
 from index.method.words_in_text import Words
 
 _CALENDAR = word_set("""january february march april may june july august september october november december
@@ -59,7 +59,7 @@ _DIGITS = re.compile(r"\d+")
 _LONGEST_PRODUCT = 6  # words
 
 
-def without_ordinary_uses(hits: list[Hit], reading: Reading, words: Words) -> list[Hit]:
+def without_ordinary_uses(hits: list[Hit], visible: VisibleText, words: Words) -> list[Hit]:
     """Drop the hits of strict names that the text uses as ordinary words."""
     kept = [hit for hit in hits if not hit.rule.strict]
     undecided = [hit for hit in hits if hit.rule.strict]
@@ -67,7 +67,7 @@ def without_ordinary_uses(hits: list[Hit], reading: Reading, words: Words) -> li
     for _ in range(2):
         if not undecided:
             break
-        usage = _Usage(reading, words, kept)
+        usage = _Usage(visible, words, kept)
         rejected: list[Hit] = []
         for hit in undecided:
             (kept if usage.is_name(hit) else rejected).append(hit)
@@ -78,8 +78,8 @@ def without_ordinary_uses(hits: list[Hit], reading: Reading, words: Words) -> li
 class _Usage:
     """Judges strict hits in one answer, given the hits already known to be brands."""
 
-    def __init__(self, reading: Reading, words: Words, known: Sequence[Hit]) -> None:
-        self.reading, self.words = reading, words
+    def __init__(self, visible: VisibleText, words: Words, known: Sequence[Hit]) -> None:
+        self.visible, self.words = visible, words
         self.known_by_first = {hit.first: hit for hit in known}
         self.known_by_last = {hit.stop - 1: hit for hit in known}
         self.known = sorted(known, key=lambda hit: hit.start)
@@ -177,8 +177,8 @@ class _Usage:
             return False
         if self.words.follows_space(hit.stop):
             return self.words.written[hit.stop] in _LINKING_VERBS
-        _, start, end = self.reading.quote(hit.start, hit.end)
-        return start in self._entries and _END_OF_TITLE.match(self.reading.markdown, end) is not None
+        _, start, end = self.visible.quote(hit.start, hit.end)
+        return start in self._entries and _END_OF_TITLE.match(self.visible.markdown, end) is not None
 
     def _opens_product_item(self, hit: Hit) -> bool:
         """Recognize "Hero Rescue Balm" as a list item or after "Best Overall:". "Hero Ingredient" is too short."""
@@ -190,8 +190,8 @@ class _Usage:
             return False  # "Away From Home"
         if self.words.key(following[-1]) in _TOPICS:
             return False
-        start = self.reading.quote(hit.start, hit.end)[1]
-        markdown = self.reading.markdown
+        start = self.visible.quote(hit.start, hit.end)[1]
+        markdown = self.visible.markdown
         if start in self._entries:
             return _ITEM_MARKER.search(markdown, max(start - 8, 0), start) is not None
         return _AWARD.search(markdown, max(start - _LONGEST_JOINT, 0), start) is not None
@@ -200,8 +200,8 @@ class _Usage:
         """Recognize a name that stands alone after "Best overall:" or "Budget pick:"."""
         if self.words.follows_space(hit.stop) or self.words.gaps[hit.stop] == "-":
             return False
-        start = self.reading.quote(hit.start, hit.end)[1]
-        return _PICK_LABEL.search(self.reading.markdown, max(start - _LONGEST_JOINT, 0), start) is not None
+        start = self.visible.quote(hit.start, hit.end)[1]
+        return _PICK_LABEL.search(self.visible.markdown, max(start - _LONGEST_JOINT, 0), start) is not None
 
     def _precedes_product(self, hit: Hit) -> bool:
         """A product name is a coined word (Cloudstratus), a word in capitals (CORE), or numbered (Cloud 6)."""
@@ -235,22 +235,22 @@ class _Usage:
 
     def _is_listed_in_cells(self, hit: Hit) -> bool:
         """Whether it fills a table cell beside a brand's. A row's first cell is a label, so it does not count."""
-        markdown = self.reading.markdown
-        _, start, end = self.reading.quote(hit.start, hit.end)
+        markdown = self.visible.markdown
+        _, start, end = self.visible.quote(hit.start, hit.end)
         if not self.words.starts_sentence(hit.first) or start in self._entries:
             return False
         if before := self.known_by_last.get(hit.first - 1):
-            before_end = self.reading.quote(before.start, before.end)[2]
+            before_end = self.visible.quote(before.start, before.end)[2]
             if _CELL_JOINT.fullmatch(markdown, before_end, start) and _END_OF_CELL.match(markdown, end):
                 return True
         if after := self.known_by_first.get(hit.stop):
-            after_start = self.reading.quote(after.start, after.end)[1]
+            after_start = self.visible.quote(after.start, after.end)[1]
             return _CELL_JOINT.fullmatch(markdown, end, after_start) is not None
         return False
 
     def _is_listed_in_lines(self, hit: Hit) -> bool:
         """Whether it opens a list item, heading or table row, and brands open half of those around it."""
-        _, start, end = self.reading.quote(hit.start, hit.end)
+        _, start, end = self.visible.quote(hit.start, hit.end)
         if start not in self._entries:
             return False
         stands_alone = not self.words.follows_space(hit.stop)
@@ -264,7 +264,7 @@ class _Usage:
         place = bisect_left(entries, start)
         neighbors = entries[max(place - 2, 0) : place] + entries[place + 1 : place + 3]
         brands = [neighbor for neighbor in neighbors if neighbor in self._known_starts]
-        markdown = self.reading.markdown
+        markdown = self.visible.markdown
         if _LABEL_END.match(markdown, end):
             # "Material: steel" under a brand's line is one of its details, not the next brand.
             brands = [brand for brand in brands if _LABELED_LINE.match(markdown, brand)]
@@ -274,10 +274,10 @@ class _Usage:
     def _entries(self) -> dict[int, list[int]]:
         """Map where each line's words start in the Markdown to the starts of all lines marked up alike."""
         by_markup = defaultdict(list)
-        for prefix in _ENTRY_PREFIX.finditer(self.reading.markdown):
+        for prefix in _ENTRY_PREFIX.finditer(self.visible.markdown):
             by_markup[_DIGITS.sub("1", prefix[0])].append(prefix.end())
         return {start: starts for starts in by_markup.values() for start in starts}
 
     @cached_property
     def _known_starts(self) -> set[int]:
-        return {self.reading.quote(hit.start, hit.end)[1] for hit in self.known_by_first.values()}
+        return {self.visible.quote(hit.start, hit.end)[1] for hit in self.known_by_first.values()}

@@ -30,14 +30,14 @@ Cell = tuple[str, str]  # a question's text and an assistant's slug
 
 
 @dataclass(frozen=True)
-class Counted:
+class WindowAnswers:
     """One window's answers, counted under the matching rules of the latest window being compared."""
 
     answers: Sequence[Named]
     # By assistant, the brands that could not be counted because the text is gone and the rules differ.
     unknown: Mapping[str, Collection[str]] = field(default_factory=dict)
 
-    def of(self, assistant: str) -> "Counted":
+    def of(self, assistant: str) -> "WindowAnswers":
         return replace(self, answers=[answer for answer in self.answers if answer.assistant == assistant])
 
 
@@ -58,7 +58,9 @@ class Difference:
 class Comparison:
     """Two periods, compared for each of `brands` that could be counted in both."""
 
-    def __init__(self, before: Sequence[Counted], after: Sequence[Counted], brands: Iterable[str]) -> None:
+    def __init__(
+        self, before: Sequence[WindowAnswers], after: Sequence[WindowAnswers], brands: Iterable[str]
+    ) -> None:
         self.cells = sorted(_cells(before) & _cells(after))
         self.questions = sorted({question for question, _ in self.cells})
         unknown = _unknown([*before, *after], set(self.cells))
@@ -177,7 +179,7 @@ class Comparison:
                     found.setdefault(place, []).append(direction * ((slug in answer.brands) - share))
         return found
 
-    def _count(self, period: Sequence[Counted]) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+    def _count(self, period: Sequence[WindowAnswers]) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
         """Counts each cell's answers (one column), and those that name each brand (a column each)."""
         rows = {cell: row for row, cell in enumerate(self.cells)}
         columns = {slug: column for column, slug in enumerate(self.brands)}
@@ -249,11 +251,11 @@ class Comparison:
         return totals
 
 
-def _cells(period: Sequence[Counted]) -> set[Cell]:
+def _cells(period: Sequence[WindowAnswers]) -> set[Cell]:
     return {(answer.question, answer.assistant) for window in period for answer in window.answers}
 
 
-def _unknown(windows: Sequence[Counted], cells: set[Cell]) -> set[str]:
+def _unknown(windows: Sequence[WindowAnswers], cells: set[Cell]) -> set[str]:
     """The brands that could not be counted in some answer that the comparison uses."""
     found: set[str] = set()
     for window in windows:
@@ -270,12 +272,12 @@ def windows_per_side(name: str, window_count: int) -> int:
     return min(half, most) if half >= fewest else 0
 
 
-def latest(history: Sequence[Counted], per_side: int, brands: Iterable[str]) -> Comparison:
+def latest(history: Sequence[WindowAnswers], per_side: int, brands: Iterable[str]) -> Comparison:
     """Compares the last windows of `history`, which is oldest first, with as many before them."""
     return Comparison(history[-2 * per_side : -per_side], history[-per_side:], brands)
 
 
-def trend(name: str, history: Sequence[Counted], brands: Iterable[str]) -> dict[str, dict[str, Any]]:
+def trend(name: str, history: Sequence[WindowAnswers], brands: Iterable[str]) -> dict[str, dict[str, Any]]:
     """Each brand's `trend` or `long_trend`, as it is stored. A real change also has a `course`, for pages."""
     if not (per_side := windows_per_side(name, len(history))):
         return {}

@@ -9,14 +9,14 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from index.method.tally import Named
-from index.method.trends import Counted
+from index.method.trends import WindowAnswers
 
 
-def questions_of(windows: Sequence[Counted]) -> list[str]:
+def questions_of(windows: Sequence[WindowAnswers]) -> list[str]:
     return sorted({answer.question for window in windows for answer in window.answers})
 
 
-def pack(window: Counted, questions: Sequence[str]) -> dict[str, Any]:
+def pack(window: WindowAnswers, questions: Sequence[str]) -> dict[str, Any]:
     packed = {}
     for assistant in sorted({answer.assistant for answer in window.answers}):
         brands = {answer.question: answer.brands for answer in window.of(assistant).answers}
@@ -32,7 +32,7 @@ def pack(window: Counted, questions: Sequence[str]) -> dict[str, Any]:
     return packed
 
 
-def unpack(packed: Mapping[str, Any], questions: Sequence[str]) -> Counted:
+def unpack(packed: Mapping[str, Any], questions: Sequence[str]) -> WindowAnswers:
     """Reverses `pack`, except that an answer's brands are in alphabetical order."""
     answers = []
     for assistant, record in sorted(packed.items()):
@@ -42,4 +42,4 @@ def unpack(packed: Mapping[str, Any], questions: Sequence[str]) -> Counted:
                 brands = tuple([slug for slug, flags in named if flags[place] == "1"])
                 answers.append(Named(question, assistant, brands))
     unknown = {assistant: record["unknown"] for assistant, record in packed.items() if record["unknown"]}
-    return Counted(answers, unknown)
+    return WindowAnswers(answers, unknown)

@@ -11,7 +11,7 @@ from index.method.names import parse
 from index.method.results import same_rules
 from index.method.spelling import keys, plain
 from index.method.tally import Named
-from index.method.trends import Counted
+from index.method.trends import WindowAnswers
 
 # A name can match without these words.
 _OPTIONAL_WORDS = {"and", "the", "inc", "llc", "ltd", "co"}
@@ -52,7 +52,7 @@ class RuleChange:
     def __bool__(self) -> bool:
         return self._new_matcher or bool(self._changed)
 
-    def recount(self, answers: Iterable[tuple[Named, str]]) -> Counted:
+    def recount(self, answers: Iterable[tuple[Named, str]]) -> WindowAnswers:
         """Takes each answer's published brands and its text, which is empty once purged."""
         counted, unknown = [], {}
         for answer, text in answers:
@@ -63,7 +63,7 @@ class RuleChange:
             else:
                 brands = [slug for slug in answer.brands if slug in self.new.brands]
             counted.append(replace(answer, brands=tuple(brands)))
-        return Counted(counted, unknown)
+        return WindowAnswers(counted, unknown)
 
     @cached_property
     def affected(self) -> Sequence[str]:

@@ -9,7 +9,7 @@ from typing import Any
 from index.method import results, trends_format
 from index.method.matching import MATCHER_VERSIONS, Alias, BrandRules, Matcher
 from index.method.tally import Named
-from index.method.trends import Counted
+from index.method.trends import WindowAnswers
 from index.method.trends_recount import RuleChange, Rules
 from index.method.verify_format import (
     AnswerRecord,
@@ -22,31 +22,35 @@ from index.method.verify_format import (
     shown,
 )
 
-Ask = tuple[int, str]  # a question's number and an assistant's slug
-MATCHED = ("position", "text", "start", "end", "doubtful")
+AnswerKey = tuple[int, str]  # a question's number and an assistant's slug
+MATCH_FIELDS = ("position", "text", "start", "end", "doubtful")
 
 
 @dataclass(frozen=True)
-class Report:
+class Verification:
     bundle: Bundle
     differences: list[str]
-    withheld: list[Ask]  # answers that came without their text
+    withheld: list[AnswerKey]  # answers that came without their text
     matcher_known: bool  # false if this release lacks the bundle's matcher, so no text was matched again
 
 
-def verify(content: bytes) -> Report:
+def verify(content: bytes) -> Verification:
+    """Check a bundle's hashes, mentions and figures. Raises UserError if the file is not a bundle."""
     bundle, data = read(content)
     matcher_known = bundle.matcher in MATCHER_VERSIONS
     roster = _roster(bundle.roster)
     rules = [entrant.rules for entrant in roster.values()]
     matcher = Matcher(rules, version=bundle.matcher) if matcher_known else None
-    mentions: dict[Ask, list[MentionRecord]] = defaultdict(list)
+    mentions: dict[AnswerKey, list[MentionRecord]] = defaultdict(list)
     for mention in sorted(bundle.mentions, key=lambda mention: mention.position):
         mentions[mention.ask].append(mention)
 
-    found = list(_references(bundle))
+    differences = list(_check_references(bundle))
     for answer in bundle.answer_records:
-        found += [f"{_about(answer.ask)}: {each}" for each in _answer(answer, mentions[answer.ask], matcher)]
+        differences += [
+            f"{_describe(answer.ask)}: {each}"
+            for each in _check_answer(answer, mentions[answer.ask], matcher)
+        ]
     questions = {question.number: question.text for question in bundle.questions}
     named = [
         Named(
@@ -57,14 +61,16 @@ def verify(content: bytes) -> Report:
         for answer in bundle.answer_records
     ]
     window = results.WindowMentions(roster, named, bundle.open, bundle.matcher, bundle.method)
-    found += _figures(bundle, window, data)
+    differences += _check_figures(bundle, window, data)
     if (actual := digest(data)) != bundle.sha256:
-        found.append(f"sha256: the bundle says {shown(bundle.sha256)}, but its content gives {shown(actual)}")
+        differences.append(
+            f"sha256: the bundle says {shown(bundle.sha256)}, but its content gives {shown(actual)}"
+        )
     withheld = [answer.ask for answer in bundle.answer_records if answer.text is None]
-    return Report(bundle, found, withheld, matcher_known)
+    return Verification(bundle, differences, withheld, matcher_known)
 
 
-def _about(ask: Ask) -> str:
+def _describe(ask: AnswerKey) -> str:
     return f"{ask[1]}’s answer to question {ask[0]}"
 
 
@@ -84,7 +90,8 @@ def _roster(entries: Iterable[EntryRecord]) -> dict[str, results.Entrant]:
     }
 
 
-def _references(bundle: Bundle) -> Iterator[str]:
+def _check_references(bundle: Bundle) -> Iterator[str]:
+    """Check that each answer and mention refers to a question, assistant and brand in the bundle."""
     numbers = {question.number for question in bundle.questions}
     panel = {assistant.slug for assistant in bundle.assistants}
     slugs = {entry.slug for entry in bundle.roster}
@@ -94,17 +101,20 @@ def _references(bundle: Bundle) -> Iterator[str]:
             yield f"roster: {entry.slug} is called {shown(entry.name)}, which is not its first alias"
     for answer in bundle.answer_records:
         if answer.question not in numbers:
-            yield f"{_about(answer.ask)}: the bundle has no such question"
+            yield f"{_describe(answer.ask)}: the bundle has no such question"
         if answer.assistant not in panel:
-            yield f"{_about(answer.ask)}: the bundle has no such assistant"
+            yield f"{_describe(answer.ask)}: the bundle has no such assistant"
     for mention in bundle.mentions:
         if mention.ask not in asks:
-            yield f"{_about(mention.ask)}: it mentions {mention.slug}, but the bundle has no such answer"
+            yield f"{_describe(mention.ask)}: it mentions {mention.slug}, but the bundle has no such answer"
         if mention.slug not in slugs:
-            yield f"{_about(mention.ask)}: it mentions {mention.slug}, which is not on the roster"
+            yield f"{_describe(mention.ask)}: it mentions {mention.slug}, which is not on the roster"
 
 
-def _answer(answer: AnswerRecord, mentions: list[MentionRecord], matcher: Matcher | None) -> Iterator[str]:
+def _check_answer(
+    answer: AnswerRecord, mentions: list[MentionRecord], matcher: Matcher | None
+) -> Iterator[str]:
+    """Check an answer's hash, and compare its listed mentions with those that the matcher finds."""
     stored = {mention.slug: mention for mention in mentions}
     starts = [mention.start for mention in mentions]
     if len(stored) < len(mentions):
@@ -122,7 +132,7 @@ def _answer(answer: AnswerRecord, mentions: list[MentionRecord], matcher: Matche
         return
     for match in matcher.mentions(answer.text):
         if listed := stored.pop(match.brand, None):
-            for name in MATCHED:
+            for name in MATCH_FIELDS:
                 where = f"the mention of {match.brand}, {name}"
                 yield from _differences(where, getattr(listed, name), getattr(match, name))
         else:
@@ -131,18 +141,19 @@ def _answer(answer: AnswerRecord, mentions: list[MentionRecord], matcher: Matche
         yield f"a mention of {slug} is listed, but its text does not name that brand"
 
 
-def _figures(bundle: Bundle, window: results.WindowMentions, data: dict[str, Any]) -> Iterator[str]:
+def _check_figures(bundle: Bundle, window: results.WindowMentions, data: dict[str, Any]) -> Iterator[str]:
+    """Recompute the ranking, movement, trends and totals, and compare them with the bundle's."""
     rows = results.table(window, [assistant.slug for assistant in bundle.assistants])
     dropped: list[dict[str, Any]] = []
     if earlier := bundle.previous_window:
-        previous = _earlier(earlier)
+        previous = _previous_mentions(earlier)
         ranks = {slug: figures.rank for slug, figures in previous.figures().items()}
         for entry in earlier.roster:
             yield from _differences(f"previous_window, {entry.slug}, rank", entry.rank, ranks[entry.slug])
         rows, dropped = results.compare(rows, window, previous, ranks)
     if bundle.method > 1:
         history = _history(bundle)
-        yield from _history_differences(bundle, window, history)
+        yield from _check_history(bundle, window, history)
         rows = results.with_trends(rows, window, list(history.values()))
     assistants = []
     for assistant in bundle.assistants:
@@ -164,13 +175,13 @@ def _figures(bundle: Bundle, window: results.WindowMentions, data: dict[str, Any
         **results.lists(rows, window.roster, bundle.method),
         "dropped": dropped,
     }
-    # An assistant's name and failures are given, not computed.
+    # An assistant's name and its counts of failures cannot be recomputed, so they are not compared.
     given = [{key: each[key] for key in assistants[0] if key in each} for each in data["assistants"]]
     stated = {key: data[key] for key in expected if key in data} | {"assistants": given}
     yield from _differences("", stated, expected)
 
 
-def _history(bundle: Bundle) -> dict[str, Counted]:
+def _history(bundle: Bundle) -> dict[str, WindowAnswers]:
     assert bundle.history
     return {
         each.window: trends_format.unpack(each.model_dump()["assistants"], bundle.history.questions)
@@ -178,22 +189,25 @@ def _history(bundle: Bundle) -> dict[str, Counted]:
     }
 
 
-def _history_differences(
-    bundle: Bundle, window: results.WindowMentions, history: dict[str, Counted]
+def _check_history(
+    bundle: Bundle, window: results.WindowMentions, history: dict[str, WindowAnswers]
 ) -> Iterator[str]:
-    """Checks that the history ends with `previous_window`: its answers, and its brands if no rule changed."""
+    """Check that the history's last window agrees with `previous_window`.
+
+    They must have the same answers, and the same brands in each unless a matching rule has changed.
+    """
     earlier = bundle.previous_window
     last = next(reversed(history), None)
     yield from _differences("history, last window", last, earlier.window if earlier else None)
     if not earlier or last != earlier.window:
         return
-    previous = _earlier(earlier)
-    published, counted = (
+    previous = _previous_mentions(earlier)
+    published, recounted = (
         {(answer.question, answer.assistant): set(answer.brands) for answer in answers}
         for answers in (previous.answers, history[earlier.window].answers)
     )
     same_rules = not RuleChange(_rules(previous), _rules(window))
-    if published.keys() != counted.keys() or (same_rules and published != counted):
+    if published.keys() != recounted.keys() or (same_rules and published != recounted):
         yield f"history, {last}: its answers differ from those in previous_window"
 
 
@@ -201,12 +215,13 @@ def _rules(window: results.WindowMentions) -> Rules:
     return Rules(window.matcher, {slug: entrant.rules for slug, entrant in window.roster.items()})
 
 
-def _earlier(window: EarlierWindow) -> results.WindowMentions:
+def _previous_mentions(window: EarlierWindow) -> results.WindowMentions:
     answers = [Named(answer.question, answer.assistant, tuple(answer.brands)) for answer in window.answers]
     return results.WindowMentions(_roster(window.roster), answers, window.open, window.matcher)
 
 
 def _differences(where: str, stated: Any, computed: Any) -> Iterator[str]:
+    """Describe each difference between two JSON values. `where` is their path, for the message."""
     if (by_slug := _by_slug(stated)) is not None and (wanted := _by_slug(computed)) is not None:
         order = [slug for slug in wanted if slug in by_slug]
         for slug, belongs in zip((slug for slug in by_slug if slug in wanted), order, strict=True):
@@ -233,7 +248,10 @@ def _equal(stated: Any, computed: Any) -> bool:
 
 
 def _by_slug(rows: Any) -> dict[str, Any] | None:
-    """Rows by slug, so that one row added or removed is one difference. None if they are not such rows."""
+    """Index a list of rows by slug, or return None if it is not a list of rows with distinct slugs.
+
+    A row that was added or removed is then one difference, instead of shifting all the later rows.
+    """
     if not isinstance(rows, list):
         return None
     found = {row["slug"]: row for row in rows if isinstance(row, dict) and isinstance(row.get("slug"), str)}

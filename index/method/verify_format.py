@@ -157,7 +157,7 @@ def shown(value: object) -> str:
 
 
 def read(content: bytes) -> tuple[Bundle, dict[str, Any]]:
-    """A bundle, and the same as plain data. The error completes the words "The file …"."""
+    """Parse a bundle, and return it with its plain JSON data. An error's message follows "The file …"."""
     data = _parse(content)
     if not isinstance(data, dict) or "format" not in data:
         raise UserError("is not a bundle. `shortlist export INDUSTRY --format bundle` writes one.")
@@ -219,7 +219,9 @@ def _parse(content: bytes) -> Any:
     except UnicodeError:
         raise UserError("is not UTF-8 or UTF-16 text, or is cut short. Get a fresh copy.") from None
     except (RecursionError, ValueError):
-        raise UserError("is not a bundle: it is nested too deeply, or holds an endless number.") from None
+        raise UserError(
+            "is not a bundle: it is nested too deeply, or has a number that is too long."
+        ) from None
     return data
 
 

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable
 
 from index.brands.name_forms import TRADE_WORDS, core_words
 from index.models import RosterEntry, SiteLabel
-from index.sources.urls import Page
+from index.sources.urls import PageUrl
 from index.text.domains import registrable
 
 Kind = SiteLabel.Kind
@@ -54,7 +54,7 @@ class Classifier:
                 name = "".join(core_words(entry.name))
                 self._by_name |= {name + word: entry.brand_id for word in ("", *TRADE_WORDS)}
 
-    def kind_of(self, page: Page) -> str:
+    def kind_of(self, page: PageUrl) -> str:
         parts = page.host.split(".")
         for domain in (".".join(parts[start:]) for start in range(len(parts))):
             if label := self._labels.get(domain):

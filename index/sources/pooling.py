@@ -10,7 +10,7 @@ from urllib.parse import unquote
 from index.models import RosterEntry, Window
 from index.sources.kinds import LABELS, Classifier
 from index.sources.recent import RECENT, RecentAnswer, answers_in, group_by_question, recent_windows
-from index.sources.urls import Page, page_of
+from index.sources.urls import PageUrl, page_of
 from index.text.domains import registrable
 
 MAX_TEXT = 300  # characters of a title or a search
@@ -119,7 +119,7 @@ def plain_line(text: str) -> str:
     return f"{line}…" if len(text) > MAX_TEXT else line
 
 
-def _page_of(source: dict[str, str]) -> Page | None:
+def _page_of(source: dict[str, str]) -> PageUrl | None:
     """Return the source's page. A redirect has none: it is credited to a site that is not its URL's host."""
     page = page_of(source["url"])
     return page if page and page.host == source.get("domain") else None

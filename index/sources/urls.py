@@ -19,7 +19,7 @@ _TRACKING_ON = {"youtube.com": {"t", "pp", "feature"}, "amazon.com": {"tag", "th
 _URL_CHARACTERS = "/%:@!$&'()*+,;=?~"
 
 
-class Page(NamedTuple):
+class PageUrl(NamedTuple):
     key: str  # the same for every URL of the page
     url: str
     host: str
@@ -27,13 +27,13 @@ class Page(NamedTuple):
     path: str
 
 
-def page_of(url: str) -> Page | None:
+def page_of(url: str) -> PageUrl | None:
     """Return the URL's page, or None if it is not a web page's URL."""
     return _page_of(url) if len(url) <= MAX_URL else None
 
 
 @lru_cache(maxsize=20_000)
-def _page_of(url: str) -> Page | None:
+def _page_of(url: str) -> PageUrl | None:
     if not (host := site_of(url)):
         return None
     parts, site = urlsplit(url.strip().replace("\\", "/")), registrable(host)
@@ -47,7 +47,7 @@ def _page_of(url: str) -> Page | None:
     kept = [pair for pair in pairs if pair and not _is_tracking(pair.partition("=")[0], site)]
     www = "www." if (parts.hostname or "").startswith("www.") else ""
     desktop = site if host == f"m.{site}" else host
-    return Page(
+    return PageUrl(
         key=f"{desktop}{port}{unquote(path).rstrip('/')}?{'&'.join(sorted(kept))}",
         url=urlunsplit((parts.scheme, f"{www}{host}{port}", path, "&".join(kept), "")),
         host=host,

@@ -42,8 +42,8 @@ class Periods:
 
     def comparison(self, brands: Sequence[str]) -> Comparison:
         """Call `recounts.store_recounts` first."""
-        counted = recounts.load_recounts(self.windows, under=self.last)
-        return Comparison(counted[: len(self.before)], counted[len(self.before) :], brands)
+        answers = recounts.load_recounts(self.windows, under=self.last)
+        return Comparison(answers[: len(self.before)], answers[len(self.before) :], brands)
 
 
 def choose_periods(windows: Sequence[Window], *, before: str, after: str) -> Periods:

@@ -9,7 +9,7 @@ from django.db.models import QuerySet
 
 from index.method import trends_format
 from index.method.tally import Named
-from index.method.trends import EARLIER_WINDOWS, Counted
+from index.method.trends import EARLIER_WINDOWS, WindowAnswers
 from index.method.trends_recount import RuleChange, Rules
 from index.models import Answer, Mention, Recount, RosterEntry, Window
 
@@ -28,7 +28,7 @@ def recent_windows(window: Window) -> list[Window]:
     return list(window.industry.windows.public().newest_first()[:EARLIER_WINDOWS])[::-1]
 
 
-def stored_history(window: Window, count: int = EARLIER_WINDOWS + 1) -> list[Counted]:
+def stored_history(window: Window, count: int = EARLIER_WINDOWS + 1) -> list[WindowAnswers]:
     """The last `count` windows that a window's trends were computed from, ending with itself.
 
     It is empty for a window that was published before there were trends.
@@ -67,13 +67,13 @@ def store_recounts(windows: Sequence[Window], *, under: Window) -> None:
         Recount.objects.bulk_create(rows, ignore_conflicts=True)
 
 
-def load_recounts(windows: Sequence[Window], *, under: Window) -> list[Counted]:
+def load_recounts(windows: Sequence[Window], *, under: Window) -> list[WindowAnswers]:
     """Load what `store_recounts` stored, in the order of `windows`."""
     found = _by_window_key(Recount.objects.filter(window__in=windows, rules=rules_hash(under)))
     return [found[window.key] for window in windows]
 
 
-def _by_window_key(rows: QuerySet[Recount]) -> dict[str, Counted]:
+def _by_window_key(rows: QuerySet[Recount]) -> dict[str, WindowAnswers]:
     return {
         key: trends_format.unpack(assistants, questions)
         for key, assistants, questions in rows.values_list("window__key", "assistants", "questions")
@@ -84,7 +84,7 @@ def _rules(window: Window, roster: Iterable[RosterEntry]) -> Rules:
     return Rules(window.matcher_version, {entry.slug: entry.rules() for entry in roster})
 
 
-def _recount(windows: Sequence[Window], rules: Rules) -> dict[Window, Counted]:
+def _recount(windows: Sequence[Window], rules: Rules) -> dict[Window, WindowAnswers]:
     rosters, brands, answers = defaultdict(list), defaultdict(list), defaultdict(list)
     for entry in RosterEntry.objects.filter(window__in=windows):
         rosters[entry.window_id].append(entry)

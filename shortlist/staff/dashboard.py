@@ -71,9 +71,9 @@ QUEUES = [
     Queue("Doubtful matches", review_queues.doubts, "index.change_brand", "doubtful_matches"),
     Queue(
         "Questions that yield no brands",
-        review_queues.barren_questions,
+        review_queues.questions_without_brands,
         "index.view_industry",
-        "barren_questions",
+        "questions_without_brands",
     ),
     Queue(
         "Capped or failed batches",

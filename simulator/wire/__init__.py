@@ -1,4 +1,4 @@
-"""The vendors' wire formats, a file each."""
+"""The vendors' request and response formats, one file for each."""
 
 from simulator.wire.anthropic import Anthropic
 from simulator.wire.base import Vendor

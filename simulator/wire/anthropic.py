@@ -13,7 +13,7 @@ FIELDS = {
 }
 SEARCH_TOOLS = ("web_search_20250305", "web_search_20260209", "web_search_20260318")
 STOP_REASONS = {None: "end_turn", "refusal": "refusal", "incomplete": "max_tokens"}
-OPAQUE = "c2ltdWxhdGVk"  # stands for what the vendor encrypts
+OPAQUE = "c2ltdWxhdGVk"  # a placeholder for the fields that the vendor encrypts
 
 
 class Anthropic(Vendor):
@@ -40,7 +40,7 @@ class Anthropic(Vendor):
         own, functions = base.without_functions(body, "input_schema")
         search = base.search_tool(own, *SEARCH_TOOLS) is not None
         if functions:
-            question = base.last_user_text(body["messages"][:1])  # the user's later turns are results
+            question = base.last_user_text(body["messages"][:1])  # later user turns hold tool results
             return Ask(body["model"], question, search, body, functions, _results(body["messages"]))
         return Ask(body["model"], base.last_user_text(body.get("messages")), search, body)
 

@@ -44,16 +44,16 @@ class Ask:
     question: str  # the last user turn
     search: bool
     body: Json
-    functions: tuple[str, ...] = ()  # the names of those offered
+    functions: tuple[str, ...] = ()  # the names of the functions that the request offers
     results: tuple[tuple[str, str], ...] = ()  # the name and result of each function called so far
 
 
 class Vendor(ABC):
     provider: str
-    paths: tuple[str, ...]  # of the paid call
+    paths: tuple[str, ...]  # the URL paths of the paid call
     model_paths: tuple[str, ...] = ("/v1/models",)
-    models: tuple[str, ...]  # what a look-up lists
-    family: str  # any model id that starts so is served, since ids are the operator's data
+    models: tuple[str, ...]  # the models that the vendor lists
+    family: str  # any model id with this prefix is served, since staff choose the ids
     retired: tuple[str, ...] = ()
     errors: Mapping[str, tuple[int, str]]  # fault -> HTTP status and the vendor's name for it
 
@@ -73,7 +73,7 @@ class Vendor(ABC):
         return Response.of(status, body, {"Retry-After": "1"} if fault == "429" else None)
 
     def quota_error(self, fault: str) -> Response:
-        """Return a "daily_quota" or "zero_quota" error, which only its message tells from a rate limit."""
+        """Return a "daily_quota" or "zero_quota" error, which differs from a rate limit only in its message."""
         message = "Rate limit exceeded (limit: 0 requests per day on Free Tier)."
         if fault == "daily_quota":
             now = datetime.now(UTC)
@@ -84,7 +84,7 @@ class Vendor(ABC):
         status, name = self.errors["429"]
         return Response.of(status, self.error_body(status, name, message))
 
-    def look_up_error(self, fault: str) -> Response:
+    def lookup_error(self, fault: str) -> Response:
         return self.error(fault)
 
     def model(self, model: str) -> Json:
@@ -95,11 +95,11 @@ class Vendor(ABC):
 
     @abstractmethod
     def read(self, body: Json) -> Ask:
-        """The ask in a request's body. Raises BadRequestError."""
+        """Parse a request's body. Raises BadRequestError."""
 
     @abstractmethod
     def reply(self, ask: Ask, answer: Answer, fault: str | None) -> Json:
-        """The body of a 200 reply. The fault is None, "refusal" or "incomplete"."""
+        """Return the body of a 200 reply. The fault is None, "refusal" or "incomplete"."""
 
     @abstractmethod
     def error_body(self, status: int, name: str, message: str) -> Json: ...
@@ -128,7 +128,7 @@ def allow_only(fields: Collection[str], given: object) -> None:
 
 
 def last_user_text(turns: object) -> str:
-    """The question, from a string, a list of turns or a list of content parts."""
+    """Return the question, from a string, a list of turns or a list of content parts."""
     if isinstance(turns, list):
         for turn in reversed(turns):
             if isinstance(turn, dict) and (turn.get("role") == "user" or turn.get("type") == "user_input"):
@@ -140,7 +140,7 @@ def last_user_text(turns: object) -> str:
 
 
 def search_tool(body: Json, *types: str) -> Json | None:
-    """The request's search tool, if it has one. No other tool of the vendor's own is simulated."""
+    """Return the request's search tool, if it has one. No other built-in tool is simulated."""
     tools = body.get("tools") or []
     if not isinstance(tools, list) or not all(isinstance(t, dict) and t.get("type") in types for t in tools):
         raise BadRequestError(f"'tools' must be a list of tools of type {' or '.join(types)}.")
@@ -148,7 +148,7 @@ def search_tool(body: Json, *types: str) -> Json | None:
 
 
 def without_functions(body: Json, mark: str) -> tuple[Json, tuple[str, ...]]:
-    """The body with only the vendor's own tools, and the names of the others, which have the field `mark`."""
+    """Return the body without its function tools, and their names. A function tool has the field `mark`."""
     tools = body.get("tools")
     if not isinstance(tools, list):
         return body, ()
@@ -157,7 +157,7 @@ def without_functions(body: Json, mark: str) -> tuple[Json, tuple[str, ...]]:
 
 
 def paired(called: Mapping[str, str], returned: Mapping[str, str]) -> tuple[tuple[str, str], ...]:
-    """Each function called, with its result. Both are by the call's id."""
+    """Pair each called function with its result. Both mappings are keyed by the call's id."""
     if set(called) != set(returned):
         raise BadRequestError("Each tool call needs exactly one result.")
     return tuple((name, returned[call]) for call, name in called.items())
@@ -168,7 +168,7 @@ def tokens(text: str) -> int:
 
 
 def input_tokens(ask: Ask, answer: Answer) -> int:
-    """The question and the retrieved pages, which most vendors bill as input."""
+    """Count the tokens of the question and the retrieved pages, which most vendors bill as input."""
     return tokens(ask.question + "".join(text for _, text in ask.results)) + 900 * len(answer.sources)
 
 

@@ -1,4 +1,4 @@
-"""Chat completions, as OpenAI-compatible servers speak them: any model, any extra field, no search."""
+"""The chat completions API of an OpenAI-compatible server. It accepts any model and does not search."""
 
 import time
 

@@ -72,8 +72,8 @@ class Gemini(Vendor):
     def error_body(self, status: int, name: str, message: str) -> Json:
         return {"error": {"code": name, "message": message}}
 
-    def look_up_error(self, fault: str) -> Response:
-        """Model look-ups belong to the older API, whose errors have another shape."""
+    def lookup_error(self, fault: str) -> Response:
+        """Model lookups belong to the older API, whose errors have another shape."""
         error: Json = {"code": 404, "status": "NOT_FOUND", "message": base.MESSAGES[fault]}
         if fault == "bad_key":
             reason = {"@type": "type.googleapis.com/google.rpc.ErrorInfo", "reason": "API_KEY_INVALID"}

@@ -49,7 +49,7 @@ class Perplexity(Vendor):
         tool = base.search_tool(body, "web_search")
         if tool:
             base.allow_only(LOCATION_FIELDS, tool.get("user_location") or {})
-        # Merely offered the tool, Sonar may not search. Here it never does, so that the mistake shows.
+        # Sonar might skip a search that is only offered. Here it always does, so that tests notice.
         forced = body.get("tool_choice") in ({"type": "web_search"}, "required")
         if forced and not tool:
             raise BadRequestError("'tool_choice' needs a tool in 'tools'.")

@@ -38,8 +38,8 @@ class Frames:
         answer, brand = self.places["answer"].to_numpy(), self.places["brand"].to_numpy()
         if measure != "shortlist":
             return answer, brand
-        counted = self.places["shortlist"].to_numpy() & self.answers_of(measure)[answer]
-        return answer[counted], brand[counted]
+        shortlisted = self.places["shortlist"].to_numpy() & self.answers_of(measure)[answer]
+        return answer[shortlisted], brand[shortlisted]
 
     def groups(self, columns: Sequence[str], measure: str) -> Ints:
         """Number the groups of answers that match in these columns and, for "shortlist", in their classifier."""

@@ -110,7 +110,7 @@ def site(name, **results):
             "id": key,
             "result": result,
             "evidence": f"{name}: {key} seen.",
-            "fix": f"Mend {key}." * (result != "pass"),
+            "fix": f"Fix {key}." * (result != "pass"),
         }
         for key, result in results.items()
     ]

@@ -139,7 +139,7 @@ def test_a_draft_becomes_an_unscheduled_industry_once_it_obeys_the_rules(simulat
     make_calls()
     draft = Draft.objects.awaiting_review().get()
     address, brand = f"{DRAFTS}{draft.pk}/change/", draft.brands.split()[0]
-    assert drafting.check(draft) == drafting.Findings([], [])
+    assert drafting.check(draft) == drafting.DraftReview([], [])
 
     page = send(admin_client, address, "draft", switch_questions=f"What beats {brand}?", accept="1")
     assert f"names the brand {brand}" in page.text

@@ -10,8 +10,8 @@ from index.windows.exports import to_json
 from index.windows.periods import choose_periods
 from shortlist.cli.terminal import table
 from shortlist.management.base import ShortlistCommand
-from shortlist.site.changes import wording
-from shortlist.site.changes.report import Report, build_report
+from shortlist.site.changes import change_text
+from shortlist.site.changes.report import ChangesReport, build_report
 
 
 class Command(ShortlistCommand):
@@ -39,7 +39,7 @@ class Command(ShortlistCommand):
             print("\n".join(_lines(report)))
 
 
-def _data(report: Report) -> dict[str, Any]:
+def _data(report: ChangesReport) -> dict[str, Any]:
     not_compared = dict.fromkeys(("change", "before", "after", "interval"))
     return {
         "simulated": report.simulated,
@@ -53,7 +53,7 @@ def _data(report: Report) -> dict[str, Any]:
     }
 
 
-def _lines(report: Report) -> list[str]:
+def _lines(report: ChangesReport) -> list[str]:
     simulated = " The data is simulated." if report.simulated else ""
     lines = [f"{report.headline}. {report.description}{simulated}"]
     if not report.rows:
@@ -61,10 +61,12 @@ def _lines(report: Report) -> list[str]:
     rows = [("Brand", "Before", "After", "Change", "90% interval", "Result")]
     for row in report.rows:
         found = row.difference
-        scores = (str(found.before), str(found.after), wording.signed(found.points))
-        rows.append((row.name, *scores, wording.signed_range(found.interval), wording.VERDICTS[found.change]))
+        scores = (str(found.before), str(found.after), change_text.signed(found.points))
+        rows.append(
+            (row.name, *scores, change_text.signed_range(found.interval), change_text.VERDICTS[found.change])
+        )
     lines += ["", table(rows, right=(1, 2, 3, 4)), ""]
     lines += [f"{row.name}: {' '.join(row.explanation.sentences)}" for row in report.rows if row.explanation]
     if report.not_compared:
         lines.append(f"Not compared: {', '.join(report.not_compared.values())}. {report.why_not_compared}")
-    return [*lines, report.sensitivity, wording.NOT_CAUSE]
+    return [*lines, report.sensitivity, change_text.NOT_CAUSE]

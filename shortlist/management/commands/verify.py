@@ -63,7 +63,7 @@ def _read(name: str, label: str) -> bytes:
     return content
 
 
-def _limits(report: verify.Report) -> list[str]:
+def _limits(report: verify.Verification) -> list[str]:
     lines = []
     if not report.matcher_known:
         age = "a newer" if report.bundle.matcher > MATCHER_VERSION else "an unknown"

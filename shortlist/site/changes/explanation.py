@@ -8,7 +8,7 @@ from index.method.tally import round_half_up
 from index.method.trends import FADED, LASTING, ONE_WINDOW, Comparison
 from index.models import PanelMember, Window
 from index.text.phrases import listed
-from shortlist.site.changes import wording
+from shortlist.site.changes import change_text
 from shortlist.site.window_labels import dated
 
 QUESTIONS = 3
@@ -106,4 +106,4 @@ def _changes(was: PanelMember, now: PanelMember) -> Iterator[str]:
 
 
 def _signed(points: float) -> str:
-    return wording.signed(round_half_up(points, 1))
+    return change_text.signed(round_half_up(points, 1))

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from index.method.trends import REFERENCE_SCORE, Comparison, Difference
 from index.text.phrases import count_of, listed
 from index.windows.periods import Periods
-from shortlist.site.changes import wording
+from shortlist.site.changes import change_text
 from shortlist.site.changes.explanation import Explainer, Explanation
 
 
 @dataclass(frozen=True)
-class Row:
+class BrandChange:
     slug: str
     name: str
     difference: Difference
@@ -18,15 +18,15 @@ class Row:
 
 
 @dataclass(frozen=True)
-class Report:
+class ChangesReport:
     periods: Periods
     comparison: Comparison
-    rows: list[Row]  # largest gain first
+    rows: list[BrandChange]  # largest gain first
     not_compared: dict[str, str]  # names by slug
     detectable_gain: int | None
 
     @property
-    def movers(self) -> list[Row]:
+    def movers(self) -> list[BrandChange]:
         return sorted(
             (row for row in self.rows if row.explanation), key=lambda row: -abs(row.difference.points)
         )
@@ -50,7 +50,7 @@ class Report:
     @property
     def description(self) -> str:
         before, after = (
-            f"{count_of(len(period), 'ranking')} ({wording.period_dates(period)})"
+            f"{count_of(len(period), 'ranking')} ({change_text.period_dates(period)})"
             for period in (self.periods.before, self.periods.after)
         )
         compared = f"We compared {after} with {before}."
@@ -82,17 +82,17 @@ class Report:
         )
 
 
-def build_report(periods: Periods) -> Report:
+def build_report(periods: Periods) -> ChangesReport:
     names = periods.brand_names()
     comparison = periods.comparison(list(names))
     differences = comparison.differences()
     explainer = Explainer(comparison, periods.windows)
     rows = [
-        Row(slug, name, found, None if found.change == "noise" else explainer.explain(slug))
+        BrandChange(slug, name, found, None if found.change == "noise" else explainer.explain(slug))
         for slug, name in names.items()
         if (found := differences.get(slug))
     ]
-    return Report(
+    return ChangesReport(
         periods=periods,
         comparison=comparison,
         rows=sorted(rows, key=lambda row: -row.difference.points),

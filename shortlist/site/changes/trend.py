@@ -7,7 +7,7 @@ from typing import Any
 
 from index.method.trends import LASTING, Difference
 from index.models import Window
-from shortlist.site.changes import wording
+from shortlist.site.changes import change_text
 from shortlist.site.links import window_url, with_query
 
 Stored = Mapping[str, Any] | None
@@ -35,7 +35,7 @@ class Trend(Difference):
     def duration(self) -> str:
         """The time since the earlier period ended."""
         since = datetime.date.fromisoformat(self.keys[self.per_side - 1][:10])
-        return wording.duration((self.window.date - since).days, self.per_side)
+        return change_text.duration((self.window.date - since).days, self.per_side)
 
     @property
     def span(self) -> str:
@@ -45,10 +45,10 @@ class Trend(Difference):
     def sentence(self) -> str:
         if not self.points:
             return f"Level {self.span}; any change is too small to tell from chance"
-        moved = f"{'Up' if self.points > 0 else 'Down'} {wording.whole_points(self.points)} {self.span}"
+        moved = f"{'Up' if self.points > 0 else 'Down'} {change_text.whole_points(self.points)} {self.span}"
         if not self.is_real:
             return f"{moved}, too small to tell from chance"
-        caveat = "" if self.is_lasting else f", but {wording.NOT_LASTING[self.course]}"
+        caveat = "" if self.is_lasting else f", but {change_text.NOT_LASTING[self.course]}"
         return f"{moved}, more than chance explains{caveat}"
 
     @property

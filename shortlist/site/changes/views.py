@@ -11,7 +11,7 @@ from index.text.phrases import count_of
 from index.windows import recounts
 from index.windows.periods import Periods, choose_periods, range_of
 from shortlist.site import ratelimit
-from shortlist.site.changes import wording
+from shortlist.site.changes import change_text
 from shortlist.site.changes.report import build_report
 from shortlist.site.links import canonical_url, window_url, with_query
 from shortlist.site.page import parameter, public_window, show, window_context, window_page
@@ -66,7 +66,7 @@ def _comparison(request: HttpRequest, windows: Sequence[Window], window: Window)
         "dates": {name: end.date.isoformat() for name, end in zip(DATE_FIELDS, ends, strict=True)},
         "preset": per_side if is_preset else None,
         "also_changed": _other_changes(periods, windows),
-        "not_cause": wording.NOT_CAUSE,
+        "not_cause": change_text.NOT_CAUSE,
         "permanent_url": with_query(
             window_url("changes", window),
             before=range_of(periods.before, windows),

@@ -13,7 +13,7 @@ from django.utils.safestring import SafeString, mark_safe
 from index.models import Result, Window
 from index.text.phrases import count_of, long_date, percent_of
 from shortlist.site import charts, links, window_labels
-from shortlist.site.changes import wording
+from shortlist.site.changes import change_text
 from shortlist.site.changes.trend import Trend
 from shortlist.site.evidence.answer_links import by_question
 from shortlist.site.rankings.movement import Movement
@@ -21,9 +21,9 @@ from shortlist.site.rankings.movement import Movement
 register = template.Library()
 register.simple_tag(charts.bar)
 register.simple_tag(charts.sparkline)
-register.filter(wording.signed)
-register.filter(wording.signed_range)
-register.filter(wording.whole_points)
+register.filter(change_text.signed)
+register.filter(change_text.signed_range)
+register.filter(change_text.whole_points)
 register.simple_tag(links.answers_url)
 register.simple_tag(by_question)
 register.filter(links.web_address)
@@ -87,7 +87,7 @@ def trend_mark(trend: Trend) -> SafeString:
         '<span class="move{0}" role="img" aria-label="{1}" title="{1}">{2}</span>',
         " real" if trend.is_real else "",
         trend.sentence,
-        wording.signed(trend.points),
+        change_text.signed(trend.points),
     )
 
 

@@ -56,7 +56,7 @@ class IndustryForm(forms.ModelForm[Industry]):
         try:
             return [one_line(line, "question", limit=MAX_QUESTION) for line in lines]
         except ValueError as error:
-            raise forms.ValidationError(f"In one line, {error}") from None
+            raise forms.ValidationError(f"In one of the lines, {error}") from None
 
 
 @admin.register(Industry)
@@ -71,7 +71,7 @@ class IndustryAdmin(Recorded, ActionButtons[Industry], CheckedAdmin[Industry]):
         view = self.admin_site.admin_view
         return [
             path("upload/", view(lambda request: uploads.upload(self, request)), name="upload_catalog"),
-            path("barren/", view(self.barren_questions), name="barren_questions"),
+            path("barren/", view(self.questions_without_brands), name="questions_without_brands"),
             *super().get_urls(),
         ]
 
@@ -130,11 +130,17 @@ class IndustryAdmin(Recorded, ActionButtons[Industry], CheckedAdmin[Industry]):
         if asking := confirmation(self, request, title="Scan on this schedule?", lines=lines, button="Save"):
             raise Interruption(lambda: asking)
 
-    def barren_questions(self, request: HttpRequest) -> HttpResponse:
+    def questions_without_brands(self, request: HttpRequest) -> HttpResponse:
         if not self.has_view_permission(request):
             raise PermissionDenied
-        found = review_queues.barren_questions()
-        return page(self, request, "admin/barren.html", title="Questions that yield no brands", found=found)
+        found = review_queues.questions_without_brands()
+        return page(
+            self,
+            request,
+            "admin/questions_without_brands.html",
+            title="Questions that yield no brands",
+            found=found,
+        )
 
     @admin.action(description="Scan now", permissions=["spend"])
     def scan_now(self, request: HttpRequest, queryset: QuerySet[Industry]) -> HttpResponse | None:

@@ -33,7 +33,7 @@ class BrandChoice(forms.ModelChoiceField):  # type: ignore[type-arg]
 
 
 @dataclass
-class Attempt:
+class PreviewedChange:
     edits: list[Edit]
     saved: bool = False
 
@@ -50,13 +50,13 @@ class Attempt:
 
 def attempt(
     request: HttpRequest, change: Callable[[], list[Edit]], *, ready: bool = True, ask_always: bool = False
-) -> Attempt:
+) -> PreviewedChange:
     """Run a change, and roll it back unless staff have confirmed it and it is `ready`.
 
     A change that adds nothing to the public log needs no confirmation, unless `ask_always` is set.
     """
     with transaction.atomic():
-        tried = Attempt(change())
+        tried = PreviewedChange(change())
         confirmed = "confirmed" in request.POST and request.POST.get("shown") == tried.digest
         tried.saved = (confirmed and ready) if tried.edits else (confirmed or not ask_always)
         transaction.set_rollback(not tried.saved)
@@ -71,7 +71,7 @@ class ChangeWithReason:
         sent = request.POST if "confirmed" in request.POST else None
         self.form = ReasonForm(sent, initial={"reason": suggestion})
 
-    def attempt(self, change: Callable[[str], list[Edit]], *, ask_always: bool = False) -> Attempt:
+    def attempt(self, change: Callable[[str], list[Edit]], *, ask_always: bool = False) -> PreviewedChange:
         ready = self.form.is_valid()
         reason = self.form.cleaned_data["reason"] if ready else NO_REASON_YET
         self.tried = attempt(self.request, lambda: change(reason), ready=ready, ask_always=ask_always)

@@ -1,3 +1,5 @@
+"""The admin page for correcting the kind of a cited site."""
+
 from typing import Any
 
 from django import forms

@@ -55,7 +55,8 @@ def upload(model_admin: admin.ModelAdmin[Any], request: HttpRequest) -> HttpResp
         "admin/confirm.html",
         title="Upload a catalog file",
         lines=[
-            "Brands, aliases and exceptions are added, never removed. The file’s questions replace an industry’s."
+            "Brands, aliases and exceptions are added, never removed. The file’s questions replace"
+            " the industry’s current ones."
         ],
         form=form,
         button="Preview",
@@ -97,7 +98,7 @@ def _load(
             raise UserError(str(error).replace(str(path), name)) from None
     (loaded,) = outcomes
     counts = [f"{change.capitalize()}: {number}." for change, number in (+loaded.changes).items()]
-    summary = " ".join(counts) or "The catalog already has all of it."
+    summary = " ".join(counts) or "The catalog already has everything in this file."
     if tried.saved:
         messages.success(request, f"Loaded {name}. {summary}")
         return HttpResponseRedirect(reverse("admin:index_industry_changelist"))

@@ -46,7 +46,7 @@ def with_scores(logits, scores):
 def window(rng, logits, shock=0.0):
     """`shock` is the deviation of a shift that all of one assistant's answers share, for each brand."""
     named = rng.random_sample(logits.shape) < chance(logits + rng.normal(0, shock, (1, 3, 25)))
-    return trends.Counted(
+    return trends.WindowAnswers(
         [
             Named(*cell, tuple([slug for slug, hit in zip(BRANDS, row, strict=True) if hit]))
             for cell, row in zip(CELLS, named.reshape(len(CELLS), -1).tolist(), strict=True)

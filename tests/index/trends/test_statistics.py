@@ -5,13 +5,13 @@ import pytest
 from index.method import noise, trends, trends_format
 from index.method.matching import Alias, BrandRules
 from index.method.tally import Named
-from index.method.trends import Comparison, Counted
+from index.method.trends import Comparison, WindowAnswers
 from index.method.trends_recount import RuleChange, Rules
 from tests.index.trends import simulation
 
 
 def window(*by_question, assistants="a"):
-    return Counted(
+    return WindowAnswers(
         [
             Named(f"q{number:02}", assistant, tuple(brands))
             for assistant in assistants
@@ -66,14 +66,17 @@ def test_a_spike_is_told_from_a_lasting_change_in_either_direction(counts, cours
 
 
 def test_a_window_that_shares_no_question_is_no_evidence_of_when_or_how_long():
-    reworded = Counted([Named("other", "a", ("x",))])
+    reworded = WindowAnswers([Named("other", "a", ("x",))])
     comparison = Comparison([named_in(1), named_in(1)], [reworded, named_in(9)], "x")
     assert (comparison.clearest_step("x"), comparison.course("x")) == ((1, 3), trends.ONE_WINDOW)
     assert comparison.answers_left_out == 1
 
 
 def test_an_assistant_or_question_that_joins_partway_is_no_gain():
-    without, joined = named_in(0), Counted([*named_in(0).answers, *named_in(10, assistants="b").answers])
+    without, joined = (
+        named_in(0),
+        WindowAnswers([*named_in(0).answers, *named_in(10, assistants="b").answers]),
+    )
     found = Comparison([without] * 3 + [joined], [joined] * 4, "x").differences()["x"]
     assert (found.change, found.before) == ("noise", found.after)
     more_questions = window(*[""] * 10, *["x"] * 10)
@@ -113,7 +116,7 @@ def test_an_uncountable_brand_is_left_out_only_if_those_answers_are_compared():
 
 
 def test_contributions_add_up_to_the_change():
-    after = Counted([*named_in(4).answers, *named_in(1, assistants="b").answers])
+    after = WindowAnswers([*named_in(4).answers, *named_in(1, assistants="b").answers])
     comparison = Comparison([named_in(0, assistants="ab")] * 2, [after] * 2, "x")
     assert comparison.differences()["x"].points == 25
     assert comparison.by_assistant("x") == {"a": 20, "b": 5}
@@ -129,7 +132,9 @@ def test_a_lasting_gain_from_10_to_20_is_found_and_unchanged_brands_are_left_alo
 
 
 def test_packing_keeps_everything_but_the_order_of_brands():
-    counted = Counted([*window("xy", "", "y").answers, *window("x", assistants="b").answers], {"b": ["z"]})
+    counted = WindowAnswers(
+        [*window("xy", "", "y").answers, *window("x", assistants="b").answers], {"b": ["z"]}
+    )
     questions = [*trends_format.questions_of([counted]), "never asked"]
     assert trends_format.unpack(trends_format.pack(counted, questions), questions) == counted
 
@@ -158,15 +163,15 @@ def test_only_answers_that_could_hold_a_changed_name_are_matched_again():
     published = Named("q", "a", ("x",))  # matching this text again would find nothing
     assert RuleChange(rules(x=["Fernly"]), rules(x=["Fernly"], y=["Oakwell"])).recount(
         [(published, "Tea.")]
-    ) == Counted([published])
-    assert RuleChange(rules(1, x=["Fernly"]), rules(x=["Fernly"])).recount([(published, "Tea.")]) == Counted(
-        [Named("q", "a", ())]
-    )
+    ) == WindowAnswers([published])
+    assert RuleChange(rules(1, x=["Fernly"]), rules(x=["Fernly"])).recount(
+        [(published, "Tea.")]
+    ) == WindowAnswers([Named("q", "a", ())])
 
 
 def test_without_text_a_brand_is_unknown_if_its_rules_changed_or_a_new_name_contains_its_own():
     old = rules(x=["Fernly"], y=["Oakwell"], z=["Mossgrove"])
     new = rules(x=["Fernly"], y=["Oakwell", "Oakie"], z=["Mossgrove"], w=["Fernly Farms"])
     purged = [(Named("q", "a", ("z",)), "")]
-    assert RuleChange(old, new).recount(purged) == Counted([purged[0][0]], {"a": ["w", "x", "y"]})
+    assert RuleChange(old, new).recount(purged) == WindowAnswers([purged[0][0]], {"a": ["w", "x", "y"]})
     assert RuleChange(old, old).recount(purged).unknown == {}

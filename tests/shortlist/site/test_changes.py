@@ -9,7 +9,7 @@ from django.test.utils import CaptureQueriesContext
 from index.models import Alias, Assistant, Brand, Recount
 from index.windows.publishing import publish
 from index.windows.purging import purge
-from shortlist.site.changes import views, wording
+from shortlist.site.changes import change_text, views
 from tests.factories import FIRST_DAY, make_industry, make_window
 from tests.shortlist.site.pages import TEAS, make_hostile
 
@@ -249,4 +249,4 @@ def test_the_command_gives_the_pages_figures(command, teas):
     [(0, "two rankings"), (2, "two days"), (7, "one week"), (29, "four weeks"), (91, "13 weeks")],
 )
 def test_durations(days, words):
-    assert wording.duration(days, 2) == words
+    assert change_text.duration(days, 2) == words

@@ -262,7 +262,7 @@ def test_a_question_that_yields_no_brands_is_flagged_until_it_is_replaced(editor
     answers = editor.get(f"/admin/index/answer/?window={each.window.pk}&question={each.question.pk}")
     assert answers.context["cl"].result_count == 1
     set_questions(industry=teas, questions=[("Which tea suits need 2?", "")])
-    assert review_queues.barren_questions() == []
+    assert review_queues.questions_without_brands() == []
 
 
 @pytest.mark.parametrize(

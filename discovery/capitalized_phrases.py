@@ -1,4 +1,4 @@
-"""Finds the capitalized phrases of an answer, and whether each stands where a recommendation would."""
+"""Finds the capitalized phrases of an answer, and whether each is placed like a recommendation."""
 
 import re
 from collections.abc import Iterator
@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from index.method.addresses import address_spans
 from index.method.english import TITLES
 from index.method.offsets import covered
-from index.method.reading import Reading
+from index.method.visible_text import VisibleText
 
 # A figure with its price or rating ends a word, since shop cards arrive run together: "Tea$12.004.7(88)Oak".
 _WORD = re.compile(
@@ -18,7 +18,7 @@ _ENDS_A_TITLE = re.compile(r"[ \x01\x02]*+(?:[\x00\n:$(—]|-\s|\Z)")
 _PRICE = re.compile(r"[^\w$]{0,6}+\$\d")
 JOINS = frozenset({"&", "of"})
 _SERIES = re.compile(r", |,? (?:and|or) ")
-# What stands around a publisher or a store that an answer only credits
+# The words around a publisher or store that an answer credits as a source
 _BEFORE_A_SOURCE = re.compile(
     r"\b(?:according to|sources?:|(?:reviewed|tested|ranked|rated|recommended) by|(?:testers|editors) at)"
     r"[ \x01]*+(?:the )?\Z",
@@ -34,11 +34,11 @@ _MARKED = re.compile(r"\*\*|__|\[")
 @dataclass(frozen=True)
 class Phrase:
     words: tuple[str, ...]  # in plain spelling
-    start: int  # in the reading's text
+    start: int  # in VisibleText.text
     ends: tuple[int, ...]  # of each word
-    opens: bool  # a block, cell, sentence or what follows a label
+    opens: bool  # it begins a block, a cell, a sentence or the text after a label
     marked: bool  # it begins bold text or a link's label
-    closed: bool  # nothing but a label's end follows
+    closed: bool  # only the end of a label follows it
     priced: bool
     is_source: bool  # it is credited, as a publisher or a store, and not recommended
     follows: str  # the word before it
@@ -50,7 +50,7 @@ class Phrase:
 
 class Outline:
     def __init__(self, markdown: str) -> None:
-        self._markdown, self._reading = markdown, Reading(markdown)
+        self._markdown, self._reading = markdown, VisibleText(markdown)
         text = self._reading.text
         in_address = covered(len(text), address_spans(text))
         self._words = [word for word in _WORD.finditer(text) if not in_address[word.start()]]
@@ -62,7 +62,7 @@ class Outline:
         return self._reading.quote(phrase.start, phrase.ends[count - 1])[0]
 
     def in_series(self, first: Phrase, second: Phrase) -> bool:
-        """Whether they stand side by side in a sentence's list: Fernly, Oakwell or Mossgrove."""
+        """Whether they are next to each other in a list within a sentence: Fernly, Oakwell or Mossgrove."""
         return bool(_SERIES.fullmatch(self._reading.text, first.ends[-1], second.start))
 
     def _phrases(self) -> Iterator[Phrase]:
