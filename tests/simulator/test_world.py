@@ -107,7 +107,7 @@ def test_shortlists_mostly_repeat_while_order_varies_and_assistants_differ(indus
 @pytest.mark.parametrize("blemishes", [False, True])
 def test_one_week_shows_only_the_mover_and_the_trend_also_shows_the_climber(blemishes):
     def answered(industry, week):
-        return trends.Counted(
+        return trends.WindowAnswers(
             [
                 Named(question=question, assistant=provider, brands=answer.named)
                 for (provider, question), answer in window(industry, week).items()
