@@ -297,7 +297,9 @@ def publish_held(*, window: Window, note: str = "") -> Window:
     """Publish what a held or capped window has, with a notice of what is missing."""
     window, batch = _unfinished(window)
     if window.status != Window.Status.HELD and not batch.stopped_by and not batch.is_past_deadline:
-        raise UserError(f"{window} is not held: it has asks to go. Let it finish with `shortlist scan`.")
+        raise UserError(
+            f"{window} is not held: it still has requests to send. Let it finish with `shortlist scan`."
+        )
     batches.cancel(batch=batch, reason="The window was published without it.")
     return _publish(window, " ".join(f"Published incomplete. {_shortfall(window)} {note}".split()))
 

@@ -7,6 +7,7 @@ from typing import Any
 from index.method import noise, trends
 from index.method.matching import BrandRules
 from index.method.tally import Figures, Named, best_rank, tally
+from index.method.window_types import BrandLists, DroppedBrand, RankedBrand, Trend, UnscoredBrand
 
 SHOPIFY, NOT_SHOPIFY = "shopify", "not_shopify"
 
@@ -85,7 +86,7 @@ def same_rules(before: BrandRules, now: BrandRules) -> bool:
 
 def compare(
     rows: Mapping[str, Row], window: WindowMentions, previous: WindowMentions, ranks: Mapping[str, int | None]
-) -> tuple[dict[str, Row], list[dict[str, Any]]]:
+) -> tuple[dict[str, Row], list[DroppedBrand]]:
     """Returns the rows with their previous rank, and who dropped out. `ranks` is the previous table, in order."""
     changes = _changes_under_same_rules(window, previous) if window.method == 1 else {}
     lineage = {slug: (slug, *window.roster[slug].absorbed) for slug in rows}
@@ -132,40 +133,50 @@ def with_trends(
     }
 
 
-def lists(
-    rows: Mapping[str, Row], roster: Mapping[str, Entrant], method: int
-) -> dict[str, list[dict[str, Any]]]:
-    """The table as a window's JSON has it."""
-    found: dict[str, list[dict[str, Any]]] = {"ranking": [], "not_on_shopify": [], "awaiting_check": []}
+def lists(rows: Mapping[str, Row], roster: Mapping[str, Entrant], method: int) -> BrandLists:
+    """Sort the table's rows into the three lists of a window's JSON."""
+    found: BrandLists = {"ranking": [], "not_on_shopify": [], "awaiting_check": []}
     for slug, row in rows.items():
-        named = {"brand": roster[slug].name, "slug": slug, "mentions": row.mentions}
+        named: UnscoredBrand = {"brand": roster[slug].name, "slug": slug, "mentions": row.mentions}
         if row.score is not None:
-            found["ranking"].append(named | _ranked(row) | (_trends(row) if method > 1 else {}))
+            found["ranking"].append(_ranked(named, row, method))
         elif row.mentions:
             found["not_on_shopify" if roster[slug].verdict == NOT_SHOPIFY else "awaiting_check"].append(named)
     return found
 
 
-def _ranked(row: Row) -> dict[str, Any]:
-    return {
+def _ranked(named: UnscoredBrand, row: Row, method: int) -> RankedBrand:
+    ranked: RankedBrand = {
+        "brand": named["brand"],
+        "slug": named["slug"],
+        "mentions": named["mentions"],
         "rank": row.rank,
         "score": row.score,
         "average_position": row.average_position,
         "questions_hit": row.questions_hit,
         "previous_rank": row.previous_rank,
         "movement": row.previous_rank - row.rank if row.rank and row.previous_rank else None,
-        "interval": row.interval and list(row.interval),
-        "rank_interval": row.rank_interval and list(row.rank_interval),
+        "interval": None if row.interval is None else list(row.interval),
+        "rank_interval": None if row.rank_interval is None else list(row.rank_interval),
         "change": row.change or None,
         # PostgreSQL does not keep the order of keys, and an export should not depend on the database.
         "by_assistant": {slug: dict(sorted(own.items())) for slug, own in sorted(row.by_assistant.items())},
     }
+    if method > 1:
+        ranked["trend"] = _trend(row.trend)
+        ranked["long_trend"] = _trend(row.long_trend)
+    return ranked
 
 
-def _trends(row: Row) -> dict[str, Any]:
+def _trend(stored: Mapping[str, Any] | None) -> Trend | None:
+    if stored is None:
+        return None
     return {
-        name: trend and {key: trend[key] for key in ("change", "windows", "before", "after", "interval")}
-        for name, trend in (("trend", row.trend), ("long_trend", row.long_trend))
+        "change": stored["change"],
+        "windows": stored["windows"],
+        "before": stored["before"],
+        "after": stored["after"],
+        "interval": stored["interval"],
     }
 
 

@@ -21,6 +21,7 @@ from index.method.verify_format import (
     read,
     shown,
 )
+from index.method.window_types import DroppedBrand
 
 AnswerKey = tuple[int, str]  # a question's number and an assistant's slug
 MATCH_FIELDS = ("position", "text", "start", "end", "doubtful")
@@ -144,7 +145,7 @@ def _check_answer(
 def _check_figures(bundle: Bundle, window: results.WindowMentions, data: dict[str, Any]) -> Iterator[str]:
     """Recompute the ranking, movement, trends and totals, and compare them with the bundle's."""
     rows = results.table(window, [assistant.slug for assistant in bundle.assistants])
-    dropped: list[dict[str, Any]] = []
+    dropped: list[DroppedBrand] = []
     if earlier := bundle.previous_window:
         previous = _previous_mentions(earlier)
         ranks = {slug: figures.rank for slug, figures in previous.figures().items()}

@@ -31,7 +31,8 @@ def bundle_data(window: Window, *, private: bool = False) -> dict[str, Any]:
             }
             for mention in answer.mentions.all()
         ]
-    data = window_data(window) | {
+    data: dict[str, Any] = {
+        **window_data(window),
         # Sorted here, since databases collate differently.
         "roster": [_entry(entry) for entry in sorted(window.roster.all(), key=lambda entry: entry.slug)],
         "questions": [{"number": item.number, "text": item.question.text} for item in items],

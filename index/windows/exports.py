@@ -3,15 +3,16 @@
 import csv
 import io
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import fields
-from typing import Any
+from typing import Any, cast
 
 from django.db.models import Prefetch
 
 from index.method.results import Row, lists
 from index.method.trends import SPANS
 from index.method.verify_format import FORMAT
+from index.method.window_types import DroppedBrand, MethodVersion, Notice, WindowData
 from index.models import Answer, Mention, Window
 from index.windows.publishing import entrant
 
@@ -19,13 +20,14 @@ FIGURES = ("brand", "slug", "rank", "mentions", "score", "average_position", "qu
 TREND_COLUMNS = ("change", "windows", "before", "after", "interval_low", "interval_high")
 
 
-def window_data(window: Window) -> dict[str, Any]:
+def window_data(window: Window) -> WindowData:
     """Returns a window's JSON. It holds only what was published, so no later edit or release changes a byte."""
     stored = list(window.results.select_related("entry"))
     rows = {
         result.entry.slug: Row(**{field.name: getattr(result, field.name) for field in fields(Row)})
         for result in stored
     }
+    method: MethodVersion = {"method": window.method_version} if window.method_version > 1 else {}
     return {
         "format": FORMAT,
         "industry": window.industry.slug,
@@ -36,13 +38,13 @@ def window_data(window: Window) -> dict[str, Any]:
         "simulated": window.simulated,
         "open": window.open,
         "matcher": window.matcher_version,
-        **({"method": window.method_version} if window.method_version > 1 else {}),
+        **method,
         "question_set": window.question_set.version,
         "question_count": window.question_set.items.count(),
         "answers": window.answer_count,
         "errors": window.error_count,
         "timeouts": window.timeout_count,
-        "notices": in_order(window.notices, "kind", "text"),
+        "notices": cast(list[Notice], in_order(window.notices, "kind", "text")),
         "assistants": [
             {
                 "slug": member.slug,
@@ -56,12 +58,12 @@ def window_data(window: Window) -> dict[str, Any]:
             for member in window.panel.all()
         ],
         **lists(rows, {result.entry.slug: entrant(result.entry) for result in stored}, window.method_version),
-        "dropped": in_order(window.dropped, "brand", "slug", "previous_rank"),
+        "dropped": cast(list[DroppedBrand], in_order(window.dropped, "brand", "slug", "previous_rank")),
     }
 
 
 def in_order(records: Iterable[dict[str, Any]], *keys: str) -> list[dict[str, Any]]:
-    """PostgreSQL does not keep the order of a JSON object's keys."""
+    """Copy the records with their keys in this order, since PostgreSQL does not keep a JSON object's."""
     return [{key: record.get(key) for key in keys} for record in records]
 
 
@@ -89,7 +91,7 @@ def window_json(window: Window) -> str:
 
 
 def ranking_csv(window: Window) -> str:
-    data = window_data(window)
+    data: Mapping[str, Any] = window_data(window)  # the columns are looked up by name
     assistants = [assistant["slug"] for assistant in data["assistants"]]
     own = [(slug, figure) for slug in assistants for figure in ("mentions", "score")]
     about = ("industry", "window", "answers", "kind", "simulated", "open")

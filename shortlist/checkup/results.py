@@ -17,7 +17,7 @@ FIXES: dict[str, str] = {
     Fault.NETWORK: "Check this machine’s connection, and any proxy or base URL that you have set.",
     Fault.TIMEOUT: "Try again, or raise SHORTLIST_CALL_TIMEOUT.",
     Fault.RATE_LIMIT: "Lower its rate or concurrency in the admin, or raise the account’s limits.",
-    Fault.SERVER: "The fault is the vendor’s. Try again later.",
+    Fault.SERVER: "The vendor had an error. Try again later.",
     small_model.INVALID: f"Choose another small model in the admin. {REPORT}",
     batches.PAUSED: "It was not sent, because the assistant is paused.",
     batches.CANCELED: "Check the other calls’ costs, and what is left under SHORTLIST_MONTHLY_CAP.",

@@ -98,7 +98,7 @@ def scan_windows(opened: Sequence[Window]) -> bool:
         window.refresh_from_db()
         if window.status == Window.Status.PUBLISHED:
             for cause in windows.causes(window):
-                warn(f"Some asks got no answer. {cause}")
+                warn(f"Some requests got no answer. {cause}")
             print(top_of_ranking(window), flush=True)
         else:
             say(_why_unpublished(window))
@@ -150,7 +150,9 @@ def _why_unpublished(window: Window) -> str:
         lines = [f"{window} is held. {window.held_because}", *windows.causes(window)]
     else:
         cap = "SHORTLIST_MONTHLY_CAP" if batch.stopped_by == Batch.Cap.MONTH else "its budget"
-        lines = [f"{window} stopped at {cap}, with {count_of(batch.calls.unended().count(), 'ask')} to go."]
+        lines = [
+            f"{window} stopped at {cap}, with {count_of(batch.calls.unended().count(), 'request')} to go."
+        ]
     choices = []
     if not batch.is_past_deadline:
         choices.append((f"  {scan}", "asks only what is missing"))

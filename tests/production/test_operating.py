@@ -47,7 +47,7 @@ def test_status_says_why_a_window_is_held(teas, simulator, command):
     assert [each["assistant"] for each in found["paused"]] == ["gemini"]
     assert len(found["unsent_alerts"]) == 2
     text = command("status").out
-    assert "is held: 6 of 9 asks answered, 3 failed" in text and "Add credit" in text
+    assert "is held: 6 of 9 requests answered, 3 failed" in text and "Add credit" in text
 
 
 def test_status_shows_a_cap_and_never_an_unknown_cost_as_zero(teas, command):

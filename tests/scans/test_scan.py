@@ -62,7 +62,7 @@ def test_a_rate_limit_spaces_the_calls(teas, simulator, command):
 def test_nothing_is_spent_without_a_yes(teas, simulator, command, typed, calls):
     teas()
     ran = command("scan", "teas", typed=typed)
-    assert "15 asks, estimated at $" in ran.err
+    assert "15 requests, estimated at $" in ran.err
     assert (len(simulator.calls), Window.objects.count(), ran.code) == (calls, bool(calls), 0 if calls else 1)
 
 

@@ -16,8 +16,21 @@ open = true
 """ % ", ".join(f'"Which tea suits need {number}?"' for number in range(30))  # noqa: UP031
 
 
-def test_mentions_needs_no_database_and_writes_nothing(shell):
-    folder = shared("mentions")
+def labeled_cases(tmp_path_factory):
+    return shared("mentions")
+
+
+def made_up_cases(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("cases")
+    (folder / "brands.csv").write_text("industry,name\nteas,Café Solvéra\nteas,Fernly\n", "utf-8")
+    case = {"industry": "teas", "text": "Try Fernly or Café Solvéra.", "want": ["Fernly", "Café Solvéra"]}
+    (folder / "cases.jsonl").write_text(json.dumps(case, ensure_ascii=False), "utf-8")
+    return folder
+
+
+@pytest.mark.parametrize("cases", [labeled_cases, made_up_cases])
+def test_mentions_needs_no_database_and_writes_nothing(shell, tmp_path_factory, cases):
+    folder = cases(tmp_path_factory)
     ran = shell("mentions", "--brands", folder / "brands.csv", folder / "cases.jsonl", LANG="C", LC_ALL="C")
     wanted = [json.loads(line)["want"] for line in (folder / "cases.jsonl").read_text("utf-8").splitlines()]
     assert [

@@ -81,7 +81,7 @@ class Command(ShortlistCommand):
         if options["retry"] or options["publish"] or options["abandon"]:
             industries = [industry for industry in industries if _unfinished(industry)]
             if not industries:
-                raise UserError("There is no unfinished or held window there.")
+                raise UserError("There is no unfinished or held window.")
         if options["publish"] or options["abandon"]:
             self.decide(industries, options)
             return
@@ -108,9 +108,10 @@ class Command(ShortlistCommand):
 
     def scan(self, plans: list[Plan], options: dict[str, Any]) -> None:
         total, budget = sum((plan.cost for plan in plans), money.Spend()), options["budget"]
-        rows = [("Industry", "Window", "Assistants", "Asks", "Estimate"), *(plan.row() for plan in plans)]
+        rows = [("Industry", "Window", "Assistants", "Requests", "Estimate"), *(plan.row() for plan in plans)]
+        requests = count_of(sum(plan.asks for plan in plans), "request")
         estimate = (
-            f"{table(rows, right=(3, 4))}\n{count_of(sum(plan.asks for plan in plans), 'ask')}, estimated at {total}."
+            f"{table(rows, right=(3, 4))}\n{requests}, estimated at {total}."
             f" {money.in_dollars(money.left_this_month())} is left under this month’s cap."
         )
         (print if options["dry_run"] else say)(estimate)

@@ -79,7 +79,7 @@ def _lines(status: Status, broker: str) -> Iterator[str]:
         if industry.waiting_for:
             yield f"{industry.industry.slug} is waiting. {industry.waiting_for}"
     for each in status.windows:
-        progress = f"{each.answered} of {count_of(each.asks, 'ask')} answered, {each.failed} failed"
+        progress = f"{each.answered} of {count_of(each.asks, 'request')} answered, {each.failed} failed"
         yield f"\n{each.window} is {each.state}: {progress}, cost {each.cost}"
         yield from (f"  {reason}" for reason in [*each.why, *each.next_steps])
 

@@ -12,6 +12,7 @@ from django.utils.html import format_html
 
 from index.errors import UserError
 from index.models import Answer, Mention, PanelMember, Result, RosterEntry, Window
+from index.text.phrases import count_of
 from scans import windows
 from scans.calls import money
 from shortlist.staff import dashboard
@@ -121,7 +122,7 @@ class WindowAdmin(ReadOnly, ActionButtons[Window]):
     @admin.action(description="Retry: ask only what is missing", permissions=["spend"])
     def retry(self, request: HttpRequest, queryset: QuerySet[Window]) -> HttpResponse | None:
         lines = [
-            f"{window}: {len(estimates)} asks, estimated at {money.Spend.of(estimates)}."
+            f"{window}: {count_of(len(estimates), 'request')}, estimated at {money.Spend.of(estimates)}."
             for window in Window.objects.unfinished().filter(pk__in=queryset)
             for estimates in [list(windows.missing_asks(window).values_list("estimate", flat=True))]
         ]

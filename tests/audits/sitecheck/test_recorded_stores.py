@@ -65,3 +65,12 @@ def test_a_recorded_page_at_every_path_passes_for_no_feed_policy_profile_or_guid
     found = checks(domain=PAGES[case][0], name="", kind="store")
     results = [found[name].result for name in ("catalog", "policies", "agent_commerce", "agent_guide")]
     assert results == ["skipped", "fail", "fail", "fail"]
+
+
+@pytest.mark.parametrize("case", [case for case in made_up_stores.PAGES if not case.startswith("lookalike")])
+def test_a_made_up_page_at_every_path_passes_for_no_feed_policy_profile_or_guide(checks, web, case):
+    home = made_up_stores.PAGES[case][0]
+    web.otherwise = lambda host, path: home
+    found = checks({"/": home}, name="", kind="store")
+    results = [found[name].result for name in ("catalog", "policies", "agent_commerce", "agent_guide")]
+    assert results == ["skipped", "fail", "fail", "fail"]

@@ -10,7 +10,7 @@ from scans.models import Alert, Attempt, Batch, Call, Month
 
 def test_a_dry_run_estimates_and_touches_nothing(teas, simulator, command):
     teas()
-    assert "15 asks, estimated at $0." in command("scan", "teas", "--dry-run").out
+    assert "15 requests, estimated at $0." in command("scan", "teas", "--dry-run").out
     assert (simulator.calls, Window.objects.count()) == ([], 0)
 
 
