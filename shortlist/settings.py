@@ -227,7 +227,8 @@ ROOT_URLCONF = "shortlist.urls"
 TEMPLATES = [
     {
         "BACKEND": "django.template.backends.django.DjangoTemplates",
-        "DIRS": [_assets / "templates"],
+        # Once installed, they are the app's own. Listed twice, a template that extends Django's would run twice.
+        "DIRS": [] if _assets == _package else [_assets / "templates"],
         "APP_DIRS": True,
         "OPTIONS": {
             "context_processors": [
