@@ -93,9 +93,7 @@ def subject_of(product: Product) -> Subject:
     if brand:
         own = _with_rules(own, _entrant_from_brand(brand))
     for at, rival in enumerate(rivals):
-        listed = match_brand(rival.name, rival.domain, among=[*peers, brand] if brand else [])
-        if not listed and (rival.domain or product.kind == Kind.STORE):
-            listed = match_brand(rival.name, rival.domain)
+        listed = _listed_as(rival.name, rival.domain, product.kind, [*peers, brand] if brand else [])
         if listed in taken:
             raise UserError(f"{listed} is listed twice among {product.name} and its competitors.")
         if listed:
@@ -110,6 +108,20 @@ def subject_of(product: Product) -> Subject:
     return Subject(
         own, product.kind, product.category, tuple(product.platforms), tuple(rivals), tuple(others)
     )
+
+
+def competitor_brands(
+    brand: Brand | None, kind: str, competitors: Iterable[dict[str, str]]
+) -> list[Brand | None]:
+    """Return the brand that an audit of such a product would take each competitor for."""
+    industry = [*_peers(brand, standing_of(Product(brand=brand))), brand] if brand else []
+    return [_listed_as(each["name"], each["domain"], kind, industry) for each in competitors]
+
+
+def _listed_as(name: str, domain: str, kind: str, industry: list[Brand]) -> Brand | None:
+    """Look in the product's industry first. Software is not taken for a store by its name alone."""
+    listed = match_brand(name, domain, among=industry)
+    return listed or (match_brand(name, domain) if domain or kind == Kind.STORE else None)
 
 
 def _require_distinct_names(own: Entrant, rivals: list[Entrant]) -> None:

@@ -12,7 +12,11 @@ from index.models import Alias, Brand
 from index.text.domains import clean_domain, registrable
 
 # A lower-case ending tells a domain from a name with a dot in it, such as J.Crew or e.l.f.
-_DOMAIN = re.compile(r"(?i:https?://|www\.)\S+|[\w.-]+\.(?:[a-z]{2,}|(?i:com|net|org))(?:[/?]\S*)?")
+_DOMAIN = re.compile(
+    r"(?i:https?://|www\.)\S+|[\w.-]+\.(?:[a-z]{2,}|(?i:com?|net|org|io|ca|uk|au|shop|store))(?:[/?]\S*)?"
+)
+# A word with the separators after it. A colon separates too, unless it is a URL's.
+_WORD = re.compile(r"(?:[^\s,;(|:]|:[/\d])+[\s,;(|:]*|[\s,;(|:]+")
 _PUNCTUATION = " ,;:|-–—()<>[]"
 
 
@@ -27,12 +31,17 @@ def split_name_and_domain(text: str) -> tuple[str, str]:
 
     Raises ValueError if what looks like a domain is not a valid one.
     """
-    words = re.findall(r"[^\s,;(]+[\s,;(]*|[\s,;(]+", text)
+    words = _WORD.findall(text)
     for at in (len(words) - 1, 0) if words else ():
         if _DOMAIN.fullmatch(word := words[at].strip().strip(_PUNCTUATION + ".")):
             rest = "".join(words[:at] + words[at + 1 :])
             return rest.strip().strip(_PUNCTUATION), clean_domain(word)
     return text.strip(), ""
+
+
+def domains_in(text: str) -> list[str]:
+    """Return whatever looks like a domain, anywhere in the text."""
+    return _DOMAIN.findall(text)
 
 
 def match_brand(name: str, domain: str = "", *, among: Iterable[Brand] | None = None) -> Brand | None:
@@ -61,16 +70,16 @@ def matching_brands(name: str, domain: str = "", *, among: Iterable[Brand] | Non
     }
     if on_domain := [brand for brand in brands if domain and _is_on(domain, brand)]:
         best = _closest(on_domain, closeness)
-        # If the name is exactly another brand's, then the name and the domain disagree.
-        others = [] if closeness[best[0]] else [brand for brand in brands if closeness[brand] == _EXACT]
-        found = best + others
+        # If the name fits only another brand, then the name and the domain disagree.
+        others = [] if closeness[best[0]] else [brand for brand in brands if closeness[brand]]
+        found = best + _closest(others, closeness)
     else:
         named = [brand for brand in brands if closeness[brand] and _may_be_on(domain, brand, name)]
         found = _closest(named, closeness)
     return list(dict.fromkeys(map(survivor, found)))
 
 
-_EXACT, _SAME_CORE, _FULLER_OR_SHORTER = 3, 2, 1
+_EXACT, _SAME_CORE, _FULLER_OR_SHORTER, _FIRST_WORDS = 4, 3, 2, 1
 
 
 def _closeness(typed: str, brand: Brand, *, same_industry: bool) -> int:
@@ -85,7 +94,11 @@ def _closeness(typed: str, brand: Brand, *, same_industry: bool) -> int:
     shared = [own[0] for forms in listed if own[0] in forms]
     shared += [forms[0] for forms in listed if forms[0] in own]
     # Purple Mattress is Purple among mattresses, but Purple Coffee could be anyone.
-    return _FULLER_OR_SHORTER if any(same_industry or not is_ordinary(stem) for stem in shared) else 0
+    if any(same_industry or not is_ordinary(stem) for stem in shared):
+        return _FULLER_OR_SHORTER
+    words = core_words(typed)
+    is_start = same_industry and any(core_words(name)[: len(words)] == words for name in names)
+    return _FIRST_WORDS if is_start and not all(map(is_ordinary, words)) else 0
 
 
 def _closest(brands: list[Brand], closeness: dict[Brand, int]) -> list[Brand]:

@@ -6,7 +6,7 @@ from typing import Any
 
 from django import forms
 
-from audits.competitors import check_distinct, read_competitor
+from audits.competitors import check_distinct, check_website, read_competitor
 from audits.models import AuditRequest, Kind
 from index.brands.lookup import match_brand
 from index.files.records import matchable
@@ -80,11 +80,16 @@ class RequestFacts(forms.ModelForm[AuditRequest]):
         return match_brand(self.cleaned_data.get("name", ""), self.cleaned_data.get("domain", ""))
 
     def clean(self) -> dict[str, Any]:
+        name, kind = self.cleaned_data.get("name", ""), self.cleaned_data.get("kind", "")
         competitors = self.cleaned_data.get("competitors", [])
+        try:
+            check_website(name, self.cleaned_data.get("domain", ""))
+        except ValueError as error:
+            self.add_error("domain", str(error))
         try:
             if len(competitors) > MAX_COMPETITORS:
                 raise ValueError(f"Name at most {MAX_COMPETITORS}.")
-            check_distinct(self.cleaned_data.get("name", ""), self.chosen_brand(), competitors)
+            check_distinct(name, self.chosen_brand(), kind, competitors)
         except ValueError as error:
             self.add_error("competitors", str(error))
         return self.cleaned_data

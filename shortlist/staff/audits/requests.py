@@ -4,11 +4,13 @@ from django.conf import settings
 from django.contrib import admin, messages
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
+from django.utils.html import format_html_join
 from django.utils.http import content_disposition_header
 
 from audits import approvals, leads
 from audits.models import AuditRequest, DailyAllowance
-from index.brands.lookup import match_brand
+from audits.products import competitor_brands
+from index.brands.lookup import matching_brands
 from index.errors import UserError
 from index.models import Brand
 from scans.calls import money
@@ -26,6 +28,8 @@ class MatchForm(RequestFacts):
         if field := self.fields.get("brand"):
             widget: Any = field.widget
             widget.can_delete_related = False  # that button looks like "clear", but deletes the brand
+        if field := self.fields.get("competitors"):
+            field.widget.attrs.update(rows=5, cols=50)
         brand = self.instance.matched_brand()
         self.initial.update(brand=brand and brand.pk, competitors=self.instance.competitor_lines)
 
@@ -72,11 +76,9 @@ class AuditRequestAdmin(Spending, ActionButtons[AuditRequest]):
 
     @admin.display(description="Competitors, as matched")
     def rivals(self, sent: AuditRequest) -> str:
-        matches = (match_brand(each["name"], each["domain"]) for each in sent.competitors)
-        return "; ".join(
-            f"{line} ({f'{brand} in the index' if brand else 'no match'})"
-            for line, brand in zip(sent.competitor_lines, matches, strict=True)
-        )
+        matches = competitor_brands(sent.matched_brand(), sent.kind, sent.competitors)
+        notes = (f"{brand} in the index" if brand else "no match" for brand in matches)
+        return format_html_join("", "<div>{} ({})</div>", zip(sent.competitor_lines, notes, strict=True))
 
     @admin.display(description="Decided by")
     def decided(self, sent: AuditRequest) -> str:
@@ -117,7 +119,9 @@ class AuditRequestAdmin(Spending, ActionButtons[AuditRequest]):
 def _match_line(sent: AuditRequest) -> str:
     brand = sent.matched_brand()
     match = f"is {brand} in the index" if brand else "matches no brand in the index"
-    return f"{sent} {match}. If that is wrong, edit the request first."
+    if not brand and (namesake := next(iter(matching_brands(sent.name)), None)):
+        match += f", though {namesake} is listed with {namesake.domain or 'no domain'}"
+    return f"{sent} {match}. If that is wrong, edit the request and save it first."
 
 
 @admin.register(DailyAllowance)

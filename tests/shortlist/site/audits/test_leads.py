@@ -57,6 +57,50 @@ def test_a_brand_cannot_be_named_twice_under_two_names(coffee, client, competito
     assert list(send(client, competitors=competitors).context["form"].errors) == ["competitors"]
 
 
+def test_sloppy_competitors_are_understood(coffee, client):
+    lines = "1. Mossgrove\n• Oakwell:oakwellroasters.example\n“Quietcup”,\nSalt & Ember\nbrew.example, brew.example"
+    send(client, competitors=lines)
+    assert AuditRequest.objects.get().competitor_lines == [
+        *("Mossgrove", "Oakwell, oakwellroasters.example", "Quietcup", "Salt & Ember"),
+        "brew.example, brew.example",
+    ]
+
+
+def test_what_an_audit_would_misread_is_refused(coffee, client):
+    cases = [
+        ("competitors", "mossgrove.example quietcup.example", "own line"),
+        ("competitors", "Mossgrove mossgrove.example Quietcup quietcup.example", "own line"),
+        ("competitors", "Mossgrove and Quietcup", "own line"),
+        ("competitors", "Newcomer / Latecomer", "own line"),
+        ("competitors", "hi@mossgrove.example", "own line"),
+        ("competitors", "N/A", "Leave this empty"),
+        ("competitors", "Mossgrove Co., quietcup.example", "website of Quietcup"),
+        ("competitors", "Newcomer, amazon.com/stores/newcomer", "own website"),
+        ("domain", "quietcup.example", "website of Quietcup"),
+        ("domain", "https://instagram.com/larkhollow", "own website"),
+    ]
+    for field, typed, advice in cases:
+        assert advice in send(client, **{field: typed}).context["form"].errors[field][0], typed
+    assert not AuditRequest.objects.exists()
+
+
+def test_staff_see_the_competitors_that_the_audit_will_use(db, all_keys, client, admin_client):
+    make_industry("coffee", brands=["Larkhollow Coffee", "Wrenfield & Moss", "Ember", "Blue Wrenna"])
+    send(client, competitors="Wrenfield\nEmber Coffee\nBlue")
+    sent = AuditRequest.objects.get()
+    page = admin_client.get(f"/admin/audits/auditrequest/{sent.pk}/change/").text
+    for line in ("Wrenfield (Wrenfield &amp; Moss in", "Ember Coffee (Ember in", "Blue (no match)"):
+        assert line in page
+    subject = approvals.approve(request=sent, by="editor").subject
+    assert [each.name for each in subject.others] == ["Blue Wrenna"]
+
+
+def test_staff_are_told_of_a_namesake_on_another_domain(coffee, client, admin_client):
+    send(client, domain="larkhollow.co.uk")
+    page = act(admin_client, "approve", AuditRequest.objects.get()).text
+    assert "though Larkhollow Coffee is listed with larkhollowcoffee.example" in page
+
+
 def test_competitors_from_a_file_or_the_admin_are_understood_too(coffee):
     product = products.find_product("larkhollow-coffee")
     for name in ("mossgrove.example", "talktern.example", "Newcomer newcomer.example"):
