@@ -1,6 +1,6 @@
 """Closes an audit: after its last run has ended, checks the sites and marks it finished."""
 
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Literal
 
 from django.db import transaction
 from django.db.models import Exists, OuterRef, QuerySet
@@ -9,19 +9,19 @@ from django.utils import timezone
 from audits import figures, lifecycle
 from audits.lost_questions import PageFinder
 from audits.models import Audit, Closing, Kind, Run
-from audits.report_types import PagesSearched
+from audits.report_types import CheckedSite
 from audits.subjects import Entrant
 from jobs.claiming import JobWork
 from verification.stores import fetcher
 
 if TYPE_CHECKING:
-    from audits.sitecheck.reports import Shelf
+    from audits.sitecheck.reports import PageList, SiteReport
 
 WINNERS = 3
 ATTEMPTS = 3  # after that, the audit ends without its site check
 
 
-class Closings(JobWork[Closing, list[dict[str, Any]]]):
+class Closings(JobWork[Closing, list[CheckedSite]]):
     """Closes the audits whose runs have all ended: all of them, or only those `among` a given set."""
 
     kind = "audits"
@@ -48,10 +48,10 @@ class Closings(JobWork[Closing, list[dict[str, Any]]]):
     def attempt_limit(self, job: Closing) -> int:
         return ATTEMPTS
 
-    def perform(self, job: Closing) -> list[dict[str, Any]]:
+    def perform(self, job: Closing) -> list[CheckedSite]:
         return _check(job.audit)
 
-    def record(self, job: Closing, result: list[dict[str, Any]]) -> None:
+    def record(self, job: Closing, result: list[CheckedSite]) -> None:
         close_audit(closing=job, sites=result)
 
     def give_up(self, job: Closing, error: Exception | None) -> None:
@@ -60,7 +60,7 @@ class Closings(JobWork[Closing, list[dict[str, Any]]]):
 
 
 @transaction.atomic
-def close_audit(*, closing: Closing, sites: list[dict[str, Any]]) -> None:
+def close_audit(*, closing: Closing, sites: list[CheckedSite]) -> None:
     if not closing.release(Closing.State.DONE, sites=sites):
         return
     audit = closing.audit
@@ -85,7 +85,7 @@ def sites_to_check(audit: Audit) -> list[Entrant]:
     return list(sites.values())[: 1 + WINNERS]
 
 
-def _check(audit: Audit) -> list[dict[str, Any]]:
+def _check(audit: Audit) -> list[CheckedSite]:
     from audits.sitecheck import Site, check_sites  # it brings the HTTP client, which is slow to import
 
     subject, entrants = audit.subject, sites_to_check(audit)
@@ -103,22 +103,24 @@ def _check(audit: Audit) -> list[dict[str, Any]]:
         for each in entrants
     ]
     reports = check_sites(sites, fetcher())
-    return [
-        {"name": each.name, "domain": each.domain, "checks": report.as_data()["checks"]}
-        | (_nearest_pages(audit, report.shelf) if report.shelf else {})
-        for each, report in zip(entrants, reports, strict=True)
-    ]
+    return [_checked_site(audit, each, report) for each, report in zip(entrants, reports, strict=True)]
 
 
-def _nearest_pages(audit: Audit, shelf: "Shelf") -> dict[str, Any]:
+def _checked_site(audit: Audit, entrant: Entrant, report: "SiteReport") -> CheckedSite:
+    site: CheckedSite = {"name": entrant.name, "domain": entrant.domain, "checks": report.as_data()["checks"]}
+    if report.page_list:
+        _add_nearest_pages(site, audit, report.page_list)
+    return site
+
+
+def _add_nearest_pages(site: CheckedSite, audit: Audit, page_list: "PageList") -> None:
     """Match the requests now, so that the store's catalog need not be kept."""
-    finder = PageFinder(shelf.pages, audit.subject)
+    finder = PageFinder(page_list.pages, audit.subject)
     requests = dict(audit.runs.values_list("request_id", "request__text"))
-    searched: PagesSearched = {
-        "products": sum(page.kind == "product" for page in shelf.pages),
-        "collections": sum(page.kind == "collection" for page in shelf.pages),
-        "is_whole": shelf.is_whole,
-        "skipped": shelf.cause or None,
+    site["searched"] = {
+        "products": sum(page.kind == "product" for page in page_list.pages),
+        "collections": sum(page.kind == "collection" for page in page_list.pages),
+        "is_whole": page_list.is_whole,
+        "skipped": page_list.cause or None,
     }
-    nearest = {str(key): page for key, text in requests.items() if (page := finder.nearest(text))}
-    return {"searched": searched, "nearest": nearest}
+    site["nearest"] = {str(key): page for key, text in requests.items() if (page := finder.nearest(text))}

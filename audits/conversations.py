@@ -160,14 +160,14 @@ def _queue_reading(run: Run, step: str, *, tried: list[Call]) -> bool:
     return reader is not None
 
 
-def _finish(run: Run, call: Call, found: pick_extraction.Reading) -> None:
+def _finish(run: Run, call: Call, found: pick_extraction.ExtractedPick) -> None:
     run.status, run.reader, run.came_up = Run.Status.FINISHED, call.model, found.came_up
     run.picked, run.considered, run.rejected = found.picked, found.considered, found.rejected
     run.save()
     _queue_reading(run, SECOND_READING, tried=[])
 
 
-def _compare(run: Run, call: Call, found: pick_extraction.Reading) -> None:
+def _compare(run: Run, call: Call, found: pick_extraction.ExtractedPick) -> None:
     run.second_reading = {"reader": call.model, "picked": found.picked, "considered": found.considered}
     run.save(update_fields=["second_reading"])
 

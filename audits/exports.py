@@ -9,7 +9,7 @@ from audits.coding import report as coding
 from audits.fixes import fixes_for
 from audits.lost_questions import lost_questions
 from audits.models import Audit, Kind, Mode, Run
-from audits.report_types import AuditReport, CheckResult, RunData, SiteResult, Standing, Turn
+from audits.report_types import AuditReport, CheckedSite, CheckResult, RunData, SiteResult, Standing, Turn
 from index.windows.exports import in_order, to_csv, to_json
 
 FORMAT = 1
@@ -77,7 +77,7 @@ def _web(run: Run) -> tuple[str, str]:
     return ("web", "With the web") if run.web else ("no_web", "Without the web")
 
 
-def _site(site: dict[str, Any]) -> SiteResult:
+def _site(site: CheckedSite) -> SiteResult:
     checks = cast(list[CheckResult], in_order(site["checks"], "id", "result", "evidence", "fix"))
     return {
         "name": site["name"],

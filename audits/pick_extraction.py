@@ -47,7 +47,7 @@ class ConversationReading(small_model.Shape):
 
 
 @dataclass(frozen=True)
-class Reading:
+class ExtractedPick:
     picked: str
     considered: list[str]
     rejected: list[dict[str, str]]
@@ -72,7 +72,7 @@ def reading_call(run: Run, reader: Assistant, subject: dict[str, Any]) -> Call:
     )
 
 
-def read(run: Run, call: Call, reply: Reply) -> Reading | None:
+def read(run: Run, call: Call, reply: Reply) -> ExtractedPick | None:
     """Parse the model's reply, dropping names that are not in the transcript.
 
     Returns None if the reply is invalid, which includes a pick that is not in the transcript.
@@ -97,7 +97,7 @@ def read(run: Run, call: Call, reply: Reply) -> Reading | None:
     for name in filter(None, names):
         first_spellings.setdefault(fold(name), name)
     considered = list(first_spellings.values())
-    return Reading(picked, considered, rejected, found.came_up or bool(considered))
+    return ExtractedPick(picked, considered, rejected, found.came_up or bool(considered))
 
 
 def _is_name(pick: str | None) -> bool:

@@ -1,6 +1,6 @@
 """The shape of an audit's report. It is exported as JSON, so these keys are released names."""
 
-from typing import TypedDict
+from typing import NotRequired, TypedDict
 
 # A stored turn is passed on whole: its role and text, and any searches, sources and tool calls.
 Turn = dict[str, object]
@@ -151,6 +151,17 @@ class PagesSearched(TypedDict):
     collections: int
     is_whole: bool
     skipped: str | None  # why none could be listed
+
+
+class CheckedSite(TypedDict):
+    """One site's check, as it is stored when an audit closes."""
+
+    name: str
+    domain: str
+    checks: list[CheckResult]
+    # Only the audited store has these. `nearest` is keyed by the id of a buyer's request.
+    searched: NotRequired[PagesSearched]
+    nearest: NotRequired[dict[str, NearestPage]]
 
 
 class LostQuestion(TypedDict):

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 from urllib.parse import urlsplit
 
-from audits.sitecheck import shelves
+from audits.sitecheck import store_pages
 from audits.sitecheck.documents import Document, types_of
 from audits.sitecheck.reports import Grade, SkipError, StorePage, UnavailableError
 from audits.sitecheck.visits import Visit, needs_account, require_whole
@@ -85,14 +85,16 @@ def _chosen(visit: Visit) -> list[StorePage]:
         "List product pages in the sitemap.",
     )
     try:
-        feed = shelves.feed(visit)
+        feed = store_pages.feed(visit)
     except UnavailableError as error:
         feed, failure = None, error
     if feed and feed.products:
-        return [shelves.product_page(feed.url, feed.products[each]) for each in _spread(len(feed.products))]
+        return [
+            store_pages.product_page(feed.url, feed.products[each]) for each in _spread(len(feed.products))
+        ]
     if feed:
         raise SkipError(f"{feed.url} lists no products.", "Publish products to the online store.")
-    if not (pages := [page for page in shelves.linked_pages(visit).pages if page.kind == "product"]):
+    if not (pages := [page for page in store_pages.linked_pages(visit).pages if page.kind == "product"]):
         raise failure
     return [pages[each] for each in _spread(len(pages))]
 
@@ -142,7 +144,7 @@ def _missing_text(page: Opened, usual: set[str]) -> list[str]:
     names = [page.listed.title, *(str(each.get("name", "")) for each in page.products[:1])]
     descriptions = [
         page.listed.description,
-        *(shelves.text_of(e.get("description")) for e in page.products[:1]),
+        *(store_pages.text_of(e.get("description")) for e in page.products[:1]),
     ]
     found = {
         "the name": any(_shows(words, name, least=1) for name in names),

@@ -39,7 +39,7 @@ class StorePage:
 
 
 @dataclass(frozen=True)
-class Shelf:
+class PageList:
     pages: tuple[StorePage, ...] = ()
     is_whole: bool = False  # these are all that the store lists
     cause: str = ""  # why none could be listed
@@ -51,7 +51,7 @@ class SiteReport:
     kind: Kind  # empty only if none was given and the homepage could not be read
     checks: tuple[Check, ...]
     kind_evidence: str = ""  # how the kind was worked out; empty if it was given
-    shelf: Shelf | None = None  # only with `Site.list_pages`
+    page_list: PageList | None = None  # only with `Site.list_pages`
 
     @property
     def passed(self) -> int:

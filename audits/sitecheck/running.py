@@ -6,9 +6,9 @@ import time
 from collections.abc import Iterable
 from dataclasses import replace
 
-from audits.sitecheck import shelves
+from audits.sitecheck import store_pages
 from audits.sitecheck.homepage import kind_of
-from audits.sitecheck.reports import Check, Kind, Shelf, Site, SiteReport, SkipError
+from audits.sitecheck.reports import Check, Kind, PageList, Site, SiteReport, SkipError
 from audits.sitecheck.services import Services
 from audits.sitecheck.table import CHECKS, Definition
 from audits.sitecheck.visits import Visit
@@ -44,7 +44,7 @@ class _Run:
         self._deadline = time.monotonic() + time_limit
         self._kind: tuple[Kind, str] = (site.kind, "")
         self._done: dict[str, Check] = {}
-        self._shelf: Shelf | None = None
+        self._page_list: PageList | None = None
         self._unfinished = SkipError(
             f"The site’s {time_limit:g} seconds ran out.", "Run the check again later."
         )
@@ -58,8 +58,10 @@ class _Run:
             for each in CHECKS
             if (each.only_for, self._kind[0]) != ("store", "software")
         )
-        shelf = (self._shelf or Shelf(cause=self._unfinished.cause)) if self._site.list_pages else None
-        return SiteReport(self._site.domain, self._kind[0], checks, self._kind[1], shelf)
+        page_list = (
+            (self._page_list or PageList(cause=self._unfinished.cause)) if self._site.list_pages else None
+        )
+        return SiteReport(self._site.domain, self._kind[0], checks, self._kind[1], page_list)
 
     def _work(self, fetcher: Fetcher, services: Services) -> None:
         try:
@@ -76,20 +78,20 @@ class _Run:
             if time.monotonic() < self._deadline:
                 self._done[definition.id] = self._check(definition, visit)
         if self._site.list_pages and time.monotonic() < self._deadline:
-            self._shelf = self._list_pages(visit)  # last, since a long feed may get the client throttled
+            self._page_list = self._list_pages(visit)  # last, since a long feed may get the client throttled
 
-    def _list_pages(self, visit: Visit) -> Shelf:
+    def _list_pages(self, visit: Visit) -> PageList:
         try:
-            shelf = shelves.shelf(visit)
+            page_list = store_pages.list_pages(visit)
         except SkipError as error:
-            return Shelf(cause=_printable(error.cause))
+            return PageList(cause=_printable(error.cause))
         except Exception:
             log.exception("site=%s pages could not be listed", self._site.domain)
-            return Shelf(cause="The store’s pages could not be listed.")
+            return PageList(cause="The store’s pages could not be listed.")
         pages = (
-            replace(page, url=_printable(page.url), title=_printable(page.title)) for page in shelf.pages
+            replace(page, url=_printable(page.url), title=_printable(page.title)) for page in page_list.pages
         )
-        return replace(shelf, pages=tuple(pages))
+        return replace(page_list, pages=tuple(pages))
 
     def _check(self, definition: Definition, visit: Visit) -> Check:
         try:

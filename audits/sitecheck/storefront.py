@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from typing import Any
 
-from audits.sitecheck import shelves
+from audits.sitecheck import store_pages
 from audits.sitecheck.crawling import TEXT_BYTES
 from audits.sitecheck.documents import Document, json_object
 from audits.sitecheck.reports import Grade, SkipError
@@ -29,7 +29,7 @@ _PLATFORM_TEXT = re.compile(
 
 
 def catalog(visit: Visit) -> Grade:
-    if not (feed := shelves.feed(visit)):
+    if not (feed := store_pages.feed(visit)):
         visit.home()
         raise SkipError(f"There is no product feed at {visit.url_of('/products.json')}.")
     if not feed.products:
@@ -63,7 +63,7 @@ _QUALITIES: tuple[tuple[str, str, Callable[[dict[str, Any]], bool | None]], ...]
     (
         f"a description of {DESCRIPTION_WORDS} words or more",
         "Describe each product in plain text: what it is, whom it suits and how it differs.",
-        lambda product: len(shelves.text_of(product.get("body_html")).split()) >= DESCRIPTION_WORDS,
+        lambda product: len(store_pages.text_of(product.get("body_html")).split()) >= DESCRIPTION_WORDS,
     ),
     ("a product type", "Give each product a type.", lambda product: bool(product.get("product_type"))),
     ("an image", "Give each product an image.", lambda product: bool(product.get("images"))),

@@ -62,7 +62,7 @@ def window_data(window: Window) -> WindowData:
     }
 
 
-def in_order(records: Iterable[dict[str, Any]], *keys: str) -> list[dict[str, Any]]:
+def in_order(records: Iterable[Mapping[str, Any]], *keys: str) -> list[dict[str, Any]]:
     """Copy the records with their keys in this order, since PostgreSQL does not keep a JSON object's."""
     return [{key: record.get(key) for key in keys} for record in records]
 

@@ -5,7 +5,7 @@ from urllib.parse import parse_qs, urlsplit
 
 import pytest
 
-from audits.sitecheck import shelves
+from audits.sitecheck import store_pages
 from tests.audits.sitecheck.synthetic import (
     DOWN,
     DRIP,
@@ -241,19 +241,19 @@ def test_a_throttled_or_locked_store_is_skipped_with_the_cause(store, pages, cau
     found = store(pages, list_pages=True)
     assert results(found) == ["skipped"] * 7
     assert [check for check in own_checks(found).values() if not re.search(cause, check.evidence)] == []
-    assert re.search(cause, found.shelf.cause)
+    assert re.search(cause, found.page_list.cause)
 
 
 def test_a_store_that_runs_out_of_time_is_skipped(store):
     found = store({FEED: DRIP}, list_pages=True, time_limit=0.5)
     assert results(found) == ["skipped"] * 7
-    assert "seconds ran out" in found.shelf.cause
+    assert "seconds ran out" in found.page_list.cause
 
 
 def test_an_empty_store_fails_the_catalog_and_has_no_page_to_judge(store):
     found = store({FEED: feed()}, list_pages=True)
     assert results(found)[:4] == ["skipped", "skipped", "skipped", "fail"]
-    assert (found.shelf.pages, found.shelf.is_whole) == ((), True)
+    assert (found.page_list.pages, found.page_list.is_whole) == ((), True)
 
 
 @pytest.mark.parametrize("no_feed", [MISSING, (403, {}, "")])
@@ -262,7 +262,7 @@ def test_a_headless_store_is_read_through_its_sitemap(store, no_feed):
     maps = {"/products.xml": sitemap("/", FERN), "/collections.xml": sitemap("/collections/dim-rooms")}
     found = store({FEED: no_feed, "/sitemap.xml": index, **maps}, list_pages=True)
     assert results(found)[:4] == ["pass", "pass", "pass", "skipped"]
-    assert [(each.kind, each.title) for each in found.shelf.pages] == [
+    assert [(each.kind, each.title) for each in found.page_list.pages] == [
         ("product", "Fern"),
         ("collection", "Dim rooms"),
     ]
@@ -286,18 +286,18 @@ def test_of_50_000_products_only_the_first_are_read_and_the_report_says_so(store
     found = store({FEED: None}, list_pages=True)
     assert results(found) == ["pass"] * 7
     assert "Of the first 250 products" in own_checks(found)["catalog"].evidence
-    assert (len({each.url for each in found.shelf.pages}), found.shelf.is_whole) == (1000, False)
+    assert (len({each.url for each in found.page_list.pages}), found.page_list.is_whole) == (1000, False)
     assert len(web.asked) < 25
 
 
 def test_a_sitemap_of_50_000_products_is_cut_short_too(store):
     urls = "\n".join(f"https://fernly.example/products/fern-{number}" for number in range(50_000))
     found = store({FEED: MISSING, "/sitemap.xml": text(urls), "/products/fern-0": page()}, list_pages=True)
-    assert (results(found)[0], len(found.shelf.pages), found.shelf.is_whole) == ("pass", 1000, False)
+    assert (results(found)[0], len(found.page_list.pages), found.page_list.is_whole) == ("pass", 1000, False)
 
 
 def test_a_feed_that_is_too_large_is_asked_for_fewer_products(store, monkeypatch):
-    monkeypatch.setattr(shelves, "FEED_BYTES", 20_000)
+    monkeypatch.setattr(store_pages, "FEED_BYTES", 20_000)
     found = store({FEED: [feed(*[product()] * 250), feed(*[product()] * 25)]})
     assert "Of the first 25 products" in own_checks(found)["catalog"].evidence
 
@@ -305,4 +305,4 @@ def test_a_feed_that_is_too_large_is_asked_for_fewer_products(store, monkeypatch
 def test_collections_are_listed_unless_they_are_empty_and_titles_are_printable(store):
     listed = [{"handle": "dim", "title": "Dim\0rooms"}, {"handle": "old", "products_count": 0}, 7]
     found = store({"/collections.json": data({"collections": listed})}, list_pages=True)
-    assert [each.title for each in found.shelf.pages] == ["Dim rooms", "Boston Fern"]
+    assert [each.title for each in found.page_list.pages] == ["Dim rooms", "Boston Fern"]

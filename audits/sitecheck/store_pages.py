@@ -9,7 +9,7 @@ from urllib.parse import quote, unquote, urljoin, urlsplit
 
 from audits.sitecheck import crawling
 from audits.sitecheck.documents import json_object
-from audits.sitecheck.reports import Shelf, SkipError, StorePage, UnavailableError
+from audits.sitecheck.reports import PageList, SkipError, StorePage, UnavailableError
 from audits.sitecheck.visits import Visit
 from verification import signs
 from verification.markup import read_markup
@@ -77,7 +77,7 @@ def _title(entry: dict[str, Any]) -> str:
     return " ".join(title[:255].split()) if isinstance(title, str) else ""
 
 
-def linked_pages(visit: Visit) -> Shelf:
+def linked_pages(visit: Visit) -> PageList:
     """Return the pages that the sitemap lists or, failing that, that the homepage links to."""
     failure = None
     try:
@@ -89,7 +89,7 @@ def linked_pages(visit: Visit) -> Shelf:
         pages, is_whole = _pages_among(visit, (link.url for link in visit.home().links)), False
     if failure and not pages:
         raise failure
-    return Shelf(tuple(pages[:MOST_PRODUCTS]), is_whole and len(pages) <= MOST_PRODUCTS)
+    return PageList(tuple(pages[:MOST_PRODUCTS]), is_whole and len(pages) <= MOST_PRODUCTS)
 
 
 def _pages_among(visit: Visit, urls: Iterable[str]) -> list[StorePage]:
@@ -107,7 +107,7 @@ def _pages_among(visit: Visit, urls: Iterable[str]) -> list[StorePage]:
     return list(pages.values())
 
 
-def shelf(visit: Visit) -> Shelf:
+def list_pages(visit: Visit) -> PageList:
     """List up to MOST_PRODUCTS products, and the collections. Raises SkipError if none can be found."""
     found = None
     with suppress(UnavailableError):  # headless stores may refuse this one URL
@@ -123,7 +123,7 @@ def shelf(visit: Visit) -> Shelf:
     except UnavailableError:
         is_whole = False
     pages = [*collections, *(product_page(found.url, each) for each in products)]
-    return Shelf(tuple(pages), is_whole and len(collections) < FEED_PAGE)
+    return PageList(tuple(pages), is_whole and len(collections) < FEED_PAGE)
 
 
 def _later_pages(visit: Visit, first: Feed) -> tuple[list[dict[str, Any]], bool]:
