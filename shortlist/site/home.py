@@ -1,3 +1,5 @@
+"""The home page."""
+
 from collections import defaultdict
 
 from django.conf import settings

@@ -1,3 +1,5 @@
+"""The methodology page."""
+
 from collections import defaultdict
 from collections.abc import Iterable
 

@@ -1,3 +1,5 @@
+"""The admin pages for reported errors and the public log."""
+
 from typing import Any
 
 from django import forms

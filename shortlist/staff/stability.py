@@ -1,3 +1,5 @@
+"""The admin pages for studies, classifiers, use cases and blind samples."""
+
 from typing import Any
 
 from django import forms

@@ -1,3 +1,5 @@
+"""The page that compares brands side by side."""
+
 from typing import Any
 
 from django.http import HttpRequest, HttpResponse

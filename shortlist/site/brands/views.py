@@ -1,3 +1,5 @@
+"""A brand's page."""
+
 from collections import defaultdict
 from typing import Any
 

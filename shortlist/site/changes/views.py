@@ -1,3 +1,5 @@
+"""The page that compares two periods of an industry's rankings."""
+
 from collections.abc import Sequence
 from typing import Any
 

@@ -1,3 +1,5 @@
+"""The corrections form and the public log."""
+
 from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect

@@ -1,3 +1,5 @@
+"""The pages that list a window's answers and show one in full."""
+
 from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.views.decorators.http import require_safe

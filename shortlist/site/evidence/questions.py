@@ -1,3 +1,5 @@
+"""The pages that list a window's questions and show who was named for one."""
+
 from django.http import HttpRequest, HttpResponse
 from django.views.decorators.http import require_safe
 

@@ -1,3 +1,5 @@
+"""The page of cited sites, and its CSV file."""
+
 from typing import Any
 
 from django.http import HttpRequest, HttpResponse

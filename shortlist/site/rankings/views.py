@@ -1,3 +1,5 @@
+"""An industry's ranking page."""
+
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any

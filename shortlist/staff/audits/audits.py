@@ -1,3 +1,5 @@
+"""The admin pages for audits."""
+
 from decimal import Decimal
 from typing import Any
 

@@ -1,3 +1,5 @@
+"""The admin pages for coding runs, signatures and trials."""
+
 from typing import Any
 
 from django import forms

@@ -1,3 +1,5 @@
+"""The admin pages for the products that can be audited."""
+
 from typing import Any
 
 from django import forms

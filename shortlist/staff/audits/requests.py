@@ -1,3 +1,5 @@
+"""The admin pages for the public's audit requests and the daily allowance."""
+
 from typing import Any
 
 from django.conf import settings

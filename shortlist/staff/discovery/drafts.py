@@ -1,3 +1,5 @@
+"""The admin pages for drafting an industry."""
+
 from typing import Any
 
 from django import forms

@@ -1,3 +1,5 @@
+"""The admin page that looks for new brands in a window's answers."""
+
 from typing import Any
 
 from django.contrib import admin, messages

@@ -1,3 +1,5 @@
+"""The admin pages for assistants."""
+
 from typing import Any
 
 from django import forms

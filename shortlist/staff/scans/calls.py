@@ -1,3 +1,5 @@
+"""The admin pages for batches, paid calls and alerts."""
+
 from collections.abc import Iterator
 from typing import Any
 
