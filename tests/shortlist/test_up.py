@@ -15,6 +15,7 @@ from index.files.catalog import read_catalog, starter_files
 from simulator import world
 from simulator.server import Simulator
 from tests.factories import free_port
+from tests.production import servers
 
 ROOT = Path(__file__).parents[2]
 
@@ -96,6 +97,8 @@ def test_with_a_key_one_command_gives_a_ranking(up):
         for brand in read_catalog(starter_files()).brands:
             simulator.stores[brand.domain] = ("theme", brand.name)
         server, site = up("--yes", **simulator.environ())
+        servers.wait_for(lambda: simulator.calls, "the first call", 180)
+        assert site.get("/healthz").json()["schedule"] == "ok"  # it does not wait for the first scan
         window = wait_for(server, site, "/industries/activewear/latest.json").json()
         assert (window["answers"], window["kind"]) == (90, "scan")
         assert any("/industries/activewear/" in line for line in server.stdout)

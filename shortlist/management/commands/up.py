@@ -4,12 +4,14 @@ import sys
 import threading
 import time
 from argparse import ArgumentTypeError
+from datetime import datetime
 from pathlib import Path
 from typing import Any, NoReturn
 
 from django.conf import settings
 from django.core.management.base import CommandParser
 from django.db import connection
+from django.utils import timezone
 
 from index.brands.catalog_rules import get_industry
 from index.brands.loading import load
@@ -92,7 +94,9 @@ class Command(ShortlistCommand):
             )
 
         print(f"{settings.SITE_NAME} is at {local}/ (Ctrl-C stops it)", flush=True)
-        threading.Thread(target=_keep_schedule, args=(chosen,), daemon=True).start()
+        if chosen:
+            threading.Thread(target=_watch_first_scan, args=(chosen, timezone.now()), daemon=True).start()
+        threading.Thread(target=_keep_schedule, daemon=True).start()
         web.serve(host=options["host"], port=options["port"])
         wind_down()
 
@@ -119,7 +123,7 @@ def _any_scheduled() -> bool:
     return Industry.objects.filter(scheduled=True).exists()
 
 
-def _keep_schedule(first: list[Industry]) -> None:
+def _keep_schedule() -> None:
     ticked_at = -float("inf")
 
     def tick() -> bool:
@@ -131,9 +135,6 @@ def _keep_schedule(first: list[Industry]) -> None:
 
     while True:
         try:
-            watched, first = first, []
-            if watched:
-                _watch_first_scan(watched)
             run(all_work(), until=tick, poll=1)
         except Exception:
             log.exception("the schedule failed, and starts again")
@@ -141,13 +142,19 @@ def _keep_schedule(first: list[Industry]) -> None:
             time.sleep(schedule.TICK)
 
 
-def _watch_first_scan(industries: list[Industry]) -> None:
-    check_stores(stores.track(stores.domains_of(industries)))
-    opened = []
-    for industry in industries:
-        try:
-            opened.append(schedule.open_if_due(industry))
-        except UserError as error:
-            warn(f"{industry} was not scanned. {error}")
-    if any(opened):
-        scan_windows([window for window in opened if window])
+def _watch_first_scan(industries: list[Industry], since: datetime) -> None:
+    """Show the first scans' progress and rankings. The schedule runs meanwhile, and may open them first."""
+    try:
+        check_stores(stores.track(stores.domains_of(industries)))
+        for industry in industries:
+            try:
+                schedule.open_if_due(industry)
+            except UserError as error:
+                warn(f"{industry} was not scanned. {error}")
+        scans = Window.objects.filter(industry__in=industries, kind=Window.Kind.SCAN, started_at__gte=since)
+        if opened := list(scans.order_by("id")):
+            scan_windows(opened)
+    except Exception:
+        log.exception("the first scan's progress cannot be shown, but the schedule goes on")
+    finally:
+        connection.close()
