@@ -1,5 +1,6 @@
 """Refuses a scan, before anything is spent, that could not end in a ranking worth publishing."""
 
+from collections import Counter
 from collections.abc import Iterable
 
 from django.conf import settings
@@ -43,10 +44,13 @@ def require_verdicts(industry: Industry) -> None:
     else:
         problem = f"No store of {industry.slug} could be checked"
     recheck = stores.stores_of(unknown).aggregate(at=Min("due_at"))["at"]
+    findings = Counter(" ".join(check.evidence) for check in stores.standing_checks(unknown).values())
+    cause = f" The most common cause: {findings.most_common(1)[0][0]}" if any(findings) else ""
     when = (
         f" The next check is at {recheck:%Y-%m-%d %H:%M} UTC." if recheck and recheck > timezone.now() else ""
     )
     raise UserError(
-        f"{problem}, so nothing was asked.{when} If the domains or the network connection are at fault, fix them"
-        " and run `shortlist stores --all`. To rank brands without a store check, load the industry with --open."
+        f"{problem}, so nothing was asked.{cause}{when} If the domains or the network connection are at fault,"
+        " fix them and run `shortlist stores --all`. To rank brands without a store check, load the industry with"
+        " --open."
     )

@@ -34,7 +34,10 @@ def set_up(*, is_new: bool, yes: bool, has_budget: bool) -> list[Industry]:
         # A script answers by position, so it is asked only for the industries. It can pass --budget.
         return switch_on(_choose_industries(industries) if is_piped else [], yes=False)
 
-    if not has_budget and not settings.MONTHLY_CAP_IS_SET:
+    if settings.MONTHLY_CAP_IS_SET:
+        budget = money.in_dollars(money.monthly_cap())
+        say(f"\nYour monthly budget is {budget}. To change it, edit SHORTLIST_MONTHLY_CAP and start again.")
+    elif not has_budget:
         _ask_budget()
     if is_new:
         _offer_live_check()

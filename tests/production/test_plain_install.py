@@ -121,6 +121,7 @@ def test_every_command_runs(tmp_path):
         ("discover", "coffee", "--yes"),
         ("label", "coffee", "--yes"),
         ("stability", "coffee"),
+        ("sources", "coffee"),
         ("export", "coffee", "--format", "bundle", "-o", "bundle.json"),
         ("verify", "bundle.json"),
         ("mentions", "--brands", COFFEE, "answers.jsonl"),

@@ -219,7 +219,8 @@ def test_throttled_stores_delay_a_scan_only_until_the_pause_ends(world):
     world.add("throttled", 5 * MINUTE)
     world.run(9 * MINUTE)
     assert (world.requests, StoreCheck.objects.count()) == ([], 3)
-    assert "The next check is at 2027-01-04 00:10 UTC" in status.gather().industries[0].waiting_for
+    why = status.gather().industries[0].waiting_for
+    assert "The most common cause: Throttled. The next check is at 2027-01-04 00:10 UTC" in why
     world.run(2 * MINUTE)
     assert statuses() == ["published"]
 

@@ -86,6 +86,12 @@ def test_the_first_run_keeps_the_budget_and_adopts_the_chosen_plan(industries, m
     assert money.monthly_cap() == 50
 
 
+def test_the_first_run_says_where_a_budget_that_is_set_comes_from(industries, monkeypatch, settings, capsys):
+    settings.MONTHLY_CAP_IS_SET = True
+    assert set_up(monkeypatch, "n\n1\ny\n") == ["soaps", "teas", "wines"]
+    assert "budget is $50.00. To change it, edit SHORTLIST_MONTHLY_CAP" in capsys.readouterr().err
+
+
 def test_the_first_run_lets_you_pick_the_industries_and_changes_nothing_without_a_yes(
     industries, monkeypatch
 ):

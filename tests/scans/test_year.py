@@ -9,7 +9,7 @@ from django.db.models import Max, Sum
 
 from index.models import Answer, Industry, Window
 from scans import schedule
-from scans.models import Attempt, Month
+from scans.models import Alert, Attempt, Month
 from tests.scans.unattended import DAY, HOUR, MINUTE, START, WEEK, next_month
 
 QUESTIONS = 2
@@ -80,7 +80,7 @@ def check(world, end):
     against_caps = Month.objects.aggregate(total=Sum("committed"))["total"]
     assert round(against_caps, 6) == delivered + sum(lost.values_list("reserved", flat=True))
 
-    assert any(stop == next_month(start) for start, stop in impossible_times(world)), "the cap never bound"
+    assert Alert.objects.filter(body__contains="left under the monthly cap").exists(), "the cap never bound"
     assert (
         Month.objects.aggregate(most=Max("committed"))["most"] <= world.settings.MONTHLY_CAP + COSTLY_SCAN / 4
     )

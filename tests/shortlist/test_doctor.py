@@ -50,6 +50,12 @@ def test_geminis_billing_and_a_skipped_npm_check_are_named(doctor, settings, mon
     assert "Set SHORTLIST_NPM_REGISTRY_URL" in out
 
 
+def test_unsigned_store_checks_are_named(doctor, settings):
+    assert "Store checks: they are not signed" in doctor().out
+    settings.SITE_URL = "https://shortlist.example"
+    assert "not signed" not in doctor().out
+
+
 def test_a_known_shutdown_date_is_named(doctor, monkeypatch):
     monkeypatch.setattr("scans.assistants.check_model", lambda *facts: shutdown_note(facts[2], "2999-01-31"))
     assert "note  ChatGPT: gpt-6.2-sol: gpt-6.2-sol will be shut down on 2999-01-31" in doctor().out

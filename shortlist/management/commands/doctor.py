@@ -28,6 +28,10 @@ GROUNDING = (
     "Google’s terms appear to restrict storing, analyzing and showing search-grounded results, which a scan does."
     " Get legal advice or Google’s permission, or switch off its search or disable it in the admin."
 )
+SIGNING = (
+    "they are not signed, and Shopify limits unsigned requests most. Set SHORTLIST_SITE_URL to the site’s public"
+    " https:// URL."
+)
 
 
 class Command(ShortlistCommand):
@@ -163,9 +167,12 @@ def _staff() -> Iterator[Finding]:
 
 def _settings() -> Iterator[Finding]:
     from audits.sitecheck.services import npm_check_advice  # imports the HTTP client, which is slow
+    from verification.bot_auth import site_signer
 
     if advice := npm_check_advice():
         yield Finding("note", "Site check", advice)
+    if not site_signer() and not settings.SIMULATED:
+        yield Finding("note", "Store checks", SIGNING)
     if settings.DEBUG:
         yield Finding("note", "Settings", "debug is on. Unset SHORTLIST_DEBUG before the site is public.")
     if settings.FETCH_ORIGIN and not settings.SIMULATED:
