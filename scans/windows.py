@@ -296,7 +296,9 @@ def require_resumable(window: Window) -> None:
 def publish_held(*, window: Window, note: str = "") -> Window:
     """Publish what a held or capped window has, with a notice of what is missing."""
     window, batch = _unfinished(window)
-    if window.status != Window.Status.HELD and not batch.stopped_by and not batch.is_past_deadline:
+    # A held window is running again during each of the schedule's retries, which can take many minutes.
+    is_held = window.status == Window.Status.HELD or (batch.retries and _shortfall(window))
+    if not is_held and not batch.stopped_by and not batch.is_past_deadline:
         raise UserError(
             f"{window} is not held: it still has requests to send. Let it finish with `shortlist scan`."
         )

@@ -29,7 +29,10 @@ PATIENCE = 30  # seconds without any progress, after which workers may be missin
 
 def check_stores(stores: JobQuerySet[Store]) -> None:
     if total := unchecked(stores).count():
-        _watch("Checking stores", StoreChecks(stores), lambda: (total - unchecked(stores).count(), total))
+        # More stores can fall due meanwhile, such as those whose pause has ended.
+        _watch(
+            "Checking stores", StoreChecks(stores), lambda: (max(total - unchecked(stores).count(), 0), total)
+        )
 
 
 def find_stores(read: Sequence[Window]) -> None:

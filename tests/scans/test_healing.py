@@ -17,8 +17,10 @@ from scans.calls import money
 from scans.calls.pauses import QUESTION
 from scans.calls.sending import Calls
 from scans.models import Alert, Attempt, Batch, Call, Month, ScanRequest
+from shortlist.cli import watching
 from tests.scans.unattended import DAY, HOUR, MINUTE, START, WEEK
-from verification.models import StoreCheck
+from verification import stores
+from verification.models import Store, StoreCheck
 
 
 def statuses():
@@ -223,6 +225,20 @@ def test_throttled_stores_delay_a_scan_only_until_the_pause_ends(world):
     assert "The most common cause: Throttled. The next check is at 2027-01-04 00:10 UTC" in why
     world.run(2 * MINUTE)
     assert statuses() == ["published"]
+
+
+def test_progress_stays_at_zero_when_more_stores_fall_due(db, monkeypatch, capsys):
+    later = stores.track(["fernly.example", "oakwell.example"])
+    later.update(due_at=timezone.now() + HOUR)
+    stores.track(["mossgrove.example"])
+
+    def run(works, until):
+        later.update(due_at=timezone.now())
+        until()
+
+    monkeypatch.setattr(watching, "run", run)
+    watching.check_stores(Store.objects.all())
+    assert capsys.readouterr().err == "Checking stores: 0 of 1\n"
 
 
 def test_labels_that_an_outage_failed_are_retried_for_a_week_at_most(world, settings):

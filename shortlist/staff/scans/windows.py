@@ -13,7 +13,7 @@ from django.utils.html import format_html
 from index.errors import UserError
 from index.models import Answer, Mention, PanelMember, Result, RosterEntry, Window
 from index.text.phrases import count_of
-from scans import windows
+from scans import status, windows
 from scans.calls import money
 from shortlist.staff import dashboard
 from shortlist.staff.base import ActionButtons, ReadOnly, answered, confirmation, may_spend
@@ -27,8 +27,19 @@ class NoticeForm(forms.Form):
 
 class PanelInline(ReadOnly, admin.TabularInline[PanelMember, Window]):
     model = PanelMember
-    fields = ["name", "model", "search", "reported_models", "answer_count", "error_count", "timeout_count"]
+    readonly_fields = ["answers_so_far"]
     verbose_name_plural = "panel"
+
+    def get_fields(self, request: HttpRequest, obj: Window | None = None) -> list[Any]:
+        if obj and obj.published_at:  # the counts are set at publishing
+            counts = ["reported_models", "answer_count", "error_count", "timeout_count"]
+        else:
+            counts = ["answers_so_far"]
+        return ["name", "model", "search", *counts]
+
+    @admin.display
+    def answers_so_far(self, member: PanelMember) -> int:
+        return member.answers.count()
 
 
 class RosterInline(ReadOnly, admin.TabularInline[RosterEntry, Window]):
@@ -107,8 +118,12 @@ class WindowAdmin(ReadOnly, ActionButtons[Window]):
 
     @admin.display
     def problems(self, window: Window) -> str:
-        causes = windows.causes(window) if window.batches.filter(purpose=windows.PURPOSE).exists() else []
-        return "\n".join(filter(None, [window.held_because, *causes])) or "None"
+        lines = [window.held_because]
+        if batch := window.batches.filter(purpose=windows.PURPOSE).first():
+            lines += windows.causes(window)
+            if self.offers_actions(window):
+                lines += status.next_steps(batch)
+        return "\n".join(filter(None, lines)) or "None"
 
     @admin.display(description="Notices")
     def its_notices(self, window: Window) -> str:
@@ -121,41 +136,58 @@ class WindowAdmin(ReadOnly, ActionButtons[Window]):
 
     @admin.action(description="Retry: ask only what is missing", permissions=["spend"])
     def retry(self, request: HttpRequest, queryset: QuerySet[Window]) -> HttpResponse | None:
+        if not (chosen := self.undecided(request, queryset)):
+            return None
         lines = [
             f"{window}: {count_of(len(estimates), 'request')}, estimated at {money.Spend.of(estimates)}."
-            for window in Window.objects.unfinished().filter(pk__in=queryset)
+            for window in chosen
             for estimates in [list(windows.missing_asks(window).values_list("estimate", flat=True))]
         ]
         return confirmation(
             self, request, title="Retry these windows?", lines=lines, button="Retry"
-        ) or self.each(request, queryset, lambda window: windows.resume_window(window=window))
+        ) or self.each(request, chosen, lambda window: windows.resume_window(window=window))
 
     @admin.action(description="Publish as it is, with a notice", permissions=["decide"])
     def publish(self, request: HttpRequest, queryset: QuerySet[Window]) -> HttpResponse | None:
+        if not (chosen := self.undecided(request, queryset)):
+            return None
         form = NoticeForm(answered(request))
         lines = [
-            *(f"{window}: {window.held_because}" for window in queryset),
+            *(
+                f"{window} has {count_of(window.answers.count(), 'answer')}. {window.held_because}"
+                for window in chosen
+            ),
             "A published window never changes.",
         ]
         return confirmation(
             self, request, title="Publish these windows?", lines=lines, button="Publish", form=form
         ) or self.each(
             request,
-            queryset,
+            chosen,
             lambda window: windows.publish_held(window=window, note=form.cleaned_data["note"]),
         )
 
     @admin.action(description="Abandon", permissions=["decide"])
     def abandon(self, request: HttpRequest, queryset: QuerySet[Window]) -> HttpResponse | None:
-        lines = [*map(str, queryset), "Their answers are kept, and never shown."]
+        if not (chosen := self.undecided(request, queryset)):
+            return None
+        lines = [*map(str, chosen), "Their answers are kept, and never shown."]
         return confirmation(
             self, request, title="Abandon these windows?", lines=lines, button="Abandon"
-        ) or self.each(request, queryset, lambda window: windows.abandon(window=window))
+        ) or self.each(request, chosen, lambda window: windows.abandon(window=window))
 
-    def each(
-        self, request: HttpRequest, queryset: QuerySet[Window], change: Callable[[Window], Window]
-    ) -> Any:
+    def undecided(self, request: HttpRequest, queryset: QuerySet[Window]) -> list[Window]:
+        """Return the unfinished windows, and report the others. The schedule or a colleague may have been first."""
+        chosen = []
         for window in queryset:
+            if self.offers_actions(window):
+                chosen.append(window)
+            else:
+                messages.error(request, f"{window} is already {window.status}.")
+        return chosen
+
+    def each(self, request: HttpRequest, chosen: list[Window], change: Callable[[Window], Window]) -> Any:
+        for window in chosen:
             try:
                 outcome = f"{window} is now {change(window).status}."
             except UserError as error:

@@ -1,7 +1,12 @@
+import re
+
+import pytest
+from django.utils import timezone
+
 from index.models import Assistant, Industry, Window
 from jobs.work import drain, work_of
-from scans import on_demand
-from scans.models import Attempt, Batch, ScanRequest
+from scans import healing, on_demand
+from scans.models import Attempt, Batch, Call, ScanRequest
 from tests.factories import make_industry
 from tests.forms import filled
 from tests.staff import act, confirm
@@ -93,3 +98,47 @@ def test_other_work_that_failed_is_queued_and_retried(admin_client, simulator, c
     confirm(admin_client, act(admin_client, "retry", batch))
     assert (batch.calls.due().count(), Assistant.objects.get(slug="gemini").paused) == (3, "")
     assert not on_demand.stalled_batches().exists()
+
+
+@pytest.fixture
+def held(simulator, command, settings):
+    settings.CALL_ATTEMPTS = 1
+    make_industry(open=True)
+    simulator.fail("500", provider="gemini")
+    command("scan", "teas", "--yes")
+    return Window.objects.get()
+
+
+def test_a_held_windows_page_shows_its_answers_and_what_happens_next(admin_client, held):
+    page = admin_client.get(f"/admin/index/window/{held.pk}/change/").text
+    assert re.findall(r'field-answers_so_far">\s*<p>(\d+)', page) == ["3", "3", "0"]
+    assert "The schedule retries it on" in page
+
+
+def test_a_held_window_can_be_published_while_the_schedule_retries_it(admin_client, held):
+    page = act(admin_client, "publish", held)
+    Batch.objects.update(retry_at=timezone.now())
+    healing.retry(batch=Batch.objects.get())
+    assert Window.objects.get().status == "running"
+    assert "is now published" in confirm(admin_client, page).text
+    assert "Gemini answered 0 of 3" in Window.objects.get().notices[0]["text"]
+
+
+@pytest.mark.parametrize(("first", "outcome"), [("publish", "published"), ("abandon", "abandoned")])
+def test_the_first_decision_on_a_held_window_stands(admin_client, held, first, outcome):
+    pages = {action: act(admin_client, action, held) for action in ("retry", "publish", "abandon")}
+    confirm(admin_client, pages[first])
+    for action, page in pages.items():
+        for late in (confirm(admin_client, page), act(admin_client, action, held)):
+            assert f"is already {outcome}" in late.text and 'id="confirmation"' not in late.text
+    assert (Window.objects.get().status, Call.objects.unended().count()) == (outcome, 0)
+
+
+def test_a_second_click_on_retry_buys_nothing_twice(admin_client, held, simulator):
+    page = act(admin_client, "retry", held)
+    simulator.heal()
+    simulator.calls.clear()
+    for _ in range(2):
+        confirm(admin_client, page)
+    do("calls")
+    assert (Window.objects.get().answer_count, len(simulator.calls)) == (9, 3)
