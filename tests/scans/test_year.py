@@ -100,6 +100,7 @@ def test_ten_weeks_with_nobody_watching(world, settings):
 
 
 @pytest.mark.slow
+@pytest.mark.timeout(1800)  # it takes minutes of CPU, and far longer on a busy machine
 def test_a_year_of_twelve_industries_with_nobody_watching(world, settings):
     settings.MONTHLY_CAP, settings.GEMINI_FREE_SEARCHES = Decimal("8.50"), 150
     world.schedule(12, QUESTIONS)

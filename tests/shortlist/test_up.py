@@ -109,6 +109,10 @@ def test_with_a_key_and_nobody_to_ask_nothing_is_spent(up):
     with Simulator() as simulator:
         server, site = up(**simulator.environ())
         wait_for(server, site, "/")
+        # If the wheel's templates could be found twice, every addition to the admin would be repeated.
+        styles = re.findall(r'href="(/static/admin-extra/[^"]+)"', site.get("/admin/login/").text)
+        assert len(styles) == len(set(styles)) > 0
+        assert all(site.get(style).is_success for style in styles)
         server.terminate()
         assert "No industry is on the schedule" in server.communicate(timeout=30)[1]
         assert simulator.calls == []
