@@ -20,7 +20,7 @@ env.read_env_file()
 HOME = env.home()
 _package = Path(__file__).resolve().parent
 # A wheel carries templates and static files inside the package; a checkout has them at its root.
-_assets = _package / "assets" if (_package / "assets").is_dir() else _package.parent
+_assets = _package if (_package / "templates").is_dir() else _package.parent
 
 # The site
 SITE_NAME = env.text("SHORTLIST_SITE_NAME", "Shortlist")
