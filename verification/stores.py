@@ -25,6 +25,7 @@ log = logging.getLogger(__name__)
 # An hour short, so that a weekly scan finds last week's checks due.
 RECHECK = timedelta(days=7, hours=-1)
 RECHECK_UNREACHABLE = timedelta(days=1)
+FIRST_RECHECK = timedelta(minutes=5)  # of a store without a verdict
 LONGEST_THROTTLE_BACKOFF = timedelta(hours=1)
 
 
@@ -92,17 +93,21 @@ def verdicts_for(industry: Industry) -> dict[str, str]:
 def _wait_after(store: Store, finding: "Finding") -> timedelta:
     """How long until the store's next check.
 
-    A throttled store is rechecked when the pause ends. The longer the throttling lasts, the longer it also waits,
-    so that we do not keep knocking.
+    A throttled store is rechecked when the pause ends. One without a verdict is rechecked soon, since a scan may be
+    waiting and the fault may be our own connection. The longer either lasts, the longer the wait, so that we do not
+    keep knocking.
     """
     if finding.verdict != "unreachable":
         return RECHECK
-    if not finding.throttled_until:
-        return RECHECK_UNREACHABLE
     now = timezone.now()
     first_failure = store.checks.filter(pk__gt=store.latest_definite_id or 0).order_by("pk").first()
-    backoff = (now - first_failure.checked_at) / 4 if first_failure else timedelta(0)
-    return max(finding.throttled_until - now, min(backoff, LONGEST_THROTTLE_BACKOFF), timedelta(seconds=1))
+    failing_for = now - first_failure.checked_at if first_failure else timedelta(0)
+    if finding.throttled_until:
+        backoff = min(failing_for / 4, LONGEST_THROTTLE_BACKOFF)
+        return max(finding.throttled_until - now, backoff, timedelta(seconds=1))
+    if store.standing and store.standing.verdict != "unreachable":
+        return RECHECK_UNREACHABLE
+    return min(max(3 * failing_for, FIRST_RECHECK), RECHECK_UNREACHABLE)
 
 
 @transaction.atomic

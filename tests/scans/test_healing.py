@@ -227,6 +227,24 @@ def test_throttled_stores_delay_a_scan_only_until_the_pause_ends(world):
     assert statuses() == ["published"]
 
 
+def test_a_short_time_offline_delays_the_first_scan_only_by_minutes(world):
+    world.schedule(questions=1)
+    world.add("offline", MINUTE)
+    world.run(6 * MINUTE)
+    assert statuses() == ["published"]
+
+
+def test_stores_that_never_answer_are_checked_less_and_less_until_daily(world):
+    world.schedule(questions=1)
+    world.add("offline", WEEK)
+    world.run(3 * DAY)
+    times = sorted(
+        StoreCheck.objects.filter(store__domain="fernly.example").values_list("checked_at", flat=True)
+    )
+    gaps = [(later - earlier) // MINUTE for earlier, later in pairwise(times)]
+    assert gaps == [5, 15, 60, 240, 960, 1440, 1440]
+
+
 def test_progress_stays_at_zero_when_more_stores_fall_due(db, monkeypatch, capsys):
     later = stores.track(["fernly.example", "oakwell.example"])
     later.update(due_at=timezone.now() + HOUR)
