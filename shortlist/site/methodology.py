@@ -14,6 +14,7 @@ from index.method import noise, trends
 from index.method.matching import MATCHER_VERSION
 from index.models import Assistant, Industry, PanelMember, QuestionSet, Window
 from index.text.phrases import listed
+from scans.windows import HOURS
 from shortlist.site.page import PageMeta, show
 from verification.models import VERDICT_STANDS
 from verification.stores import RECHECK
@@ -54,6 +55,8 @@ def methodology(request: HttpRequest) -> HttpResponse:
         scheduled=len(cadences),
         cadence=_range(cadences),
         hold_below=settings.HOLD_BELOW,
+        time_limit=HOURS,
+        holds_expired=settings.HOLD_EXPIRED,
         attempts=settings.CALL_ATTEMPTS,
         recheck_days=round(RECHECK.total_seconds() / 86400),
         verdict_days=VERDICT_STANDS.days,

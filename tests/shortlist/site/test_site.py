@@ -44,6 +44,7 @@ def test_methodology_follows_the_data_and_settings(read, latest, settings):
         "has 10 questions",
         "every 14 days",
         "fewer than 65%",
+        "more than 48 hours after a round begins. It is then published if at least half",
         "written by a language model",
         "can overrule the Shopify check",
     ):
