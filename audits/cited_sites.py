@@ -7,7 +7,7 @@ from typing import cast
 from audits.models import Mode, Run
 from audits.report_types import CitedSite, RunData
 from audits.subjects import Subject
-from index.sources.kinds import Classifier, Kind
+from index.sources.kinds import Classifier, Kind, name_of, site_names
 from index.sources.urls import PageUrl, page_of
 from index.text.domains import registrable
 
@@ -27,16 +27,20 @@ def cited_sites(runs: Sequence[RunData], subject: Subject) -> list[CitedSite]:
                 numbers[page.site].add(run["number"])
                 pages[page.site].append((page, title))
     owners = {registrable(e.domain): e.name for e in reversed(subject.entrants.values()) if e.domain}
+    # A winner that nobody listed has no known domain, and its site must not pass for a reviewer's.
+    unlisted = {name for run in runs for name in run["considered"]} - set(owners.values())
+    namesakes = {site: name for name in sorted(unlisted) for site in site_names(name)}
     classifier = Classifier(roster=())
     found: list[CitedSite] = []
     for site in sorted(numbers, key=lambda site: (-len(numbers[site]), site)):
         [(key, _)] = Counter(page.key for page, _ in pages[site]).most_common(1)
         page, title = next(each for each in pages[site] if each[0].key == key)
+        owner = owners.get(site) or namesakes.get(name_of(site))
         found.append(
             {
                 "site": site,
-                "kind": str(Kind.BRAND if site in owners else classifier.kind_of(page)),
-                "owner": owners.get(site),
+                "kind": str(Kind.BRAND if owner else classifier.kind_of(page)),
+                "owner": owner,
                 "runs": sorted(numbers[site]),
                 "url": page.url,
                 "title": title,

@@ -57,7 +57,8 @@ def _from_runs(data: AuditReport) -> list[Fix]:
             _fix(
                 "known",
                 "Being known",
-                f"Get reviewed and listed by {sites or 'independent sites that cover ' + data['category']}."
+                f"Get reviewed and listed by independent sites that cover {data['category']}."
+                f"{f' Start by looking at {sites}, which assistants cited.' if sites else ''}"
                 " Searches can find a new review soon; models learn of it only when they are next trained.",
                 f"Without search, {name} was considered in {considered['count']} of {considered['runs']} runs.",
             )
@@ -68,8 +69,8 @@ def _from_runs(data: AuditReport) -> list[Fix]:
             _fix(
                 "cited",
                 "Reach the sites that assistants cite",
-                f"See what {sites} {'say' if len(outside) > 1 else 'says'} about {name}. Where it is missing or out"
-                " of date, send current facts and ask for a review.",
+                f"See what {sites} {'say' if len(outside) > 1 else 'says'} about {name}. If a site publishes"
+                " reviews and has left it out or is out of date, send its editors current facts.",
                 f"Cited in {count_of(cited_in, 'run')} that picked another product.",
             )
         )

@@ -21,21 +21,35 @@ LABELS = {
 
 # Both lists are model-written. They match a site's name under any ending, such as amazon.co.uk.
 _RETAILERS = re.compile(
-    "aliexpress|amazon|amzn|backcountry|bestbuy|bhphotovideo|bloomingdales|chewy|costco|cvs|dermstore"
-    "|dickssportinggoods|ebay|etsy|homedepot|iherb|ikea|instacart|kohls|kroger|lowes|macys|mattressfirm|newegg"
-    "|nordstrom|petco|petsmart|rei|revolve|samsclub|sephora|surlatable|sweetwater|target|temu|thrivemarket"
-    "|ulta|walgreens|walmart|wayfair|williams-sonoma|zappos"
+    "abt|academy|adorama|alibaba|aliexpress|amazon|americanmusical|amzn|anthropologie|asos|backcountry|bestbuy"
+    "|bhphotovideo|bloomingdales|chewy|costco|crateandbarrel|crutchfield|cvs|decathlon|dermstore"
+    "|dickssportinggoods|dillards|ebay|etsy|fleetfeet|flipkart|footlocker|gnc|guitarcenter|hibbett|homedepot|hsn"
+    "|iherb|ikea|instacart|jcpenney|klarna|kohls|kroger|lowes|macys|mattressfirm|microcenter|newegg|nordstrom"
+    "|overstock|pcrichard|petco|petsmart|potterybarn|qvc|rei|revolve|samsclub|sephora|staples|surlatable"
+    "|sweetwater|target|temu|thrivemarket|ulta|urbanoutfitters|vitacost|walgreens|walmart|wayfair|westelm"
+    "|williams-sonoma|zappos"
 )
 _FORUMS = re.compile(
     "facebook|instagram|pinterest|quora|reddit|stackexchange|threads|tiktok|trustpilot|twitter|x|yelp|youtu"
     "|youtube|.*forums?"
 )
 _FORUM_PAGE = re.compile(r"^(forums?|community)\.|/(forums?|threads?)/")
+_STORE_NAME = re.compile(r"shop(?!p|ify).+|.+(?<!work)shops?|.+((?<!re)stores?|outlets?|warehouse|depot)")
 # Most of these paths are the ones that Shopify gives a store.
 _STORE_PAGE = re.compile(
-    r"^(shop|store)\.|\.myshopify\.com/|/store-locator\b"
+    r"^(shop|store)\.|\.myshopify\.com/|/store-locator\b|/clearance/|^[^/]+/(product|[a-z]+-stores)/"
     r"|^[^/]+/([a-z-]{2,5}/)?(products?|collections|blogs/[a-z][^/]*)/[^/]+(/products/[^/]+)?/?$"
 )
+
+
+def site_names(brand: str) -> list[str]:
+    """Return what a brand's site may be called, for a brand whose domain is unknown. See `name_of`."""
+    name = "".join(core_words(brand))
+    return [name + word for word in ("", *TRADE_WORDS)] if name else []
+
+
+def name_of(site: str) -> str:
+    return site.partition(".")[0].replace("-", "")
 
 
 class Classifier:
@@ -51,8 +65,7 @@ class Classifier:
             if entry.domain:
                 self._by_site[registrable(entry.domain)] = entry.brand_id
             else:
-                name = "".join(core_words(entry.name))
-                self._by_name |= {name + word: entry.brand_id for word in ("", *TRADE_WORDS)}
+                self._by_name |= dict.fromkeys(site_names(entry.name), entry.brand_id)
 
     def kind_of(self, page: PageUrl) -> str:
         parts = page.host.split(".")
@@ -64,11 +77,12 @@ class Classifier:
             return Kind.RETAILER
         if _FORUMS.fullmatch(name):
             return Kind.FORUM
-        if brand_id := self._by_site.get(page.site) or self._by_name.get(name.replace("-", "")):
+        if brand_id := self._by_site.get(page.site) or self._by_name.get(name_of(page.site)):
             return self._brand_kind(brand_id)
         if _FORUM_PAGE.search(page.host + page.path):
             return Kind.FORUM
-        return Kind.RETAILER if _STORE_PAGE.search(page.host + page.path) else Kind.EDITORIAL
+        is_store = _STORE_NAME.fullmatch(name) or _STORE_PAGE.search(page.host + page.path)
+        return Kind.RETAILER if is_store else Kind.EDITORIAL
 
     def _brand_kind(self, brand_id: int | None) -> str:
         if not self._own:

@@ -102,6 +102,16 @@ def test_cited_sites_leave_out_wins_search_results_and_withheld_sources(db):
     assert data["fixes"][0]["fix"].startswith("See what reviews.example says about Fernly.")
 
 
+def test_the_site_of_a_winner_that_nobody_listed_is_not_taken_for_a_reviewer(db):
+    audit = made_audit(fernly())
+    source = {"url": "https://quill-wort-shop.example/blog/best", "domain": "quill-wort-shop.example"}
+    other = {"url": "https://quillwort.example/blog/best", "domain": "quillwort.example"}
+    add_run(audit, 0, "Quillwort", transcript=[{"role": "assistant", "text": "", "sources": [source, other]}])
+    data = audit_data(audit)
+    assert [(each["kind"], each["owner"]) for each in data["cited"]] == [("brand", "Quillwort")] * 2
+    assert "cited" not in [each["id"] for each in data["fixes"]]
+
+
 def test_an_audit_of_a_simulated_store_checks_it_and_its_rivals_and_matches_its_pages(only_keys, settings):
     only_keys("perplexity", sites=True)
     load(catalog=read_catalog(world.catalog_files()[:1]))
