@@ -20,6 +20,7 @@ from jobs.leases import is_outage
 from scans import assistants
 from scans.alerts import alert
 from scans.assistants import AskError, Fault, Reply, Usage
+from scans.assistants.providers import APP_BUILDERS
 from scans.calls import batches, money, pauses
 from scans.calls.keys import credentials
 from scans.models import Attempt, Batch, Call
@@ -91,7 +92,9 @@ class Calls(JobWork[Call, Reply | AskError]):
         return call
 
     def attempt_limit(self, job: Call) -> int:
-        return 0 if job.batch.is_past_deadline or _is_paused(job) else job.attempt_limit
+        return (
+            0 if job.batch.is_past_deadline or _is_paused(job) or _is_lost_build(job) else job.attempt_limit
+        )
 
     def give_up(self, job: Call, error: Exception | None) -> None:
         if error:
@@ -102,7 +105,8 @@ class Calls(JobWork[Call, Reply | AskError]):
             waiting = job.assistant.calls.exclude(batch__purpose=pauses.PURPOSE).exclude(due_at=None)
             batches.fail_unsent(waiting, batches.PAUSED, job.assistant.paused)
         else:
-            job.release(Call.State.FAILED, fault=Fault.NETWORK, detail="The process stopped during the call.")
+            fault = Fault.INCOMPLETE if _is_lost_build(job) else Fault.NETWORK  # which spare rounds retry
+            job.release(Call.State.FAILED, fault=fault, detail="The process stopped during the call.")
 
     def begin(self, job: Call) -> None:
         start = _next_turn(job.assistant)
@@ -130,6 +134,11 @@ class Calls(JobWork[Call, Reply | AskError]):
 
 def _is_paused(call: Call) -> bool:
     return bool(call.assistant.paused) and call.batch.purpose != pauses.PURPOSE
+
+
+def _is_lost_build(call: Call) -> bool:
+    """Whether a worker died during an app builder's call. The build goes on without us, so it is not sent again."""
+    return call.provider in APP_BUILDERS and call.state == Call.State.RUNNING
 
 
 def _next_turn(assistant: Assistant) -> datetime:

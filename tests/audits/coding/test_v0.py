@@ -5,19 +5,20 @@ from decimal import Decimal
 
 import httpx2
 import pytest
+from django.utils import timezone
 
 from audits import lifecycle
 from audits.coding.driver import CodingAgents
 from audits.coding.models import CodingRun
 from audits.drivers import DRIVERS
 from audits.exports import audit_data
-from audits.models import Run
+from audits.models import Audit, Run
 from index.errors import UserError
 from index.models import Assistant
 from scans import assistants
 from scans.assistants import v0
 from scans.calls import pauses
-from scans.models import Attempt
+from scans.models import Attempt, Call
 from scans.panel import choose_panel
 from tests.audits.building import PARLO, parlo, work_through
 
@@ -167,6 +168,19 @@ def test_a_build_that_goes_wrong_fails_its_run_and_is_not_paid_for_twice(service
     service.replies |= replies
     audited()
     assert (Run.objects.get().status, len(service.bodies(SEND))) == ("failed", 1)
+
+
+def test_a_build_whose_worker_dies_keeps_its_reservation_and_is_not_sent_again(service, monkeypatch):
+    def die(*_):
+        raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(v0.V0, "_wait", die)
+        audited(unattended=True)
+    Call.objects.filter(provider="v0").update(due_at=timezone.now())  # its lease runs out
+    audit = work_through(Audit.objects.get())
+    assert (Run.objects.get().status, len(service.bodies(SEND)), costs()) == ("failed", 1, [None])
+    assert audit.batch.committed >= 1
 
 
 def test_a_bad_key_pauses_it_and_the_probe_builds_nothing(service):
