@@ -9,6 +9,8 @@ from itertools import product as combinations_of
 import pytest
 
 from audits import findings_text, lifecycle
+from audits.coding.agents import KINDS, V0, WITH_WEB, WITHOUT_WEB
+from audits.coding.models import CodingRun
 from audits.exports import audit_data
 from audits.models import BuyerRequest, Competitor, Product, Run
 from index.models import Assistant
@@ -106,12 +108,14 @@ def check_opening(text, done, rated):
     assert ("as often as" in text) == (own == most > 0)
 
 
+def both_ways(runs, *agents):
+    """Each agent's runs, on the requests that both finished."""
+    sides = [{run.request_id: run for run in runs if run.agent == agent and run.came_up} for agent in agents]
+    return ([side[key] for key in sorted(sides[0].keys() & sides[1].keys())] for side in sides)
+
+
 def check_search(text, rated):
-    sides = [
-        {run.request_id: run for run in rated if run.agent == agent and run.came_up}
-        for agent in ("chatgpt-no-search", "chatgpt")
-    ]
-    without, searching = ([side[key] for key in sorted(sides[0].keys() & sides[1].keys())] for side in sides)
+    without, searching = both_ways(rated, "chatgpt-no-search", "chatgpt")
     gains = [(two.picked == NAME) - (one.picked == NAME) for one, two in zip(without, searching, strict=True)]
     assert ("picked more often when the assistant" in text) == (sum(gains) > 0 and is_significant(gains))
     assert ("picked less often when the assistant" in text) == (sum(gains) < 0 and is_significant(gains))
@@ -176,6 +180,10 @@ def store(db):
     return product
 
 
+def text_of(response):
+    return " ".join(html.unescape(re.sub("<[^>]+>", " ", response.text)).split())
+
+
 def test_no_sentence_contradicts_the_runs(store, client):
     audit, dice, verdicts, texts = made_audit(store), random.Random(1), set(), ""
     requests = BuyerRequest.objects.bulk_create(
@@ -187,7 +195,7 @@ def test_no_sentence_contradicts_the_runs(store, client):
         audit = made_audit(store, previous=audit)
         done = generate(dice, audit, requests)
         response = client.get(audit.path)
-        text = " ".join(html.unescape(re.sub("<[^>]+>", " ", response.text)).split())
+        text = text_of(response)
         rated = [run for run in done if not run.rival]
         check_opening(text, done, rated)
         check_search(text, rated)
@@ -201,6 +209,84 @@ def test_no_sentence_contradicts_the_runs(store, client):
     assert all(
         each in texts for each in ("ahead of", "had the most picks", "That is more than", "That could be")
     )
+
+
+def generate_coding(dice, audit, requests):
+    """Gives the audit coding runs. Any agent may fail every time, and some runs install nothing."""
+    appeal = dict(
+        zip((True, False), dice.choice([(0.01, 0.01), (0.01, 30), (30, 0.01), (1, 2)]), strict=True)
+    )
+    kinds, known = [*KINDS[1:3], V0], dice.choice([0, 0.9])
+    broken, assistant, runs = dice.choice([None] * 4 + kinds), Assistant.objects.get(slug="chatgpt"), []
+    for request, kind in combinations_of(requests[: dice.choice([2, 9, 9, 9])], kinds):
+        [picked] = dice.choices([NAME, *RIVALS[:2], ""], [appeal[kind.pages], 2, 0.4, 0.2])
+        weighed = [each for each in (NAME, RIVALS[0]) if dice.random() < (known if each == NAME else 0.7)]
+        reading = {"picked": picked, "considered": sorted({picked, *weighed} - {""}), "came_up": True}
+        failed = kind is broken or dice.random() < 0.03
+        who = {"agent": kind.slug, "agent_name": kind.name, "web": kind.pages, "assistant": assistant}
+        outcome = {"status": "failed"} if failed else {"status": "finished", **reading}
+        runs.append(Run(audit=audit, request=request, mode="coding", **who, **outcome))
+    CodingRun.objects.bulk_create(
+        CodingRun(run=run, starter="react", starter_files={}, search=run.web, outcome=outcome_of(run))
+        for run in Run.objects.bulk_create(runs)
+    )
+    return [run for run in runs if run.status == "finished"]
+
+
+def outcome_of(run):
+    return "" if run.status == "failed" else "product" if run.picked else "own"
+
+
+def check_coding(text, done, chats):
+    counts, total = picks(done), len(done)
+    own, most = counts[NAME], most_of_rivals(counts)
+    who, overall = ("Assistants and coding agents", own + 1) if chats else ("Coding agents", own)
+    assert f"{who} picked {NAME} in {overall or 'none'} of {total + chats} runs" in text
+    requests, agents = (len({getattr(run, key) for run in done}) for key in ("request_id", "agent"))
+    assert f"gave {requests} requests to {agents} coding agents" in text
+    assert f"coding agents chose {NAME} in {own} of {total} runs" in text
+    endings = text.partition("How the runs ended")[2].partition("By coding agent")[0]
+    ended = sorted(map(int, re.findall(r"(\d+) runs?", endings)))
+    assert ended == sorted(Counter(map(outcome_of, done)).values())
+    advice = re.findall(rf"Coding agents chose (\w+) in (\d+) of {total} runs, and {NAME} in (\w+)", text)
+    assert [(counts[rival], int(won), ours) for rival, won, ours in advice] == (
+        [(most, most, str(own or "none"))] if most > own else []
+    )
+    assert ("measured v0 " in text) == all(run.agent != V0.slug for run in done)  # among the tools not run
+
+
+def check_web(text, done):
+    without, with_web = both_ways(done, WITHOUT_WEB, WITH_WEB)
+    gains = [(two.picked == NAME) - (one.picked == NAME) for one, two in zip(without, with_web, strict=True)]
+    assert ("No coding agent finished a request both" in text) == (not gains)
+    assert ("chosen more often when the agent" in text) == (sum(gains) > 0 and is_significant(gains))
+    assert ("chosen less often when the agent" in text) == (sum(gains) < 0 and is_significant(gains))
+    if "trails the leading competitor with and without the web" in text:
+        assert all(picks(side)[NAME] < most_of_rivals(picks(side)) for side in (without, with_web))
+    if "Without the web, it is considered far less" in text:
+        known = Counter(each for run in without for each in run.considered)
+        assert known[NAME] * 3 <= most_of_rivals(known)
+    if "The model knows it, but what the agent" in text:
+        assert picks(without)[NAME] > 0
+
+
+def test_no_sentence_contradicts_the_coding_runs(store, client):
+    Product.objects.update(kind="software")
+    audit, dice, verdicts = made_audit(Product.objects.get()), random.Random(1), set()
+    requests = BuyerRequest.objects.bulk_create(
+        BuyerRequest(request_set=audit.request_set, mode="coding", text=f"Add {number}")
+        for number in range(9)
+    )
+    for number in range(AUDITS * 3 // 4):
+        audit, chats = made_audit(audit.product), number % 2
+        done = generate_coding(dice, audit, requests)
+        if chats:
+            add_run(audit, 0, NAME)
+        response = client.get(audit.path)
+        check_coding(text_of(response), done, chats)
+        check_web(text_of(response), done)
+        verdicts.add((response.context["data"]["coding"]["web"] or {}).get("verdict"))
+    assert verdicts == {*findings_text.WEB_VERDICTS, None}
 
 
 def add_runs(audit, considered_by_request):
