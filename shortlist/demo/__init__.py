@@ -37,6 +37,7 @@ def enter() -> None:
         SHORTLIST_CALL_ATTEMPTS="2",
         SHORTLIST_CALL_BACKOFF="0.05",
         SHORTLIST_MONTHLY_CAP="1000",
+        SHORTLIST_AUDIT_CONTACT="audits@agency.example",
     )
 
 

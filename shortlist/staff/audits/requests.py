@@ -58,6 +58,9 @@ class AuditRequestAdmin(Spending, ActionButtons[AuditRequest]):
     def get_readonly_fields(self, request: HttpRequest, obj: AuditRequest | None = None) -> list[str]:
         return ["match", "rivals", *self.readonly_fields]
 
+    def offers_actions(self, row: AuditRequest) -> bool:
+        return row.status == AuditRequest.Status.WAITING
+
     def has_add_permission(self, request: HttpRequest) -> bool:
         return False
 

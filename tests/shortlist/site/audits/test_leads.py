@@ -125,6 +125,7 @@ def test_staff_see_and_edit_the_match_until_they_approve(coffee, client, admin_c
     assert editor.post(address, edited).status_code == 302
     confirm(admin_client, act(admin_client, "approve", sent))
     assert (Product.objects.get().brand, Competitor.objects.count()) == (brand, 3)
+    assert "Approve and audit" not in admin_client.get(address).text
     assert (editor.get(address).status_code, editor.post(address, edited).status_code) == (200, 403)
 
 
@@ -211,4 +212,5 @@ def test_the_report_has_the_publishers_contact(db, client, settings, contact, li
     settings.AUDIT_CONTACT = contact
     audit = made_audit()
     add_run(audit, 1)
-    assert f'href="{link}"' in client.get(audit.path).text
+    page = client.get(audit.path).text
+    assert f'href="{link}"' in page and "may be reused" not in page  # a client's report is not open data
