@@ -20,6 +20,7 @@ NAME, RIVALS = "Fernly", ["Mossby", "Ivywick", "Palmora", "Sedgeton"]
 AGENTS = {"chatgpt": True, "chatgpt-no-search": False, "claude": True}
 MODES = ["planning"] * 3 + ["shortlist"] * 4 + ["one_tool"] * 4 + ["head_to_head"] * 3
 AUDITS = 40
+APPEALS = [(0.01, 0.01), (0.01, 30), (30, 0.01), (2, 1)]  # to coding agents without the web, and with it
 
 
 def generate(dice, audit, requests):
@@ -211,14 +212,11 @@ def test_no_sentence_contradicts_the_runs(store, client):
     )
 
 
-def generate_coding(dice, audit, requests):
+def generate_coding(dice, audit, requests, appeal):
     """Gives the audit coding runs. Any agent may fail every time, and some runs install nothing."""
-    appeal = dict(
-        zip((True, False), dice.choice([(0.01, 0.01), (0.01, 30), (30, 0.01), (1, 2)]), strict=True)
-    )
     kinds, known = [*KINDS[1:3], V0], dice.choice([0, 0.9])
     broken, assistant, runs = dice.choice([None] * 4 + kinds), Assistant.objects.get(slug="chatgpt"), []
-    for request, kind in combinations_of(requests[: dice.choice([2, 9, 9, 9])], kinds):
+    for request, kind in combinations_of(requests[: dice.choice([3, 9, 9, 9])], kinds):
         [picked] = dice.choices([NAME, *RIVALS[:2], ""], [appeal[kind.pages], 2, 0.4, 0.2])
         weighed = [each for each in (NAME, RIVALS[0]) if dice.random() < (known if each == NAME else 0.7)]
         reading = {"picked": picked, "considered": sorted({picked, *weighed} - {""}), "came_up": True}
@@ -243,7 +241,7 @@ def check_coding(text, done, chats):
     who, overall = ("Assistants and coding agents", own + 1) if chats else ("Coding agents", own)
     assert f"{who} picked {NAME} in {overall or 'none'} of {total + chats} runs" in text
     requests, agents = (len({getattr(run, key) for run in done}) for key in ("request_id", "agent"))
-    assert f"gave {requests} requests to {agents} coding agents" in text
+    assert re.search(f"gave {requests} requests? to {agents} coding agent", text)
     assert f"coding agents chose {NAME} in {own} of {total} runs" in text
     endings = text.partition("How the runs ended")[2].partition("By coding agent")[0]
     ended = sorted(map(int, re.findall(r"(\d+) runs?", endings)))
@@ -279,7 +277,7 @@ def test_no_sentence_contradicts_the_coding_runs(store, client):
     )
     for number in range(AUDITS * 3 // 4):
         audit, chats = made_audit(audit.product), number % 2
-        done = generate_coding(dice, audit, requests)
+        done = generate_coding(dice, audit, requests, APPEALS[number // 2 % len(APPEALS)])
         if chats:
             add_run(audit, 0, NAME)
         response = client.get(audit.path)

@@ -5,6 +5,7 @@ import io
 from datetime import timedelta
 
 import pytest
+from django.core.mail import EmailMessage
 from django.test import Client
 from django.utils import timezone
 
@@ -175,6 +176,24 @@ def test_the_sender_follows_a_restart_and_gets_one_email(coffee, client, setting
     assert ready.to == [FORM["email"]] and page in ready.body and settings.AUDIT_CONTACT in ready.body
     assert "larkhollow" not in f"{ready.subject} {ready.body}".lower()
     assert not any("555-0100" in each.body or "Coffee Co." in each.body for each in mailoutbox)
+
+
+def test_the_senders_email_waits_out_a_mail_server_that_is_down(
+    coffee, client, settings, mailoutbox, monkeypatch
+):
+    def refuse(message):
+        raise ConnectionRefusedError
+
+    settings.SENDS_MAIL = True
+    with monkeypatch.context() as patch:
+        patch.setattr(EmailMessage, "send", refuse)
+        audit = approved(client)
+        lifecycle.end(audit, Audit.Status.FINISHED)
+        send_alerts()
+    assert audit.path in client.get(AuditRequest.objects.get().get_absolute_url()).text and not mailoutbox
+    send_alerts()
+    send_alerts()
+    assert [each.to for each in mailoutbox] == [[FORM["email"]]]
 
 
 def test_a_revoked_link_gets_no_email_and_follows_no_restart(coffee, client):
