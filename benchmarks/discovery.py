@@ -12,7 +12,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
-from discovery.names import commonest, key_of, locate
+from discovery.names import key_of, locate, most_common
 from discovery.structure import guess_brands
 from index.method.matching import Alias, BrandRules, Matcher
 from index.method.names import fold, parse
@@ -76,7 +76,7 @@ def proposals(split: Split) -> list[str]:
         texts = [answer["text"] for answer in answers]
         guesses = guess_brands(texts, split.kept, [answer["question"] for answer in answers])
         for matches in locate(guesses, split.kept, texts).values():
-            name = commonest(match.text for match in matches.values())
+            name = most_common(match.text for match in matches.values())
             names.setdefault(key_of(name), name)
             named[key_of(name)] += len(matches)
     return [names[key] for key in sorted(names, key=lambda key: (-named[key], key))]
