@@ -46,6 +46,16 @@ def test_the_environment_has_no_test_tools():
     assert (pytest_spec, "site-packages" in path) == ("None", True)
 
 
+def test_an_admin_row_has_each_button_once(tmp_path):
+    code = (
+        "from django.template.loader import render_to_string; from index.models import Brand;"
+        " row = {'opts': Brand._meta, 'original': Brand(pk=1), 'row_actions': [('merge', 'Merge')]};"
+        " print(render_to_string('admin/change_form_object_tools.html', row))"
+    )
+    with Simulator() as simulator, Installation(tmp_path, simulator) as site:
+        assert site.run("shell", "-c", code).count("<button") == 1
+
+
 @pytest.fixture(scope="module")
 def stack(tmp_path_factory):
     """`serve`, `worker` and `beat` on PostgreSQL and Redis."""

@@ -39,7 +39,10 @@ class CleanedField(forms.CharField):
 class LinesField(CleanedField):
     """A list with one item per line."""
 
-    def __init__(self, cleaner: Callable[[str], Any], rows: int = 2, **options: Any) -> None:
+    def __init__(
+        self, cleaner: Callable[[str], Any], rows: int = 2, most: int | None = None, **options: Any
+    ) -> None:
+        self.most = most
         options = {"required": False, "help_text": "One per line.", "max_length": 2000} | options
         super().__init__(cleaner, widget=forms.Textarea({"rows": rows, "cols": 22}), **options)
 
@@ -50,7 +53,10 @@ class LinesField(CleanedField):
         return (initial or []) != (data or "").splitlines()
 
     def cleaned(self, text: str) -> list[Any]:
-        return [self.cleaner(line) for line in text.splitlines() if line.strip()]
+        lines = [line for line in text.splitlines() if line.strip()]
+        if self.most and len(lines) > self.most:
+            raise ValueError(f"Name at most {self.most}.")
+        return list(map(self.cleaner, lines))
 
 
 def named(what: str) -> Callable[[str], str]:
@@ -72,6 +78,7 @@ class RequestFacts(forms.ModelForm[AuditRequest]):
     competitors = LinesField(
         read_competitor,
         rows=3,
+        most=MAX_COMPETITORS,
         label="Competitors (optional)",
         help_text=f"Up to {MAX_COMPETITORS}, one per line: a name, a comma and its website.",
     )
@@ -87,8 +94,6 @@ class RequestFacts(forms.ModelForm[AuditRequest]):
         except ValueError as error:
             self.add_error("domain", str(error))
         try:
-            if len(competitors) > MAX_COMPETITORS:
-                raise ValueError(f"Name at most {MAX_COMPETITORS}.")
             check_distinct(name, self.chosen_brand(), kind, competitors)
         except ValueError as error:
             self.add_error("competitors", str(error))
