@@ -17,6 +17,7 @@ _OPENS = re.compile(r"[\x00\n:.!?;|•—)]|\s-\s")
 _ENDS_A_TITLE = re.compile(r"[ \x01\x02]*+(?:[\x00\n:$(—]|-\s|\Z)")
 _PRICE = re.compile(r"[^\w$]{0,6}+\$\d")
 JOINS = frozenset({"&", "of"})
+_CONTRACTIONS_OF_I = frozenset({"I'd", "I'll", "I'm", "I've"})  # capitalized, but never part of a name
 _SERIES = re.compile(r", |,? (?:and|or) ")
 # The words around a publisher or store that an answer credits as a source
 _BEFORE_A_SOURCE = re.compile(
@@ -108,4 +109,4 @@ class Outline:
 
 
 def _has_capital(word: str) -> bool:
-    return word != word.lower()
+    return word != word.lower() and word not in _CONTRACTIONS_OF_I

@@ -22,6 +22,7 @@ KNOWN = [BrandRules("fernly", (Alias("Fernly"),))]
         ("- **Fernly Cloudleaf**: good\n- **Wirecutter**: agrees\n- **Eco-Friendly**: yes", []),
         ("- **Caffeine**: low\n\nIt has little caffeine.", []),
         ("Good tea.\n\n## Sources\n\n- [Pipwick](https://pipwick.example/)", []),
+        ("**One I’d skip:** Fernly\n\n**What I'm Buying**", []),
         ("", []),
     ],
 )
