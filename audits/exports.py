@@ -98,6 +98,7 @@ def _standing(audit: Audit) -> Standing | None:
         "date": window.date.isoformat(),
         "path": window.get_absolute_url(),
         "rank": result.rank,
+        "tied": result.is_tied,
         "ranked": window.results.exclude(rank=None).count(),
         "score": result.score,
         "mentions": result.mentions,

@@ -274,5 +274,9 @@ class Result(models.Model):
         return f"{self.entry} in {self.window}"
 
     @property
+    def is_tied(self) -> bool:
+        return self.rank is not None and self.window.results.filter(rank=self.rank).count() > 1
+
+    @property
     def movement(self) -> int | None:
         return None if self.rank is None or self.previous_rank is None else self.previous_rank - self.rank

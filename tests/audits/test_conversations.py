@@ -160,7 +160,10 @@ def test_a_brand_meets_its_industrys_leaders_and_leaves_the_index_as_it_was(only
     before = window_json(window)
     audit = audited(products.find_product("fernly"))
     assert [each.name for each in audit.subject.competitors] == ["Oakwell", "Dunmere", "Aldmoor", "Birchen"]
-    assert "Fernly ranks 2nd of 3, with a Visibility Score of 33.3" in client.get(audit.path).text
+    assert "Fernly is tied for 2nd of 3, with a Visibility Score of 33.3" in client.get(audit.path).text
+    assert [result.is_tied for result in window.results.order_by("-mentions")] == [False, True, True] + [
+        False
+    ] * 3
     assert window_json(window) == before
 
 

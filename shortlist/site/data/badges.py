@@ -65,8 +65,7 @@ def requested_result(request: HttpRequest, slug: str) -> Result:
 def standing_of(result: Result) -> str:
     if not result.rank:
         return "Not ranked"
-    tied = result.window.results.filter(rank=result.rank).count() > 1
-    return f"Tied for No. {result.rank}" if tied else f"No. {result.rank}"
+    return f"Tied for No. {result.rank}" if result.is_tied else f"No. {result.rank}"
 
 
 def _result(brand: Brand, industry: str, key: str) -> Result:
