@@ -22,6 +22,7 @@ from scans.assistants.http_client import LimitedClient
 from simulator.server import Simulator
 from tests import database
 from tests.inline import connect_in_memory, run_work_inline
+from tests.shared_rows import SharedRows, build_wanted_by
 
 
 def pytest_collection_modifyitems(items):
@@ -68,6 +69,24 @@ def certificates_loaded_once():
         yield
 
 
+@pytest.fixture(scope="session")
+def gemini_models_built_once():
+    """Google's SDK builds the same Pydantic models again for every request, which is most of its work."""
+    from google.genai._gaos.utils import serializers  # slow to import
+
+    create, models = serializers.create_model, {}
+
+    def create_once(name, body, **options):
+        key = name, id(body[0])  # not every type can be hashed; storing `body` keeps its id from being reused
+        if key not in models:
+            models[key] = create(name, body=body, **options), body
+        return models[key][0]
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(serializers, "create_model", create_once)
+        yield
+
+
 @pytest.fixture(autouse=True, scope="session")
 def vendor_connections_closed():
     """The product keeps its SDK clients open until it exits, which Python would warn about."""
@@ -86,8 +105,23 @@ def django_db_setup(django_db_setup, django_db_blocker):
         yield
 
 
+@pytest.fixture(scope="module")
+def shared_rows(django_db_blocker):
+    rows = SharedRows(django_db_blocker)
+    yield rows
+    rows.hold(None)
+
+
+# Outside a class, this scope means once per test, but before `db` opens the test's transaction.
+@pytest.fixture(scope="class", autouse=True)
+def shared_rows_only_where_requested(request, shared_rows):
+    if build := build_wanted_by(request.node):
+        request.getfixturevalue("django_db_setup")
+    shared_rows.hold(build)
+
+
 @pytest.fixture
-def simulator(db, request, settings, monkeypatch):
+def simulator(db, request, settings, monkeypatch, gemini_models_built_once):
     """A running simulator that the product's settings point at.
 
     Work runs inline. A test about concurrency asks for `transactional_db` too, and gets real threads and sockets.

@@ -1,10 +1,11 @@
 import pytest
 
 from tests.factories import make_industry, make_window
+from tests.shared_rows import built_once
 
 
-@pytest.fixture
-def teas(db):
+@built_once
+def teas():
     industry = make_industry()
     make_window(industry, {"chatgpt": ["Try Frondly.", "Fernly Road is steep.", "Oakwell"]})
     return industry

@@ -5,6 +5,7 @@ import pytest
 from index.models import Answer, Assistant, Window
 from scans.models import Call
 from tests.factories import make_industry, make_window
+from tests.shared_rows import built_once
 
 pytestmark = pytest.mark.django_db
 
@@ -15,7 +16,7 @@ def answer(number=1, **fields):
     return row | {"asked_at": "2026-03-02T10:00:00Z"} | fields
 
 
-@pytest.fixture
+@built_once
 def industry():
     return make_industry(open=True)
 

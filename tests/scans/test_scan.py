@@ -148,12 +148,12 @@ def test_when_all_gemini_asks_fail_staff_may_publish_24_of_60(teas, simulator, c
 
 
 def test_resuming_twice_asks_only_the_two_that_are_missing(teas, simulator, command, settings):
-    teas(30)
+    teas(10)
     settings.HOLD_BELOW, settings.CALL_ATTEMPTS = 100, 2
     simulator.fail("500", provider="openai", question=FIRST)
     simulator.fail("500", provider="openai", question=SECOND)
     command("scan", "teas", "--yes")
-    assert Answer.objects.count() == 88
+    assert Answer.objects.count() == 28
     simulator.calls.clear()
     command("scan", "teas", "--yes")
     command("scan", "teas", "--yes")

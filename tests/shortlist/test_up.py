@@ -105,7 +105,8 @@ def test_with_a_key_one_command_gives_a_ranking(up):
         assert site.get("/industries/coffee/latest.json").status_code == 404
 
 
-def test_with_a_key_and_nobody_to_ask_nothing_is_spent(up):
+def test_with_a_key_and_nobody_to_ask_nothing_is_spent(db, shell, up):
+    shell.with_tables()
     with Simulator() as simulator:
         server, site = up(**simulator.environ())
         wait_for(server, site, "/")

@@ -4,7 +4,7 @@ from simulator.server import Simulator
 
 
 @pytest.fixture
-def server():
+def server(gemini_models_built_once):
     """A running simulator, with no database behind it."""
     with Simulator() as running:
         yield running

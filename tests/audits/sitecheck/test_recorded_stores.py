@@ -1,11 +1,22 @@
 """Recorded pages of real stores, each served at every path of its site."""
 
+from functools import cache
+
 import pytest
 
+from audits.sitecheck import documents
 from tests.audits.sitecheck.synthetic import home, link
 from tests.data import shared
 from tests.verification import made_up_stores
 from tests.verification.test_recorded_stores import PAGES
+
+
+@pytest.fixture(autouse=True, scope="module")
+def each_page_parsed_once():
+    """The same large page comes back from every path, and would be parsed each time."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(documents, "read_markup", cache(documents.read_markup))
+        yield
 
 
 @pytest.mark.parametrize("case", [case for case in PAGES if not case.startswith("lookalike")])

@@ -14,15 +14,22 @@ from index.errors import UserError
 from index.files.catalog import read_catalog, starter_files
 from index.files.records import BrandRow, Catalog, IndustryRow, QuestionRow
 from index.models import Brand, Industry
+from tests.shared_rows import built_once
+
+BEDDING_FILES = [path for path in starter_files() if path.stem == "bedding"]
 
 
 @pytest.fixture(autouse=True)
-def bedding(db, monkeypatch):
-    """The bedding industry as it was released. The starter catalog is cut down to it, for speed."""
-    paths = [path for path in starter_files() if path.stem == "bedding"]
-    monkeypatch.setattr("shortlist.management.commands.load.starter_files", lambda: paths)
-    old = first_release()["bedding"]
-    domains = {row.name: row.domain for row in read_catalog(paths).brands}
+def only_bedding(bedding, monkeypatch):
+    """The starter catalog is cut down to one industry, for speed."""
+    monkeypatch.setattr("shortlist.management.commands.load.starter_files", lambda: BEDDING_FILES)
+
+
+@built_once
+def bedding():
+    """Loads the bedding industry as it was released, and returns today's catalog of it."""
+    old, current = first_release()["bedding"], read_catalog(BEDDING_FILES)
+    domains = {row.name: row.domain for row in current.brands}
     catalog = Catalog(
         [IndustryRow("bedding", *old["heading"], None, False, "old")],
         [QuestionRow("bedding", text, "", "old") for text in old["questions"]],
@@ -34,7 +41,7 @@ def bedding(db, monkeypatch):
         ],
     )
     load(catalog=catalog)
-    return read_catalog(paths)
+    return current
 
 
 def questions():

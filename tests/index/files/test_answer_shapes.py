@@ -12,6 +12,7 @@ from index.models import Answer, Assistant, Listing, Mention, Question, Window
 from index.models.windows import text_hash
 from tests.data import shared
 from tests.factories import make_industry
+from tests.shared_rows import built_once
 
 pytestmark = pytest.mark.django_db
 Q1, Q2, Q3 = (f"Which tea suits need {number}?" for number in (1, 2, 3))
@@ -56,10 +57,13 @@ def windows():
     return found
 
 
-@pytest.fixture
-def ingest(command, tmp_path):
-    make_industry(open=True)
+@built_once
+def teas():
+    return make_industry(open=True)
 
+
+@pytest.fixture
+def ingest(teas, command, tmp_path):
     def run(file, *options):
         name, content = file() if callable(file) else file
         (tmp_path / name).write_bytes(content)

@@ -15,6 +15,7 @@ from index.windows import bundles, exports
 from index.windows.publishing import publish
 from index.windows.purging import purge
 from tests.factories import make_industry, make_window
+from tests.shared_rows import built_once
 
 pytestmark = pytest.mark.django_db
 
@@ -36,7 +37,7 @@ def differences(data):
     return verify.verify(json.dumps(data | {"sha256": digest(data)}).encode()).differences
 
 
-@pytest.fixture
+@built_once
 def teas():
     industry = make_industry(questions=10)
     for count in (1, 2, 8):

@@ -13,13 +13,14 @@ from index.models import Assistant, Brand, Industry, Listing, Question, Window
 from index.models.windows import text_hash
 from index.windows.bundles import bundle_data, bundle_json
 from tests.factories import make_industry, make_window
+from tests.shared_rows import built_once
 
 SOURCES = [{"domain": "blog.example", "url": "https://blog.example/", "title": "Thé"}]
 VERDICTS = {"Mossgrove": "not_shopify", "Quillon": ""}
 
 
-@pytest.fixture
-def window(db):
+@built_once
+def window():
     """It has a rise, a fall, a merge, a brand that dropped out, an error, and text that is not public."""
     teas = make_industry(
         brands=("Fernly", "Oakwell", "Mossgrove", "Quillon", "Tarnby", "Élan Vert"), questions=8

@@ -24,12 +24,13 @@ from index.windows.bundles import bundle_json
 from index.windows.exports import window_data
 from index.windows.publishing import publish
 from tests.factories import FIRST_DAY, make_industry, make_window
+from tests.shared_rows import built_once
 
 pytestmark = pytest.mark.django_db
 TEXTS = {"chatgpt": ["Oakwell, then Fernly.", "Fernly.", "Nothing."]}
 
 
-@pytest.fixture
+@built_once
 def industry():
     return make_industry()
 

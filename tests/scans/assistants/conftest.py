@@ -87,7 +87,7 @@ def serve():
 
 
 @pytest.fixture(scope="session")
-def running_vendor():
+def running_vendor(gemini_models_built_once):
     # One address for most tests, so that each SDK's client is built once.
     yield from serve()
 

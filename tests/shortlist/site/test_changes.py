@@ -11,6 +11,7 @@ from index.windows.publishing import publish
 from index.windows.purging import purge
 from shortlist.site.changes import change_text, views
 from tests.factories import FIRST_DAY, make_industry, make_window
+from tests.shared_rows import built_once
 from tests.shortlist.site.pages import TEAS, make_hostile
 
 CHANGES = f"{TEAS}changes/"
@@ -25,8 +26,8 @@ def week(industry, oakwell, **options):
     )
 
 
-@pytest.fixture
-def teas(db):
+@built_once
+def teas():
     """Oakwell climbs over four weeks, never by enough in one. The model changes in the third."""
     industry = make_industry(questions=12)
     for count, model in ((0, "old"), (3, "old"), (7, "new"), (10, "new")):

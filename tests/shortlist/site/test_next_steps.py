@@ -10,6 +10,7 @@ from PIL import Image
 from index.models import Answer, Assistant, Brand, Searches, SiteLabel
 from index.windows.purging import purge
 from tests.factories import make_industry, make_window
+from tests.shared_rows import built_once
 from tests.shortlist.site.pages import HOSTILE
 
 GUIDE = "https://blog.steeped.example/guide"
@@ -23,8 +24,8 @@ SOURCES = [
 GAP, CSV = "/industries/teas/sources/?brand=fernly", "/industries/teas/sources/pages.csv?brand=fernly"
 
 
-@pytest.fixture
-def windows(db):
+@built_once
+def windows():
     """Fernly always loses question 1, loses question 2 only in the last week, and Gemini never names it."""
     industry, made = make_industry(), []
     for second in ["Fernly."] * 4 + ["Oakwell."]:

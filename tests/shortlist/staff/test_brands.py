@@ -10,6 +10,7 @@ from index.models import Alias, Brand, Industry
 from index.text.excerpts import Sentence, sentence_at
 from tests.factories import make_industry, make_window
 from tests.forms import filled
+from tests.shared_rows import built_once
 from tests.staff import act, confirm, edit_brand, editor_client
 from verification.models import Store
 
@@ -26,7 +27,7 @@ def editor():
     return editor_client()
 
 
-@pytest.fixture
+@built_once
 def teas():
     industry = make_industry()
     make_window(industry, {"chatgpt": ANSWERS})
