@@ -16,6 +16,23 @@ QUIET = [
     "--no-proxy-server",
     "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE localhost",
 ]
+# Chromium reads only the last --disable-features, so these repeat the ones that Playwright switches off.
+PLAYWRIGHTS_FEATURES = (
+    "AimEnabled,AvoidCorsURLLoaderRestartOnRedirect,AvoidUnnecessaryBeforeUnloadCheckSync,"
+    "DestroyProfileOnBrowserClose,HttpsFirstBalancedModeAutoEnable,HttpsUpgrades,LensOverlay,MediaRouter,"
+    "NetworkTimeServiceQuerying,OptimizationHints,PaintHolding,PreconnectToSearch,"
+    "SuppressFullscreenFromUnfocusedView,ThirdPartyStoragePartitioning"
+)
+# Each window would otherwise load its address bar's pop-ups and a spare renderer, which no test sees.
+UNSEEN_FEATURES = (
+    "PreloadTopChromeWebUI,SpareRendererForSitePerProcess,"
+    "WebUIOmniboxAimPopup,WebUIOmniboxFullPopup,WebUIOmniboxPopup"
+)
+LEAN = [
+    f"--disable-features={PLAYWRIGHTS_FEATURES},{UNSEEN_FEATURES}",
+    "--disable-gpu",
+    "--disable-software-rasterizer",
+]
 AXE_RUN = "axe.run({resultTypes: ['violations'], preload: false}).then(found => found.violations)"
 
 
@@ -35,7 +52,7 @@ def browser(chromium):
     is set only while a test has a page open.
     """
     with sync_playwright() as playwright:
-        launched = playwright.chromium.launch(executable_path=chromium, args=QUIET)
+        launched = playwright.chromium.launch(executable_path=chromium, args=QUIET + LEAN)
         loop = asyncio.get_running_loop()
         asyncio._set_running_loop(None)
         yield launched, loop
