@@ -2,7 +2,7 @@
 
 from discovery import drafting
 from discovery.models import Candidate
-from tests.discovery.conftest import discover, model_says, named, teas  # noqa: F401  (fixtures)
+from tests.discovery.conftest import discover, model_says, named, tea_catalog, teas  # noqa: F401  (fixtures)
 from tests.discovery.test_admin import DRAFTS, QUEUE, WINDOWS, make_calls
 
 

@@ -3,7 +3,7 @@ from django.contrib.auth.models import User
 
 from stability import samples
 from tests.factories import make_industry, make_window
-from tests.stability.conftest import collect, day, reader, teas, text_for  # noqa: F401  (fixtures)
+from tests.stability.conftest import collect, day, reader, tea_catalog, teas, text_for  # noqa: F401  (fixtures)
 
 PUBLIC = ["/industries/teas/stability/", "/brands/mossgrove/", "/studies/spring/"]
 

@@ -4,14 +4,20 @@ import pytest
 
 from scans.windows import stored_citations
 from tests.factories import make_industry, make_window
+from tests.shared_rows import built_once
 
 
 def named(name, kind="brand", domain="", parent=""):
     return {"name": name, "kind": kind, "domain": domain, "parent": parent}
 
 
+@built_once
+def tea_catalog():
+    return make_industry(questions=2)
+
+
 @pytest.fixture
-def teas(simulator):
+def teas(simulator, tea_catalog):
     simulator.stores |= {
         "fernly.example": ("theme", "Fernly"),
         "oakwell.example": ("woocommerce", "Oakwell"),
@@ -19,7 +25,7 @@ def teas(simulator):
         "pipwick.example": ("theme", "Pipwick"),
         "bigshop.example": ("theme", "BigShop"),
     }
-    return make_industry(questions=2)
+    return tea_catalog
 
 
 @pytest.fixture

@@ -13,6 +13,7 @@ from tests.data import shared
 from tests.discovery.conftest import named
 from tests.factories import make_industry, make_window
 from tests.forms import filled
+from tests.shared_rows import built_once
 from tests.staff import confirm
 
 NAMES = ("Heron", "DRIFT", "Ember Cosmetics", "Pipwick Tea", "Blue Kettle", "Moss Labs", "Moss Goods")
@@ -39,8 +40,8 @@ def test_a_near_miss_is_a_spelling_that_is_used_as_a_name(text, found):
     assert [(miss.text, miss.brand, miss.strict) for miss in find_near_misses([text], KNOWN)] == found
 
 
-@pytest.fixture
-def window(db):
+@built_once
+def window():
     industry = make_industry(brands=("Heron", "Ember Cosmetics"))
     texts = ["Try HERON, or the balm from Ember.", "Ember colors are warm.", "We like HERON."]
     window = make_window(industry, {"chatgpt": texts})

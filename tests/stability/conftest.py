@@ -13,6 +13,7 @@ from scans.calls.sending import Calls
 from scans.models import Batch
 from stability import reports
 from tests.factories import make_industry
+from tests.shared_rows import built_once
 
 USES = ["Mornings", "Evenings", "Travel", "Gifts", "Value", "Iced", "Baking"]
 KINDS = {"Fernly": "top_choice", "Oakwell": "one_of_many", "Mossgrove": "cautioned_against"}
@@ -60,9 +61,14 @@ def reader(simulator):
     return simulator.structured
 
 
-@pytest.fixture
-def teas(reader):
+@built_once
+def tea_catalog():
     return make_industry(questions=2, open=True)
+
+
+@pytest.fixture
+def teas(reader, tea_catalog):
+    return tea_catalog
 
 
 def work():

@@ -1,12 +1,13 @@
 import pytest
 
 from tests.factories import make_industry, make_window
+from tests.shared_rows import built_once
 
 TEXTS = ["Fernly, then Oakwell.", "Try FERNLY.", "Nobody."]
 
 
-@pytest.fixture
-def teas(db):
+@built_once
+def teas():
     return make_industry()
 
 
