@@ -8,6 +8,7 @@ from index.brands.search import SHOWN, find_brands
 from index.models import Brand, Industry
 from shortlist.site.brands.standing import Standing, standings
 from shortlist.site.page import PageMeta, parameter, show
+from shortlist.site.query import reads
 from verification.stores import standing_checks
 
 
@@ -17,6 +18,7 @@ def standings_now(brands: Sequence[Brand]) -> dict[Brand, list[Standing]]:
 
 
 @require_safe
+@reads("q")
 def search(request: HttpRequest) -> HttpResponse:
     text = parameter(request, "q")
     brands, guessed = find_brands(text)

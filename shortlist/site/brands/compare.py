@@ -13,6 +13,7 @@ from shortlist.site.brands.views import CHART_WINDOWS, find_brand
 from shortlist.site.evidence.answer_grid import Evidence
 from shortlist.site.links import with_query
 from shortlist.site.page import BadParameter, PageMeta, checked, choice, published_in, show
+from shortlist.site.query import reads
 from shortlist.site.rankings.movement import movements
 from shortlist.site.rankings.table import rows_of
 from shortlist.site.search import standings_now
@@ -23,6 +24,7 @@ HOW = "A comparison takes two to four different brands. Start one from any brand
 
 
 @require_safe
+@reads("brands", "industry")
 def compare(request: HttpRequest) -> HttpResponse:
     # A link has one list with commas, and a form sends the parameter once for each brand.
     given = checked("brands", ",".join(request.GET.getlist("brands"))).split(",")

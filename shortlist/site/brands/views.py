@@ -19,6 +19,7 @@ from shortlist.site.charts import line_chart
 from shortlist.site.evidence.answer_grid import Evidence, cited
 from shortlist.site.links import with_query
 from shortlist.site.page import Missing, PageMeta, absolute, choice, published_in, show
+from shortlist.site.query import reads
 from shortlist.site.window_labels import caveats, dated, movement_notices
 from verification.stores import standing_checks
 
@@ -33,6 +34,7 @@ def find_brand(slug: str) -> Brand:
 
 
 @require_safe
+@reads("industry")
 def brand(request: HttpRequest, slug: str) -> HttpResponse:
     brand = find_brand(slug)
     if brand.slug != slug:

@@ -17,6 +17,7 @@ from shortlist.site.changes import change_text
 from shortlist.site.changes.report import build_report
 from shortlist.site.links import canonical_url, window_url, with_query
 from shortlist.site.page import parameter, public_window, show, window_context, window_page
+from shortlist.site.query import reads
 from shortlist.site.window_labels import notice_text
 
 MAX_WINDOWS = 53  # in one period: a year of weekly rankings
@@ -29,6 +30,7 @@ class TooManyRecounts(UserError):
 
 
 @require_safe
+@reads("before", "after", "last", *DATE_FIELDS)
 def changes(request: HttpRequest, slug: str, key: str = "latest") -> HttpResponse:
     """Compares two periods that end no later than the window `key`, so that its URL always gives one result."""
     window = public_window(slug, key)

@@ -13,6 +13,7 @@ from index.models import Brand, Result, Window
 from index.text.phrases import count_of
 from shortlist.site.data import image_style
 from shortlist.site.data.base import PLAIN, open_data, xml_safe
+from shortlist.site.query import reads
 from shortlist.site.window_labels import dated
 
 SCORE_WIDTH, MARGIN = 76, 14
@@ -21,6 +22,7 @@ SLACK = 1.04  # the reader's fonts are not the ones measured
 
 
 @open_data
+@reads("industry", "window")
 def badge(request: HttpRequest, slug: str) -> HttpResponse:
     if error := bad_parameter(request):
         return error

@@ -13,6 +13,7 @@ from shortlist.site.data import badges, image_style
 from shortlist.site.data.base import SIMULATED, TAGLINE, open_data
 from shortlist.site.data.image_style import BOLD, SANS, SERIF
 from shortlist.site.page import public_window
+from shortlist.site.query import reads
 from shortlist.site.window_labels import dated
 
 WIDTH, HEIGHT = 1200, 630
@@ -89,6 +90,7 @@ def _name_of(result: Result) -> str:
 
 
 @open_data
+@reads("industry", "window")
 def brand_image(request: HttpRequest, slug: str) -> HttpResponse:
     """Draws one brand's standing, among the brands ranked just above and below it."""
     if error := badges.bad_parameter(request):

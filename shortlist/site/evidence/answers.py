@@ -12,11 +12,13 @@ from shortlist.site.evidence.questions import one_question
 from shortlist.site.links import answers_url
 from shortlist.site.markdown import excerpt, highlighted
 from shortlist.site.page import Missing, choice, public_window, show, window_context, window_page
+from shortlist.site.query import reads
 
 PER_PAGE = 120
 
 
 @require_safe
+@reads("brand", "without", "assistant", "question", "source", "page")
 def answers(request: HttpRequest, slug: str, key: str = "latest") -> HttpResponse:
     window = public_window(slug, key)
     evidence = Evidence(window)

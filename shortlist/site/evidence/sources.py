@@ -16,11 +16,13 @@ from shortlist.site.data.files import CSV
 from shortlist.site.evidence.answer_grid import Evidence, cited, retrieved
 from shortlist.site.links import canonical_url, window_url, with_query
 from shortlist.site.page import Missing, parameter, public_window, show, window_context, window_page
+from shortlist.site.query import reads
 
 SHOWN = 20
 
 
 @require_safe
+@reads("brand")
 def sources(request: HttpRequest, slug: str, key: str = "latest") -> HttpResponse:
     window = public_window(slug, key)
     if entry := _chosen_brand(request, window):
@@ -62,6 +64,7 @@ def sources(request: HttpRequest, slug: str, key: str = "latest") -> HttpRespons
 
 
 @open_data
+@reads("brand")
 def sources_file(request: HttpRequest, slug: str, key: str = "latest") -> HttpResponse:
     window = public_window(slug, key)
     entry = _chosen_brand(request, window)

@@ -28,6 +28,7 @@ from shortlist.site.page import (
     window_context,
     window_page,
 )
+from shortlist.site.query import reads
 from shortlist.site.rankings import table
 from shortlist.site.rankings.movement import movements, score_histories
 from shortlist.site.window_labels import dated, movement_notices
@@ -48,6 +49,7 @@ class Heading:
 
 
 @require_safe
+@reads("assistant", "q", "sort")
 def latest_ranking(request: HttpRequest, slug: str) -> HttpResponse:
     try:
         window = public_window(slug, "latest")
@@ -59,6 +61,7 @@ def latest_ranking(request: HttpRequest, slug: str) -> HttpResponse:
 
 
 @require_safe
+@reads("assistant", "q", "sort")
 def ranking(request: HttpRequest, slug: str, key: str) -> HttpResponse:
     window = public_window(slug, key)
     return _ranking(request, window, canonical_url("ranking", window, key))
