@@ -13,6 +13,7 @@ from django.utils.functional import lazy
 
 from shortlist import environment as env
 from shortlist.mail import mail_settings
+from shortlist.theme import read_analytics, read_theme
 
 django_stubs_ext.monkeypatch()  # allows generics such as ModelAdmin[Brand] at run time
 env.read_env_file()
@@ -26,12 +27,19 @@ _assets = _package if (_package / "templates").is_dir() else _package.parent
 SITE_NAME = env.text("SHORTLIST_SITE_NAME", "Shortlist")
 SITE_URL = env.address("SHORTLIST_SITE_URL") or "http://127.0.0.1:8000"
 PUBLISHER = env.text("SHORTLIST_PUBLISHER")
+PUBLISHER_URL = env.exact_address("SHORTLIST_PUBLISHER_URL")
 DISCLOSURE = env.text("SHORTLIST_DISCLOSURE")
 CORRECTIONS_EMAIL = env.text("SHORTLIST_CORRECTIONS_EMAIL")
 AUDIT_CONTACT = env.contact("SHORTLIST_AUDIT_CONTACT") or CORRECTIONS_EMAIL
 DATA_LICENCE = env.text("SHORTLIST_DATA_LICENCE", "CC BY 4.0")
 DATA_LICENCE_URL = env.address("SHORTLIST_DATA_LICENCE_URL") or "https://creativecommons.org/licenses/by/4.0/"
 SIMULATED = env.flag("SHORTLIST_SIMULATED")
+THEME = read_theme(env.text("SHORTLIST_THEME"))
+ANALYTICS = read_analytics(
+    env.text("SHORTLIST_ANALYTICS_SCRIPT"),
+    env.text("SHORTLIST_ANALYTICS_ATTRIBUTES"),
+    env.words("SHORTLIST_ANALYTICS_ORIGINS"),
+)
 
 # Assistants and spending
 VENDOR_KEYS = {
@@ -228,7 +236,7 @@ TEMPLATES = [
     {
         "BACKEND": "django.template.backends.django.DjangoTemplates",
         # Once installed, they are the app's own. Listed twice, a template that extends Django's would run twice.
-        "DIRS": [] if _assets == _package else [_assets / "templates"],
+        "DIRS": THEME.templates + ([] if _assets == _package else [_assets / "templates"]),
         "APP_DIRS": True,
         "OPTIONS": {
             "context_processors": [
@@ -240,7 +248,7 @@ TEMPLATES = [
     }
 ]
 STATIC_URL = "/static/"
-STATICFILES_DIRS = [_assets / "static"]
+STATICFILES_DIRS = [*THEME.static, _assets / "static"]
 WHITENOISE_USE_FINDERS = True  # no collectstatic step
 TIME_ZONE = "UTC"
 USE_I18N = False

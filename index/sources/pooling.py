@@ -79,7 +79,7 @@ class Pool:
         """Each cited site with its number of answers. It includes citations whose page is hidden."""
         counts: Counter[str] = Counter()
         for answer in self.answers:
-            counts.update({site for source in answer.cited if (site := _site_of(source))})
+            counts.update(cited_sites(answer))
         return sorted(counts.items(), key=lambda item: (-item[1], item[0]))
 
     @cached_property
@@ -110,6 +110,10 @@ class Pool:
                 if not pooled.answers or pooled.answers[-1] is not answer:
                     pooled.answers.append(answer)
         return sorted(found.values(), key=lambda page: (-len(page.answers), page.domain, page.url))
+
+
+def cited_sites(answer: RecentAnswer) -> set[str]:
+    return {site for source in answer.cited if (site := _site_of(source))}
 
 
 def plain_line(text: str) -> str:

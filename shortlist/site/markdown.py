@@ -1,4 +1,4 @@
-"""An answer's Markdown as safe HTML, highlighted from its stored mentions.
+"""An answer's Markdown as safe HTML, highlighted from its stored mentions; and plain text as safe Markdown.
 
 Every tag comes from this file and all else is escaped, so HTML in an answer shows as text.
 """
@@ -37,6 +37,13 @@ _TAGS = {
 }
 _LINE_BREAK = re.compile(r"<br ?/?>", re.IGNORECASE)
 _EMPTY_LINK = re.compile(r"<a [^>]*>(\s*)</a>")
+_MARKUP = re.compile(
+    r"[\\`*_\[\]<>#|~]|&(?=#?\w+;)"
+    r"|^[-+]|!$"  # a list, and an image if a link follows
+    r"|:(?=//)|(?<=www)\."  # a bare URL, which many readers turn into a link
+    r"|[{}]"  # a newsletter tool's merge tags
+)
+_LIST_NUMBER = re.compile(r"^(\d+)([.)])(?= |$)")
 
 Piece = tuple[str, Mention | None]
 
@@ -120,6 +127,12 @@ def highlighted(markdown: str, mentions: Sequence[Mention]) -> SafeString:
         else:
             html.append(mark_safe("<hr>" if kind == "Rule" else "<br>"))
     return mark_safe(_EMPTY_LINK.sub(r"\1", "".join(html)))
+
+
+def escape_markdown(text: str) -> str:
+    """Escapes text as one line that Markdown reads as plain words."""
+    line = re.sub(" +", " ", "".join(each if each.isprintable() else " " for each in text))
+    return _LIST_NUMBER.sub(r"\1\\\2", _MARKUP.sub(r"\\\g<0>", line))
 
 
 def excerpt(markdown: str, mention: Mention) -> SafeString:

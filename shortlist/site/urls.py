@@ -1,4 +1,4 @@
-from django.urls import include, path
+from django.urls import include, path, register_converter
 
 from shortlist.site.brands.compare import compare
 from shortlist.site.brands.views import brand
@@ -6,10 +6,15 @@ from shortlist.site.changes.views import changes
 from shortlist.site.evidence.answers import answer, answers
 from shortlist.site.evidence.questions import question, questions
 from shortlist.site.evidence.sources import sources, sources_file
+from shortlist.site.findings.views import finding_file, findings
 from shortlist.site.home import home
 from shortlist.site.methodology import methodology
+from shortlist.site.publisher.embed import embed
+from shortlist.site.publisher.pages import PageConverter, publisher_page
 from shortlist.site.rankings.views import latest_ranking, ranking
 from shortlist.site.search import search
+
+register_converter(PageConverter, "page")
 
 # A page has one name: reversed without a window's key, it gives the URL of the latest window.
 # Fixed paths come before <key>, which would otherwise match them.
@@ -20,7 +25,9 @@ industry_pages = [
     path("answers/", answers, name="answers"),
     path("sources/", sources, name="sources"),
     path("sources/pages.csv", sources_file, name="sources_csv"),
+    path("embed/", embed, name="embed"),
     path("<slug:key>/", ranking, name="ranking"),
+    path("<slug:key>/embed/", embed, name="embed"),
     path("<slug:key>/changes/", changes, name="changes"),
     path("<slug:key>/questions/", questions, name="questions"),
     path("<slug:key>/questions/<int:question_id>/", question, name="question"),
@@ -38,4 +45,8 @@ urlpatterns = [
     path("compare/", compare, name="compare"),
     path("search/", search, name="search"),
     path("methodology/", methodology, name="methodology"),
+    path("weekly/", include("shortlist.site.weekly.urls")),
+    path("findings/", findings, name="findings"),
+    path("findings/<slug:name>.csv", finding_file, name="finding_csv"),
+    path("<page:slug>/", publisher_page, name="page"),
 ]

@@ -31,11 +31,12 @@ class Entry:
     published: datetime | None
     summary: str
     json_url: str = ""
+    html: str = ""  # the full text
 
 
 @dataclass(frozen=True)
 class Channel:
-    """What one feed contains. All text is plain text."""
+    """What one feed contains. All text is plain text, except for an entry's `html`."""
 
     title: str
     simulated: bool
@@ -50,6 +51,8 @@ class PlainTextAtom(Atom1Feed):
     def add_item_elements(self, handler: SimplerXMLGenerator, item: dict[str, Any]) -> None:
         super().add_item_elements(handler, item | {"description": None})
         handler.addQuickElement("summary", item["description"])
+        if item["html"]:
+            handler.addQuickElement("content", item["html"], {"type": "html"})
         if item["json_url"]:
             link = {"rel": "alternate", "type": "application/json", "href": item["json_url"]}
             handler.addQuickElement("link", "", link)
@@ -107,7 +110,7 @@ class ChannelFeed(Feed):  # type: ignore[type-arg]
     item_updateddate = item_pubdate
 
     def item_extra_kwargs(self, item: Entry) -> dict[str, str]:
-        return {"json_url": item.json_url}
+        return {"json_url": item.json_url, "html": xml_safe(item.html)}
 
 
 @open_data

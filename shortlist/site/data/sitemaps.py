@@ -16,6 +16,8 @@ from index.models import Brand, QuestionSetItem, RosterEntry, Window
 from shortlist.site.data.base import open_data
 from shortlist.site.links import window_url
 from shortlist.site.page import absolute_url
+from shortlist.site.publisher.pages import page_links
+from shortlist.site.weekly.weeks import weeks_with_rankings
 
 XML = "application/xml; charset=utf-8"
 
@@ -67,6 +69,13 @@ def sitemap(request: HttpRequest, part: str = "") -> HttpResponse:
 def _pages() -> Iterator[SitemapPage]:
     yield SitemapPage(reverse("home"))
     yield SitemapPage(reverse("methodology"))
+    yield SitemapPage(reverse("findings"))
+    yield SitemapPage(reverse("weekly"))
+    for week in weeks_with_rankings():
+        if week.has_ended:
+            yield SitemapPage(week.get_absolute_url(), week.end)
+    for _, path in page_links():
+        yield SitemapPage(path)
     current = Window.objects.current()
     by_set = {window.question_set_id: window for window in current.select_related("industry").order_by("id")}
     for window in by_set.values():

@@ -1,6 +1,6 @@
 from django.urls import path
 
-from shortlist.site.data import badges, directory, feeds, files, images, sitemaps
+from shortlist.site.data import badges, brand_feeds, directory, feeds, files, images, sitemaps
 
 WINDOW = "industries/<slug:industry>/<slug:key>"
 
@@ -19,6 +19,7 @@ urlpatterns = [
         path(f"{WINDOW}{kind.suffix}", files.window_file, {"kind": name}, name)
         for name, kind in files.KINDS.items()
     ),
+    path("brands/<slug:slug>/feed.xml", brand_feeds.brand_feed, name="brand_feed"),
     path("brands/<slug:slug>/badge.svg", badges.badge, name="badge"),
     path("brands/<slug:slug>/share.png", images.brand_image, name="brand_image"),
 ]

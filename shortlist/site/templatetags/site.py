@@ -7,6 +7,8 @@ from typing import Any
 from django import template
 from django.conf import settings
 from django.contrib.humanize.templatetags.humanize import ordinal
+from django.forms.utils import flatatt
+from django.http import HttpRequest
 from django.utils.html import format_html
 from django.utils.safestring import SafeString, mark_safe
 
@@ -16,7 +18,10 @@ from shortlist.site import charts, links, window_labels
 from shortlist.site.changes import change_text
 from shortlist.site.changes.trend import Trend
 from shortlist.site.evidence.answer_links import by_question
+from shortlist.site.markdown import escape_markdown
+from shortlist.site.publisher.pages import page_links
 from shortlist.site.rankings.movement import Movement
+from shortlist.site.security import analytics_for
 
 register = template.Library()
 register.simple_tag(charts.bar)
@@ -32,10 +37,12 @@ register.simple_tag(percent_of)
 register.filter(window_labels.dated)
 register.filter(window_labels.notice_text)
 register.filter(ordinal)
+register.filter(escape_markdown)
+register.simple_tag(page_links)
 
 _SHOWN = (
     *("SITE_NAME", "SITE_URL", "PUBLISHER", "DISCLOSURE", "CORRECTIONS_EMAIL", "AUDIT_CONTACT"),
-    *("DATA_LICENCE", "DATA_LICENCE_URL", "SIMULATED"),
+    *("DATA_LICENCE", "DATA_LICENCE_URL", "SIMULATED", "PUBLISHER_URL", "THEME"),
 )
 _INERT_IN_SCRIPT = {ord(character): f"\\u{ord(character):04x}" for character in "<>&"}
 
@@ -44,6 +51,15 @@ _INERT_IN_SCRIPT = {ord(character): f"\\u{ord(character):04x}" for character in 
 def site_settings() -> dict[str, Any]:
     """Returns the settings that pages show. It is a tag because the 500 page runs no context processors."""
     return {name.lower().removeprefix("site_"): getattr(settings, name) for name in _SHOWN}
+
+
+@register.simple_tag
+def analytics_script(request: HttpRequest) -> str:
+    if not (analytics := analytics_for(request)):
+        return ""
+    return format_html(
+        '<script src="{}" defer{}></script>', analytics.script, flatatt(dict(analytics.attributes))
+    )
 
 
 @register.simple_tag

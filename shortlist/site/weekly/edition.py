@@ -1,0 +1,222 @@
+"""Writes a week's news as sentences. The page, the feed and the Markdown copy all show these."""
+
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from django.conf import settings
+from django.contrib.humanize.templatetags.humanize import ordinal
+
+from index.models import Result, Window
+from index.text.phrases import count_of, listed
+from shortlist.site.changes.change_text import whole_points
+from shortlist.site.links import answers_url
+from shortlist.site.rankings.table import headline
+from shortlist.site.weekly.news import IndustryNews, Mover, news_in
+from shortlist.site.weekly.weeks import Week
+from shortlist.site.window_labels import dated, notice_text
+
+METHOD_NOTICES = ("panel", "questions", "matcher", "held")
+OWN_CHANGE = {
+    "up": " Its gain is more than chance explains.",
+    "noise": " The change in its score is too small to tell from chance.",
+}
+
+
+class Words(NamedTuple):
+    """Plain text, which each format escapes in its own way. With a path, it is a link."""
+
+    text: str
+    path: str = ""
+
+
+Item = list[Words]
+
+
+class Section(NamedTuple):
+    title: str
+    note: str
+    items: list[Item]
+
+
+@dataclass(frozen=True)
+class Edition:
+    week: Week
+    headline: str
+    summary: str
+    sections: list[Section]
+    simulated: bool  # all of it; otherwise, each simulated ranking is labeled where it appears
+
+    @property
+    def title(self) -> str:
+        return f"{self.week.dates}: {self.headline}"
+
+
+def editions(weeks: Sequence[Week]) -> list[Edition]:
+    return [_edition(week, industries) for week, industries in news_in(weeks).items()]
+
+
+def _edition(week: Week, industries: list[IndustryNews]) -> Edition:
+    windows = [window for each in industries for window in each.windows]
+    movers = [mover for each in industries for mover in each.movers]
+    movers.sort(key=lambda mover: (not mover.is_new, -abs(mover.trend.points)))
+    news = [
+        Section(
+            "Lasting movers",
+            "Changes that held over several rankings, and that chance does not explain.",
+            [_mover(mover) for mover in movers],
+        ),
+        Section(
+            "Sudden moves",
+            "More than chance explains, but it is too early to say whether they will last.",
+            [_jump(result) for each in industries for result in each.jumps],
+        ),
+        Section(
+            "New leaders",
+            "In a close race, the lead can change hands by chance.",
+            [_new_leader(result, each) for each in industries for result in each.new_leaders],
+        ),
+        Section(
+            "New brands",
+            "Ranked in their industry for the first time. We may only just have begun to track them.",
+            [_newcomer(result) for each in industries for result in each.newcomers],
+        ),
+        Section(
+            "Changes of model",
+            "A new model can move scores when no brand has done anything.",
+            _notices(windows, ["model"]),
+        ),
+    ]
+    background = [
+        Section("Also changed", "These can move scores too.", _notices(windows, METHOD_NOTICES)),
+        Section("The week’s rankings", "", [_standing(each) for each in industries]),
+    ]
+    is_quiet = not any(section.items for section in news)
+    return Edition(
+        week=week,
+        headline=_headline(industries, movers),
+        summary=_summary(industries, is_quiet),
+        sections=[section for section in (*news, *background) if section.items],
+        simulated=settings.SIMULATED or (bool(windows) and all(window.simulated for window in windows)),
+    )
+
+
+def _headline(industries: list[IndustryNews], movers: list[Mover]) -> str:
+    """Leads with the best evidence: a change that is real comes before a change of rank."""
+    if not industries:
+        return "A quiet week, with no new rankings"
+    if movers and movers[0].is_new:
+        result, trend, _ = movers[0]
+        return f"{result.entry.name} is {trend.change} {whole_points(trend.points)} in {_industry(result.window)}"
+    if jumps := [result for each in industries for result in each.jumps]:
+        verb = "jumps" if jumps[0].change == "up" else "drops"
+        return f"{jumps[0].entry.name} {verb} in {_industry(jumps[0].window)}"
+    if any(notice["kind"] == "model" for each in industries for w in each.windows for notice in w.notices):
+        return "An assistant changes its model"
+    if each := next((each for each in industries if each.new_leaders), None):
+        verb = "takes the lead" if len(each.leaders) == 1 else "moves into a tie for the lead"
+        return f"{each.new_leaders[0].entry.name} {verb} in {_industry(each.latest)}"
+    if newcomers := [result for each in industries for result in each.newcomers]:
+        return f"{newcomers[0].entry.name} enters the ranking in {_industry(newcomers[0].window)}"
+    if firsts := [each.latest for each in industries if each.is_first]:
+        if len(firsts) == 1:
+            return f"Our first ranking in {_industry(firsts[0])}"
+        return f"Our first rankings in {len(firsts)} industries"
+    return "Earlier changes hold, and nothing new moves" if movers else "A quiet week"
+
+
+def _summary(industries: list[IndustryNews], is_quiet: bool) -> str:
+    if not industries:
+        return "We published no ranking this week."
+    windows = [window for each in industries for window in each.windows]
+    answers = count_of(sum(window.answer_count for window in windows), "answer")
+    summary = (
+        f"We published {count_of(len(windows), 'ranking')} in {count_of(len(industries), 'industry')},"
+        f" counted from {answers} by AI assistants."
+    )
+    if all(each.is_first for each in industries):
+        return f"{summary} There is no earlier week to compare with."
+    if is_quiet:
+        return f"{summary} We found no new leader, new brand or new model, and no change beyond chance."
+    return summary
+
+
+def _industry(window: Window) -> str:
+    return window.industry.name + " (simulated)" * (window.simulated and not settings.SIMULATED)
+
+
+def _named(result: Result) -> Words:
+    text = f"named in {result.mentions} of {count_of(result.window.answer_count, 'answer')}"
+    return Words(text, answers_url(result.window, brand=result.entry.slug))
+
+
+def _mover(mover: Mover) -> Item:
+    result, trend, is_new = mover
+    return [
+        Words(f"{result.entry.name} is "),
+        Words(f"{trend.change} {whole_points(trend.points)} {trend.span}", trend.url),
+        Words(
+            f" in {_industry(result.window)}. It was named in {trend.after}% of answers, compared with"
+            f" {trend.before}% before.{'' if is_new else ' This continues an earlier trend.'}"
+        ),
+    ]
+
+
+def _jump(result: Result) -> Item:
+    assert result.window.previous
+    return [
+        Words(f"{result.entry.name} was "),
+        _named(result),
+        Words(f" in {_industry(result.window)}, a real {'gain' if result.change == 'up' else 'loss'} since "),
+        Words(dated(result.window.previous), result.window.previous.get_absolute_url()),
+        Words("."),
+    ]
+
+
+def _new_leader(result: Result, news: IndustryNews) -> Item:
+    verb = "leads" if len(news.leaders) == 1 else "shares the lead in"
+    former = listed([each.entry.name for each in news.former_leaders], most=3)
+    # A result's `change` is since the window before it, which must be the one that the former leaders led.
+    own_change = OWN_CHANGE.get(result.change, "") if len(news.windows) == 1 else ""
+    return [
+        Words(f"{result.entry.name} {verb} {_industry(result.window)}, "),
+        _named(result),
+        Words(f". {former} led before.{own_change}" if former else f".{own_change}"),
+    ]
+
+
+def _newcomer(result: Result) -> Item:
+    assert result.rank
+    return [
+        Words(f"{result.entry.name} ranks {ordinal(result.rank)} in {_industry(result.window)}, "),
+        _named(result),
+        Words("."),
+    ]
+
+
+def _notices(windows: list[Window], kinds: Collection[str]) -> list[Item]:
+    """States each notice once, followed by the rankings that carry it."""
+    carried = defaultdict(list)
+    for window in windows:
+        for notice in window.notices:
+            if notice["kind"] in kinds:
+                carried[notice_text(notice)].append(window)
+    items = []
+    for text, own in carried.items():
+        item = [Words(f"{text} See ")]
+        for window in own:
+            label = f"{_industry(window)}, {dated(window, 'F j')}"
+            item += [Words(label, window.get_absolute_url()), Words("." if window is own[-1] else "; ")]
+        items.append(item)
+    return items
+
+
+def _standing(news: IndustryNews) -> Item:
+    window = news.latest
+    text = f": {headline(news.leaders, window.answer_count)}."
+    if len(news.windows) > 1:
+        text += f" The latest of {len(news.windows)} rankings this week."
+    if window.kind == Window.Kind.IMPORT:
+        text += " Imported answers."
+    return [Words(f"{_industry(window)}, {dated(window)}", window.get_absolute_url()), Words(text)]

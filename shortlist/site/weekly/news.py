@@ -1,0 +1,136 @@
+"""Finds what happened in each industry in a week. It reads only rows that publishing froze."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from django.db.models import Min, Q
+
+from index.models import Result, Window
+from shortlist.site.changes.trend import Trend, leading_trend
+from shortlist.site.weekly.weeks import Week
+
+REAL = ("up", "down")
+
+
+class Mover(NamedTuple):
+    result: Result
+    trend: Trend
+    is_new: bool  # it was not moving this way before the week began
+
+
+@dataclass(frozen=True)
+class IndustryNews:
+    """An industry may have several windows in a week. Its last is compared with the one before its first."""
+
+    windows: list[Window]  # oldest first
+    leaders: list[Result]
+    former_leaders: list[Result]
+    new_leaders: list[Result]
+    movers: list[Mover]
+    jumps: list[Result]  # real changes from one window to the next, of brands that are not among the movers
+    newcomers: list[Result]  # ranked in this industry for the first time
+
+    @property
+    def latest(self) -> Window:
+        return self.windows[-1]
+
+    @property
+    def is_first(self) -> bool:
+        return self.windows[0].previous_id is None
+
+
+def lasting_trend(result: Result) -> Trend | None:
+    """Returns the brand's trend if it is real, has lasted, and was not just reversed."""
+    trend = leading_trend(result.window, result.trend, result.long_trend)
+    if not trend or not trend.is_lasting or (result.change in REAL and result.change != trend.change):
+        return None
+    return trend
+
+
+def news_in(weeks: Sequence[Week]) -> dict[Week, list[IndustryNews]]:
+    """Returns each week's industries in order of their slugs, which unlike their names never change."""
+    found: dict[Week, list[IndustryNews]] = {week: [] for week in weeks}
+    if not weeks:
+        return found
+    published = Window.objects.public().select_related("industry", "previous__industry")
+    windows = list(
+        published.filter(published_at__gte=min(weeks).start, published_at__lt=max(weeks).end).order_by("id")
+    )
+    grouped = defaultdict(list)
+    for window in windows:
+        assert window.published_at
+        grouped[Week.of(window.published_at), window.industry.slug].append(window)
+    results = _notable_results(windows)
+    debuts = _debuts([each for own in results.values() for each in own if each.rank])
+    for (week, _), own in sorted(grouped.items()):
+        if week in found:
+            found[week].append(_industry_news(own, results, debuts))
+    return found
+
+
+def _notable_results(windows: list[Window]) -> dict[int, list[Result]]:
+    """Returns the results that could be news, in these windows and the ones before them."""
+    by_id = {each.previous.pk: each.previous for each in windows if each.previous}
+    by_id |= {window.pk: window for window in windows}
+    moved = Q(change__in=REAL) | Q(trend__change__in=REAL) | Q(long_trend__change__in=REAL)
+    entered = Q(rank__isnull=False, previous_rank=None, window__previous__isnull=False)
+    results = Result.objects.filter(Q(rank=1) | moved | entered, window__in=by_id)
+    found = defaultdict(list)
+    for result in results.select_related("entry").defer("by_assistant", "entry__aliases"):
+        result.window = by_id[result.window_id]
+        found[result.window_id].append(result)
+    return found
+
+
+def _debuts(results: list[Result]) -> dict[tuple[int, str], int]:
+    """Returns the id of the window that first ranked each of these brands, by industry and slug."""
+    slugs = {slug for result in results for slug in _slugs(result)}
+    ranked = Result.objects.filter(
+        window__in=Window.objects.public(), rank__isnull=False, entry__slug__in=slugs
+    )
+    firsts = ranked.order_by().values_list("window__industry", "entry__slug").annotate(first=Min("window"))
+    return {(industry, slug): first for industry, slug, first in firsts}
+
+
+def _slugs(result: Result) -> set[str]:
+    """The brand's slug, and those of the brands that had been merged into it by then."""
+    return {result.entry.slug, *result.entry.absorbed}
+
+
+def _industry_news(
+    windows: list[Window], results: dict[int, list[Result]], debuts: dict[tuple[int, str], int]
+) -> IndustryNews:
+    first, latest = windows[0], results[windows[-1].pk]
+    before = results[first.previous_id] if first.previous_id else []
+    leaders = [result for result in latest if result.rank == 1]
+    former_leaders = [result for result in before if result.rank == 1]
+    led = {result.entry.slug for result in former_leaders}
+
+    was_moving = {each.entry.slug: trend.change for each in before if (trend := lasting_trend(each))}
+    movers = [
+        Mover(result, trend, is_new=was_moving.get(result.entry.slug) != trend.change)
+        for result in latest
+        if (trend := lasting_trend(result))
+    ]
+    moving = {(mover.result.entry.slug, mover.trend.change) for mover in movers}
+
+    jumps, newcomers = [], []
+    for window in windows:
+        for result in results[window.pk]:
+            if result.change in REAL and (result.entry.slug, result.change) not in moving:
+                jumps.append(result)
+            if first.previous_id and result.rank:
+                debut = min(debuts.get((window.industry_id, slug), window.pk) for slug in _slugs(result))
+                if debut == window.pk:
+                    newcomers.append(result)
+    return IndustryNews(
+        windows=windows,
+        leaders=leaders,
+        former_leaders=former_leaders,
+        new_leaders=[result for result in leaders if first.previous_id and not _slugs(result) & led],
+        movers=movers,
+        jumps=jumps,
+        newcomers=newcomers,
+    )
