@@ -204,6 +204,7 @@ INSTALLED_APPS = [
     "axes",
 ]
 MIDDLEWARE = [
+    "shortlist.site.query.DeclaredQueryMiddleware",
     "shortlist.site.cache.PageCacheMiddleware",
     "shortlist.site.security.security_headers",
     "django.middleware.security.SecurityMiddleware",

@@ -1,15 +1,17 @@
 """The page cache. Each process keeps its own pages, and checks the database's generation before each use.
 
 A GET that ends in 200 is cached unless its view opts out with Django's `@never_cache`. One that sets a
-cookie, or reads the session or the user, opts out by doing so.
+cookie, or reads the session or the user, opts out by doing so. The key holds the whole query string,
+which shortlist.site.query has already cut down to the parameters that the view reads.
 """
 
 import gzip
 import hashlib
 import threading
 import time
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
 
 from cachetools import LRUCache
 from django.conf import settings
@@ -21,12 +23,15 @@ from django.urls import reverse
 from django.utils.cache import patch_vary_headers
 
 from index.models.generation import TABLE
+from shortlist.site.query import UNCACHED_ROUTES
 
-# Nothing at or below these routes is cached.
-UNCACHED_ROUTES = ("admin:index", "healthz", "corrections", "audits", "data:robots")
 # A page is cached separately for each value of these headers, so a view may answer htmx with a fragment.
 VARIES = ("HX-Request", "HX-Boosted", "HX-Target", "HX-History-Restore-Request")
 MAX_AGE = 600  # seconds; some pages change with the clock alone, as when a verdict turns 30 days old
+# Browsers ask each time, and mostly get a 304. A CDN may keep a page for a minute, so a purge soon reaches it.
+PUBLIC = "public, max-age=0, s-maxage=60"
+PRIVATE = "private, no-cache"  # a CDN would otherwise choose a lifetime of its own
+MAX_WAIT = 30  # seconds that a request waits for another to render its page
 PAGE_BYTES = 48 * 2**20
 QUERY_BYTES = 16 * 2**20  # stored separately, so that endless query strings cannot evict a ranking
 OVERHEAD = 2048  # roughly, a page's headers and bookkeeping
@@ -56,15 +61,48 @@ class PageStore:
         self._pages: LRUCache[Key, CachedResponse] = LRUCache(limit, getsizeof=lambda page: page.size)
         self._lock = threading.Lock()
 
-    def get(self, key: Key) -> CachedResponse | None:
+    def get(self, key: Key, generation: Generation) -> CachedResponse | None:
+        """Returns the page if it is still current."""
         with self._lock:
-            return self._pages.get(key)
+            page = self._pages.get(key)
+        return page if page and page.generation == generation and page.expires > time.monotonic() else None
 
     def put(self, key: Key, page: CachedResponse) -> None:
         """Stores the page, unless it is so large that it would push out many others."""
         if page.size <= self._pages.maxsize // 4:
             with self._lock:
                 self._pages[key] = page
+
+
+@dataclass
+class Rendering:
+    done: threading.Event = field(default_factory=threading.Event)
+    page: CachedResponse | None = None  # stays None if the view failed, or its response may not be shared
+
+
+class Renderings:
+    """The pages that this process is rendering now."""
+
+    def __init__(self) -> None:
+        self._running: dict[tuple[Key, Generation], Rendering] = {}
+        self._lock = threading.Lock()
+
+    @contextmanager
+    def join(self, key: Key, generation: Generation) -> Iterator[Rendering]:
+        """Yields an empty rendering to the first request. The others wait for it, and get its page if it has one."""
+        own = Rendering()
+        with self._lock:
+            first = self._running.setdefault((key, generation), own)
+        if first is not own:
+            first.done.wait(MAX_WAIT)
+            yield Rendering(page=first.page)
+            return
+        try:
+            yield own
+        finally:
+            with self._lock:
+                del self._running[key, generation]
+            own.done.set()
 
 
 def current_generation() -> Generation | None:
@@ -84,7 +122,7 @@ def current_generation() -> Generation | None:
 
 
 class PageCacheMiddleware:
-    """Serves cached pages. It runs first, so a page is stored with every header and a hit skips the rest."""
+    """Serves cached pages. It runs early, so a page is stored with every header and a hit skips the rest."""
 
     def __init__(self, get_response: Callable[[HttpRequest], HttpResponseBase]) -> None:
         if settings.DEBUG:
@@ -92,6 +130,7 @@ class PageCacheMiddleware:
         self.get_response = get_response
         self.uncached = tuple(reverse(name) for name in UNCACHED_ROUTES)
         self.pages, self.queries = PageStore(PAGE_BYTES), PageStore(QUERY_BYTES)
+        self.renderings = Renderings()
 
     def __call__(self, request: HttpRequest) -> HttpResponseBase:
         if request.method not in ("GET", "HEAD") or request.path_info.startswith(self.uncached):
@@ -102,16 +141,30 @@ class PageCacheMiddleware:
         varied = [request.META.get(name, "") for name in _META]
         key = (request.scheme or "", request.META.get("HTTP_HOST", ""), request.path, query, *varied)
         store = self.queries if query or any(varied) else self.pages
-        page = store.get(key)
-        if page and page.generation == generation and page.expires > time.monotonic():
+        if generation is None:
+            return self._render(request, key, ())[0]
+        if page := store.get(key, generation):
             return _serve(request, page, "hit")
+        with self.renderings.join(key, generation) as rendering:
+            # Look again, since another rendering may have ended just before this one began.
+            rendering.page = rendering.page or store.get(key, generation)
+            if rendering.page:
+                return _serve(request, rendering.page, "hit")
+            response, rendering.page = self._render(request, key, generation)
+            if rendering.page:
+                store.put(key, rendering.page)
+            return response
+
+    def _render(
+        self, request: HttpRequest, key: Key, generation: Generation
+    ) -> tuple[HttpResponseBase, CachedResponse | None]:
+        """Runs the view. Returns its response and, if other readers may get the same, the page to store."""
         response = self.get_response(request)
         if not _is_shareable(request, response):
-            return response
-        page = _page(key, response, generation or ())
-        if generation is not None:
-            store.put(key, page)
-        return _serve(request, page, "miss", response)
+            response.setdefault("Cache-Control", PRIVATE)
+            return response, None
+        page = _page(key, response, generation)
+        return _serve(request, page, "miss", response), page
 
 
 def _is_shareable(request: HttpRequest, response: HttpResponseBase) -> bool:
@@ -141,7 +194,7 @@ def _page(key: Key, response: HttpResponseBase, generation: Generation) -> Cache
         patch_vary_headers(response, VARIES)
     # Weak, because the zipped and the plain body share it.
     response["ETag"] = f'W/"{hashlib.sha256(body).hexdigest()[:24]}"'
-    response.setdefault("Cache-Control", "no-cache")  # browsers ask each time, and mostly get a 304
+    response.setdefault("Cache-Control", PUBLIC)
     size = OVERHEAD + sum(map(len, key)) + len(body) + len(zipped or b"")
     return CachedResponse(generation, time.monotonic() + MAX_AGE, dict(response.items()), body, zipped, size)
 

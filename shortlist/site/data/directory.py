@@ -1,13 +1,14 @@
 """Machine-readable listings of the site: robots.txt, industries.json and llms.txt."""
 
 import re
+from functools import cache
 from itertools import groupby
 from typing import Any
 
 from django.conf import settings
 from django.http import HttpRequest, HttpResponse
 from django.template.loader import render_to_string
-from django.urls import reverse
+from django.urls import get_resolver, reverse
 
 from index.method.verify_format import FORMAT
 from index.models import Window
@@ -16,14 +17,35 @@ from shortlist.site.data.base import JSON, PLAIN, SIMULATED, TAGLINE, license_li
 from shortlist.site.data.files import KINDS
 from shortlist.site.links import window_url
 from shortlist.site.page import absolute, absolute_url
+from shortlist.site.query import declared_under
 from shortlist.site.rankings.table import headline
 from shortlist.site.window_labels import dated
 
 
 def robots(request: HttpRequest) -> HttpResponse:
     """Serves robots.txt. It is never cached, so benchmarks use it as the baseline for the page cache."""
-    rules = "".join(f"Disallow: {reverse(name)}\n" for name in ("admin:index", "search", "compare"))
-    return HttpResponse(f"User-agent: *\n{rules}\nSitemap: {absolute_url('data:sitemap')}\n", PLAIN)
+    lines = [
+        "User-agent: *",
+        *(f"Disallow: {reverse(name)}" for name in ("admin:index", "search", "compare")),
+        *_query_rules(),
+        f"\nSitemap: {absolute_url('data:sitemap')}\n",
+    ]
+    return HttpResponse("\n".join(lines), PLAIN)
+
+
+@cache
+def _query_rules() -> list[str]:
+    """Closes every filtered or sorted view to crawlers.
+
+    The rules name each parameter, so that a shared link with `?utm_source=` still gets its preview. `industry`
+    stays open because links to brands carry it, and so do a brand's images, which other sites show.
+    """
+    names = sorted(set(declared_under(get_resolver())) - {"industry"})
+    images = [reverse(route, args=["SLUG"]) for route in ("data:brand_image", "data:badge")]
+    return [
+        *(f"Allow: {path.replace('SLUG', '*')}?" for path in images),
+        *(f"Disallow: /*{mark}{name}=" for name in names for mark in "?&"),
+    ]
 
 
 @open_data

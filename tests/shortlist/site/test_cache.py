@@ -2,9 +2,11 @@ import gzip
 import itertools
 import json
 import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from django.contrib import admin
+from django.core.exceptions import ImproperlyConfigured
 from django.db import connection, transaction
 from django.http import HttpResponse
 from django.middleware.csrf import get_token
@@ -15,6 +17,7 @@ from django.views.decorators.cache import never_cache
 from index.models import Alias, Assistant, Brand, Generation, Industry, Listing
 from index.windows.purging import purge
 from shortlist.site import cache
+from shortlist.site.query import reads
 from tests.factories import make_industry, make_window
 from verification.models import Store, StoreCheck
 
@@ -22,6 +25,7 @@ pytestmark = [pytest.mark.django_db(transaction=True), pytest.mark.urls(__name__
 renderings = itertools.count()
 
 
+@reads("status", "cookie", "form", "user", "vary", "write", "q")
 def counting(request):
     """Every rendering differs, so two equal replies came from the cache."""
     response = HttpResponse(
@@ -40,7 +44,20 @@ def counting(request):
     return response
 
 
+@reads("a", "b")
+def echo(request):
+    return HttpResponse(f"{request.get_full_path()} {dict(request.GET.lists())}")
+
+
+def undeclared(request, how):
+    read = {"get": request.GET.get, "list": request.GET.getlist, "in": request.GET.__contains__}[how]
+    return HttpResponse(str(read("sort")))
+
+
 urlpatterns = [
+    path("echo/", echo),
+    path("corrections/echo/", echo),
+    path("undeclared/<how>/", undeclared),
     path("", include("shortlist.site.data.urls")),
     path("admin/counting/", counting),
     path("admin/", admin.site.urls),
@@ -62,7 +79,93 @@ def test_a_hit_is_the_same_page_with_the_same_headers(client):
     first, second = client.get("/page/"), client.get("/page/")
     assert (first["X-Cache"], second["X-Cache"]) == ("miss", "hit")
     assert (first.content, {**first.headers, "X-Cache": "hit"}) == (second.content, dict(second.headers))
-    assert second["Cache-Control"] == "no-cache"
+
+
+def test_a_cdn_may_keep_a_shared_page_for_a_minute_and_nothing_else(client):
+    first = client.get("/")
+    for reply in (first, client.get("/"), client.get("/", headers={"If-None-Match": first["ETag"]})):
+        assert reply["Cache-Control"] == "public, max-age=0, s-maxage=60"
+    for url in ("/?user", "/?cookie", "/?form", "/?status=404", "/?status=503", "/opted-out/"):
+        assert "private" in client.get(url)["Cache-Control"], url
+
+
+def test_unknown_parameters_and_order_do_not_miss_the_cache_or_reach_the_view(client):
+    first = client.get("/echo/?utm=1&b=%C3%A9&a=2&ab=3&a=1")
+    assert first.text == "/echo/?a=2&a=1&b=%C3%A9 {'a': ['2', '1'], 'b': ['é']}"
+    assert client.get("/echo/?a=2&a=1&b=%C3%A9&fbclid=x")["X-Cache"] == "hit"
+    assert client.get("/echo/?a=1&a=2&b=%C3%A9")["X-Cache"] == "miss"
+    assert client.get("/echo/?%61=5").text.endswith("{'a': ['5']}")
+    for url in ("/echo/", "/static/site.css"):
+        assert [client.get(f"{url}?v={n}")["X-Cache"] for n in range(2)] == ["miss", "hit"]
+    assert client.get("/echo/?" + "x=1&" * 2000)["X-Cache"] == "hit"
+
+
+def test_a_route_that_is_never_cached_gets_every_parameter(client):
+    assert client.get("/corrections/echo/?z=1").text == "/corrections/echo/?z=1 {'z': ['1']}"
+
+
+@pytest.mark.parametrize("how", ["get", "list", "in"])
+def test_a_view_cannot_read_a_parameter_that_it_did_not_declare(client, how):
+    with pytest.raises(ImproperlyConfigured, match="'sort'"):
+        client.get(f"/undeclared/{how}/")
+
+
+class Crowd:
+    """Four requests for one page. The first is held in its view until the other three are waiting."""
+
+    def __init__(self, monkeypatch, rf, respond):
+        self.request, self.respond, self.numbers = rf.get, respond, itertools.count()
+        self.generation, self.rendering, self.waiting = ((1,),), threading.Event(), threading.Barrier(4)
+        self.middleware = cache.PageCacheMiddleware(self.view)
+        monkeypatch.setattr(cache, "current_generation", lambda: self.generation)
+
+    def view(self, request):
+        if not (number := next(self.numbers)):
+            (rendering,) = self.middleware.renderings._running.values()
+            wait = rendering.done.wait
+            rendering.done.wait = lambda seconds: (self.waiting.wait(10), wait(seconds))
+            self.rendering.set()
+            self.waiting.wait(10)
+        return self.respond(number)
+
+    def get(self):
+        return self.middleware(self.request("/")).text
+
+    def replies(self, meanwhile=lambda: None):
+        with ThreadPoolExecutor(4) as pool:
+            first = pool.submit(self.get)
+            assert self.rendering.wait(10)
+            meanwhile()
+            return [first, *(pool.submit(self.get) for _ in range(3))]
+
+
+def test_one_request_renders_a_missing_page_even_if_it_is_too_large_to_store(monkeypatch, rf):
+    monkeypatch.setattr(cache, "PAGE_BYTES", 100)
+    crowd = Crowd(monkeypatch, rf, HttpResponse)
+    assert [reply.result() for reply in crowd.replies()] == ["0"] * 4
+    assert crowd.get() == "1"
+
+
+def test_waiting_requests_do_not_get_a_private_page(monkeypatch, rf):
+    crowd = Crowd(monkeypatch, rf, lambda number: HttpResponse(number, headers={"Vary": "Cookie"}))
+    assert sorted(reply.result() for reply in crowd.replies()) == ["0", "1", "2", "3"]
+
+
+def test_waiting_requests_go_on_when_the_first_one_fails(monkeypatch, rf):
+    first, *others = Crowd(monkeypatch, rf, lambda number: HttpResponse(number // number)).replies()
+    assert isinstance(first.exception(), ZeroDivisionError)
+    assert [reply.result() for reply in others] == ["1"] * 3
+
+
+def test_a_request_after_a_write_does_not_wait_for_a_page_from_before_it(monkeypatch, rf):
+    crowd = Crowd(monkeypatch, rf, HttpResponse)
+
+    def write_and_read():
+        before, crowd.generation = crowd.generation, ((2,),)
+        assert crowd.get() == "1"
+        crowd.generation = before
+
+    assert [reply.result() for reply in crowd.replies(write_and_read)] == ["0"] * 4
 
 
 def test_what_is_never_cached(client):
@@ -76,7 +179,7 @@ def test_what_is_never_cached(client):
 
 def test_posts_hosts_queries_and_htmx_do_not_share_a_page(client):
     replies = [
-        *(client.get("/"), client.post("/"), client.post("/"), client.get("/?a")),
+        *(client.get("/"), client.post("/"), client.post("/"), client.get("/?q")),
         *(client.get("/", headers=headers) for headers in ({"Host": "localhost"}, {"HX-Request": "true"})),
     ]
     assert len({reply.content for reply in replies}) == len(replies)
