@@ -102,10 +102,12 @@ def database(folder: Path, industries: int, postgres: str | None) -> Iterator[En
             server.execute(f"DROP DATABASE {name} WITH (FORCE)")
 
 
-def get(port: int, path: str) -> tuple[bytes, HTTPMessage]:
+def get(port: int, path: str, host: str = "") -> tuple[bytes, HTTPMessage]:
     """The body as it was sent, and the headers."""
     with closing(HTTPConnection("127.0.0.1", port, timeout=60)) as connection:
-        connection.request("GET", path, headers={"Accept-Encoding": "gzip"})
+        connection.request(
+            "GET", path, headers={"Accept-Encoding": "gzip", "Host": host or f"127.0.0.1:{port}"}
+        )
         response = connection.getresponse()
         if response.status != 200:
             sys.exit(f"{path} gave {response.status}.")
@@ -173,7 +175,7 @@ def weight(port: int) -> None:
 
 def uncached(port: int, path: str, number: int) -> float:
     started = time.perf_counter()
-    _, headers = get(port, f"{path}{'&' if '?' in path else '?'}unseen={number}")
+    _, headers = get(port, path, host=f"localhost:{number + 1}")  # each host has its own copy of a page
     if headers["X-Cache"] == "hit":
         sys.exit(f"{path} came from the cache.")
     return time.perf_counter() - started

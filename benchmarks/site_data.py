@@ -1,5 +1,6 @@
-"""Fills a database with invented industries for benchmarks.site, and prints each page's count of queries.
+"""Fills a database with invented industries, and prints each page's count of queries.
 
+Its arguments are the number of industries and, optionally, of windows.
 The measured industry goes through publishing, answers and all. The others copy its published results.
 """
 
@@ -32,6 +33,10 @@ BRANDS, QUESTIONS = 25, 30
 ASSISTANTS = ("chatgpt", "perplexity", "gemini")
 SYLLABLES = [first + second for first, second in product("bcdfghklmnprstvw", ("a", "e", "ir", "ol", "un"))]
 FILLER = "is often picked for its even quality, a fair price and a generous policy on returns."
+SOURCES = [
+    {"url": f"https://{site}.example/best", "title": "The best we tested", "domain": f"{site}.example"}
+    for site in ("steeped", "kettle", "leafnotes", "cupping")
+]
 
 
 def industry_with(slug: str, names: list[str]) -> Industry:
@@ -78,16 +83,17 @@ def copy_windows(history: list[tuple[Window, list[PanelMember], list[Result]]], 
 
 
 @transaction.atomic
-def fill(industries: int) -> None:
+def fill(industries: int, windows: int = WINDOWS) -> None:
     rng = random.Random(1)
     names = ["".join(parts).title() for parts in product(SYLLABLES, repeat=3)]
     rng.shuffle(names)
     measured = ["Fernly", *names[: BRANDS - 1]]
     teas = industry_with("teas", measured)
     history = []
-    for week in range(WINDOWS):
+    for week in range(windows):
         texts = {slug: [answer(measured, rng) for _ in range(QUESTIONS)] for slug in ASSISTANTS}
-        window = make_window(teas, texts, at=datetime(2021, 1, 1, tzinfo=UTC) + timedelta(weeks=week))
+        day = datetime(2021, 1, 1, tzinfo=UTC) + timedelta(weeks=week)
+        window = make_window(teas, texts, at=day, citations=SOURCES)
         history.append((window, list(window.panel.all()), list(window.results.all())))
     for number in range(1, industries):
         copy_windows(history, industry_with(f"goods-{number}", names[number * BRANDS :][:BRANDS]))
@@ -103,7 +109,7 @@ def queries(path: str) -> int:
 
 if __name__ == "__main__":
     ensure_database()
-    fill(int(sys.argv[1]))
+    fill(*map(int, sys.argv[1:]))
     if connection.vendor == "postgresql":
         connection.cursor().execute("ANALYZE")  # as autovacuum would have, over a year
     print(json.dumps({name: queries(path) for name, path in PAGES.items()}))

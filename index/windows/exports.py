@@ -72,8 +72,12 @@ def to_json(data: Any) -> str:
 
 
 def to_csv(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
+    return csv_lines((header, *rows))
+
+
+def csv_lines(rows: Iterable[Sequence[object]]) -> str:
     output = io.StringIO()
-    csv.writer(output).writerows([_cell(value) for value in row] for row in (header, *rows))
+    csv.writer(output).writerows([_cell(value) for value in row] for row in rows)
     return output.getvalue()
 
 
@@ -99,7 +103,7 @@ def ranking_csv(window: Window) -> str:
     trend_names = list(SPANS) if window.method_version > 1 else []
     trend_header = [f"{name}_{column}" for name in trend_names for column in TREND_COLUMNS]
     return to_csv(
-        [*header, *(f"{slug}_{figure}" for slug, figure in own), *about, *trend_header],
+        [*header, *(f"{slug}_{figure}" for slug, figure in own), *about, *trend_header, "date"],
         (
             [
                 *(row[name] for name in (*FIGURES, "change")),
@@ -107,14 +111,15 @@ def ranking_csv(window: Window) -> str:
                 *(row["rank_interval"] or (None, None)),
                 *(row["by_assistant"][slug][figure] for slug, figure in own),
                 *(data[name] for name in about),
-                *(cell for name in trend_names for cell in _trend_cells(row[name])),
+                *(cell for name in trend_names for cell in trend_cells(row[name])),
+                data["date"],  # last, so that the older columns keep their places
             ]
             for row in data["ranking"]
         ),
     )
 
 
-def _trend_cells(trend: dict[str, Any] | None) -> list[object]:
+def trend_cells(trend: dict[str, Any] | None) -> list[object]:
     if not trend:
         return [None] * len(TREND_COLUMNS)
     return [trend["change"], trend["windows"], trend["before"], trend["after"], *trend["interval"]]

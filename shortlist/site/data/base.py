@@ -8,12 +8,13 @@ from functools import wraps
 from django.conf import settings
 from django.db.models import Q
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseNotAllowed
+from django.http.response import HttpResponseBase
 from django.utils.encoding import iri_to_uri
 
 from index.models import Result, Window
 from shortlist.site.page import absolute_url
 
-View = Callable[..., HttpResponse]
+View = Callable[..., HttpResponseBase]
 PLAIN = "text/plain; charset=utf-8"
 JSON = "application/json"
 METHODS = ("GET", "HEAD", "OPTIONS")
@@ -26,9 +27,9 @@ def open_data(view: View) -> View:
     """Allows cross-origin reads of the response, including errors, and links to the data license."""
 
     @wraps(view)
-    def wrapped(request: HttpRequest, **parts: str) -> HttpResponse:
+    def wrapped(request: HttpRequest, **parts: str) -> HttpResponseBase:
         if request.method not in METHODS:
-            response: HttpResponse = HttpResponseNotAllowed(METHODS)
+            response: HttpResponseBase = HttpResponseNotAllowed(METHODS)
         elif request.method == "OPTIONS":
             response = HttpResponse(status=204, headers={"Access-Control-Allow-Headers": "*"})
         else:

@@ -1,6 +1,6 @@
 from django.urls import path
 
-from shortlist.site.data import badges, brand_feeds, directory, feeds, files, images, sitemaps
+from shortlist.site.data import badges, brand_feeds, directory, feeds, files, images, sitemaps, tables
 
 WINDOW = "industries/<slug:industry>/<slug:key>"
 
@@ -11,6 +11,9 @@ urlpatterns = [
     path("sitemap.xml", sitemaps.sitemap, name="sitemap"),
     path("sitemap-<slug:part>.xml", sitemaps.sitemap, name="sitemap"),
     path("industries.json", directory.industries, name="industries"),
+    path("data/", tables.data_page, name="page"),
+    path("data/datapackage.json", tables.package, name="package"),
+    path("data/<slug:name>.csv", tables.table, name="table"),
     path("feed.xml", feeds.feed, name="feed"),
     path("industries/<slug:industry>/feed.xml", feeds.feed, name="feed"),
     path("share.png", images.site_image, name="share"),

@@ -87,7 +87,7 @@ def _study_data(request: HttpRequest, slug: str) -> StudyData:
         raise Missing("This study has no data yet.") from None
 
 
-@open_data  # type: ignore[arg-type, unused-ignore]  # it only sets headers, so it can wrap a stream
+@open_data
 def study_table(request: HttpRequest, slug: str, table: str) -> StreamingHttpResponse:
     if table not in COLUMNS:
         raise Missing("A study has no such table.")

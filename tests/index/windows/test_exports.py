@@ -2,11 +2,12 @@ import csv
 import io
 import json
 
+import pandas as pd
 import pytest
 
 from index.models import Assistant
 from index.windows import exports
-from tests.factories import make_industry, make_window
+from tests.factories import FIRST_DAY, make_industry, make_window
 
 
 def rows(text):
@@ -43,6 +44,13 @@ def test_json_has_the_figures_and_the_lists(window):
 def test_csv_has_a_row_per_brand_and_negative_numbers_stay_numbers(window):
     found = [(row["slug"], row["movement"], row["gemini_score"]) for row in rows(exports.ranking_csv(window))]
     assert found == [("fernly", "1", "100.0"), ("oakwell", "-1", "0.0"), ("tarnby", "", "0.0")]
+
+
+def test_pandas_reads_the_date_of_a_days_second_window(db):
+    teas = make_industry()
+    *_, second = (make_window(teas, {"chatgpt": ["Fernly"]}, at=FIRST_DAY) for _ in range(2))
+    table = pd.read_csv(io.StringIO(exports.ranking_csv(second)), parse_dates=["date"])
+    assert (table.window[0], table.date[0]) == ("2026-03-02-2", pd.Timestamp(2026, 3, 2))
 
 
 @pytest.mark.parametrize(
