@@ -10,6 +10,7 @@ from index.method.english import is_ordinary
 from index.method.names import fold
 from index.models import Alias, Brand
 from index.text.domains import clean_domain, registrable
+from index.text.search_words import terms_of
 
 # A lower-case ending tells a domain from a name with a dot in it, such as J.Crew or e.l.f.
 _DOMAIN = re.compile(
@@ -18,6 +19,7 @@ _DOMAIN = re.compile(
 # A word with the separators after it. A colon separates too, unless it is a URL's.
 _WORD = re.compile(r"(?:[^\s,;(|:]|:[/\d])+[\s,;(|:]*|[\s,;(|:]+")
 _PUNCTUATION = " ,;:|-–—()<>[]"
+_MOST_WORDS, _MOST_NAME_WORDS = 6, 3  # how far brands_within looks into a text, and for how long a name
 
 
 def survivor(brand: Brand) -> Brand:
@@ -79,6 +81,21 @@ def matching_brands(name: str, domain: str = "", *, among: Iterable[Brand] | Non
     return list(dict.fromkeys(map(survivor, found)))
 
 
+def brands_within(text: str) -> list[Brand]:
+    """Return the brands that some of the text's words name, as in "Fernly mattress". Longer names come first."""
+    words = text.split()[:_MOST_WORDS]
+    runs = []
+    for length in range(min(len(words) - 1, _MOST_NAME_WORDS), 0, -1):
+        for start in range(len(words) - length + 1):
+            run = " ".join(words[start : start + length])
+            # "On" is a brand in "On running shoes", but not in "shoes on sale".
+            if start == 0 or terms_of(run):
+                runs.append(run)
+    brands = _candidates(runs, "")
+    found = [brand for run in runs for brand in brands if _closeness(run, brand, same_industry=False)]
+    return list(dict.fromkeys(map(survivor, found)))
+
+
 _EXACT, _SAME_CORE, _FULLER_OR_SHORTER, _FIRST_WORDS = 4, 3, 2, 1
 
 
@@ -120,10 +137,10 @@ def _may_be_on(domain: str, brand: Brand, name: str) -> bool:
 def _candidates(names: list[str], domain: str) -> list[Brand]:
     """Return the brands on the domain, and those with a name or alias that starts like one of these."""
     wanted = Q(domain__in=[domain, registrable(domain)]) if domain else Q(pk__in=[])
-    for name in filter(fold, names):
-        letters = "".join(core_words(name))[:3]
-        wanted |= Q(folded_name=fold(name)) | Q(folded_name__startswith=letters)
-        wanted |= Q(folded_name__startswith=f"the{letters}")
+    names = list(filter(fold, names))
+    wanted |= Q(folded_name__in=[fold(name) for name in names])
+    for letters in {"".join(core_words(name))[:3] for name in names}:
+        wanted |= Q(folded_name__startswith=letters) | Q(folded_name__startswith=f"the{letters}")
         # Aliases are stored as written, so only a first letter without an accent can rule one out.
         start = rf"^(the )?({re.escape(letters[0])}|[^ -~])"
         aliases = Alias.objects.filter(text__iregex=start).values_list("brand", "text")

@@ -6,7 +6,7 @@ from typing import Any
 from django.db.models import Case, Q, QuerySet, Value, When
 from django.db.models.functions import Length
 
-from index.brands.lookup import matching_brands, survivor
+from index.brands.lookup import brands_within, matching_brands, survivor
 from index.method.names import fold
 from index.models import Alias, Brand
 from index.text.domains import clean_domain, registrable
@@ -17,8 +17,11 @@ ALIKE = 0.74  # lets two letters of four change places
 Found = list[tuple[int, str]]  # a brand's id, and the text of it that was found
 
 
-def find_brands(text: str) -> tuple[list[Brand], bool]:
-    """Return the brands that the text means or is part of, or else those spelled like it, and whether it guessed."""
+def find_brands(text: str, *, loosely: bool = True) -> tuple[list[Brand], bool]:
+    """Return the brands that the text means or is part of, and whether they are only guesses at its spelling.
+
+    If there are none, `loosely` looks for brands among the text's words, and for those spelled like it.
+    """
     try:
         domain = clean_domain(text)
     except ValueError:
@@ -27,9 +30,11 @@ def find_brands(text: str) -> tuple[list[Brand], bool]:
     if not key:
         return [], False
     found = [(brand.pk, brand.name) for brand in matching_brands(text)] + _holding(text, key, domain)
-    guessed = not found
-    if guessed:
-        found = _alike(fold(registrable(domain).split(".")[0]) or key if domain else key)
+    guessed = False
+    if loosely and not found:
+        found = [(brand.pk, brand.name) for brand in brands_within(text)]
+        guessed = not found
+        found += _alike(fold(registrable(domain).split(".")[0]) or key if domain else key)
     ids = list(dict.fromkeys(pk for pk, _ in found))[:SHOWN]
     brands = Brand.objects.select_related("merged_into").in_bulk(ids)
     return list(dict.fromkeys(survivor(brands[pk]) for pk in ids)), guessed

@@ -9,8 +9,10 @@ from django.urls import reverse
 from django.views.decorators.http import require_safe
 
 from index.models import Industry, Result, Window
+from shortlist.site.brand_links import BrandLinks
 from shortlist.site.changes.trend import Trend, leading_trend
 from shortlist.site.page import PageMeta, absolute_url, show
+from shortlist.site.ties import tied_beyond
 
 LEADERS = 3
 MOVERS = 6
@@ -27,11 +29,11 @@ def home(request: HttpRequest) -> HttpResponse:
     current = Window.objects.current().select_related("industry").order_by("industry__name")
     windows = {window.pk: window for window in current}
     real = Q(change__in=REAL) | Q(trend__change__in=REAL) | Q(long_trend__change__in=REAL)
-    shown = Result.objects.filter(Q(order__lte=LEADERS, rank__isnull=False) | real, window__in=windows)
+    shown = Result.objects.filter(Q(rank__lte=LEADERS) | real, window__in=windows)
     leaders, lasting, sudden = defaultdict(list), [], []
     for result in shown.select_related("entry").defer("by_assistant", "entry__aliases"):
         result.window = windows[result.window_id]
-        if result.rank and result.order <= LEADERS:
+        if result.rank and result.rank <= LEADERS:
             leaders[result.window_id].append(result)
         trend = leading_trend(result.window, result.trend, result.long_trend)
         reversed_since = trend and result.change in REAL and result.change != trend.change
@@ -64,7 +66,11 @@ def home(request: HttpRequest) -> HttpResponse:
             simulated=simulated,
             data=data,
         ),
-        rankings=[(window, leaders[pk]) for pk, window in windows.items()],
+        rankings=[
+            (window, leaders[pk][:LEADERS], tied_beyond([each.rank for each in leaders[pk]], LEADERS))
+            for pk, window in windows.items()
+        ],
+        brand_links=BrandLinks([window.industry_id for window in windows.values()]),
         lasting=lasting_shown,
         model_changes=_model_changes([trend for _, trend in lasting_shown]),
         sudden=sudden_pairs[: MOVERS - len(lasting_shown)],

@@ -3,9 +3,12 @@
 from urllib.parse import urlencode
 
 from django.urls import reverse
+from django.utils.text import slugify
 
-from index.models import Window
+from index.models import Industry, Question, Window
 from index.text.domains import site_of
+
+SLUG_WORDS = 10
 
 
 def with_query(path: str, **parameters: object) -> str:
@@ -25,6 +28,18 @@ def canonical_url(route: str, window: Window, key: str) -> str:
 
 def answers_url(window: Window, **filters: object) -> str:
     return with_query(window_url("answers", window), **filters)
+
+
+def question_slug(question: Question) -> str:
+    """The first words of a question, for its URL. It is empty if the question has no Latin letter."""
+    return "-".join(slugify(question.text).split("-")[:SLUG_WORDS])[:80].strip("-_")
+
+
+def question_url(industry: Industry, question: Question) -> str:
+    """The URL of a question's lasting page."""
+    return reverse(
+        "lasting_question", args=[industry.slug, question.pk, *filter(None, [question_slug(question)])]
+    )
 
 
 def web_address(url: str) -> str:

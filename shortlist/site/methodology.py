@@ -75,5 +75,13 @@ def _range(numbers: Iterable[int]) -> str:
 
 
 def _search(members: list[PanelMember]) -> str:
-    words = {True: "on", False: "off", None: "unknown"}
-    return listed(sorted({words[member.search] for member in members})).capitalize()
+    return listed(sorted({_search_word(member) for member in members})).capitalize()
+
+
+def _search_word(member: PanelMember) -> str:
+    """An import does not record the setting, but its answers may say whether they searched."""
+    if member.search is not None:
+        return "on" if member.search else "off"
+    if member.searched_count is None:
+        return "unknown"
+    return "on" if member.searched_count else "not used"

@@ -1,7 +1,7 @@
 """Helpers for every public page: its metadata, its query parameters and its window."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -90,12 +90,19 @@ def window_page(
     return PageMeta(f"{title}, {dated(window)}", description, path, image, window.simulated, data)
 
 
-def window_context(window: Window, section: str, question_count: int) -> dict[str, Any]:
-    """Returns the context for window.html. `section` is the route name of the current tab."""
+def window_context(
+    window: Window, section: str, question_count: int, url_in: Callable[[Window], str] | None = None
+) -> dict[str, Any]:
+    """Returns the context for window.html. `section` is the route name of the current tab.
+
+    `url_in` gives the date picker this page's URL in another window, with what the reader has chosen.
+    """
+    windows = published_in(window)
     return {
         "window": window,
         "industry": window.industry,
-        "windows": published_in(window),
+        "windows": windows,
+        "picker": [(each, url_in(each) if url_in else window_url(section, each)) for each in windows],
         "section": section,
         "question_count": question_count,
         "caveats": caveats(window, question_count),

@@ -5,7 +5,9 @@ from django.urls import reverse
 from django.views.decorators.http import require_safe
 
 from index.brands.search import SHOWN, find_brands
-from index.models import Brand, Industry
+from index.method.names import fold
+from index.models import Brand
+from index.topics import find_topics
 from shortlist.site.brands.standing import Standing, standings
 from shortlist.site.page import PageMeta, parameter, show
 from shortlist.site.query import reads
@@ -21,11 +23,13 @@ def standings_now(brands: Sequence[Brand]) -> dict[Brand, list[Standing]]:
 @reads("q")
 def search(request: HttpRequest) -> HttpResponse:
     text = parameter(request, "q")
-    brands, guessed = find_brands(text)
-    industries = list(Industry.objects.filter(name__icontains=text)[:SHOWN]) if text else []
+    topics = find_topics(text)
+    # "Purple shampoo" is a product, whatever brand is called Purple.
+    brands, guessed = find_brands(text, loosely=not topics.is_complete)
+    shows_topics = topics.is_complete or guessed or not brands
     page = PageMeta(
-        f"Search for “{text}”" if text else "Find a brand",
-        "Look up a brand by name, alias or domain, and see where it ranks or why it is missing.",
+        f"Search for “{text}”" if text else "Find a product or a brand",
+        "See which brands AI assistants name for a product, or look up a brand by name or domain.",
         "" if text else reverse("search"),
     )
     return show(
@@ -36,5 +40,9 @@ def search(request: HttpRequest) -> HttpResponse:
         found=list(standings_now(brands).items()),
         guessed=guessed,
         full=len(brands) == SHOWN,
-        industries=industries,
+        brands_first=not topics.is_complete or any(brand.folded_name == fold(text) for brand in brands),
+        is_complete=topics.is_complete,
+        industries=topics.industries[:SHOWN] if shows_topics else [],
+        questions=topics.questions[:SHOWN] if shows_topics else [],
+        question_count=len(topics.questions),
     )

@@ -49,8 +49,11 @@ def movement_notices(window: Window, assistant_name: str = "") -> list[str]:
     return found
 
 
-def caveats(window: Window, question_count: int) -> list[tuple[str, str]]:
-    """Returns a label and a sentence for each way in which a window differs from an ordinary scan."""
+def caveats(window: Window, question_count: int = USUAL_QUESTIONS) -> list[tuple[str, str]]:
+    """Returns a label and a sentence for each way in which a window differs from an ordinary scan.
+
+    A page about one question leaves out `question_count`, which matters only to a ranking.
+    """
     found = []
     if window.kind == Window.Kind.IMPORT:
         found.append(("Imported", "These answers were recorded elsewhere; we did not ask for them."))

@@ -65,9 +65,10 @@ def open_page(browser, live_server, transactional_db):
     """Opens a page; options are those of Playwright's `new_context`.
 
     Make the data first: while Playwright's event loop runs, Django refuses queries from this thread.
-    The test fails on a script error, a breach of the content security policy, or a request to another host.
+    The test fails on a script error, a breach of the content security policy, or a request to another host,
+    unless the message holds one of `expected_errors`.
     """
-    (launched, loop), errors = browser, []
+    (launched, loop), errors, expected = browser, [], []
 
     def on_console(message):
         # A page that is meant to be a 404 logs its own status.
@@ -79,7 +80,8 @@ def open_page(browser, live_server, transactional_db):
         if not request.url.startswith(live_server.url):
             errors.append(f"a request for {request.url}")
 
-    def opened(**options):
+    def opened(expected_errors=(), **options):
+        expected.extend(expected_errors)
         asyncio._set_running_loop(loop)
         context = stack.enter_context(launched.new_context(base_url=live_server.url, **options))
         page = context.new_page()
@@ -92,7 +94,7 @@ def open_page(browser, live_server, transactional_db):
     with ExitStack() as stack:
         stack.callback(asyncio._set_running_loop, None)
         yield opened
-    assert errors == []
+    assert [error for error in errors if not any(part in error for part in expected)] == []
 
 
 @pytest.fixture

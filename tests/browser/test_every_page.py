@@ -12,6 +12,7 @@ def test_axe_finds_nothing_in_light_or_dark(open_page, violations, settings):
     pages = addresses(make_teas())
     make_industry("socks", brands=["Woolly"])
     pages += ["/industries/socks/", "/search/?q=zzyzx", "/compare/?brands=fernly,woolly", "/nowhere/"]
+    pages += ["/search/?q=tea+need", "/search/?q=zzyzx+tea", "/compare/?brands=fernly"]
     page = open_page()
     found = []
     for address in pages:

@@ -3,7 +3,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from tests.shortlist.site.pages import TEAS, make_teas
+from tests.shortlist.site.pages import LATEST, TEAS, make_teas
 
 with_and_without_javascript = pytest.mark.parametrize("javascript", [True, False])
 
@@ -61,7 +61,7 @@ def test_tabs_sorting_and_filtering_give_an_address_to_share(open_page, javascri
         page.keyboard.press("Enter")
     expect(brands).to_have_text(["Oakwell"])
     expect(page).to_have_url(re.compile(r"\?assistant=gemini&sort=-rank&q=oak$"))
-    expect(page.locator("#tab")).to_have_attribute("href", f"{TEAS}?sort=-rank&q=oak")
+    expect(page.locator("#tab")).to_have_attribute("href", f"{LATEST}?sort=-rank&q=oak")
     assert len(loads) == (1 if javascript else 4)
 
     page.reload()
@@ -70,4 +70,4 @@ def test_tabs_sorting_and_filtering_give_an_address_to_share(open_page, javascri
     expect(brands).to_have_count(2)
     page.locator(".picker summary").click()
     click(page, "March 2, 2026")
-    expect(page.locator("h1")).to_contain_text("Named in 18 of 20 answers")
+    expect(page.locator("h1")).to_contain_text("Named in 9 of Gemini’s 10 answers")

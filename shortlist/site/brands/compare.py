@@ -6,13 +6,14 @@ from django.http import HttpRequest, HttpResponse
 from django.urls import reverse
 from django.views.decorators.http import require_safe
 
-from index.models import Industry, Result
+from index.brands.lookup import survivor
+from index.models import Brand, Industry, Result
 from index.text.phrases import listed
 from shortlist.site.brands.history import score_chart
-from shortlist.site.brands.views import CHART_WINDOWS, find_brand
+from shortlist.site.brands.views import CHART_WINDOWS
 from shortlist.site.evidence.answer_grid import Evidence
 from shortlist.site.links import with_query
-from shortlist.site.page import BadParameter, PageMeta, checked, choice, published_in, show
+from shortlist.site.page import BadParameter, Missing, PageMeta, checked, choice, published_in, show
 from shortlist.site.query import reads
 from shortlist.site.rankings.movement import movements
 from shortlist.site.rankings.table import rows_of
@@ -20,20 +21,17 @@ from shortlist.site.search import standings_now
 from shortlist.site.window_labels import caveats, movement_notices
 
 MIN_BRANDS, MAX_BRANDS = 2, 4
-HOW = "A comparison takes two to four different brands. Start one from any brand’s page."
+HOW = "A comparison takes two to four different brands."
 
 
 @require_safe
 @reads("brands", "industry")
 def compare(request: HttpRequest) -> HttpResponse:
     # A link has one list with commas, and a form sends the parameter once for each brand.
-    given = checked("brands", ",".join(request.GET.getlist("brands"))).split(",")
-    slugs = list(dict.fromkeys(slug.strip() for slug in given if slug.strip()))
-    if len(slugs) > MAX_BRANDS:
-        raise BadParameter(HOW)
-    brands = list(dict.fromkeys(find_brand(slug) for slug in slugs))
-    if len(brands) < MIN_BRANDS:
-        raise BadParameter(HOW)
+    given = ",".join(checked("brands", value) for value in request.GET.getlist("brands")).split(",")
+    requested = _brands_called(list(dict.fromkeys(slug.strip() for slug in given if slug.strip())))
+    chosen = list(dict.fromkeys(map(survivor, requested)))
+    brands = chosen[:MAX_BRANDS]
 
     places = standings_now(brands)
     results: dict[Industry, list[Result]] = {}
@@ -49,21 +47,50 @@ def compare(request: HttpRequest) -> HttpResponse:
         with_query(reverse("compare"), brands=",".join(sorted(brand.slug for brand in brands))),
         simulated=any(found[0].window.simulated for found in results.values()),
     )
-    return show(
+    response = show(
         request,
         "compare.html",
         page,
+        choice_notices=_choice_notices(requested, chosen),
+        chosen=[brand.slug for brand in chosen],
         names=names,
         slugs=[brand.slug for brand in brands],
         found=list(places.items()),
         industries=list(shared.values()),
         **(_side_by_side(results[industry]) if industry else {}),
     )
+    response.status_code = 200 if len(brands) >= MIN_BRANDS else 400
+    return response
+
+
+def _brands_called(slugs: list[str]) -> list[Brand]:
+    if not slugs:
+        raise BadParameter(f"{HOW} Start one from any brand’s page.")
+    found = Brand.objects.select_related("merged_into").in_bulk(slugs, field_name="slug")
+    if len(found) < len(slugs):
+        raise Missing("There is no brand at this URL.")
+    return [found[slug] for slug in slugs]
+
+
+def _choice_notices(requested: list[Brand], chosen: list[Brand]) -> list[str]:
+    """Says why the page does not compare exactly the brands that were asked for."""
+    notices = [
+        f"{each.name} was merged into {survivor(each).name}." for each in requested if each.merged_into
+    ]
+    if extra := chosen[MAX_BRANDS:]:
+        left_out = listed([brand.name for brand in extra])
+        notices.append(f"{HOW} This one leaves out {left_out}. You can change your choice below.")
+    elif len(chosen) < MIN_BRANDS:
+        notices.append(f"{HOW} Choose at least one more.")
+    return notices
 
 
 def _side_by_side(results: list[Result]) -> dict[str, Any]:
     window = results[0].window
-    evidence = Evidence(window)
+    evidence = Evidence(window, current_names=True)
+    for result in results:
+        result.entry.name = evidence.roster[result.entry.slug].name
+    unmerged = [entry for entry in evidence.roster.values() if not entry.brand.merged_into_id]
     return {
         "window": window,
         "panel": evidence.panel,
@@ -80,6 +107,6 @@ def _side_by_side(results: list[Result]) -> dict[str, Any]:
             )
             for asked in evidence.questions
         ],
-        "roster": sorted(evidence.roster.values(), key=lambda entry: entry.name.casefold()),
+        "roster": sorted(unmerged, key=lambda entry: entry.name.casefold()),
         "chart": score_chart("Visibility Score", published_in(window)[-CHART_WINDOWS:], results),
     }

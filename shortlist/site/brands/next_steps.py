@@ -9,9 +9,9 @@ from index.models import RosterEntry, Window
 from index.sources.kinds import RIVAL
 from index.sources.pooling import Pool, PooledPage
 from index.sources.recent import NamedBrand, RecentAnswer, answers_in, recent_windows
+from shortlist.site.evidence.answer_grid import WINNERS
 from shortlist.site.links import answers_url, window_url
-
-WINNERS = 3
+from shortlist.site.ties import tied_beyond
 
 
 @dataclass(frozen=True)
@@ -21,6 +21,7 @@ class LostQuestion:
     asked: int  # windows
     answers: int
     winners: list[tuple[NamedBrand, int]]  # with the number of those answers that name each
+    tied_with_winners: int
 
 
 @dataclass(frozen=True)
@@ -89,6 +90,7 @@ def _lost_questions(answers: list[RecentAnswer], latest: Window, own: Collection
                 asked=len(by_window),
                 answers=len(given),
                 winners=winners.most_common(WINNERS),
+                tied_with_winners=tied_beyond(sorted(winners.values(), reverse=True), WINNERS),
             )
         )
     return sorted(found, key=lambda question: (-len(question.lost), -question.winners[0][1]))

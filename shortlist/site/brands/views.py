@@ -11,6 +11,7 @@ from django.views.decorators.http import require_safe
 from index.brands.lookup import survivor
 from index.models import Brand, Result, Window
 from index.sources.recent import absorbed_by
+from index.text.phrases import listed
 from shortlist.site.brands.history import labels_of, series
 from shortlist.site.brands.movement import movement_context
 from shortlist.site.brands.next_steps import next_steps
@@ -18,7 +19,7 @@ from shortlist.site.brands.standing import standings
 from shortlist.site.charts import line_chart
 from shortlist.site.evidence.answer_grid import Evidence, cited
 from shortlist.site.links import with_query
-from shortlist.site.page import Missing, PageMeta, absolute, choice, published_in, show
+from shortlist.site.page import Missing, PageMeta, absolute, choice, parameter, published_in, show
 from shortlist.site.query import reads
 from shortlist.site.window_labels import caveats, dated, movement_notices
 from verification.stores import standing_checks
@@ -38,7 +39,9 @@ def find_brand(slug: str) -> Brand:
 def brand(request: HttpRequest, slug: str) -> HttpResponse:
     brand = find_brand(slug)
     if brand.slug != slug:
-        return HttpResponsePermanentRedirect(brand.get_absolute_url())
+        return HttpResponsePermanentRedirect(
+            with_query(brand.get_absolute_url(), industry=parameter(request, "industry"))
+        )
     check = standing_checks([brand.domain]).get(brand.domain)
     places = standings([brand], {brand.domain: check.verdict} if check else {})[brand]
     absorbed = absorbed_by(brand)
@@ -65,9 +68,10 @@ def brand(request: HttpRequest, slug: str) -> HttpResponse:
         page,
         **context,
         brand=brand,
-        standings=places,
+        standings=sorted(places, key=lambda each: each.industry.slug != chosen),
         industries=[history[each][-1].window.industry for each in slugs],
         absorbed=absorbed,
+        merged_names=listed([each.name for each in absorbed]),
         check=check,
         only_open=bool(places) and all(each.industry.open for each in places),
     )
@@ -109,7 +113,7 @@ def _in_industry(brand: Brand, absorbed: list[Brand], history: list[Result]) -> 
     last = [each for each in history if each.window_id == history[-1].window_id]
     result = next((each for each in last if each.entry.brand_id == brand.pk), last[0])
     window, slug = result.window, result.entry.slug
-    evidence = Evidence(window)
+    evidence = Evidence(window, current_names=True)
     grid = [(asked, [(cell, cell.mention_of(slug)) for cell in asked.cells]) for asked in evidence.questions]
     missed = [
         cell for cell in evidence.answered if cell.is_public and cell.mentions and not cell.mention_of(slug)
@@ -146,7 +150,7 @@ def _rivals(brand: Brand, result: Result) -> list[tuple[str, str]]:
     latest = Window.objects.current().filter(pk=result.window_id, roster__brand=brand)
     # Start from the window's own rows, or SQLite scans every roster.
     others = result.window.results.filter(window__in=latest, mentions__gt=0, entry__brand__merged_into=None)
-    return list(others.exclude(pk=result.pk).values_list("entry__slug", "entry__name"))
+    return list(others.exclude(pk=result.pk).values_list("entry__slug", "entry__brand__name"))
 
 
 def _charts(

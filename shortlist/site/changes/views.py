@@ -44,9 +44,14 @@ def changes(request: HttpRequest, slug: str, key: str = "latest") -> HttpRespons
     description = f"Which {window.industry.name} brands gained or lost in AI assistants’ answers."
     status = 200
     if len(windows) > 1:
-        context["presets"] = [(count, with_query(path, last=count)) for count in _preset_sizes(len(windows))]
+        context["presets"] = [
+            (count, with_query(window_url("changes", window), last=count))
+            for count in _preset_sizes(len(windows))
+        ]
         try:
             context |= _comparison(request, windows, window)
+            if parameter(request, "last") and context["preset"]:
+                context["picker"] = _with_length(context["picker"], context["preset"])
             description = f"{context['report'].headline}. {context['report'].description}"
         except UserError as error:
             context["error"], status = str(error), 429 if isinstance(error, TooManyRecounts) else 400
@@ -54,6 +59,14 @@ def changes(request: HttpRequest, slug: str, key: str = "latest") -> HttpRespons
     response = show(request, "changes.html", page, **context)
     response.status_code = status
     return response
+
+
+def _with_length(picker: list[tuple[Window, str]], last: int) -> list[tuple[Window, str]]:
+    """Keeps the periods' length in the date picker's links to the windows that have enough before them."""
+    return [
+        (window, with_query(url, last=last) if count >= 2 * last else url)
+        for count, (window, url) in enumerate(picker, 1)
+    ]
 
 
 def _comparison(request: HttpRequest, windows: Sequence[Window], window: Window) -> dict[str, Any]:

@@ -10,6 +10,7 @@ from django.views.decorators.http import require_http_methods, require_safe
 from corrections import log
 from corrections.deciding import receive
 from corrections.models import Change
+from index.brands.lookup import survivor
 from index.models import Brand
 from shortlist.site import ratelimit
 from shortlist.site.corrections.forms import ReportForm
@@ -27,7 +28,7 @@ def corrections(request: HttpRequest) -> HttpResponse:
     if request.method != "POST":
         brand = Brand.objects.filter(slug=parameter(request, "brand")).first()
         form = ReportForm(
-            initial={"kind": parameter(request, "kind"), "brand_name": brand.name if brand else ""}
+            initial={"kind": parameter(request, "kind"), "brand_name": survivor(brand).name if brand else ""}
         )
     elif request.POST.get("subject_line"):
         return redirect("correction_sent")  # so that a bot cannot tell it was caught

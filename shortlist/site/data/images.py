@@ -14,6 +14,7 @@ from shortlist.site.data.base import SIMULATED, TAGLINE, open_data
 from shortlist.site.data.image_style import BOLD, SANS, SERIF
 from shortlist.site.page import public_window
 from shortlist.site.query import reads
+from shortlist.site.ties import tied_beyond
 from shortlist.site.window_labels import dated
 
 WIDTH, HEIGHT = 1200, 630
@@ -114,11 +115,12 @@ def window_image(request: HttpRequest, industry: str, key: str) -> HttpResponse:
     card = _window_card(window, _drawable(window.industry.name, window.industry.slug))
     answers = count_of(window.answer_count, "answer")
     brands = "brands" if window.open else "Shopify brands"
-    card.text(
-        LEFT, 216, f"The {brands} that AI assistants named most, in {answers}", SANS, 27, image_style.QUIET
-    )
-    leaders = list(window.results.exclude(rank=None).select_related("entry")[:ROWS])
-    for row, result in enumerate(leaders):
+    leaders = list(window.results.exclude(rank=None).select_related("entry"))
+    caption = f"The {brands} that AI assistants named most, in {answers}"
+    if tied := tied_beyond([result.rank for result in leaders], ROWS):
+        caption += f" ({tied} more tied)"
+    card.text(LEFT, 216, caption, SANS, 27, image_style.QUIET)
+    for row, result in enumerate(leaders[:ROWS]):
         _row(card, 246 + 62 * row, result)
     if not leaders:
         card.text(LEFT, 390, "No ranked brand was named on this date.", SERIF, 36)

@@ -14,7 +14,7 @@ from django.urls import reverse
 
 from index.models import Brand, QuestionSetItem, RosterEntry, Window
 from shortlist.site.data.base import open_data
-from shortlist.site.links import window_url
+from shortlist.site.links import question_url, window_url
 from shortlist.site.page import absolute_url
 from shortlist.site.publisher.pages import page_links
 from shortlist.site.weekly.weeks import weeks_with_rankings
@@ -83,9 +83,9 @@ def _pages() -> Iterator[SitemapPage]:
         yield SitemapPage(reverse("stability", args=[window.industry.slug]), window.published_at)
         yield SitemapPage(window_url("questions", window), window.published_at)
     items = QuestionSetItem.objects.filter(question_set__in=by_set).order_by("id")
-    for question_set, question in items.values_list("question_set", "question"):
-        window = by_set[question_set]
-        yield SitemapPage(window_url("question", window, question), window.published_at)
+    for item in items.select_related("question"):
+        window = by_set[item.question_set_id]
+        yield SitemapPage(question_url(window.industry, item.question), window.published_at)
     on_a_roster = RosterEntry.objects.filter(window__in=current).values("brand")
     for brand in Brand.objects.filter(pk__in=on_a_roster, merged_into=None).only("slug"):
         yield SitemapPage(brand.get_absolute_url())

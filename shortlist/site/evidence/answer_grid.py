@@ -9,6 +9,9 @@ from index.method.tally import one_decimal
 from index.models import Answer, Mention, PanelMember, Question, RosterEntry, Window
 from index.text.domains import registrable
 from shortlist.site.links import window_url
+from shortlist.site.ties import tied_beyond
+
+WINNERS = 3  # the rivals listed for a question that a brand lost
 
 
 @dataclass(frozen=True)
@@ -97,6 +100,14 @@ class GridRow:
             key=lambda pick: (-len(pick.mentions), sum(m.position for m in pick.mentions), pick.entry.slug),
         )
 
+    @property
+    def winners(self) -> list[Pick]:
+        return self.picks[:WINNERS]
+
+    @property
+    def tied_with_winners(self) -> int:
+        return tied_beyond([len(pick.mentions) for pick in self.picks], WINNERS)
+
     @cached_property
     def agreed(self) -> list[Pick]:
         """Returns the brands named in every answer, if there are at least two answers."""
@@ -104,13 +115,22 @@ class GridRow:
 
 
 class Evidence:
-    """A window's answers as a grid of questions by assistants. `question_id` loads just one row's answers."""
+    """A window's answers as a grid of questions by assistants. `question_id` loads just one row's answers.
 
-    def __init__(self, window: Window, question_id: int | None = None) -> None:
+    A window's own pages keep the names that it was published with. Pages about brands as they are now ask for
+    `current_names`, so that a renamed brand has one name throughout.
+    """
+
+    def __init__(
+        self, window: Window, question_id: int | None = None, *, current_names: bool = False
+    ) -> None:
         self.panel = list(window.panel.select_related("assistant"))
-        self.roster = {
-            entry.slug: entry for entry in window.roster.defer("aliases", "exceptions", "absorbed")
-        }
+        roster = window.roster.defer("aliases", "exceptions", "absorbed")
+        if current_names:
+            roster = roster.select_related("brand")
+            for entry in roster:
+                entry.name = entry.brand.name
+        self.roster = {entry.slug: entry for entry in roster}
         stored = window.answers.defer("raw", "usage")
         if question_id is not None:
             stored = stored.filter(question=question_id)

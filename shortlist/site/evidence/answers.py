@@ -1,18 +1,21 @@
 """The pages that list a window's answers and show one in full."""
 
+from collections.abc import Callable
+
 from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.views.decorators.http import require_safe
 
-from index.models import Searches
+from index.models import Searches, Window
 from index.sources.pooling import plain_line
 from index.text.phrases import count_of, listed
 from shortlist.site.evidence.answer_grid import Evidence, GridCell
-from shortlist.site.evidence.questions import one_question
-from shortlist.site.links import answers_url
+from shortlist.site.evidence.questions import one_question, question_links
+from shortlist.site.links import answers_url, window_url
 from shortlist.site.markdown import excerpt, highlighted
 from shortlist.site.page import Missing, choice, public_window, show, window_context, window_page
 from shortlist.site.query import reads
+from shortlist.site.window_filters import WindowFilters
 
 PER_PAGE = 120
 
@@ -22,16 +25,18 @@ PER_PAGE = 120
 def answers(request: HttpRequest, slug: str, key: str = "latest") -> HttpResponse:
     window = public_window(slug, key)
     evidence = Evidence(window)
-    panel = {member.slug: member for member in evidence.panel}
     questions = {str(asked.question.pk): asked for asked in evidence.questions}
-    allowed = {
-        "brand": set(evidence.roster),
-        "without": set(evidence.roster),
-        "assistant": set(panel),
-        "question": set(questions),
-        "source": {domain for cell in evidence.answered for domain in cell.domains | cell.sites},
+    chosen = WindowFilters(request, window)
+    named, left_out, member = chosen.brand(), chosen.brand("without"), chosen.assistant(evidence.panel)
+    filters = {
+        "brand": named.slug if named else "",
+        "without": left_out.slug if left_out else "",
+        "assistant": member.slug if member else "",
+        "question": chosen.question(questions),
+        "source": chosen.source(
+            {domain for cell in evidence.answered for domain in cell.domains | cell.sites}
+        ),
     }
-    filters = {name: choice(request, name, values) for name, values in allowed.items()}
     brand, without, source = filters["brand"], filters["without"], filters["source"]
     among = [
         cell
@@ -49,7 +54,7 @@ def answers(request: HttpRequest, slug: str, key: str = "latest") -> HttpRespons
     pages = Paginator(found, PER_PAGE)
     shown = pages.page(choice(request, "page", [str(number) for number in pages.page_range]) or 1)
 
-    by = f" by {panel[filters['assistant']].name}" if filters["assistant"] else ""
+    by = f" by {member.name}" if member else ""
     headline = count_of(len(among), "answer") + by + (" to one question" if filters["question"] else "")
     ending = "s" if len(found) == 1 else ""
     conditions = [
@@ -66,16 +71,28 @@ def answers(request: HttpRequest, slug: str, key: str = "latest") -> HttpRespons
         window_page(
             window, f"{window.industry.name}: {headline}", f"{headline}, each with its brands.", path
         ),
-        **window_context(window, "answers", len(questions)),
+        **window_context(window, "answers", len(questions), lambda each: answers_url(each, **filters)),
+        filter_notices=chosen.notices,
         headline=headline,
         filters=filters,
         brand=evidence.roster.get(brand),
+        without=left_out,
         brands=sorted(evidence.roster.values(), key=lambda entry: entry.name.casefold()),
         panel=evidence.panel,
         questions=questions,
         rows=[(questions[str(cell.question.pk)], cell, _excerpt(cell, brand)) for cell in shown.object_list],
         before=shown.has_previous() and answers_url(window, **filters, page=shown.number - 1),
         after=shown.has_next() and answers_url(window, **filters, page=shown.number + 1),
+    )
+
+
+def _answer_links(cell: GridCell) -> Callable[[Window], str]:
+    """Returns the date picker's links: to the same assistant's answer, or else to the question."""
+    question, assistant = cell.question, cell.member.slug
+    answered = set(question.answers.filter(member__slug=assistant).values_list("window", flat=True))
+    question_in = question_links(question)
+    return lambda window: (
+        window_url("answer", window, question.pk, assistant) if window.pk in answered else question_in(window)
     )
 
 
@@ -103,7 +120,7 @@ def answer(request: HttpRequest, slug: str, key: str, question_id: int, assistan
         request,
         "answer.html",
         page,
-        **window_context(window, "answers", len(evidence.questions)),
+        **window_context(window, "answers", len(evidence.questions), _answer_links(cell)),
         asked=asked,
         cell=cell,
         searches=[plain_line(query) for query in searches.queries] if searches else [],

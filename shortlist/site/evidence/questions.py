@@ -1,12 +1,14 @@
 """The pages that list a window's questions and show who was named for one."""
 
+from collections.abc import Callable
+
 from django.http import HttpRequest, HttpResponse
 from django.views.decorators.http import require_safe
 
-from index.models import Window
+from index.models import Question, Window
 from index.text.phrases import count_of, listed
 from shortlist.site.evidence.answer_grid import Evidence, GridRow
-from shortlist.site.links import canonical_url
+from shortlist.site.links import canonical_url, question_url, window_url
 from shortlist.site.page import Missing, public_window, show, window_context, window_page
 
 
@@ -15,6 +17,16 @@ def one_question(window: Window, question_id: int) -> tuple[Evidence, GridRow]:
         raise Missing("That question was not asked for this ranking.")
     evidence = Evidence(window, question_id)
     return evidence, next(asked for asked in evidence.questions if asked.question.pk == question_id)
+
+
+def question_links(question: Question) -> Callable[[Window], str]:
+    """Returns the date picker's links: to the question where it was asked, and otherwise to the list."""
+    asking = set(Window.objects.filter(question_set__items__question=question).values_list("pk", flat=True))
+    return lambda window: (
+        window_url("question", window, question.pk)
+        if window.pk in asking
+        else window_url("questions", window)
+    )
 
 
 @require_safe
@@ -42,12 +54,14 @@ def questions(request: HttpRequest, slug: str, key: str = "latest") -> HttpRespo
 def question(request: HttpRequest, slug: str, key: str, question_id: int) -> HttpResponse:
     window = public_window(slug, key)
     evidence, asked = one_question(window, question_id)
-    summary = _summary(asked)
+    summary = summary_of(asked)
     return show(
         request,
         "question.html",
-        window_page(window, f"“{asked.question.text}”", summary, asked.url),
-        **window_context(window, "questions", len(evidence.questions)),
+        window_page(
+            window, f"“{asked.question.text}”", summary, question_url(window.industry, asked.question)
+        ),
+        **window_context(window, "questions", len(evidence.questions), question_links(asked.question)),
         asked=asked,
         summary=summary,
         agreed={pick.entry.slug for pick in asked.agreed},
@@ -56,7 +70,7 @@ def question(request: HttpRequest, slug: str, key: str, question_id: int) -> Htt
     )
 
 
-def _summary(asked: GridRow) -> str:
+def summary_of(asked: GridRow) -> str:
     assistants = listed([cell.member.name for cell in asked.answered])
     if not asked.answered:
         return "No assistant answered this question."

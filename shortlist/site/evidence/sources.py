@@ -17,6 +17,7 @@ from shortlist.site.evidence.answer_grid import Evidence, cited, retrieved
 from shortlist.site.links import canonical_url, window_url, with_query
 from shortlist.site.page import Missing, parameter, public_window, show, window_context, window_page
 from shortlist.site.query import reads
+from shortlist.site.window_filters import WindowFilters
 
 SHOWN = 20
 
@@ -25,8 +26,9 @@ SHOWN = 20
 @reads("brand")
 def sources(request: HttpRequest, slug: str, key: str = "latest") -> HttpResponse:
     window = public_window(slug, key)
-    if entry := _chosen_brand(request, window):
-        return _without_brand(request, window, entry)
+    filters = WindowFilters(request, window)
+    if entry := filters.brand():
+        return _without_brand(request, window, entry, filters.notices)
     evidence = Evidence(window)
     public = [cell for cell in evidence.answered if cell.is_public]
     columns = []
@@ -53,6 +55,7 @@ def sources(request: HttpRequest, slug: str, key: str = "latest") -> HttpRespons
         "sources.html",
         page,
         **window_context(window, "sources", len(evidence.questions)),
+        filter_notices=filters.notices,
         columns=[column for column in columns if column["answers"]],
         withheld=[column["member"] for column in columns if not column["answers"]],
         **_pooled(window, None),
@@ -67,30 +70,39 @@ def sources(request: HttpRequest, slug: str, key: str = "latest") -> HttpRespons
 @reads("brand")
 def sources_file(request: HttpRequest, slug: str, key: str = "latest") -> HttpResponse:
     window = public_window(slug, key)
-    entry = _chosen_brand(request, window)
+    entry = WindowFilters(request, window).brand()
+    if not entry and parameter(request, "brand"):  # a file cannot say that its filter is off
+        raise Missing("This ranking has no such brand.")
     without = f"-without-{entry.slug}" if entry else ""
     name = f"{'simulated-' * window.simulated}{slug}-{window.key}-sources{without}.csv"
     headers = {"Content-Disposition": content_disposition_header(True, name)}
     return HttpResponse(sources_csv(_pool(window, entry)), CSV, headers=headers)
 
 
-def _without_brand(request: HttpRequest, window: Window, entry: RosterEntry) -> HttpResponse:
+def _without_brand(
+    request: HttpRequest, window: Window, entry: RosterEntry, notices: list[str]
+) -> HttpResponse:
     page = window_page(
         window,
         f"{window.industry.name}: what AI assistants cite when they leave out {entry.name}",
         f"The pages cited in answers that name a rival and not {entry.name}.",
         "",
     )
-    context = window_context(window, "sources", window.question_set.items.count())
-    return show(request, "brand_sources.html", page, **context, **_pooled(window, entry), entry=entry)
-
-
-def _chosen_brand(request: HttpRequest, window: Window) -> RosterEntry | None:
-    if not (slug := parameter(request, "brand")):
-        return None
-    if not (entry := window.roster.filter(slug=slug).select_related("brand").first()):
-        raise Missing("This ranking has no such brand.")
-    return entry
+    context = window_context(
+        window,
+        "sources",
+        window.question_set.items.count(),
+        lambda each: with_query(window_url("sources", each), brand=entry.slug),
+    )
+    return show(
+        request,
+        "brand_sources.html",
+        page,
+        **context,
+        **_pooled(window, entry),
+        entry=entry,
+        filter_notices=notices,
+    )
 
 
 def _pool(window: Window, entry: RosterEntry | None) -> Pool:

@@ -59,6 +59,12 @@ def orders(panel: Sequence[PanelMember]) -> dict[str, Callable[[Row], Any]]:
     } | {f"score-{member.slug}": by_score_of(member.slug) for member in panel}
 
 
+def by_mentions(rows: Sequence[Row]) -> list[Row]:
+    """Returns every named brand, ranked or not: the most named first, and then the earliest named."""
+    named = [row for row in rows if row.mentions]
+    return sorted(named, key=lambda row: (-row.mentions, row.average_position))
+
+
 def matching(rows: list[Row], text: str) -> list[Row]:
     """Returns the rows whose name, alias or domain contains the text."""
     if not text:
@@ -76,6 +82,19 @@ def headline(results: Sequence[Result], answer_count: int) -> str:
     leaders = [result for result in results if result.rank == 1]
     if not leaders:
         return "No brand is ranked on this date"
-    named = f"Named in {leaders[0].mentions} of {answer_count} answers"
-    names = listed([result.entry.name for result in leaders], most=3)
-    return f"{named}, {names} leads" if len(leaders) == 1 else f"{named} each, {names} share the lead"
+    return lead_sentence([result.entry.name for result in leaders], leaders[0].mentions, answer_count)
+
+
+def lead_sentence(
+    names: Sequence[str],
+    mentions: int,
+    answer_count: int,
+    assistant_name: str = "",
+    verbs: tuple[str, str] = ("leads", "share the lead"),
+) -> str:
+    """`verbs` holds the ending for one brand, and for several."""
+    whose = f"{assistant_name}’s " if assistant_name else ""
+    named = f"Named in {mentions} of {whose}{answer_count} answers"
+    if len(names) == 1:
+        return f"{named}, {names[0]} {verbs[0]}"
+    return f"{named} each, {listed(names, most=3)} {verbs[1]}"

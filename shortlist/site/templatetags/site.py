@@ -12,9 +12,10 @@ from django.http import HttpRequest
 from django.utils.html import format_html
 from django.utils.safestring import SafeString, mark_safe
 
-from index.models import Result, Window
+from index.models import Industry, Result, Window
 from index.text.phrases import count_of, long_date, percent_of
 from shortlist.site import charts, links, window_labels
+from shortlist.site.brand_links import BrandLinks
 from shortlist.site.changes import change_text
 from shortlist.site.changes.trend import Trend
 from shortlist.site.evidence.answer_links import by_question
@@ -30,6 +31,7 @@ register.filter(change_text.signed)
 register.filter(change_text.signed_range)
 register.filter(change_text.whole_points)
 register.simple_tag(links.answers_url)
+register.simple_tag(links.question_url)
 register.simple_tag(by_question)
 register.filter(links.web_address)
 register.filter(count_of)
@@ -60,6 +62,18 @@ def analytics_script(request: HttpRequest) -> str:
     return format_html(
         '<script src="{}" defer{}></script>', analytics.script, flatatt(dict(analytics.attributes))
     )
+
+
+@register.simple_tag(takes_context=True)
+def brand_url(context: template.Context, slug: str, industry: Industry) -> str:
+    """Links to a brand's figures in this industry. A page of many industries passes `brand_links` itself."""
+    if given := context.get("brand_links"):
+        return str(given.url(slug, industry))
+    loaded = context.render_context.dicts[0]  # lasts for the whole page, across included templates
+    key = f"brand_links:{industry.pk}"
+    if key not in loaded:
+        loaded[key] = BrandLinks([industry.pk])
+    return str(loaded[key].url(slug, industry))
 
 
 @register.simple_tag
