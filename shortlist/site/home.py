@@ -10,7 +10,7 @@ from django.views.decorators.http import require_safe
 
 from index.models import Industry, Result, Window
 from shortlist.site.brand_links import BrandLinks
-from shortlist.site.changes.trend import Trend, leading_trend
+from shortlist.site.changes.trend import MOVED, REAL, Trend, lasting_trend
 from shortlist.site.page import PageMeta, absolute_url, show
 from shortlist.site.ties import tied_beyond
 
@@ -18,7 +18,6 @@ LEADERS = 3
 MOVERS = 6
 SUDDEN_MOVERS = 2  # places kept for the latest jumps, however many lasting changes there are
 MODEL_CHANGES = 3
-REAL = ("up", "down")
 DESCRIPTION = (
     "Which Shopify brands AI assistants name when shoppers ask what to buy, with the answers to show it."
 )
@@ -28,16 +27,13 @@ DESCRIPTION = (
 def home(request: HttpRequest) -> HttpResponse:
     current = Window.objects.current().select_related("industry").order_by("industry__name")
     windows = {window.pk: window for window in current}
-    real = Q(change__in=REAL) | Q(trend__change__in=REAL) | Q(long_trend__change__in=REAL)
-    shown = Result.objects.filter(Q(rank__lte=LEADERS) | real, window__in=windows)
+    shown = Result.objects.filter(Q(rank__lte=LEADERS) | MOVED, window__in=windows)
     leaders, lasting, sudden = defaultdict(list), [], []
     for result in shown.select_related("entry").defer("by_assistant", "entry__aliases"):
         result.window = windows[result.window_id]
         if result.rank and result.rank <= LEADERS:
             leaders[result.window_id].append(result)
-        trend = leading_trend(result.window, result.trend, result.long_trend)
-        reversed_since = trend and result.change in REAL and result.change != trend.change
-        if trend and trend.is_lasting and not reversed_since:
+        if trend := lasting_trend(result):
             lasting.append((result, trend))
         elif result.change in REAL:
             sudden.append(result)

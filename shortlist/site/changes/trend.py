@@ -5,12 +5,17 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from django.db.models import Q
+
 from index.method.trends import LASTING, Difference
-from index.models import Window
+from index.models import Result, Window
 from shortlist.site.changes import change_text
 from shortlist.site.links import window_url, with_query
 
 Stored = Mapping[str, Any] | None
+REAL = ("up", "down")
+# The results with any change that chance does not explain.
+MOVED = Q(change__in=REAL) | Q(trend__change__in=REAL) | Q(long_trend__change__in=REAL)
 
 
 @dataclass(frozen=True)
@@ -72,3 +77,11 @@ def leading_trend(window: Window, trend: Stored, long_trend: Stored) -> Trend | 
         per_side=chosen["windows"],
         course=chosen.get("course", LASTING),
     )
+
+
+def lasting_trend(result: Result) -> Trend | None:
+    """Returns the brand's trend if it is real, has lasted, and was not just reversed."""
+    trend = leading_trend(result.window, result.trend, result.long_trend)
+    if not trend or not trend.is_lasting or (result.change in REAL and result.change != trend.change):
+        return None
+    return trend

@@ -1,6 +1,5 @@
 """Machine-readable listings of the site: robots.txt, industries.json and llms.txt."""
 
-import re
 from functools import cache
 from itertools import groupby
 from typing import Any
@@ -16,6 +15,7 @@ from index.windows.exports import to_json
 from shortlist.site.data.base import JSON, PLAIN, SIMULATED, TAGLINE, license_line, notable, open_data
 from shortlist.site.data.files import KINDS
 from shortlist.site.links import window_url
+from shortlist.site.markdown import escape_markdown
 from shortlist.site.page import absolute, absolute_url
 from shortlist.site.query import declared_under
 from shortlist.site.rankings.table import headline
@@ -95,27 +95,21 @@ def llms(request: HttpRequest) -> HttpResponse:
     windows = list(Window.objects.current().select_related("industry").order_by("industry__slug"))
     results = notable(windows)
     context = {
-        "name": _escape_markdown(settings.SITE_NAME),
+        "name": escape_markdown(settings.SITE_NAME),
         "tagline": TAGLINE,
         "site": settings.SITE_URL,
         "simulated": SIMULATED if settings.SIMULATED else "",
-        "disclosure": _escape_markdown(settings.DISCLOSURE),
+        "disclosure": escape_markdown(settings.DISCLOSURE),
         "licence": license_line(),
         "industries": [
             {
-                "name": _escape_markdown(window.industry.name),
+                "name": escape_markdown(window.industry.name),
                 "page": absolute(window.get_absolute_url()),
                 "json": absolute(window_url("data:json", window)),
                 "summary": f"{dated(window)}{' (simulated)' * window.simulated}."
-                f" {_escape_markdown(headline(results[window.pk], window.answer_count))}.",
+                f" {escape_markdown(headline(results[window.pk], window.answer_count))}.",
             }
             for window in windows
         ],
     }
     return HttpResponse(render_to_string("data/llms.txt", context), PLAIN)
-
-
-def _escape_markdown(text: str) -> str:
-    """Escapes text as one line that Markdown reads as plain words."""
-    line = " ".join("".join(each if each.isprintable() else " " for each in text).split())
-    return re.sub(r"[\\`*_\[\]<>#|~]|&(?=#?\w+;)", r"\\\g<0>", line)

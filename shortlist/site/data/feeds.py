@@ -89,6 +89,9 @@ class ChannelFeed(Feed):  # type: ignore[type-arg]
     def author_name(self) -> str:
         return xml_safe(settings.PUBLISHER or settings.SITE_NAME)
 
+    def author_link(self) -> str:
+        return settings.PUBLISHER_URL
+
     def feed_copyright(self) -> str:
         return xml_safe(license_line())
 

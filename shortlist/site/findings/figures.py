@@ -11,6 +11,7 @@ from index.method.tally import one_decimal
 from index.models import Answer, Mention, PanelMember, Result, Verdict, Window
 from index.sources.pooling import cited_sites
 from index.sources.recent import answers_in
+from shortlist.site.ties import tied_beyond
 
 TOP_BRANDS = 3
 
@@ -60,7 +61,7 @@ def concentration(results: dict[Window, list[Result]]) -> list[Share]:
     for window, own in results.items():
         top = own[:TOP_BRANDS]
         detail = ", ".join(result.entry.name for result in top)
-        if tied := sum(result.mentions == top[-1].mentions for result in own[TOP_BRANDS:]):
+        if tied := tied_beyond([result.mentions for result in own], TOP_BRANDS):
             detail += f" (tied with {tied} more)"
         shares.append(Share(window, _mentions(top), _mentions(own), detail))
     return _largest_first(shares)
@@ -76,7 +77,7 @@ def shopify_share(results: dict[Window, list[Result]]) -> list[Share]:
         others = [result for result in own if result.entry.verdict == Verdict.NOT_SHOPIFY]
         detail = f"{_mentions(stores):,} of {_mentions(own):,} mentions"
         if unknown := _mentions(own) - _mentions(stores) - _mentions(others):
-            detail += f"; {unknown:,} more await a store check"
+            detail += f", with {unknown:,} awaiting a store check"
         shares.append(Share(window, _mentions(stores), _mentions(own), detail))
     return _largest_first(shares)
 

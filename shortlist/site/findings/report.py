@@ -14,7 +14,8 @@ from shortlist.site.findings import figures
 from shortlist.site.findings.figures import Share
 from shortlist.site.links import window_url
 
-SITES_SHOWN = 15
+SITES_SHOWN = 10
+FEW_MENTIONS = 20  # below this, a share is too shaky to name as the highest or lowest
 
 
 class Bar(NamedTuple):
@@ -22,6 +23,7 @@ class Bar(NamedTuple):
     detail: str
     percent: float
     url: str  # of the evidence
+    is_shaky: bool = False
 
 
 @dataclass(frozen=True)
@@ -56,13 +58,19 @@ def _pooled(shares: list[Share]) -> str:
 
 def _range(shares: list[Share]) -> str:
     """Names the industries at both ends, with any that tie."""
+    scope = (
+        "That"
+        if all(share.total >= FEW_MENTIONS for share in shares)
+        else "With enough mentions to judge, that"
+    )
+    shares = [share for share in shares if share.total >= FEW_MENTIONS]
     if not shares or shares[0].percent == shares[-1].percent:
         return ""
     ends = []
     for end in (shares[-1], shares[0]):
         names = [share.window.industry.name for share in shares if share.percent == end.percent]
         ends.append(f"{end.percent}% in {listed(names, most=3)}")
-    return f" That ranges from {' to '.join(ends)}."
+    return f" {scope} ranges from {' to '.join(ends)}."
 
 
 def _by_industry(
@@ -75,7 +83,13 @@ def _by_industry(
         note=note,
         headings=("Industry", heading),
         bars=[
-            Bar(share.window.industry.name, share.detail, share.percent, window_url(route, share.window))
+            Bar(
+                share.window.industry.name,
+                share.detail,
+                share.percent,
+                window_url(route, share.window),
+                is_shaky=share.total < FEW_MENTIONS,
+            )
             for share in shares
         ],
         columns=["industry", "window", "date", *columns, "percent", "simulated"],
@@ -153,7 +167,7 @@ def cited_sites(findings: Findings) -> Finding:
     for domain, count, industries, most_in in sites:
         percent = one_decimal(100 * count, answers)
         name = most_in.industry.name
-        detail = f"{industries} industries, led by {name}" if industries > 1 else f"Only in {name}"
+        detail = f"{industries} industries, such as {name}" if industries > 1 else f"Only in {name}"
         bars.append(Bar(domain, detail, percent, window_url("sources", most_in)))
         rows.append([domain, count, answers, percent, industries, most_in.simulated])
     return Finding(

@@ -6,6 +6,7 @@ from django.views.decorators.http import require_safe
 from shortlist.site.page import public_window, show, window_page
 from shortlist.site.rankings.table import headline
 from shortlist.site.security import frameable
+from shortlist.site.ties import tied_beyond
 
 ROWS = 10
 
@@ -22,5 +23,5 @@ def embed(request: HttpRequest, slug: str, key: str = "latest") -> HttpResponse:
         window_page(window, window.industry.name, f"{headline(ranked, window.answer_count)}.", path=""),
         window=window,
         results=shown,
-        also_tied=sum(result.rank == shown[-1].rank for result in ranked[ROWS:]),
+        also_tied=tied_beyond([result.rank for result in ranked], ROWS),
     )

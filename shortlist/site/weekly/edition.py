@@ -3,13 +3,14 @@
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from datetime import timedelta
 from typing import NamedTuple
 
 from django.conf import settings
 from django.contrib.humanize.templatetags.humanize import ordinal
 
 from index.models import Result, Window
-from index.text.phrases import count_of, listed
+from index.text.phrases import count_of, listed, long_date
 from shortlist.site.changes.change_text import whole_points
 from shortlist.site.links import answers_url
 from shortlist.site.rankings.table import headline
@@ -17,6 +18,7 @@ from shortlist.site.weekly.news import IndustryNews, Mover, news_in
 from shortlist.site.weekly.weeks import Week
 from shortlist.site.window_labels import dated, notice_text
 
+LATE = timedelta(days=3)
 METHOD_NOTICES = ("panel", "questions", "matcher", "held")
 OWN_CHANGE = {
     "up": " Its gain is more than chance explains.",
@@ -142,8 +144,19 @@ def _summary(industries: list[IndustryNews], is_quiet: bool) -> str:
     return summary
 
 
-def _industry(window: Window) -> str:
+def _name(window: Window) -> str:
     return window.industry.name + " (simulated)" * (window.simulated and not settings.SIMULATED)
+
+
+def _industry(window: Window) -> str:
+    """Names the window's industry, with the date if it was published late, so that old news reads as old."""
+    assert window.published_at
+    is_late = window.published_at - window.started_at > LATE
+    return _name(window) + f" (as of {long_date(window.date)})" * is_late
+
+
+def _ranking(window: Window) -> Words:
+    return Words(f"{_name(window)}, {dated(window)}", window.get_absolute_url())
 
 
 def _named(result: Result) -> Words:
@@ -206,8 +219,7 @@ def _notices(windows: list[Window], kinds: Collection[str]) -> list[Item]:
     for text, own in carried.items():
         item = [Words(f"{text} See ")]
         for window in own:
-            label = f"{_industry(window)}, {dated(window, 'F j')}"
-            item += [Words(label, window.get_absolute_url()), Words("." if window is own[-1] else "; ")]
+            item += [_ranking(window), Words("." if window is own[-1] else "; ")]
         items.append(item)
     return items
 
@@ -216,7 +228,7 @@ def _standing(news: IndustryNews) -> Item:
     window = news.latest
     text = f": {headline(news.leaders, window.answer_count)}."
     if len(news.windows) > 1:
-        text += f" The latest of {len(news.windows)} rankings this week."
+        text += f" The latest of {len(news.windows)} rankings published this week."
     if window.kind == Window.Kind.IMPORT:
         text += " Imported answers."
-    return [Words(f"{_industry(window)}, {dated(window)}", window.get_absolute_url()), Words(text)]
+    return [_ranking(window), Words(text)]

@@ -8,10 +8,8 @@ from typing import NamedTuple
 from django.db.models import Min, Q
 
 from index.models import Result, Window
-from shortlist.site.changes.trend import Trend, leading_trend
+from shortlist.site.changes.trend import MOVED, REAL, Trend, lasting_trend
 from shortlist.site.weekly.weeks import Week
-
-REAL = ("up", "down")
 
 
 class Mover(NamedTuple):
@@ -41,14 +39,6 @@ class IndustryNews:
         return self.windows[0].previous_id is None
 
 
-def lasting_trend(result: Result) -> Trend | None:
-    """Returns the brand's trend if it is real, has lasted, and was not just reversed."""
-    trend = leading_trend(result.window, result.trend, result.long_trend)
-    if not trend or not trend.is_lasting or (result.change in REAL and result.change != trend.change):
-        return None
-    return trend
-
-
 def news_in(weeks: Sequence[Week]) -> dict[Week, list[IndustryNews]]:
     """Returns each week's industries in order of their slugs, which unlike their names never change."""
     found: dict[Week, list[IndustryNews]] = {week: [] for week in weeks}
@@ -74,9 +64,8 @@ def _notable_results(windows: list[Window]) -> dict[int, list[Result]]:
     """Returns the results that could be news, in these windows and the ones before them."""
     by_id = {each.previous.pk: each.previous for each in windows if each.previous}
     by_id |= {window.pk: window for window in windows}
-    moved = Q(change__in=REAL) | Q(trend__change__in=REAL) | Q(long_trend__change__in=REAL)
     entered = Q(rank__isnull=False, previous_rank=None, window__previous__isnull=False)
-    results = Result.objects.filter(Q(rank=1) | moved | entered, window__in=by_id)
+    results = Result.objects.filter(Q(rank=1) | MOVED | entered, window__in=by_id)
     found = defaultdict(list)
     for result in results.select_related("entry").defer("by_assistant", "entry__aliases"):
         result.window = by_id[result.window_id]

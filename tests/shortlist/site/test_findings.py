@@ -6,6 +6,7 @@ import io
 from index.models import Assistant, Window
 from index.windows.publishing import publish
 from index.windows.purging import purge
+from shortlist.site.findings import report
 from tests.factories import make_industry, make_window
 from tests.shared_rows import built_once
 
@@ -37,7 +38,8 @@ def industries():
     Assistant.objects.filter(slug="claude").update(public=True)
 
 
-def test_each_finding_has_its_sentence_chart_and_data(read, client, industries):
+def test_each_finding_has_its_sentence_chart_and_data(read, client, industries, monkeypatch):
+    monkeypatch.setattr(report, "FEW_MENTIONS", 2)
     page = read("/findings/")
     for sentence in (
         "take 83% of its mentions, on average. That ranges from 80.0% in Teas to 100.0% in Socks.",
@@ -46,7 +48,7 @@ def test_each_finding_has_its_sentence_chart_and_data(read, client, industries):
         "(tied with 2 more)",
         "The most cited site is steeped.example, in 5 of 6 answers.",
         "Shopify stores get 70% of all mentions",
-        "7 of 10 mentions; 1 more await",
+        "7 of 10 mentions, with 1 awaiting",
         "dated March 2, 2026, to March 9, 2026",
     ):
         assert sentence in page.text
@@ -61,6 +63,14 @@ def test_each_finding_has_its_sentence_chart_and_data(read, client, industries):
         ["knit.example", "1", "6", "16.7", "1", "false"],
     ]
     assert client.get("/findings/other.csv").status_code == 404
+
+
+def test_a_share_of_few_mentions_is_marked_and_not_named_as_an_extreme(read, industries, monkeypatch):
+    monkeypatch.setattr(report, "FEW_MENTIONS", 3)
+    page = read("/findings/")
+    assert page.row("Socks")[0].startswith("Socks Few mentions")
+    assert "Few mentions" not in page.row("Teas")[0]
+    assert "in Socks." not in page.text
 
 
 def test_withheld_and_purged_answers_cite_nothing(read, client, industries):

@@ -57,7 +57,7 @@ def test_an_edition_reports_what_changed_and_links_to_the_evidence(read, teas):
         "Oakwell was named in 10 of 10 answers in Teas, a real gain since March 9, 2026.",
         "Oakwell leads Teas, named in 10 of 10 answers. Fernly led before. Its gain is more than chance explains.",
         "Oakwell ranks 1st in Teas",
-        "ChatGPT’s model changed from model-1 to model-2. See Teas, March 16.",
+        "ChatGPT’s model changed from model-1 to model-2. See Teas, March 16, 2026.",
     ):
         assert sentence in page.text
     assert "Lasting movers" not in page.text
@@ -130,7 +130,9 @@ def test_nothing_that_happens_later_changes_an_edition(read, client, teas):
         publish_at(later, teas, BEFORE, at=FIRST_DAY + timedelta(weeks=4))
         publish_at(later, make_industry("socks", brands=["Woolly"]), ["Woolly"], at=FIRST_DAY)
         assert copies() == before
-        assert "Socks, March 2, 2026: Named in 1 of 1" in read("/weekly/2026-W15/").text
+        text = read("/weekly/2026-W15/").text
+        assert "Socks, March 2, 2026: Named in 1 of 1" in text
+        assert "Fernly leads Teas (as of March 30, 2026)" in text
 
 
 def test_a_brand_that_returns_or_absorbs_another_is_not_new(read, db):
@@ -149,7 +151,7 @@ def test_a_lead_that_changes_hands_and_back_within_a_week_is_not_news(read, db):
         publish_at(FIRST_DAY + timedelta(days=days), industry, texts)
     text = read("/weekly/2026-W11/").text
     assert "A quiet week" in text
-    assert "The latest of 2 rankings this week." in text
+    assert "The latest of 2 rankings published this week." in text
     assert "Fernly led before. The change in its score is too small" in read("/weekly/2026-W12/").text
 
 
