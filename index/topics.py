@@ -22,7 +22,7 @@ class Topics:
 
 
 def find_topics(text: str) -> Topics:
-    """Return what holds every word of the text or, failing that, what holds most of them. Best first."""
+    """Return what holds every word of the text or, failing that, what holds the most and at least half. Best first."""
     if not (terms := terms_of(text)):
         return Topics([], [], is_complete=False)
     # Terms have lost their accents, which the database does not ignore.
@@ -41,9 +41,9 @@ def find_topics(text: str) -> Topics:
     most = len(terms) if described else max((count for count, _ in hits.values()), default=0)
     is_complete = most == len(terms)
     questions = [
-        question for question, (count, _) in hits.items() if count == most and 2 * count > len(terms)
+        question for question, (count, _) in hits.items() if count == most and 2 * count >= len(terms)
     ]
-    questions.sort(key=lambda question: (-hits[question][1], len(question.text)))
+    questions.sort(key=lambda each: (text.lower() not in each.text.lower(), -hits[each][1], len(each.text)))
 
     named = described if is_complete else [each for each in industries if in_name[each.pk]]
     named.sort(key=lambda industry: -len(in_name[industry.pk]))

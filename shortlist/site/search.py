@@ -37,7 +37,11 @@ def search(request: HttpRequest) -> HttpResponse:
         "search.html",
         page,
         text=text,
-        found=list(standings_now(brands).items()),
+        found=[
+            (brand, sorted(own, key=lambda each: each.industry not in topics.industries))
+            for brand, own in standings_now(brands).items()
+        ],
+        meant_industries=topics.industries,
         guessed=guessed,
         full=len(brands) == SHOWN,
         brands_first=not topics.is_complete or any(brand.folded_name == fold(text) for brand in brands),

@@ -1,15 +1,17 @@
 """One question's answers over recent windows: how often each brand was named, and in what words."""
 
+import re
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from index.models import Answer, Brand, Mention, Question, RosterEntry, Window
 from index.text.excerpts import Sentence, passage_at, sentence_at
 from shortlist.site.links import window_url
 
-TELLING_WORDS = 5  # besides the name; with fewer, a sentence is only a heading or a label
-QUOTES_TRIED = 4  # for each brand, since each renders a whole answer
+TELLING_WORDS = 4  # in lower case; with fewer, a sentence is only a heading or a product's name
+QUOTES_TRIED = 6  # for each brand, since each renders a whole answer
+_LIST_NUMBER = re.compile(r"^\d{1,2}[.)] ")  # in a heading, it would read as our rank
 
 
 @dataclass(frozen=True)
@@ -19,8 +21,10 @@ class Quote:
     url: str
 
     @property
-    def length(self) -> int:
-        return len(f"{self.sentence.before} {self.sentence.after}".split())
+    def length(self) -> tuple[int, int]:
+        """The words in lower case and all the words, apart from the brand's name."""
+        words = f"{self.sentence.before} {self.sentence.after}".split()
+        return sum(word.islower() for word in words), len(words)
 
 
 @dataclass(frozen=True)
@@ -108,7 +112,8 @@ def _best_quote(mentions: list[Mention]) -> Quote | None:
         url = window_url("answer", answer.window, answer.question_id, answer.member.slug)
         for cut in (sentence_at, passage_at):
             sentence = cut(answer.text, mention.start, mention.end)
+            sentence = replace(sentence, before=_LIST_NUMBER.sub("", sentence.before))
             tried.append(Quote(sentence, answer, f"{url}#match-{mention.entry.slug}"))
-            if tried[-1].length >= TELLING_WORDS:
+            if tried[-1].length[0] >= TELLING_WORDS:
                 return tried[-1]
     return max(tried, key=lambda quote: quote.length, default=None)

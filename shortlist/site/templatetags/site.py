@@ -69,7 +69,8 @@ def brand_url(context: template.Context, slug: str, industry: Industry) -> str:
     """Links to a brand's figures in this industry. A page of many industries passes `brand_links` itself."""
     if given := context.get("brand_links"):
         return str(given.url(slug, industry))
-    loaded = context.render_context.dicts[0]  # lasts for the whole page, across included templates
+    # The bottom of this stack lasts for the whole page, across included templates.
+    loaded: dict[str, Any] = context.render_context.dicts[0]
     key = f"brand_links:{industry.pk}"
     if key not in loaded:
         loaded[key] = BrandLinks([industry.pk])

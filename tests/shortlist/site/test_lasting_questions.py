@@ -50,7 +50,10 @@ def test_only_the_last_four_windows_count_and_a_new_brand_only_in_its_own(read):
 def test_a_sentence_that_says_something_is_preferred_to_a_newer_heading(read):
     industry = make_industry(questions=1)
     make_window(industry, {"chatgpt": ["Hello. Fernly brews a mild cup for the evening. Goodbye."]})
-    page = read(lasting(make_window(industry, {"chatgpt": ["## Fernly"]})))
+    page = read(
+        lasting(make_window(industry, {"chatgpt": ["## 1. Fernly Green 50 Bag Box\n## 2. Oakwell Tin"]}))
+    )
+    assert "“Oakwell Tin”" in page.text
     assert "“Fernly brews a mild cup for the evening.” ChatGPT, March 2, 2026" in page.text
 
 
@@ -82,7 +85,7 @@ def test_a_retired_question_keeps_its_page_and_an_unpublished_one_has_none(read,
     assert "is not in the index" in read("/search/?q=new").text
     make_window(industry, {"chatgpt": ["Fernly"]})
     read(new)
-    assert "No longer asked. We last asked this on March 9, 2026." in read(lasting(latest)).text
+    assert "No longer asked. It was last asked on March 9, 2026." in read(lasting(latest)).text
     read(f"{TEAS}questions/{2**63}/", 404)
 
 

@@ -11,7 +11,7 @@ from tests.shared_rows import built_once
 CATALOG = {
     "coffee": (["Brew", "Larkhollow Coffee Co."], ["Best beans for cold brew?", "Is any decaf good cold?"]),
     "pet-food": (["Wagwell"], ["What food do older dogs like?", "best pâté for puppies"]),
-    "skincare": (["Dewlark"], ["What helps dry skin?", "best sun screen"]),
+    "skincare": (["Dewlark", "Voltaro"], ["What helps dry skin?", "best sun screen"]),
     "mattresses": (["Sprawl", "Voltaro"], ["Which mattress sleeps cool?"]),
 }
 
@@ -59,6 +59,11 @@ def test_a_brand_is_found_among_other_words(found):
         "Larkhollow espresso": "larkhollow-coffee-co",
     }
     assert {text: found(text)[0] for text in cases} == cases
+
+
+def test_the_other_words_choose_among_a_brands_industries(read, shop):
+    assert "/brands/voltaro/?industry=skincare" in read("/search/?q=voltaro+skin+care").links
+    assert "/brands/voltaro/?industry=mattresses" in read("/search/?q=voltaro+mattress").links
 
 
 def test_an_unknown_brand_gets_the_nearest_industry_and_is_still_said_to_be_missing(read, shop):
