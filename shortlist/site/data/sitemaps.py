@@ -69,6 +69,7 @@ def sitemap(request: HttpRequest, part: str = "") -> HttpResponse:
 def _pages() -> Iterator[SitemapPage]:
     yield SitemapPage(reverse("home"))
     yield SitemapPage(reverse("methodology"))
+    yield SitemapPage(reverse("data:page"))
     yield SitemapPage(reverse("findings"))
     yield SitemapPage(reverse("weekly"))
     for week in weeks_with_rankings():

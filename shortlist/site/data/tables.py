@@ -1,10 +1,14 @@
 """The data page, and the tables and data package that it offers."""
 
+import threading
+from collections.abc import Iterator
 from typing import Any
+from weakref import WeakSet
 
 from django.conf import settings
 from django.db.models import Count, Max, Min, Q, Sum
 from django.http import Http404, HttpRequest, HttpResponse, StreamingHttpResponse
+from django.http.response import HttpResponseBase
 from django.urls import reverse
 from django.utils.http import content_disposition_header
 from django.views.decorators.gzip import gzip_page
@@ -12,11 +16,43 @@ from django.views.decorators.http import require_safe
 
 from index.models import Window
 from index.opendata.package import ABOUT, descriptor
-from index.opendata.tables import TABLES, public_window_ids
+from index.opendata.tables import TABLES, Table, public_window_ids
 from shortlist.site.cache import PUBLIC
-from shortlist.site.data.base import JSON, open_data
+from shortlist.site.data.base import JSON, PLAIN, open_data
 from shortlist.site.data.files import CSV
 from shortlist.site.page import PageMeta, absolute_url, show
+
+MAX_DOWNLOADS = 3  # each holds one of the four threads that shortlist.web starts
+BUSY = "Too many tables are being downloaded. Please try again in a few seconds.\n"
+
+
+class Download:
+    """A table on its way to a reader. Downloads take turns to compute, or together they would slow every page."""
+
+    _running: "WeakSet[Download]" = WeakSet()  # weak, so that one that is never closed still ends
+    _starting, _computing = threading.Lock(), threading.Lock()
+
+    def __init__(self, parts: Iterator[str]) -> None:
+        self._parts = parts
+
+    @classmethod
+    def start(cls, table: Table) -> "Download | None":
+        """Returns None if too many are running."""
+        with cls._starting:
+            if len(cls._running) >= MAX_DOWNLOADS:
+                return None
+            cls._running.add(download := cls(table.csv(public_window_ids())))
+            return download
+
+    def __iter__(self) -> "Download":
+        return self
+
+    def __next__(self) -> str:
+        with self._computing:
+            return next(self._parts)
+
+    def close(self) -> None:
+        self._running.discard(self)
 
 
 @require_safe
@@ -70,12 +106,15 @@ def package(request: HttpRequest) -> HttpResponse:
 
 @gzip_page
 @open_data
-def table(request: HttpRequest, name: str) -> StreamingHttpResponse:
+def table(request: HttpRequest, name: str) -> HttpResponseBase:
     if not (found := TABLES.get(name)):
         raise Http404
+    parts = Download.start(found) if request.method == "GET" else ()
+    if parts is None:
+        return HttpResponse(BUSY, PLAIN, status=429, headers={"Retry-After": "10"})
     disposition = content_disposition_header(True, found.filename)
     return StreamingHttpResponse(
-        found.csv(public_window_ids()) if request.method == "GET" else (),
+        parts,
         CSV,
         headers={"Content-Disposition": disposition, "Cache-Control": PUBLIC},
     )

@@ -139,6 +139,7 @@ def addresses(window):
         f"{base}embed/",
         "/weekly/",
         "/findings/",
+        "/data/",
         "/search/?q=e",
         "/methodology/",
         "/corrections/",

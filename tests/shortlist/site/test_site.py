@@ -118,15 +118,17 @@ def test_every_page_is_dated_described_plainly_worded_and_has_no_dead_link(clien
         assert len(page.all("h1")) == 1
         assert page.all("meta", name="description")[0]["content"]
         assert page.all("link", rel="canonical") or page.all("meta", name="robots", content="noindex")
-        # The methodology explains the word that the data files use.
+        # The methodology and the data page explain the word that the data files use.
         allowed = ["window"] if url == "/methodology/" else []
-        assert jargon.findall(re.sub(r"http\S+", "", page.text)) == allowed, url
+        found = jargon.findall(re.sub(r"http\S+", "", page.text))
+        assert set(found) == {"window", "windows"} if url == "/data/" else found == allowed, url
         if url != "/corrections/":
             assert "March 9, 2026" in page.text, url
             assert not response.cookies
             assert "Cookie" not in response.get("Vary", "")
     assert len(links) > 80
-    assert [link for link in sorted(links - set(urls)) if client.get(link).status_code != 200] == []
+    replies = ((link, client.get(link)) for link in sorted(links - set(urls)))
+    assert [link for link, reply in replies if not reply.getvalue() or reply.status_code != 200] == []
 
 
 def test_hostile_text_stays_text(read):

@@ -13,6 +13,7 @@ import pytest
 from index.models import Assistant, Window
 from index.opendata import tables
 from index.windows.purging import purge
+from shortlist.site.data.tables import MAX_DOWNLOADS
 from tests.data import shared
 from tests.factories import FIRST_DAY, make_industry, make_window
 from tests.shared_rows import built_once
@@ -176,6 +177,18 @@ def test_a_table_is_read_as_it_is_sent(client, history, django_assert_num_querie
     with django_assert_num_queries(3):
         parts = iter(client.get("/data/scores.csv").streaming_content)
         assert [next(parts)[:16] for _ in range(2)] == [b"industry,window,", b"teas,2026-03-02,"]
+    assert len(list(parts)) == 7
+
+
+def test_downloads_leave_a_thread_for_readers(client, history):
+    running = [client.get("/data/windows.csv") for _ in range(MAX_DOWNLOADS)]
+    for _ in running:
+        busy = client.get("/data/scores.csv")
+        assert (busy.status_code, busy["Retry-After"]) == (429, "10")
+    assert client.head("/data/scores.csv").status_code == 200
+    for response in running:
+        response.getvalue()
+    assert download(client, "scores")
 
 
 def test_a_tables_headers(client, history):
@@ -190,7 +203,7 @@ def test_a_tables_headers(client, history):
 def test_the_pages_example_runs(client, history):
     page = Html(client.get("/data/").text)
     assert (
-        "8 rankings of 3 industries, counted from 107 answers from March 2, 2026, to March 9, 2026"
+        "8 rankings of 3 industries, based on 107 answers. They run from March 2, 2026, to March 9, 2026"
         in page.text
     )
     *lines, last = html.unescape(re.search(r'<pre id="example">(.*?)</pre>', page.source, re.S)[1]).split(
