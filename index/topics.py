@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import reduce
 from typing import Any
 
-from django.db.models import Case, Q, Value, When
+from django.db.models import Case, Exists, OuterRef, Q, Value, When
 
 from index.models import Industry, Question, QuestionSetItem, Window
 from index.text.search_words import terms_in, terms_of
@@ -53,11 +53,13 @@ def find_topics(text: str) -> Topics:
 
 def _candidates(terms: list[str], spellings: list[str]) -> list[Question]:
     """Return the questions of the latest public windows that look most like the terms."""
-    asked = QuestionSetItem.objects.filter(question_set__in=Window.objects.current().values("question_set"))
+    # Tested only for the questions that have a word, so that a search for a brand does not pay for it.
+    current = Window.objects.current().values("question_set")
+    is_asked = Exists(QuestionSetItem.objects.filter(question=OuterRef("pk"), question_set__in=current))
     signs = [_holds_any([term], "text", "industry__name") for term in terms]
     signs += [Q(text__icontains=term) for term in terms]
     shared: Any = sum((Case(When(sign, then=1), default=0) for sign in signs), Value(0))
-    questions = Question.objects.filter(_holds_any(spellings, "text"), pk__in=asked.values("question"))
+    questions = Question.objects.filter(_holds_any(spellings, "text"), is_asked)
     return list(questions.select_related("industry").order_by(shared.desc(), "pk")[:CANDIDATES])
 
 
