@@ -70,7 +70,7 @@ def brand_url(context: template.Context, slug: str, industry: Industry) -> str:
     if given := context.get("brand_links"):
         return str(given.url(slug, industry))
     # The bottom of this stack lasts for the whole page, across included templates.
-    loaded: dict[str, Any] = context.render_context.dicts[0]
+    loaded: dict[Any, Any] = context.render_context.dicts[0]
     key = f"brand_links:{industry.pk}"
     if key not in loaded:
         loaded[key] = BrandLinks([industry.pk])
