@@ -130,6 +130,8 @@ def test_nothing_that_happens_later_changes_an_edition(read, client, teas):
         publish_at(later, teas, BEFORE, at=FIRST_DAY + timedelta(weeks=4))
         publish_at(later, make_industry("socks", brands=["Woolly"]), ["Woolly"], at=FIRST_DAY)
         assert copies() == before
+        for link in markdown_as_html(client, "/weekly/2026-W12.md").links:
+            assert client.get(link, follow=True).status_code == 200, link
         text = read("/weekly/2026-W15/").text
         assert "Socks, March 2, 2026: Named in 1 of 1" in text
         assert "Fernly leads Teas (as of March 30, 2026)" in text
