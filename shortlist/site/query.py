@@ -83,9 +83,9 @@ class DeclaredQueryMiddleware:
 
     def process_view(self, request: HttpRequest, view: object, args: object, kwargs: object) -> None:
         if not request.path_info.startswith(self.uncached):
-            query = DeclaredQuery(request.META.get("QUERY_STRING", "").encode("latin-1"))
+            query: Any = DeclaredQuery(request.META.get("QUERY_STRING", "").encode("latin-1"))
             query.declared = declared_by(view)
-            request.GET = query  # type: ignore[assignment]
+            request.GET = query
 
     def _names(self, request: HttpRequest) -> frozenset[str] | None:
         """Returns the parameters to keep, or None to keep them all."""
