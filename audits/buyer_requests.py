@@ -9,10 +9,10 @@ from django.conf import settings
 
 from audits.models import Audit, BuyerRequest, Mode, Product, RequestSet
 from audits.subjects import Subject
-from index.brands.catalog_rules import question_key
 from index.errors import UserError
 from index.files.values import one_line
 from index.method.matching import Matcher
+from index.method.questions import question_key
 from index.models import Assistant, Brand
 from scans.assistants import Reply
 from scans.calls import small_model

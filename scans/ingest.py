@@ -11,7 +11,7 @@ from django.conf import settings
 from django.db import transaction
 from django.utils import timezone
 
-from index.brands.catalog_rules import find_industry, question_key
+from index.brands.catalog_rules import find_industry
 from index.brands.loading import load
 from index.errors import UserError
 from index.files.answer_fields import list_names
@@ -20,6 +20,7 @@ from index.files.problems import Problems, shown
 from index.files.records import Catalog, QuestionRow
 from index.imports.boilerplate import Boilerplate, current_matcher
 from index.imports.runs import Ask, Entry, Run, group_runs, without_published
+from index.method.questions import question_key
 from index.method.refusals import is_refusal
 from index.models import Answer, Assistant, Industry, PanelMember, Question, QuestionSet, Window
 from index.models.windows import text_hash
@@ -112,9 +113,12 @@ def _entries(
 ) -> list[Entry]:
     """Find each row's industry, question and assistant. A missing one is reported once."""
     assistants = {name: _get_or_create_assistant(name) for name in dict.fromkeys(r.assistant for r in rows)}
+    # The first spelling of a question is used, so that a file's fingerprint outlasts a fix of capitals.
     questions = {
         (question.industry_id, question_key(question.text)): question
-        for question in Question.objects.filter(industry__in=filter(None, industries.values()))
+        for question in Question.objects.filter(industry__in=filter(None, industries.values())).order_by(
+            "-id"
+        )
     }
     entries = []
     missing: dict[str, str] = {}
@@ -159,9 +163,9 @@ def _check_dated(run: Run, unused_dates: Sequence[str], warnings: list[str]) -> 
 
 
 def _question_set(run: Run) -> QuestionSet:
-    answered = {question for question, _ in run.rows}
+    answered = {question_key(question.text) for question, _ in run.rows}
     for version in run.industry.question_sets.order_by("-version"):
-        if answered <= set(version.questions()):
+        if answered <= {question_key(question.text) for question in version.questions()}:
             return version
     raise UserError(f"no single version of {run.industry.slug}’s questions has all that this window answers.")
 
@@ -172,11 +176,11 @@ def _check_not_edited_copy(run: Run, texts: dict[Ask, str]) -> None:
     given = set()
     for (question, assistant), row in run.rows.items():
         for text in (row.text, texts.get((question, assistant), "")):
-            given.add((question.pk, assistant.pk, row.asked_at, text_hash(text)))
-    for key, *facts in stored.filter(asked_at__gte=run.started_at).values_list(
-        "window__key", "question", "member__assistant", "asked_at", "sha256"
+            given.add((question_key(question.text), assistant.pk, row.asked_at, text_hash(text)))
+    for key, asked, *facts in stored.filter(asked_at__gte=run.started_at).values_list(
+        "window__key", "question__text", "member__assistant", "asked_at", "sha256"
     ):
-        if tuple(facts) in given:
+        if (question_key(asked), *facts) in given:
             raise UserError(
                 f"some of this window’s answers are already published in {run.industry.slug}/{key}, which cannot"
                 " change. Give new answers a run of their own."
@@ -237,8 +241,11 @@ def _publish(run: Run, boilerplate: Boilerplate, ingested: Ingested) -> None:
         run=run.name,
         fingerprint=run.fingerprint(),
     )
+    asked = {question_key(question.text): question for question in window.question_set.questions()}
     Answer.objects.bulk_create(
-        _answer(window, panel[assistant], question, run.rows[question, assistant], text)
+        _answer(
+            window, panel[assistant], asked[question_key(question.text)], run.rows[question, assistant], text
+        )
         for (question, assistant), text in texts.items()
     )
     ingested.published.append(publish(window=window, notices=notices))

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from datetime import UTC, timedelta
 from typing import NamedTuple
 
+from index.method.questions import latest_spellings
 from index.models import Answer, Industry, Mention, RosterEntry, Window
 from stability.analysis.records import SHORTLIST, Observed, Place
 from stability.classifiers import Subject
@@ -117,13 +118,14 @@ def observed_by_answer(windows: Sequence[Window], off_roster: OffRoster | None =
     )
     classifier_names = {each.pk: str(each) for each in used}
 
+    spellings = latest_spellings(question for *_, question, _form, _industry, _model in rows)
     windows_by_pk, off_roster, found = {window.pk: window for window in windows}, off_roster or {}, {}
     for pk, member, window_id, asked_at, assistant, question, form, industry, model in rows:
         own, window = mentions[pk], windows_by_pk[window_id]
         label = own.labels[0] if own.labels else default_labels[member]
         found[pk] = Observed(
             assistant=assistant,
-            question=question,
+            question=spellings[question],
             date=asked_at.astimezone(UTC).date() if asked_at else window.date,
             places=tuple(own.places),
             classifier=classifier_names.get(label.classifier, ""),

@@ -1,6 +1,5 @@
 """The rules that an industry's brands and questions obey, and the changes that loads and staff share."""
 
-import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
@@ -9,11 +8,11 @@ from django.db import transaction
 from index.errors import UserError
 from index.integrity import history
 from index.method.matching import BrandRules, Matcher, conflicts
+from index.method.questions import question_key
 from index.models import Brand, Industry, Question, QuestionSet, QuestionSetItem
 from index.text.slugs import slug_of
 
 USUAL_QUESTIONS = 30
-_PLAIN_QUOTES = str.maketrans("‘’“”", "''\"\"")
 
 
 @dataclass(frozen=True)
@@ -24,11 +23,6 @@ class Breach:
     brands: tuple[str, ...]  # slugs
     question: str = ""
     doubtful: bool = False  # the question may only use an ordinary word, so this is just a warning
-
-
-def question_key(text: str) -> str:
-    """Normalize a question, so that case, spacing and the kind of quotes make no difference."""
-    return " ".join(unicodedata.normalize("NFKC", text).translate(_PLAIN_QUOTES).casefold().split())
 
 
 def find_industry(text: str) -> Industry | None:
@@ -98,20 +92,27 @@ def free_brand_slug(name: str) -> str:
 
 @transaction.atomic
 def set_questions(*, industry: Industry, questions: Sequence[tuple[str, str]]) -> QuestionSet | None:
-    """Make these (text, form) pairs the industry's questions. Returns the new version, if they differ."""
-    known = {question_key(question.text): question for question in industry.questions.all()}
-    chosen: dict[int, Question] = {}
-    for text, form in questions:
-        key = question_key(text)
-        if key not in known:
-            known[key] = Question.objects.create(industry=industry, text=text, form=form)
-        elif form and known[key].form != form:
-            known[key].form = form
-            known[key].save()
-        chosen[known[key].pk] = known[key]
+    """Make these (text, form) pairs the industry's questions, in this order. Returns the new version, if they differ.
+
+    A question without a form keeps the one that it had.
+    """
     current = industry.current_questions()
     before = current.questions() if current else []
-    if current and {question.pk for question in before} == set(chosen):
+    known = {question.text: question for question in industry.questions.order_by("id")}
+    forms = {question_key(question.text): question.form for question in (*known.values(), *before)}
+    chosen: dict[str, Question] = {}
+    for text, given in questions:
+        key = question_key(text)
+        form = forms[key] = given or forms.get(key, "")
+        question = chosen.get(key) or known.get(text)
+        if not question:
+            question = Question.objects.create(industry=industry, text=text, form=form)
+        elif question.form != form:
+            question.form = form
+            question.save()
+            history.note(industry, f"The form of “{question}” is now “{form}”.")
+        chosen[key] = question
+    if current and before == list(chosen.values()):
         return None
     version = QuestionSet.objects.create(industry=industry, version=current.version + 1 if current else 1)
     QuestionSetItem.objects.bulk_create(
@@ -120,7 +121,9 @@ def set_questions(*, industry: Industry, questions: Sequence[tuple[str, str]]) -
     )
     changes = [
         *(f"Added “{each}”" for each in chosen.values() if current and each not in before),
-        *(f"Removed “{each}”" for each in before if each.pk not in chosen),
+        *(f"Removed “{each}”" for each in before if each not in chosen.values()),
     ]
+    if current and not changes:
+        changes = ["The order changed."]
     history.note(industry, " ".join([f"Questions: version {version.version}, with {len(chosen)}.", *changes]))
     return version

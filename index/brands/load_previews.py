@@ -20,6 +20,8 @@ def preview_load(run: Callable[[], object]) -> list[str]:
         before = questions.get(industry, [])
         lines += [f"{industry}: No longer asks “{text}”" for text in before if text not in now]
         lines += [f"{industry}: Now asks “{text}”" for text in now if text not in before]
+        if now != before and set(now) == set(before):
+            lines.append(f"{industry}: Asks its questions in another order")
     transaction.set_rollback(True)
     return lines
 

@@ -10,7 +10,6 @@ from index.brands.catalog_rules import (
     breaches_in,
     find_industry,
     free_brand_slug,
-    question_key,
     set_questions,
 )
 from index.brands.editing import set_strict
@@ -18,6 +17,7 @@ from index.files.problems import Problems
 from index.files.records import BrandRow, Catalog, IndustryRow, QuestionRow, with_domains
 from index.method import matching
 from index.method.names import fold
+from index.method.questions import plain_typing, question_key
 from index.models import Brand, Industry, Listing
 from index.text.phrases import count_of
 from index.text.slugs import slug_of, title_of
@@ -139,12 +139,15 @@ class _Load:
                     f"{row.where} repeats {self.question_rows[key]}, and counts once."
                 )
             self.question_rows.setdefault(key, row.where)
-        before = industry.current_questions()
-        if version := set_questions(industry=industry, questions=[(row.text, row.form) for row in rows]):
+        current = industry.current_questions()
+        before = current.questions() if current else []
+        # Saving a file again can curl its quotes, which is no reason for a new version.
+        typed = {plain_typing(question.text): question.text for question in before}
+        questions = [(typed.get(plain_typing(row.text), row.text), row.form) for row in rows]
+        if version := set_questions(industry=industry, questions=questions):
             self.loaded.changes["question sets added"] += 1
-            dropped = set(before.questions() if before else ()) - set(version.questions())
-            withdrawn = set(map(question_key, self.catalog.withdrawn))
-            if lost := [question for question in dropped if question_key(question.text) not in withdrawn]:
+            expected = set(map(question_key, [*self.catalog.withdrawn, *(row.text for row in rows)]))
+            if lost := [question for question in before if question_key(question.text) not in expected]:
                 self.loaded.warnings.append(
                     f"{industry.slug} loses {count_of(len(lost), 'question')} that it had: a load replaces them"
                     " all. To add questions, list the old ones too."

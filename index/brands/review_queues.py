@@ -9,6 +9,7 @@ from django.db.models import Count
 from index.files.values import MAX_NAME
 from index.method.matching import BrandRules, Match, Matcher
 from index.method.names import fold
+from index.method.questions import question_key
 from index.method.results import same_rules
 from index.models import Answer, Brand, Mention, Question, Window
 from index.text.excerpts import Sentence, sentence_at
@@ -91,18 +92,18 @@ def questions_without_brands() -> list[QuestionWithoutBrands]:
     windows = Window.objects.current().select_related("industry").in_bulk()
     counts = (
         Answer.objects.filter(window__in=list(windows))
-        .values("window", "question")
+        .values("window", "question", "question__text")
         .annotate(named=Count("mentions"), answers=Count("id", distinct=True))
         .filter(named=0)
         .order_by("window", "question")
     )
-    in_use: dict[int, dict[int, Question]] = {}
+    in_use: dict[int, dict[str, Question]] = {}
     found = []
     for row in counts:
         window = windows[row["window"]]
         if window.pk not in in_use:
             current = window.industry.current_questions() or window.question_set
-            in_use[window.pk] = {question.pk: question for question in current.questions()}
-        if question := in_use[window.pk].get(row["question"]):
+            in_use[window.pk] = {question_key(question.text): question for question in current.questions()}
+        if question := in_use[window.pk].get(question_key(row["question__text"])):
             found.append(QuestionWithoutBrands(window, question, row["answers"]))
     return found

@@ -12,12 +12,13 @@ from typing import Any
 
 from django.db import transaction
 
-from index.brands.catalog_rules import find_industry, question_key
+from index.brands.catalog_rules import find_industry
 from index.brands.editing import set_strict
 from index.brands.loading import Loaded, find_brand, load
 from index.brands.starter_clashes import without_clashes
 from index.errors import UserError
 from index.files.records import BrandRow, Catalog, IndustryRow, QuestionRow
+from index.method.questions import question_key
 from index.models import Brand, Industry, StarterRecord
 
 Contents = dict[str, Any]  # see contents_of

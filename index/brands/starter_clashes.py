@@ -7,10 +7,11 @@ from dataclasses import replace
 
 from django.db import transaction
 
-from index.brands.catalog_rules import breaches, find_industry, listed_rules, question_key
+from index.brands.catalog_rules import breaches, find_industry, listed_rules
 from index.brands.loading import load
 from index.errors import UserError
 from index.files.records import BrandRow, Catalog, QuestionRow
+from index.method.questions import question_key
 
 
 @transaction.atomic

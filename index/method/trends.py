@@ -15,6 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from index.method import noise
+from index.method.questions import latest_spellings
 from index.method.tally import Named, round_half_up
 
 # The fewest and the most windows on each side of a trend.
@@ -61,6 +62,7 @@ class Comparison:
     def __init__(
         self, before: Sequence[WindowAnswers], after: Sequence[WindowAnswers], brands: Iterable[str]
     ) -> None:
+        before, after = _in_latest_spelling(before, after)
         self.cells = sorted(_cells(before) & _cells(after))
         self.questions = sorted({question for question, _ in self.cells})
         unknown = _unknown([*before, *after], set(self.cells))
@@ -249,6 +251,22 @@ class Comparison:
         for cell, value in zip(self.cells, points.tolist(), strict=True):
             totals[group(cell)] = totals.get(group(cell), 0.0) + value
         return totals
+
+
+def _in_latest_spelling(*periods: Sequence[WindowAnswers]) -> list[Sequence[WindowAnswers]]:
+    """Give a question one text in all the periods, although its capitals may have been fixed along the way."""
+    latest = latest_spellings(
+        answer.question for period in periods for window in period for answer in window.answers
+    )
+    if all(text == spelling for text, spelling in latest.items()):
+        return list(periods)
+
+    def respelled(window: WindowAnswers) -> WindowAnswers:
+        return replace(
+            window, answers=[replace(each, question=latest[each.question]) for each in window.answers]
+        )
+
+    return [[respelled(window) for window in period] for period in periods]
 
 
 def _cells(period: Sequence[WindowAnswers]) -> set[Cell]:

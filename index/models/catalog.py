@@ -50,7 +50,10 @@ class Industry(models.Model):
 
 
 class Question(models.Model):
-    """A shopper's question. It is identified by its text, which never changes."""
+    """A shopper's question. Its text never changes.
+
+    A fix of capitals is a new row. `index.method.questions` tells which rows are the same question.
+    """
 
     class Form(models.TextChoices):
         NEED = "need", "The best product for a need"

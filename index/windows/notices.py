@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from index.method.questions import question_key
 from index.method.results import same_rules
 from index.models import PanelMember, RosterEntry, Window
 from index.text.phrases import listed
@@ -49,11 +50,19 @@ def _panel(before: list[PanelMember], now: list[PanelMember]) -> Iterator[dict[s
 
 def _questions(previous: Window, window: Window) -> Iterator[dict[str, str]]:
     if previous.question_set_id != window.question_set_id:
-        old, new = (set(each.question_set.questions()) for each in (previous, window))
-        counts = f"{len(new - old)} added, {len(old - new)} removed"
-        yield notice(
-            "questions", f"The questions changed to version {window.question_set.version}: {counts}."
+        old, new = (
+            {question_key(question.text): question.text for question in each.question_set.questions()}
+            for each in (previous, window)
         )
+        changes = []
+        if old.keys() != new.keys():
+            changes.append(f"{len(new.keys() - old.keys())} added, {len(old.keys() - new.keys())} removed")
+        if respelled := sum(old.get(key, text) != text for key, text in new.items()):
+            changes.append(f"{respelled} with other capitals or quotes")
+        if not changes:
+            changes.append("the same questions" + ("" if list(old) == list(new) else " in another order"))
+        version = window.question_set.version
+        yield notice("questions", f"The questions changed to version {version}: {', '.join(changes)}.")
 
 
 def _made_strict(before: RosterEntry, now: RosterEntry) -> list[str]:

@@ -106,11 +106,20 @@ def test_a_question_that_names_a_brand_is_refused_whichever_comes_first(load):
 def test_edited_questions_make_a_version_and_the_others_keep_their_identity(load):
     assert "2 questions, not the usual 30" in load(questions("What's best?", "Cheapest?")).err
     kept = Question.objects.get(text="What's best?")
-    assert "Nothing changed" in load(questions("Cheapest?", "What’s  best?")).out
+    assert "Nothing changed" in load(questions("What’s  best?", "Cheapest?")).out
     load(questions("What's best?", "Strongest?"))
     first, second = Industry.objects.get().question_sets.order_by("version")
     assert [question.text for question in first.questions()] == ["What's best?", "Cheapest?"]
     assert second.questions()[0] == kept
+
+
+@pytest.mark.parametrize(
+    "edited", [("Best for Christmas?", "Cheapest?"), ("Cheapest?", "Best for christmas?")]
+)
+def test_a_load_changes_capitals_and_order(load, edited):
+    load(questions("Best for christmas?", "Cheapest?"))
+    assert "loses" not in load(questions(*edited)).err
+    assert tuple(each.text for each in Industry.objects.get().current_questions().questions()) == edited
 
 
 def test_a_load_that_drops_questions_says_so(load):
