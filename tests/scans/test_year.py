@@ -5,6 +5,7 @@ from decimal import Decimal
 from itertools import pairwise
 
 import pytest
+from django.db import connection
 from django.db.models import Max, Sum
 
 from index.models import Answer, Industry, Window
@@ -100,6 +101,10 @@ def test_ten_weeks_with_nobody_watching(world, settings):
 
 
 @pytest.mark.slow
+@pytest.mark.skipif(
+    connection.vendor == "postgresql",
+    reason="PostgreSQL cannot vacuum inside the test's one transaction, so only the ten weeks run there",
+)
 @pytest.mark.timeout(1800)  # it takes minutes of CPU, and far longer on a busy machine
 def test_a_year_of_twelve_industries_with_nobody_watching(world, settings):
     settings.MONTHLY_CAP, settings.GEMINI_FREE_SEARCHES = Decimal("8.50"), 150
