@@ -1,13 +1,13 @@
 """The blind sample: staff say which brands an answer names, and the matcher is measured against them."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import date, datetime
 
 from django.contrib.auth.models import User
 from django.db import transaction
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import Count, Exists, OuterRef, QuerySet
 from django.utils import timezone
 
 from index.errors import UserError
@@ -18,6 +18,7 @@ from stability.analysis.instruments import LEAST_PRECISION, LEAST_RECALL, seeded
 from stability.models import Marking, Sample
 
 USUAL_SIZE = 50
+LEAST_SIZE = 30  # with fewer answers, one slip decides whether the matcher meets its targets
 RECENT_ANSWERS = 20_000  # the sample is drawn from these
 
 
@@ -49,6 +50,10 @@ class Accuracy:
         return self.agreed / self.marked if self.marked else None
 
     @property
+    def is_too_small(self) -> bool:
+        return self.answers < LEAST_SIZE
+
+    @property
     def passes(self) -> bool:
         return (self.precision or 0) >= LEAST_PRECISION and (self.recall or 0) >= LEAST_RECALL
 
@@ -60,18 +65,40 @@ def draw(*, size: int) -> Sample:
         window__status=Window.Status.PUBLISHED, window__matcher_version=MATCHER_VERSION, marking=None
     )
     recent = answers.exclude(text="").order_by("-id").values_list("pk", flat=True)[:RECENT_ANSWERS]
-    if not (drawn := seeded_order(recent)[:size]):
-        raise UserError("There is no published answer to draw from.")
+    drawn = seeded_order(recent)[:size]
+    if len(drawn) < LEAST_SIZE:
+        available = f", and there {'is' if len(drawn) == 1 else 'are'} {len(drawn)} to draw from"
+        raise UserError(
+            f"A sample needs at least {LEAST_SIZE} published answers{available if len(drawn) < size else ''}."
+        )
     sample = Sample.objects.create(matcher_version=MATCHER_VERSION)
     Marking.objects.bulk_create(Marking(sample=sample, answer_id=pk) for pk in drawn)
     return sample
 
 
 @transaction.atomic
-def mark(*, marking: Marking, brands: Iterable[str], marker: User, credit: str) -> None:
-    row = unmarked().filter(pk=marking.pk)
-    if not row.update(brands=sorted(brands), marked_at=timezone.now(), marker=marker, credit=credit):
-        raise UserError("That answer was already marked. The first marking was kept.")
+def mark(*, marking: Marking, brands: Collection[str], marker: User, credit: str) -> None:
+    """Record or correct which brands the marker saw in an answer."""
+    Sample.objects.select_for_update(no_key=True).get(pk=marking.sample_id)
+    if not (saved := Marking.objects.filter(pk=marking.pk).first()):
+        raise UserError("That answer was purged, so it is no longer in the sample.")
+    if why := why_closed(saved, marker):
+        if (saved.marker, saved.brands, saved.credit) == (marker, sorted(brands), credit):
+            return  # a second click
+        raise UserError(f"{why} The earlier marks were kept.")
+    saved.brands, saved.marked_at, saved.marker, saved.credit = sorted(brands), timezone.now(), marker, credit
+    saved.save()
+
+
+def why_closed(marking: Marking, marker: User) -> str:
+    """Say why this person cannot mark the answer, if they cannot."""
+    if not marking.marked_at:
+        return ""
+    if marking.marker_id != marker.pk:
+        return f"That answer was already marked by {marking.credit}."
+    if not unmarked().filter(sample=marking.sample_id).exists():
+        return "The sample is finished and its result is shown, so a correction would no longer be blind."
+    return "" if marking.answer.text else "That answer was purged."
 
 
 def accuracy(sample: Sample) -> Accuracy | None:
@@ -97,9 +124,9 @@ def accuracy(sample: Sample) -> Accuracy | None:
 
 
 def latest_accuracy() -> Accuracy | None:
-    """Return the result of the newest finished sample of the current matcher."""
-    markings = Marking.objects.filter(sample=OuterRef("pk"))
-    finished = Sample.objects.filter(Exists(markings), ~Exists(markings.filter(marked_at=None)))
+    """Return the result of the newest finished sample of the current matcher that is large enough."""
+    large = Sample.objects.annotate(size=Count("markings")).filter(size__gte=LEAST_SIZE)
+    finished = large.exclude(Exists(unmarked().filter(sample=OuterRef("pk"))))
     sample = finished.filter(matcher_version=MATCHER_VERSION).order_by("id").last()
     return accuracy(sample) if sample else None
 

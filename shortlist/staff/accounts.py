@@ -2,19 +2,26 @@
 
 from django.contrib import admin
 from django.contrib.admin.models import LogEntry
-from django.contrib.auth.admin import UserAdmin
-from django.contrib.auth.models import User
+from django.contrib.auth.admin import GroupAdmin, UserAdmin
+from django.contrib.auth.models import Group, User
 from django.db.models import QuerySet
 from django.http import HttpRequest
 
 from index.integrity.history import NOBODY
 from shortlist.staff.base import ReadOnly
+from shortlist.staff.stale_forms import StaleCheckedAdmin
 
-admin.site.unregister(User)
+admin.site.unregister([User, Group])
+
+
+@admin.register(Group)
+class StaffGroupAdmin(GroupAdmin, StaleCheckedAdmin[Group]):
+    pass
 
 
 @admin.register(User)
-class StaffAdmin(UserAdmin[User]):
+class StaffAdmin(UserAdmin[User], StaleCheckedAdmin[User]):
+    readonly_fields = ["last_login", "date_joined"]
     add_fieldsets = (
         *UserAdmin.add_fieldsets,
         ("Access", {"fields": ("email", "is_staff", "groups")}),

@@ -10,6 +10,7 @@ from django.http import HttpRequest, HttpResponse
 from django.template.response import TemplateResponse
 
 from index.errors import UserError
+from shortlist.staff.stale_forms import StaleCheckedAdmin
 
 M = TypeVar("M", bound=Model)
 
@@ -58,7 +59,7 @@ class Interruption(Exception):
         self.show = show
 
 
-class CheckedAdmin(admin.ModelAdmin[M]):
+class CheckedAdmin(StaleCheckedAdmin[M]):
     """Turns a UserError raised while saving into a form error, and rolls back the save.
 
     This lets one rule check the form and its inlines together.

@@ -18,6 +18,7 @@ from index.models import Industry, Verdict
 from shortlist.site.fields import DomainField, PhraseField
 from shortlist.staff.base import Recorded, answered, confirmation, page
 from shortlist.staff.catalog.previews import BrandChoice, ReasonForm, attempt
+from shortlist.staff.stale_forms import StaleCheckedAdmin
 from verification.stores import standing_checks
 
 Kind = Correction.Kind
@@ -145,7 +146,7 @@ class CorrectionAdmin(admin.ModelAdmin[Correction]):
 
 
 @admin.register(Change)
-class ChangeAdmin(Recorded, admin.ModelAdmin[Change]):
+class ChangeAdmin(Recorded, StaleCheckedAdmin[Change]):
     """The public log. Only a reason can be edited, for example when it reveals too much about a sender."""
 
     list_display = ["brand_name", "what_changed", "reason", "reported", "created_at"]

@@ -41,19 +41,37 @@ def test_the_pages_fit_and_pass_axe(labeled, open_page, violations):
     assert page.locator(".drift circle").count() == 8
 
 
-def test_staff_mark_a_sample_and_the_methodology_then_shows_it(teas, open_page, violations):  # noqa: F811
-    make_window(teas, {"chatgpt": ["Fernly or Oakwell."]})
-    sample = samples.draw(size=1)
+def test_staff_mark_a_sample_go_back_to_correct_it_and_see_the_result(
+    teas, open_page, violations, monkeypatch
+):  # noqa: F811
+    monkeypatch.setattr(samples, "LEAST_SIZE", 2)
+    make_window(teas, {"chatgpt": ["Fernly or Oakwell, one.", "Fernly or Oakwell, two."]})
+    sample = samples.draw(size=2)
     User.objects.create_superuser("tester", password="secret")
     page = open_page()
     page.goto(f"/admin/stability/sample/{sample.pk}/change/")
     page.fill("#id_username", "tester")
     page.fill("#id_password", "secret")
     page.press("#id_password", "Enter")
-    page.get_by_label("Fernly").check()
+    first = page.locator(".answer").inner_text()
+    page.get_by_label("Mossgrove").check()
     page.get_by_label("Your name").fill("A test")
     assert violations(page) == []
     page.get_by_role("button", name="Save and go on").click()
+    page.get_by_role("button", name="Save and finish").wait_for()
+    assert page.locator("[name=brands]:checked").count() == 0
+
+    page.go_back()
+    page.get_by_text("You marked this answer before").wait_for()
+    assert page.locator(".answer").inner_text() == first
+    assert page.get_by_label("Mossgrove").is_checked()
+    page.get_by_label("Mossgrove").uncheck()
+    page.get_by_label("Fernly").check()
+    page.get_by_role("button", name="Save and go on").click()
+    finish = page.get_by_role("button", name="Save and finish")
+    finish.wait_for()
+    page.get_by_label("Fernly").check()
+    finish.click()
     page.locator("#content").get_by_role("link", name="methodology page").click()
     assert "0.500" in page.get_by_role("row", name="Precision").inner_text()
     assert violations(page) == []

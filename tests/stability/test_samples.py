@@ -18,7 +18,8 @@ TICKED = {
 
 
 @pytest.fixture
-def page(admin_client):
+def page(admin_client, monkeypatch):
+    monkeypatch.setattr(samples, "LEAST_SIZE", len(TICKED))
     make_window(make_industry(), {"chatgpt": list(TICKED)})
     return admin_client.post(ADD, {"size": 50}).url
 
@@ -29,7 +30,7 @@ def mark_next(client, page, credit="A tester"):
 
 
 def test_the_screen_shows_the_answer_and_the_whole_roster_but_not_the_matchers_result(page, admin_client):
-    html = admin_client.get(page).text
+    html = admin_client.get(page, follow=True).text
     assert samples.unmarked().first().answer.text in html
     assert html.count('name="brands"') == 3
     assert [sign for sign in ("<mark", "checked", "match-", "/index/answer/1") if sign in html] == []
@@ -38,7 +39,7 @@ def test_the_screen_shows_the_answer_and_the_whole_roster_but_not_the_matchers_r
 def test_the_methodology_shows_nothing_until_the_last_answer_is_marked(page, admin_client, client):
     for credit in ("A tester", "A tester", "<i>Another</i>"):
         assert "Precision" not in client.get("/methodology/").text
-        assert "Precision" not in admin_client.get(page).text
+        assert "Precision" not in admin_client.get(page, follow=True).text
         mark_next(admin_client, page, credit)
     html = client.get("/methodology/").text
     assert "A tester (2), &lt;i&gt;Another&lt;/i&gt; (1)" in html
@@ -48,14 +49,43 @@ def test_the_methodology_shows_nothing_until_the_last_answer_is_marked(page, adm
     assert "does not meet" in admin_client.get(page).text
 
 
-def test_a_marking_needs_a_name_and_is_made_once(page, admin_client):
-    first = samples.unmarked().first()
+def test_a_marking_needs_a_name(page, admin_client):
     assert mark_next(admin_client, page, credit="").status_code == 200
+    assert samples.unmarked().count() == 3
+    assert "not in this sample" in admin_client.post(page, {"marking": "x"}, follow=True).text
+
+
+def test_a_marker_corrects_a_mark_until_the_result_is_shown(page, admin_client):
+    first = samples.unmarked().first()
     mark_next(admin_client, page)
-    again = admin_client.post(page, {"marking": first.pk, "credit": "Somebody"}, follow=True)
-    assert "already marked" in again.text
+    assert f'href="?answer={first.pk}"' in admin_client.get(page, follow=True).text
+    reopened = admin_client.get(f"{page}?answer={first.pk}").context["form"]
+    assert reopened["brands"].value() == TICKED[first.answer.text]
+    correction = {"marking": first.pk, "brands": ["mossgrove"], "credit": "A tester"}
+    admin_client.post(page, correction)
+    mark_next(admin_client, page)
+    assert "then no mark can be corrected" in admin_client.get(page, follow=True).text
+    mark_next(admin_client, page)
+    assert "earlier marks were kept" not in admin_client.post(page, correction, follow=True).text
+    late = admin_client.post(page, correction | {"brands": []}, follow=True)
+    assert "would no longer be blind" in late.text
+    assert Marking.objects.get(pk=first.pk).brands == ["mossgrove"]
+
+
+def test_nobody_replaces_another_persons_mark(page, admin_client, client):
+    first = samples.unmarked().first()
+    mark_next(admin_client, page)
+    client.force_login(User.objects.create_superuser("other"))
+    again = client.post(page, {"marking": first.pk, "credit": "Somebody"}, follow=True)
+    assert "already marked by A tester" in again.text
     assert Marking.objects.get(pk=first.pk).brands == TICKED[first.answer.text]
-    assert admin_client.post(page, {"marking": "x"}).status_code == 404
+
+
+def test_a_small_sample_cannot_be_drawn(admin_client):
+    make_window(make_industry(), {"chatgpt": list(TICKED)})
+    assert "greater than or equal to 30" in admin_client.post(ADD, {"size": 1}).text
+    assert "at least 30 published answers, and there are 3" in admin_client.post(ADD, {"size": 50}).text
+    assert not Sample.objects.exists()
 
 
 def test_staff_without_the_permission_cannot_mark_or_draw(page, client):
@@ -64,15 +94,17 @@ def test_staff_without_the_permission_cannot_mark_or_draw(page, client):
 
 
 def test_no_answer_is_in_two_samples(page, admin_client):
-    assert "no published answer to draw from" in admin_client.post(ADD, {"size": 1}).text
+    assert "there are 0 to draw from" in admin_client.post(ADD, {"size": 50}).text
     assert Sample.objects.count() == 1
     assert "0 of 3" in admin_client.get("/admin/stability/sample/").text
 
 
-def test_a_purged_answer_leaves_the_sample(page, admin_client):
+def test_a_sample_that_a_purge_left_too_small_is_not_shown(page, admin_client):
     mark_next(admin_client, page)
     purge(assistant=Assistant.objects.get(slug="chatgpt"))
-    assert samples.latest_accuracy().answers == 1
+    assert samples.accuracy(Sample.objects.get()).answers == 1
+    assert samples.latest_accuracy() is None
+    assert "the public does not see this result" in admin_client.get(page).text
 
 
 def test_a_sample_of_an_older_matcher_is_not_shown(page, admin_client):

@@ -10,6 +10,7 @@ from django.http import HttpRequest
 from audits.coding.models import CodingRun, Signature, Trial
 from index.text.domains import clean_domain
 from shortlist.staff.base import ReadOnly
+from shortlist.staff.stale_forms import StaleCheckedAdmin
 
 MIN_ATTRIBUTE_LENGTH = 5
 
@@ -35,7 +36,7 @@ class SignatureForm(forms.ModelForm[Signature]):
 
 
 @admin.register(Signature)
-class SignatureAdmin(admin.ModelAdmin[Signature]):
+class SignatureAdmin(StaleCheckedAdmin[Signature]):
     form = SignatureForm
     list_display = ["name", "role", "hosts", "packages", "attributes"]
     list_filter = ["role"]
@@ -68,7 +69,7 @@ class CodingRunAdmin(ReadOnly, admin.ModelAdmin[CodingRun]):
 
 
 @admin.register(Trial)
-class TrialAdmin(admin.ModelAdmin[Trial]):
+class TrialAdmin(StaleCheckedAdmin[Trial]):
     list_display = ["product", "tool", "date", "result", "recorded_by"]
 
     def save_model(self, request: HttpRequest, obj: Trial, form: Any, change: bool) -> None:

@@ -20,6 +20,7 @@ from shortlist.site.audits.forms import RequestFacts
 from shortlist.site.data.files import CSV
 from shortlist.staff.audits.spending import Spending, estimate_lines, for_each
 from shortlist.staff.base import ActionButtons, confirmation
+from shortlist.staff.stale_forms import StaleCheckedAdmin
 
 FACTS = ["name", "domain", "brand", "kind", "category", "competitors"]
 
@@ -40,7 +41,7 @@ class MatchForm(RequestFacts):
 
 
 @admin.register(AuditRequest)
-class AuditRequestAdmin(Spending, ActionButtons[AuditRequest]):
+class AuditRequestAdmin(Spending, ActionButtons[AuditRequest], StaleCheckedAdmin[AuditRequest]):
     form = MatchForm
     list_display = ["name", "domain", "match", "status", "email", "created_at"]
     list_filter = ["status"]
@@ -130,7 +131,7 @@ def _match_line(sent: AuditRequest) -> str:
 
 
 @admin.register(DailyAllowance)
-class DailyAllowanceAdmin(Spending, admin.ModelAdmin[DailyAllowance]):
+class DailyAllowanceAdmin(Spending, StaleCheckedAdmin[DailyAllowance]):
     readonly_fields = ["most_it_can_cost"]
 
     def has_add_permission(self, request: HttpRequest) -> bool:

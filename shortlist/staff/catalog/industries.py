@@ -16,7 +16,7 @@ from index.brands.catalog_rules import USUAL_QUESTIONS, breaches_in, set_questio
 from index.errors import UserError
 from index.files.values import MAX_QUESTION, one_line
 from index.integrity import history
-from index.models import Industry, QuestionSet
+from index.models import Industry, Question, QuestionSet
 from scans import on_demand, windows
 from scans.calls import money
 from scans.panel import choose_panel
@@ -41,22 +41,43 @@ class IndustryForm(forms.ModelForm[Industry]):
         label="Questions",
         widget=forms.Textarea({"rows": 31, "cols": 120}),
         required=False,
-        help_text="One per line. Changes are saved as a new version, which is used from the next window.",
+        help_text="One per line. Changes are saved as a new version, which is used from the next window."
+        " To set or change a question’s form, end its line with “| need” (the best product for a need),"
+        " “| brand” (which brand makes the best) or “| switch” (what to switch to).",
     )
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         if self.instance.pk and (current := self.instance.current_questions()):
-            self.initial["question_lines"] = "\n".join(question.text for question in current.questions())
+            self.initial["question_lines"] = "\n".join(map(_line_of, current.questions()))
 
-    def clean_question_lines(self) -> list[str]:
+    def clean_question_lines(self) -> list[tuple[str, str]]:
         lines = [line for line in self.cleaned_data["question_lines"].splitlines() if line.strip()]
         if not lines and self.initial.get("question_lines"):
             raise forms.ValidationError("Keep at least one question.")
         try:
-            return [one_line(line, "question", limit=MAX_QUESTION) for line in lines]
+            return [_text_and_form(line) for line in lines]
         except ValueError as error:
             raise forms.ValidationError(f"In one of the lines, {error}") from None
+
+
+def _line_of(question: Question) -> str:
+    return (
+        f"{question.text} | {question.form}".strip()
+        if question.form or "|" in question.text
+        else question.text
+    )
+
+
+def _text_and_form(line: str) -> tuple[str, str]:
+    text, _, form = line.rpartition("|") if "|" in line else (line, "", "")
+    if (form := form.strip().lower()) and form not in Question.Form.values:
+        raise ValueError(
+            f"“{form}” is not a form. Use need, brand or switch, or end the line with a bar if the question has one."
+        )
+    if not text.strip():
+        raise ValueError("there is a form but no question.")
+    return one_line(text, "question", limit=MAX_QUESTION), form
 
 
 @admin.register(Industry)
@@ -109,9 +130,7 @@ class IndustryAdmin(Recorded, ActionButtons[Industry], CheckedAdmin[Industry]):
 
     def save_questions(self, industry: Industry, form: Any) -> QuestionSet | None:
         lines = form.cleaned_data["question_lines"]
-        version = (
-            set_questions(industry=industry, questions=[(line, "") for line in lines]) if lines else None
-        )
+        version = set_questions(industry=industry, questions=lines) if lines else None
         found = breaches_in(industry) if version else []
         if refused := [breach for breach in found if breach.question and not breach.doubtful]:
             raise UserError("\n".join(f"Not saved: {breach.message}." for breach in refused))

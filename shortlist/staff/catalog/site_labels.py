@@ -7,6 +7,7 @@ from django.contrib import admin
 
 from index.models import SiteLabel
 from shortlist.site.fields import DomainField
+from shortlist.staff.stale_forms import StaleCheckedAdmin
 
 
 class SiteLabelForm(forms.ModelForm[SiteLabel]):
@@ -19,7 +20,7 @@ class SiteLabelForm(forms.ModelForm[SiteLabel]):
 
 
 @admin.register(SiteLabel)
-class SiteLabelAdmin(admin.ModelAdmin[SiteLabel]):
+class SiteLabelAdmin(StaleCheckedAdmin[SiteLabel]):
     form = SiteLabelForm
     list_display = ["domain", "kind", "brand"]
     list_filter = ["kind"]

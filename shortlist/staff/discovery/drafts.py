@@ -14,6 +14,7 @@ from discovery.models import Draft
 from index.errors import UserError
 from index.files.records import FORMS
 from shortlist.staff.base import may_spend, page
+from shortlist.staff.stale_forms import ALREADY_SAVED, PageForms
 
 _QUESTIONS = [f"{form}_questions" for form in FORMS]
 
@@ -72,12 +73,28 @@ class DraftAdmin(admin.ModelAdmin[Draft]):
             drafts = Draft.objects.select_for_update(no_key=True)
             draft = get_object_or_404(drafts, pk=object_id if object_id.isdecimal() else None)
             is_open = draft.status == Draft.Status.REVIEW
-            form = DraftForm(request.POST or None if is_open else None, instance=draft)
-            if form.is_valid():
-                return self._save(request, form)
-        findings = drafting.check(draft) if is_open else None
+            current = PageForms(DraftForm(instance=draft))
+            stale = current.carry_over(request.POST)
+            form = current.form
+            if request.method == "POST" and not is_open:
+                messages.warning(request, "Nothing was saved, because this draft is not open for editing.")
+            elif stale and stale.is_already_saved and "accept" not in request.POST:
+                messages.info(request, ALREADY_SAVED)
+                return redirect("admin:discovery_draft_change", draft.pk)
+            elif request.method == "POST" and not stale:
+                form = DraftForm(request.POST, instance=draft)
+                if form.is_valid():
+                    return self._save(request, form)
         return self._page(
-            request, "edit", title=draft.name, draft=draft, form=form, findings=findings, may_edit=may_edit
+            request,
+            "edit",
+            title=draft.name,
+            draft=draft,
+            form=form,
+            findings=drafting.check(draft) if is_open else None,
+            may_edit=may_edit,
+            opened_with=current.token,
+            stale=stale,
         )
 
     def _save(self, request: HttpRequest, form: DraftForm) -> HttpResponse:

@@ -77,6 +77,23 @@ def test_editing_questions_makes_a_version_unless_one_names_a_brand(admin_client
     assert (industry.current_questions().version, industry.questions.count()) == (2, 4)
 
 
+def test_staff_change_the_capitals_order_wording_and_form_of_questions(admin_client):
+    industry = make_industry(questions=["Best for christmas?", "Hot | iced?"])
+    address = f"/admin/index/industry/{industry.pk}/change/"
+
+    def save(edit):
+        form = filled(admin_client.get(address), "industry_form")
+        page = admin_client.post(address, form | {"question_lines": edit(form["question_lines"])})
+        return page, [(each.text, each.form) for each in industry.current_questions().questions()]
+
+    _, saved = save(lambda text: text.replace("christmas?", "christmas? | Need"))
+    assert saved == [("Best for christmas?", "need"), ("Hot | iced?", "")]
+    assert save(lambda text: text.replace("christmas", "Christmas"))[1][0] == ("Best for Christmas?", "need")
+    assert save(lambda text: "\n".join(text.splitlines()[::-1]))[1][1] == ("Best for Christmas?", "need")
+    assert save(lambda text: text.replace("Christmas", "Easter"))[1][1] == ("Best for Easter?", "need")
+    assert "“nede” is not a form" in save(lambda text: text.replace("need", "nede"))[0].text
+
+
 @pytest.mark.parametrize(
     ("action", "status"), [("retry", "running"), ("publish", "published"), ("abandon", "abandoned")]
 )
