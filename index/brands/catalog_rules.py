@@ -100,13 +100,16 @@ def set_questions(*, industry: Industry, questions: Sequence[tuple[str, str]]) -
     before = current.questions() if current else []
     known = {question.text: question for question in industry.questions.order_by("id")}
     forms = {question_key(question.text): question.form for question in (*known.values(), *before)}
+    ids = {question_key(question.text): question.lasting_id for question in known.values()}
     chosen: dict[str, Question] = {}
     for text, given in questions:
         key = question_key(text)
         form = forms[key] = given or forms.get(key, "")
         question = chosen.get(key) or known.get(text)
         if not question:
-            question = Question.objects.create(industry=industry, text=text, form=form)
+            question = Question.objects.create(
+                industry=industry, text=text, form=form, first_spelling_id=ids.get(key)
+            )
         elif question.form != form:
             question.form = form
             question.save()

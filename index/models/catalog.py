@@ -5,6 +5,7 @@ from typing import Any
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 from django.db.models import F, Q
+from django.db.models.functions import Coalesce
 from django.urls import reverse
 
 from index.method import matching
@@ -50,10 +51,7 @@ class Industry(models.Model):
 
 
 class Question(models.Model):
-    """A shopper's question. Its text never changes.
-
-    A fix of capitals is a new row. `index.method.questions` tells which rows are the same question.
-    """
+    """A shopper's question. Its text never changes, so a fix of capitals or quotes makes a new row."""
 
     class Form(models.TextChoices):
         NEED = "need", "The best product for a need"
@@ -63,6 +61,8 @@ class Question(models.Model):
     industry = models.ForeignKey(Industry, models.CASCADE, related_name="questions")
     text = models.CharField(max_length=500)
     form = models.CharField(max_length=10, choices=Form, blank=True)
+    # The row that this one is another spelling of.
+    first_spelling = models.ForeignKey("self", models.CASCADE, null=True, editable=False, related_name="+")
 
     class Meta:
         constraints = [
@@ -72,6 +72,19 @@ class Question(models.Model):
 
     def __str__(self) -> str:
         return self.text
+
+    @property
+    def lasting_id(self) -> int:
+        """The id that all spellings of the question share, in lasting URLs and open data."""
+        return self.first_spelling_id or self.pk
+
+    def spellings(self) -> "models.QuerySet[Question]":
+        return Question.objects.filter(Q(pk=self.lasting_id) | Q(first_spelling=self.lasting_id))
+
+
+def lasting_id_of(question: str) -> Coalesce:
+    """`Question.lasting_id` in a query. `question` is the path to the question."""
+    return Coalesce(f"{question}__first_spelling", question, output_field=models.BigIntegerField())
 
 
 class QuestionSet(models.Model):

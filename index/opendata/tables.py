@@ -3,11 +3,13 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC
+from typing import Any
 
 from django.db.models import Case, QuerySet, Value, When
 
 from index.method.trends import SPANS
 from index.models import Answer, Mention, Window
+from index.models.catalog import lasting_id_of
 from index.opendata import columns
 from index.opendata.columns import Column
 from index.text.domains import registrable
@@ -109,11 +111,15 @@ def _scores(window: Window) -> Iterator[Row]:
         yield row
 
 
-def _answers_of(window: Window) -> QuerySet[Answer]:
-    return Answer.objects.filter(window=window).order_by("question_id", "member_id")
+def _answers_of(window: Window) -> QuerySet[Any]:
+    return (
+        Answer.objects.filter(window=window)
+        .annotate(lasting_id=lasting_id_of("question"))
+        .order_by("lasting_id", "member_id")
+    )
 
 
-def _public_answers_of(window: Window) -> QuerySet[Answer]:
+def _public_answers_of(window: Window) -> QuerySet[Any]:
     return _answers_of(window).filter(member__assistant__public=True).exclude(text="")
 
 
@@ -127,7 +133,7 @@ def _answers(window: Window) -> Iterator[Row]:
         _answers_of(window)
         .annotate(text_status=status)
         .values(
-            *("question_id", "question__text", "member__slug", "member__name"),
+            *("lasting_id", "question__text", "member__slug", "member__name"),
             *("model", "searched", "asked_at", "sha256", "text_status"),
         )
     )
@@ -135,6 +141,7 @@ def _answers(window: Window) -> Iterator[Row]:
         asked_at = answer["asked_at"]
         yield {
             **answer,
+            "question_id": answer["lasting_id"],
             "assistant": answer["member__slug"],
             "question": answer["question__text"],
             "assistant_name": answer["member__name"],
@@ -146,9 +153,10 @@ def _mentions(window: Window) -> Iterator[Row]:
     public = set(_public_answers_of(window).values_list("pk", flat=True))
     stored = (
         Mention.objects.filter(answer__window=window)
-        .order_by("answer__question_id", "answer__member_id", "position")
+        .annotate(lasting_id=lasting_id_of("answer__question"))
+        .order_by("lasting_id", "answer__member_id", "position")
         .values_list(
-            *("answer", "answer__question", "answer__member__slug", "entry__name", "entry__slug"),
+            *("answer", "lasting_id", "answer__member__slug", "entry__name", "entry__slug"),
             *("position", "text", "doubtful"),
         )
     )
@@ -165,7 +173,7 @@ def _mentions(window: Window) -> Iterator[Row]:
 
 
 def _citations(window: Window) -> Iterator[Row]:
-    stored = _public_answers_of(window).values_list("question", "member__slug", "citations")
+    stored = _public_answers_of(window).values_list("lasting_id", "member__slug", "citations")
     for question, assistant, sources in stored:
         cited = [source for source in sources if not source.get("retrieved")]
         for position, source in enumerate(cited, 1):

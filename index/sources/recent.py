@@ -9,6 +9,7 @@ from django.db.models import OuterRef, Q, Subquery, Value
 from django.db.models.functions import Coalesce
 
 from index.brands.lookup import survivor
+from index.method.questions import latest_spellings
 from index.models import Answer, Brand, Mention, RosterEntry, Window
 
 RECENT = 4  # windows
@@ -26,7 +27,7 @@ class RecentAnswer:
 
     window: Window
     question_id: int
-    question: str
+    question: str  # in its latest spelling
     assistant: str  # its slug
     assistant_name: str
     is_public: bool
@@ -91,6 +92,7 @@ def answers_in(windows: Sequence[Window]) -> list[RecentAnswer]:
             *("is_shown", "citations", "searches__queries"),
         )
     )
+    spellings = latest_spellings(reversed([question for _, _, _, question, *_ in rows]))
     answers = []
     for pk, window, question_id, question, slug, name, is_public, citations, queries in rows:
         sources = citations if is_public else []
@@ -98,7 +100,7 @@ def answers_in(windows: Sequence[Window]) -> list[RecentAnswer]:
             RecentAnswer(
                 window=by_id[window],
                 question_id=question_id,
-                question=question,
+                question=spellings[question],
                 assistant=slug,
                 assistant_name=name,
                 is_public=is_public,

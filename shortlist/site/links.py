@@ -38,7 +38,8 @@ def question_slug(question: Question) -> str:
 def question_url(industry: Industry, question: Question) -> str:
     """The URL of a question's lasting page."""
     return reverse(
-        "lasting_question", args=[industry.slug, question.pk, *filter(None, [question_slug(question)])]
+        "lasting_question",
+        args=[industry.slug, question.lasting_id, *filter(None, [question_slug(question)])],
     )
 
 

@@ -41,9 +41,7 @@ def test_the_pages_fit_and_pass_axe(labeled, open_page, violations):
     assert page.locator(".drift circle").count() == 8
 
 
-def test_staff_mark_a_sample_go_back_to_correct_it_and_see_the_result(
-    teas, open_page, violations, monkeypatch
-):  # noqa: F811
+def test_staff_mark_a_sample_and_go_back_to_correct_it(teas, open_page, violations, monkeypatch):  # noqa: F811
     monkeypatch.setattr(samples, "LEAST_SIZE", 2)
     make_window(teas, {"chatgpt": ["Fernly or Oakwell, one.", "Fernly or Oakwell, two."]})
     sample = samples.draw(size=2)

@@ -69,11 +69,11 @@ def _lost_questions(answers: list[RecentAnswer], latest: Window, own: Collection
 
     A question is lost in a window when an answer names a rival and none names the brand.
     """
-    grouped: dict[int, dict[Window, list[RecentAnswer]]] = defaultdict(lambda: defaultdict(list))
+    grouped: dict[str, dict[Window, list[RecentAnswer]]] = defaultdict(lambda: defaultdict(list))
     for answer in answers:
-        grouped[answer.question_id][answer.window].append(answer)
+        grouped[answer.question][answer.window].append(answer)
     found = []
-    for question_id, by_window in grouped.items():
+    for text, by_window in grouped.items():
         lost = [
             window
             for window, given in by_window.items()
@@ -85,8 +85,11 @@ def _lost_questions(answers: list[RecentAnswer], latest: Window, own: Collection
         winners = Counter(brand for answer in given for brand in answer.brands)
         found.append(
             LostQuestion(
-                text=given[0].question,
-                lost=[(window, window_url("question", window, question_id)) for window in lost],
+                text=text,
+                lost=[
+                    (window, window_url("question", window, by_window[window][0].question_id))
+                    for window in lost
+                ],
                 asked=len(by_window),
                 answers=len(given),
                 winners=winners.most_common(WINNERS),

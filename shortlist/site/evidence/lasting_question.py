@@ -15,12 +15,14 @@ from shortlist.site.window_labels import caveats, dated
 @require_safe
 def lasting_question(request: HttpRequest, slug: str, question_id: int, words: str = "") -> HttpResponse:
     latest = public_window(slug, "latest")
-    asking = latest.industry.windows.public().filter(question_set__items__question__pk=question_id)
+    question = latest.industry.questions.filter(pk=question_id).first()
+    spellings = list(question.spellings()) if question else []
+    asking = latest.industry.windows.public().filter(question_set__items__question__in=spellings)
     windows = list(asking.select_related("question_set").newest_first()[:RECENT])[::-1]
     if not windows:
         raise Missing("No published ranking asked that question.")
     window = windows[-1]
-    evidence, asked = one_question(window, question_id)
+    evidence, asked = one_question(window, window.question_set.items.get(question__in=spellings).question_id)
     path = question_url(latest.industry, asked.question)
     if words and words != question_slug(asked.question):
         return HttpResponsePermanentRedirect(path)

@@ -63,7 +63,9 @@ class PooledQuestion:
 def pool_question(question: Question, windows: Sequence[Window]) -> PooledQuestion:
     """Pools the question's answers in these windows, which are oldest first."""
     by_id = {window.pk: window for window in windows}
-    stored = Answer.objects.filter(question=question, window__in=windows).defer("raw", "usage", "citations")
+    stored = Answer.objects.filter(question__in=question.spellings(), window__in=windows).defer(
+        "raw", "usage", "citations"
+    )
     newest_first = ("-window__date", "-window__sequence")
     answers = {
         answer.pk: answer

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from django.http import HttpRequest, HttpResponse
 from django.views.decorators.http import require_safe
 
-from index.models import Question, Window
+from index.models import Question, QuestionSetItem, Window
 from index.text.phrases import count_of, listed
 from shortlist.site.evidence.answer_grid import Evidence, GridRow
 from shortlist.site.links import canonical_url, question_url, window_url
@@ -21,10 +21,11 @@ def one_question(window: Window, question_id: int) -> tuple[Evidence, GridRow]:
 
 def question_links(question: Question) -> Callable[[Window], str]:
     """Returns the date picker's links: to the question where it was asked, and otherwise to the list."""
-    asking = set(Window.objects.filter(question_set__items__question=question).values_list("pk", flat=True))
+    items = QuestionSetItem.objects.filter(question__in=question.spellings())
+    asked_as = dict(items.values_list("question_set__windows", "question"))
     return lambda window: (
-        window_url("question", window, question.pk)
-        if window.pk in asking
+        window_url("question", window, asked_as[window.pk])
+        if window.pk in asked_as
         else window_url("questions", window)
     )
 

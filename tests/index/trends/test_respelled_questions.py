@@ -1,5 +1,6 @@
 """A fix of capitals reaches the next window, and the question is still compared with its earlier self."""
 
+import csv
 import json
 
 import pytest
@@ -7,7 +8,9 @@ import pytest
 from index.brands.catalog_rules import set_questions
 from index.method import verify
 from index.method.verify_format import digest
+from index.sources.recent import answers_in
 from index.windows import bundles, exports
+from shortlist.site.links import question_url, window_url
 from stability import observing
 from tests.factories import make_industry, make_window
 
@@ -39,6 +42,22 @@ def test_the_figures_are_those_of_unchanged_questions():
         data = bundles.bundle_data(window)
         assert [question["text"] for question in data["questions"]] == asked
         assert verify.verify(json.dumps(data | {"sha256": digest(data)}).encode()).differences == []
+
+
+def test_the_question_keeps_its_page_and_its_id(client):
+    windows = four_weeks("teas", FIXED)
+    old, new = (window.question_set.questions()[0] for window in windows[-2:])
+    assert question_url(old.industry, old) == question_url(new.industry, new)
+    page = client.get(question_url(new.industry, new))
+    assert (page.context["asked"].question.text, len(page.context["pool"].answers)) == (FIXED[0], 4)
+    assert (
+        window_url("question", windows[0], old.pk)
+        in client.get(window_url("question", windows[-1], new.pk)).text
+    )
+    for table in ("answers", "mentions"):
+        rows = csv.DictReader(client.get(f"/data/{table}.csv").getvalue().decode("utf-8-sig").splitlines())
+        assert len({row["question_id"] for row in rows}) == len(QUESTIONS)
+    assert {answer.question for answer in answers_in(windows)} == set(FIXED)
 
 
 def test_a_new_order_has_a_notice():
