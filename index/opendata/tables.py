@@ -1,11 +1,16 @@
-"""All published history as tidy CSV tables. They are written a window at a time, so memory stays flat."""
+"""All published history as tidy CSV tables. They are written a window at a time, so memory stays flat.
+
+No query here loads both ends of a one-to-one relation. Such rows refer to each other, so they would pile up
+until the garbage collector runs.
+"""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC
 from typing import Any
+from typing import Any
 
-from django.db.models import Case, QuerySet, Value, When
+from django.db.models import Case, F, QuerySet, Value, When
 
 from index.method.trends import SPANS
 from index.models import Answer, Mention, Window
@@ -59,7 +64,7 @@ def public_window_ids() -> list[int]:
 
 def _load(window_ids: Sequence[int]) -> Iterator[Window]:
     """Loads a few windows at a time. A cursor would stay open for as long as a slow reader takes."""
-    windows = Window.objects.select_related("industry", "question_set", "previous")
+    windows = Window.objects.select_related("industry", "question_set")
     for start in range(0, len(window_ids), BATCH):
         batch = window_ids[start : start + BATCH]
         loaded = windows.in_bulk(batch)
@@ -69,7 +74,7 @@ def _load(window_ids: Sequence[int]) -> Iterator[Window]:
 def _windows(window: Window) -> Iterator[Row]:
     yield {
         "industry_name": window.industry.name,
-        "previous": window.previous.key if window.previous else None,
+        "previous": Window.objects.filter(next=window).values_list("key", flat=True).first(),
         "kind": window.kind,
         "open": window.open,
         "matcher": window.matcher_version,
@@ -84,30 +89,21 @@ def _windows(window: Window) -> Iterator[Row]:
 
 
 def _scores(window: Window) -> Iterator[Row]:
-    for result in window.results.select_related("entry"):
-        low, high = result.interval or (None, None)
-        best, worst = result.rank_interval or (None, None)
-        row = {
-            "brand": result.entry.name,
-            "slug": result.entry.slug,
-            "domain": result.entry.domain,
-            "verdict": result.entry.verdict,
-            "mentions": result.mentions,
-            "answers": window.answer_count,
-            "score": result.score,
-            "rank": result.rank,
-            "average_position": result.average_position,
-            "questions_hit": result.questions_hit,
-            "previous_rank": result.previous_rank,
-            "interval_low": low,
-            "interval_high": high,
-            "rank_interval_low": best,
-            "rank_interval_high": worst,
-            "change": result.change,
-        }
+    stored = window.results.values(
+        *("mentions", "score", "rank", "average_position", "questions_hit", "previous_rank"),
+        *("interval", "rank_interval", "change", *SPANS),
+        brand=F("entry__name"),
+        slug=F("entry__slug"),
+        domain=F("entry__domain"),
+        verdict=F("entry__verdict"),
+    )
+    for result in stored:
+        row: dict[str, Any] = {**result, "answers": window.answer_count}
+        for name in ("interval", "rank_interval"):
+            row[f"{name}_low"], row[f"{name}_high"] = row[name] or (None, None)
         for span in SPANS:
             names = (f"{span}_{column}" for column in TREND_COLUMNS)
-            row.update(zip(names, trend_cells(getattr(result, span)), strict=True))
+            row.update(zip(names, trend_cells(row[span]), strict=True))
         yield row
 
 

@@ -93,6 +93,7 @@ def test_every_score_can_be_recomputed_with_pandas(client, history, monkeypatch)
     assert list(scores[scores.slug == "woolly"].score) == [6.3, 12.5, 18.8, 25.0]
     assert scores[scores.slug == "brightleaf"][["score", "rank"]].isna().all(axis=None)
     assert scores.date.is_monotonic_increasing
+    assert list(data["windows"].query("industry == 'teas'").previous.fillna("")) == ["", "2026-03-02"]
 
 
 def test_the_real_answers_validate_and_can_be_recomputed(db, client, command, tmp_path):
