@@ -8,7 +8,6 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC
 from typing import Any
-from typing import Any
 
 from django.db.models import Case, F, QuerySet, Value, When
 
