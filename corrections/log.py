@@ -8,7 +8,8 @@ from django.db.models import Max
 
 from corrections.models import Change, Correction
 from index.brands.changelog import Edit, edits_between, states
-from index.models import Industry, Window
+from index.integrity import history
+from index.models import Brand, Industry, RosterEntry, Window
 from index.models.catalog import BrandQuerySet
 from index.models.windows import WindowQuerySet
 
@@ -52,6 +53,36 @@ def change_brands(
         )
         change.industries.set(each.industries)
     return edits
+
+
+@dataclass(frozen=True)
+class Rewording:
+    """Where else a reason appeared."""
+
+    brand: Brand | None  # whose page gave it for an override, and now has the new words
+    other_entries: int  # which keep the old words
+    windows: int  # whose bundles keep the old words
+
+
+@transaction.atomic
+def reword(*, change: Change, reason: str) -> Rewording:
+    """Reword an entry's reason, in the log and on the brand's page."""
+    change = Change.objects.select_for_update(no_key=True).get(pk=change.pk)
+    old, change.reason = change.reason, reason
+    change.save(update_fields=["reason"])
+    history.note(change, f"Why: “{old}” → “{reason}”.")
+    brand = change.brand.merged_into or change.brand
+    brands = {brand.pk, change.brand_id}
+    is_on_page = brand.verdict_override and brand.override_reason == old
+    Brand.objects.filter(pk__in=brands, override_reason=old).update(override_reason=reason)
+    copies = RosterEntry.objects.filter(brand__in=brands, override_reason=old)
+    return Rewording(
+        brand=brand if is_on_page else None,
+        other_entries=Change.objects.filter(reason=old).count(),
+        windows=Window.objects.filter(pk__in=copies.values("window"))
+        .exclude(status=Window.Status.ABANDONED)
+        .count(),
+    )
 
 
 def entries(changes: Sequence[Change]) -> list[Entry]:

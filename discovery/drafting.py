@@ -6,6 +6,7 @@ from decimal import Decimal
 
 from django.db import transaction
 
+from corrections.consequences import Consequences
 from discovery.models import Draft
 from index.brands.catalog_rules import USUAL_QUESTIONS, find_industry
 from index.brands.loading import load
@@ -161,7 +162,10 @@ def check(draft: Draft) -> DraftReview:
     """Return the draft's problems and warnings, by loading it and rolling that back."""
     try:
         catalog = _catalog(draft)
-        warnings = load(catalog=catalog, dry_run=True).warnings
+        with transaction.atomic():
+            consequences = Consequences()
+            warnings = load(catalog=catalog).warnings + consequences.warnings()
+            transaction.set_rollback(True)
     except UserError as error:
         return DraftReview(str(error).splitlines(), [])
     for form in FORMS:
@@ -183,3 +187,8 @@ def accept_draft(*, draft: Draft) -> Industry:
     draft.industry, draft.status = industry, Draft.Status.ACCEPTED
     draft.save()
     return industry
+
+
+def reopen_deleted() -> None:
+    """Return to review the accepted drafts whose industries were deleted."""
+    Draft.objects.filter(status=Draft.Status.ACCEPTED, industry=None).update(status=Draft.Status.REVIEW)

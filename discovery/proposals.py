@@ -128,7 +128,8 @@ def _record(
     if not _is_well_formed(name):
         return
     candidate = _add_sightings(industry, key_of(name), name, sightings)
-    if candidate.status == Candidate.Status.REVIEW:
+    # A name that staff took out of the catalog has been decided once, and must not join by itself again.
+    if candidate.status == Candidate.Status.REVIEW and not candidate.decided_at:
         _assess(candidate, proposal, name, known, owners)
     elif candidate.status == Candidate.Status.SEARCHING:
         candidate.model_domain = candidate.model_domain or own_domain(proposal.domain)

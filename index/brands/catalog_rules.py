@@ -42,6 +42,16 @@ def get_industry(text: str) -> Industry:
     raise UserError(f"There is no industry called {text!r}. {hint}")
 
 
+def namesake_of(industry: Industry, *, among: Iterable[Industry]) -> Industry | None:
+    """Find another industry whose name or slug differs from this one's only in capitals or punctuation."""
+
+    def keys(each: Industry) -> set[str]:
+        return {slug_of(text.replace("_", " ")) for text in (each.name, each.slug)}
+
+    own = keys(industry)
+    return next((other for other in among if other.pk != industry.pk and own & keys(other)), None)
+
+
 def breaches(brands: Sequence[BrandRules], questions: Iterable[str]) -> list[Breach]:
     """Find aliases that two of an industry's brands claim, and questions that name a brand."""
     names = {brand.slug: brand.aliases[0].text for brand in brands}

@@ -121,7 +121,7 @@ def set_domain(*, brand: Brand, domain: str) -> None:
     brand = _lock(brand)
     if domain == brand.domain:
         raise UserError(f"{brand} already has that domain.")
-    brand.domain = domain
+    brand.move_to(domain)
     brand.save()
 
 
@@ -150,7 +150,7 @@ def merge(*, brands: list[Brand], into: Brand) -> None:
             survivor.confirmed_phrases.get_or_create(text=phrase.text)
         for rows in (brand.aliases, brand.exceptions, brand.listings, brand.confirmed_phrases):
             rows.all().delete()
-        survivor.domain = survivor.domain or brand.domain
+        survivor.move_to(survivor.domain or brand.domain)
         # An override is about a store, so it carries over only with the domain.
         if survivor.domain == brand.domain and not survivor.verdict_override:
             survivor.verdict_override = brand.verdict_override

@@ -102,7 +102,7 @@ class _Load:
             brand = Brand.objects.create(slug=slug, name=row.name, domain=row.domain, strict=strict)
             changes["brands added"] += 1
         elif row.domain and not brand.domain:
-            brand.domain = row.domain
+            brand.move_to(row.domain)
             brand.save()
             changes["domains added"] += 1
         if Listing.objects.get_or_create(industry=industry, brand=brand)[1] and not is_new:

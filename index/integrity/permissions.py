@@ -1,16 +1,41 @@
-"""Sets the permissions of the Editors group after each migration, so that they cover every app."""
+"""Who may do what. The Editors group is set after each migration, so that it covers every app."""
 
 from typing import Any
 
 from django.apps import apps
+from django.contrib.auth.hashers import UNUSABLE_PASSWORD_PREFIX
 from django.contrib.auth.management import create_permissions
-from django.contrib.auth.models import Group, Permission
+from django.contrib.auth.models import Group, Permission, User
+from django.contrib.contenttypes.models import ContentType
 from django.db import connections
+from django.db.models import QuerySet
+
+from index.errors import UserError
 
 EDITORS = "Editors"
 ADMIN_ONLY_APPS = ("auth", "axes", "contenttypes", "sessions")
 # An assistant's settings determine what a scan costs, so editors may not change them.
 ADMIN_ONLY_PERMISSIONS = ("spend", "add_assistant", "change_assistant", "delete_assistant")
+LOCKOUT = (
+    "Nothing was changed, because nobody would be left who can log in and manage accounts."
+    " Make someone else a superuser first."
+)
+
+
+def administrators() -> QuerySet[User]:
+    """Return the accounts that can log in to the admin and change other accounts."""
+    allowed: QuerySet[User] = User.objects.with_perm(
+        "auth.change_user", backend="django.contrib.auth.backends.ModelBackend"
+    )
+    return allowed.filter(is_staff=True).exclude(password__startswith=UNUSABLE_PASSWORD_PREFIX)
+
+
+def require_administrator() -> None:
+    """Refuse a change that leaves no administrator. Call it after saving, in the transaction."""
+    # Two administrators who remove each other at the same moment take turns on this row.
+    ContentType.objects.select_for_update(no_key=True).get(app_label="auth", model="user")
+    if not administrators().exists():
+        raise UserError(LOCKOUT)
 
 
 def update_editors(using: str = "default", **kwargs: Any) -> None:

@@ -167,6 +167,11 @@ class Brand(models.Model):
     def get_absolute_url(self) -> str:
         return reverse("brand", args=[self.slug])
 
+    def move_to(self, domain: str) -> None:
+        """Set the domain, without saving. An override is about one store, so it ends with the old domain."""
+        if domain != self.domain:
+            self.domain, self.verdict_override, self.override_reason = domain, "", ""
+
     def rules(self) -> matching.BrandRules:
         aliases = [matching.Alias(each.text, each.case_sensitive, each.strict) for each in self.aliases.all()]
         return matching.BrandRules(

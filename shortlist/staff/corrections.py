@@ -10,11 +10,11 @@ from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.shortcuts import get_object_or_404
 from django.urls import reverse
 
-from corrections import deciding
+from corrections import deciding, log
 from corrections.models import Change, Correction
 from index.errors import UserError
-from index.integrity import history
 from index.models import Industry, Verdict
+from index.text.phrases import count_of
 from shortlist.site.fields import DomainField, PhraseField
 from shortlist.staff.base import Recorded, answered, confirmation, page
 from shortlist.staff.catalog.previews import BrandChoice, ReasonForm, attempt
@@ -161,9 +161,19 @@ class ChangeAdmin(Recorded, StaleCheckedAdmin[Change]):
         return False
 
     def save_model(self, request: HttpRequest, obj: Change, form: Any, change: bool) -> None:
-        super().save_model(request, obj, form, change)
-        if form.changed_data:
-            history.note(obj, f"Why: “{form.initial['reason']}” → “{obj.reason}”.")
+        if not form.changed_data:
+            return
+        elsewhere = log.reword(change=obj, reason=obj.reason)
+        if elsewhere.brand:
+            messages.success(request, f"The page for {elsewhere.brand} has the new words too.")
+        if elsewhere.other_entries:
+            others = count_of(elsewhere.other_entries, "other entry")
+            messages.warning(request, f"The old words are still in {others}. Search the log to find them.")
+        if elsewhere.windows:
+            windows = count_of(elsewhere.windows, "window")
+            messages.warning(
+                request, f"The old words stay in the downloads of {windows}, which never change."
+            )
 
     @admin.display
     def what_changed(self, change: Change) -> str:

@@ -3,6 +3,7 @@ import json
 import pytest
 from django.contrib.auth.models import Permission
 
+from corrections.models import Change
 from discovery import drafting
 from discovery.models import Candidate, Draft
 from index.models import Assistant, Brand, Industry
@@ -12,9 +13,9 @@ from scans.calls import batches
 from scans.calls.sending import Calls
 from scans.models import Batch
 from tests.discovery.conftest import named
-from tests.factories import make_window
+from tests.factories import make_industry, make_window
 from tests.forms import filled
-from tests.staff import confirm
+from tests.staff import act, confirm, edit_brand
 
 QUEUE = "/admin/discovery/candidate/"
 WINDOWS = "/admin/discovery/readablewindow/"
@@ -70,7 +71,7 @@ def test_accepting_takes_an_edited_name_and_domain_once(quillby, editor):
         "name": "Quillby Tea",
         "domain": "https://Quillby.example/x",
     }
-    editor.post(quillby, data)
+    confirm(editor, editor.post(quillby, data))
     assert "already been accepted" in editor.post(quillby, data).text
     brand = Brand.objects.listed_in(Industry.objects.get()).get(name="Quillby Tea")
     assert (brand.domain, Candidate.objects.get(brand=brand).decided_by.is_staff) == ("quillby.example", True)
@@ -87,18 +88,87 @@ def test_an_alias_is_previewed_and_added_unless_it_collides(quillby, editor):
     assert "Quillby" in editor.get("/corrections/").text
 
 
+def test_a_name_accepted_under_another_spelling_still_counts(quillby, editor, teas):
+    preview = send(editor, quillby, "brand", name="Quillby Tea Company", domain="fernly.example")
+    assert "2 mentions gained, 0 lost" in preview.text
+    assert "Fernly and Quillby Tea Company share the domain" in preview.text
+    assert not Brand.objects.filter(name="Quillby Tea Company").exists()
+    confirm(editor, preview)
+    window = make_window(teas, {"chatgpt": ["Quillby is good."]})
+    assert window.results.get(rank=1).entry.name == "Quillby Tea Company"
+    assert not Change.objects.exists()
+
+
+def test_a_known_brand_gets_the_spelling_with_an_entry_in_the_log(quillby, editor):
+    make_industry("mugs", brands=["Kilnby"])
+    confirm(editor, send(editor, quillby, "brand", name="Kilnby", domain="kilnby.example"))
+    change = Change.objects.get(brand__name="Kilnby")
+    assert change.lines == ["“Quillby” now counts as a mention, whatever its capitals."]
+
+
+@pytest.mark.parametrize(("keep", "aliases"), [("on", ["Quillby Tea", "Quillby"]), ("", ["Quillby Tea"])])
+def test_a_reworded_alias_keeps_the_spelling_unless_told_not_to(quillby, editor, keep, aliases):
+    fernly = Brand.objects.get(name="Fernly")
+    confirm(editor, send(editor, quillby, "alias", brand=fernly.pk, text="Quillby Tea", keep_spelling=keep))
+    assert [alias.text for alias in fernly.aliases.all()] == aliases
+    assert Candidate.objects.get(name="Quillby").status == "alias"
+
+
+@pytest.mark.parametrize(
+    "remove",
+    [
+        lambda client, brand: client.post(f"/admin/index/brand/{brand.pk}/delete/", {"post": "yes"}),
+        lambda client, brand: act(client, "delete_selected", brand, post="yes"),
+        lambda client, brand: confirm(
+            client, edit_brand(client, brand.slug, {"listings-0-DELETE": "on"}), reason="A mistake."
+        ),
+    ],
+    ids=["deleted", "deleted from the list", "unlisted"],
+)
+def test_a_removed_brands_name_returns_to_review_and_stays_there(discover, admin_client, remove):
+    pipwick = named("Pipwick", domain="pipwick.example")
+    discover("Try Pipwick.", pipwick)
+    remove(admin_client, Candidate.objects.get(status="joined").brand)
+    assert Candidate.objects.get().status == "review"
+    discover("Pipwick again.", pipwick)
+    assert (Candidate.objects.get().status, Candidate.objects.get().named) == ("review", 2)
+    confirm(admin_client, send(admin_client, f"{QUEUE}{Candidate.objects.get().pk}/change/", "brand"))
+    assert Candidate.objects.get().status == "joined"
+
+
+def test_a_removed_alias_returns_to_review_but_a_merged_brand_does_not(quillby, admin_client):
+    fernly, oakwell = Brand.objects.filter(name__in=["Fernly", "Oakwell"])
+    confirm(admin_client, send(admin_client, quillby, "alias", brand=fernly.pk))
+    confirm(admin_client, act(admin_client, "merge", fernly, into=oakwell.pk), reason="One company.")
+    for fields, status in (({"aliases-2-text": "Oaky"}, "alias"), ({"aliases-1-DELETE": "on"}, "review")):
+        confirm(admin_client, edit_brand(admin_client, "oakwell", fields), reason="Checked.")
+        assert Candidate.objects.get(name="Quillby").status == status
+
+
+def test_a_deleted_industrys_draft_returns_to_review(simulator, admin_client):
+    draft = drafting.start_draft(name="Kettles", description="Kettles for home.")
+    make_calls()
+    industry = drafting.accept_draft(draft=draft)
+    admin_client.post(f"/admin/index/industry/{industry.pk}/delete/", {"post": "yes"})
+    assert (Industry.objects.count(), Draft.objects.get().status) == (0, "review")
+
+
 def test_a_rejection_leaves_the_queue_and_can_be_taken_back(quillby, editor):
     send(editor, quillby, "reject")
     assert [each.name for each in Candidate.objects.awaiting_review()] == ["Ablet"]
     assert "Quillby" in editor.get(f"{QUEUE}?status=rejected").text
-    send(editor, quillby, "brand")
+    confirm(editor, send(editor, quillby, "brand"))
     assert Brand.objects.filter(name="Quillby").exists()
 
 
 @pytest.mark.parametrize(("action", "status"), [("reject", "rejected"), ("accept", "joined")])
 def test_many_are_decided_at_once(quillby, editor, action, status):
     chosen = list(Candidate.objects.values_list("pk", flat=True))
-    editor.post(QUEUE, {"action": action, "_selected_action": chosen, "confirmed": "1"})
+    page = editor.post(QUEUE, {"action": action, "_selected_action": chosen})
+    if action == "accept":
+        assert "3 mentions gained" in page.text
+        assert Candidate.objects.awaiting_review().count() == 2
+        confirm(editor, page, _selected_action=chosen)
     assert [each.status for each in Candidate.objects.all()] == [status] * 2
 
 

@@ -5,11 +5,11 @@ from pathlib import Path
 from typing import Any
 
 from django.conf import settings
-from django.contrib.auth.models import User
 from django.core.management.base import CommandParser
 from django.db import OperationalError, connection
 
 from index.errors import UserError
+from index.integrity.permissions import administrators
 from index.models import Assistant, Industry
 from scans import assistants, planning
 from scans.alerts import recipients
@@ -147,7 +147,7 @@ def _catalog() -> Iterator[Finding]:
 
 
 def _staff() -> Iterator[Finding]:
-    if not User.objects.filter(is_superuser=True).exists():
+    if not administrators().exists():
         yield Finding("note", "Admin", "nobody can log in yet. Run `shortlist createsuperuser`.")
     if not settings.SENDS_MAIL and settings.ALERT_WEBHOOK:
         yield Finding(

@@ -8,6 +8,7 @@ from django.conf import settings
 from django.core.management.base import CommandParser
 from django.db import transaction
 
+from corrections.consequences import Consequences
 from corrections.log import change_brands
 from corrections.models import Change
 from index.brands.catalog_rules import find_industry
@@ -49,19 +50,23 @@ class Command(ShortlistCommand):
             raise UserError(f"--reason is longer than {LONGEST_REASON} characters.")
         catalog = read_catalog(options["files"], industry=options["industry"])
         run = partial(load, catalog=catalog, open=options["open"])
+        vetted = []
         if options["starter"]:
             starter = read_catalog(starter_files())
+            vetted = starter.brands
             run = partial(load_starter, starter=starter, extra=catalog, open=options["open"])
             if any(find_industry(row.slug) for row in starter.industries):
-                _preview(run, confirm=not (options["yes"] or options["dry_run"]))
+                _preview(run, Consequences(vetted), confirm=not (options["yes"] or options["dry_run"]))
         outcomes: list[Loaded] = []
         with transaction.atomic():
+            consequences = Consequences(vetted)
             logged = change_brands(
                 brands=Brand.objects.all(), edit=lambda: outcomes.append(run()), reason=reason
             )
+            warnings = consequences.warnings()
             transaction.set_rollback(options["dry_run"])
         (loaded,) = outcomes
-        for warning in loaded.warnings:
+        for warning in loaded.warnings + warnings:
             warn(warning)
         print(f"Read {count_of(len(loaded.industries), 'industry')}.")
         for change, number in (+loaded.changes).items():
@@ -74,9 +79,15 @@ class Command(ShortlistCommand):
             print("Nothing changed.")
 
 
-def _preview(run: Callable[[], Loaded], *, confirm: bool) -> None:
+def _preview(run: Callable[[], Loaded], consequences: Consequences, *, confirm: bool) -> None:
     """List what a load would change. Ask only in a terminal, so that unattended scripts go ahead."""
-    lines = preview_load(run)
+    warnings: list[str] = []
+
+    def run_and_compare() -> None:
+        run()
+        warnings.extend(consequences.warnings())
+
+    lines = preview_load(run_and_compare) + warnings
     if not lines:
         return
     print("Changes, which apply from each industry’s next window:")

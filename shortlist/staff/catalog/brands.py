@@ -9,6 +9,7 @@ from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.urls import URLPattern, path, reverse
 
 from corrections.log import change_brands
+from discovery import review
 from index.brands import editing
 from index.brands.catalog_rules import check_brand, free_brand_slug
 from index.errors import UserError
@@ -38,7 +39,10 @@ class PhraseForm(RowForm):
 class BrandForm(forms.ModelForm[Brand]):
     class Meta:
         field_classes = {"name": PhraseField, "domain": DomainField, "override_reason": LineField}
-        help_texts = {"name": "If you change it, the old name becomes an alias, and the URL stays."}
+        help_texts = {
+            "name": "If you change it, the old name becomes an alias, and the URL stays.",
+            "verdict_override": "It ends when the domain changes, unless you also change it or its reason.",
+        }
 
 
 class MergeForm(forms.Form):
@@ -125,9 +129,15 @@ class BrandAdmin(Recorded, ActionButtons[Brand], CheckedAdmin[Brand]):
         brand, save_inlines = form.instance, super().save_related
         renamed = change and "name" in form.changed_data
 
+        changed = set(form.changed_data)
+        overridden = brand.verdict_override and changed & {"verdict_override", "override_reason"}
+
         def save() -> None:
-            other_fields = set(form.changed_data) - {"name", "case_sensitive", "strict"}
-            brand.save(update_fields=other_fields if renamed else form.changed_data if change else None)
+            old = Brand.objects.with_rules().filter(pk=brand.pk).first()
+            if old and old.domain != brand.domain and not overridden:
+                editing.set_domain(brand=brand, domain=brand.domain)
+            fields = changed - {"name", "case_sensitive", "strict"} if renamed else changed
+            brand.save(update_fields=fields if change else None)
             save_inlines(request, form, formsets, change)
             if renamed:
                 editing.rename(
@@ -136,10 +146,10 @@ class BrandAdmin(Recorded, ActionButtons[Brand], CheckedAdmin[Brand]):
             saved = Brand.objects.get(pk=brand.pk)
             check_brand(saved)
             editing.check_exceptions(saved)
+            if old:
+                review.reopen_unlisted()
+                review.reopen_uncounted(brand=saved, old_rules=old.rules())
 
-        overridden = brand.verdict_override and {"verdict_override", "override_reason"} & set(
-            form.changed_data
-        )
         change_request = ChangeWithReason(request, brand.override_reason if overridden else "")
         this_brand = Brand.objects.filter(slug=brand.slug)
         if not change_request.attempt(
@@ -150,6 +160,26 @@ class BrandAdmin(Recorded, ActionButtons[Brand], CheckedAdmin[Brand]):
                     self, title=f"Save these changes to {brand}?", button="Save", can_go_back=True
                 )
             )
+
+    def delete_model(self, request: HttpRequest, obj: Brand) -> None:
+        self.delete_queryset(request, Brand.objects.filter(pk=obj.pk))
+
+    def delete_queryset(self, request: HttpRequest, queryset: QuerySet[Brand]) -> None:
+        super().delete_queryset(request, queryset)
+        if names := review.reopen_unlisted():
+            messages.info(request, f"Back under Proposed names, to accept or reject: {', '.join(names)}.")
+
+    def _get_obj_does_not_exist_redirect(self, request: HttpRequest, opts: Any, object_id: str) -> Any:
+        """Send every link to a merged brand on to its survivor. Django calls this from each of a row's pages."""
+        merged = Brand.objects.filter(pk=object_id).first() if object_id.isdecimal() else None
+        if not merged or not merged.merged_into:
+            return super()._get_obj_does_not_exist_redirect(request, opts, object_id)  # type: ignore[misc]
+        news = f"{merged} was merged into {merged.merged_into}, which is shown here."
+        if request.method == "POST":
+            messages.error(request, f"Nothing was saved. {news}")
+        else:
+            messages.info(request, news)
+        return _redirect_to(merged.merged_into)
 
     @admin.action(description="Check the store again", permissions=["recheck"])
     def recheck_store(self, request: HttpRequest, queryset: QuerySet[Brand]) -> HttpResponse | None:

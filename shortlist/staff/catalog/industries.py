@@ -11,8 +11,10 @@ from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.urls import URLPattern, path, reverse
 from django.utils.html import format_html, format_html_join
 
+from corrections.consequences import describe_openness
+from discovery import drafting
 from index.brands import review_queues
-from index.brands.catalog_rules import USUAL_QUESTIONS, breaches_in, set_questions
+from index.brands.catalog_rules import USUAL_QUESTIONS, breaches_in, namesake_of, set_questions
 from index.errors import UserError
 from index.files.values import MAX_QUESTION, one_line
 from index.integrity import history
@@ -111,10 +113,15 @@ class IndustryAdmin(Recorded, ActionButtons[Industry], CheckedAdmin[Industry]):
         return format_html('<a href="{}">{}</a>', url, industry.brand_count)
 
     def save_model(self, request: HttpRequest, obj: Industry, form: Any, change: bool) -> None:
+        if {"name", "slug"} & set(form.changed_data) and (
+            other := namesake_of(obj, among=Industry.objects.all())
+        ):
+            raise UserError(
+                f"There is already an industry called {other} ({other.slug}). Choose another name and slug."
+            )
         super().save_model(request, obj, form, change)
         version = self.save_questions(obj, form)
-        if obj.scheduled and set(SPENDING_FIELDS) & set(form.changed_data):
-            self.confirm_schedule(request, obj)
+        self.confirm_changes(request, obj, set(form.changed_data))
         if version:
             self.warn_about_questions(request, version)
 
@@ -136,18 +143,22 @@ class IndustryAdmin(Recorded, ActionButtons[Industry], CheckedAdmin[Industry]):
             raise UserError("\n".join(f"Not saved: {breach.message}." for breach in refused))
         return version
 
-    def confirm_schedule(self, request: HttpRequest, industry: Industry) -> None:
-        try:
-            cost = f"Each scan should cost about {windows.estimate(industry, choose_panel(industry))}."
-        except UserError as error:
-            cost = f"There is no cost estimate, because a scan cannot start yet. {error}"
-        lines = [
-            f"{industry} will be scanned when it is due, and then every {industry.cadence_days} days.",
-            cost,
-            _budget_left(),
-        ]
-        if asking := confirmation(self, request, title="Scan on this schedule?", lines=lines, button="Save"):
+    def confirm_changes(self, request: HttpRequest, industry: Industry, changed: set[str]) -> None:
+        """Ask before changing what the industry ranks or what it spends."""
+        title, lines = "Scan on this schedule?", []
+        if "open" in changed:
+            title, lines = f"Change which brands {industry} ranks?", [describe_openness(industry)]
+        if industry.scheduled and changed.intersection(SPENDING_FIELDS):
+            lines += _schedule(industry)
+        if lines and (asking := confirmation(self, request, title=title, lines=lines, button="Save")):
             raise Interruption(lambda: asking)
+
+    def delete_model(self, request: HttpRequest, obj: Industry) -> None:
+        self.delete_queryset(request, Industry.objects.filter(pk=obj.pk))
+
+    def delete_queryset(self, request: HttpRequest, queryset: QuerySet[Industry]) -> None:
+        super().delete_queryset(request, queryset)
+        drafting.reopen_deleted()
 
     def questions_without_brands(self, request: HttpRequest) -> HttpResponse:
         if not self.has_view_permission(request):
@@ -179,6 +190,18 @@ class IndustryAdmin(Recorded, ActionButtons[Industry], CheckedAdmin[Industry]):
 
 def _budget_left() -> str:
     return f"{money.in_dollars(money.left_this_month())} is left under this month’s cap."
+
+
+def _schedule(industry: Industry) -> list[str]:
+    try:
+        cost = f"Each scan should cost about {windows.estimate(industry, choose_panel(industry))}."
+    except UserError as error:
+        cost = f"There is no cost estimate, because a scan cannot start yet. {error}"
+    return [
+        f"{industry} will be scanned when it is due, and then every {industry.cadence_days} days.",
+        cost,
+        _budget_left(),
+    ]
 
 
 def _estimates(industries: list[Industry]) -> list[str]:

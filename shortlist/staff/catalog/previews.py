@@ -11,6 +11,7 @@ from django.contrib import admin
 from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 
+from corrections.consequences import Consequences
 from index.brands import mention_previews
 from index.brands.changelog import Edit
 from index.models import Brand
@@ -35,13 +36,14 @@ class BrandChoice(forms.ModelChoiceField):  # type: ignore[type-arg]
 @dataclass
 class PreviewedChange:
     edits: list[Edit]
+    warnings: list[str]
     saved: bool = False
 
     @property
     def digest(self) -> str:
         """Hash the previewed change. If the hash differs when staff confirm, they see a new preview."""
         shown = [(edit.after.rules.slug, edit.lines) for edit in self.edits]
-        return hashlib.sha256(repr(shown).encode()).hexdigest()
+        return hashlib.sha256(repr((shown, self.warnings)).encode()).hexdigest()
 
     @cached_property
     def previews(self) -> list[mention_previews.Preview]:
@@ -53,12 +55,15 @@ def attempt(
 ) -> PreviewedChange:
     """Run a change, and roll it back unless staff have confirmed it and it is `ready`.
 
-    A change that adds nothing to the public log needs no confirmation, unless `ask_always` is set.
+    A change with no edits to show and no warnings needs no confirmation, unless `ask_always` is set.
     """
     with transaction.atomic():
-        tried = PreviewedChange(change())
+        consequences = Consequences()
+        tried = PreviewedChange(change(), consequences.warnings())
         confirmed = "confirmed" in request.POST and request.POST.get("shown") == tried.digest
-        tried.saved = (confirmed and ready) if tried.edits else (confirmed or not ask_always)
+        tried.saved = (
+            (confirmed and ready) if tried.edits else (confirmed or not (ask_always or tried.warnings))
+        )
         transaction.set_rollback(not tried.saved)
     return tried
 

@@ -14,14 +14,24 @@ from django.utils.html import format_html
 
 from discovery import review
 from discovery.models import Candidate, Sighting
+from index.brands.changelog import Edit, edits_between, states
 from index.errors import UserError
 from index.models import Brand
 from index.text.excerpts import sentence_at
 from index.text.phrases import listed
-from shortlist.staff.base import carried, confirmation, is_deleting_industry, page
-from shortlist.staff.catalog.previews import attempt
+from shortlist.staff.base import carried, is_deleting_industry, page
+from shortlist.staff.catalog.previews import PreviewedChange, attempt
 
 MAX_SENTENCES = 12
+
+
+def _keep_spelling_field() -> forms.BooleanField:
+    return forms.BooleanField(
+        label="Also count the answers’ spelling",
+        required=False,
+        initial=True,
+        help_text="If you change the name above, the proposed one is kept as an alias.",
+    )
 
 
 class BrandForm(forms.Form):
@@ -29,6 +39,7 @@ class BrandForm(forms.Form):
     domain = forms.CharField(
         max_length=500, required=False, help_text="The brand’s own store. Without one, it is not ranked."
     )
+    keep_spelling = _keep_spelling_field()
 
 
 class AliasForm(forms.Form):
@@ -38,6 +49,7 @@ class AliasForm(forms.Form):
         required=False,
         help_text="Count it only where the text uses it as a name. Use this for a common word.",
     )
+    keep_spelling = _keep_spelling_field()
 
     def __init__(self, candidate: Candidate, data: Any) -> None:
         brands = Brand.objects.listed_in(candidate.industry)
@@ -110,7 +122,11 @@ class CandidateAdmin(admin.ModelAdmin[Candidate]):
 
     @admin.action(description="Reject", permissions=["change"])
     def reject(self, request: HttpRequest, queryset: QuerySet[Candidate]) -> None:
-        self._each(request, queryset, lambda candidate: _reject(request, candidate))
+        for candidate in queryset:
+            try:
+                self._report(request, candidate, _reject(request, candidate))
+            except UserError as error:
+                messages.error(request, f"{candidate}: {error}")
 
     @admin.action(description="Accept as brands, with the domains shown", permissions=["change"])
     def accept(self, request: HttpRequest, queryset: QuerySet[Candidate]) -> HttpResponse | None:
@@ -120,20 +136,37 @@ class CandidateAdmin(admin.ModelAdmin[Candidate]):
                 request, f"Open {names} to decide, since each may be another name for a listed brand."
             )
             return None
-        lines = [f"{each.name} ({each.domain or 'no domain'}) joins {each.industry}." for each in queryset]
-        if asking := confirmation(self, request, title="Accept these brands?", lines=lines, button="Accept"):
-            return asking
-        self._each(request, queryset, lambda each: _accept(request, each, name=each.name, domain=each.domain))
+        chosen, outcomes, refusals = list(queryset), {}, []
+
+        def accept_each() -> None:
+            for each in chosen:
+                try:
+                    outcomes[each] = _accept(request, each, name=each.name, domain=each.domain)
+                except UserError as error:
+                    refusals.append(f"{each}: {error}")
+
+        tried = _try_joining(request, accept_each)
+        if outcomes and not tried.saved:
+            lines = [f"{each} ({each.domain or 'no domain'}) joins {each.industry}." for each in outcomes]
+            return self._preview(
+                request,
+                tried,
+                title="Accept these brands?",
+                button="Accept",
+                lines=lines,
+                warnings=refusals,
+                is_unlogged=True,
+            )
+        for candidate, outcome in outcomes.items():
+            self._report(request, candidate, outcome)
+        for refusal in refusals:
+            messages.error(request, refusal)
         return None
 
-    def _each(
-        self, request: HttpRequest, chosen: QuerySet[Candidate], decide: Callable[[Candidate], str]
-    ) -> None:
-        for candidate in chosen:
-            try:
-                self._report(request, candidate, decide(candidate))
-            except UserError as error:
-                messages.error(request, f"{candidate}: {error}")
+    def _preview(self, request: HttpRequest, tried: PreviewedChange, **context: Any) -> HttpResponse:
+        return page(
+            self, request, "admin/preview.html", tried=tried, carried=carried(request, "shown"), **context
+        )
 
     def _report(self, request: HttpRequest, candidate: Candidate, outcome: str) -> None:
         self.log_change(request, candidate, outcome)
@@ -153,24 +186,24 @@ class CandidateAdmin(admin.ModelAdmin[Candidate]):
         )
         alias_form = AliasForm(candidate, request.POST if decision == "alias" else None)
         refusal, outcome = "", ""
+        joined: list[str] = []
         try:
             if brand_form.is_valid():
-                outcome = _accept(request, candidate, **brand_form.cleaned_data)
+                tried = _try_joining(
+                    request, lambda: joined.append(_accept(request, candidate, **brand_form.cleaned_data))
+                )
+                if not tried.saved:
+                    title = f"Add {brand_form.cleaned_data['name']} to {candidate.industry}?"
+                    return self._preview(request, tried, title=title, button="Accept", is_unlogged=True)
+                (outcome,) = joined
             elif alias_form.is_valid():
                 alias = alias_form.cleaned_data
                 tried = attempt(
                     request, lambda: review.accept_as_alias(candidate=candidate, by=request.user, **alias)
                 )
                 if not tried.saved:
-                    return page(
-                        self,
-                        request,
-                        "admin/preview.html",
-                        title="Count “{text}” for {brand}?".format(**alias),
-                        button="Accept as alias",
-                        tried=tried,
-                        carried=carried(request, "shown"),
-                    )
+                    title = "Count “{text}” for {brand}?".format(**alias)
+                    return self._preview(request, tried, title=title, button="Accept as alias")
                 outcome = "“{text}” counts for {brand} from the next window.".format(**alias)
             elif decision == "reject":
                 outcome = _reject(request, candidate)
@@ -190,8 +223,7 @@ class CandidateAdmin(admin.ModelAdmin[Candidate]):
             "title": candidate.name,
             "candidate": candidate,
             "sentences": [(_highlighted_sentence(each), each.answer) for each in sightings[:MAX_SENTENCES]],
-            "is_open": may_decide
-            and candidate.status not in (Candidate.Status.JOINED, Candidate.Status.ALIAS),
+            "is_open": may_decide and candidate.status not in review.ACCEPTED,
             "brand_form": brand_form,
             "alias_form": alias_form,
             "refusal": refusal,
@@ -199,8 +231,19 @@ class CandidateAdmin(admin.ModelAdmin[Candidate]):
         return page(self, request, "admin/discovery/candidate/review.html", **context)
 
 
-def _accept(request: HttpRequest, candidate: Candidate, *, name: str, domain: str) -> str:
-    brand = review.accept(candidate=candidate, name=name, domain=domain, by=request.user)
+def _try_joining(request: HttpRequest, join: Callable[[], object]) -> PreviewedChange:
+    """Preview new brands. They are compared here, since joining adds nothing to the public log."""
+
+    def change() -> list[Edit]:
+        before = states(Brand.objects.all())
+        join()
+        return edits_between(before, states(Brand.objects.all()))
+
+    return attempt(request, change, ask_always=True)
+
+
+def _accept(request: HttpRequest, candidate: Candidate, **brand_fields: Any) -> str:
+    brand = review.accept(candidate=candidate, by=request.user, **brand_fields)
     return f"{brand} joins {candidate.industry} from the next window."
 
 
