@@ -80,6 +80,11 @@ def decline(*, request: AuditRequest, by: str) -> None:
     _decide(request, AuditRequest.Status.DECLINED, by)
 
 
+def require_waiting(request: AuditRequest) -> None:
+    if request.status != AuditRequest.Status.WAITING:
+        raise UserError(f"The request for {request} has already been decided.")
+
+
 def _decide(request: AuditRequest, status: AuditRequest.Status, by: str) -> None:
     if not waiting().filter(pk=request.pk).update(status=status, decided_by=by, decided_at=timezone.now()):
         raise UserError(f"The request for {request} has already been decided.")

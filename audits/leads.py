@@ -60,13 +60,13 @@ def report_end(audit: Audit, status: Audit.Status, failure: str) -> None:
     """Tell staff that the audit finished or failed, and tell the sender if their report is ready."""
     request = AuditRequest.objects.filter(audit=audit).select_related("audit").first()
     title = f"Audit {audit.pk} of {request.domain}" if request else str(audit)
-    asked = f" {request.email} asked for it." if request else ""
+    asked = f" {request.email} asked for it." if request and request.email else ""
     alert(
         key=f"audit {audit.pk}",
         subject=f"{title} has {status}",
         body=(failure or "Its report is ready.") + asked,
     )
-    if request and request.report_path and status == Audit.Status.FINISHED:
+    if request and request.email and request.report_path and status == Audit.Status.FINISHED:
         paragraphs = [
             f"The audit that you asked {settings.SITE_NAME} for on {long_date(request.created_at)} is ready:",
             settings.SITE_URL + request.get_absolute_url(),

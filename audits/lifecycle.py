@@ -36,18 +36,24 @@ class Plan:
     cost: money.Spend
 
 
+def require_agents() -> None:
+    """Raise a UserError unless there are assistants to ask, and one to write the requests and read the replies."""
+    chat_agents()
+    if not readers():
+        raise UserError(
+            "No assistant with a key has a small model, to write and read. Give one in the admin."
+        )
+
+
 def plan(product: Product, *, new_requests: bool = False) -> Plan:
     """What a new audit would do. Nothing is changed."""
     subject = subject_of(product)
     agents, not_run = chat_agents()
-    if not (writers := readers()):
-        raise UserError(
-            "No assistant with a key has a small model, to write and read. Give one in the admin."
-        )
+    require_agents()
     if not subject.competitors:
         not_run.append({"name": "Head-to-heads", "reason": "no competitor is listed"})
     repeated = None if new_requests else buyer_requests.stored_requests(product, subject)
-    writing = money.Spend.of([] if repeated else [buyer_requests.price(writers[0])])
+    writing = money.Spend.of([] if repeated else [buyer_requests.price(readers()[0])])
     cost = sum((driver.estimate(subject, repeated) for driver in DRIVERS.values()), writing)
     return Plan(subject, agents, not_run, repeated, cost)
 
@@ -58,6 +64,16 @@ def cost_to_finish(audit: Audit) -> money.Spend:
     whole = sum((driver.estimate(audit.subject, audit.request_set) for driver in drivers), money.Spend())
     waiting = money.Spend.of(batches.remaining_estimates(audit.batch))
     return money.Spend(max(whole.known - audit.batch.committed, waiting.known), waiting.unknown)
+
+
+def require_idle(product: Product) -> None:
+    if product.audits.running().exists():
+        raise UserError(f"An audit of {product} is already under way.")
+
+
+def require_running(audit: Audit) -> None:
+    if not Audit.objects.running().filter(pk=audit.pk).exists():
+        raise UserError(f"{audit} has ended.")
 
 
 @transaction.atomic
@@ -71,8 +87,7 @@ def start_audit(
 ) -> Audit:
     """Start an audit. An `unattended` one waits out an outage, instead of counting its runs as failed."""
     Product.objects.select_for_update(no_key=True).get(pk=product.pk)
-    if product.audits.running().exists():
-        raise UserError(f"An audit of {product} is already under way.")
+    require_idle(product)
     planned = plan(product, new_requests=new_requests)
     audit = Audit.objects.create(
         product=product,
@@ -102,8 +117,7 @@ def start_audit(
 def resume_audit(*, audit: Audit, budget: Decimal | None = None) -> None:
     """Continue the audit, spending up to `budget` more."""
     batches.lock(audit.batch)
-    if not Audit.objects.running().filter(pk=audit.pk).exists():
-        raise UserError(f"{audit} has ended.")
+    require_running(audit)
     require_keys(audit.batch.calls.unended().values_list("provider", flat=True))
     batches.resume(batch=audit.batch, budget=settings.AUDIT_CAP if budget is None else budget)
 

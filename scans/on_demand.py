@@ -12,7 +12,7 @@ from index.models import Assistant, Industry, Window
 from jobs.claiming import JobWork
 from scans import windows
 from scans.alerts import alert
-from scans.calls import batches, pauses
+from scans.calls import batches, money, pauses
 from scans.calls.keys import require_keys
 from scans.calls.small_model import INVALID
 from scans.models import Batch, Call, ScanRequest
@@ -30,12 +30,17 @@ def panel_for(industry: Industry) -> list[Assistant]:
     return choose_panel(industry)
 
 
+def require_scannable(industry: Industry) -> list[Assistant]:
+    """Return the panel for a scan that staff could request now. A UserError says why they cannot."""
+    if ScanRequest.objects.unended().filter(industry=industry).exists():
+        raise UserError(f"A scan of {industry} is already about to start.")
+    return panel_for(industry)
+
+
 @transaction.atomic
 def request_scan(*, industry: Industry) -> None:
     industry = Industry.objects.select_for_update(no_key=True).get(pk=industry.pk)
-    if ScanRequest.objects.unended().filter(industry=industry).exists():
-        raise UserError(f"A scan of {industry} is already about to start.")
-    for assistant in panel_for(industry):
+    for assistant in require_scannable(industry):
         pauses.probe(assistant=assistant)  # if it is paused, since staff may have just fixed it
     stores.track(stores.domains_of([industry]))
     ScanRequest.objects.update_or_create(
@@ -101,8 +106,7 @@ def calls_to_retry(batch: Batch) -> QuerySet[Call]:
     if batch.calls.filter(fault=batches.CANCELED).exists():
         raise UserError(f"The {batch} was given up, so it cannot be retried.")
     if batch.purpose == windows.PURPOSE and batch.window:
-        if not Window.objects.unfinished().filter(pk=batch.window.pk).exists():
-            raise UserError(f"{batch.window} is already {batch.window.status}.")
+        windows.require_unfinished(batch.window)
         windows.require_resumable(batch.window)
         calls = windows.missing_asks(batch.window)
     elif batch.window:
@@ -111,7 +115,14 @@ def calls_to_retry(batch: Batch) -> QuerySet[Call]:
         calls = batch.calls.unended()
     if batch.settled and not calls.exists():
         raise UserError(f"The {batch} has no call that is worth sending again.")
+    if batches.under_way(Batch.objects.filter(pk=batch.pk)).exists():
+        raise UserError(f"The {batch} is still running, so there is nothing to retry.")
     require_keys(calls.values_list("provider", flat=True))
+    if (first := calls.order_by("id").first()) and money.reservation(first) > money.left_this_month():
+        raise UserError(
+            f"The monthly cap of {money.in_dollars(money.monthly_cap())} leaves too little to retry the {batch}."
+            " Raise the cap, or wait until next month."
+        )
     return calls
 
 

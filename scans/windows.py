@@ -257,6 +257,11 @@ def _publish(window: Window, note: str) -> Window:
     return window
 
 
+def require_unfinished(window: Window) -> None:
+    if window.status not in (Window.Status.RUNNING, Window.Status.HELD):
+        raise UserError(f"{window} is already {window.status}.")
+
+
 def _unfinished(window: Window) -> tuple[Window, Batch]:
     """Lock an unfinished window and its batch, in the order in which workers lock them."""
     if batch := window.batches.filter(purpose=PURPOSE).first():
@@ -292,16 +297,24 @@ def require_resumable(window: Window) -> None:
         raise UserError(retired_models.fresh_window_advice(window, stranded[0]))
 
 
-@transaction.atomic
-def publish_held(*, window: Window, note: str = "") -> Window:
-    """Publish what a held or capped window has, with a notice of what is missing."""
-    window, batch = _unfinished(window)
+def require_publishable(window: Window) -> None:
+    require_unfinished(window)
+    batch = asks_of(window)
     # A held window is running again during each of the schedule's retries, which can take many minutes.
     is_held = window.status == Window.Status.HELD or (batch.retries and _shortfall(window))
     if not is_held and not batch.stopped_by and not batch.is_past_deadline:
         raise UserError(
             f"{window} is not held: it still has requests to send. Let it finish with `shortlist scan`."
         )
+    if not window.answers.exists():
+        raise UserError(f"{window} has no answers to publish. Retry or abandon it.")
+
+
+@transaction.atomic
+def publish_held(*, window: Window, note: str = "") -> Window:
+    """Publish what a held or capped window has, with a notice of what is missing."""
+    window, batch = _unfinished(window)
+    require_publishable(window)
     batches.cancel(batch=batch, reason="The window was published without it.")
     return _publish(window, " ".join(f"Published incomplete. {_shortfall(window)} {note}".split()))
 

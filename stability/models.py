@@ -1,5 +1,6 @@
 """Labels, reports and studies. They refer to windows, but no window refers to them."""
 
+import datetime
 import json
 from functools import cached_property
 from typing import Any
@@ -15,6 +16,7 @@ from stability.analysis.records import LABELS
 from stability.analysis.report_types import StabilityReport, upgrade
 
 KINDS = [(label, label.replace("_", " ").capitalize()) for label in LABELS]
+STOPPED_EARLY = "Stopped early; waves"  # how the log entry starts, in every release
 
 
 class Study(models.Model):
@@ -39,6 +41,12 @@ class Study(models.Model):
     def plan(self) -> dict[str, Any]:
         plan: dict[str, Any] = json.loads(self.plan_text)
         return plan
+
+    @cached_property
+    def stopped_on(self) -> datetime.date | None:
+        """The day on which staff stopped the study, which only its deviation log records."""
+        entry = self.deviations.filter(key="", text__startswith=STOPPED_EARLY).last()
+        return entry.at.date() if entry else None
 
 
 class Wave(models.Model):
@@ -69,7 +77,10 @@ class Wave(models.Model):
     @property
     def state(self) -> str:
         if not self.window:
-            return "missed" if self.missed else "planned"
+            if not self.missed:
+                return "planned"
+            stopped_on = self.study.stopped_on
+            return "canceled" if stopped_on and stopped_on <= self.last_chance else "missed"
         return "collected" if self.window.status == Window.Status.PUBLISHED else self.window.status
 
 

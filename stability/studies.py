@@ -22,7 +22,7 @@ from scans.panel import choose_panel
 from scans.windows import questions_to_ask
 from stability import classifiers, deviations, labeling, prompts, reports
 from stability.analysis.records import FAR_DAYS, LEAST_QUESTIONS, WEEKLY_NEAR_DAYS
-from stability.models import Classifier, Study, Wave
+from stability.models import STOPPED_EARLY, Classifier, Study, Wave
 from stability.plan_file import Draft
 from verification.stores import verdicts_for
 
@@ -201,7 +201,7 @@ def stop(*, study: Study, reason: str) -> int:
     left = study.waves.filter(window=None, missed=False).update(missed=True)
     if not left:
         raise UserError(f"{study.slug} has no wave left to cancel.")
-    deviations.note(study=study, text=f"Stopped early; waves canceled: {left}. {reason}")
+    deviations.note(study=study, text=f"{STOPPED_EARLY} canceled: {left}. {reason}")
     return left
 
 

@@ -5,6 +5,7 @@ from decimal import Decimal
 from typing import Any, Literal
 
 from django.db import transaction
+from django.db.models import QuerySet
 
 from audits.coding import picks
 from audits.coding.models import CodingRun, Signature
@@ -126,12 +127,15 @@ def finish_run(*, coding: CodingRun) -> None:
     run.save()
 
 
+def readable_runs(audit: Audit) -> QuerySet[CodingRun]:
+    return CodingRun.objects.filter(run__audit=audit, run__status=Run.Status.FINISHED, run__purged=False)
+
+
 @transaction.atomic
 def read_again(*, audit: Audit) -> int:
     """Recompute the picks with the current signatures, without calling a model. Returns how many changed."""
-    finished = CodingRun.objects.filter(run__audit=audit, run__status=Run.Status.FINISHED, run__purged=False)
     changed = 0
-    for coding in finished.select_related("run__audit"):
+    for coding in readable_runs(audit).select_related("run__audit"):
         before = coding.outcome, coding.run.picked
         finish_run(coding=coding)
         changed += before != (coding.outcome, coding.run.picked)

@@ -169,12 +169,16 @@ def stuck(batches: QuerySet[Batch]) -> QuerySet[Batch]:
     return batches.filter(settled=False, finish_errors__gte=FINISH_TRIES)
 
 
+def under_way(batches: QuerySet[Batch]) -> QuerySet[Batch]:
+    """The batches that workers will take further without anyone's help."""
+    return batches.filter(settled=False, stopped_by="", finish_errors__lt=FINISH_TRIES)
+
+
 def still_working(batches: QuerySet[Batch]) -> bool:
     """Whether any of these batches has work to go. Raises UserError if only stuck ones are left."""
-    working = batches.filter(settled=False, stopped_by="")
-    if working.filter(finish_errors__lt=FINISH_TRIES).exists():
+    if under_way(batches).exists():
         return True
-    if batch := stuck(working).first():
+    if batch := stuck(batches.filter(stopped_by="")).first():
         raise UserError(
             f"The {batch} could not be finished. Its replies are stored, and the log has the cause."
             " Fix that, then run the command again."

@@ -64,4 +64,8 @@ def caveats(window: Window, question_count: int = USUAL_QUESTIONS) -> list[tuple
         if too_few_to_test(question_count):
             sentence += " With so few, even a large change cannot be told from chance."
         found.append((count_of(question_count, "question"), sentence))
-    return found + [("Incomplete", notice_text(each)) for each in window.notices if each["kind"] == "held"]
+    for notice in window.notices:
+        if notice["kind"] == "held":  # the label says what the stored text opens with
+            sentence = notice_text(notice).removeprefix("Published incomplete.").strip()
+            found.append(("Incomplete", sentence or "Some answers are missing."))
+    return found

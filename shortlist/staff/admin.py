@@ -9,7 +9,7 @@ from shortlist.staff import accounts, blind_samples, corrections, stability
 from shortlist.staff.audits import audits, coding, products, requests
 from shortlist.staff.catalog import brands, industries, site_labels, stores
 from shortlist.staff.discovery import candidates, drafts, runs
-from shortlist.staff.scans import assistants, calls, windows
+from shortlist.staff.scans import alerts, assistants, calls, windows
 
 admin.site.index_title = "What needs attention"
 admin.site.site_header = admin.site.site_title = settings.SITE_NAME + (

@@ -10,6 +10,7 @@ from django.http import HttpRequest, HttpResponse
 from django.template.response import TemplateResponse
 
 from index.errors import UserError
+from shortlist.staff.actions import ActionButtons as ActionButtons
 from shortlist.staff.stale_forms import StaleCheckedAdmin
 
 M = TypeVar("M", bound=Model)
@@ -35,21 +36,6 @@ class Recorded:
         pass
 
     log_change = log_deletions = log_addition
-
-
-class ActionButtons(admin.ModelAdmin[M]):
-    """Shows the list page's actions as buttons on each row's page."""
-
-    def offers_actions(self, row: M) -> bool:
-        return True
-
-    def render_change_form(
-        self, request: HttpRequest, context: dict[str, Any], *args: Any, **kwargs: Any
-    ) -> Any:
-        if context["original"] and self.offers_actions(context["original"]):
-            actions = self.get_action_choices(request, default_choices=[])
-            context["row_actions"] = [(name, label) for name, label in actions if name != "delete_selected"]
-        return super().render_change_form(request, context, *args, **kwargs)
 
 
 class Interruption(Exception):

@@ -48,7 +48,7 @@ QUEUES = [
         "?status__exact=open",
     ),
     Queue(
-        "New brands",
+        "Proposed names",
         Candidate.objects.awaiting_review,
         "discovery.view_candidate",
         "discovery_candidate_changelist",

@@ -25,6 +25,7 @@ FormSet = Any  # an inline formset, whose stubs lack what is used here
 Values = dict[str, str]  # by field name
 OPENED_WITH = "_opened_with"  # the hidden input in admin/stale_form.html
 ALREADY_SAVED = "Those changes are already saved."
+UNCHANGED = "shortlist.unchanged"
 MAIN = ""  # the key of the main form's values. An inline row's key is its formset's prefix and its id
 
 
@@ -57,10 +58,7 @@ class PageForms:
         """If `sent` comes from an outdated page, put its edits into the forms, and say what changed."""
         if OPENED_WITH not in sent:
             return None
-        try:
-            self._opened: dict[str, Values] = signing.loads(str(sent[OPENED_WITH]), salt=OPENED_WITH)
-        except signing.BadSignature:
-            self._opened = {}
+        self._opened = _opened_with(sent)
         if self._opened == self.saved:
             return None
         self._sent = sent
@@ -200,6 +198,29 @@ class StaleCheckedAdmin(admin.ModelAdmin[M]):
         if isinstance(response, TemplateResponse) and response.context_data:  # shown again, with errors
             response.context_data["opened_with"] = request.POST.get(OPENED_WITH)
         return response
+
+    def response_change(self, request: HttpRequest, obj: M) -> HttpResponse:
+        """Note a save that changed nothing, which Django would report as "changed successfully"."""
+        if OPENED_WITH in request.POST:
+            reopened = copy(request)
+            reopened.method = "GET"
+            context = getattr(super().changeform_view(reopened, str(obj.pk)), "context_data", None)
+            request.META[UNCHANGED] = context and _forms_of(context).saved == _opened_with(request.POST)
+        return super().response_change(request, obj)
+
+    def message_user(self, request: HttpRequest, *args: Any, **kwargs: Any) -> None:
+        if request.META.get(UNCHANGED):
+            messages.info(request, "There were no changes to save.")
+        else:
+            super().message_user(request, *args, **kwargs)
+
+
+def _opened_with(sent: QueryDict) -> dict[str, Values]:
+    try:
+        opened: dict[str, Values] = signing.loads(str(sent[OPENED_WITH]), salt=OPENED_WITH)
+    except signing.BadSignature:
+        return {}
+    return opened
 
 
 def _forms_of(context: dict[str, Any]) -> PageForms:

@@ -159,6 +159,17 @@ def test_a_stopped_study_spends_no_more(freeze, command, simulator):
     assert "0 of 3" in command("study", "list").out
 
 
+@pytest.mark.parametrize("wording", ["canceled", "called off"])  # the second is the first release's
+def test_the_waves_that_a_stop_cancels_are_not_shown_as_missed(freeze, command, admin_client, wording):
+    freeze("--yes")
+    Wave.objects.filter(number=1).update(missed=True, last_chance=day(-1))
+    command("study", "stop", "spring", "Out of money.")
+    Study.objects.get().deviations.update(text=f"Stopped early; waves {wording}: 2. Out of money.")
+    assert [wave.state for wave in Wave.objects.all()] == ["missed", "canceled", "canceled"]
+    page = admin_client.get(Study.objects.get().get_absolute_url()).text
+    assert (page.count("<td>Missed"), page.count("<td>Canceled")) == (1, 2)
+
+
 def test_an_export_in_codes_names_no_brand_and_gives_the_same_rates(freeze, teas, command, tmp_path):
     UseCases.objects.create(industry=teas, names=USES)
     freeze("--yes")

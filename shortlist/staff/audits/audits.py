@@ -13,19 +13,57 @@ from django.urls import path, reverse
 from django.utils.html import format_html
 
 from audits import figures, findings_text, lifecycle
-from audits.coding.outcomes import read_again
+from audits.coding.outcomes import read_again, readable_runs
 from audits.models import Audit, Run
 from index.errors import UserError
 from index.text.phrases import long_date
-from scans.calls import money
+from scans.calls import batches, money
+from scans.calls.keys import require_keys
+from scans.models import Batch
 from shortlist.site.audits.privacy import private
 from shortlist.site.audits.report import report_page
-from shortlist.staff.audits.spending import BudgetForm, Spending, for_each
+from shortlist.staff.actions import ActionButtons, only_if
+from shortlist.staff.audits.spending import BudgetForm, Spending
 from shortlist.staff.base import ReadOnly, answered, confirmation
+from shortlist.staff.refreshing import Refreshing
+
+LINK_ENDS = "The current link will stop working for everyone who has it, and will no longer be listed."
+
+
+def _require_link(audit: Audit) -> None:
+    if not audit.token:
+        raise UserError(f"{audit} has no link.")
+
+
+def _require_listable(audit: Audit) -> None:
+    _require_link(audit)
+    if audit.example:
+        raise UserError(f"{audit} is already listed.")
+    if audit.status not in (Audit.Status.RUNNING, Audit.Status.FINISHED):
+        raise UserError(f"{audit} has no report to list.")
+
+
+def _require_listed(audit: Audit) -> None:
+    if not audit.example:
+        raise UserError(f"{audit} is not listed.")
+
+
+def _require_coding_runs(audit: Audit) -> None:
+    if not readable_runs(audit).exists():
+        raise UserError(f"{audit} has no coding runs to read.")
+
+
+def _require_resumable(audit: Audit) -> None:
+    lifecycle.require_running(audit)
+    if batches.under_way(Batch.objects.filter(pk=audit.batch_id)).exists():
+        raise UserError(f"{audit} has not stopped.")
+    require_keys(audit.batch.calls.unended().values_list("provider", flat=True))
+    if lifecycle.is_held_by_monthly_cap(audit):
+        raise UserError(f"{audit} is still stopped by {_cap()}. Raise the cap, or wait until next month.")
 
 
 @admin.register(Audit)
-class AuditAdmin(Spending, ReadOnly, admin.ModelAdmin[Audit]):
+class AuditAdmin(Spending, ReadOnly, Refreshing[Audit], ActionButtons[Audit]):
     list_display = ["__str__", "day", "state", "picked", "cost", "shared_report"]
     list_filter = ["status", "example"]
     list_select_related = ["batch"]
@@ -38,6 +76,10 @@ class AuditAdmin(Spending, ReadOnly, admin.ModelAdmin[Audit]):
 
     def has_manage_permission(self, request: HttpRequest) -> bool:
         return request.user.has_perm("audits.change_audit")
+
+    def is_waiting(self, rows: list[Audit]) -> bool:
+        running = [row.batch_id for row in rows if row.status == Audit.Status.RUNNING]
+        return Batch.objects.filter(pk__in=running, stopped_by="").exists()
 
     def get_urls(self) -> list[Any]:
         view = self.admin_site.admin_view(private(self.staff_report))
@@ -87,16 +129,26 @@ class AuditAdmin(Spending, ReadOnly, admin.ModelAdmin[Audit]):
         return render_to_string("admin/audits/failures.html", {"runs": runs, "report": _staff_path(audit)})
 
     @admin.action(description="Revoke the link", permissions=["manage"])
-    def revoke(self, request: HttpRequest, chosen: QuerySet[Audit]) -> None:
-        for_each(
-            request, chosen, lambda audit: lifecycle.revoke_link(audit=audit), "{} can no longer be opened."
-        )
+    @only_if(_require_link)
+    def revoke(self, request: HttpRequest, chosen: QuerySet[Audit]) -> HttpResponse | None:
+        lines = [*map(str, chosen), LINK_ENDS]
+        if page := confirmation(self, request, title="Revoke the link?", lines=lines, button="Revoke"):
+            return page
+        self.apply_to_each(request, chosen, _revoke)
+        return None
 
     @admin.action(description="Make a new link, and revoke the old", permissions=["manage"])
-    def renew(self, request: HttpRequest, chosen: QuerySet[Audit]) -> None:
-        for_each(request, chosen, lambda audit: lifecycle.renew_link(audit=audit), "{} has a new link.")
+    def renew(self, request: HttpRequest, chosen: QuerySet[Audit]) -> HttpResponse | None:
+        lines = [*map(str, chosen), LINK_ENDS]
+        if any(audit.token for audit in chosen) and (
+            page := confirmation(self, request, title="Replace the link?", lines=lines, button="Replace")
+        ):
+            return page
+        self.apply_to_each(request, chosen, _renew)
+        return None
 
     @admin.action(description="List publicly as an example", permissions=["manage"])
+    @only_if(_require_listable)
     def list_as_example(self, request: HttpRequest, chosen: QuerySet[Audit]) -> HttpResponse | None:
         lines = [
             *map(str, chosen),
@@ -104,56 +156,82 @@ class AuditAdmin(Spending, ReadOnly, admin.ModelAdmin[Audit]):
         ]
         if page := confirmation(self, request, title="Publish this link?", lines=lines, button="Publish"):
             return page
-        for_each(
-            request, chosen, lambda each: lifecycle.list_as_example(audit=each, listed=True), "{} is listed."
-        )
+        self.apply_to_each(request, chosen, _list)
         return None
 
     @admin.action(description="Stop listing as an example", permissions=["manage"])
+    @only_if(_require_listed)
     def unlist(self, request: HttpRequest, chosen: QuerySet[Audit]) -> None:
-        done = "{} is no longer listed. Its link works until you revoke it."
-        for_each(request, chosen, lambda each: lifecycle.list_as_example(audit=each, listed=False), done)
+        self.apply_to_each(request, chosen, _unlist)
 
     @admin.action(description="Read the coding runs again, with today’s signatures", permissions=["manage"])
+    @only_if(_require_coding_runs)
     def read_again(self, request: HttpRequest, chosen: QuerySet[Audit]) -> None:
-        for audit in chosen:
-            outcome = f"{audit} was read again. Runs whose outcome changed: {read_again(audit=audit)}."
-            self.log_change(request, audit, outcome)
-            self.message_user(request, outcome)
+        self.apply_to_each(
+            request,
+            chosen,
+            lambda audit: f"{audit} was read again. Runs whose outcome changed: {read_again(audit=audit)}.",
+        )
 
     @admin.action(description="Resume after a cap", permissions=["spend"])
+    @only_if(_require_resumable)
     def resume(self, request: HttpRequest, chosen: QuerySet[Audit]) -> HttpResponse | None:
-        form, running = BudgetForm(answered(request)), chosen.filter(status=Audit.Status.RUNNING)
-        lines = [f"{audit}: about {lifecycle.cost_to_finish(audit)} to go." for audit in running]
-        if lines and (
-            page := confirmation(self, request, title="Resume?", lines=lines, button="Resume", form=form)
-        ):
+        form = BudgetForm(answered(request))
+        lines = [f"{audit}: about {lifecycle.cost_to_finish(audit)} to go." for audit in chosen]
+        if page := confirmation(self, request, title="Resume?", lines=lines, button="Resume", form=form):
             return page
-        budget = form.cleaned_data["budget"] if lines else None
-        for_each(request, chosen, lambda audit: _resume(request, audit, budget), "{} was resumed.")
+        self.apply_to_each(request, chosen, lambda each: _resume(request, each, form.cleaned_data["budget"]))
         return None
 
     @admin.action(description="Abandon", permissions=["manage"])
+    @only_if(lifecycle.require_running)
     def abandon(self, request: HttpRequest, chosen: QuerySet[Audit]) -> HttpResponse | None:
         lines = [*map(str, chosen), "An abandoned audit has no report, and cannot be resumed."]
         if page := confirmation(self, request, title="Abandon?", lines=lines, button="Abandon"):
             return page
-        for_each(request, chosen, lambda audit: lifecycle.abandon_audit(audit=audit), "{} was abandoned.")
+        self.apply_to_each(request, chosen, _abandon)
         return None
 
 
-def _resume(request: HttpRequest, audit: Audit, budget: Decimal | None) -> None:
+def _revoke(audit: Audit) -> str:
+    lifecycle.revoke_link(audit=audit)
+    return f"{audit} can no longer be opened."
+
+
+def _renew(audit: Audit) -> str:
+    lifecycle.renew_link(audit=audit)
+    return f"{audit} has a new link."
+
+
+def _list(audit: Audit) -> str:
+    lifecycle.list_as_example(audit=audit, listed=True)
+    return f"{audit} is listed."
+
+
+def _unlist(audit: Audit) -> str:
+    lifecycle.list_as_example(audit=audit, listed=False)
+    return f"{audit} is no longer listed. Its link works until you revoke it."
+
+
+def _abandon(audit: Audit) -> str:
+    lifecycle.abandon_audit(audit=audit)
+    return f"{audit} was abandoned."
+
+
+def _resume(request: HttpRequest, audit: Audit, budget: Decimal) -> str:
     left, needed = money.left_this_month(), lifecycle.cost_to_finish(audit)
-    cap = f"the monthly cap of {money.in_dollars(money.monthly_cap())}"
-    if lifecycle.is_held_by_monthly_cap(audit):
-        raise UserError(f"{audit} is still stopped by {cap}. Raise the cap, or wait until next month.")
     lifecycle.resume_audit(audit=audit, budget=budget)
     if needed.known > left:
         messages.warning(
             request,
-            f"{audit} needs about {needed}, and only {money.in_dollars(left)} is left under {cap}."
+            f"{audit} needs about {needed}, and only {money.in_dollars(left)} is left under {_cap()}."
             " It will probably stop again.",
         )
+    return f"{audit} was resumed."
+
+
+def _cap() -> str:
+    return f"the monthly cap of {money.in_dollars(money.monthly_cap())}"
 
 
 def _staff_path(audit: Audit) -> str:

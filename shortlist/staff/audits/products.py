@@ -3,7 +3,7 @@
 from typing import Any
 
 from django import forms
-from django.contrib import admin, messages
+from django.contrib import admin
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
@@ -15,7 +15,8 @@ from index.errors import UserError
 from index.text.domains import clean_domain
 from index.text.slugs import slug_of
 from shortlist.site.audits.forms import CleanedField, LinesField, named
-from shortlist.staff.audits.spending import BudgetForm, Spending, estimate_lines, for_each
+from shortlist.staff.actions import ActionButtons, only_if
+from shortlist.staff.audits.spending import BudgetForm, Spending, estimate_lines
 from shortlist.staff.base import CheckedAdmin, answered, confirmation
 
 
@@ -65,8 +66,17 @@ class StartForm(BudgetForm):
     )
 
 
+def _plan(product: Product) -> lifecycle.Plan:
+    """Return the plan for a new audit. A UserError says why none can start."""
+    lifecycle.require_idle(product)
+    try:
+        return lifecycle.plan(product)
+    except UserError:  # if the stored requests caused this, staff can still choose new ones
+        return lifecycle.plan(product, new_requests=True)
+
+
 @admin.register(Product)
-class ProductAdmin(Spending, CheckedAdmin[Product]):
+class ProductAdmin(Spending, ActionButtons[Product], CheckedAdmin[Product]):
     form = ProductForm
     fields = ["brand", "name", "domain", "kind", "category", "aliases", "platforms", "packages"]
     autocomplete_fields = ["brand"]
@@ -79,30 +89,20 @@ class ProductAdmin(Spending, CheckedAdmin[Product]):
         super().save_related(request, form, formsets, change)
         products.subject_of(form.instance)  # raises if it shares a name with a competitor
 
-    @admin.action(description="Audit the selected products", permissions=["spend"])
+    @admin.action(description="Start an audit", permissions=["spend"])
+    @only_if(_plan)
     def audit(self, request: HttpRequest, chosen: QuerySet[Product]) -> HttpResponse | None:
         form = StartForm(answered(request))
-        try:
-            lines = estimate_lines(_plan(product) for product in chosen)
-        except UserError as error:
-            messages.error(request, str(error))
-            return None
+
+        def start(product: Product) -> str:
+            lifecycle.start_audit(product=product, unattended=True, **form.cleaned_data)
+            return f"The audit of {product} has started."
+
+        lines = estimate_lines(_plan(product) for product in chosen)
         if page := confirmation(
             self, request, title="Start an audit?", lines=lines, button="Start", form=form
         ):
             return page
         lifecycle.try_paused_again()
-        for_each(
-            request,
-            chosen,
-            lambda product: lifecycle.start_audit(product=product, unattended=True, **form.cleaned_data),
-            "The audit of {} has started.",
-        )
+        self.apply_to_each(request, chosen, start)
         return redirect("admin:audits_audit_changelist")
-
-
-def _plan(product: Product) -> lifecycle.Plan:
-    try:
-        return lifecycle.plan(product)
-    except UserError:  # if the stored requests caused this, staff can still choose new ones
-        return lifecycle.plan(product, new_requests=True)

@@ -9,7 +9,7 @@ from django.http import HttpRequest, HttpResponse
 from django.utils.html import format_html_join
 from django.utils.http import content_disposition_header
 
-from audits import approvals, leads
+from audits import approvals, leads, lifecycle
 from audits.models import AuditRequest, DailyAllowance
 from audits.products import competitor_brands
 from index.brands.lookup import matching_brands
@@ -18,8 +18,9 @@ from index.models import Brand
 from scans.calls import money
 from shortlist.site.audits.forms import RequestFacts
 from shortlist.site.data.files import CSV
-from shortlist.staff.audits.spending import Spending, estimate_lines, for_each
-from shortlist.staff.base import ActionButtons, confirmation
+from shortlist.staff.actions import ActionButtons, only_if
+from shortlist.staff.audits.spending import Spending, estimate_lines
+from shortlist.staff.base import confirmation
 from shortlist.staff.stale_forms import StaleCheckedAdmin
 
 FACTS = ["name", "domain", "brand", "kind", "category", "competitors"]
@@ -40,6 +41,11 @@ class MatchForm(RequestFacts):
         return self.cleaned_data.get("brand")
 
 
+def _require_approvable(sent: AuditRequest) -> None:
+    approvals.require_waiting(sent)
+    lifecycle.require_agents()
+
+
 @admin.register(AuditRequest)
 class AuditRequestAdmin(Spending, ActionButtons[AuditRequest], StaleCheckedAdmin[AuditRequest]):
     form = MatchForm
@@ -58,9 +64,6 @@ class AuditRequestAdmin(Spending, ActionButtons[AuditRequest], StaleCheckedAdmin
 
     def get_readonly_fields(self, request: HttpRequest, obj: AuditRequest | None = None) -> list[str]:
         return ["match", "rivals", *self.readonly_fields]
-
-    def offers_actions(self, row: AuditRequest) -> bool:
-        return row.status == AuditRequest.Status.WAITING
 
     def has_add_permission(self, request: HttpRequest) -> bool:
         return False
@@ -91,6 +94,7 @@ class AuditRequestAdmin(Spending, ActionButtons[AuditRequest], StaleCheckedAdmin
         return sent.decider
 
     @admin.action(description="Approve and audit", permissions=["spend"])
+    @only_if(_require_approvable)
     def approve(self, request: HttpRequest, chosen: QuerySet[AuditRequest]) -> HttpResponse | None:
         try:
             lines = estimate_lines(approvals.plan_for(each) for each in chosen)
@@ -101,19 +105,22 @@ class AuditRequestAdmin(Spending, ActionButtons[AuditRequest], StaleCheckedAdmin
         lines.append(f"Each audit stops at {money.in_dollars(settings.AUDIT_CAP)}.")
         if page := confirmation(self, request, title="Approve and audit?", lines=lines, button="Approve"):
             return page
-        by = request.user.get_username()
-        for_each(
-            request,
-            chosen,
-            lambda each: approvals.approve(request=each, by=by),
-            "The audit of {} has started.",
-        )
+
+        def approve_one(sent: AuditRequest) -> str:
+            approvals.approve(request=sent, by=request.user.get_username())
+            return f"The audit of {sent} has started."
+
+        self.apply_to_each(request, chosen, approve_one)
         return None
 
     @admin.action(description="Decline", permissions=["decide"])
+    @only_if(approvals.require_waiting)
     def decline(self, request: HttpRequest, chosen: QuerySet[AuditRequest]) -> None:
-        by = request.user.get_username()
-        for_each(request, chosen, lambda each: approvals.decline(request=each, by=by), "{} was declined.")
+        def decline_one(sent: AuditRequest) -> str:
+            approvals.decline(request=sent, by=request.user.get_username())
+            return f"{sent} was declined."
+
+        self.apply_to_each(request, chosen, decline_one)
 
     @admin.action(description="Export as CSV", permissions=["view"])
     def export(self, request: HttpRequest, chosen: QuerySet[AuditRequest]) -> HttpResponse:

@@ -5,9 +5,11 @@ from django.db.models import QuerySet
 from django.http import HttpRequest
 
 from index.text.phrases import long_date
-from shortlist.staff.base import ActionButtons, ReadOnly
+from shortlist.staff.actions import ActionButtons
+from shortlist.staff.base import ReadOnly
+from shortlist.staff.refreshing import Refreshing
 from verification.models import Store, StoreCheck
-from verification.stores import recheck
+from verification.stores import recheck, stores_of, unchecked
 
 
 class CheckInline(ReadOnly, admin.TabularInline[StoreCheck, Store]):
@@ -16,7 +18,7 @@ class CheckInline(ReadOnly, admin.TabularInline[StoreCheck, Store]):
 
 
 @admin.register(Store)
-class StoreAdmin(ReadOnly, ActionButtons[Store]):
+class StoreAdmin(ReadOnly, Refreshing[Store], ActionButtons[Store]):
     list_display = fields = ("domain", "verdict", "latest_check", "due_at")
     list_filter = ["latest__verdict"]
     list_select_related = ["latest", "latest_definite"]
@@ -26,6 +28,9 @@ class StoreAdmin(ReadOnly, ActionButtons[Store]):
 
     def has_recheck_permission(self, request: HttpRequest) -> bool:
         return request.user.has_perm("verification.change_store")
+
+    def is_waiting(self, rows: list[Store]) -> bool:
+        return unchecked(stores_of(row.domain for row in rows)).exists()
 
     @admin.display
     def verdict(self, store: Store) -> str:

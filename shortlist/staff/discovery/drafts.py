@@ -14,6 +14,7 @@ from discovery.models import Draft
 from index.errors import UserError
 from index.files.records import FORMS
 from shortlist.staff.base import may_spend, page
+from shortlist.staff.refreshing import Refreshing
 from shortlist.staff.stale_forms import ALREADY_SAVED, PageForms
 
 _QUESTIONS = [f"{form}_questions" for form in FORMS]
@@ -37,12 +38,15 @@ class DraftForm(forms.ModelForm[Draft]):
 
 
 @admin.register(Draft)
-class DraftAdmin(admin.ModelAdmin[Draft]):
+class DraftAdmin(Refreshing[Draft]):
     list_display = ["name", "description", "status", "created_at"]
     list_filter = ["status"]
 
     def has_add_permission(self, request: HttpRequest) -> bool:
         return may_spend(request)
+
+    def is_waiting(self, rows: list[Draft]) -> bool:
+        return any(row.status == Draft.Status.WRITING and not row.batch.stopped_by for row in rows)
 
     def _page(self, request: HttpRequest, template: str, **context: Any) -> HttpResponse:
         return page(self, request, f"admin/discovery/draft/{template}.html", **context)
@@ -93,6 +97,7 @@ class DraftAdmin(admin.ModelAdmin[Draft]):
             form=form,
             findings=drafting.check(draft) if is_open else None,
             may_edit=may_edit,
+            is_waiting=self.is_waiting([draft]),
             opened_with=current.token,
             stale=stale,
         )

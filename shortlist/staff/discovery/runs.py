@@ -2,21 +2,39 @@
 
 from typing import Any
 
-from django.contrib import admin, messages
+from django.contrib import admin
 from django.db.models import Count, OuterRef, QuerySet, Subquery
 from django.http import HttpRequest, HttpResponse
 
 from discovery import name_extraction
-from discovery.models import ReadableWindow, Sighting
+from discovery.models import Candidate, ReadableWindow, Sighting
 from index.errors import UserError
 from index.models import Window
-from scans.calls import small_model
-from scans.models import Call
+from scans.calls import batches, small_model
+from scans.models import Batch, Call
+from shortlist.staff.actions import ActionButtons, only_if
 from shortlist.staff.base import ReadOnly, confirmation, may_spend
+from shortlist.staff.refreshing import Refreshing
+
+
+def _being_read(windows: list[ReadableWindow]) -> bool:
+    return batches.under_way(
+        Batch.objects.filter(window__in=windows, purpose=name_extraction.PURPOSE)
+    ).exists()
+
+
+def _require_unread(window: ReadableWindow) -> None:
+    name_extraction.check_readable(window)
+    if not small_model.readers():
+        raise UserError("No assistant has both a key and a small model.")
+    if _being_read([window]):
+        raise UserError(f"{window} is already being read.")
+    if not name_extraction.unread(window):
+        raise UserError(f"A model has already read every answer of {window}.")
 
 
 @admin.register(ReadableWindow)
-class ReadableWindowAdmin(ReadOnly, admin.ModelAdmin[ReadableWindow]):
+class ReadableWindowAdmin(ReadOnly, Refreshing[ReadableWindow], ActionButtons[ReadableWindow]):
     list_display = ["__str__", "kind", "answer_count", "names", "model_calls"]
     list_display_links = None
     list_filter = ["kind", "industry"]
@@ -35,6 +53,9 @@ class ReadableWindowAdmin(ReadOnly, admin.ModelAdmin[ReadableWindow]):
         return super().changelist_view(
             request, {"title": "Look for new brands in a window", **(extra_context or {})}
         )
+
+    def is_waiting(self, rows: list[ReadableWindow]) -> bool:
+        return _being_read(rows)
 
     def has_view_permission(self, request: HttpRequest, obj: Any = None) -> bool:
         return request.user.has_perm("discovery.view_candidate") or self.has_review_permission(request)
@@ -56,29 +77,30 @@ class ReadableWindowAdmin(ReadOnly, admin.ModelAdmin[ReadableWindow]):
         return ", ".join(f"{count} {state}" for state, count in states) or "None"
 
     @admin.action(description="Find brands with a model", permissions=["spend"])
+    @only_if(_require_unread)
     def read_with_model(
         self, request: HttpRequest, queryset: QuerySet[ReadableWindow]
     ) -> HttpResponse | None:
-        if not small_model.readers():
-            messages.error(request, "No assistant has both a key and a small model.")
-            return None
         lines = [f"{window}: estimated at {name_extraction.estimate(window)}." for window in queryset]
         lines.append("A brand whose store is confirmed joins the next window automatically.")
         if page := confirmation(self, request, title="Read these windows?", lines=lines, button="Read"):
             return page
-        self._each(request, queryset, name_extraction.read_with_model, "is being read")
+        self.apply_to_each(request, queryset, _read_with_model)
         return None
 
     @admin.action(description="Propose names without a model (free)", permissions=["review"])
+    @only_if(name_extraction.check_readable)
     def read_structure(self, request: HttpRequest, queryset: QuerySet[ReadableWindow]) -> None:
-        self._each(request, queryset, name_extraction.read_structure, "was read")
+        self.apply_to_each(request, queryset, _read_structure)
 
-    def _each(self, request: HttpRequest, windows: QuerySet[ReadableWindow], read: Any, outcome: str) -> None:
-        for window in windows:
-            try:
-                read(window=window)
-            except UserError as error:
-                messages.error(request, str(error))
-            else:
-                self.log_change(request, window, "Read for new brands.")
-                messages.success(request, f"{window} {outcome}. See Proposed names.")
+
+def _read_with_model(window: Window) -> str:
+    name_extraction.read_with_model(window=window)
+    return f"{window} is being read. Any new names will be under Proposed names."
+
+
+def _read_structure(window: Window) -> str:
+    waiting = Candidate.objects.filter(industry=window.industry).awaiting_review()
+    before = list(waiting.values_list("pk", flat=True))
+    name_extraction.read_structure(window=window)
+    return f"{window} was read. Names added to Proposed names: {waiting.exclude(pk__in=before).count()}."

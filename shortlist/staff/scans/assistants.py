@@ -3,16 +3,18 @@
 from typing import Any
 
 from django import forms
-from django.contrib import admin, messages
+from django.contrib import admin
 from django.db.models import QuerySet
 from django.http import HttpRequest
 
+from index.errors import UserError
 from index.integrity import history
 from index.models import Assistant
 from scans.assistants import ALL_PROVIDERS
 from scans.calls.keys import missing_setting
 from scans.calls.pauses import unpause
-from shortlist.staff.base import ActionButtons, CheckedAdmin, Recorded, may_spend
+from shortlist.staff.actions import ActionButtons, only_if
+from shortlist.staff.base import CheckedAdmin, Recorded, may_spend
 
 
 class AssistantForm(forms.ModelForm[Assistant]):
@@ -23,6 +25,19 @@ class AssistantForm(forms.ModelForm[Assistant]):
         ],
         required=False,
     )
+
+
+def _require_paused(assistant: Assistant) -> None:
+    if not assistant.paused:
+        raise UserError(f"{assistant} is not paused.")
+
+
+def _resume(assistant: Assistant) -> str:
+    unpause(assistants=Assistant.objects.filter(pk=assistant.pk))
+    history.note(assistant, f"Resumed. It was paused: {assistant.paused}")
+    if assistant.provider in ALL_PROVIDERS and (setting := missing_setting(assistant.provider)):
+        return f"{assistant} is no longer paused, but cannot be asked until {setting} is set."
+    return f"{assistant} is no longer paused, and the schedule will retry what it missed."
 
 
 @admin.register(Assistant)
@@ -39,20 +54,10 @@ class AssistantAdmin(Recorded, ActionButtons[Assistant], CheckedAdmin[Assistant]
     def has_change_permission(self, request: HttpRequest, obj: Any = None) -> bool:
         return may_spend(request) and super().has_change_permission(request, obj)
 
-    def offers_actions(self, row: Assistant) -> bool:
-        return bool(row.paused)
-
     @admin.action(description="Resume asking", permissions=["change"])
-    def resume(self, request: HttpRequest, queryset: QuerySet[Assistant]) -> None:
-        paused = list(queryset.exclude(paused=""))
-        unpause(assistants=queryset)
-        for assistant in paused:
-            history.note(assistant, f"Resumed. It was paused: {assistant.paused}")
-            messages.success(
-                request, f"{assistant} will be asked again, and the schedule will retry what it missed."
-            )
-        if not paused:
-            messages.info(request, "None of these is paused.")
+    @only_if(_require_paused)
+    def resume(self, request: HttpRequest, chosen: QuerySet[Assistant]) -> None:
+        self.apply_to_each(request, chosen, _resume)
 
     @admin.display
     def state(self, assistant: Assistant) -> str:

@@ -1,21 +1,22 @@
-"""The admin pages for batches, paid calls and alerts."""
+"""The admin pages for batches and paid calls."""
 
 from collections.abc import Iterator
 from typing import Any
 
 from django.conf import settings
-from django.contrib import admin, messages
+from django.contrib import admin
 from django.db.models import Count, Q, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.urls import reverse
-from django.utils.formats import localize
 from django.utils.html import format_html
 
-from index.errors import UserError
+from index.text.phrases import count_of
 from scans import healing, on_demand
-from scans.calls import money
-from scans.models import Alert, Attempt, Batch, Call
-from shortlist.staff.base import ActionButtons, ReadOnly, confirmation, may_spend
+from scans.calls import batches, money
+from scans.models import Attempt, Batch, Call
+from shortlist.staff.actions import ActionButtons, only_if
+from shortlist.staff.base import ReadOnly, confirmation, may_spend
+from shortlist.staff.refreshing import Refreshing
 
 
 class StalledFilter(admin.SimpleListFilter):
@@ -30,7 +31,7 @@ class StalledFilter(admin.SimpleListFilter):
 
 
 @admin.register(Batch)
-class BatchAdmin(ReadOnly, ActionButtons[Batch]):
+class BatchAdmin(ReadOnly, Refreshing[Batch], ActionButtons[Batch]):
     list_display = ["__str__", "state", "its_calls", "cost"]
     list_filter = [StalledFilter, "purpose"]
     list_select_related = ["window__industry"]
@@ -42,12 +43,17 @@ class BatchAdmin(ReadOnly, ActionButtons[Batch]):
     def has_spend_permission(self, request: HttpRequest) -> bool:
         return may_spend(request)
 
+    def is_waiting(self, rows: list[Batch]) -> bool:
+        return batches.under_way(Batch.objects.filter(pk__in=[row.pk for row in rows])).exists()
+
     @admin.display
     def state(self, batch: Batch) -> str:
         if batch.stopped_by:
             return f"Stopped at {batch.get_stopped_by_display()}"
         if batch.retry_at and batch.window and healing.may_retry(batch, batch.window):
             return "Ended with replies missing, which the schedule retries"
+        if not batch.settled and batch.finish_errors >= batches.FINISH_TRIES:
+            return "Could not be finished. The log has the cause"
         return "Ended" if batch.settled else "Running"
 
     @admin.display(description="Calls")
@@ -69,26 +75,24 @@ class BatchAdmin(ReadOnly, ActionButtons[Batch]):
         return money.in_dollars(batch.cap)
 
     @admin.action(description="Retry: send only what is missing", permissions=["spend"])
-    def retry(self, request: HttpRequest, queryset: QuerySet[Batch]) -> HttpResponse | None:
-        try:
-            lines = list(_estimates(queryset))
-            if asking := confirmation(
-                self, request, title="Retry these batches?", lines=lines, button="Retry"
-            ):
-                return asking
-            for batch in queryset:
-                on_demand.retry_batch(batch=batch)
-                self.log_change(request, batch, "Retried.")
-                messages.success(request, f"The {batch} is running again.")
-        except UserError as error:
-            messages.error(request, str(error))
+    @only_if(on_demand.calls_to_retry)
+    def retry(self, request: HttpRequest, chosen: QuerySet[Batch]) -> HttpResponse | None:
+        lines = _estimates(chosen)
+        if asking := confirmation(self, request, title="Retry these batches?", lines=lines, button="Retry"):
+            return asking
+        self.apply_to_each(request, chosen, _retry)
         return None
 
 
-def _estimates(batches: QuerySet[Batch]) -> Iterator[str]:
-    for batch in batches:
+def _retry(batch: Batch) -> str:
+    on_demand.retry_batch(batch=batch)
+    return f"The {batch} is running again."
+
+
+def _estimates(chosen: QuerySet[Batch]) -> Iterator[str]:
+    for batch in chosen:
         estimates = list(on_demand.calls_to_retry(batch).values_list("estimate", flat=True))
-        yield f"The {batch}: {len(estimates)} calls, estimated at {money.Spend.of(estimates)}."
+        yield f"The {batch}: {count_of(len(estimates), 'call')}, estimated at {money.Spend.of(estimates)}."
     yield (
         f"Each may spend up to {money.in_dollars(settings.SCAN_CAP)} more."
         f" {money.in_dollars(money.left_this_month())} is left under this month’s cap."
@@ -102,7 +106,11 @@ class AttemptInline(ReadOnly, admin.StackedInline[Attempt, Call]):
 
     @admin.display(description="Cost")
     def price(self, attempt: Attempt) -> str:
-        return "unknown" if attempt.cost is None else money.in_dollars(attempt.cost)
+        if attempt.cost is not None:
+            return money.in_dollars(attempt.cost)
+        return (
+            "unknown" if money.spent(Attempt.objects.filter(pk=attempt.pk)).unknown else "Awaiting the reply"
+        )
 
 
 @admin.register(Call)
@@ -128,20 +136,3 @@ class CallAdmin(ReadOnly, admin.ModelAdmin[Call]):
     @admin.display
     def cost(self, call: Call) -> str:
         return str(money.spent(call.log.all()))
-
-
-@admin.register(Alert)
-class AlertAdmin(ReadOnly, admin.ModelAdmin[Alert]):
-    list_display = ["subject", "recipient", "created_at", "delivery"]
-    fields = ["subject", "recipient", "body", "created_at", "delivery"]
-
-    @admin.display(description="To")
-    def recipient(self, alert: Alert) -> str:
-        return alert.to or "Staff"
-
-    @admin.display
-    def delivery(self, alert: Alert) -> str:
-        if alert.refusal:
-            return f"Refused: {alert.refusal}"
-        times = {"Sent": alert.sent_at, "Posted to the webhook": alert.posted_at}
-        return ". ".join(f"{how} {localize(at)}" for how, at in times.items() if at) or "Waiting"

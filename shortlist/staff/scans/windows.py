@@ -1,8 +1,7 @@
-from collections.abc import Callable
 from typing import Any
 
 from django import forms
-from django.contrib import admin, messages
+from django.contrib import admin
 from django.core.exceptions import PermissionDenied
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
@@ -10,13 +9,15 @@ from django.template.response import TemplateResponse
 from django.urls import URLPattern, path, reverse
 from django.utils.html import format_html
 
-from index.errors import UserError
 from index.models import Answer, Mention, PanelMember, Result, RosterEntry, Window
 from index.text.phrases import count_of
-from scans import status, windows
-from scans.calls import money
+from scans import on_demand, status, windows
+from scans.calls import batches, money
+from scans.models import Batch, Call
 from shortlist.staff import dashboard
-from shortlist.staff.base import ActionButtons, ReadOnly, answered, confirmation, may_spend
+from shortlist.staff.actions import ActionButtons, only_if
+from shortlist.staff.base import ReadOnly, answered, confirmation, may_spend
+from shortlist.staff.refreshing import Refreshing
 
 
 class NoticeForm(forms.Form):
@@ -65,8 +66,13 @@ class ResultInline(ReadOnly, admin.TabularInline[Result, Window]):
         return super().get_queryset(request).select_related("entry", "window__industry")
 
 
+def _calls_to_retry(window: Window) -> QuerySet[Call]:
+    windows.require_unfinished(window)
+    return on_demand.calls_to_retry(windows.asks_of(window))
+
+
 @admin.register(Window)
-class WindowAdmin(ReadOnly, ActionButtons[Window]):
+class WindowAdmin(ReadOnly, Refreshing[Window], ActionButtons[Window]):
     list_display = ["__str__", "kind", "status", "answer_count", "error_count", "timeout_count", "cost"]
     list_filter = ["status", "kind", "industry"]
     list_select_related = ["industry"]
@@ -100,8 +106,8 @@ class WindowAdmin(ReadOnly, ActionButtons[Window]):
             raise PermissionDenied
         return TemplateResponse(request, "admin/progress.html", dashboard.progress())
 
-    def offers_actions(self, row: Window) -> bool:
-        return Window.objects.unfinished().filter(pk=row.pk).exists()
+    def is_waiting(self, rows: list[Window]) -> bool:
+        return batches.under_way(Batch.objects.filter(window__in=rows, purpose=windows.PURPOSE)).exists()
 
     def get_view_on_site_url(self, obj: Window | None = None) -> str | None:
         return obj.get_absolute_url() if obj and Window.objects.public().filter(pk=obj.pk).exists() else None
@@ -121,7 +127,7 @@ class WindowAdmin(ReadOnly, ActionButtons[Window]):
         lines = [window.held_because]
         if batch := window.batches.filter(purpose=windows.PURPOSE).first():
             lines += windows.causes(window)
-            if self.offers_actions(window):
+            if Window.objects.unfinished().filter(pk=window.pk).exists():
                 lines += status.next_steps(batch)
         return "\n".join(filter(None, lines)) or "None"
 
@@ -135,22 +141,25 @@ class WindowAdmin(ReadOnly, ActionButtons[Window]):
         return format_html('<a href="{}">{}</a>', url, window.answers.count())
 
     @admin.action(description="Retry: ask only what is missing", permissions=["spend"])
-    def retry(self, request: HttpRequest, queryset: QuerySet[Window]) -> HttpResponse | None:
-        if not (chosen := self.undecided(request, queryset)):
-            return None
-        lines = [
-            f"{window}: {count_of(len(estimates), 'request')}, estimated at {money.Spend.of(estimates)}."
-            for window in chosen
-            for estimates in [list(windows.missing_asks(window).values_list("estimate", flat=True))]
-        ]
-        return confirmation(
-            self, request, title="Retry these windows?", lines=lines, button="Retry"
-        ) or self.each(request, chosen, lambda window: windows.resume_window(window=window))
+    @only_if(_calls_to_retry)
+    def retry(self, request: HttpRequest, chosen: QuerySet[Window]) -> HttpResponse | None:
+        def retry_one(window: Window) -> str:
+            on_demand.retry_batch(batch=windows.asks_of(window))
+            return f"{window} is now running."
+
+        lines = []
+        for window in chosen:
+            estimates = list(windows.missing_asks(window).values_list("estimate", flat=True))
+            requests = count_of(len(estimates), "request")
+            lines.append(f"{window}: {requests}, estimated at {money.Spend.of(estimates)}.")
+        if asking := confirmation(self, request, title="Retry these windows?", lines=lines, button="Retry"):
+            return asking
+        self.apply_to_each(request, chosen, retry_one)
+        return None
 
     @admin.action(description="Publish as it is, with a notice", permissions=["decide"])
-    def publish(self, request: HttpRequest, queryset: QuerySet[Window]) -> HttpResponse | None:
-        if not (chosen := self.undecided(request, queryset)):
-            return None
+    @only_if(windows.require_publishable)
+    def publish(self, request: HttpRequest, chosen: QuerySet[Window]) -> HttpResponse | None:
         form = NoticeForm(answered(request))
         lines = [
             *(
@@ -159,42 +168,26 @@ class WindowAdmin(ReadOnly, ActionButtons[Window]):
             ),
             "A published window never changes.",
         ]
-        return confirmation(
+        if asking := confirmation(
             self, request, title="Publish these windows?", lines=lines, button="Publish", form=form
-        ) or self.each(
-            request,
-            chosen,
-            lambda window: windows.publish_held(window=window, note=form.cleaned_data["note"]),
+        ):
+            return asking
+        note = form.cleaned_data["note"]
+        self.apply_to_each(
+            request, chosen, lambda each: f"{windows.publish_held(window=each, note=note)} is now published."
         )
+        return None
 
     @admin.action(description="Abandon", permissions=["decide"])
-    def abandon(self, request: HttpRequest, queryset: QuerySet[Window]) -> HttpResponse | None:
-        if not (chosen := self.undecided(request, queryset)):
-            return None
+    @only_if(windows.require_unfinished)
+    def abandon(self, request: HttpRequest, chosen: QuerySet[Window]) -> HttpResponse | None:
         lines = [*map(str, chosen), "Their answers are kept, and never shown."]
-        return confirmation(
+        if asking := confirmation(
             self, request, title="Abandon these windows?", lines=lines, button="Abandon"
-        ) or self.each(request, chosen, lambda window: windows.abandon(window=window))
-
-    def undecided(self, request: HttpRequest, queryset: QuerySet[Window]) -> list[Window]:
-        """Return the unfinished windows, and report the others. The schedule or a colleague may have been first."""
-        chosen = []
-        for window in queryset:
-            if self.offers_actions(window):
-                chosen.append(window)
-            else:
-                messages.error(request, f"{window} is already {window.status}.")
-        return chosen
-
-    def each(self, request: HttpRequest, chosen: list[Window], change: Callable[[Window], Window]) -> Any:
-        for window in chosen:
-            try:
-                outcome = f"{window} is now {change(window).status}."
-            except UserError as error:
-                messages.error(request, str(error))
-            else:
-                self.log_change(request, window, outcome)
-                messages.success(request, outcome)
+        ):
+            return asking
+        self.apply_to_each(request, chosen, lambda each: f"{windows.abandon(window=each)} is now abandoned.")
+        return None
 
 
 class MentionInline(ReadOnly, admin.TabularInline[Mention, Answer]):

@@ -1,15 +1,30 @@
-"""Tags of the admin's first page."""
+"""Template tags for the admin's first page, menu and lists."""
 
 from typing import Any
 
 from django import template
+from django.utils.html import format_html, strip_tags
+from django.utils.safestring import SafeString, mark_safe
+from django.utils.text import capfirst
 
-from shortlist.staff import dashboard
+from shortlist.staff import dashboard, launch_steps, navigation
 
 register = template.Library()
 register.simple_tag(dashboard.queues)
+register.simple_tag(launch_steps.launch)
+register.simple_tag(navigation.sections)
 
 
 @register.inclusion_tag("admin/progress.html")
 def progress() -> dict[str, Any]:
     return dashboard.progress()
+
+
+@register.simple_tag
+def labeled_cells(cells: list[SafeString], headers: list[dict[str, Any]]) -> SafeString:
+    """Return a list row's cells, each with its column's name for narrow screens, which hide the header."""
+    labeled = []
+    for cell, header in zip(cells, headers, strict=False):
+        opening = format_html('<td data-label="{}"', capfirst(strip_tags(header["text"])))
+        labeled.append(opening + cell.removeprefix("<td") if cell.startswith("<td") else cell)
+    return mark_safe("".join(labeled))

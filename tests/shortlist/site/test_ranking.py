@@ -80,6 +80,15 @@ def test_completeness_is_given_per_assistant(read, latest):
     assert read(TEAS).rows[-1] == ["Gemini", "model-2", "9 of 10", "1", "0", "100% (9 of 9)"]
 
 
+@pytest.mark.parametrize(
+    ("stored", "shown"), [(" Gemini was down.", "Gemini was down."), ("", "Some answers are missing.")]
+)
+def test_a_notice_says_incomplete_once(read, stored, shown):
+    window = make_window(make_industry(), {"chatgpt": ["Fernly"]}, published=False)
+    publish(window=window, note=f"Published incomplete.{stored}")
+    assert f"Incomplete. {shown}" in read(TEAS).text
+
+
 def test_an_assistant_without_answers_shows_no_data(read):
     industry = make_industry(questions=30)
     texts = ["Fernly"] * 12 + ["None"] * 18
