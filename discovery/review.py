@@ -35,9 +35,19 @@ def _lock_undecided(candidate: Candidate) -> Candidate:
     """Lock and reload the candidate. A rejection can be reversed here, but an acceptance only in the catalog."""
     lock(candidate)
     candidate = Candidate.objects.get(pk=candidate.pk)
+    require_unaccepted(candidate)
+    return candidate
+
+
+def require_unaccepted(candidate: Candidate) -> None:
     if candidate.status in ACCEPTED:
         raise UserError(f"{candidate.name} has already been accepted.")
-    return candidate
+
+
+def require_rejectable(candidate: Candidate) -> None:
+    require_unaccepted(candidate)
+    if candidate.status == Candidate.Status.REJECTED:
+        raise UserError(f"{candidate.name} has already been rejected.")
 
 
 def _decide(candidate: Candidate, status: Candidate.Status, brand: Brand | None, by: Any) -> None:
@@ -135,7 +145,9 @@ def accept_as_alias(
 
 @transaction.atomic
 def reject(*, candidate: Candidate, by: Any = None) -> None:
-    _decide(_lock_undecided(candidate), Candidate.Status.REJECTED, None, by)
+    candidate = _lock_undecided(candidate)
+    require_rejectable(candidate)
+    _decide(candidate, Candidate.Status.REJECTED, None, by)
 
 
 def listed_as(candidate: Candidate) -> Brand | None:

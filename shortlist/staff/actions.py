@@ -101,13 +101,19 @@ class ActionButtons(admin.ModelAdmin[M]):
         actions = super().get_actions(request, *args, **kwargs)
         return {name: each for name, each in actions.items() if name not in request.META.get(WITHHELD, ())}
 
-    def apply_to_each(self, request: HttpRequest, rows: Iterable[M], change: Callable[[M], str]) -> None:
-        """Change each row, and log and report the sentence that `change` returns. An error stops only its row."""
+    def apply_to_each(
+        self, request: HttpRequest, rows: Iterable[M], change: Callable[[M], str], *, is_logged: bool = False
+    ) -> None:
+        """Change each row, and report the sentence that `change` returns. An error stops only its own row.
+
+        The sentence also goes in the row's history, unless `is_logged` says that `change` writes that itself.
+        """
         for row in rows:
             try:
                 outcome = change(row)
             except UserError as error:
                 messages.error(request, str(error))
             else:
-                self.log_change(request, row, outcome)
+                if not is_logged:
+                    self.log_change(request, row, outcome)
                 messages.success(request, outcome)

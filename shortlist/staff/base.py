@@ -10,7 +10,6 @@ from django.http import HttpRequest, HttpResponse
 from django.template.response import TemplateResponse
 
 from index.errors import UserError
-from shortlist.staff.actions import ActionButtons as ActionButtons
 from shortlist.staff.stale_forms import StaleCheckedAdmin
 
 M = TypeVar("M", bound=Model)

@@ -16,6 +16,7 @@ from index.errors import UserError
 from index.models import Industry, Verdict
 from index.text.phrases import count_of
 from shortlist.site.fields import DomainField, PhraseField
+from shortlist.staff.actions import ActionButtons, only_if
 from shortlist.staff.base import Recorded, answered, confirmation, page
 from shortlist.staff.catalog.previews import BrandChoice, ReasonForm, attempt
 from shortlist.staff.stale_forms import StaleCheckedAdmin
@@ -65,8 +66,13 @@ class RemedyForm(ReasonForm, ReplyForm):
         return {"reply": data.pop("reply", ""), "remedy": deciding.Remedy(**data)}
 
 
+def _require_open(correction: Correction) -> None:
+    if correction.status != Correction.Status.OPEN:
+        raise UserError(f"{correction} was already {correction.status}.")
+
+
 @admin.register(Correction)
-class CorrectionAdmin(admin.ModelAdmin[Correction]):
+class CorrectionAdmin(ActionButtons[Correction]):
     list_display = ["__str__", "kind", "brand_name", "proposal", "status", "created_at"]
     list_filter = ["status", "kind"]
     search_fields = ["brand_name", "text", "email"]
@@ -126,22 +132,19 @@ class CorrectionAdmin(admin.ModelAdmin[Correction]):
         return HttpResponseRedirect(reverse("admin:index"))
 
     @admin.action(description="Decline, with one reply to all", permissions=["change"])
+    @only_if(_require_open)
     def decline(self, request: HttpRequest, queryset: QuerySet[Correction]) -> HttpResponse | None:
-        waiting = list(queryset.filter(status=Correction.Status.OPEN))
+        def decline_one(correction: Correction) -> str:
+            deciding.decline(correction=correction, reply=form.cleaned_data["reply"])
+            return f"{correction} was declined."
+
         form = ReplyForm(answered(request))
-        lines = [
-            f"Open reports selected: {len(waiting)}. To remove spam without emailing anyone, delete it instead."
-        ]
+        lines = [*map(str, queryset), "To remove spam without emailing anyone, delete it instead."]
         if asking := confirmation(
             self, request, title="Decline these?", lines=lines, button="Decline", form=form
         ):
             return asking
-        for correction in waiting:
-            try:
-                deciding.decline(correction=correction, reply=form.cleaned_data["reply"])
-            except UserError as error:
-                messages.error(request, str(error))
-        messages.success(request, "The reports were declined.")
+        self.apply_to_each(request, queryset, decline_one, is_logged=True)
         return None
 
 

@@ -12,6 +12,8 @@ M = TypeVar("M", bound=Model)
 class Refreshing(admin.ModelAdmin[M]):
     """Sets `is_waiting` for a row's page and for the list, which admin-extra/refresh.js then keeps current."""
 
+    refreshes_list = True
+
     def is_waiting(self, rows: list[M]) -> bool:
         """Whether background work is about to change what is shown for any of these rows."""
         raise NotImplementedError
@@ -26,6 +28,6 @@ class Refreshing(admin.ModelAdmin[M]):
     def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
         response = super().changelist_view(request, extra_context)
         context = getattr(response, "context_data", None) or {}
-        if "cl" in context:
+        if self.refreshes_list and "cl" in context:
             context["is_waiting"] = self.is_waiting(list(context["cl"].result_list))
         return response

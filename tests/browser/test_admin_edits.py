@@ -14,7 +14,9 @@ def signed_in(page, url):
     return page
 
 
-def test_two_people_edit_one_industry_and_neither_loses_anything(transactional_db, open_page, violations):
+def test_two_people_edit_one_industry_and_neither_loses_anything(
+    transactional_db, simulator, open_page, violations
+):
     url = f"/admin/index/industry/{make_industry(questions=['Best tea?']).pk}/change/"
     User.objects.create_superuser("tester", password=PASSWORD)
     first, second = signed_in(open_page(), url), signed_in(open_page(["a dialog opened"]), url)

@@ -37,6 +37,12 @@ class ProductForm(CompetitorForm):
     )
     platforms = LinesField(lambda line: named("platform")(line).lower(), rows=4)
 
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        if field := self.fields.get("brand"):
+            widget: Any = field.widget
+            widget.can_delete_related = False  # that button looks like "clear", but deletes the brand
+
     def clean(self) -> dict[str, Any]:
         """Fill in empty fields from the chosen brand."""
         data = self.cleaned_data

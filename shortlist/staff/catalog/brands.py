@@ -16,10 +16,12 @@ from index.errors import UserError
 from index.models import Alias, Brand, ConfirmedPhrase, ExceptionPhrase, Listing
 from index.text.phrases import long_date
 from shortlist.site.fields import DomainField, LineField, PhraseField
-from shortlist.staff.base import ActionButtons, CheckedAdmin, Interruption, Recorded, carried, page
+from shortlist.staff.actions import ActionButtons, only_if
+from shortlist.staff.base import CheckedAdmin, Interruption, Recorded, carried, page
 from shortlist.staff.catalog import doubtful_matches
 from shortlist.staff.catalog.previews import BrandChoice, ChangeWithReason
-from verification.stores import recheck, standing_checks
+from shortlist.staff.refreshing import Refreshing
+from verification.stores import recheck, standing_checks, stores_of, unchecked
 
 
 class RowForm(forms.ModelForm[Any]):
@@ -79,8 +81,13 @@ class ConfirmedInline(admin.TabularInline[ConfirmedPhrase, Brand]):
     verbose_name_plural = "doubtful matches that were confirmed"
 
 
+def _require_domain(brand: Brand) -> None:
+    if not brand.domain:
+        raise UserError(f"{brand} has no domain to check.")
+
+
 @admin.register(Brand)
-class BrandAdmin(Recorded, ActionButtons[Brand], CheckedAdmin[Brand]):
+class BrandAdmin(Recorded, Refreshing[Brand], ActionButtons[Brand], CheckedAdmin[Brand]):
     form = BrandForm
     inlines = [AliasInline, ExceptionInline, ListingInline, ConfirmedInline]
     fields = [
@@ -98,6 +105,10 @@ class BrandAdmin(Recorded, ActionButtons[Brand], CheckedAdmin[Brand]):
     list_filter = ["listings__industry"]
     search_fields = ["name", "aliases__text", "domain"]
     actions = ["recheck_store", "merge"]
+    refreshes_list = False  # it does not show the store check
+
+    def is_waiting(self, rows: list[Brand]) -> bool:
+        return unchecked(stores_of(row.domain for row in rows)).exists()
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Brand]:
         return super().get_queryset(request).filter(merged_into=None).prefetch_related("aliases")
@@ -182,12 +193,11 @@ class BrandAdmin(Recorded, ActionButtons[Brand], CheckedAdmin[Brand]):
         return _redirect_to(merged.merged_into)
 
     @admin.action(description="Check the store again", permissions=["recheck"])
+    @only_if(_require_domain)
     def recheck_store(self, request: HttpRequest, queryset: QuerySet[Brand]) -> HttpResponse | None:
         brands = list(queryset)
-        if stores := recheck(domains=[brand.domain for brand in brands if brand.domain]):
-            messages.success(request, f"Due for a check now: {', '.join(map(str, stores))}.")
-        if without_domain := [brand.name for brand in brands if not brand.domain]:
-            messages.warning(request, f"No domain to check: {', '.join(without_domain)}.")
+        stores = recheck(domains=[brand.domain for brand in brands])
+        messages.success(request, f"Due for a check now: {', '.join(map(str, stores))}.")
         return _redirect_to(brands[0]) if len(brands) == 1 else None
 
     @admin.action(description="Merge with another brand", permissions=["change"])

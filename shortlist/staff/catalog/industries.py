@@ -22,8 +22,8 @@ from index.models import Industry, Question, QuestionSet
 from scans import on_demand, windows
 from scans.calls import money
 from scans.panel import choose_panel
+from shortlist.staff.actions import ActionButtons, only_if
 from shortlist.staff.base import (
-    ActionButtons,
     CheckedAdmin,
     Interruption,
     ReadOnly,
@@ -173,19 +173,19 @@ class IndustryAdmin(Recorded, ActionButtons[Industry], CheckedAdmin[Industry]):
         )
 
     @admin.action(description="Scan now", permissions=["spend"])
+    @only_if(on_demand.require_scannable)
     def scan_now(self, request: HttpRequest, queryset: QuerySet[Industry]) -> HttpResponse | None:
-        try:
-            lines = _estimates(list(queryset))
-            if asking := confirmation(self, request, title="Scan now?", lines=lines, button="Scan"):
-                return asking
-            for industry in queryset:
-                on_demand.request_scan(industry=industry)
-                history.note(industry, "A scan was requested.")
-                messages.success(request, f"The scan of {industry} starts once its stores are checked.")
-        except UserError as error:
-            messages.error(request, str(error))
-            return None
+        lines = _estimates(list(queryset))
+        if asking := confirmation(self, request, title="Scan now?", lines=lines, button="Scan"):
+            return asking
+        self.apply_to_each(request, queryset, _request_scan)
         return HttpResponseRedirect(reverse("admin:index"))
+
+
+def _request_scan(industry: Industry) -> str:
+    on_demand.request_scan(industry=industry)
+    history.note(industry, "A scan was requested.")
+    return f"The scan of {industry} starts once its stores are checked."
 
 
 def _budget_left() -> str:

@@ -19,8 +19,10 @@ from index.errors import UserError
 from index.models import Brand
 from index.text.excerpts import sentence_at
 from index.text.phrases import listed
+from shortlist.staff.actions import ActionButtons, only_if
 from shortlist.staff.base import carried, is_deleting_industry, page
 from shortlist.staff.catalog.previews import PreviewedChange, attempt
+from shortlist.staff.refreshing import Refreshing
 
 MAX_SENTENCES = 12
 
@@ -89,7 +91,7 @@ def _highlighted_sentence(sighting: Sighting | None) -> str:
 
 
 @admin.register(Candidate)
-class CandidateAdmin(admin.ModelAdmin[Candidate]):
+class CandidateAdmin(Refreshing[Candidate], ActionButtons[Candidate]):
     list_display = ["name", "named", "industry", "example"]
     list_filter = [StatusFilter, ("industry", admin.RelatedOnlyFieldListFilter)]
     list_select_related = ["industry"]
@@ -100,6 +102,10 @@ class CandidateAdmin(admin.ModelAdmin[Candidate]):
 
     class Media:
         css = {"all": ["discovery/admin.css"]}
+
+    def is_waiting(self, rows: list[Candidate]) -> bool:
+        # A name reaches the queue once the search for its store ends, so it may not be among the rows yet.
+        return Candidate.objects.filter(status=Candidate.Status.SEARCHING).exists()
 
     def has_add_permission(self, request: HttpRequest) -> bool:
         return False
@@ -121,14 +127,12 @@ class CandidateAdmin(admin.ModelAdmin[Candidate]):
         )
 
     @admin.action(description="Reject", permissions=["change"])
+    @only_if(review.require_rejectable)
     def reject(self, request: HttpRequest, queryset: QuerySet[Candidate]) -> None:
-        for candidate in queryset:
-            try:
-                self._report(request, candidate, _reject(request, candidate))
-            except UserError as error:
-                messages.error(request, f"{candidate}: {error}")
+        self.apply_to_each(request, queryset, lambda candidate: _reject(request, candidate))
 
     @admin.action(description="Accept as brands, with the domains shown", permissions=["change"])
+    @only_if(review.require_unaccepted)
     def accept(self, request: HttpRequest, queryset: QuerySet[Candidate]) -> HttpResponse | None:
         if near_misses := queryset.filter(kind=Candidate.Kind.ALIAS):
             names = listed([each.name for each in near_misses])

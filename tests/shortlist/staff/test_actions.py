@@ -9,8 +9,9 @@ from django.utils import timezone
 
 from audits import lifecycle
 from audits.models import Audit, AuditRequest
-from discovery.models import ReadableWindow
-from index.models import Assistant, Window
+from corrections.models import Correction
+from discovery.models import Candidate, ReadableWindow
+from index.models import Assistant, Brand, Window
 from jobs.work import work_of
 from scans import windows
 from scans.assistants import Fault
@@ -182,3 +183,44 @@ def test_a_save_that_changes_nothing_says_so(admin_client):
         )
         [(_, text)] = said(saved)
         assert words in text
+
+
+def test_only_the_reports_that_were_declined_are_reported_as_declined(admin_client):
+    first, second = (Correction.objects.create(kind="other") for _ in range(2))
+    act(admin_client, "decline", first, confirmed="1", reply="No.")
+    assert said(act(admin_client, "decline", first, second, confirmed="1", reply="No.")) == [
+        ("error", f"{first} was already declined."),
+        ("success", f"{second} was declined."),
+    ]
+    assert_refused(admin_client, "decline", first, "was already declined")
+
+
+@pytest.mark.parametrize(
+    ("action", "status", "why"),
+    [
+        ("reject", "rejected", "been rejected"),
+        ("reject", "joined", "accepted"),
+        ("accept", "joined", "accepted"),
+    ],
+)
+def test_a_decided_name_is_not_decided_again(admin_client, action, status, why):
+    make_window(make_industry(), {"chatgpt": ["- **Quillby**: good"]})
+    act(admin_client, "read_structure", ReadableWindow.objects.get())
+    Candidate.objects.update(status=status, brand=Brand.objects.first() if status == "joined" else None)
+    chosen = {"action": action, "_selected_action": Candidate.objects.get().pk}
+    page = admin_client.post("/admin/discovery/candidate/?status=all", chosen, follow=True)
+    [(level, text)] = said(page)
+    assert level == "error" and why in text and f'<option value="{action}"' not in page.text
+
+
+def test_a_scan_that_is_about_to_start_is_not_offered_again(admin_client, simulator):
+    industry = make_industry()
+    assert buttons(admin_client, industry) == ["scan_now"]
+    act(admin_client, "scan_now", industry, confirmed="1")
+    assert_refused(admin_client, "scan_now", industry, "already about to start")
+
+
+def test_a_brand_without_a_domain_has_no_store_to_check(admin_client):
+    make_industry()
+    Brand.objects.update(domain="")
+    assert_refused(admin_client, "recheck_store", Brand.objects.first(), "no domain to check")
