@@ -17,8 +17,9 @@ from index.brands.loading import load
 from index.errors import UserError
 from index.files.records import BrandRow, Catalog
 from index.integrity import history
+from index.method.matching import Alias, BrandRules, Matcher
 from index.method.names import fold
-from index.models import Brand, Industry
+from index.models import Answer, Brand, Industry, Window
 from index.text.phrases import long_date
 from scans.alerts import alert, write_to
 
@@ -35,6 +36,7 @@ class Remedy:
     text: str = ""
     domain: str = ""
     verdict: str = ""
+    keep_spelling: bool = False  # of a missing brand that is added under another name
 
 
 @transaction.atomic
@@ -107,7 +109,9 @@ def _apply(correction: Correction, remedy: Remedy) -> list[Edit]:
     if correction.kind == Kind.BRAND:
         assert remedy.industry
         # Load it like a catalog file, so that a brand from another industry is reused, not duplicated.
-        row = BrandRow(remedy.industry.slug, remedy.text, remedy.domain, (), (), "Not added")
+        sent = correction.brand_name
+        aliases = (sent,) if remedy.keep_spelling and _would_be_missed(sent, remedy) else ()
+        row = BrandRow(remedy.industry.slug, remedy.text, remedy.domain, aliases, (), "Not added")
         name = fold(remedy.text)
         known = Q(folded_name=name) | Q(absorbed__folded_name=name) | Q(aliases__text=remedy.text)
         return logged(
@@ -126,6 +130,18 @@ def _apply(correction: Correction, remedy: Remedy) -> list[Edit]:
         ),
     }[Kind(correction.kind)]
     return logged(brands=Brand.objects.filter(pk=brand.pk), edit=edit)
+
+
+def _would_be_missed(spelling: str, remedy: Remedy) -> bool:
+    """Whether the industry's latest answers use the sender's spelling, and the new name does not cover it."""
+    if not fold(spelling) or _matcher_for(remedy.text).mentions(spelling):
+        return False
+    answers = Answer.objects.filter(window__in=Window.objects.current().filter(industry=remedy.industry))
+    return any(map(_matcher_for(spelling).mentions, answers.values_list("text", flat=True)))
+
+
+def _matcher_for(name: str) -> Matcher:
+    return Matcher([BrandRules("brand", (Alias(name),))])
 
 
 def _email_sender(correction: Correction, paragraphs: list[str]) -> None:

@@ -39,6 +39,12 @@ class RemedyForm(ReasonForm, ReplyForm):
     brand = BrandChoice()
     industry = forms.ModelChoiceField(Industry.objects.all())
     text = PhraseField(help_text="As submitted. Check it, because it becomes public when you accept.")
+    keep_spelling = forms.BooleanField(
+        label="Also count the sender’s spelling",
+        required=False,
+        initial=True,
+        help_text="If you change the name, the submitted one is kept as an alias when the latest answers use it.",
+    )
     domain = DomainField()
     verdict = forms.ChoiceField(choices=[("", ""), *Verdict.choices[:2]])
 
@@ -52,7 +58,7 @@ class RemedyForm(ReasonForm, ReplyForm):
         }
         super().__init__(data, initial=initial)
         own = {
-            Kind.BRAND: ["text", "domain", "industry", "reason"],
+            Kind.BRAND: ["text", "keep_spelling", "domain", "industry", "reason"],
             Kind.VERDICT: ["brand", "verdict", "reason"],
             Kind.DOMAIN: ["brand", "domain", "reason"],
             Kind.OTHER: [],

@@ -85,6 +85,21 @@ def test_an_override_ends_with_its_domain(editor, teas, move):
     assert Change.objects.get().lines[-1] == "The store check decides its verdict again."
 
 
+@pytest.mark.parametrize(
+    ("sent", "keep", "aliases"),
+    [("Orrery Roast", "on", ["Orrery Roast"]), ("Orrery Roast", "", []), ("Orery Rost", "on", [])],
+)
+def test_a_reported_brand_keeps_the_spelling_that_answers_use(editor, teas, sent, keep, aliases):
+    make_window(teas, {"chatgpt": ["Try Orrery Roast."]})
+    report = Correction.objects.create(kind="brand", brand_name=sent, industry=teas, domain="orrery.example")
+    url = f"/admin/corrections/correction/{report.pk}/change/"
+    edits = {"text": "Orrery Coffee Company", "keep_spelling": keep, "reason": "It was missing."}
+    page = editor.post(url, filled(editor.get(url), "remedy") | edits)
+    assert ("1 mention gained" in page.text) == bool(aliases)
+    confirm(editor, page, "remedy")
+    assert [alias.text for alias in brand("orrery-coffee-company").aliases.all()] == aliases
+
+
 def test_an_override_ends_when_a_merge_brings_a_domain(teas):
     Brand.objects.filter(slug="fernly").update(domain="", **OVERRIDE)
     editing.merge(brands=[brand("oakwell")], into=brand("fernly"))
@@ -171,6 +186,7 @@ def test_links_to_a_merged_brand_lead_to_its_survivor(editor, teas):
         page = editor.get(link, follow=True)
         assert page.context["original"].name == "Mossgrove"
         assert "Fernly was merged into Mossgrove" in page.text
+    assert editor.get(entry.brand.get_absolute_url()).url == brand("mossgrove").get_absolute_url()
     assert "Nothing was saved. Fernly was merged" in editor.post(url, form, follow=True).text
     assert "doesn’t exist" in editor.get("/admin/index/brand/999999/change/", follow=True).text
 
