@@ -13,6 +13,7 @@ from index.errors import UserError
 from shortlist.staff.stale_forms import StaleCheckedAdmin
 
 M = TypeVar("M", bound=Model)
+Parent = TypeVar("Parent", bound=Model)
 
 
 class ReadOnly:
@@ -26,6 +27,12 @@ class ReadOnly:
 
     def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
         return False
+
+
+class ReadOnlyTable(ReadOnly, admin.TabularInline[M, Parent]):
+    """Shows related rows on a read-only page, as a table that fits a phone."""
+
+    template = "admin/read_only_table.html"
 
 
 class Recorded:

@@ -3,7 +3,7 @@
 "use strict";
 
 (() => {
-  const READ_ONLY = "#result_list td[class*='field-'], #content .readonly, #content .tabular td[class*='field-']";
+  const READ_ONLY = "#result_list td[class*='field-'], #content .readonly, .read-only-table td";
   const note = document.getElementById("waiting");
   let touched = false;
   let delay = 2000;

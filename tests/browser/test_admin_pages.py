@@ -45,7 +45,7 @@ def test_waiting_pages_update_and_keep_what_was_typed_or_ticked(staff_page, viol
     typed.fill("#id_name", "Fernly Teas")
     untouched.goto(f"/admin/verification/store/{store.pk}/change/")
     expect(ticked.get_by_role("status")).to_contain_text("this page updates itself")
-    assert violations(ticked) == []
+    assert "\n".join(found for page in (ticked, typed, untouched) for found in violations(page)) == ""
 
     with ThreadPoolExecutor() as thread:  # Django refuses queries from Playwright's thread
         thread.submit(finish_the_check).result()

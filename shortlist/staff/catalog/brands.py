@@ -17,7 +17,7 @@ from index.models import Alias, Brand, ConfirmedPhrase, ExceptionPhrase, Listing
 from index.text.phrases import long_date
 from shortlist.site.fields import DomainField, LineField, PhraseField
 from shortlist.staff.actions import ActionButtons, only_if
-from shortlist.staff.base import CheckedAdmin, Interruption, Recorded, carried, page
+from shortlist.staff.base import CheckedAdmin, Interruption, M, Recorded, carried, page
 from shortlist.staff.catalog import doubtful_matches
 from shortlist.staff.catalog.previews import BrandChoice, ChangeWithReason
 from shortlist.staff.refreshing import Refreshing
@@ -30,7 +30,8 @@ class RowForm(forms.ModelForm[Any]):
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         for field in self.fields.values():
-            field.widget.attrs["aria-label"] = field.label
+            widget = getattr(field.widget, "widget", field.widget)  # a related field wraps its own
+            widget.attrs["aria-label"] = field.label
 
 
 class PhraseForm(RowForm):
@@ -54,26 +55,30 @@ class MergeForm(forms.Form):
     )
 
 
-class AliasInline(admin.TabularInline[Alias, Brand]):
+class BrandInline(admin.TabularInline[M, Brand]):
+    template = "admin/labeled_table.html"
+
+
+class AliasInline(BrandInline[Alias]):
     model = Alias
     form = PhraseForm
     extra = 1
 
 
-class ExceptionInline(admin.TabularInline[ExceptionPhrase, Brand]):
+class ExceptionInline(BrandInline[ExceptionPhrase]):
     model = ExceptionPhrase
     form = PhraseForm
     extra = 1
 
 
-class ListingInline(admin.TabularInline[Listing, Brand]):
+class ListingInline(BrandInline[Listing]):
     model = Listing
     form = RowForm
     extra = 1
     verbose_name, verbose_name_plural = "industry", "industries"
 
 
-class ConfirmedInline(admin.TabularInline[ConfirmedPhrase, Brand]):
+class ConfirmedInline(BrandInline[ConfirmedPhrase]):
     model = ConfirmedPhrase
     form = PhraseForm
     extra = 0

@@ -6,13 +6,13 @@ from django.http import HttpRequest
 
 from index.text.phrases import long_date
 from shortlist.staff.actions import ActionButtons
-from shortlist.staff.base import ReadOnly
+from shortlist.staff.base import ReadOnly, ReadOnlyTable
 from shortlist.staff.refreshing import Refreshing
 from verification.models import Store, StoreCheck
 from verification.stores import recheck, stores_of, unchecked
 
 
-class CheckInline(ReadOnly, admin.TabularInline[StoreCheck, Store]):
+class CheckInline(ReadOnlyTable[StoreCheck, Store]):
     model = StoreCheck
     fields = ["checked_at", "verdict", "evidence", "final_url"]
 

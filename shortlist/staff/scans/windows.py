@@ -16,7 +16,7 @@ from scans.calls import batches, money
 from scans.models import Batch, Call
 from shortlist.staff import dashboard
 from shortlist.staff.actions import ActionButtons, only_if
-from shortlist.staff.base import ReadOnly, answered, confirmation, may_spend
+from shortlist.staff.base import ReadOnly, ReadOnlyTable, answered, confirmation, may_spend
 from shortlist.staff.refreshing import Refreshing
 
 
@@ -26,7 +26,7 @@ class NoticeForm(forms.Form):
     )
 
 
-class PanelInline(ReadOnly, admin.TabularInline[PanelMember, Window]):
+class PanelInline(ReadOnlyTable[PanelMember, Window]):
     model = PanelMember
     readonly_fields = ["answers_so_far"]
     verbose_name_plural = "panel"
@@ -43,13 +43,13 @@ class PanelInline(ReadOnly, admin.TabularInline[PanelMember, Window]):
         return member.answers.count()
 
 
-class RosterInline(ReadOnly, admin.TabularInline[RosterEntry, Window]):
+class RosterInline(ReadOnlyTable[RosterEntry, Window]):
     model = RosterEntry
     fields = ["name", "domain", "verdict", "aliases", "exceptions"]
     classes = ["collapse"]
 
 
-class ResultInline(ReadOnly, admin.TabularInline[Result, Window]):
+class ResultInline(ReadOnlyTable[Result, Window]):
     model = Result
     fields = [
         "rank",
@@ -190,7 +190,7 @@ class WindowAdmin(ReadOnly, Refreshing[Window], ActionButtons[Window]):
         return None
 
 
-class MentionInline(ReadOnly, admin.TabularInline[Mention, Answer]):
+class MentionInline(ReadOnlyTable[Mention, Answer]):
     model = Mention
     fields = ["position", "entry", "text", "doubtful"]
 
