@@ -94,10 +94,14 @@ def decline(*, correction: Correction, reply: str) -> None:
     )
 
 
-def _decide(correction: Correction, status: Correction.Status, reply: str) -> Correction:
-    correction = Correction.objects.select_for_update(no_key=True).get(pk=correction.pk)
+def require_open(correction: Correction) -> None:
     if correction.status != Correction.Status.OPEN:
         raise UserError(f"{correction} was already {correction.status}.")
+
+
+def _decide(correction: Correction, status: Correction.Status, reply: str) -> Correction:
+    correction = Correction.objects.select_for_update(no_key=True).get(pk=correction.pk)
+    require_open(correction)
     correction.status, correction.decided_at, correction.reply = status, timezone.now(), reply
     correction.save()
     history.note(correction, f"Status: “open” → “{status}”.")

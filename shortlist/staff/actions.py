@@ -97,8 +97,9 @@ class ActionButtons(admin.ModelAdmin[M]):
         # Django chooses the menu and the checkboxes before it knows the rows, so the page is built again.
         return super().changelist_view(request, extra_context) if request.META[WITHHELD] else response
 
-    def get_actions(self, request: HttpRequest, *args: Any, **kwargs: Any) -> dict[str, Any]:
-        actions = super().get_actions(request, *args, **kwargs)
+    def get_actions(self, request: HttpRequest, action_location: Any = None) -> dict[str, Any]:
+        location = {"action_location": action_location} if action_location else {}  # new in Django 6.1
+        actions = super().get_actions(request, **location)
         return {name: each for name, each in actions.items() if name not in request.META.get(WITHHELD, ())}
 
     def apply_to_each(

@@ -72,11 +72,6 @@ class RemedyForm(ReasonForm, ReplyForm):
         return {"reply": data.pop("reply", ""), "remedy": deciding.Remedy(**data)}
 
 
-def _require_open(correction: Correction) -> None:
-    if correction.status != Correction.Status.OPEN:
-        raise UserError(f"{correction} was already {correction.status}.")
-
-
 @admin.register(Correction)
 class CorrectionAdmin(ActionButtons[Correction]):
     list_display = ["__str__", "kind", "brand_name", "proposal", "status", "created_at"]
@@ -138,7 +133,7 @@ class CorrectionAdmin(ActionButtons[Correction]):
         return HttpResponseRedirect(reverse("admin:index"))
 
     @admin.action(description="Decline, with one reply to all", permissions=["change"])
-    @only_if(_require_open)
+    @only_if(deciding.require_open)
     def decline(self, request: HttpRequest, queryset: QuerySet[Correction]) -> HttpResponse | None:
         def decline_one(correction: Correction) -> str:
             deciding.decline(correction=correction, reply=form.cleaned_data["reply"])

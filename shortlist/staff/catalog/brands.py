@@ -30,7 +30,7 @@ class RowForm(forms.ModelForm[Any]):
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         for field in self.fields.values():
-            widget = getattr(field.widget, "widget", field.widget)  # a related field wraps its own
+            widget: Any = getattr(field.widget, "widget", field.widget)  # a related field wraps its own
             widget.attrs["aria-label"] = field.label
 
 
