@@ -6,12 +6,23 @@ from dataclasses import dataclass
 from functools import reduce
 from typing import Any
 
-from django.db.models import Case, Exists, OuterRef, Q, Value, When
+from django.db.models import BooleanField, Case, Exists, Func, OuterRef, Q, Value, When
 
 from index.models import Industry, Question, QuestionSetItem, Window
 from index.text.search_words import terms_in, terms_of
 
 CANDIDATES = 100  # questions that the database passes on to be matched word by word
+ACCENTED = "[À-ɏ\u0300-\u036fḀ-ỿ]"  # Latin letters with accents, and accents typed apart from their letter
+
+
+class HasAccent(Func):
+    """Whether a field has an accent. Django's regex lookup would call Python for each row on SQLite."""
+
+    output_field = BooleanField()
+    template = f"%(expressions)s ~ '{ACCENTED}'"
+
+    def as_sqlite(self, compiler: Any, connection: Any, **context: Any) -> Any:
+        return self.as_sql(compiler, connection, template=f"%(expressions)s GLOB '*{ACCENTED}*'", **context)
 
 
 @dataclass(frozen=True)
@@ -25,9 +36,13 @@ def find_topics(text: str) -> Topics:
     """Return what holds every word of the text or, failing that, what holds the most and at least half. Best first."""
     if not (terms := terms_of(text)):
         return Topics([], [], is_complete=False)
-    # Terms have lost their accents, which the database does not ignore.
+    # Terms have lost their accents, which the database does not ignore. So it passes on any text with one,
+    # and for other alphabets, looks for the words as typed too.
     spellings = [*terms, *(word for word in text.lower().split() if not word.isascii())]
-    industries = list(Industry.objects.filter(_holds_any(spellings, "name", "description")))
+    may_match = (
+        _holds_any(spellings, "name", "description") | Q(HasAccent("name")) | Q(HasAccent("description"))
+    )
+    industries = list(Industry.objects.filter(may_match))
     in_name = {industry.pk: terms_in(industry.name, terms) for industry in industries}
     described = [
         each for each in industries if terms_in(f"{each.name}. {each.description}", terms) >= {*terms}
@@ -58,8 +73,9 @@ def _candidates(terms: list[str], spellings: list[str]) -> list[Question]:
     is_asked = Exists(QuestionSetItem.objects.filter(question=OuterRef("pk"), question_set__in=current))
     signs = [_holds_any([term], "text", "industry__name") for term in terms]
     signs += [Q(text__icontains=term) for term in terms]
+    signs.append(Q(HasAccent("text")))
     shared: Any = sum((Case(When(sign, then=1), default=0) for sign in signs), Value(0))
-    questions = Question.objects.filter(_holds_any(spellings, "text"), is_asked)
+    questions = Question.objects.filter(_holds_any(spellings, "text") | Q(HasAccent("text")), is_asked)
     return list(questions.select_related("industry").order_by(shared.desc(), "pk")[:CANDIDATES])
 
 

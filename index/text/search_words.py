@@ -14,6 +14,13 @@ FILLER = SMALL_WORDS | word_set(
     """
 )
 MOST_TERMS = 8
+# Applied in order, to singulars too, since spelling cannot tell "watch-es" from "headache-s".
+_ENDINGS = [
+    (re.compile(r"(?<=\w[^s])s$"), ""),
+    (re.compile(r"(?<=ss|ch|sh)e$|(?<=x)e$|(?<=\w{3}o)e$|(?<=^len)se$"), ""),
+    (re.compile(r"(?<=\w\w)ie$"), "y"),
+    (re.compile(r"(?<=kni)[fv]e$|(?<=[lr])ve$"), "f"),
+]
 
 
 def terms_of(text: str) -> list[str]:
@@ -35,5 +42,6 @@ def terms_in(text: str, terms: list[str]) -> set[str]:
 
 def _singular(word: str) -> str:
     """Return one form for a word and its plural. It need not be a word: hoodie and hoodies give "hoody"."""
-    word = re.sub(r"(?<=ss|ch|sh)es$|(?<=x)es$|(?<=\w[^s])s$", "", word)
-    return re.sub(r"(?<=\w\w)ie$", "y", word)
+    for ending, replacement in _ENDINGS:
+        word = ending.sub(replacement, word)
+    return word

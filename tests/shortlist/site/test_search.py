@@ -5,6 +5,7 @@ from urllib.parse import quote
 import pytest
 
 from index.models import Industry
+from index.text.search_words import terms_of
 from tests.factories import make_industry, make_window
 from tests.shared_rows import built_once
 
@@ -20,7 +21,9 @@ CATALOG = {
 def shop():
     for slug, (brands, questions) in CATALOG.items():
         make_window(make_industry(slug, brands=brands, questions=questions), {"chatgpt": brands[:1]})
-    Industry.objects.filter(slug="pet-food").update(description="Meals and treats for dogs and cats.")
+    Industry.objects.filter(slug="pet-food").update(
+        description="Meals, éclairs and treats for dogs and cats."
+    )
 
 
 @pytest.fixture
@@ -42,6 +45,9 @@ def test_a_product_finds_its_questions_and_industries(found):
         "dog food": ["pet-food", "what-food-do-older-dogs-like"],
         "cat treats": ["pet-food"],
         "puppy pâté": ["pet-food", "best-pate-for-puppies"],
+        "pate": ["pet-food", "best-pate-for-puppies"],
+        "PÂTÉ": ["pet-food", "best-pate-for-puppies"],
+        "eclairs": ["pet-food"],
         "skin care": ["skincare", "what-helps-dry-skin"],
         "sunscreen": ["skincare", "best-sun-screen"],
         "MATTRESSES": ["mattresses", "which-mattress-sleeps-cool"],
@@ -49,6 +55,16 @@ def test_a_product_finds_its_questions_and_industries(found):
         "old": [],
     }
     assert {text: found(text) for text in cases} == cases
+
+
+def test_a_word_and_its_plural_are_one_term():
+    singulars = "watch headache mousse glass box axe tomato shoe lens knife scarf shelf curve hoodie puppy"
+    plurals = (
+        "watches headaches mousses glasses boxes axes tomatoes shoes lenses knives scarves shelves curves"
+    )
+    for one, many in zip(singulars.split(), f"{plurals} hoodies puppies".split(), strict=True):
+        assert terms_of(one) == terms_of(many) != []
+    assert len(terms_of("shoe show toe tea tease")) == 5
 
 
 def test_a_brand_is_found_among_other_words(found):
