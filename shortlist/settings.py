@@ -233,18 +233,23 @@ CACHE_IGNORES = [
     *("verification.Store.state", "verification.Store.attempts", "verification.Store.due_at"),
 ]
 ROOT_URLCONF = "shortlist.urls"
+_template_loaders = [
+    ("shortlist.theme_loader.Loader", THEME.templates),
+    "django.template.loaders.filesystem.Loader",
+    "django.template.loaders.app_directories.Loader",
+]
 TEMPLATES = [
     {
         "BACKEND": "django.template.backends.django.DjangoTemplates",
         # Once installed, they are the app's own. Listed twice, a template that extends Django's would run twice.
-        "DIRS": THEME.templates + ([] if _assets == _package else [_assets / "templates"]),
-        "APP_DIRS": True,
+        "DIRS": [] if _assets == _package else [_assets / "templates"],
         "OPTIONS": {
+            "loaders": [("django.template.loaders.cached.Loader", _template_loaders)],
             "context_processors": [
                 "django.template.context_processors.request",
                 "django.contrib.auth.context_processors.auth",
                 "django.contrib.messages.context_processors.messages",
-            ]
+            ],
         },
     }
 ]

@@ -41,16 +41,16 @@ def read_theme(name: str) -> Theme:
         return Theme()
     folder = Path(name).expanduser().absolute()
     try:
-        present = {path.name for path in folder.iterdir() if path.is_dir()}
-        if not present & {"static", "templates", "pages"}:
+        parts = {name: path for name, path in _by_name(folder).items() if path.is_dir()}
+        if not parts.keys() & {"static", "templates", "pages"}:
             raise ImproperlyConfigured(f"SHORTLIST_THEME: {folder} has no static, templates or pages folder.")
-        static = folder / "static"
+        static = _by_name(parts["static"]) if "static" in parts else {}
         return Theme(
-            templates=[folder / "templates"] if "templates" in present else [],
-            static=[static] if "static" in present else [],
-            logo=next((logo for logo in LOGOS if (static / logo).is_file()), ""),
-            style_sheet=STYLE_SHEET if (static / STYLE_SHEET).is_file() else "",
-            pages=_read_pages(folder / "pages") if "pages" in present else {},
+            templates=[parts["templates"]] if "templates" in parts else [],
+            static=[parts["static"]] if "static" in parts else [],
+            logo=next((static[logo].name for logo in LOGOS if logo in static), ""),
+            style_sheet=static[STYLE_SHEET].name if STYLE_SHEET in static else "",
+            pages=_read_pages(parts["pages"]) if "pages" in parts else {},
         )
     except OSError as error:
         raise ImproperlyConfigured(
@@ -58,20 +58,39 @@ def read_theme(name: str) -> Theme:
         ) from None
 
 
+def read_text(path: Path) -> str:
+    """Returns a theme file's text, whatever its encoding and line endings."""
+    try:
+        return decode_text(path.read_bytes()).replace("\r\n", "\n")
+    except NotTextError:
+        raise ImproperlyConfigured(f"{path} is not a text file. Save it as plain text.") from None
+
+
+def _files_in(folder: Path) -> list[Path]:
+    """Lists a folder without its hidden files. Refuses a name that Notepad added .txt to, which Windows hides."""
+    paths = sorted(path for path in folder.iterdir() if not path.name.startswith("."))
+    for path in paths:
+        if path.name.lower().endswith((".md.txt", ".css.txt")):
+            raise ImproperlyConfigured(f"Rename {path} to {path.stem}.")
+    return paths
+
+
+def _by_name(folder: Path) -> dict[str, Path]:
+    """Keys a folder's files by their names in lower case, since Windows and macOS ignore capitals."""
+    return {path.name.lower(): path for path in _files_in(folder)}
+
+
 def _read_pages(folder: Path) -> dict[str, str]:
     pages: dict[str, str] = {}
-    for path in sorted(folder.iterdir()):
-        if path.name.startswith(".") or path.suffix.lower() != ".md":
+    for path in _files_in(folder):
+        if path.suffix.lower() != ".md":
             continue
         slug = re.sub(r"[ _]+", "-", path.stem.lower())
         if not re.fullmatch(r"[a-z0-9][a-z0-9-]*", slug):
             raise ImproperlyConfigured(f"Rename {path}: use only the letters a to z, digits and hyphens.")
         if slug in RESERVED or slug in pages:
             raise ImproperlyConfigured(f"Rename {path}: the site already uses /{slug}/.")
-        try:
-            pages[slug] = decode_text(path.read_bytes())
-        except NotTextError:
-            raise ImproperlyConfigured(f"{path} is not a text file. Save it as plain text.") from None
+        pages[slug] = read_text(path)
         if not pages[slug].strip():
             raise ImproperlyConfigured(f"{path} is empty. Write the page or remove the file.")
     return pages

@@ -6,6 +6,7 @@ from datetime import timedelta
 
 import pytest
 from django.core.exceptions import ImproperlyConfigured
+from django.template import Engine
 from django.urls import URLResolver, get_resolver
 
 from audits.models import AuditRequest
@@ -47,11 +48,12 @@ def analytics(settings):
 
 
 def test_a_theme_changes_the_logo_colors_and_templates_of_a_running_site(shell, db, tmp_path):
+    base = '{% extends "base.html" %}{% block footer_note %}<p>Hire us.</p>{% endblock %}'
     files = {
         "static/logo.svg": "<svg/>",
         "static/favicon.svg": "our icon",
         "static/theme.css": ":root { --accent: maroon }",
-        "templates/base.html": '{% extends "base.html" %}{% block footer_note %}<p>Hire us.</p>{% endblock %}',
+        "templates/base.html": base.encode("utf-16"),
         "pages/about.md": ABOUT,
     }
     script = (
@@ -90,6 +92,20 @@ def test_a_page_reads_the_same_however_it_was_saved(read, use_theme, encoding):
     assert read("/about/").source == clean
 
 
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
+def test_a_template_reads_the_same_however_it_was_saved(tmp_path, encoding):
+    write(tmp_path, {"note.html": "<p>We’re at the café\r\non Main Street.</p>".encode(encoding)})
+    engine = Engine(loaders=[("shortlist.theme_loader.Loader", [tmp_path])])
+    assert engine.render_to_string("note.html") == "<p>We’re at the café\non Main Street.</p>"
+
+
+def test_capitals_in_a_themes_names_do_not_hide_its_files(tmp_path):
+    names = ("Static/Logo.PNG", "Static/Theme.css", "Pages/About.MD", "Templates/base.html")
+    theme = read_theme(write(tmp_path, dict.fromkeys(names, "Hi")))
+    assert (theme.logo, theme.style_sheet, theme.pages) == ("Logo.PNG", "Theme.css", {"about": "Hi"})
+    assert theme.static + theme.templates == [tmp_path / "Static", tmp_path / "Templates"]
+
+
 @pytest.mark.parametrize(
     ("files", "message"),
     [
@@ -98,6 +114,8 @@ def test_a_page_reads_the_same_however_it_was_saved(read, use_theme, encoding):
         ({"pages/weekly.md": "Hi"}, "already uses /weekly/"),
         ({"pages/a b.md": "Hi", "pages/a-b.md": "Hi"}, "already uses /a-b/"),
         ({"pages/q&a.md": "Hi"}, "use only the letters"),
+        ({"pages/privacy.md.txt": "Hi"}, r"privacy.md.txt to privacy.md\."),
+        ({"static/theme.css.txt": "a {}"}, r"theme.css.txt to theme.css\."),
         ({"pages/privacy.md": " \n"}, "privacy.md is empty"),
         ({"pages/about.md": b"PK\3\4" + bytes(range(256))}, "about.md is not a text file"),
     ],
