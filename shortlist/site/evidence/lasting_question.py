@@ -6,7 +6,7 @@ from django.views.decorators.http import require_safe
 from index.sources.recent import RECENT
 from index.text.phrases import count_of, listed
 from shortlist.site.evidence.pooled_question import PooledQuestion, pool_question
-from shortlist.site.evidence.questions import one_question, summary_of
+from shortlist.site.evidence.questions import one_question
 from shortlist.site.links import question_slug, question_url, window_url
 from shortlist.site.page import Missing, PageMeta, public_window, show
 from shortlist.site.window_labels import caveats, dated
@@ -47,7 +47,6 @@ def lasting_question(request: HttpRequest, slug: str, question_id: int, words: s
         asked=asked,
         pool=pool,
         summary=summary,
-        latest_summary=summary_of(asked),
         has_late_brands=any(each.answers < len(pool.answers) for each in pool.brands),
         before=evidence.questions[asked.number - 2] if asked.number > 1 else None,
         after=next(iter(evidence.questions[asked.number :]), None),

@@ -4,8 +4,10 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from django.db.models import Q
+
 from index.method.names import fold
-from index.models import PanelMember, Result
+from index.models import Brand, PanelMember, Result
 from index.text.phrases import listed
 from shortlist.site.rankings.movement import Movement
 
@@ -66,14 +68,18 @@ def by_mentions(rows: Sequence[Row]) -> list[Row]:
 
 
 def matching(rows: list[Row], text: str) -> list[Row]:
-    """Returns the rows whose name, alias or domain contains the text."""
+    """Returns the rows whose name, alias or domain contains the text, or whose brand has since taken such a name."""
     if not text:
         return rows
     key = fold(text) or text
+    brands = Brand.objects.filter(pk__in=[row.result.entry.brand_id for row in rows])
+    is_named_so = Q(folded_name__contains=key) | Q(merged_into__folded_name__contains=key)
+    named_so_now = set(brands.filter(is_named_so).values_list("pk", flat=True))
     return [
         row
         for row in rows
-        if text.lower() in row.result.entry.domain
+        if row.result.entry.brand_id in named_so_now
+        or text.lower() in row.result.entry.domain
         or any(key in fold(alias["text"]) for alias in row.result.entry.aliases)
     ]
 

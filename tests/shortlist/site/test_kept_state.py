@@ -104,6 +104,13 @@ def test_a_renamed_brand_has_one_name_in_a_comparison_and_on_a_rivals_page(read,
         assert "Oakwell" not in text, url
 
 
+def test_the_filter_finds_a_brand_by_the_name_that_it_has_now(read, latest):
+    Brand.objects.filter(slug="oakwell").update(name="Acornwell", folded_name="acornwell")
+    Brand.objects.filter(slug="fernly").update(merged_into=Brand.objects.get(slug="oakwell"))
+    rows = str(read(f"{latest.get_absolute_url()}?q=acorn").rows)
+    assert [name in rows for name in ("Oakwell", "Fernly", "Mossgrove")] == [True, True, False]
+
+
 def test_too_many_or_too_few_brands_keep_the_form_and_say_why(read, latest):
     slugs = ["fernly", "oakwell", "mossgrove", "quietcup", "brightleaf"]
     page = read(f"/compare/?brands={','.join(slugs)}")

@@ -78,6 +78,14 @@ def test_merged_brands_count_once_in_an_answer(read, latest):
     assert "Mossgrove Named" not in text
 
 
+def test_a_renamed_or_merged_brand_has_one_name(read, latest):
+    Brand.objects.filter(slug="oakwell").update(name="Acornwell")
+    merge(brands=[Brand.objects.get(slug="fernly")], into=Brand.objects.get(slug="oakwell"))
+    Assistant.objects.update(public=False)  # a quote keeps the answer's own words
+    text = read(lasting(latest)).text
+    assert [name in text for name in ("Acornwell", "Oakwell", "Fernly")] == [True, False, False]
+
+
 def test_a_retired_question_keeps_its_page_and_an_unpublished_one_has_none(read, latest):
     industry = make_industry(questions=["Which tea is new?"])
     new = f"{TEAS}questions/{industry.current_questions().questions()[0].pk}/"
