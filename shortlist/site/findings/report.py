@@ -163,13 +163,14 @@ def cited_sites(findings: Findings) -> Finding:
             if len(top) == 1
             else f"The most cited sites are {listed(top, most=3)}, each in {share}."
         )
+    as_of = max((window.date for window in findings.windows), default=None)
     bars, rows = [], []
     for domain, count, industries, most_in in sites:
         percent = one_decimal(100 * count, answers)
         name = most_in.industry.name
         detail = f"{industries} industries, such as {name}" if industries > 1 else f"Only in {name}"
         bars.append(Bar(domain, detail, percent, window_url("sources", most_in)))
-        rows.append([domain, count, answers, percent, industries, most_in.simulated])
+        rows.append([domain, as_of, count, answers, percent, industries, most_in.simulated])
     return Finding(
         title="The sites that assistants cite",
         sentence=sentence,
@@ -177,7 +178,7 @@ def cited_sites(findings: Findings) -> Finding:
         + f" The data has all {len(sites):,} sites." * (len(sites) > SITES_SHOWN),
         headings=("Site", "Answers that cite it, %"),
         bars=bars[:SITES_SHOWN],
-        columns=["site", "citing_answers", "public_answers", "percent", "industries", "simulated"],
+        columns=["site", "date", "citing_answers", "public_answers", "percent", "industries", "simulated"],
         rows=rows,
     )
 

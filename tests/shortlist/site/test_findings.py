@@ -59,8 +59,8 @@ def test_each_finding_has_its_sentence_chart_and_data(read, client, industries, 
     assert table(client, "disagreement")[0] == [*teas, "4", "8", "50.0", "false"]
     assert table(client, "shopify-share") == [[*teas, "7", "10", "70.0", "false"]]
     assert table(client, "cited-sites") == [
-        ["steeped.example", "5", "6", "83.3", "1", "false"],
-        ["knit.example", "1", "6", "16.7", "1", "false"],
+        ["steeped.example", "2026-03-09", "5", "6", "83.3", "1", "false"],
+        ["knit.example", "2026-03-09", "1", "6", "16.7", "1", "false"],
     ]
     assert client.get("/findings/other.csv").status_code == 404
 
@@ -75,7 +75,7 @@ def test_a_share_of_few_mentions_is_marked_and_not_named_as_an_extreme(read, ind
 
 def test_withheld_and_purged_answers_cite_nothing(read, client, industries):
     Assistant.objects.filter(slug="claude").update(public=False)
-    assert table(client, "cited-sites")[0][:3] == ["steeped.example", "3", "4"]
+    assert table(client, "cited-sites")[0][:4] == ["steeped.example", "2026-03-09", "3", "4"]
     purge(assistant=Assistant.objects.get(slug="chatgpt"))
     assert table(client, "cited-sites") == []
     text = read("/findings/").text
