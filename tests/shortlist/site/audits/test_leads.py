@@ -126,7 +126,7 @@ def test_staff_see_and_edit_the_match_until_they_approve(coffee, client, admin_c
     assert editor.post(address, edited).status_code == 302
     confirm(admin_client, act(admin_client, "approve", sent))
     assert (Product.objects.get().brand, Competitor.objects.count()) == (brand, 3)
-    assert "Approve and audit" not in admin_client.get(address).text
+    assert 'value="approve"' not in admin_client.get(address).text
     assert (editor.get(address).status_code, editor.post(address, edited).status_code) == (200, 403)
 
 
@@ -216,8 +216,8 @@ def test_resume_says_when_the_monthly_cap_still_stops_the_audit(coffee, client, 
     audit = approved(client)
     batches.stop(batch=audit.batch, cap=Batch.Cap.MONTH)
     settings.MONTHLY_CAP = 0
-    page = confirm(admin_client, act(admin_client, "resume", audit)).text
-    assert "still stopped by the monthly cap" in page and "was resumed" not in page
+    page = act(admin_client, "resume", audit).text
+    assert "still stopped by the monthly cap" in page and 'id="confirmation"' not in page
     settings.MONTHLY_CAP = 0.25
     page = confirm(admin_client, act(admin_client, "resume", audit)).text
     assert "probably stop again" in page and "was resumed" in page
