@@ -92,6 +92,7 @@ def confirmation(
     lines: Iterable[str],
     button: str,
     form: forms.BaseForm | None = None,
+    can_go_back: bool = False,
 ) -> HttpResponse | None:
     """Return a confirmation page for an action, or None once the user has confirmed."""
     if "confirmed" in request.POST and (form is None or form.is_valid()):
@@ -104,6 +105,7 @@ def confirmation(
         lines=list(lines),
         button=button,
         form=form,
+        can_go_back=can_go_back,
         carried=carried(request, *(form.fields if form else ())),
     )
 

@@ -165,7 +165,7 @@ def _shown(field: forms.BoundField, text: str) -> str:
 
 def _difference(field: forms.BoundField, before: str, now: str) -> str:
     if "\n" not in before + now:
-        return f"{_shown(field, before)} is now {_shown(field, now)}"
+        return f"changed from {_shown(field, before)} to {_shown(field, now)}"
     old, new = before.splitlines(), now.splitlines()
     changes = [
         *(f"added {_shown(field, line)}" for line in new if line not in old),

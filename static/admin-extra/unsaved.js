@@ -20,7 +20,7 @@ document.addEventListener("submit", (event) => {
     const note = document.querySelector(".unsaved-note") || document.createElement("p");
     note.className = "errornote unsaved-note";
     note.setAttribute("role", "alert");
-    note.textContent = `Save your changes first, or reload the page to drop them. Then choose “${event.submitter.textContent}” again.`;
+    note.textContent = `Save your changes first. Then choose “${event.submitter.textContent}” again.`;
     unsaved.prepend(note);
   } else if (event.target === unsaved) {
     unsaved = null;

@@ -150,7 +150,9 @@ class IndustryAdmin(Recorded, ActionButtons[Industry], CheckedAdmin[Industry]):
             title, lines = f"Change which brands {industry} ranks?", [describe_openness(industry)]
         if industry.scheduled and changed.intersection(SPENDING_FIELDS):
             lines += _schedule(industry)
-        if lines and (asking := confirmation(self, request, title=title, lines=lines, button="Save")):
+        if lines and (
+            asking := confirmation(self, request, title=title, lines=lines, button="Save", can_go_back=True)
+        ):
             raise Interruption(lambda: asking)
 
     def delete_model(self, request: HttpRequest, obj: Industry) -> None:

@@ -204,6 +204,17 @@ def test_opening_and_closing_an_industry_are_confirmed(editor, teas):
     assert Industry.objects.get().open
 
 
+def test_going_back_from_opening_keeps_what_was_typed(editor, teas):
+    url = f"/admin/index/industry/{teas.pk}/change/"
+    page = editor.post(
+        url, filled(editor.get(url), "industry_form") | {"open": "on", "description": "Leaves"}
+    )
+    assert "Back to editing" in page.text
+    back = editor.post(url, filled(page, "confirmation") | {"back": "1"})
+    assert filled(back, "industry_form")["description"] == "Leaves"
+    assert not Industry.objects.get().open
+
+
 def test_one_page_confirms_both_opening_and_scheduling(admin_client, teas):
     url = f"/admin/index/industry/{teas.pk}/change/"
     form = filled(admin_client.get(url), "industry_form") | {"open": "on", "scheduled": "on"}

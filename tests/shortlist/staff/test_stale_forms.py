@@ -62,7 +62,8 @@ def test_a_stale_form_is_refused_and_saving_again_keeps_both_edits(teas, admin_c
 def test_a_field_that_both_changed_keeps_what_was_typed_and_says_so(teas, admin_client):
     first, second = Editing(admin_client, teas), Editing(admin_client, teas)
     first.save({"description": "Bags"})
-    assert "Description: empty is now “Bags”. You changed this too." in second.save({"description": "Leaves"})
+    refusal = second.save({"description": "Leaves"})
+    assert "Description: changed from empty to “Bags”. You changed this too." in refusal
     assert second.fields["description"] == "Leaves"
 
 
@@ -97,9 +98,9 @@ def test_a_brand_keeps_both_peoples_aliases_and_fields(teas, admin_client):
     Brand.objects.filter(pk=brand.pk).update(domain="frond.example", case_sensitive=True)
     text = editing.save({"aliases-1-text": "Fernlee", "aliases-0-strict": "on"})
     for change in (
-        "Domain: “fernly.example” is now “frond.example”.",
-        "The name matches: empty is now “Only in this case”.",
-        "Alias “Fern”, text: “Fern” is now “Ferns”.",
+        "Domain: changed from “fernly.example” to “frond.example”.",
+        "The name matches: changed from empty to “Only in this case”.",
+        "Alias “Fern”, text: changed from “Fern” to “Ferns”.",
         "Alias “Frondly” was added.",
         "“Herbs” was added.",
     ):
