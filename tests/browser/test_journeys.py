@@ -24,9 +24,9 @@ def test_a_shopper_reaches_a_highlighted_answer(open_page, javascript):
     click(page, "Teas")
     click(page, "Questions")
     click(page, "Which tea suits need 1?")
-    expect(page.get_by_text("ChatGPT and Gemini both named Fernly.")).to_be_visible()
+    expect(page.get_by_text("ChatGPT and Gemini named Fernly most often: in 4 of 4 answers.")).to_be_visible()
     expect(page.get_by_role("link", name="Visit fernly.example")).to_be_visible()
-    click(page, "Read ChatGPT’s answer")
+    click(page, "ChatGPT, March 9, 2026")
     expect(page.locator("mark[id]")).to_have_text(["Fernly", "Oakwell", "Wren", "Brightleaf"])
 
 

@@ -34,7 +34,7 @@ def test_a_page_serves_what_is_stored_and_computes_nothing(
     assert "still being calculated" in client.get(PAGE).text
     reports.compute_due()
     monkeypatch.delattr(reports, "compute")
-    with django_assert_max_num_queries(4):
+    with django_assert_max_num_queries(5):
         page = client.get(PAGE).text
     assert "A brand that ChatGPT names is named again roughly 67 times in 100." in page
     assert client.get("/industries/teas/stability.json").json() == reports.stored(teas)

@@ -127,7 +127,10 @@ def test_staff_see_and_edit_the_match_until_they_approve(coffee, client, admin_c
     confirm(admin_client, act(admin_client, "approve", sent))
     assert (Product.objects.get().brand, Competitor.objects.count()) == (brand, 3)
     assert 'value="approve"' not in admin_client.get(address).text
-    assert (editor.get(address).status_code, editor.post(address, edited).status_code) == (200, 403)
+    assert editor.get(address).status_code == 200
+    late = editor.post(address, edited | {"brand": Brand.objects.get(name="Mossgrove").pk}, follow=True)
+    assert "can no longer be edited" in late.text
+    assert AuditRequest.objects.get().brand == brand
 
 
 def test_the_form_is_filled_in_for_a_brand(coffee, client):
