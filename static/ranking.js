@@ -5,15 +5,22 @@ const filter = document.getElementById("filter");
 const failure = document.getElementById("failure");
 let pending = null; // the URL on its way
 
+function setParameter(url, name, value) {
+  url.searchParams.delete(name);
+  if (value) url.searchParams.set(name, value);
+}
+
 // Typing sends its request after a pause. By then, a click may have asked for the same thing.
 view.addEventListener("htmx:confirm", (event) => {
   if (event.detail.elt === filter.form && pending?.searchParams.get("q") === filter.value) event.preventDefault();
 });
 
 view.addEventListener("htmx:configRequest", ({ detail }) => {
-  const url = new URL(detail.elt.href ?? pending ?? `${filter.form.action}?${new URLSearchParams(detail.formData)}`);
-  url.searchParams.delete("q");
-  if (filter.value) url.searchParams.set("q", filter.value);
+  const url = new URL(pending ?? detail.elt.href ?? `${filter.form.action}?${new URLSearchParams(detail.formData)}`);
+  // Of a link that is out of date, only the parameter that its control sets still counts.
+  const own = detail.elt.closest("[data-sets]")?.dataset.sets;
+  if (pending && own) setParameter(url, own, new URL(detail.elt.href).searchParams.get(own));
+  setParameter(url, "q", filter.value);
   pending = url;
   detail.path = url.pathname + url.search;
   for (const name of [...detail.formData.keys()]) detail.formData.delete(name);

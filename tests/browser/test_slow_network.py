@@ -89,6 +89,25 @@ def test_two_quick_tab_clicks_end_on_the_second(open_page, delays):
     expect(page.locator("h1")).to_contain_text("Gemini’s 9 answers")
 
 
+@pytest.mark.parametrize(
+    ("links", "query"),
+    [
+        (["#tab-gemini", "#sort-brand"], "assistant=gemini&sort=brand"),
+        (["#sort-brand", "#tab-gemini"], "sort=brand&assistant=gemini"),
+        (["#tab-gemini", "#view-all"], "assistant=gemini&view=all"),
+        (["#view-all", "#tab-gemini", "#view-ranked"], "assistant=gemini"),
+    ],
+)
+def test_quick_clicks_on_different_controls_all_count(open_page, delays, links, query):
+    page = open_page(expected_errors=ABANDONED)
+    page.goto(TEAS)
+    delays["?"] = SLOW
+    # In one step, so that no response can arrive between two clicks on a busy machine.
+    page.evaluate("links => links.forEach(link => document.querySelector(link).click())", links)
+    expect(page).to_have_url(f"{LATEST}?{query}")
+    expect(page.locator("#tab-gemini")).to_have_attribute("aria-current", "true")
+
+
 @pytest.mark.parametrize("fail", [lambda route: route.abort(), lambda route: route.fulfill(status=503)])
 def test_a_failed_request_says_so_and_can_be_tried_again(open_page, violations, fail):
     page = open_page(expected_errors=("Failed to load resource", "htmx:", "Status Error Code 503"))
