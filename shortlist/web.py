@@ -4,6 +4,10 @@ import multiprocessing
 import os
 import socket
 import threading
+import time
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
 from typing import Any
 
 from django.conf import settings
@@ -11,6 +15,8 @@ from granian import Granian
 from granian.constants import Interfaces
 
 from index.errors import UserError
+
+MAX_STALL = 120  # seconds that a reader may accept nothing of a response
 
 
 def check_port(host: str, port: int) -> str:
@@ -50,14 +56,47 @@ def serve(*, host: str, port: int, workers: int = 1) -> None:
         log_enabled=False,
         respawn_failed_workers=True,
         workers_kill_timeout=5,
-    ).serve(target_loader=_application, wrap_loader=False)
+    ).serve(target_loader=partial(_application, port), wrap_loader=False)
 
 
-def _application() -> Any:
+def _application(port: int) -> Any:
     from shortlist.wsgi import application
 
     threading.Thread(target=_exit_with_parent, daemon=True).start()
+    if hasattr(socket, "TCP_USER_TIMEOUT"):  # Linux
+        threading.Thread(target=_drop_stalled_readers, args=[port], daemon=True).start()
     return application
+
+
+def _drop_stalled_readers(port: int) -> None:
+    """Have the system close stalled connections, since a paused download would hold its thread for good.
+
+    Granian has no such timeout, and opens its socket only after it loads the application. So this waits for
+    that socket, whose connections inherit the option.
+    """
+    with suppress(OSError):  # some sandboxes lack /proc or the option
+        while not any(_limit_stalls(int(each.name), port) for each in Path("/proc/self/fd").iterdir()):
+            time.sleep(0.1)
+
+
+def _limit_stalls(descriptor: int, port: int) -> bool:
+    """Set the timeout if this is the socket that listens on the port, and return whether it is."""
+    try:
+        # Not a duplicate: closing one of the SQLite file's descriptor would release this process's locks.
+        borrowed = socket.socket(fileno=descriptor)
+    except OSError:
+        return False
+    try:
+        is_listener = (
+            borrowed.family in (socket.AF_INET, socket.AF_INET6)
+            and bool(borrowed.getsockopt(socket.SOL_SOCKET, socket.SO_ACCEPTCONN))
+            and borrowed.getsockname()[1] == port
+        )
+        if is_listener:
+            borrowed.setsockopt(socket.IPPROTO_TCP, socket.TCP_USER_TIMEOUT, 1000 * MAX_STALL)
+        return is_listener
+    finally:
+        borrowed.detach()
 
 
 def _exit_with_parent() -> None:
