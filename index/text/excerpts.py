@@ -10,7 +10,10 @@ from index.method.rendering import render
 from index.method.spelling import BREAK, CUT, SKIP
 
 _BLOCK_END = re.compile(BREAK)
-_SENTENCE_END = re.compile(rf"{BREAK}|(?<=\w[\w)\]”\"][.!?]){SKIP}*(?:\s|$)")
+_RUN_TOGETHER = (
+    rf"(?<=[a-z]{{3}}[.!?]){SKIP}*(?=[A-Z])"  # text copied from a page often loses its line breaks
+)
+_SENTENCE_END = re.compile(rf"{BREAK}|(?<=\w[\w)\]”\"][.!?]){SKIP}*(?:\s|$)|{_RUN_TOGETHER}")
 _CELL_BORDER = re.compile(rf"{BREAK}[\s{BREAK}{CUT}{SKIP}]*")
 
 

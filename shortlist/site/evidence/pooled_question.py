@@ -26,6 +26,14 @@ class Quote:
         words = f"{self.sentence.before} {self.sentence.after}".split()
         return sum(word.islower() for word in words), len(words)
 
+    @property
+    def is_telling(self) -> bool:
+        return self.length[0] >= TELLING_WORDS
+
+    @property
+    def is_whole(self) -> bool:
+        return not (self.sentence.before.startswith("…") or self.sentence.after.endswith("…"))
+
 
 @dataclass(frozen=True)
 class PooledBrand:
@@ -106,7 +114,10 @@ def pool_question(question: Question, windows: Sequence[Window]) -> PooledQuesti
 
 
 def _best_quote(mentions: list[Mention]) -> Quote | None:
-    """Returns the newest public sentence that says something about the brand, or else the longest."""
+    """Returns the newest public sentence that says something about the brand, or else the longest.
+
+    A whole one comes first, because a sentence too long to show is often a list of products and prices.
+    """
     public = sorted((each for each in mentions if each.answer.is_public), key=lambda each: each.doubtful)
     tried = []
     for mention in public[:QUOTES_TRIED]:
@@ -115,7 +126,9 @@ def _best_quote(mentions: list[Mention]) -> Quote | None:
         for cut in (sentence_at, passage_at):
             sentence = cut(answer.text, mention.start, mention.end)
             sentence = replace(sentence, before=_LIST_NUMBER.sub("", sentence.before))
-            tried.append(Quote(sentence, answer, f"{url}#match-{mention.entry.slug}"))
-            if tried[-1].length[0] >= TELLING_WORDS:
-                return tried[-1]
-    return max(tried, key=lambda quote: quote.length, default=None)
+            quote = Quote(sentence, answer, f"{url}#match-{mention.entry.slug}")
+            if quote.is_telling and quote.is_whole:
+                return quote
+            tried.append(quote)
+    telling = next((quote for quote in tried if quote.is_telling), None)
+    return telling or max(tried, key=lambda quote: quote.length, default=None)

@@ -57,6 +57,25 @@ def test_a_sentence_that_says_something_is_preferred_to_a_newer_heading(read):
     assert "“Fernly brews a mild cup for the evening.” ChatGPT, March 2, 2026" in page.text
 
 
+def test_a_whole_sentence_is_preferred_to_a_newer_piece_of_one(read):
+    industry = make_industry(questions=1)
+    make_window(industry, {"chatgpt": ["Fernly brews a mild cup for the evening."]})
+    prices = "Green Tea Box$9.99 4.8(2k+)" * 8
+    text = f"{prices} Fernly and Oakwell both have a loyal following."
+    page = read(lasting(make_window(industry, {"chatgpt": [text]})))
+    assert "“Fernly brews a mild cup for the evening.”" in page.text
+    assert "4.8(2k+) Fernly and Oakwell both have a loyal following.”" in page.text  # Oakwell has no other
+
+
+def test_sentences_that_run_together_are_quoted_apart(read):
+    text = (
+        "Think of price.Try Fernly for a mild cup.Mrs.Grey says that Oakwell is the best of all.TEA is good."
+    )
+    page = read(lasting(make_window(make_industry(questions=1), {"chatgpt": [text]})))
+    assert "“Try Fernly for a mild cup.”" in page.text
+    assert "“Mrs.Grey says that Oakwell is the best of all.”" in page.text
+
+
 @pytest.mark.parametrize("how", ["withheld", "purged"])
 def test_text_that_is_not_public_is_counted_but_never_quoted(read, latest, how):
     assert "is mild" in read(lasting(latest)).text
