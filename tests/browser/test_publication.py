@@ -12,9 +12,9 @@ from tests.shortlist.site.pages import TEAS, make_teas
 
 @pytest.mark.slow
 def test_axe_finds_nothing_on_an_edition_or_the_publishers_pages(open_page, violations, settings):
-    settings.THEME = Theme(
-        pages={"about": "# About\n\nWe [count](/methodology/).\n\n## Who pays\n\n- Nobody"}
-    )
+    about = "# About\n\nWe [count](/methodology/).\n\n## Who pays\n\n- Nobody"
+    cookies = "| Cookie | Policy |\n|-|-|\n| _visitor_identifier | https://analytics.example.com/legal/privacy/cookies |"
+    settings.THEME = Theme(pages={"about": f"{about}\n\n{cookies}\n\n{cookies}"})
     with time_machine.travel(FIRST_DAY):
         make_teas()
     page = open_page(viewport=PHONE)

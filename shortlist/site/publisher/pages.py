@@ -1,5 +1,6 @@
 """The publisher's Markdown pages, and the Privacy page that stands in until they write their own."""
 
+import re
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -9,7 +10,7 @@ from django.http import HttpRequest, HttpResponse
 from django.urls import reverse
 from django.urls.converters import SlugConverter
 from django.utils.safestring import SafeString, mark_safe
-from django.utils.text import Truncator
+from django.utils.text import Truncator, slugify
 from django.views.decorators.http import require_safe
 
 from shortlist.site.page import PageMeta, show
@@ -22,6 +23,7 @@ _OPTIONS = (
     | pyromark.Options.ENABLE_STRIKETHROUGH
     | pyromark.Options.ENABLE_YAML_STYLE_METADATA_BLOCKS  # so that an editor's front matter does not show
 )
+_TABLE = re.compile(r"<table\b.*?</table>", re.DOTALL)  # one that is wider than a phone scrolls by itself
 
 
 class MarkdownPage(NamedTuple):
@@ -46,7 +48,13 @@ def page_slugs() -> list[str]:
 
 def page_links() -> list[tuple[str, str]]:
     """Returns each page's label and URL, for the footer. The label is the file's name, which is short."""
-    return [(_label(slug), reverse("page", args=[slug])) for slug in page_slugs()]
+    return [(_link_text(slug), reverse("page", args=[slug])) for slug in page_slugs()]
+
+
+def _link_text(slug: str) -> str:
+    """Takes the capitals from a title with the same words, as in "FAQ"."""
+    title = _rendered(slug, settings.THEME.pages.get(slug, "")).title
+    return title if slugify(title) == slug else _label(slug)
 
 
 def _label(slug: str) -> str:
@@ -76,9 +84,10 @@ def _rendered(slug: str, markdown: str) -> MarkdownPage:
     heading = _first_text(markdown, "Heading", "H1")
     title = heading or _label(slug)
     description = Truncator(_first_text(markdown, "Paragraph") or title).chars(DESCRIPTION_LENGTH)
-    return MarkdownPage(
-        title, description, mark_safe(pyromark.html(markdown, options=_OPTIONS)), bool(heading)
+    html = _TABLE.sub(
+        r'<div class="scroll" tabindex="0">\g<0></div>', pyromark.html(markdown, options=_OPTIONS)
     )
+    return MarkdownPage(title, description, mark_safe(html), bool(heading))
 
 
 def _first_text(markdown: str, block: str, level: str = "") -> str:

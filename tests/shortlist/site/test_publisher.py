@@ -84,6 +84,12 @@ def test_markdown_pages_get_a_url_a_footer_link_and_a_place_in_the_sitemap(read,
     read("/other", 404)
 
 
+def test_a_footer_link_is_spelled_like_a_heading_with_the_same_words(read, use_theme):
+    use_theme({"pages/faq.md": "# FAQ", "pages/ai-policy.md": "# AI policy", "pages/about.md": ABOUT})
+    labels = dict(re.findall(r'<a href="/([\w-]+)/">(.*?)</a>', read("/").source))
+    assert [labels[slug] for slug in ("about", "ai-policy", "faq")] == ["About", "AI policy", "FAQ"]
+
+
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
 def test_a_page_reads_the_same_however_it_was_saved(read, use_theme, encoding):
     use_theme({"pages/about.md": ABOUT})
