@@ -304,7 +304,8 @@ def require_publishable(window: Window) -> None:
     is_held = window.status == Window.Status.HELD or (batch.retries and _shortfall(window))
     if not is_held and not batch.stopped_by and not batch.is_past_deadline:
         raise UserError(
-            f"{window} is not held: it still has requests to send. Let it finish with `shortlist scan`."
+            f"{window} is not held: it still has requests to send."
+            " Let it finish, or run `shortlist scan` if nothing is sending them."
         )
     if not window.answers.exists():
         raise UserError(f"{window} has no answers to publish. Retry or abandon it.")

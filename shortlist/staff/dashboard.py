@@ -6,7 +6,7 @@ from datetime import timedelta
 from typing import Any
 
 from django.conf import settings
-from django.db.models import QuerySet
+from django.db.models import Exists, OuterRef, QuerySet
 from django.http import HttpRequest
 from django.urls import reverse
 from django.utils import timezone
@@ -15,6 +15,7 @@ from audits import approvals
 from corrections.models import Correction
 from discovery.models import Candidate, Draft
 from index.brands import review_queues
+from index.models import Window
 from scans import on_demand, status
 from scans.calls import money
 from scans.models import ScanRequest
@@ -95,11 +96,15 @@ def progress() -> dict[str, Any]:
     requests = ScanRequest.objects.select_related("industry")
     starting = list(requests.unended())
     one_day_ago = timezone.now() - timedelta(days=1)
+    failed = requests.filter(state=ScanRequest.State.FAILED, requested_at__gte=one_day_ago)
+    scanned_since = Window.objects.filter(
+        industry=OuterRef("industry"), kind=Window.Kind.SCAN, started_at__gte=OuterRef("requested_at")
+    )
     is_busy = starting or any(window.state == "running" for window in now.windows)
     return {
         "status": now,
         "starting": starting,
-        "refused": requests.filter(state=ScanRequest.State.FAILED, requested_at__gte=one_day_ago),
+        "refused": failed.exclude(Exists(scanned_since)),
         "overdue": [each for each in now.industries if each.overdue],
         "cap": money.in_dollars(now.cap),
         "left": money.in_dollars(now.left),

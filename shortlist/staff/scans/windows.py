@@ -12,6 +12,7 @@ from django.utils.html import format_html
 from index.models import Answer, Mention, PanelMember, Result, RosterEntry, Window
 from index.text.phrases import count_of
 from scans import on_demand, status, windows
+from scans.assistants import Fault
 from scans.calls import batches, money
 from scans.models import Batch, Call
 from shortlist.staff import dashboard
@@ -66,6 +67,10 @@ class ResultInline(ReadOnlyTable[Result, Window]):
         return super().get_queryset(request).select_related("entry", "window__industry")
 
 
+def _failed_asks(window: Window) -> QuerySet[Call]:
+    return Call.objects.filter(batch__window=window, batch__purpose=windows.PURPOSE, state=Call.State.FAILED)
+
+
 def _calls_to_retry(window: Window) -> QuerySet[Call]:
     windows.require_unfinished(window)
     return on_demand.calls_to_retry(windows.asks_of(window))
@@ -73,7 +78,7 @@ def _calls_to_retry(window: Window) -> QuerySet[Call]:
 
 @admin.register(Window)
 class WindowAdmin(ReadOnly, Refreshing[Window], ActionButtons[Window]):
-    list_display = ["__str__", "kind", "status", "answer_count", "error_count", "timeout_count", "cost"]
+    list_display = ["__str__", "kind", "status", "answered", "errors", "timeouts", "cost"]
     list_filter = ["status", "kind", "industry"]
     list_select_related = ["industry"]
     list_per_page = 30
@@ -117,6 +122,24 @@ class WindowAdmin(ReadOnly, Refreshing[Window], ActionButtons[Window]):
 
     def has_decide_permission(self, request: HttpRequest) -> bool:
         return request.user.has_perm("index.change_window")
+
+    # A window's own counts are set at publishing, and are zero until then.
+
+    @admin.display(description="Answers", ordering="answer_count")
+    def answered(self, window: Window) -> int:
+        return window.answer_count if window.published_at else window.answers.count()
+
+    @admin.display(ordering="error_count")
+    def errors(self, window: Window) -> int:
+        if window.published_at:
+            return window.error_count
+        return _failed_asks(window).exclude(fault__in=[Fault.TIMEOUT, batches.CANCELED]).count()
+
+    @admin.display(ordering="timeout_count")
+    def timeouts(self, window: Window) -> int:
+        if window.published_at:
+            return window.timeout_count
+        return _failed_asks(window).filter(fault=Fault.TIMEOUT).count()
 
     @admin.display
     def cost(self, window: Window) -> str:

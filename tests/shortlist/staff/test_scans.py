@@ -5,7 +5,8 @@ from django.utils import timezone
 
 from index.models import Assistant, Industry, Window
 from jobs.work import drain, work_of
-from scans import healing, on_demand
+from scans import healing, on_demand, windows
+from scans.assistants import Fault
 from scans.models import Attempt, Batch, Call, ScanRequest
 from tests.factories import make_industry
 from tests.forms import filled
@@ -43,12 +44,15 @@ def test_scan_now_estimates_asks_and_waits_for_the_stores(admin_client, simulato
     assert Window.objects.get().status == "published"
 
 
-def test_a_scan_that_cannot_start_says_why(admin_client, simulator):
+def test_a_scan_that_cannot_start_says_why_until_one_does(admin_client, simulator):
     on_demand.request_scan(industry=make_industry())
     check_stores("unreachable")
     do("scan_requests")
     assert "No store of teas could be checked" in admin_client.get("/admin/").text
     assert not Window.objects.exists()
+    Industry.objects.update(open=True)
+    windows.open_window(industry=Industry.objects.get(), panel=Assistant.objects.filter(slug="gemini"))
+    assert "could not start" not in admin_client.get("/admin/").text
 
 
 def test_scan_now_without_a_key_says_which_to_set(admin_client):
@@ -113,6 +117,17 @@ def test_a_held_windows_page_shows_its_answers_and_what_happens_next(admin_clien
     page = admin_client.get(f"/admin/index/window/{held.pk}/change/").text
     assert re.findall(r'field-answers_so_far">\s*<p>(\d+)', page) == ["3", "3", "0"]
     assert "The schedule retries it on" in page
+
+
+def test_the_list_counts_a_windows_answers_before_it_is_published(admin_client, held):
+    def counts():
+        page = admin_client.get("/admin/index/window/").text
+        return re.findall(r'data-label="(?:Answer|Error|Timeout)[^>]*>(\d+)', page)
+
+    Call.objects.filter(pk=Call.objects.filter(state="failed").first().pk).update(fault=Fault.TIMEOUT)
+    assert counts() == ["6", "2", "1"]
+    act(admin_client, "publish", held, confirmed="1")
+    assert (Window.objects.get().status, counts()) == ("published", ["6", "2", "1"])
 
 
 def test_a_held_window_can_be_published_while_the_schedule_retries_it(admin_client, held):
