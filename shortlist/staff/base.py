@@ -5,7 +5,8 @@ from typing import Any, TypeVar
 
 from django import forms
 from django.contrib import admin
-from django.db.models import Model
+from django.contrib.auth.models import User
+from django.db.models import Model, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.template.response import TemplateResponse
 
@@ -14,6 +15,7 @@ from shortlist.staff.stale_forms import StaleCheckedAdmin
 
 M = TypeVar("M", bound=Model)
 Parent = TypeVar("Parent", bound=Model)
+NOT_SAVED = "Nothing has been saved yet."
 
 
 class ReadOnly:
@@ -59,7 +61,7 @@ class CheckedAdmin(StaleCheckedAdmin[M]):
 
     def changeform_view(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
         if "back" in request.POST:  # from a preview: show the form as it was filled in
-            request.META["shortlist.refusal"] = ["Nothing has been saved yet."]
+            request.META["shortlist.refusal"] = [NOT_SAVED]
         try:
             return super().changeform_view(request, *args, **kwargs)
         except Interruption as interruption:
@@ -67,6 +69,13 @@ class CheckedAdmin(StaleCheckedAdmin[M]):
         except UserError as error:
             request.META["shortlist.refusal"] = str(error).splitlines()
             return super().changeform_view(request, *args, **kwargs)
+
+    def render_change_form(
+        self, request: HttpRequest, context: dict[str, Any], *args: Any, **kwargs: Any
+    ) -> Any:
+        if "back" in request.POST:  # the refusal only prevents the save, so it is not shown as an error
+            context.update(errors=[], not_saved=NOT_SAVED)
+        return super().render_change_form(request, context, *args, **kwargs)
 
     def get_form(
         self, request: HttpRequest, obj: M | None = None, change: bool = False, **kwargs: Any
@@ -139,3 +148,18 @@ def is_deleting_industry(request: HttpRequest) -> bool:
 def answered(request: HttpRequest) -> Any:
     """Return the data for a confirmation page's form, or None until that page is submitted."""
     return request.POST if "confirmed" in request.POST else None
+
+
+def newest_id(rows: QuerySet[Any]) -> int:
+    """Return the value for an add page's hidden input `newest`, which `added_meanwhile` reads."""
+    return rows.order_by("-pk").values_list("pk", flat=True).first() or 0
+
+
+def added_meanwhile(request: HttpRequest, rows: QuerySet[M]) -> M | None:
+    """Return a row that was added after the page was opened, by a second click or by someone else.
+
+    Call it in the transaction that adds the row. It locks the user, so that two clicks take turns.
+    """
+    User.objects.select_for_update(no_key=True).filter(username=request.user.get_username()).first()
+    newest = request.POST.get("newest", "")
+    return rows.filter(pk__gt=newest[:18]).order_by("pk").first() if newest.isdecimal() else None

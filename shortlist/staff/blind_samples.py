@@ -6,13 +6,14 @@ from django import forms
 from django.contrib import admin, messages
 from django.contrib.auth.models import User
 from django.core.exceptions import PermissionDenied
+from django.db import transaction
 from django.db.models import Count, Q, QuerySet
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
 from index.errors import UserError
 from shortlist.site import markdown
-from shortlist.staff.base import ReadOnly, page
+from shortlist.staff.base import ReadOnly, added_meanwhile, newest_id, page
 from stability import samples
 from stability.models import Marking, Sample
 
@@ -61,13 +62,21 @@ class SampleAdmin(admin.ModelAdmin[Sample]):
         form = DrawForm(request.POST or None)
         if form.is_valid():
             try:
-                sample = samples.draw(size=form.cleaned_data["size"])
+                sample = self.draw_once(request, form.cleaned_data["size"])
+                return redirect("admin:stability_sample_change", sample.pk)
             except UserError as error:
                 form.add_error("size", str(error))
-            else:
-                self.log_addition(request, sample, "Drawn.")
-                return redirect("admin:stability_sample_change", sample.pk)
-        return self.page(request, "draw", "Draw a blind sample", form=form)
+        newest = newest_id(Sample.objects.all())
+        return self.page(request, "draw", "Draw a blind sample", form=form, newest=newest)
+
+    @transaction.atomic
+    def draw_once(self, request: HttpRequest, size: int) -> Sample:
+        if sample := added_meanwhile(request, Sample.objects.all()):
+            messages.info(request, f"{sample} was just drawn, so no other was.")
+            return sample
+        sample = samples.draw(size=size)
+        self.log_addition(request, sample, "Drawn.")
+        return sample
 
     def change_view(self, request: HttpRequest, object_id: str, *args: Any, **kwargs: Any) -> HttpResponse:
         if not self.has_view_or_change_permission(request):

@@ -11,13 +11,10 @@
   for (const type of ["input", "change"]) document.addEventListener(type, () => (touched = true));
   window.django?.jQuery?.(document).on("select2:open", () => (touched = true));
 
-  // Back can restore what was typed without any event.
-  const differs = (field) =>
-    ["checkbox", "radio"].includes(field.type) ? field.checked !== field.defaultChecked : field.value !== field.defaultValue;
   const isInUse = () =>
     touched ||
     document.activeElement.matches("select, textarea, input:not(#searchbar)") ||
-    [...document.querySelectorAll("#content input, #content textarea")].some(differs);
+    holdsEntries(document.getElementById("content")); // from unsaved.js
 
   const cellsOf = (page) => [...page.querySelectorAll(READ_ONLY)].filter((cell) => !cell.querySelector("input, select, textarea"));
   const rowsOf = (page) => [...page.querySelectorAll("#result_list tbody tr")].map((row) => row.querySelector(".action-select")?.value ?? row.cells[0].textContent);

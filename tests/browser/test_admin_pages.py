@@ -32,30 +32,57 @@ def finish_the_check():
     store = Store.objects.get()
     check = store.checks.create(checked_at=timezone.now(), verdict="shopify", evidence=["A cart was found."])
     Store.objects.update(latest=check, latest_definite=check, due_at=None)
-    connection.close()
 
 
 def test_waiting_pages_update_and_keep_what_was_typed_or_ticked(staff_page, violations):
-    make_industry()
+    make_window(make_industry(), {"chatgpt": ["Fernly"]})
     brand, store = Brand.objects.get(slug="fernly"), recheck(domains=["fernly.example"]).get()
-    ticked, typed, untouched = staff_page(), staff_page(), staff_page()
+    ticked, typed, untouched, restored = (staff_page() for _ in range(4))
     ticked.goto("/admin/verification/store/")
     ticked.locator(".action-select").check()
     typed.goto(f"/admin/index/brand/{brand.pk}/change/")
     typed.fill("#id_name", "Fernly Teas")
+    restored.goto(f"/admin/index/brand/{brand.pk}/change/")
+    restored.select_option("#id_case_sensitive", "True")
+    restored.get_by_role("button", name="Save", exact=True).click()
+    restored.locator("#confirmation").wait_for()
+    restored.go_back()
     untouched.goto(f"/admin/verification/store/{store.pk}/change/")
     expect(ticked.get_by_role("status")).to_contain_text("this page updates itself")
     assert "\n".join(found for page in (ticked, typed, untouched) for found in violations(page)) == ""
 
-    with ThreadPoolExecutor() as thread:  # Django refuses queries from Playwright's thread
-        thread.submit(finish_the_check).result()
+    in_a_thread(finish_the_check)
     for page in (ticked, typed, untouched):
         expect(page.locator("#content")).to_contain_text("A cart was found.", timeout=15_000)
     expect(untouched.locator("#waiting")).to_have_count(0)
-    for page in (ticked, typed):
-        expect(page.locator("#waiting")).to_contain_text("The work has ended")
+    for page in (ticked, typed, restored):
+        expect(page.locator("#waiting")).to_contain_text("The work has ended", timeout=15_000)
+    expect(restored.locator("#id_case_sensitive")).to_have_value("True")
     expect(ticked.locator(".action-select")).to_be_checked()
     expect(typed.locator("#id_name")).to_have_value("Fernly Teas")
+
+
+def in_a_thread(change):
+    """Django refuses queries from Playwright's thread."""
+
+    def run():
+        change()
+        connection.close()
+
+    with ThreadPoolExecutor() as thread:
+        thread.submit(run).result()
+
+
+def test_the_first_page_keeps_its_queues_and_launch_steps_current(staff_page):
+    industry, page = make_industry(), staff_page()
+    page.clock.install()
+    page.goto("/admin/")
+    expect(page.get_by_role("link", name="Publish the first ranking")).to_be_visible()
+    in_a_thread(lambda: make_window(industry, {"chatgpt": ["Fernly"]}))
+    in_a_thread(lambda: Correction.objects.create(kind="other"))
+    page.clock.fast_forward(30_000)
+    expect(page.get_by_role("link", name="1 Corrections")).to_be_visible()
+    expect(page.locator(".launch")).to_contain_text("Publish the first ranking done")
 
 
 def test_the_queues_are_worked_on_a_phone_without_scrolling_sideways(staff_page, violations):

@@ -255,3 +255,11 @@ def test_a_draft_needs_a_key_and_never_replaces_an_industry(teas, admin_client, 
     settings.VENDOR_KEYS = dict.fromkeys(settings.VENDOR_KEYS, "")
     assert "nothing can be drafted" in admin_client.get(f"{DRAFTS}add/").text
     assert not Batch.objects.exists()
+
+
+def test_a_second_click_buys_no_second_draft(simulator, admin_client):
+    form = filled(admin_client.get(f"{DRAFTS}add/"), "start") | {"description": "For the kitchen."}
+    for name in ("Kettles", "Kettles", "Mugs"):
+        admin_client.post(f"{DRAFTS}add/", form | {"name": name})
+    assert sorted(Draft.objects.values_list("name", flat=True)) == ["Kettles", "Mugs"]
+    assert Batch.objects.count() == 2

@@ -6,6 +6,7 @@ from index.windows.purging import purge
 from stability import samples
 from stability.models import Marking, Sample
 from tests.factories import make_industry, make_window
+from tests.forms import filled
 
 pytestmark = pytest.mark.django_db
 ADD = "/admin/stability/sample/add/"
@@ -112,3 +113,12 @@ def test_a_sample_of_an_older_matcher_is_not_shown(page, admin_client):
         mark_next(admin_client, page)
     Sample.objects.update(matcher_version=0)
     assert samples.latest_accuracy() is None
+
+
+def test_a_second_click_draws_no_second_sample(admin_client):
+    make_window(make_industry(questions=60), {"chatgpt": ["Fernly."] * 60})
+    form = filled(admin_client.get(ADD), "draw") | {"size": 30}
+    assert admin_client.post(ADD, form).url == admin_client.post(ADD, form).url
+    assert Sample.objects.count() == 1
+    admin_client.post(ADD, filled(admin_client.get(ADD), "draw"))
+    assert Sample.objects.count() == 2

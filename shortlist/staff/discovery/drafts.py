@@ -13,7 +13,7 @@ from discovery import drafting
 from discovery.models import Draft
 from index.errors import UserError
 from index.files.records import FORMS
-from shortlist.staff.base import may_spend, page
+from shortlist.staff.base import added_meanwhile, may_spend, newest_id, page
 from shortlist.staff.refreshing import Refreshing
 from shortlist.staff.stale_forms import ALREADY_SAVED, PageForms
 
@@ -58,14 +58,28 @@ class DraftAdmin(Refreshing[Draft]):
         try:
             estimate = drafting.estimate()
             if form.is_valid():
-                draft = drafting.start_draft(**form.cleaned_data)
-                self.log_addition(request, draft, "Asked a model for a draft.")
+                draft = self._start_once(request, **form.cleaned_data)
                 return redirect("admin:discovery_draft_change", draft.pk)
         except UserError as error:
             refusal = str(error)
         return self._page(
-            request, "start", title="Draft an industry", form=form, estimate=estimate, refusal=refusal
+            request,
+            "start",
+            title="Draft an industry",
+            form=form,
+            estimate=estimate,
+            refusal=refusal,
+            newest=newest_id(Draft.objects.all()),
         )
+
+    @transaction.atomic
+    def _start_once(self, request: HttpRequest, name: str, description: str) -> Draft:
+        if draft := added_meanwhile(request, Draft.objects.filter(name__iexact=" ".join(name.split()))):
+            messages.info(request, f"A draft of {draft.name} was just started, so no other was.")
+            return draft
+        draft = drafting.start_draft(name=name, description=description)
+        self.log_addition(request, draft, "Asked a model for a draft.")
+        return draft
 
     def change_view(
         self, request: HttpRequest, object_id: str, form_url: str = "", extra_context: Any = None
