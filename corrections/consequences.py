@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from corrections.models import Change
 from index.brands.catalog_rules import namesake_of
 from index.files.records import BrandRow
+from index.method.names import fold
 from index.models import Brand, Industry, Listing, Verdict
 from index.text.domains import registrable
 from index.text.phrases import count_of, listed
@@ -47,6 +48,7 @@ class Consequences:
             *_industries(before, after),
             *_overrides(before, after),
             *_lost_ranks(before, after),
+            *_duplicates(before, after),
             *_shared_stores(before, after, self.vetted),
         ]
 
@@ -119,6 +121,22 @@ def _lost_ranks(before: _Snapshot, after: _Snapshot) -> Iterator[str]:
             why = "is not on Shopify" if new.domain or new.verdict_override else "has no domain"
             advice = "" if old == new else f" To avoid that, keep {old} instead."
             yield f"{old} will not be ranked in {where} from the next window: {subject} {why}.{advice}"
+
+
+def _duplicates(before: _Snapshot, after: _Snapshot) -> Iterator[str]:
+    """Warn of a new brand that repeats one in the catalog, since a typed name would then match neither."""
+    known: dict[str, list[Brand]] = defaultdict(list)
+    for pk, brand in after.brands.items():
+        if pk in before.brands and not brand.merged_into_id:
+            known[fold(brand.name)].append(brand)
+    for pk in sorted(after.brands.keys() - before.brands.keys()):
+        new = after.brands[pk]
+        for old in known[fold(new.name)]:
+            if not (new.domain and old.domain) or registrable(new.domain) == registrable(old.domain):
+                yield (
+                    f"{old} ({old.domain or 'no domain'}) is already in the catalog, and this adds a second one."
+                    " To list it in another industry, add that industry on its own page instead."
+                )
 
 
 def _shared_stores(before: _Snapshot, after: _Snapshot, vetted: set[tuple[str, str]]) -> Iterator[str]:

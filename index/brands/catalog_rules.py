@@ -52,12 +52,16 @@ def namesake_of(industry: Industry, *, among: Iterable[Industry]) -> Industry | 
     return next((other for other in among if other.pk != industry.pk and own & keys(other)), None)
 
 
+def _claimants(first: str, second: str) -> str:
+    return f"two brands called {first}" if first == second else f"both {first} and {second}"
+
+
 def breaches(brands: Sequence[BrandRules], questions: Iterable[str]) -> list[Breach]:
     """Find aliases that two of an industry's brands claim, and questions that name a brand."""
     names = {brand.slug: brand.aliases[0].text for brand in brands}
     found = [
         Breach(
-            f"“{each.alias}” is claimed by both {names[each.first]} and {names[each.second]}",
+            f"“{each.alias}” is claimed by {_claimants(names[each.first], names[each.second])}",
             (each.first, each.second),
         )
         for each in conflicts(brands)

@@ -12,6 +12,7 @@ from corrections.log import change_brands
 from index.brands import editing, mention_previews, review_queues
 from index.brands.changelog import Edit
 from index.errors import UserError
+from index.method.names import fold
 from index.models import Brand
 from index.text.phrases import count_of
 from shortlist.site.fields import PhraseField
@@ -38,6 +39,7 @@ def queue(model_admin: admin.ModelAdmin[Any], request: HttpRequest) -> HttpRespo
         if not form.is_valid():
             raise UserError("That match is no longer in the queue.")
         brand, phrase, name = (form.cleaned_data[field] for field in ("brand", "phrase", "name"))
+        _require_in_queue(brand, phrase)
         if "strict" in request.POST:
             messages.success(request, _make_strict(brand, name))
         elif "except" in request.POST:
@@ -47,6 +49,13 @@ def queue(model_admin: admin.ModelAdmin[Any], request: HttpRequest) -> HttpRespo
     except UserError as error:
         messages.error(request, str(error))
     return HttpResponseRedirect(request.get_full_path())
+
+
+def _require_in_queue(brand: Brand, phrase: str) -> None:
+    if not any(each.brand == brand and fold(each.phrase) == fold(phrase) for each in review_queues.doubts()):
+        raise UserError(
+            f"“{phrase}” has already left the queue, so nothing was changed. Open {brand} to see how it counts."
+        )
 
 
 def _make_strict(brand: Brand, name: str) -> str:

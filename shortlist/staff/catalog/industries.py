@@ -18,6 +18,7 @@ from index.brands.catalog_rules import USUAL_QUESTIONS, breaches_in, namesake_of
 from index.errors import UserError
 from index.files.values import MAX_QUESTION, one_line
 from index.integrity import history
+from index.method.questions import question_key
 from index.models import Industry, Question, QuestionSet
 from scans import on_demand, windows
 from scans.calls import money
@@ -82,6 +83,11 @@ def _text_and_form(line: str) -> tuple[str, str]:
     return one_line(text, "question", limit=MAX_QUESTION), form
 
 
+def _repeated(lines: list[tuple[str, str]]) -> list[str]:
+    keys = [question_key(text) for text, _ in lines]
+    return [text for number, (text, _) in enumerate(lines) if keys[number] in keys[:number]]
+
+
 @admin.register(Industry)
 class IndustryAdmin(Recorded, ActionButtons[Industry], CheckedAdmin[Industry]):
     form = IndustryForm
@@ -122,6 +128,8 @@ class IndustryAdmin(Recorded, ActionButtons[Industry], CheckedAdmin[Industry]):
         super().save_model(request, obj, form, change)
         version = self.save_questions(obj, form)
         self.confirm_changes(request, obj, set(form.changed_data))
+        for text in _repeated(form.cleaned_data["question_lines"]):
+            messages.warning(request, f"“{text}” repeats an earlier question, so it was left out.")
         if version:
             self.warn_about_questions(request, version)
 

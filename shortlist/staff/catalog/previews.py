@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import Any
 
 from django import forms
-from django.contrib import admin
+from django.contrib import admin, messages
 from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 
@@ -19,6 +19,7 @@ from shortlist.site.fields import LineField
 from shortlist.staff.base import carried, page
 
 NO_REASON_YET = "(to be given)"  # used only in previews, which are rolled back
+OUTDATED = "Nothing was saved, because the change is not the one that you previewed. Check it again."
 
 
 class ReasonForm(forms.Form):
@@ -65,6 +66,8 @@ def attempt(
             (confirmed and ready) if tried.edits else (confirmed or not (ask_always or tried.warnings))
         )
         transaction.set_rollback(not tried.saved)
+    if "confirmed" in request.POST and not confirmed and not tried.saved:
+        messages.warning(request, OUTDATED)
     return tried
 
 

@@ -125,7 +125,7 @@ def test_renaming_to_an_alias_swaps_the_two_and_to_a_rival_is_refused(teas):
     editing.add_alias(brand=brand("fernly"), text="Frondly")
     editing.rename(brand=brand("fernly"), name="Frondly")
     assert [alias.text for alias in brand("fernly").rules().aliases] == ["Frondly", "Fernly"]
-    with pytest.raises(UserError, match="claimed by both Oakwell and Oakwell"):
+    with pytest.raises(UserError, match="“Oakwell” is claimed by two brands called Oakwell"):
         editing.rename(brand=brand("fernly"), name="Oakwell")
     assert brand("fernly").name == "Frondly"
 
@@ -248,6 +248,20 @@ def test_one_click_settles_a_doubtful_match(editor):
     assert Change.objects.get().lines == ["It no longer counts inside the words “Seed oils”."]
     assert make_window(teas, answers).results.get(entry__slug="seed").mentions == 1
     assert review_queues.doubts() == []
+
+
+@pytest.mark.parametrize(
+    ("first", "second"), [("except", "confirm"), ("confirm", "except"), ("confirm", "strict")]
+)
+def test_the_first_decision_on_a_doubtful_match_stands(editor, first, second):
+    make_window(make_industry(brands=["Seed"]), {"chatgpt": ["Seed oils are fine."]})
+    url = "/admin/index/brand/doubtful/"
+    form = {"brand": brand("seed").pk, "phrase": "Seed oils", "name": "Seed"}
+    editor.post(url, form | {first: "1"}, follow=True)
+    decided = brand("seed").rules(), brand("seed").confirmed_phrases.count()
+    [message] = editor.post(url, form | {second: "1"}, follow=True).context["messages"]
+    assert message.level_tag == "error" and "already left the queue" in message.message
+    assert (brand("seed").rules(), brand("seed").confirmed_phrases.count()) == decided
 
 
 @pytest.mark.parametrize(("text", "cause"), [("fernly", "is a name of"), ("green tea", "holds no name")])

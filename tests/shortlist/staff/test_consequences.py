@@ -274,3 +274,28 @@ def test_rewording_on_the_brands_form_points_to_the_log(editor, teas):
     confirm(editor, edit_brand(editor, "oakwell", OVERRIDE))
     page = edit_brand(editor, "oakwell", {"override_reason": "Its checkout runs on Shopify."})
     assert "The public log still gives the old reason" in warnings(page)
+
+
+@pytest.mark.parametrize(
+    ("domain", "is_warned"), [("www.fernly.example", True), ("", True), ("another-company.example", False)]
+)
+def test_adding_a_brand_that_the_catalog_has_needs_confirming(editor, teas, domain, is_warned):
+    url = "/admin/index/brand/add/"
+    page = editor.post(url, filled(editor.get(url), "brand_form") | {"name": "FERNLY", "domain": domain})
+    if is_warned:
+        assert "Fernly (fernly.example) is already in the catalog" in warnings(page)
+        assert not Brand.objects.filter(name="FERNLY").exists()
+        confirm(editor, page)
+    assert Brand.objects.filter(name="FERNLY").exists()
+
+
+def test_accepting_something_other_than_the_preview_says_that_nothing_was_saved(editor, teas):
+    report = Correction.objects.create(kind="alias", brand=brand("fernly"), text="Frondly")
+    url = f"/admin/corrections/correction/{report.pk}/change/"
+    page = editor.post(url, filled(editor.get(url), "remedy") | {"reason": "Its other name."})
+    assert not page.context["messages"]
+    page = confirm(editor, page, "remedy", text="Frondly Teas")
+    assert "Nothing was saved, because the change is not the one that you previewed." in page.text
+    assert [message.level_tag for message in confirm(editor, page, "remedy").context["messages"]] == [
+        "success"
+    ]

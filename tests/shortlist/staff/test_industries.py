@@ -107,3 +107,12 @@ def test_a_held_window_is_settled_after_a_confirmation(admin_client, simulator, 
     assert Window.objects.get().status == "held"
     admin_client.post("/admin/index/window/", filled(page, "confirmation") | {"confirmed": "1"})
     assert Window.objects.get().status == status
+
+
+def test_a_repeated_question_is_not_dropped_without_a_word(admin_client):
+    industry = make_industry(questions=["Best tea?"])
+    url = f"/admin/index/industry/{industry.pk}/change/"
+    form = filled(admin_client.get(url), "industry_form")
+    page = admin_client.post(url, form | {"question_lines": "Best tea?\nBEST TEA?\nBest chai?"}, follow=True)
+    assert "“BEST TEA?” repeats an earlier question, so it was left out." in page.text
+    assert [each.text for each in industry.current_questions().questions()] == ["Best tea?", "Best chai?"]
