@@ -77,7 +77,7 @@ def test_staff_see_an_estimate_then_start_and_resume(only_keys, admin_client):
 def test_staff_approve_or_decline_a_request(all_keys, admin_client):
     first, second = a_request(), a_request()
     assert "Estimated at $" in act(admin_client, REQUESTS, "approve", first).text
-    act(admin_client, REQUESTS, "decline", second)
+    assert "cannot be approved later" in act(admin_client, REQUESTS, "decline", second).text
     assert list(AuditRequest.objects.values_list("status", "decided_by", "audit__status")) == [
         ("declined", "admin", None),
         ("approved", "admin", "running"),

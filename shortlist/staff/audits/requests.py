@@ -115,12 +115,17 @@ class AuditRequestAdmin(Spending, ActionButtons[AuditRequest], StaleCheckedAdmin
 
     @admin.action(description="Decline", permissions=["decide"])
     @only_if(approvals.require_waiting)
-    def decline(self, request: HttpRequest, chosen: QuerySet[AuditRequest]) -> None:
+    def decline(self, request: HttpRequest, chosen: QuerySet[AuditRequest]) -> HttpResponse | None:
+        lines = [*map(str, chosen), "A declined request cannot be approved later. No email is sent."]
+        if page := confirmation(self, request, title="Decline?", lines=lines, button="Decline"):
+            return page
+
         def decline_one(sent: AuditRequest) -> str:
             approvals.decline(request=sent, by=request.user.get_username())
             return f"{sent} was declined."
 
         self.apply_to_each(request, chosen, decline_one)
+        return None
 
     @admin.action(description="Export as CSV", permissions=["view"])
     def export(self, request: HttpRequest, chosen: QuerySet[AuditRequest]) -> HttpResponse:
