@@ -53,6 +53,7 @@ class Gemini:
     def ask(self, request: Request) -> Reply:
         version = _api_version(request.model)
         try:
+            # Each call leaves megabytes for the garbage collector. With a raised threshold, a scan takes over 1 GB.
             result = self._interactions.create(**build(request), api_version=version, timeout=request.timeout)
             response = result.http_response
         except Exception as error:
