@@ -24,6 +24,8 @@ from tests import database
 from tests.inline import connect_in_memory, run_work_inline
 from tests.shared_rows import SharedRows, build_wanted_by
 
+gc.set_threshold(50_000)  # a test process has very many long-lived objects, and walking them is slow
+
 
 def pytest_collection_modifyitems(items):
     if not (os.environ.get("CI") or os.environ.get("SHORTLIST_TEST_SLOW")):
