@@ -7,6 +7,7 @@ import threading
 import time
 from contextlib import suppress
 from functools import partial
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +16,7 @@ from granian import Granian
 from granian.constants import Interfaces
 
 from index.errors import UserError
+from shortlist.garbage import uncollected
 
 MAX_STALL = 120  # seconds that a reader may accept nothing of a response
 
@@ -45,7 +47,7 @@ def default_site_url(port: int, address: str = "127.0.0.1") -> str:
 def serve(*, host: str, port: int, workers: int = 1) -> None:
     # A fork would copy this process's database connection, and the locks that its threads hold.
     multiprocessing.set_start_method("spawn", force=True)
-    Granian(
+    server = Granian(
         "shortlist.wsgi:application",
         address=host,
         port=port,
@@ -56,11 +58,28 @@ def serve(*, host: str, port: int, workers: int = 1) -> None:
         log_enabled=False,
         respawn_failed_workers=True,
         workers_kill_timeout=5,
-    ).serve(target_loader=partial(_application, port), wrap_loader=False)
+    )
+    server.main_loop_interrupt = _PolledEvent()
+    server.serve(target_loader=partial(_application, port), wrap_loader=False)
+
+
+class _PolledEvent(threading.Event):
+    """Wakes twice a second while it waits, so that Granian notices every SIGTERM and Ctrl-C.
+
+    Only the main thread runs signal handlers, and a signal that reaches another thread does not wake it.
+    """
+
+    def wait(self, timeout: float | None = None) -> bool:
+        while timeout is None and not super().wait(0.5):
+            pass
+        return super().wait(timeout)
 
 
 def _application(port: int) -> Any:
-    from shortlist.wsgi import application
+    with uncollected():
+        from shortlist.wsgi import application
+
+        import_module(settings.ROOT_URLCONF)  # every view, which the first request would import anyway
 
     threading.Thread(target=_exit_with_parent, daemon=True).start()
     if hasattr(socket, "TCP_USER_TIMEOUT"):  # Linux

@@ -5,12 +5,14 @@ import os
 import sys
 from importlib.metadata import version
 
+import django
 from django.core.exceptions import ImproperlyConfigured
 from django.core.management import execute_from_command_line, find_commands, load_command_class
 from django.db import OperationalError
 
 from index.errors import UserError
 from shortlist import management
+from shortlist.garbage import uncollected
 
 # Django's own commands that need the tables to exist.
 NEED_DATABASE = ("createsuperuser", "changepassword", "runserver")
@@ -45,9 +47,8 @@ def _run(arguments: list[str]) -> None:
         demo.enter()
         arguments = [argument for argument in arguments if argument != "--demo"]
 
-    import django
-
-    django.setup()
+    with uncollected():
+        django.setup()
     if arguments in ([], ["help"], ["--help"], ["-h"]):
         print(_overview())
     elif arguments == ["--version"]:
