@@ -14,6 +14,8 @@ _ADDRESS = re.compile(
        | (?<![\w-]) (?P<dotted> [\w-]++ (?:\.(?!(?i:https?://|www\.))[\w-]++)+ )""",
     re.VERBOSE,
 )
+# Every match of _ADDRESS holds one of these, and they are much quicker to find.
+_SIGN_OF_ADDRESS = re.compile(r"[.:](?:[\w/-]|(?<=(?i:mailto):))")
 _EMAIL = re.compile(r"(?<![\w.+%-])[\w.+%-]++@[\w-]++\.[\w-]++")
 _UP_TO_SUFFIX = re.compile(r".+\.[a-z]{2,}+(?![^\W_])")
 _PATH = re.compile(rf"(?::\d++)?(?:/|[?#](?=\w++=)){_TAIL}")
@@ -35,7 +37,7 @@ def address_spans(text: str) -> Iterator[Span]:
     if "@" in text:
         yield from (found.span() for found in _EMAIL.finditer(text))
     at = 0
-    while found := _ADDRESS.search(text, at):
+    while found := _next_address(text, at):
         start, at = found.span()
         if found["url"]:
             yield start, at
@@ -44,3 +46,8 @@ def address_spans(text: str) -> Iterator[Span]:
             end = path.end() if path else host.end()
             at = max(at, end)
             yield start, start + len(text[start:end].rstrip("/" + _PUNCTUATION))
+
+
+def _next_address(text: str, at: int) -> re.Match[str] | None:
+    sign = _SIGN_OF_ADDRESS.search(text, at)
+    return _ADDRESS.search(text, max(at, text.rfind(" ", at, sign.start()))) if sign else None

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import accumulate
 
 from index.method.english import TITLES, is_everyday_phrase, is_ordinary
@@ -107,6 +108,7 @@ def cased(words: Sequence[str]) -> str:
     return "".join([*words[:1], *inner]).replace("'", "")
 
 
+@lru_cache(maxsize=1024)  # every matcher of a roster parses the same names
 def parse(name: str, *, by_script: bool = False) -> Name:
     """Parse a name. One with no letter or digit has no words."""
     parts = split(plain(re.sub(TYPED_TRADEMARK, SKIP, _CONTROL.sub(" ", name))).text(), by_script=by_script)

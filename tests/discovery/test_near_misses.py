@@ -27,6 +27,8 @@ KNOWN = [BrandRules(name.lower().replace(" ", "-"), (Alias(name),)) for name in 
         ("Many people prefer Drift for travel.", [("Drift", "DRIFT", False)]),
         ("For dry skin, try the balm from Ember.", [("Ember", "Ember Cosmetics", True)]),
         ("Pipwick: mild and cheap.", [("Pipwick", "Pipwick Tea", False)]),
+        ("Pipwick Tea is mild, and Pipwick is cheap.", [("Pipwick", "Pipwick Tea", False)]),
+        ("Ask the Pipwick Team.", [("Pipwick", "Pipwick Tea", False)]),
         ("The best one comes from Blue, by far.", [("Blue", "Blue Kettle", True)]),
         ("Heron, DRIFT and Ember Cosmetics all count already.", []),
         ("A heron may drift past an ember.", []),

@@ -13,6 +13,7 @@ U = "https://a.example"
     [
         "fernly.example", "Fernly.com", "shop.fernly.co.uk/mossvale?x=Quill", "WWW.FERNLY.COM",
         f"{U}/x_(Fernly)", f"<{U}/Fernly>", "help@Fernly.Com", "fernly.team@a.example",
+        "ftp://host/Fernly", "MAILTO:Fernly", "mailto:?subject=Fernly", "fernly.-a.example",
         "fernly.example:8080/Mossvale", "www.kibble.com/dogs", "me@kibble.com", "[fernly.example](x)",
         "[FERNLY.COM](https://www.fernly.com/)", f'[guide]({U}/fernly "Fernly")', "[guide](/Fernly)",
         "![Fernly](x)", f"[![Fernly](x)]({U})", f"([Fernly]({U}))", f"( [Fernly]({U}); *[Mossvale]({U})* )",
