@@ -1,9 +1,11 @@
 """Loads catalog files into the database. After any error, nothing is saved."""
 
+import re
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 
 from django.db import transaction
+from django.db.models import Q
 
 from index.brands.catalog_rules import (
     USUAL_QUESTIONS,
@@ -95,21 +97,26 @@ class _Load:
 
     def add_brand(self, row: BrandRow) -> None:
         industry, changes = self.industry(row.industry), self.loaded.changes
-        brand = find_brand(row, industry)
-        is_new = brand is None
-        if brand is None:
+        if brand := find_brand(row, industry):
+            if row.domain and not brand.domain:
+                brand.move_to(row.domain)
+                brand.save()
+                changes["domains added"] += 1
+            if Listing.objects.get_or_create(industry=industry, brand=brand)[1]:
+                changes["brands added to another industry"] += 1
+            rules = brand.rules()
+        else:
             slug, strict = free_brand_slug(row.name), row.name in row.strict
             brand = Brand.objects.create(slug=slug, name=row.name, domain=row.domain, strict=strict)
+            Listing.objects.create(industry=industry, brand=brand)
             changes["brands added"] += 1
-        elif row.domain and not brand.domain:
-            brand.move_to(row.domain)
-            brand.save()
-            changes["domains added"] += 1
-        if Listing.objects.get_or_create(industry=industry, brand=brand)[1] and not is_new:
-            changes["brands added to another industry"] += 1
+            rules = matching.BrandRules(slug, (matching.Alias(row.name, strict=strict),))
         self.brand_rows[brand.slug].append(row.where)
+        self.add_rules(brand, rules, row)
 
-        rules = brand.rules()
+    def add_rules(self, brand: Brand, rules: matching.BrandRules, row: BrandRow) -> None:
+        """Add the row's aliases and exceptions that the brand's `rules` lack."""
+        changes = self.loaded.changes
         # With its default rule too, so that an alias whose rule staff changed is not added again.
         known = {key for alias in rules.aliases for key in (alias.key, matching.Alias(alias.text).key)}
         for text in (row.name, *row.aliases):
@@ -179,10 +186,14 @@ class _Load:
 
 
 def find_brand(row: BrandRow, industry: Industry) -> Brand | None:
-    namesakes = Brand.objects.filter(folded_name=fold(row.name)).select_related("merged_into")
+    folded, slug = fold(row.name), slug_of(row.name)
+    similar = Brand.objects.filter(Q(folded_name=folded) | Q(slug=slug) | Q(slug__startswith=f"{slug}-"))
     # A file may be older than a rename, which leaves the old name as an alias and in the slug.
-    renamed = Brand.objects.filter(aliases__text=row.name, slug__regex=rf"^{slug_of(row.name)}(-\d+)?$")
-    namesakes = namesakes or renamed
+    namesakes = [brand for brand in similar if brand.folded_name == folded] or [
+        brand
+        for brand in similar
+        if re.fullmatch(rf"{slug}(-\d+)?", brand.slug) and brand.aliases.filter(text=row.name).exists()
+    ]
     fitting = [
         brand.merged_into or brand
         for brand in namesakes
