@@ -26,6 +26,7 @@ from shortlist.cli.terminal import progress, say
 from shortlist.demo import replies
 from shortlist.demo.earlier_weeks import publish_week
 from shortlist.demo.stability import finish_stability
+from shortlist.garbage import uncollected
 from simulator import world
 from simulator.server import Simulator
 from verification import stores
@@ -34,7 +35,7 @@ from verification import stores
 def ensure_history(simulator: Simulator) -> None:
     with FileLock(settings.HOME / "history.lock"):
         if _weeks_published() < world.WEEKS:
-            with _without_disk_syncs():
+            with _without_disk_syncs(), uncollected():
                 _make_history()
     simulator.week = _weeks_published()
 

@@ -32,7 +32,9 @@ def fetching(asks: Sequence[Ask]) -> Iterator[list[Future[Replies]]]:
     """Yield each week's replies. An ask that failed in an earlier week has no entry."""
     with ProcessPoolExecutor(1, get_context("spawn")) as process:
         earlier = [process.submit(write_week, asks, week) for week in range(world.LAST_WEEK)]
-        yield [*earlier, process.submit(ask_latest_week, asks)]
+        latest = process.submit(ask_latest_week, asks)
+        process.shutdown(wait=False)  # it exits after that, while this one is still at work
+        yield [*earlier, latest]
 
 
 def write_week(asks: Sequence[Ask], week: int) -> Replies:
