@@ -6,6 +6,7 @@ Run `python -m benchmarks.startup OTHER`, where OTHER is a checkout of the first
 
 import argparse
 import os
+import signal
 import socket
 import statistics
 import subprocess
@@ -43,6 +44,7 @@ def demo_seconds(checkout: Path) -> float:
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
+            start_new_session=True,
         )
         try:
             assert server.stdout and b" is at " in server.stdout.readline(), "the demo did not start"
@@ -52,7 +54,7 @@ def demo_seconds(checkout: Path) -> float:
             reports = [site.get(f"/industries/{each.slug}/stability.json") for each in world.industries()]
             seconds = time.monotonic() - started
         finally:
-            server.terminate()
+            os.killpg(server.pid, signal.SIGKILL)  # the first release can miss a SIGTERM
             server.wait()
     for report in (each.json() for each in reports):
         assert len(report["windows"]) == world.WEEKS and report["labelled"] == report["answers"]
