@@ -46,6 +46,10 @@ def _run(arguments: list[str]) -> None:
         # The demo is a set of settings, so it must come before Django reads them.
         demo.enter()
         arguments = [argument for argument in arguments if argument != "--demo"]
+    elif arguments[:1] == ["up"]:
+        from shortlist.cli.up_options import become_demo_if_new
+
+        become_demo_if_new(arguments[1:])
 
     with uncollected():
         django.setup()

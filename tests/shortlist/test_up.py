@@ -77,6 +77,9 @@ def test_with_no_key_it_runs_the_demo(up, shell):
         keys.append(window["previous"])
         window = site.get(f"/industries/{window['industry']}/{window['previous']}.json").json()
     assert len(keys) == 5
+    for each in world.industries():
+        report = wait_for(server, site, f"/industries/{each.slug}/stability.json").json()
+        assert (len(report["windows"]), report["labelled"]) == (6, report["answers"])
     for path in (
         "/",
         "/methodology/",
@@ -88,6 +91,7 @@ def test_with_no_key_it_runs_the_demo(up, shell):
 
     server.terminate()
     assert "To go live" in server.communicate(timeout=30)[1]
+    assert not (shell.folder / "home" / "shortlist.sqlite3").exists()
     assert shell("export", "coffee").code == 1  # the demo keeps to its own folder
     assert shell("export", "coffee", "--demo").code == 0
 
@@ -117,6 +121,15 @@ def test_with_a_key_and_nobody_to_ask_nothing_is_spent(db, shell, up):
         server.terminate()
         assert "No industry is on the schedule" in server.communicate(timeout=30)[1]
         assert simulator.calls == []
+
+
+@pytest.mark.parametrize(
+    ("flags", "code", "message"),
+    [(["--help"], 0, "--demo"), (["--prot", "80"], 2, "--prot"), (["--port", "http"], 2, "is not a port")],
+)
+def test_with_no_key_help_and_wrong_flags_start_no_demo(shell, flags, code, message):
+    ran = shell("up", *flags)
+    assert (ran.code, message in ran.out + ran.err, "this is the demo" in ran.err) == (code, True, False)
 
 
 def test_a_port_in_use_is_one_message(shell):

@@ -1,12 +1,8 @@
 import logging
-import os
-import sys
 import threading
 import time
-from argparse import ArgumentTypeError
 from datetime import datetime
-from pathlib import Path
-from typing import Any, NoReturn
+from typing import Any
 
 from django.conf import settings
 from django.core.management.base import CommandParser
@@ -23,54 +19,36 @@ from jobs.work import all_work
 from scans import planning, schedule
 from scans.calls import money
 from scans.panel import askable
-from shortlist import environment, web
-from shortlist.cli import first_run
+from shortlist import demo, web
+from shortlist.cli import first_run, up_options
 from shortlist.cli.terminal import say, warn
 from shortlist.cli.watching import check_stores, scan_windows
-from shortlist.management.base import ShortlistCommand, comma_list, dollars, port
+from shortlist.management.base import ShortlistCommand
 from verification import stores
 
 log = logging.getLogger(__name__)
-GO_LIVE = (
-    "No API key is set, so this is the demo. To go live, put OPENAI_API_KEY, PERPLEXITY_API_KEY or\n"
-    "GEMINI_API_KEY in the environment or in a .env file here, and run `shortlist up` again.\n"
-)
 
 
 class Command(ShortlistCommand):
     help = "Serve the site and run the schedule. With no key and nothing loaded, run the demo."
 
     def add_arguments(self, parser: CommandParser) -> None:
-        parser.add_argument(
-            "--host", default="127.0.0.1", help="the host or IP address to listen on; default: 127.0.0.1"
-        )
-        parser.add_argument("--port", type=port, help="default: the PORT setting, or 8000")
-        parser.add_argument(
-            "--industries", type=comma_list, metavar="A,B", help="switch these on for the schedule"
-        )
-        parser.add_argument(
-            "--budget", type=dollars, metavar="USD", help="the monthly cap, which is kept for later runs"
-        )
-        parser.add_argument(
-            "--yes", action="store_true", help="do not ask; on first use, scan the first industry"
-        )
+        up_options.add_arguments(parser)
 
     def execute(self, *args: Any, **options: Any) -> str | None:
-        options["port"] = options["port"] or _default_port()
         # Before the demo is made, or anything is spent.
-        options["host"] = web.check_port(options["host"], options["port"])
-        if _is_unconfigured() and not Path(connection.settings_dict["NAME"]).exists():
-            _become_demo(
-                options["host"], options["port"]
-            )  # without first making a database that it would not use
+        options["host"], options["port"] = up_options.free_address(options["host"], options["port"])
         return super().execute(*args, **options)
+
+    def fill_demo(self, options: dict[str, Any]) -> None:
+        demo.fill(with_reports=False)  # the schedule computes them while the server starts
 
     def handle(self, *args: Any, **options: Any) -> None:
         if options["budget"] is not None and settings.MONTHLY_CAP_IS_SET:
             raise UserError("SHORTLIST_MONTHLY_CAP is set, and would override --budget. Change or unset it.")
         is_new = not Industry.objects.exists()
-        if is_new and not askable() and _is_unconfigured():
-            _become_demo(options["host"], options["port"])
+        if is_new and not askable() and up_options.is_unconfigured():
+            up_options.become_demo(options["host"], options["port"])
         local = web.default_site_url(options["port"], options["host"])
 
         if is_new and askable():
@@ -101,24 +79,6 @@ class Command(ShortlistCommand):
         wind_down()
 
 
-def _default_port() -> int:
-    try:
-        return port(environment.text("PORT", "8000"))
-    except ArgumentTypeError as error:
-        raise UserError(f"PORT: {error}.") from None
-
-
-def _is_unconfigured() -> bool:
-    return not settings.DATABASE_URL and not any(settings.VENDOR_KEYS.values())
-
-
-def _become_demo(host: str, port: int) -> NoReturn:
-    say(GO_LIVE)
-    connection.close()
-    command = ["shortlist", "up", "--demo", "--host", host, "--port", str(port)]
-    os.execv(sys.executable, [sys.executable, "-P", "-m", *command])
-
-
 def _any_scheduled() -> bool:
     return Industry.objects.filter(scheduled=True).exists()
 
@@ -135,6 +95,7 @@ def _keep_schedule() -> None:
 
     while True:
         try:
+            demo.fill()
             run(all_work(), until=tick, poll=1)
         except Exception:
             log.exception("the schedule failed, and starts again")
