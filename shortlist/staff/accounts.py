@@ -96,7 +96,7 @@ class StaffAdmin(UserAdmin[User], AccessAdmin[User]):  # type: ignore[misc]  # t
 class HistoryAdmin(ReadOnly, admin.ModelAdmin[LogEntry]):
     """The change history. It is read-only, which also prevents deleting an account that has entries."""
 
-    list_display = fields = ("action_time", "user", "content_type", "object_repr", "what_changed")
+    list_display = fields = ("action_time", "username", "content_type", "object_repr", "what_changed")
     list_filter = ["user", ("content_type", admin.RelatedOnlyFieldListFilter)]
     list_select_related = ["user", "content_type"]
     search_fields = ["object_repr", "change_message"]
@@ -106,6 +106,11 @@ class HistoryAdmin(ReadOnly, admin.ModelAdmin[LogEntry]):
         if request.user.has_perm("auth.view_user"):
             return entries
         return entries.exclude(content_type__app_label__in=["auth", "axes"])
+
+    @admin.display(description="user", ordering="user__username")
+    def username(self, entry: LogEntry) -> str:
+        """Plain text, since Django would link to an account page that editors may not open."""
+        return entry.user.get_username()
 
     @admin.display
     def what_changed(self, entry: LogEntry) -> str:

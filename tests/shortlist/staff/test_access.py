@@ -92,6 +92,13 @@ def test_history_has_who_and_the_old_and_new_values():
     ]
 
 
+def test_a_history_entry_names_its_user_without_a_link_that_editors_cannot_follow():
+    make_industry()
+    entry = LogEntry.objects.filter(content_type__model="brand").first()
+    page = editor_client().get(f"/admin/admin/logentry/{entry.pk}/change/").text
+    assert (NOBODY in page, "/admin/auth/user/" in page) == (True, False)
+
+
 def test_an_administrator_adds_an_editor_whose_history_cannot_be_erased(admin_client):
     form = filled(admin_client.get("/admin/auth/user/add/"), "user_form")
     group = Group.objects.get(name="Editors").pk
