@@ -9,6 +9,7 @@ import tempfile
 import time
 from pathlib import Path
 
+import httpx
 import psycopg
 import redis
 
@@ -19,6 +20,13 @@ def wait_for(condition, what, seconds=90):
         assert time.monotonic() < give_up, f"gave up waiting for {what}"
         time.sleep(0.05)
     return result
+
+
+def serves(web, path):
+    try:
+        return web.get(path).is_success
+    except httpx.TransportError:
+        return False
 
 
 def search_path():

@@ -15,7 +15,7 @@ from tests.data import shared
 from tests.factories import free_port
 from tests.production.conftest import COFFEE
 from tests.production.installation import PYTHON, Installation, succeeds
-from tests.production.servers import Postgres, Redis, wait_for
+from tests.production.servers import Postgres, Redis, serves, wait_for
 
 pytestmark = pytest.mark.servers
 RECORDINGS = {
@@ -70,13 +70,6 @@ def stack(tmp_path_factory):
                 yield site
             for service in services:
                 assert service.poll() is None and "Traceback" not in service.output(), service.output()
-
-
-def serves(web, path):
-    try:
-        return web.get(path).is_success
-    except httpx.TransportError:
-        return False
 
 
 def test_the_schedule_scans_recorded_replies_and_publishes(stack):

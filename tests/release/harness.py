@@ -53,6 +53,10 @@ class Install:
         """Returns the commands, tables and so on, and the effect of each of these settings."""
         return json.loads(self.python("-P", HERE / "probe.py", "describe", json.dumps(settings)))
 
+    def open_admin(self, most_rows):
+        """Returns the status of each of the admin's pages, as a new superuser sees it."""
+        return json.loads(self.python("-P", HERE / "probe.py", "admin", most_rows))
+
     @contextmanager
     def started(self, *arguments):
         command = [sys.executable, "-m", "shortlist", *map(str, arguments)]

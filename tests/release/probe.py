@@ -21,8 +21,13 @@ import django
 from celery.app.utils import find_app
 from django.apps import apps
 from django.conf import Settings, settings
+from django.contrib import admin
+from django.contrib.admin.utils import quote
+from django.contrib.auth import get_user_model
 from django.core.management import call_command, get_commands, load_command_class
 from django.db.migrations.loader import MigrationLoader
+from django.test import Client
+from django.urls import reverse
 
 SETTINGS = "shortlist.settings"
 MANY = 99  # stands for any number of arguments
@@ -38,6 +43,20 @@ def run_commands(lines):
             call_command(*shlex.split(line))
         printed[line] = out.buffer.getvalue().decode()
     return printed
+
+
+def open_admin(most_rows):
+    """Returns the status of every list in the admin, and of the pages of its first rows."""
+    client = Client(raise_request_exception=False, SERVER_NAME="127.0.0.1")
+    client.force_login(get_user_model().objects.create_superuser("probe"))
+    home = client.get("/admin/")
+    urls = []
+    for model, pages in admin.site._registry.items():
+        name = f"admin:{model._meta.app_label}_{model._meta.model_name}"
+        urls.append(reverse(f"{name}_changelist"))
+        for row in pages.get_queryset(home.wsgi_request)[:most_rows]:
+            urls.append(reverse(f"{name}_change", args=[quote(row.pk)]))
+    return {"/admin/": home.status_code} | {url: client.get(url, follow=True).status_code for url in urls}
 
 
 def describe(values):
@@ -126,5 +145,5 @@ def leaves(name, value):
 if __name__ == "__main__":
     os.environ["DJANGO_SETTINGS_MODULE"] = SETTINGS
     django.setup()
-    task = {"commands": run_commands, "describe": describe}[sys.argv[1]]
+    task = {"commands": run_commands, "describe": describe, "admin": open_admin}[sys.argv[1]]
     print(json.dumps(task(json.loads(sys.argv[2]))))

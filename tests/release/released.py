@@ -10,6 +10,21 @@ from tests.release.harness import FIXTURES, SUFFIXES, Install, rows_of
 
 SURFACE = json.loads((FIXTURES / "surface.json").read_text("utf-8"))
 WINDOWS = [tuple(window) for window in SURFACE["windows"]]
+# Rows that cost money or that people wrote, with the columns whose values code relies on.
+KEPT = {
+    "index_window": "id, key, kind, status, matcher_version",
+    "index_answer": "id, window_id, sha256, text",
+    "index_mention": "id, answer_id, entry_id, position",
+    "scans_batch": "id, purpose, committed",
+    "scans_call": "id, state, provider, request, subject, fault",
+    "scans_attempt": "id, cost, fault",
+    "stability_label": "id",
+    "stability_study": "id, sha256",
+    "audits_audit": "id, token, status",
+    "audits_run": "id, mode, status",
+    "audits_auditrequest": "id, token, domain",
+    "corrections_correction": "id, kind, text, status",
+}
 
 
 def unpacked(name):

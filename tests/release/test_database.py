@@ -7,23 +7,7 @@ import pytest
 
 from tests.release import released
 from tests.release.harness import SUFFIXES, fields_of
-from tests.release.released import SURFACE, WINDOWS, parsed, without_additions
-
-# Rows that cost money or that people wrote, with the columns whose values code relies on.
-KEPT = {
-    "index_window": "id, key, kind, status, matcher_version",
-    "index_answer": "id, window_id, sha256, text",
-    "index_mention": "id, answer_id, entry_id, position",
-    "scans_batch": "id, purpose, committed",
-    "scans_call": "id, state, provider, request, subject, fault",
-    "scans_attempt": "id, cost, fault",
-    "stability_label": "id",
-    "stability_study": "id, sha256",
-    "audits_audit": "id, token, status",
-    "audits_run": "id, mode, status",
-    "audits_auditrequest": "id, token, domain",
-    "corrections_correction": "id, kind, text, status",
-}
+from tests.release.released import KEPT, SURFACE, WINDOWS, parsed, without_additions
 
 
 def kept_rows(install, table):
@@ -116,3 +100,10 @@ def test_a_study_keeps_its_plan_and_its_table(install, site, printed):
     assert json.loads(printed["study report winter-coffee --format json"])["plan"]["intact"]
     table = (install.folder / "study" / "mentions.csv").read_text("utf-8")
     assert set(SURFACE["study_fields"]) - set(fields_of(table)) == set()
+
+
+@pytest.mark.slow
+def test_the_admin_opens_the_stored_rows(install, site):
+    statuses = install.open_admin(most_rows=40)
+    assert {"/admin/index/window/1/change/", "/admin/audits/audit/1/change/"} <= set(statuses)
+    assert {url: status for url, status in statuses.items() if status != 200} == {}
