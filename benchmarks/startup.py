@@ -48,24 +48,23 @@ def demo_seconds(checkout: Path) -> float:
         )
         try:
             assert server.stdout and b" is at " in server.stdout.readline(), "the demo did not start"
-            while not _is_whole(site):
+            while not _serves_home_page(site):
                 assert server.poll() is None, "the demo stopped"
                 time.sleep(0.05)
+            reports = [site.get(f"/industries/{each.slug}/stability.json") for each in world.industries()]
             seconds = time.monotonic() - started
         finally:
             os.killpg(server.pid, signal.SIGKILL)  # the first release can miss a SIGTERM
             server.wait()
+    for report in (each.json() for each in reports):
+        assert len(report["windows"]) == world.WEEKS and report["labelled"] == report["answers"]
     return seconds
 
 
-def _is_whole(site: httpx.Client) -> bool:
-    """Whether every industry's stability report covers all weeks, labeled, and the home page is served."""
+def _serves_home_page(site: httpx.Client) -> bool:
     try:
-        for industry in world.industries():
-            report = site.get(f"/industries/{industry.slug}/stability.json").raise_for_status().json()
-            assert len(report["windows"]) == world.WEEKS and report["labelled"] == report["answers"]
         return site.get("/").is_success
-    except httpx.HTTPError:
+    except httpx.TransportError:
         return False
 
 

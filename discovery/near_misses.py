@@ -47,21 +47,14 @@ def find_near_misses(texts: Sequence[str], known: Sequence[BrandRules]) -> list[
             misses[f" {text}"] = miss  # no slug has a space
             rules.append(BrandRules(f" {text}", (alias,), exceptions))
 
-    matcher, patterns = Matcher(rules), [_outside_full_name(miss) for miss in misses.values()]
+    matcher = Matcher(rules)
     for index, text in enumerate(texts):
-        if not any(pattern.search(text) for pattern in patterns):  # far quicker than matching
+        if not any(miss.text in text for miss in misses.values()):
             continue
         for match in matcher.occurrences(text):
             if (found := misses.get(match.brand)) and _is_evidence(found, match, text):
                 found.matches.setdefault(index, match)
     return [miss for miss in misses.values() if miss.matches]
-
-
-def _outside_full_name(miss: NearMiss) -> re.Pattern[str]:
-    """Find the spelling, except where it only begins the brand's name: Hero, but not in Hero Cosmetics."""
-    rest = miss.brand.removeprefix(miss.text)
-    is_start = miss.is_short_form and rest != miss.brand
-    return re.compile(re.escape(miss.text) + (rf"(?!{re.escape(rest)}(?![\w'’]|\.\w))" if is_start else ""))
 
 
 def _other_capitals(brand: BrandRules) -> Iterator[NearMiss]:

@@ -2,17 +2,18 @@
 
 import os
 import sys
-from argparse import ArgumentParser, ArgumentTypeError
+from argparse import ArgumentTypeError
 from pathlib import Path
 from typing import NoReturn
 
 from django.conf import settings
+from django.core.management.base import CommandParser
 from django.db import connection
 
 from index.errors import UserError
 from shortlist import environment, web
 from shortlist.cli.terminal import say
-from shortlist.management.base import comma_list, dollars, port
+from shortlist.management.base import ShortlistCommand, comma_list, dollars, port
 
 GO_LIVE = (
     "No API key is set, so this is the demo. To go live, put OPENAI_API_KEY, PERPLEXITY_API_KEY or\n"
@@ -20,20 +21,23 @@ GO_LIVE = (
 )
 
 
-def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument(
-        "--host", default="127.0.0.1", help="the host or IP address to listen on; default: 127.0.0.1"
-    )
-    parser.add_argument("--port", type=port, help="default: the PORT setting, or 8000")
-    parser.add_argument(
-        "--industries", type=comma_list, metavar="A,B", help="switch these on for the schedule"
-    )
-    parser.add_argument(
-        "--budget", type=dollars, metavar="USD", help="the monthly cap, which is kept for later runs"
-    )
-    parser.add_argument(
-        "--yes", action="store_true", help="do not ask; on first use, scan the first industry"
-    )
+class UpOptions(ShortlistCommand):
+    help = "Serve the site and run the schedule. With no key and nothing loaded, run the demo."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument(
+            "--host", default="127.0.0.1", help="the host or IP address to listen on; default: 127.0.0.1"
+        )
+        parser.add_argument("--port", type=port, help="default: the PORT setting, or 8000")
+        parser.add_argument(
+            "--industries", type=comma_list, metavar="A,B", help="switch these on for the schedule"
+        )
+        parser.add_argument(
+            "--budget", type=dollars, metavar="USD", help="the monthly cap, which is kept for later runs"
+        )
+        parser.add_argument(
+            "--yes", action="store_true", help="do not ask; on first use, scan the first industry"
+        )
 
 
 def free_address(host: str, given_port: int | None) -> tuple[str, int]:
@@ -52,11 +56,10 @@ def is_unconfigured() -> bool:
 def become_demo_if_new(arguments: list[str]) -> None:
     """With no key and no database, go to the demo before loading the apps or making a database."""
     if is_unconfigured() and not Path(connection.settings_dict["NAME"]).exists():
-        parser = ArgumentParser(prog="shortlist up", add_help=False, allow_abbrev=False)
-        add_arguments(parser)
-        options, others = parser.parse_known_args(arguments)
-        if not others:  # the command itself answers --help and unknown flags
-            become_demo(*free_address(options.host, options.port))
+        parser = UpOptions().create_parser("shortlist", "up")
+        parser.called_from_command_line = True  # so that a wrong flag prints the usage
+        options = parser.parse_args(arguments)
+        become_demo(*free_address(options.host, options.port))
 
 
 def become_demo(host: str, port: int) -> NoReturn:

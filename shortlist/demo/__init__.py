@@ -58,14 +58,11 @@ def create_database() -> None:
         create_if_empty()
 
 
-def fill(*, with_reports: bool = True) -> None:
+def fill() -> None:
     """In the demo, make whatever of its history is missing."""
     if _simulator is not None:
         from shortlist.demo.audit import ensure_audits
         from shortlist.demo.history import ensure_history  # needs Django to be set up
-        from stability import reports
 
         ensure_history(_simulator)
         ensure_audits()
-        if with_reports:
-            reports.compute_due()

@@ -25,10 +25,10 @@ from scans.panel import askable, choose_panel
 from shortlist.cli.terminal import progress, say
 from shortlist.demo import replies
 from shortlist.demo.earlier_weeks import publish_week
+from shortlist.demo.stability import finish_stability
 from shortlist.garbage import uncollected
 from simulator import world
 from simulator.server import Simulator
-from stability import retesting
 from verification import stores
 
 
@@ -57,8 +57,7 @@ def _make_history() -> None:
                 with _clock_set_back(timedelta(weeks=world.LAST_WEEK - week)):
                     make_week(industries, week, weeks[week].result())
             report(world.WEEKS, world.WEEKS)
-    for industry in industries:
-        retesting.start(subject=industry)  # the schedule makes its calls once the site is on screen
+    finish_stability(industries)
 
 
 def all_asks() -> list[replies.Ask]:

@@ -33,7 +33,7 @@ def fetching(asks: Sequence[Ask]) -> Iterator[list[Future[Replies]]]:
     with ProcessPoolExecutor(1, get_context("spawn")) as process:
         earlier = [process.submit(write_week, asks, week) for week in range(world.LAST_WEEK)]
         latest = process.submit(ask_latest_week, asks)
-        process.shutdown(wait=False)  # it exits after that, while this one is still at work
+        process.shutdown(wait=False)  # the second process exits when it is done, without holding up the first
         yield [*earlier, latest]
 
 

@@ -32,12 +32,12 @@ class ShortlistCommand(BaseCommand):
     def execute(self, *args: Any, **options: Any) -> str | None:
         if self.needs_database:
             ensure_database()
-            self.fill_demo(options)
+            if self.needs_demo_history(options):
+                demo.fill()
         return super().execute(*args, **options)
 
-    def fill_demo(self, options: dict[str, Any]) -> None:
-        """In the demo, make the data that this command needs."""
-        demo.fill()
+    def needs_demo_history(self, options: dict[str, Any]) -> bool:
+        return True
 
 
 def dollars(text: str) -> Decimal:

@@ -1,4 +1,4 @@
-"""Writes `fixtures/postgresql.sql.gz`: the rows of `database.sql.gz`, in the tables that the release makes there.
+"""Writes `fixtures/postgresql.sql.gz`: the rows of `database.sql.gz`, in the release's PostgreSQL tables.
 
 Run it after `write_fixtures.py`, with the same Python.
 """

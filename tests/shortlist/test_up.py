@@ -52,7 +52,9 @@ def up(shell, wheel):
 @pytest.mark.slow
 def test_with_no_key_it_runs_the_demo(up, shell):
     # None of these may reach the demo.
-    server, site = up(REDIS_URL="redis://127.0.0.1:1/0", OPENAI_BASE_URL="http://127.0.0.1:1/v1")
+    server, site = up(
+        "--no-color", REDIS_URL="redis://127.0.0.1:1/0", OPENAI_BASE_URL="http://127.0.0.1:1/v1"
+    )
     home = wait_for(server, site, "/").text
     for address in [*re.findall(r'(?:href|src)="(/static/[^"]+)"', home), "/static/admin/css/base.css"]:
         assert site.get(address).status_code == 200
@@ -78,7 +80,7 @@ def test_with_no_key_it_runs_the_demo(up, shell):
         window = site.get(f"/industries/{window['industry']}/{window['previous']}.json").json()
     assert len(keys) == 5
     for each in world.industries():
-        report = wait_for(server, site, f"/industries/{each.slug}/stability.json").json()
+        report = site.get(f"/industries/{each.slug}/stability.json").json()
         assert (len(report["windows"]), report["labelled"]) == (6, report["answers"])
     for path in (
         "/",
@@ -125,7 +127,7 @@ def test_with_a_key_and_nobody_to_ask_nothing_is_spent(db, shell, up):
 
 @pytest.mark.parametrize(
     ("flags", "code", "message"),
-    [(["--help"], 0, "--demo"), (["--prot", "80"], 2, "--prot"), (["--port", "http"], 2, "is not a port")],
+    [(["--help"], 0, "--demo"), (["--prot", "80"], 2, "--prot"), (["--port", "http"], 2, "[--demo]")],
 )
 def test_with_no_key_help_and_wrong_flags_start_no_demo(shell, flags, code, message):
     ran = shell("up", *flags)

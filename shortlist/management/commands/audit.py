@@ -40,9 +40,8 @@ class Command(ShortlistCommand):
         add("--yes", action="store_true", help="spend without asking")
         add("--abandon", action="store_true", help="abandon the unfinished audit")
 
-    def fill_demo(self, options: dict[str, Any]) -> None:
-        if options["product"] and not _is_file(options["product"]):
-            demo.fill()
+    def needs_demo_history(self, options: dict[str, Any]) -> bool:
+        return bool(options["product"]) and not _is_file(options["product"])
 
     def handle(self, *args: Any, **options: Any) -> None:
         given = options["product"] or demo.product_file()

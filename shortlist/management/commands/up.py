@@ -5,7 +5,6 @@ from datetime import datetime
 from typing import Any
 
 from django.conf import settings
-from django.core.management.base import CommandParser
 from django.db import connection
 from django.utils import timezone
 
@@ -19,29 +18,20 @@ from jobs.work import all_work
 from scans import planning, schedule
 from scans.calls import money
 from scans.panel import askable
-from shortlist import demo, web
+from shortlist import web
 from shortlist.cli import first_run, up_options
 from shortlist.cli.terminal import say, warn
 from shortlist.cli.watching import check_stores, scan_windows
-from shortlist.management.base import ShortlistCommand
 from verification import stores
 
 log = logging.getLogger(__name__)
 
 
-class Command(ShortlistCommand):
-    help = "Serve the site and run the schedule. With no key and nothing loaded, run the demo."
-
-    def add_arguments(self, parser: CommandParser) -> None:
-        up_options.add_arguments(parser)
-
+class Command(up_options.UpOptions):
     def execute(self, *args: Any, **options: Any) -> str | None:
         # Before the demo is made, or anything is spent.
         options["host"], options["port"] = up_options.free_address(options["host"], options["port"])
         return super().execute(*args, **options)
-
-    def fill_demo(self, options: dict[str, Any]) -> None:
-        demo.fill(with_reports=False)  # the schedule computes them while the server starts
 
     def handle(self, *args: Any, **options: Any) -> None:
         if options["budget"] is not None and settings.MONTHLY_CAP_IS_SET:
@@ -95,7 +85,6 @@ def _keep_schedule() -> None:
 
     while True:
         try:
-            demo.fill()
             run(all_work(), until=tick, poll=1)
         except Exception:
             log.exception("the schedule failed, and starts again")
