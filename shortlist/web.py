@@ -17,6 +17,7 @@ from granian.constants import Interfaces
 
 from index.errors import UserError
 from shortlist.garbage import uncollected
+from shortlist.processes import exit_with_parent
 
 MAX_STALL = 120  # seconds that a reader may accept nothing of a response
 
@@ -81,7 +82,7 @@ def _application(port: int) -> Any:
 
         import_module(settings.ROOT_URLCONF)  # every view, which the first request would import anyway
 
-    threading.Thread(target=_exit_with_parent, daemon=True).start()
+    exit_with_parent()
     if hasattr(socket, "TCP_USER_TIMEOUT"):  # Linux
         threading.Thread(target=_drop_stalled_readers, args=[port], daemon=True).start()
     return application
@@ -116,10 +117,3 @@ def _limit_stalls(descriptor: int, port: int) -> bool:
         return is_listener
     finally:
         borrowed.detach()
-
-
-def _exit_with_parent() -> None:
-    """Exit when the parent process dies, so that a killed server leaves no workers on the port."""
-    if parent := multiprocessing.parent_process():
-        parent.join()
-        os._exit(1)

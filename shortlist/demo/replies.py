@@ -9,6 +9,7 @@ from unittest.mock import patch
 
 from scans import assistants
 from scans.assistants import AskError, Citation, Credentials, Reply, Request, Turn, Usage
+from shortlist.processes import exit_with_parent
 from simulator import answers, faults, structured, world
 from simulator.server import Simulator
 
@@ -30,7 +31,7 @@ Replies = dict[Ask, Reply | Failure]
 @contextmanager
 def fetching(asks: Sequence[Ask]) -> Iterator[list[Future[Replies]]]:
     """Yield each week's replies. An ask that failed in an earlier week has no entry."""
-    with ProcessPoolExecutor(1, get_context("spawn")) as process:
+    with ProcessPoolExecutor(1, get_context("spawn"), initializer=exit_with_parent) as process:
         earlier = [process.submit(write_week, asks, week) for week in range(world.LAST_WEEK)]
         latest = process.submit(ask_latest_week, asks)
         process.shutdown(wait=False)  # the second process exits when it is done, without holding up the first

@@ -98,6 +98,13 @@ def test_with_no_key_it_runs_the_demo(up, shell):
     assert shell("export", "coffee", "--demo").code == 0
 
 
+def test_killing_the_demo_while_it_is_made_leaves_no_process(shell):
+    making = shell.start("up", "--port", free_port())
+    assert any("Scanning weeks" in line for line in making.stderr)
+    making.kill()
+    making.communicate(timeout=20)  # it ends only when every child has closed the pipes too
+
+
 def test_with_a_key_one_command_gives_a_ranking(up):
     with Simulator() as simulator:
         for brand in read_catalog(starter_files()).brands:
