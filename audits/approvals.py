@@ -9,7 +9,7 @@ from django.utils import timezone
 
 from audits import leads, lifecycle
 from audits.models import Audit, AuditRequest, Competitor, DailyAllowance, Product, new_token
-from index.brands.name_forms import everyday_names
+from index.catalog.name_forms import everyday_names
 from index.errors import UserError
 from index.text.slugs import slug_of
 

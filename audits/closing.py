@@ -11,7 +11,7 @@ from audits.lost_questions import PageFinder
 from audits.models import Audit, Closing, Kind, Run
 from audits.report_types import CheckedSite
 from audits.subjects import Entrant
-from jobs.claiming import JobWork
+from index.jobs.claiming import JobWork
 from verification.stores import fetcher
 
 if TYPE_CHECKING:

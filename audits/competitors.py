@@ -4,8 +4,8 @@ import re
 from collections.abc import Sequence
 
 from audits.products import competitor_brands
-from index.brands.lookup import domains_in, match_brand, matching_brands, split_name_and_domain
-from index.brands.name_forms import LEGAL_FORMS, core_words
+from index.catalog.lookup import domains_in, match_brand, matching_brands, split_name_and_domain
+from index.catalog.name_forms import LEGAL_FORMS, core_words
 from index.files.records import matchable
 from index.method.names import fold, parse
 from index.models import Brand

@@ -12,8 +12,8 @@ from audits.buyer_requests import CHAT_MODES
 from audits.drivers import add_calls
 from audits.models import Audit, Mode, RequestSet, Run
 from audits.subjects import Subject
+from index.jobs.work import Work
 from index.models import Assistant
-from jobs.work import Work
 from scans.assistants import Fault, Reply, Request, Turn
 from scans.calls import batches, money
 from scans.models import Call

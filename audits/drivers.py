@@ -8,7 +8,7 @@ from typing import Protocol
 
 from audits.models import Audit, RequestSet
 from audits.subjects import Subject
-from jobs.work import Work
+from index.jobs.work import Work
 from scans.assistants import Reply
 from scans.calls import batches
 from scans.calls.money import Spend

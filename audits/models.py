@@ -10,10 +10,10 @@ from django.urls import reverse
 from django.utils import timezone
 
 from audits.subjects import Subject
-from index.brands.lookup import match_brand, survivor
+from index.catalog.lookup import match_brand, survivor
+from index.jobs.models import Job, JobQuerySet
 from index.models import Assistant, Brand, Result
 from index.text.phrases import long_date
-from jobs.models import Job, JobQuerySet
 from scans.assistants import Reply
 from scans.assistants.reply_json import source_records
 from scans.models import Batch

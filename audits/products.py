@@ -8,7 +8,7 @@ from django.db import transaction
 from audits.models import Competitor, Kind, Product
 from audits.product_file import ProductFile
 from audits.subjects import Entrant, Subject
-from index.brands.lookup import match_brand, split_name_and_domain, survivor
+from index.catalog.lookup import match_brand, split_name_and_domain, survivor
 from index.errors import UserError
 from index.method.matching import Alias, conflicts
 from index.method.names import fold, is_case_sensitive

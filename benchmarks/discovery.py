@@ -12,10 +12,10 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
-from discovery.names import key_of, locate, most_common
-from discovery.structure import guess_brands
 from index.method.matching import Alias, BrandRules, Matcher
 from index.method.names import fold, parse
+from scans.discovery.names import key_of, locate, most_common
+from scans.discovery.structure import guess_brands
 from tests.data import ROOT
 
 LEAST_RECALL = 0.85

@@ -1,7 +1,7 @@
 """Events of the index that higher apps act on. shortlist.wiring gives each one its handlers."""
 
 import datetime
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Generic, ParamSpec
 
 from index.models import Assistant, Window
@@ -44,3 +44,16 @@ def window_abandoned(*, window: Window) -> None:
 @Hook
 def text_purged(*, assistant: Assistant, before: datetime.date | None) -> None:
     """The assistant's text from before this date, or all of it, is about to be erased."""
+
+
+@Hook
+def alert_staff(*, key: str, subject: str, body: str) -> None:
+    """Staff should be told, once for each key."""
+
+
+@Hook
+def write_to(*, address: str, key: str, subject: str, body: str) -> None:
+    """One person should get an email, once for each key."""
+
+
+standing_verdicts: Callable[[Iterable[str]], dict[str, str]]  # the store check's verdicts, by domain

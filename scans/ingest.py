@@ -11,8 +11,8 @@ from django.conf import settings
 from django.db import transaction
 from django.utils import timezone
 
-from index.brands.catalog_rules import find_industry
-from index.brands.loading import load
+from index.catalog.catalog_rules import find_industry
+from index.catalog.loading import load
 from index.errors import UserError
 from index.files.answer_fields import list_names
 from index.files.answers import AnswerRow

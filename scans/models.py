@@ -8,8 +8,8 @@ from django.db import models
 from django.db.models import Q
 from django.utils import timezone
 
+from index.jobs.models import Job, JobQuerySet
 from index.models import Assistant, Industry, Window
-from jobs.models import Job, JobQuerySet
 
 # A window is one moment, so nothing is asked for it later than this after it opened.
 TIME_LIMIT = timedelta(hours=48)

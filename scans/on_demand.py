@@ -8,8 +8,8 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from index.errors import UserError
+from index.jobs.claiming import JobWork
 from index.models import Assistant, Industry, Window
-from jobs.claiming import JobWork
 from scans import windows
 from scans.alerts import alert
 from scans.calls import batches, money, pauses

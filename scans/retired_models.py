@@ -5,8 +5,8 @@ from datetime import timedelta
 from django.db import transaction
 from django.utils import timezone
 
+from index.jobs.claiming import JobWork
 from index.models import Assistant, PanelMember, Window
-from jobs.claiming import JobWork
 from scans import assistants
 from scans.alerts import alert
 from scans.assistants import AskError, Fault

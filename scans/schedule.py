@@ -14,8 +14,8 @@ from django.utils import timezone
 
 from index import hooks
 from index.errors import UserError
+from index.jobs.leases import is_outage
 from index.models import Assistant, Industry, Window
-from jobs.leases import is_outage
 from scans import healing, heartbeats, readiness, retired_models, webhooks, windows
 from scans.alerts import alert, send_alerts
 from scans.calls import batches, money, pauses

@@ -8,8 +8,8 @@ from celery import Celery, signals
 from django.db import connection
 from kombu.connection import Connection
 
-from jobs import tasks
-from jobs.work import shutting_down
+from index.jobs import tasks
+from index.jobs.work import shutting_down
 from scans import schedule
 from scans.tasks import tick
 

@@ -10,7 +10,7 @@ from django.conf import settings
 from django.db import Error, connection
 
 from index.errors import UserError
-from jobs.database import use_pool
+from index.jobs.database import use_pool
 from scans import assistants, heartbeats
 from scans.calls.keys import missing_setting
 from scans.models import Pulse

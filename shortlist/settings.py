@@ -189,8 +189,8 @@ INSTALLED_APPS = [
     "verification",
     "scans",
     "stability",
-    "corrections",
-    "discovery",
+    "index.catalog.corrections",
+    "scans.discovery",
     "audits",
     "audits.coding",
     "django.contrib.admin",
@@ -259,7 +259,7 @@ WHITENOISE_USE_FINDERS = True  # no collectstatic step
 TIME_ZONE = "UTC"
 USE_I18N = False
 
-LOGGED_APPS = ("jobs", "verification", "scans", "stability", "audits", "discovery")
+LOGGED_APPS = ("index.jobs", "verification", "scans", "stability", "audits")
 _level = env.choice("SHORTLIST_LOG_LEVEL", "ERROR", "WARNING", "INFO", "DEBUG")
 LOGGING = {
     "version": 1,
@@ -269,7 +269,7 @@ LOGGING = {
     "root": {"handlers": ["stderr"], "level": "ERROR"},
     "loggers": {
         "django": {"level": "ERROR"},
-        "jobs.running": {"level": "WARNING"},  # its warnings are meant for the terminal
+        "index.jobs.running": {"level": "WARNING"},  # its warnings are meant for the terminal
         **{app: {"level": _level} for app in LOGGED_APPS},
     },
 }

@@ -10,21 +10,21 @@ from audits.coding.driver import CodingAgents
 from audits.coding.loop import ToolUse
 from audits.conversations import Conversations
 from audits.lifecycle import AuditCalls
-from discovery import name_extraction
-from discovery.drafting import Drafting
-from discovery.store_search import StoreSearches
 from index import hooks
-from jobs import work
-from scans import follow_ups
+from index.jobs import work
+from scans import alerts, follow_ups
 from scans.calls import batches, erasing, pauses
 from scans.calls.sending import Calls
+from scans.discovery import name_extraction
+from scans.discovery.drafting import Drafting
+from scans.discovery.store_search import StoreSearches
 from scans.on_demand import ScanRequests
 from scans.retired_models import ModelChecks
 from scans.windows import Scan
 from shortlist.checkup import calls as checkup
 from stability import deviations, labeling, reports, samples, waves
 from stability.retesting import Retest
-from verification.stores import StoreChecks
+from verification.stores import StoreChecks, standing_verdicts
 
 
 def connect() -> None:
@@ -52,6 +52,9 @@ def connect() -> None:
     )
     drivers.DRIVERS.update(chat=Conversations(), coding=CodingAgents())
 
+    hooks.standing_verdicts = standing_verdicts
+    hooks.alert_staff.handlers = [alerts.alert]
+    hooks.write_to.handlers = [alerts.write_to]
     hooks.schedule_ticked.handlers = [waves.open_due, reports.request_missing]
     hooks.window_published.handlers = [deviations.window_published, reports.window_published]
     hooks.window_held.handlers = [deviations.window_held]

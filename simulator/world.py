@@ -1,6 +1,6 @@
 """The invented world: its brands, and which of them an assistant names for a question in a week.
 
-`catalogue/` is what the index is told. `truth/` is what it has to find out.
+`catalog/` is what the index is told. `truth/` is what it has to find out.
 """
 
 import random
@@ -73,7 +73,7 @@ def dice(*key: object) -> random.Random:
 
 
 def catalog_files() -> list[Path]:
-    return sorted((HERE / "catalogue").glob("*.toml"))
+    return sorted((HERE / "catalog").glob("*.toml"))
 
 
 @cache

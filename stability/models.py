@@ -10,8 +10,8 @@ from django.db import models
 from django.db.models import Q
 from django.urls import reverse
 
+from index.jobs.models import Job, JobQuerySet
 from index.models import Answer, Assistant, Industry, Mention, QuestionSet, Window
-from jobs.models import Job, JobQuerySet
 from stability.analysis.records import LABELS
 from stability.analysis.report_types import StabilityReport, upgrade
 

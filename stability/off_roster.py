@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 from django.db.models import Q, QuerySet
 
-from discovery import name_extraction
-from discovery.models import Candidate, Sighting
 from index.method.matching import Alias, BrandRules, Matcher
 from index.models import Answer, Brand, Industry, Window
+from scans.discovery import name_extraction
+from scans.discovery.models import Candidate, Sighting
 from scans.models import Batch, Call
 
 # By answer: where each brand first appears, and its slug or a placeholder. An answer that was not searched is absent.

@@ -8,9 +8,9 @@ from django.db import transaction
 from django.db.models import Count, QuerySet
 from django.utils import timezone
 
+from index.jobs.claiming import JobWork
+from index.jobs.work import drain
 from index.models import Industry, PanelMember, RosterEntry, Window
-from jobs.claiming import JobWork
-from jobs.work import drain
 from scans.models import Call
 from stability import classifiers, deviations, off_roster
 from stability.analysis.instruments import answer_retest, retest

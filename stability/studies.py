@@ -10,7 +10,7 @@ from typing import Any, TypedDict
 from django.db import IntegrityError, transaction
 from django.utils import timezone
 
-from index.brands.catalog_rules import get_industry
+from index.catalog.catalog_rules import get_industry
 from index.errors import UserError
 from index.method.matching import MATCHER_VERSION
 from index.method.noise import DRAWS, SEED

@@ -7,9 +7,9 @@ from django.db import transaction
 from django.utils import timezone
 
 from index.errors import UserError
+from index.jobs.leases import is_outage
 from index.models import Assistant, Brand, PanelMember, RosterEntry, Window
 from index.windows.publishing import save_new_window
-from jobs.leases import is_outage
 from scans.alerts import alert
 from scans.calls import money
 from scans.calls.keys import require_keys

@@ -3,7 +3,7 @@
 import socket
 from datetime import UTC, datetime, timedelta
 
-from index.brands.loading import load
+from index.catalog.loading import load
 from index.files.records import BrandRow, Catalog, QuestionRow
 from index.models import Answer, Assistant, Brand, PanelMember, Window
 from index.windows.publishing import lock_window, publish

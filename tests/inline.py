@@ -9,7 +9,7 @@ from types import SimpleNamespace
 import httpx
 import httpx2
 
-from jobs.work import drain
+from index.jobs.work import drain
 from scans.assistants.http_client import LimitedClient
 from simulator.transport import Incoming
 from verification.connection import Connector
@@ -29,11 +29,11 @@ class InlineDispatcher:
 
 
 def run_work_inline(monkeypatch):
-    monkeypatch.setattr("jobs.running.Threads", InlineDispatcher)
+    monkeypatch.setattr("index.jobs.running.Threads", InlineDispatcher)
     quick = SimpleNamespace(sleep=lambda seconds: time.sleep(0.002), monotonic=time.monotonic)
-    monkeypatch.setattr("jobs.running.time", quick)
+    monkeypatch.setattr("index.jobs.running.time", quick)
     # The thread that renews leases has a connection of its own, which cannot see this test's rows.
-    monkeypatch.setattr("jobs.models.Job.renew", lambda job: None)
+    monkeypatch.setattr("index.jobs.models.Job.renew", lambda job: None)
 
 
 class InMemory(Incoming):

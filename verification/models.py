@@ -4,8 +4,8 @@ from django.db import models
 from django.db.models import Q
 from django.utils import timezone
 
+from index.jobs.models import Job, JobQuerySet
 from index.models import Verdict
-from jobs.models import Job, JobQuerySet
 
 VERDICT_STANDS = timedelta(days=30)
 

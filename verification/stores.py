@@ -11,10 +11,10 @@ from django.conf import settings
 from django.db import transaction
 from django.utils import timezone
 
+from index.jobs.claiming import JobWork
+from index.jobs.database import lend_connection
+from index.jobs.models import JobQuerySet
 from index.models import Brand, Industry
-from jobs.claiming import JobWork
-from jobs.database import lend_connection
-from jobs.models import JobQuerySet
 from verification.models import Store, StoreCheck
 
 if TYPE_CHECKING:
@@ -86,8 +86,12 @@ def standing_checks(domains: Iterable[str]) -> dict[str, StoreCheck]:
     return {store.domain: store.standing for store in stores if store.standing}
 
 
+def standing_verdicts(domains: Iterable[str]) -> dict[str, str]:
+    return {domain: check.verdict for domain, check in standing_checks(domains).items()}
+
+
 def verdicts_for(industry: Industry) -> dict[str, str]:
-    return {domain: check.verdict for domain, check in standing_checks(domains_of([industry])).items()}
+    return standing_verdicts(domains_of([industry]))
 
 
 def _wait_after(store: Store, finding: "Finding") -> timedelta:

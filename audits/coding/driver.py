@@ -10,7 +10,7 @@ from audits.conversations import CAUSES, NO_REPLY
 from audits.drivers import add_calls
 from audits.models import Audit, Kind, RequestSet, Run
 from audits.subjects import Subject
-from jobs.work import Work
+from index.jobs.work import Work
 from scans.assistants import Reply
 from scans.calls import money
 from scans.models import Call

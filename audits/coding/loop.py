@@ -17,8 +17,8 @@ from audits.coding.projects import STARTERS
 from audits.coding.tools import Workspace, subject_of, tools
 from audits.drivers import add_calls
 from audits.models import Audit, BuyerRequest, Mode, Run
-from jobs.claiming import JobWork
-from jobs.database import writing
+from index.jobs.claiming import JobWork
+from index.jobs.database import writing
 from scans.assistants import Reply, Request, Step, ToolCall, ToolResult, Turn
 from scans.calls import batches, money
 from scans.models import Attempt, Batch, Call

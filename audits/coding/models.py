@@ -3,7 +3,7 @@ from django.db import models
 from audits.coding.picks import OUTCOMES
 from audits.coding.projects import STARTERS
 from audits.models import BuyerRequest, Product, Run
-from jobs.models import Job, JobQuerySet
+from index.jobs.models import Job, JobQuerySet
 
 
 class Signature(models.Model):

@@ -54,7 +54,7 @@ def read_catalog(paths: Iterable[Path], *, industry: str = "") -> Catalog:
 
 
 def starter_files() -> list[Path]:
-    return sorted((Path(__file__).parents[1] / "catalogue").glob("*.toml"))
+    return sorted((Path(__file__).parents[1] / "starter").glob("*.toml"))
 
 
 def _read_rows(path: Path, catalog: Catalog, problems: Problems, industry: str) -> None:

@@ -10,7 +10,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
-from index.brands.catalog_rules import find_industry
+from index.catalog.catalog_rules import find_industry
 from index.errors import UserError
 from index.files.answers import AnswerRow
 from index.files.problems import shown

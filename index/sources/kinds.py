@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection, Iterable
 
-from index.brands.name_forms import TRADE_WORDS, core_words
+from index.catalog.name_forms import TRADE_WORDS, core_words
 from index.models import RosterEntry, SiteLabel
 from index.sources.urls import PageUrl
 from index.text.domains import registrable

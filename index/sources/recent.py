@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from django.db.models import OuterRef, Q, Subquery, Value
 from django.db.models.functions import Coalesce
 
-from index.brands.lookup import survivor
+from index.catalog.lookup import survivor
 from index.method.questions import latest_spellings
 from index.models import Answer, Brand, Mention, RosterEntry, Window
 

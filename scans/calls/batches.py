@@ -18,9 +18,9 @@ from django.utils import timezone
 from pydantic import TypeAdapter
 
 from index.errors import UserError
+from index.jobs.database import writing
+from index.jobs.leases import through_outage
 from index.models import Assistant
-from jobs.database import writing
-from jobs.leases import through_outage
 from scans.alerts import alert
 from scans.assistants import Fault, Reply, Request
 from scans.calls import money

@@ -13,10 +13,10 @@ from django.conf import settings
 from django.db.models import Count, Q, QuerySet
 from django.utils import timezone
 
+from index.jobs.claiming import JobWork
+from index.jobs.database import writing
+from index.jobs.leases import is_outage
 from index.models import Assistant
-from jobs.claiming import JobWork
-from jobs.database import writing
-from jobs.leases import is_outage
 from scans import assistants
 from scans.alerts import alert
 from scans.assistants import AskError, Fault, Reply, Usage

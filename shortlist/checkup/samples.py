@@ -4,8 +4,8 @@ from typing import Any, NamedTuple
 
 from audits import buyer_requests, pick_extraction
 from audits.coding import outcomes, requests
-from discovery import drafting, name_extraction
 from scans.calls.small_model import Shape
+from scans.discovery import drafting, name_extraction
 from stability import prompts
 
 

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from django.conf import settings
 from django.urls import reverse
 
-from discovery.models import Candidate
 from index.models import Brand, RosterEntry, Verdict, Window
 from index.text.phrases import count_of
+from scans.discovery.models import Candidate
 from verification.stores import verdicts_for
 
 

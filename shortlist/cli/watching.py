@@ -6,16 +6,16 @@ from collections.abc import Callable, Iterable, Sequence
 from django.conf import settings
 from django.db.models import QuerySet
 
-from discovery.models import Candidate
-from discovery.store_search import StoreSearches
+from index.jobs.models import JobQuerySet
+from index.jobs.running import run
+from index.jobs.work import Work
 from index.models import Assistant, Verdict, Window
 from index.text.phrases import count_of
-from jobs.models import JobQuerySet
-from jobs.running import run
-from jobs.work import Work
 from scans import heartbeats, status, windows
 from scans.calls import batches, money, pauses
 from scans.calls.sending import Calls
+from scans.discovery.models import Candidate
+from scans.discovery.store_search import StoreSearches
 from scans.models import Batch, Call, Pulse
 from shortlist.cli import discovery_text
 from shortlist.cli.terminal import progress, say, table, warn

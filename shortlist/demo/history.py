@@ -11,15 +11,15 @@ from django.db import connection
 from django.utils import timezone
 from filelock import FileLock
 
-from discovery.models import Candidate
-from discovery.store_search import StoreSearches
-from index.brands.loading import load
+from index.catalog.loading import load
 from index.files.catalog import read_catalog
+from index.jobs.work import Work, drain
 from index.models import Industry, Window
-from jobs.work import Work, drain
 from scans import windows
 from scans.calls import batches
 from scans.calls.sending import Calls
+from scans.discovery.models import Candidate
+from scans.discovery.store_search import StoreSearches
 from scans.models import Batch
 from scans.panel import askable, choose_panel
 from shortlist.cli.terminal import progress, say

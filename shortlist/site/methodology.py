@@ -9,7 +9,7 @@ from django.http import HttpRequest, HttpResponse
 from django.urls import reverse
 from django.views.decorators.http import require_safe
 
-from index.brands.catalog_rules import USUAL_QUESTIONS
+from index.catalog.catalog_rules import USUAL_QUESTIONS
 from index.method import noise, trends
 from index.method.matching import MATCHER_VERSION
 from index.models import Assistant, Industry, PanelMember, QuestionSet, Window

@@ -4,7 +4,7 @@ from django.http import HttpRequest, HttpResponse
 from django.urls import reverse
 from django.views.decorators.http import require_safe
 
-from index.brands.search import SHOWN, find_brands
+from index.catalog.search import SHOWN, find_brands
 from index.method.names import fold
 from index.models import Brand
 from index.topics import find_topics

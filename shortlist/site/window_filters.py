@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 
 from django.http import HttpRequest
 
-from index.brands.lookup import survivor
+from index.catalog.lookup import survivor
 from index.models import Answer, Brand, PanelMember, Question, RosterEntry, Window
 from index.sources.recent import ids_of
 from shortlist.site.page import Missing, parameter

@@ -2,7 +2,7 @@
 
 from django.utils.dateformat import format as format_date
 
-from index.brands.catalog_rules import USUAL_QUESTIONS
+from index.catalog.catalog_rules import USUAL_QUESTIONS
 from index.method.noise import FALSE_DISCOVERY_RATE
 from index.models import Window
 from index.text.phrases import count_of

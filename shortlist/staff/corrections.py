@@ -10,8 +10,9 @@ from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.shortcuts import get_object_or_404
 from django.urls import reverse
 
-from corrections import deciding, log
-from corrections.models import Change, Correction
+from index.catalog import log
+from index.catalog.corrections import deciding
+from index.catalog.corrections.models import Change, Correction
 from index.errors import UserError
 from index.models import Industry, Verdict
 from index.text.phrases import count_of

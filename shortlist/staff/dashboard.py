@@ -12,12 +12,12 @@ from django.urls import reverse
 from django.utils import timezone
 
 from audits import approvals
-from corrections.models import Correction
-from discovery.models import Candidate, Draft
-from index.brands import review_queues
+from index.catalog import review_queues
+from index.catalog.corrections.models import Correction
 from index.models import Window
 from scans import on_demand, status
 from scans.calls import money
+from scans.discovery.models import Candidate, Draft
 from scans.models import ScanRequest
 from stability import samples
 

@@ -8,7 +8,7 @@ from django.db import transaction
 from django.db.models import Model, Q
 
 from audits.models import AuditRequest
-from corrections.models import Correction
+from index.catalog.corrections.models import Correction
 from scans.models import Alert
 
 M = TypeVar("M", bound=Model)

@@ -11,8 +11,8 @@ from audits.coding.outcomes import finish_run
 from audits.coding.projects import STARTERS
 from audits.models import Audit, BuyerRequest, Closing, RequestSet, Run
 from audits.product_file import read_product
+from index.jobs.work import drain
 from index.models import Assistant
-from jobs.work import drain
 from scans.calls.sending import Calls
 from scans.models import Batch
 from shortlist.demo.audit import PRODUCT_FILE

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from audits.models import Audit
-from index.brands.loading import load
+from index.catalog.loading import load
 from index.files.catalog import read_catalog
 from shortlist.demo.audit import ensure_audits
 from simulator import world

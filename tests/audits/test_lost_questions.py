@@ -6,7 +6,7 @@ from audits.lost_questions import PageFinder
 from audits.models import Product
 from audits.sitecheck.reports import StorePage
 from audits.subjects import Entrant, Subject
-from index.brands.loading import load
+from index.catalog.loading import load
 from index.files.catalog import read_catalog
 from index.models import Assistant
 from simulator import world

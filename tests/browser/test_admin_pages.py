@@ -8,10 +8,10 @@ from django.utils import timezone
 from playwright.sync_api import expect
 
 from audits.models import AuditRequest
-from corrections.models import Correction
-from discovery import name_extraction
-from discovery.models import Candidate
+from index.catalog.corrections.models import Correction
 from index.models import Brand
+from scans.discovery import name_extraction
+from scans.discovery.models import Candidate
 from tests.factories import make_industry, make_window
 from verification.models import Store
 from verification.stores import recheck

@@ -1,9 +1,9 @@
 """The review and draft pages in Chromium."""
 
-from discovery import drafting
-from discovery.models import Candidate
-from tests.discovery.conftest import discover, model_says, named, tea_catalog, teas  # noqa: F401  (fixtures)
-from tests.discovery.test_admin import DRAFTS, QUEUE, WINDOWS, make_calls
+from scans.discovery import drafting
+from scans.discovery.models import Candidate
+from tests.scans.discovery.conftest import discover, model_says, named, tea_catalog, teas  # noqa: F401  (fixtures)
+from tests.scans.discovery.test_admin import DRAFTS, QUEUE, WINDOWS, make_calls
 
 
 def test_the_pages_fit_and_pass_axe(simulator, discover, admin_client, live_server, open_page, violations):  # noqa: F811

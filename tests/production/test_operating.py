@@ -13,8 +13,8 @@ from aiosmtpd.controller import Controller
 from django.db import connection
 from django.utils import timezone
 
+from index.jobs.running import run
 from index.models import Answer, Assistant, Industry, Window
-from jobs.running import run
 from scans import assistants, heartbeats, schedule, windows
 from scans.alerts import send_alerts
 from scans.calls import batches
@@ -180,7 +180,7 @@ def test_a_raised_monthly_cap_resumes_only_the_windows_that_it_can_pay_for(teas,
 
 def test_operators_and_workers_never_deadlock_and_the_books_balance(simulator, transactional_db, caplog):
     """Only PostgreSQL can deadlock; on SQLite this checks the books."""
-    caplog.set_level(logging.WARNING, "jobs")
+    caplog.set_level(logging.WARNING, "index.jobs")
     simulator.answer = lambda provider, question: "Try **Fernly**."
     simulator.fail("500", rate=0.3)
     industry, over = make_industry(open=True, questions=40), threading.Event()

@@ -71,7 +71,7 @@ def describe(values):
         "celery_tasks": sorted(name for name in celery.tasks if not name.startswith("celery.")),
         "celery_queues": sorted(celery.amqp.queues),
         # The release kept these two in its settings.
-        "work_kinds": sorted(getattr(settings, "WORK", None) or import_module("jobs.work").KINDS),
+        "work_kinds": sorted(getattr(settings, "WORK", None) or import_module("index.jobs.work").KINDS),
         "batch_purposes": sorted(
             getattr(settings, "CALL_PURPOSES", None) or import_module("scans.calls.batches").PURPOSES
         ),

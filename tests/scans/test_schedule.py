@@ -5,9 +5,9 @@ from itertools import pairwise
 import pytest
 from django.utils import timezone
 
+from index.jobs.running import run
+from index.jobs.work import all_work
 from index.models import Industry, Window
-from jobs.running import run
-from jobs.work import all_work
 from scans import on_demand, schedule, windows
 from scans.calls import batches
 from scans.models import Alert, Batch, ScanRequest

@@ -13,8 +13,8 @@ from types import SimpleNamespace
 from django.db.models import Min
 from django.utils import timezone
 
+from index.jobs.work import all_work, drain
 from index.models import Industry, Window
-from jobs.work import all_work, drain
 from scans import schedule
 from scans.assistants import AskError, Fault, Reply, Usage
 from scans.calls.pauses import QUESTION
@@ -74,7 +74,9 @@ class World:
         monkeypatch.setattr("verification.shopify.check_store", self.check_store)
         monkeypatch.setattr("verification.stores.fetcher", lambda: None)
         monkeypatch.setattr("scans.calls.sending.time", SimpleNamespace(sleep=clock.shift))
-        monkeypatch.setattr("jobs.models.Job.renew", lambda job: None)  # its thread cannot see a test's rows
+        monkeypatch.setattr(
+            "index.jobs.models.Job.renew", lambda job: None
+        )  # its thread cannot see a test's rows
 
     def schedule(self, count=1, questions=5):
         made = [make_industry(f"teas{number or ''}", questions=questions) for number in range(count)]

@@ -6,7 +6,7 @@ from unittest.mock import patch
 import pytest
 from django.utils import timezone
 
-from jobs.work import drain
+from index.jobs.work import drain
 from scans import schedule
 from scans.calls import batches
 from scans.calls.sending import Calls

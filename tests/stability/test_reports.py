@@ -3,11 +3,11 @@ from datetime import timedelta
 
 import pytest
 
-from discovery.models import Candidate, Sighting
-from index.brands.catalog_rules import get_industry
+from index.catalog.catalog_rules import get_industry
 from index.models import Assistant, Brand
 from index.windows.purging import purge
 from scans import schedule
+from scans.discovery.models import Candidate, Sighting
 from scans.models import Batch, Call
 from stability import reports
 from stability.models import Report, UseCases

@@ -12,9 +12,9 @@ from audits.drivers import DRIVERS
 from audits.models import Audit, Product, Run
 from audits.product_file import ProductFile, read_product
 from index.errors import UserError
+from index.jobs.running import run
+from index.jobs.work import Work
 from index.text.phrases import count_of
-from jobs.running import run
-from jobs.work import Work
 from scans.alerts import send_alerts
 from scans.calls import batches, money
 from scans.calls.sending import Calls

@@ -3,7 +3,7 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
-from index.brands.catalog_rules import get_industry
+from index.catalog.catalog_rules import get_industry
 from index.errors import UserError
 from index.windows import recounts
 from index.windows.exports import to_json

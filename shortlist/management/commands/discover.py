@@ -4,13 +4,13 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
-from discovery import name_extraction
-from discovery.models import Candidate
-from index.brands.catalog_rules import get_industry
+from index.catalog.catalog_rules import get_industry
 from index.errors import UserError
 from index.models import Industry, Window
 from scans.alerts import send_alerts
 from scans.calls import money, small_model
+from scans.discovery import name_extraction
+from scans.discovery.models import Candidate
 from scans.models import Batch, Call
 from shortlist.cli.terminal import confirm_spending, say, table, warn
 from shortlist.cli.watching import find_stores, make_calls

@@ -8,13 +8,13 @@ from django.conf import settings
 from django.core.management.base import CommandParser
 from django.db import transaction
 
-from corrections.consequences import Consequences
-from corrections.log import change_brands
-from corrections.models import Change
-from index.brands.catalog_rules import find_industry
-from index.brands.load_previews import preview_load
-from index.brands.loading import Loaded, load
-from index.brands.starter import load_starter
+from index.catalog.catalog_rules import find_industry
+from index.catalog.consequences import Consequences
+from index.catalog.corrections.models import Change
+from index.catalog.load_previews import preview_load
+from index.catalog.loading import Loaded, load
+from index.catalog.log import change_brands
+from index.catalog.starter import load_starter
 from index.errors import UserError
 from index.files.catalog import read_catalog, starter_files
 from index.models import Brand

@@ -5,7 +5,7 @@ from typing import Any
 from django.conf import settings
 from django.core.management.base import CommandParser
 
-from index.brands.catalog_rules import get_industry
+from index.catalog.catalog_rules import get_industry
 from index.errors import UserError
 from index.models import Industry, Window
 from index.text.phrases import count_of

@@ -2,8 +2,8 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
-from index.brands.catalog_rules import get_industry
-from index.brands.lookup import match_brand
+from index.catalog.catalog_rules import get_industry
+from index.catalog.lookup import match_brand
 from index.errors import UserError
 from index.models import Brand
 from index.sources.exports import sources_csv, sources_data

@@ -4,7 +4,7 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
-from index.brands.catalog_rules import get_industry
+from index.catalog.catalog_rules import get_industry
 from index.errors import UserError
 from index.windows.exports import to_json
 from shortlist.cli.stability_text import format_report

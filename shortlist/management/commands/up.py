@@ -8,13 +8,13 @@ from django.conf import settings
 from django.db import connection
 from django.utils import timezone
 
-from index.brands.catalog_rules import get_industry
-from index.brands.loading import load
+from index.catalog.catalog_rules import get_industry
+from index.catalog.loading import load
 from index.errors import UserError
 from index.files.catalog import read_catalog, starter_files
+from index.jobs.running import run, wind_down
+from index.jobs.work import all_work
 from index.models import Industry, Window
-from jobs.running import run, wind_down
-from jobs.work import all_work
 from scans import planning, schedule
 from scans.calls import money
 from scans.panel import askable

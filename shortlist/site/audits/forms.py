@@ -8,7 +8,7 @@ from django import forms
 
 from audits.competitors import check_distinct, check_website, read_competitor
 from audits.models import AuditRequest, Kind
-from index.brands.lookup import match_brand
+from index.catalog.lookup import match_brand
 from index.files.records import matchable
 from index.models import Brand
 from index.text.domains import clean_domain

@@ -10,7 +10,7 @@ from django.views.decorators.http import require_http_methods, require_safe
 
 from audits import approvals, products
 from audits.models import Audit, AuditRequest
-from index.brands.lookup import survivor
+from index.catalog.lookup import survivor
 from index.models import Brand
 from shortlist.site import ratelimit
 from shortlist.site.audits.forms import AuditRequestForm

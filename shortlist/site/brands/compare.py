@@ -6,7 +6,7 @@ from django.http import HttpRequest, HttpResponse
 from django.urls import reverse
 from django.views.decorators.http import require_safe
 
-from index.brands.lookup import survivor
+from index.catalog.lookup import survivor
 from index.models import Brand, Industry, Result
 from index.text.phrases import listed
 from shortlist.site.brands.history import score_chart

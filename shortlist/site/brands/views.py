@@ -8,7 +8,7 @@ from django.http import HttpRequest, HttpResponse, HttpResponsePermanentRedirect
 from django.urls import reverse
 from django.views.decorators.http import require_safe
 
-from index.brands.lookup import survivor
+from index.catalog.lookup import survivor
 from index.models import Brand, Result, Window
 from index.sources.recent import absorbed_by
 from index.text.phrases import listed

@@ -4,9 +4,9 @@ from typing import Any
 
 from django import forms
 
-from corrections.models import Correction
-from index.brands.lookup import matching_brands
-from index.brands.search import find_brands
+from index.catalog.corrections.models import Correction
+from index.catalog.lookup import matching_brands
+from index.catalog.search import find_brands
 from index.files.values import MAX_NAME
 from index.method.names import fold
 from index.models import Industry

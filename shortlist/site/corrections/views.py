@@ -7,10 +7,10 @@ from django.urls import reverse
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_http_methods, require_safe
 
-from corrections import log
-from corrections.deciding import receive
-from corrections.models import Change
-from index.brands.lookup import survivor
+from index.catalog import log
+from index.catalog.corrections.deciding import receive
+from index.catalog.corrections.models import Change
+from index.catalog.lookup import survivor
 from index.models import Brand
 from shortlist.site import ratelimit
 from shortlist.site.corrections.forms import ReportForm

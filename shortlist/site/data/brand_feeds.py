@@ -7,7 +7,7 @@ from django.db.models import Exists, OuterRef
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 
-from index.brands.lookup import survivor
+from index.catalog.lookup import survivor
 from index.models import Brand, Result, Verdict, Window
 from index.sources.recent import ids_of
 from index.text.phrases import count_of

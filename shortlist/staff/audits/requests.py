@@ -12,7 +12,7 @@ from django.utils.http import content_disposition_header
 from audits import approvals, leads, lifecycle
 from audits.models import AuditRequest, DailyAllowance
 from audits.products import competitor_brands
-from index.brands.lookup import matching_brands
+from index.catalog.lookup import matching_brands
 from index.errors import UserError
 from index.models import Brand
 from scans.calls import money

@@ -8,13 +8,13 @@ from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.urls import URLPattern, path, reverse
 
-from corrections.log import change_brands
-from discovery import review
-from index.brands import editing
-from index.brands.catalog_rules import check_brand, free_brand_slug
+from index.catalog import editing
+from index.catalog.catalog_rules import check_brand, free_brand_slug
+from index.catalog.log import change_brands
 from index.errors import UserError
 from index.models import Alias, Brand, ConfirmedPhrase, ExceptionPhrase, Listing
 from index.text.phrases import long_date
+from scans.discovery import review
 from shortlist.site.fields import DomainField, LineField, PhraseField
 from shortlist.staff.actions import ActionButtons, only_if
 from shortlist.staff.base import CheckedAdmin, Interruption, M, Recorded, carried, page

@@ -8,9 +8,9 @@ from django.core.exceptions import PermissionDenied
 from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 
-from corrections.log import change_brands
-from index.brands import editing, mention_previews, review_queues
-from index.brands.changelog import Edit
+from index.catalog import editing, mention_previews, review_queues
+from index.catalog.changelog import Edit
+from index.catalog.log import change_brands
 from index.errors import UserError
 from index.method.names import fold
 from index.models import Brand

@@ -11,10 +11,9 @@ from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.urls import URLPattern, path, reverse
 from django.utils.html import format_html, format_html_join
 
-from corrections.consequences import describe_openness
-from discovery import drafting
-from index.brands import review_queues
-from index.brands.catalog_rules import USUAL_QUESTIONS, breaches_in, namesake_of, set_questions
+from index.catalog import review_queues
+from index.catalog.catalog_rules import USUAL_QUESTIONS, breaches_in, namesake_of, set_questions
+from index.catalog.consequences import describe_openness
 from index.errors import UserError
 from index.files.values import MAX_QUESTION, one_line
 from index.integrity import history
@@ -22,6 +21,7 @@ from index.method.questions import question_key
 from index.models import Industry, Question, QuestionSet
 from scans import on_demand, windows
 from scans.calls import money
+from scans.discovery import drafting
 from scans.panel import choose_panel
 from shortlist.staff.actions import ActionButtons, only_if
 from shortlist.staff.base import (

@@ -11,9 +11,9 @@ from django.contrib import admin, messages
 from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 
-from corrections.consequences import Consequences
-from index.brands import mention_previews
-from index.brands.changelog import Edit
+from index.catalog import mention_previews
+from index.catalog.changelog import Edit
+from index.catalog.consequences import Consequences
 from index.models import Brand
 from shortlist.site.fields import LineField
 from shortlist.staff.base import carried, page

@@ -12,8 +12,8 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.urls import reverse
 
-from corrections.log import change_brands
-from index.brands.loading import Loaded, load
+from index.catalog.loading import Loaded, load
+from index.catalog.log import change_brands
 from index.errors import UserError
 from index.files.catalog import read_catalog
 from index.files.source import MEGABYTE

@@ -12,13 +12,13 @@ from django.shortcuts import get_object_or_404, redirect
 from django.urls import reverse
 from django.utils.html import format_html
 
-from discovery import review
-from discovery.models import Candidate, Sighting
-from index.brands.changelog import Edit, edits_between, states
+from index.catalog.changelog import Edit, edits_between, states
 from index.errors import UserError
 from index.models import Brand
 from index.text.excerpts import sentence_at
 from index.text.phrases import listed
+from scans.discovery import review
+from scans.discovery.models import Candidate, Sighting
 from shortlist.staff.actions import ActionButtons, only_if
 from shortlist.staff.base import carried, is_deleting_industry, page
 from shortlist.staff.catalog.previews import PreviewedChange, attempt

@@ -9,10 +9,10 @@ from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 
-from discovery import drafting
-from discovery.models import Draft
 from index.errors import UserError
 from index.files.records import FORMS
+from scans.discovery import drafting
+from scans.discovery.models import Draft
 from shortlist.staff.base import added_meanwhile, may_spend, newest_id, page
 from shortlist.staff.refreshing import Refreshing
 from shortlist.staff.stale_forms import ALREADY_SAVED, PageForms

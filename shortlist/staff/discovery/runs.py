@@ -6,11 +6,11 @@ from django.contrib import admin
 from django.db.models import Count, OuterRef, QuerySet, Subquery
 from django.http import HttpRequest, HttpResponse
 
-from discovery import name_extraction
-from discovery.models import Candidate, ReadableWindow, Sighting
 from index.errors import UserError
 from index.models import Window
 from scans.calls import batches, small_model
+from scans.discovery import name_extraction
+from scans.discovery.models import Candidate, ReadableWindow, Sighting
 from scans.models import Batch, Call
 from shortlist.staff.actions import ActionButtons, only_if
 from shortlist.staff.base import ReadOnly, confirmation, may_spend

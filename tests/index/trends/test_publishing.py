@@ -5,7 +5,7 @@ import json
 import pytest
 from django.db import IntegrityError, transaction
 
-from index.brands.editing import merge
+from index.catalog.editing import merge
 from index.errors import UserError
 from index.method import verify
 from index.method.trends_recount import RuleChange

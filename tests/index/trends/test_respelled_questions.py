@@ -5,7 +5,7 @@ import json
 
 import pytest
 
-from index.brands.catalog_rules import set_questions
+from index.catalog.catalog_rules import set_questions
 from index.method import verify
 from index.method.verify_format import digest
 from index.sources.recent import answers_in

@@ -4,8 +4,8 @@ import pytest
 from django.core.management import call_command
 from django.db import IntegrityError, transaction
 
-from index.brands.catalog_rules import set_questions
-from index.brands.editing import make_strict
+from index.catalog.catalog_rules import set_questions
+from index.catalog.editing import make_strict
 from index.errors import UserError
 from index.method.verify import verify
 from index.models import (

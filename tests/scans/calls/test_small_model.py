@@ -3,8 +3,8 @@ from decimal import Decimal
 
 import pytest
 
+from index.jobs.running import run
 from index.models import Assistant, Window
-from jobs.running import run
 from scans import follow_ups
 from scans.calls import batches, money, small_model
 from scans.calls.sending import Calls

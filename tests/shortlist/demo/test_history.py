@@ -1,7 +1,7 @@
-from discovery.models import Candidate
-from index.brands.loading import load
+from index.catalog.loading import load
 from index.files.catalog import read_catalog
 from index.models import Assistant, Window
+from scans.discovery.models import Candidate
 from shortlist.demo import history, replies
 from simulator import world
 

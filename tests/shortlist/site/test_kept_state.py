@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from index.brands.editing import merge
+from index.catalog.editing import merge
 from index.models import Brand
 from tests.factories import make_industry, make_window
 from tests.shortlist.site.pages import FIRST, LATEST, TEAS, addresses

@@ -1,6 +1,6 @@
 import pytest
 
-from index.brands.editing import merge
+from index.catalog.editing import merge
 from index.models import Assistant, Brand
 from index.windows.purging import purge
 from tests.factories import make_industry, make_window

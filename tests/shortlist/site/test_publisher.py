@@ -10,7 +10,7 @@ from django.template import Engine
 from django.urls import URLResolver, get_resolver
 
 from audits.models import AuditRequest
-from corrections.models import Correction
+from index.catalog.corrections.models import Correction
 from index.models import Allowance
 from shortlist.theme import RESERVED, read_analytics, read_theme
 from tests.factories import make_industry, make_window

@@ -10,7 +10,7 @@ import time_machine
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from index.brands.editing import merge
+from index.catalog.editing import merge
 from index.models import Assistant, Brand, Industry, Window
 from index.windows.publishing import publish
 from index.windows.purging import purge

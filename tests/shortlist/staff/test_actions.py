@@ -9,12 +9,12 @@ from django.utils import timezone
 
 from audits import lifecycle
 from audits.models import Audit, AuditRequest
-from corrections.models import Correction
-from discovery.models import Candidate, ReadableWindow
+from index.catalog.corrections.models import Correction
+from index.jobs.work import work_of
 from index.models import Assistant, Brand, Window
-from jobs.work import work_of
 from scans import windows
 from scans.assistants import Fault
+from scans.discovery.models import Candidate, ReadableWindow
 from scans.models import Batch, Call
 from tests.audits.building import made_audit, parlo
 from tests.factories import make_industry, make_window

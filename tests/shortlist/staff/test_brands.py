@@ -2,9 +2,9 @@ import pytest
 from django.contrib.admin.models import LogEntry
 from django.core.files.uploadedfile import SimpleUploadedFile
 
-from corrections.models import Change
-from index.brands import editing, review_queues
-from index.brands.catalog_rules import set_questions
+from index.catalog import editing, review_queues
+from index.catalog.catalog_rules import set_questions
+from index.catalog.corrections.models import Change
 from index.errors import UserError
 from index.models import Alias, Brand, Industry
 from index.text.excerpts import Sentence, sentence_at

@@ -4,8 +4,8 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.utils import timezone
 
-from corrections.models import Change, Correction
-from index.brands import editing
+from index.catalog import editing
+from index.catalog.corrections.models import Change, Correction
 from index.models import Brand, Industry, RosterEntry
 from index.windows.publishing import roster_entry
 from tests.factories import make_industry, make_window

@@ -3,8 +3,8 @@ import re
 import pytest
 from django.utils import timezone
 
+from index.jobs.work import drain, work_of
 from index.models import Assistant, Industry, Window
-from jobs.work import drain, work_of
 from scans import healing, on_demand, windows
 from scans.assistants import Fault
 from scans.models import Attempt, Batch, Call, ScanRequest

@@ -4,8 +4,8 @@ from django.contrib.auth.models import User
 
 from audits import leads
 from audits.models import AuditRequest
-from corrections import deciding
-from corrections.models import Correction
+from index.catalog.corrections import deciding
+from index.catalog.corrections.models import Correction
 from scans.models import Alert
 from tests.audits.building import made_audit
 from tests.staff import confirm, editor_client

@@ -1,9 +1,9 @@
 import pytest
 from django.contrib import admin
 
-from discovery.models import Draft
-from index.brands.catalog_rules import set_questions
+from index.catalog.catalog_rules import set_questions
 from index.models import Brand, Industry, Listing
+from scans.discovery.models import Draft
 from scans.models import Batch
 from shortlist.staff.stale_forms import StaleCheckedAdmin
 from tests.factories import make_industry, make_window

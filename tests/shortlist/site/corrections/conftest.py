@@ -1,1 +1,1 @@
-from tests.corrections.conftest import report, teas  # noqa: F401  (fixtures)
+from tests.index.catalog.corrections.conftest import report, teas  # noqa: F401  (fixtures)

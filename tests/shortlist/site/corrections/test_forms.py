@@ -1,6 +1,6 @@
 import pytest
 
-from corrections.models import Correction
+from index.catalog.corrections.models import Correction
 from scans.models import Alert
 from shortlist.site.corrections.forms import ReportForm
 from tests.factories import make_industry

@@ -1,0 +1,85 @@
+"""Which mentions a change to the brands would gain or lose, tried on each industry's latest answers."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from index.catalog.changelog import BrandState, Edit
+from index.method.matching import BrandRules, Match, Matcher
+from index.models import Answer, Brand, Window
+from index.text.excerpts import Sentence, sentence_at
+
+
+@dataclass(frozen=True)
+class Difference:
+    gained: bool
+    brand: str  # its name
+    answer: Answer
+    match: Match
+
+    @cached_property
+    def sentence(self) -> Sentence:
+        return sentence_at(self.answer.text, self.match.start, self.match.end)
+
+
+@dataclass(frozen=True)
+class Preview:
+    window: Window
+    answers: int  # those that still have their text
+    totals: list[tuple[str, int, int]]  # a brand's name, and its mentions before and after
+    differences: list[Difference]  # losses first
+
+    @property
+    def gained(self) -> int:
+        return sum(each.gained for each in self.differences)
+
+    @property
+    def lost(self) -> int:
+        return len(self.differences) - self.gained
+
+
+def preview(edits: Sequence[Edit]) -> list[Preview]:
+    """The edits may be saved or not: the brands that they touch are taken from them alone."""
+    edits = [edit for edit in edits if _bears_on_matching(edit)]
+    industries = {industry.pk for edit in edits for industry in edit.industries}
+    windows = Window.objects.current().filter(industry__in=industries).select_related("industry")
+    return [_preview(window, edits) for window in windows.order_by("industry__name")]
+
+
+def _bears_on_matching(edit: Edit) -> bool:
+    old, new = edit.before, edit.after
+    return old is None or (old.rules, old.industries) != (new.rules, new.industries)
+
+
+def _preview(window: Window, edits: Sequence[Edit]) -> Preview:
+    edited = {edit.after.rules.slug for edit in edits}
+    listed = Brand.objects.listed_in(window.industry).with_rules()
+    others = [brand.rules() for brand in listed if brand.slug not in edited]
+
+    def roster(states: list[BrandState | None]) -> list[BrandRules]:
+        return others + [each.rules for each in states if each and window.industry in each.industries]
+
+    old, new = roster([edit.before for edit in edits]), roster([edit.after for edit in edits])
+    names = {rules.slug: rules.aliases[0].text for rules in (*old, *new)}
+    survivors = {edit.after.rules.slug: edit.after.merged_into for edit in edits if edit.after.merged_into}
+    matchers = Matcher(old), Matcher(new)
+    answers = window.answers.exclude(text="").select_related("member", "question").order_by("id")
+    before, after = Counter[str](), Counter[str]()
+    differences = []
+    for answer in answers.defer("raw", "citations", "usage"):
+        was, now = ({match.brand: match for match in matcher.mentions(answer.text)} for matcher in matchers)
+        before.update(was.keys())
+        after.update(now.keys())
+        # A merged brand's mention is not lost while the answer counts for its survivor.
+        matched = {names[slug] for slug in now}
+        lost = [slug for slug in was if slug not in now and survivors.get(slug) not in matched]
+        differences += [Difference(False, names[slug], answer, was[slug]) for slug in lost]
+        differences += [Difference(True, names[slug], answer, now[slug]) for slug in now if slug not in was]
+    affected = dict.fromkeys([*filter(before.get, survivors), *(each.match.brand for each in differences)])
+    return Preview(
+        window=window,
+        answers=answers.count(),
+        totals=[(names[slug], before[slug], after[slug]) for slug in affected],
+        differences=sorted(differences, key=lambda each: each.gained),
+    )

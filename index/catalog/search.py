@@ -1,0 +1,85 @@
+"""Finding brands by name, alias or domain. The database narrows the field, so no search reads every brand."""
+
+from difflib import SequenceMatcher
+from typing import Any
+
+from django.db.models import Case, Q, QuerySet, Value, When
+from django.db.models.functions import Length
+
+from index.catalog.lookup import brands_within, matching_brands, survivor
+from index.method.names import fold
+from index.models import Alias, Brand
+from index.text.domains import clean_domain, registrable
+
+SHOWN = 12
+CANDIDATES = 20  # for each of name, alias and domain
+ALIKE = 0.74  # lets two letters of four change places
+Found = list[tuple[int, str]]  # a brand's id, and the text of it that was found
+
+
+def find_brands(text: str, *, loosely: bool = True) -> tuple[list[Brand], bool]:
+    """Return the brands that the text means or is part of, and whether they are only guesses at its spelling.
+
+    If there are none, `loosely` looks for brands among the text's words, and for those spelled like it.
+    """
+    try:
+        domain = clean_domain(text)
+    except ValueError:
+        domain = ""
+    key = fold(text)
+    if not key:
+        return [], False
+    found = [(brand.pk, brand.name) for brand in matching_brands(text)] + _holding(text, key, domain)
+    guessed = False
+    if loosely and not found:
+        found = [(brand.pk, brand.name) for brand in brands_within(text)]
+        guessed = not found
+        found += _alike(fold(registrable(domain).split(".")[0]) or key if domain else key)
+    ids = list(dict.fromkeys(pk for pk, _ in found))[:SHOWN]
+    brands = Brand.objects.select_related("merged_into").in_bulk(ids)
+    return list(dict.fromkeys(survivor(brands[pk]) for pk in ids)), guessed
+
+
+def _fields() -> list[tuple[QuerySet[Any], str, str]]:
+    brands = Brand.objects.all()
+    return [(brands, "pk", "folded_name"), (Alias.objects.all(), "brand", "text"), (brands, "pk", "domain")]
+
+
+def _holding(text: str, key: str, domain: str) -> Found:
+    conditions = {
+        "folded_name": Q(folded_name__contains=key),
+        "text": Q(text__icontains=text),
+        "domain": Q(domain__in=[domain, registrable(domain)]) if domain else Q(domain__startswith=key),
+    }
+    found: Found = []
+    for rows, brand, field in _fields():
+        found += (
+            rows.filter(conditions[field]).order_by(Length(field), field).values_list(brand, field)[:SHOWN]
+        )
+    return sorted(found, key=lambda each: (fold(each[1]) != key, not fold(each[1]).startswith(key)))
+
+
+def _alike(key: str) -> Found:
+    if len(key) < 3:
+        return []
+    triples = [key[n : n + 3] for n in range(len(key) - 2)]
+    triples = triples[:: 1 + len(triples) // 6]
+    found: Found = []
+    for rows, brand, field in _fields():
+        holds = f"{field}__icontains"
+        # A slip spares either the first letter or those soon after it.
+        near = Q(**{f"{field}__istartswith": key[0]}) | Q(**{holds: key[2:5] if len(key) > 4 else key[1:]})
+        signs = [Q(**{holds: triple}) for triple in triples]
+        signs += [Q(**{f"{field}__istartswith": start}) for start in (key[:2], key[0] + key[2])]
+        shared: Any = sum((Case(When(sign, then=1), default=0) for sign in signs), Value(0))
+        best = rows.filter(near).order_by(shared.desc(), Length(field), field)
+        found += best.values_list(brand, field)[:CANDIDATES]
+    likeness = {text: _likeness(key, text) for _, text in found}
+    return sorted((each for each in found if likeness[each[1]] >= ALIKE), key=lambda each: -likeness[each[1]])
+
+
+def _likeness(key: str, text: str) -> float:
+    """Against the whole, or against its start: people leave off "Coffee Roasters" and ".com"."""
+    whole = fold(text)
+    start = SequenceMatcher(None, key, whole[: len(key)]).ratio() if len(key) > 4 else 0
+    return max(SequenceMatcher(None, key, whole).ratio(), start * 0.95)

@@ -1,0 +1,169 @@
+"""Loads the starter catalog, applying only what changed in it since the last load, so that staff's edits stay.
+
+Each industry's StarterRecord holds what the starter catalog last gave it. The first release kept no such
+record, so its catalog is bundled as starter/first-release.json.
+"""
+
+import json
+from contextlib import suppress
+from dataclasses import replace
+from importlib.resources import files
+from typing import Any
+
+from django.db import transaction
+
+from index.catalog.catalog_rules import find_industry
+from index.catalog.editing import set_strict
+from index.catalog.loading import Loaded, find_brand, load
+from index.catalog.starter_clashes import without_clashes
+from index.errors import UserError
+from index.files.records import BrandRow, Catalog, IndustryRow, QuestionRow
+from index.method.questions import question_key
+from index.models import Brand, Industry, StarterRecord
+
+Contents = dict[str, Any]  # see contents_of
+
+
+def contents_of(starter: Catalog, industry: IndustryRow) -> Contents:
+    """Summarize what the starter catalog gives one industry, as JSON data."""
+    brands = {}
+    for row in starter.brands:
+        if row.industry == industry.slug:
+            lists = {"aliases": row.aliases, "except": row.exceptions, "strict": row.strict}
+            brands[row.name] = {key: list(texts) for key, texts in lists.items() if texts}
+    return {
+        "heading": [industry.name, industry.description],
+        "questions": [row.text for row in starter.questions if row.industry == industry.slug],
+        "brands": brands,
+    }
+
+
+def first_release() -> dict[str, Contents]:
+    text = (files("index") / "starter" / "first-release.json").read_text("utf-8")
+    return dict(json.loads(text))
+
+
+@transaction.atomic
+def load_starter(*, starter: Catalog, extra: Catalog, open: bool = False) -> Loaded:
+    """Load the starter catalog, and then `extra`, the other files named with it.
+
+    A starter change that clashes with staff's own work is skipped with a warning, and is not offered again.
+    """
+    update = _Update(starter)
+    for row in starter.industries:
+        update.add_industry(row)
+    try:
+        loaded = load(catalog=_joined(update.catalog, extra), open=open)
+    except UserError:  # if the error is in `extra`, the second load raises it again
+        loaded = load(catalog=_joined(without_clashes(update.catalog), extra), open=open)
+    loaded.changes.update(update.removals)
+    for row in starter.industries:
+        StarterRecord.objects.update_or_create(
+            industry=find_industry(row.slug), defaults={"contents": contents_of(starter, row)}
+        )
+    return loaded
+
+
+def _joined(first: Catalog, second: Catalog) -> Catalog:
+    return Catalog(
+        industries=first.industries + second.industries,
+        questions=first.questions + second.questions,
+        brands=first.brands + second.brands,
+        warnings=first.warnings + second.warnings,
+        withdrawn=first.withdrawn,
+    )
+
+
+def _last_loaded(industry: Industry) -> Contents | None:
+    if record := StarterRecord.objects.filter(industry=industry).first():
+        return dict(record.contents)
+    # An industry of the publisher's own may have the same slug, but it would not have had these questions.
+    released = first_release().get(industry.slug)
+    ever_asked = {question_key(question.text) for question in industry.questions.all()}
+    if released and ever_asked.issuperset(map(question_key, released["questions"])):
+        return released
+    return None
+
+
+class _Update:
+    """Removes what the starter catalog has withdrawn, and collects what it has added in `catalog`."""
+
+    def __init__(self, starter: Catalog) -> None:
+        self.starter = starter
+        self.catalog = Catalog(warnings=list(starter.warnings))
+        self.removals = Loaded().changes
+
+    def add_industry(self, row: IndustryRow) -> None:
+        brands = [brand for brand in self.starter.brands if brand.industry == row.slug]
+        questions = [question for question in self.starter.questions if question.industry == row.slug]
+        industry = find_industry(row.slug)
+        before = _last_loaded(industry) if industry else None
+        if not industry or not before:
+            self.catalog.industries.append(row)
+            self.catalog.brands += brands
+            self.catalog.questions += questions
+            return
+        if before["heading"] == [industry.name, industry.description]:
+            self.catalog.industries.append(row)
+        self.catalog.questions += _merged_questions(industry, before["questions"], questions)
+        self.catalog.withdrawn += set(before["questions"]) - {question.text for question in questions}
+        for name in sorted(before["brands"].keys() - {brand.name for brand in brands}):
+            # A merged or renamed brand is staff's own now.
+            listings = industry.listings.filter(brand__name=name, brand__absorbed=None)
+            self.removals["brands removed from an industry"] += listings.delete()[0]
+        for brand in brands:
+            if brand.name in before["brands"]:
+                self._update_brand(industry, brand, before["brands"][brand.name])
+            else:
+                self.catalog.brands.append(brand)
+
+    def _update_brand(self, industry: Industry, row: BrandRow, before: dict[str, list[str]]) -> None:
+        brand = _listed_brand(industry, row)
+        if not brand:  # staff removed it
+            return
+        aliases, exceptions, strict = (set(before.get(key, ())) for key in ("aliases", "except", "strict"))
+        # An alias whose case rule staff set is theirs.
+        withdrawn = brand.aliases.filter(text__in=aliases - set(row.aliases), case_sensitive=None)
+        self.removals["aliases removed"] += withdrawn.delete()[0]
+        mistaken = brand.exceptions.filter(text__in=exceptions - set(row.exceptions))
+        self.removals["exceptions removed"] += mistaken.delete()[0]
+        for text in strict - set(row.strict):
+            self.removals["names no longer strict"] += set_strict(brand, text, False)
+        self.catalog.brands.append(
+            replace(
+                row,
+                name=brand.name,
+                domain=brand.domain,
+                aliases=tuple(text for text in row.aliases if text not in aliases),
+                exceptions=tuple(text for text in row.exceptions if text not in exceptions),
+                strict=tuple(text for text in row.strict if text not in strict),
+            )
+        )
+
+
+def _listed_brand(industry: Industry, row: BrandRow) -> Brand | None:
+    """Find the row's brand in the industry, even if staff renamed it, merged it or changed its domain."""
+    with suppress(ValueError):  # several brands have this name, and none is in the industry
+        brand = find_brand(replace(row, domain=""), industry)
+        if brand and brand.listings.filter(industry=industry).exists():
+            return brand
+    return None
+
+
+def _merged_questions(industry: Industry, before: list[str], now: list[QuestionRow]) -> list[QuestionRow]:
+    """Swap withdrawn questions for new ones. Questions that staff added or removed stay that way."""
+    old_keys = set(map(question_key, before))
+    withdrawn = old_keys - {question_key(row.text) for row in now}
+    question_set = industry.current_questions()
+    current = question_set.questions() if question_set else []
+    seen = old_keys | {question_key(question.text) for question in current}
+    added = [row for row in now if question_key(row.text) not in seen]
+    merged = []
+    for question in current:
+        if question_key(question.text) not in withdrawn:
+            merged.append(
+                QuestionRow(industry.slug, question.text, question.form, f"{industry.slug}’s questions")
+            )
+        elif added:
+            merged.append(added.pop(0))
+    return merged + added[: max(len(now) - len(before), 0)]
