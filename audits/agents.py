@@ -37,7 +37,7 @@ def chat_agents() -> tuple[list[Agent], list[dict[str, str]]]:
             continue
         if setting := missing_setting(assistant.provider):
             keys.append(setting)
-            not_run += [{"name": each.name, "reason": "no API key was set"} for each in _agents(assistant)]
+            not_run += [{"name": agent.name, "reason": "no API key was set"} for agent in _agents(assistant)]
         else:
             agents += _agents(assistant)
     if not agents:
@@ -64,7 +64,7 @@ def readers() -> list[Assistant]:
     """
     ready = sorted(small_model.readers(), key=lambda assistant: bool(assistant.paused))
     found = {}
-    for assistant in [*ready, *(_with_main_model(each) for each in ready if each.model)]:
+    for assistant in [*ready, *(_with_main_model(agent) for agent in ready if agent.model)]:
         if assistant.small_model not in found:
             found[assistant.small_model] = assistant
     return sorted(found.values(), key=lambda assistant: bool(assistant.paused))
@@ -78,7 +78,7 @@ def next_reader(tried: Sequence[Call], *, besides: str = "") -> Assistant | None
     if tried and tried[-1].fault == small_model.INVALID:
         return None
     excluded = {besides, *(call.model for call in tried)}
-    return next((each for each in readers() if each.small_model not in excluded), None)
+    return next((reader for reader in readers() if reader.small_model not in excluded), None)
 
 
 def _with_main_model(assistant: Assistant) -> Assistant:

@@ -105,7 +105,7 @@ def _create_product(request: AuditRequest) -> Product:
         brand=request.matched_brand(),
     )
     Competitor.objects.bulk_create(
-        Competitor(product=product, aliases=everyday_names(each["name"]), **each)
-        for each in request.competitors
+        Competitor(product=product, aliases=everyday_names(competitor["name"]), **competitor)
+        for competitor in request.competitors
     )
     return product

@@ -57,8 +57,10 @@ class Screen:
 
     def __init__(self, subject: Subject) -> None:
         entrants, roster = subject.entrants.values(), Brand.objects.filter(merged_into=None).with_rules()
-        self.matcher = Matcher([*(each.rules() for each in entrants), *(each.rules() for each in roster)])
-        self.domains = [each.domain for each in entrants if each.domain]
+        self.matcher = Matcher(
+            [*(entrant.rules() for entrant in entrants), *(entry.rules() for entry in roster)]
+        )
+        self.domains = [entrant.domain for entrant in entrants if entrant.domain]
 
     def name_in(self, text: str) -> str:
         names = [match.text for match in self.matcher.mentions(text)]
@@ -69,10 +71,10 @@ class Screen:
     def passed(self, requests: Iterable[Written], seen: set[str]) -> list[Written]:
         """Return the requests that name no brand and are not in `seen`, and add them to `seen`."""
         kept = []
-        for each in _cleaned(requests):
-            if not self.name_in(each.text) and (key := question_key(each.text)) not in seen:
+        for request in _cleaned(requests):
+            if not self.name_in(request.text) and (key := question_key(request.text)) not in seen:
                 seen.add(key)
-                kept.append(each)
+                kept.append(request)
         return kept
 
 
@@ -141,16 +143,16 @@ def store(audit: Audit, call: Call, reply: Reply) -> RequestSet | None:
     """Save the usable requests. Returns None if there are too few, and the call is then repeated once."""
     kept: dict[str, list[Written]] = {}
     if not small_model.parsed(
-        call, reply, BuyerRequests, lambda each: kept.update(_usable(each, audit.subject))
+        call, reply, BuyerRequests, lambda found_requests: kept.update(_usable(found_requests, audit.subject))
     ):
         return None
     stored = RequestSet.objects.create(
         product=audit.product, category=audit.subject.category, writer=call.model
     )
     BuyerRequest.objects.bulk_create(
-        BuyerRequest(request_set=stored, mode=mode, buyer=each.buyer, text=each.text)
+        BuyerRequest(request_set=stored, mode=mode, buyer=assignment.buyer, text=assignment.text)
         for rotation in zip(*kept.values(), strict=True)
-        for mode, each in zip(kept, rotation, strict=True)
+        for mode, assignment in zip(kept, rotation, strict=True)
     )
     return stored
 
@@ -162,7 +164,7 @@ def _usable(written: BuyerRequests, subject: Subject) -> dict[str, list[Written]
     for mode in CHAT_MODES:
         kinds = [subject.category, *written.other_names] if mode == Mode.PLANNING else []
         kept[mode] = screen.passed(
-            (each for each in getattr(written, mode) if not asks_for_kind(each.text, kinds)), seen
+            (request for request in getattr(written, mode) if not asks_for_kind(request.text, kinds)), seen
         )
         if len(kept[mode]) < settings.AUDIT_REQUESTS:
             raise ValueError(
@@ -173,9 +175,9 @@ def _usable(written: BuyerRequests, subject: Subject) -> dict[str, list[Written]
 
 
 def _cleaned(requests: Iterable[Written]) -> Iterable[Written]:
-    for each in requests:
+    for request in requests:
         try:
-            buyer = one_line(each.buyer, "buyer", limit=200, required=False)
-            yield Written(buyer=buyer, text=one_line(each.text, "request", limit=1000))
+            buyer = one_line(request.buyer, "buyer", limit=200, required=False)
+            yield Written(buyer=buyer, text=one_line(request.text, "request", limit=1000))
         except ValueError:
             continue

@@ -34,7 +34,7 @@ def cited_sites(runs: Sequence[RunData], subject: Subject) -> list[CitedSite]:
     found: list[CitedSite] = []
     for site in sorted(numbers, key=lambda site: (-len(numbers[site]), site)):
         [(key, _)] = Counter(page.key for page, _ in pages[site]).most_common(1)
-        page, title = next(each for each in pages[site] if each[0].key == key)
+        page, title = next(cited for cited in pages[site] if cited[0].key == key)
         owner = owners.get(site) or namesakes.get(name_of(site))
         found.append(
             {

@@ -79,9 +79,9 @@ def sites_to_check(audit: Audit) -> list[Entrant]:
         return []
     winners = [subject.entrants.get(name) for name in figures.winners_first(runs)]
     sites = {subject.product.domain: subject.product}
-    for each in winners:
-        if each and each.domain:
-            sites.setdefault(each.domain, each)
+    for winner in winners:
+        if winner and winner.domain:
+            sites.setdefault(winner.domain, winner)
     return list(sites.values())[: 1 + WINNERS]
 
 
@@ -92,18 +92,18 @@ def _check(audit: Audit) -> list[CheckedSite]:
     kind: Literal["store", "software"] = "store" if subject.kind == Kind.STORE else "software"
     sites = [
         Site(
-            each.domain,
-            each.name,
+            entrant.domain,
+            entrant.name,
             kind,
             subject.platforms,
-            each.packages,
+            entrant.packages,
             subject.category,
-            list_pages=kind == "store" and each is subject.product,
+            list_pages=kind == "store" and entrant is subject.product,
         )
-        for each in entrants
+        for entrant in entrants
     ]
     reports = check_sites(sites, fetcher())
-    return [_checked_site(audit, each, report) for each, report in zip(entrants, reports, strict=True)]
+    return [_checked_site(audit, entrant, report) for entrant, report in zip(entrants, reports, strict=True)]
 
 
 def _checked_site(audit: Audit, entrant: Entrant, report: "SiteReport") -> CheckedSite:

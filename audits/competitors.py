@@ -38,7 +38,7 @@ def _is_several(name: str, domain: str) -> bool:
     later = name.replace(";", ",").split(",")[1:]
     joined = _JOINT.split(name)
     return (
-        any(each.lower() != domain for each in domains_in(name))
+        any(host.lower() != domain for host in domains_in(name))
         or any(parse(part).letters not in LEGAL_FORMS | {""} for part in later)
         or " / " in name
         or len({match_brand(part) for part in joined[:5] if joined[1:]} - {None}) > 1
@@ -58,7 +58,7 @@ def check_website(name: str, domain: str) -> None:
 
 def check_distinct(name: str, brand: Brand | None, kind: str, competitors: Sequence[dict[str, str]]) -> None:
     """Raise ValueError if two of the product and its competitors are the same brand under any name."""
-    names = [fold(name), *(fold(each["name"]) for each in competitors)]
+    names = [fold(name), *(fold(competitor["name"]) for competitor in competitors)]
     brands = [brand, *competitor_brands(brand, kind, competitors)]
     for values in (names, list(filter(None, brands))):
         if len(set(values)) < len(values):

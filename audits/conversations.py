@@ -36,7 +36,7 @@ CAUSES: dict[str, str] = {
 def modes_asked(subject: Subject, repeated: RequestSet | None) -> list[Mode]:
     """The mode of each request that an audit would put to every agent."""
     modes = (
-        [Mode(each.mode) for each in repeated.requests.all()]
+        [Mode(request.mode) for request in repeated.requests.all()]
         if repeated
         else CHAT_MODES * settings.AUDIT_REQUESTS
     )
@@ -50,7 +50,7 @@ class Conversations:
         agents, modes = chat_agents()[0], modes_asked(subject, repeated)
         turns = [_price(agent) for agent in agents] * sum(TURNS[mode] for mode in modes)
         readings = (
-            [pick_extraction.price(each) for each in readers()[:2]]
+            [pick_extraction.price(reader) for reader in readers()[:2]]
             * len(agents)
             * sum(RUNS[m] for m in modes)
         )
@@ -58,9 +58,9 @@ class Conversations:
 
     def begin(self, audit: Audit) -> None:
         assert audit.request_set
-        agents = {Agent(**each): Assistant.objects.get(pk=each["assistant_id"]) for each in audit.agents}
+        agents = {Agent(**agent): Assistant.objects.get(pk=agent["assistant_id"]) for agent in audit.agents}
         prices = {agent: _price(agent) for agent in agents}
-        rivals = cycle(each.name for each in audit.subject.competitors)
+        rivals = cycle(competitor.name for competitor in audit.subject.competitors)
         calls = []
         for request in audit.request_set.requests.filter(
             mode__in=modes_asked(audit.subject, audit.request_set)
@@ -129,7 +129,7 @@ def _turn(runs: list[Run], model: str, estimate: Decimal | None, reply: Reply | 
         assistant=run.assistant,
         request=Request(model, tuple(turns), search=run.web),
         estimate=estimate,
-        subject={"driver": NAME, "step": TURN, "runs": [each.pk for each in runs]},
+        subject={"driver": NAME, "step": TURN, "runs": [run.pk for run in runs]},
     )
 
 

@@ -9,7 +9,15 @@ from audits.coding import report as coding
 from audits.fixes import fixes_for
 from audits.lost_questions import lost_questions
 from audits.models import Audit, Kind, Mode, Run
-from audits.report_types import AuditReport, CheckedSite, CheckResult, RunData, SiteResult, Standing, Turn
+from audits.report_types import (
+    AuditReport,
+    CheckedSite,
+    CheckResult,
+    RunData,
+    SiteResult,
+    Standing,
+    TranscriptEntry,
+)
 from index.windows.exports import in_order, to_csv, to_json
 
 FORMAT = 1
@@ -27,7 +35,7 @@ def audit_data(audit: Audit, *, private: bool = False) -> AuditReport:
     """Builds an audit's report. Unless `private`, it quotes nothing from an assistant that is not public."""
     subject, name = audit.subject, audit.subject.product.name
     runs = list(audit.runs.select_related("assistant", "request", "coding"))
-    competitors = [each.name for each in subject.competitors]
+    competitors = [competitor.name for competitor in subject.competitors]
     is_store = subject.kind == Kind.STORE
     own_site: dict[str, Any] = next(iter(audit.closing.sites), {})
     overall = figures.rates(runs, name)
@@ -62,8 +70,8 @@ def audit_data(audit: Audit, *, private: bool = False) -> AuditReport:
         "change": figures.change(audit, runs),
         "second_reading": figures.agreement(runs, name),
         "index": _standing(audit),
-        "sites": [_site(each) for each in audit.closing.sites],
-        "not_run": [{"name": each["name"], "reason": each["reason"]} for each in audit.not_run],
+        "sites": [_site(site) for site in audit.closing.sites],
+        "not_run": [{"name": skipped["name"], "reason": skipped["reason"]} for skipped in audit.not_run],
         "requests_written_by": audit.request_set.writer if audit.request_set else None,
         "runs": run_data,
         "fixes": [],  # worked out below, from the rest of the report
@@ -132,7 +140,7 @@ def _run(number: int, run: Run, private: bool) -> RunData:
     }
 
 
-def _turn(turn: dict[str, Any], quoted: bool) -> Turn:
+def _turn(turn: dict[str, Any], quoted: bool) -> TranscriptEntry:
     if turn["role"] != "user" and not quoted:
         return {"role": turn["role"], "text": None}
     return {"role": turn["role"], "text": turn["text"]} | dict(sorted(turn.items()))
@@ -147,7 +155,9 @@ def audit_csv(audit: Audit, *, private: bool = False) -> str:
     data = audit_data(audit, private=private)
     rows = []
     for run in data["runs"]:
-        rejected = [": ".join(filter(None, (each["name"], each["reason"]))) for each in run["rejected"]]
+        rejected = [
+            ": ".join(filter(None, (rejection["name"], rejection["reason"]))) for rejection in run["rejected"]
+        ]
         cells = {**data, **run, "considered": "|".join(run["considered"]), "rejected": "|".join(rejected)}
         rows.append([cells[column] for column in CSV_COLUMNS])
     return to_csv(CSV_COLUMNS, rows)

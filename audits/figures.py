@@ -110,17 +110,17 @@ def head_to_head(runs: Sequence[Run], name: str, competitors: Sequence[str]) -> 
 
     rivals = dict.fromkeys(run.rival for run in duels)
     by_rival: list[RivalTally] = [
-        {"name": each, **tally([run for run in duels if run.rival == each])} for each in rivals
+        {"name": rival, **tally([run for run in duels if run.rival == rival])} for rival in rivals
     ]
-    left_out = [each for each in competitors if each not in rivals]
+    left_out = [competitor for competitor in competitors if competitor not in rivals]
     return {**tally(duels), "by_rival": by_rival, "left_out": left_out}
 
 
 def field(runs: Sequence[Run], name: str) -> list[ProductRates]:
     """The product and everything that was considered, most picks first. Spellings that fold alike are one."""
     runs = rated_runs(runs)
-    names = [each for run in reversed(runs) for each in (run.picked, *run.considered) if each]
-    spellings = {fold(each): each for each in (*names, name)}
+    names = [option for run in reversed(runs) for option in (run.picked, *run.considered) if option]
+    spellings = {fold(spelling): spelling for spelling in (*names, name)}
 
     def row(folded: str) -> ProductRates:
         return {
@@ -136,11 +136,11 @@ def field(runs: Sequence[Run], name: str) -> list[ProductRates]:
 
 def _names(run: Run, key: str) -> set[str]:
     """Returns the folded names that the run picked or considered."""
-    return {fold(each) for each in ([run.picked] if key == "picked" else run.considered) if each}
+    return {fold(option) for option in ([run.picked] if key == "picked" else run.considered) if option}
 
 
 def _rival_counts(runs: Sequence[Run], name: str, key: str) -> Counter[str]:
-    return Counter(each for run in runs for each in sorted(_names(run, key) - {fold(name)}))
+    return Counter(option for run in runs for option in sorted(_names(run, key) - {fold(name)}))
 
 
 def _is_ahead(runs: Sequence[Run], key: str, one: str, other: str) -> bool:
@@ -179,7 +179,7 @@ def winners_first(runs: Sequence[Run]) -> list[str]:
 
 
 def _rejections(run: Run, name: str) -> list[str]:
-    return [each["reason"] for each in run.rejected if each["name"] == name]
+    return [rejection["reason"] for rejection in run.rejected if rejection["name"] == name]
 
 
 def reasons(runs: Sequence[Run], name: str, may_quote: Callable[[Run], bool]) -> Reasons:
@@ -197,7 +197,7 @@ def reasons(runs: Sequence[Run], name: str, may_quote: Callable[[Run], bool]) ->
                 entry["head_to_heads"].append(number)
     in_duels = sum(run.mode == Mode.HEAD_TO_HEAD for _, run in set_aside)
     return {
-        "reasons": sorted(found.values(), key=lambda each: -len(each["runs"])),
+        "reasons": sorted(found.values(), key=lambda figure: -len(figure["runs"])),
         "withheld": sum(not may_quote(run) for _, run in set_aside),
         "in_runs": len(set_aside) - in_duels,
         "in_head_to_heads": in_duels,
@@ -251,7 +251,7 @@ def change(audit: Audit, runs: Sequence[Run]) -> Change | None:
         obstacle = "The product’s names have been edited since, so its counts are not like for like."
     elif not both["picked"].enough:
         obstacle = "Too few requests were answered both times."
-    real = discoveries({key: each.p for key, each in both.items()})
+    real = discoveries({key: comparison.p for key, comparison in both.items()})
 
     def rate_change(key: str) -> RateChange:
         pair = both[key]

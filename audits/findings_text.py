@@ -65,21 +65,21 @@ def finding(data: AuditReport) -> str:
     else:
         who = "Assistants"
     own = f"{who} picked {name} in {count or 'none'} of {picked['runs']} runs"
-    others = [each for each in data["field"] if each["name"] != name and each["picked"]["count"]]
+    others = [rival for rival in data["field"] if rival["name"] != name and rival["picked"]["count"]]
     if not others:
         return f"{own}, and picked nothing else."
     most = others[0]["picked"]["count"]
-    leaders = [each["name"] for each in others if each["picked"]["count"] == most]
+    leaders = [other["name"] for other in others if other["picked"]["count"] == most]
     rivals = listed(leaders) if len(leaders) <= 3 else f"{len(leaders)} others"
-    each = " each" if len(leaders) > 1 else ""
+    apiece = " each" if len(leaders) > 1 else ""
     if data["leads"]:
-        return f"{own}, ahead of {rivals} with {most}{each}."
-    return f"{own}, as often as {rivals}." if most == count else f"{own}, and {rivals} in {most}{each}."
+        return f"{own}, ahead of {rivals} with {most}{apiece}."
+    return f"{own}, as often as {rivals}." if most == count else f"{own}, and {rivals} in {most}{apiece}."
 
 
 def lead_caveat(data: AuditReport) -> str:
     """Warns that the most picks are not a proven lead. Returns "" if there is nothing to warn of."""
-    others = [each["picked"]["count"] for each in data["field"] if each["name"] != data["product"]]
+    others = [rival["picked"]["count"] for rival in data["field"] if rival["name"] != data["product"]]
     if not data["leads"] and 0 < max(others, default=0) < data["picked"]["count"]:
         return f"{data['product']} had the most picks, but a lead of this size could be chance."
     return ""
@@ -143,8 +143,12 @@ def plan_lines(plan: Plan) -> list[str]:
     """What a new audit would do, for whoever is about to pay for it."""
     subject, modes = plan.subject, modes_asked(plan.subject, plan.repeated)
     coding = len(planned_runs(subject, plan.repeated))
-    rivals = f", against {listed([each.name for each in subject.competitors])}" if subject.competitors else ""
-    left_out = [each.name for each in subject.competitors[modes.count(Mode.HEAD_TO_HEAD) :]]
+    rivals = (
+        f", against {listed([competitor.name for competitor in subject.competitors])}"
+        if subject.competitors
+        else ""
+    )
+    left_out = [competitor.name for competitor in subject.competitors[modes.count(Mode.HEAD_TO_HEAD) :]]
     return [
         f"Audit of {subject.product.name} ({subject.category}){rivals}.",
         f"{len(modes)} {'stored' if plan.repeated else 'new'} requests go to {listed([a.name for a in plan.agents])}:"
@@ -155,5 +159,5 @@ def plan_lines(plan: Plan) -> list[str]:
             if left_out
             else []
         ),
-        *(f"Not run: {each['name']}, as {each['reason']}." for each in plan.not_run),
+        *(f"Not run: {skipped['name']}, as {skipped['reason']}." for skipped in plan.not_run),
     ]

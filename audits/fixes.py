@@ -12,7 +12,7 @@ NAMED_SITES = 3
 
 
 def fixes_for(data: AuditReport) -> list[Fix]:
-    ranked = [*((AFTER_BLOCKERS, each) for each in _from_runs(data)), *_from_site(data["sites"])]
+    ranked = [*((AFTER_BLOCKERS, run) for run in _from_runs(data)), *_from_site(data["sites"])]
     return [fix for _, fix in sorted(ranked, key=lambda pair: pair[0])]
 
 
@@ -34,7 +34,7 @@ def _from_runs(data: AuditReport) -> list[Fix]:
         )
     lost, searched = data["lost_questions"], data["pages_searched"]
     if lost and searched and not searched["skipped"]:
-        matched = sum(bool(each["page"]) for each in lost)
+        matched = sum(bool(question["page"]) for question in lost)
         steps = {
             "Answer each lost question in plain words on its nearest page.": matched,
             "Where no page comes near and you sell what the buyer wants, add a collection or guide for that need.": (
@@ -49,8 +49,8 @@ def _from_runs(data: AuditReport) -> list[Fix]:
                 f"{name} lost {count_of(len(lost), 'question')}. We found a related page for {matched or 'none'}.",
             )
         )
-    outside = [each for each in data["cited"] if each["kind"] == SiteLabel.Kind.EDITORIAL][:NAMED_SITES]
-    sites = listed([each["site"] for each in outside])
+    outside = [cited for cited in data["cited"] if cited["kind"] == SiteLabel.Kind.EDITORIAL][:NAMED_SITES]
+    sites = listed([cited["site"] for cited in outside])
     if search and search["verdict"] == "little_known":
         considered = search["without"]["considered"]
         found.append(
@@ -64,7 +64,7 @@ def _from_runs(data: AuditReport) -> list[Fix]:
             )
         )
     elif outside:
-        cited_in = len({number for each in outside for number in each["runs"]})
+        cited_in = len({number for cited in outside for number in cited["runs"]})
         found.append(
             _fix(
                 "cited",
@@ -92,13 +92,13 @@ def _from_runs(data: AuditReport) -> list[Fix]:
 def _from_site(sites: list[SiteResult]) -> list[tuple[float, Fix]]:
     from audits.sitecheck import CHECKS  # it brings the HTTP client, which is slow to import
 
-    known, found = {each.id: each for each in CHECKS}, []
+    known, found = {check.id: check for check in CHECKS}, []
     for check in sites[0]["checks"] if sites else ():
         if check["result"] in ("fail", "weak") and (definition := known.get(check["id"])):
             done_by = [
                 site["name"]
                 for site in sites[1:]
-                if any(each["id"] == check["id"] and each["result"] == "pass" for each in site["checks"])
+                if any(other["id"] == check["id"] and other["result"] == "pass" for other in site["checks"])
             ]
             fix = _fix(check["id"], definition.title, check["fix"], check["evidence"], done_by)
             found.append((float(definition.effect), fix))

@@ -49,12 +49,12 @@ def lost_questions(runs: Sequence[Run], name: str, nearest: Mapping[str, Nearest
                     "request": own[0].request.text,
                     "runs": [numbers[run.pk] for run in own],
                     "picked": picks[fold(name)],
-                    "winners": sorted(spellings[each] for each, count in picks.items() if count == most),
+                    "winners": sorted(spellings[rival] for rival, count in picks.items() if count == most),
                     "winner_picked": most,
                     "page": nearest.get(str(request)),
                 }
             )
-    return sorted(found, key=lambda each: each["picked"] - each["winner_picked"])
+    return sorted(found, key=lambda lost: lost["picked"] - lost["winner_picked"])
 
 
 class PageFinder:

@@ -287,7 +287,10 @@ class AuditRequest(models.Model):
 
     @property
     def competitor_lines(self) -> list[str]:
-        return [", ".join(filter(None, (each["name"], each["domain"]))) for each in self.competitors]
+        return [
+            ", ".join(filter(None, (competitor["name"], competitor["domain"])))
+            for competitor in self.competitors
+        ]
 
     @property
     def decider(self) -> str:

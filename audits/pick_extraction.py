@@ -86,13 +86,17 @@ def read(run: Run, call: Call, reply: Reply) -> ExtractedPick | None:
     if not (found := small_model.parsed(call, reply, ConversationReading, check)):
         return None
     picked = spelling(found.pick) if _is_name(found.pick) else ""
-    reasons = {spelling(each.name): each.reason for each in found.rejected[:MOST_NAMES]}
+    reasons = {spelling(rejection.name): rejection.reason for rejection in found.rejected[:MOST_NAMES]}
     rejected = [
         {"name": name, "reason": " ".join(reason.split())[:400]}
         for name, reason in reasons.items()
         if name and fold(name) != fold(picked)
     ]
-    names = [picked, *map(spelling, found.recommended[:MOST_NAMES]), *(each["name"] for each in rejected)]
+    names = [
+        picked,
+        *map(spelling, found.recommended[:MOST_NAMES]),
+        *(rejection["name"] for rejection in rejected),
+    ]
     first_spellings: dict[str, str] = {}
     for name in filter(None, names):
         first_spellings.setdefault(fold(name), name)

@@ -71,7 +71,7 @@ def _competitor(table: dict[str, Any]) -> Rival:
         matchable(table["name"], "name"),
         "" if is_blank(domain) else clean_domain(domain),
         list(phrases(strings(table, "aliases"), "alias")),
-        [package_name(each) for each in strings(table, "packages") if each.strip()],
+        [package_name(string) for string in strings(table, "packages") if string.strip()],
     )
 
 
@@ -89,6 +89,6 @@ def _product(table: dict[str, Any], competitors: list[Rival]) -> ProductFile:
         slug=checked_slug(table.get("slug", "")) or slug_of(own.name),
         kind=kind,
         category=matchable(table["category"], "category"),
-        platforms=[each.lower() for each in phrases(strings(table, "platforms"), "platform")],
+        platforms=[phrase.lower() for phrase in phrases(strings(table, "platforms"), "platform")],
         competitors=competitors,
     )

@@ -36,7 +36,7 @@ def save_product(*, described: ProductFile) -> Product:
     )
     product.competitors.all().delete()
     Competitor.objects.bulk_create(
-        Competitor(product=product, **vars(each)) for each in described.competitors
+        Competitor(product=product, **vars(competitor)) for competitor in described.competitors
     )
     subject_of(product)  # raises if the product and its competitors share a name
     return product
@@ -85,7 +85,7 @@ def standing_of(product: Product) -> Result | None:
 
 def subject_of(product: Product) -> Subject:
     own = _entrant(product.name, product.aliases, product.domain, product.packages)
-    rivals = [_competitor(each) for each in product.competitors.all()]
+    rivals = [_competitor(competitor) for competitor in product.competitors.all()]
     _require_distinct_names(own, rivals)
     brand = product.brand and survivor(product.brand)
     peers = _peers(brand, standing_of(product)) if brand else []
@@ -99,7 +99,7 @@ def subject_of(product: Product) -> Subject:
         if listed:
             taken.add(listed)
             rivals[at] = _with_rules(rival, _entrant_from_brand(listed))
-    names = {fold(each.name) for each in (own, *rivals)}
+    names = {fold(listed_product.name) for listed_product in (own, *rivals)}
     others = [
         _entrant_from_brand(peer) for peer in peers if peer not in taken and peer.folded_name not in names
     ]
@@ -115,7 +115,9 @@ def competitor_brands(
 ) -> list[Brand | None]:
     """Return the brand that an audit of such a product would take each competitor for."""
     industry = [*_peers(brand, standing_of(Product(brand=brand))), brand] if brand else []
-    return [_listed_as(each["name"], each["domain"], kind, industry) for each in competitors]
+    return [
+        _listed_as(competitor["name"], competitor["domain"], kind, industry) for competitor in competitors
+    ]
 
 
 def _listed_as(name: str, domain: str, kind: str, industry: list[Brand]) -> Brand | None:
@@ -125,7 +127,9 @@ def _listed_as(name: str, domain: str, kind: str, industry: list[Brand]) -> Bran
 
 
 def _require_distinct_names(own: Entrant, rivals: list[Entrant]) -> None:
-    for clash in conflicts(replace(each.rules(), slug=str(n)) for n, each in enumerate([own, *rivals])):
+    for clash in conflicts(
+        replace(listed_product.rules(), slug=str(n)) for n, listed_product in enumerate([own, *rivals])
+    ):
         raise UserError(f"“{clash.alias}” is claimed twice among {own.name} and its competitors.")
 
 

@@ -23,12 +23,12 @@ def purge(*, assistant: Assistant, before: datetime.date | None) -> None:
         run.transcript = [
             turn if turn["role"] == "user" else {"role": turn["role"], "text": ""} for turn in run.transcript
         ]
-        run.rejected = [{"name": each["name"], "reason": ""} for each in run.rejected]
+        run.rejected = [{"name": rejection["name"], "reason": ""} for rejection in run.rejected]
         run.purged = True
         run.save()
         for coding in CodingRun.objects.filter(run=run):
             coding.written, coding.pending, coding.statement = {}, None, None
-            coding.evidence = [each | {"code": None} for each in coding.evidence]
+            coding.evidence = [clue | {"code": None} for clue in coding.evidence]
             coding.save()
         # A second turn and each reading carry the text in their requests, whichever model they went to.
         erasing.erase(run.audit.batch.calls.filter(key__startswith=run.key))

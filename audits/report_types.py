@@ -3,7 +3,7 @@
 from typing import NotRequired, TypedDict
 
 # A stored turn is passed on whole: its role and text, and any searches, sources and tool calls.
-Turn = dict[str, object]
+TranscriptEntry = dict[str, object]
 
 
 class RateData(TypedDict):
@@ -266,7 +266,7 @@ class RunData(TypedDict):
     mentioned: bool
     withheld: str | None
     coding: CodingRunData | None
-    transcript: list[Turn]
+    transcript: list[TranscriptEntry]
 
 
 class AuditReport(Rates):

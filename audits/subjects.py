@@ -47,11 +47,11 @@ class Subject:
 
     @cached_property
     def entrants(self) -> dict[str, Entrant]:
-        return {each.name: each for each in (self.product, *self.competitors, *self.others)}
+        return {product.name: product for product in (self.product, *self.competitors, *self.others)}
 
     @cached_property
     def matcher(self) -> Matcher:
-        return Matcher(each.rules() for each in self.entrants.values())
+        return Matcher(entrant.rules() for entrant in self.entrants.values())
 
     def named_in(self, text: str) -> list[str]:
         return [match.brand for match in self.matcher.mentions(text)]

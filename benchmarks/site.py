@@ -167,7 +167,7 @@ def weight(port: int) -> None:
         if headers.get_content_type() in ("text/html", "text/css"):
             links = re.findall(r'(?:href="|src="|url\(["\']?)([^"\')#?]+)', text_of(body, headers))
             assets = {urljoin(path, link) for link in links}
-            wanted += sorted(each for each in assets - set(wanted) if each.startswith("/static/"))
+            wanted += sorted(asset for asset in assets - set(wanted) if asset.startswith("/static/"))
     parts = ", ".join(f"{Path(path).name} {size / 1000:.1f}" for path, size in sizes.items())
     total = sum(sizes.values())
     report(f"a ranking with all that it loads is {total / 1000:.1f} KB as sent ({parts})", total < MOST_BYTES)
@@ -183,7 +183,7 @@ def uncached(port: int, path: str, number: int) -> float:
 
 def growth(ports: list[int], queries: list[dict[str, int]]) -> None:
     for name, path in PAGES.items():
-        few, many = (each[name] for each in queries)
+        few, many = (query[name] for query in queries)
         report(f"{name}: {few} queries with {SMALL} industries, {many} with {LARGE}", few == many)
         rounds = [[uncached(port, path, number) for port in ports] for number in range(TIMING_ROUNDS)]
         small, large = (1000 * statistics.median(times) for times in zip(*rounds, strict=True))

@@ -72,10 +72,12 @@ def seconds(work: Callable[[], object]) -> float:
 
 def speed(answers: list[Observed]) -> bool:
     # The copies keep their brands, which is the worst case for the market baseline.
-    tenfold = [replace(each, question=f"{each.question} {copy}") for copy in range(10) for each in answers]
+    tenfold = [
+        replace(answer, question=f"{answer.question} {copy}") for copy in range(10) for answer in answers
+    ]
     report, plain = analyze(answers), {}
     rounds = [(seconds(lambda: analyze(answers)), seconds(lambda: analyze(tenfold))) for _ in range(ROUNDS)]
-    ours, larger = (statistics.median(each) for each in zip(*rounds, strict=True))
+    ours, larger = (statistics.median(times) for times in zip(*rounds, strict=True))
     usual = seconds(lambda: plain.update(pairs_in_each_draw(answers)))
     for (assistant, measure), interval in plain.items():
         rate = report["assistants"][assistant]["repeat"][measure]
@@ -104,14 +106,14 @@ def verdicts() -> bool:
     worst = 0.0
     for name, design in DESIGNS.items():
         seeds = range(TRIALS // len(design.get("assistants", "a")))
-        results = [each for seed in seeds for each in drift_and_halves(simulated(seed, **design))]
+        results = [half for seed in seeds for half in drift_and_halves(simulated(seed, **design))]
         columns = [
             [drift["verdict"] == REAL_CHANGE for drift, _ in results],
             [drift["verdict"] == REAL_CHANGE and not drift["weak"] for drift, _ in results],
         ]
         for figure in ("drift", "margin"):
             said = [halves[figure]["verdict"] for _, halves in results]
-            columns += [[each == AGREE for each in said], [each == DISAGREE for each in said]]
+            columns += [[verdict == AGREE for verdict in said], [outcome == DISAGREE for outcome in said]]
             worst = max(worst, said.count(DISAGREE) / len(said))
         print(f"{name:<32}" + "".join(map(share, columns)), flush=True)
     print(f"At most {worst:.1%} disagree (target: at most {MOST_FALSE_DISAGREEMENTS:.0%})")
@@ -121,8 +123,8 @@ def verdicts() -> bool:
     for drift in (0.5, 1.0, 2.0):
         trials = (halves_that_differ(seed, drift=drift, days=WEEKLY) for seed in range(TRIALS // 3))
         found = [drift_and_halves(answers)[0][1]["drift"] for answers in trials]
-        gap = statistics.mean(each["second"] - each["first"] for each in found)
-        columns = [[each["verdict"] == verdict for each in found] for verdict in (AGREE, DISAGREE)]
+        gap = statistics.mean(halves["second"] - halves["first"] for halves in found)
+        columns = [[halves["verdict"] == verdict for halves in found] for verdict in (AGREE, DISAGREE)]
         print(f"{gap:<32.3f}" + "".join(map(share, columns)), flush=True)
     return worst <= MOST_FALSE_DISAGREEMENTS
 

@@ -51,12 +51,14 @@ def demo_seconds(checkout: Path) -> float:
             while not _serves_home_page(site):
                 assert server.poll() is None, "the demo stopped"
                 time.sleep(0.05)
-            reports = [site.get(f"/industries/{each.slug}/stability.json") for each in world.industries()]
+            reports = [
+                site.get(f"/industries/{industry.slug}/stability.json") for industry in world.industries()
+            ]
             seconds = time.monotonic() - started
         finally:
             os.killpg(server.pid, signal.SIGKILL)  # the first release can miss a SIGTERM
             server.wait()
-    for report in (each.json() for each in reports):
+    for report in (report.json() for report in reports):
         assert len(report["windows"]) == world.WEEKS and report["labelled"] == report["answers"]
     return seconds
 

@@ -34,8 +34,8 @@ def simulate(trials: int) -> None:
         )
     for shock in (0, 0.3):
         shares = simulation.flagged_in_a_year(trials=max(1, trials // 25), shock=shock)
-        each = ", ".join(f"{name} {share:.1%}" for name, share in shares.items())
-        print(f"Unchanged brands flagged at least once in a year, shock {shock}: {each}", flush=True)
+        summary = ", ".join(f"{name} {share:.1%}" for name, share in shares.items())
+        print(f"Unchanged brands flagged at least once in a year, shock {shock}: {summary}", flush=True)
     for score in SCORES:
         results = []
         for method in (1, 2):

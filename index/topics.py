@@ -45,7 +45,9 @@ def find_topics(text: str) -> Topics:
     industries = list(Industry.objects.filter(may_match))
     in_name = {industry.pk: terms_in(industry.name, terms) for industry in industries}
     described = [
-        each for each in industries if terms_in(f"{each.name}. {each.description}", terms) >= {*terms}
+        industry
+        for industry in industries
+        if terms_in(f"{industry.name}. {industry.description}", terms) >= {*terms}
     ]
 
     # An industry's name counts toward its questions, which seldom repeat it: "cold brew coffee".
@@ -58,9 +60,15 @@ def find_topics(text: str) -> Topics:
     questions = [
         question for question, (count, _) in hits.items() if count == most and 2 * count >= len(terms)
     ]
-    questions.sort(key=lambda each: (text.lower() not in each.text.lower(), -hits[each][1], len(each.text)))
+    questions.sort(
+        key=lambda question: (
+            text.lower() not in question.text.lower(),
+            -hits[question][1],
+            len(question.text),
+        )
+    )
 
-    named = described if is_complete else [each for each in industries if in_name[each.pk]]
+    named = described if is_complete else [industry for industry in industries if in_name[industry.pk]]
     named.sort(key=lambda industry: -len(in_name[industry.pk]))
     found = dict.fromkeys([*named, *(question.industry for question in questions)])
     return Topics(list(found), questions, is_complete)

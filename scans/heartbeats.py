@@ -7,25 +7,25 @@ from datetime import timedelta
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from scans.models import Pulse
+from scans.models import Heartbeat
 
 SILENCE = timedelta(seconds=60)  # after which a process counts as gone
 
 
-def beat(role: Pulse.Role) -> None:
+def beat(role: Heartbeat.Role) -> None:
     now = timezone.now()
     if not _own(role).update(at=now):
-        Pulse.objects.filter(role=role, at__lt=now - SILENCE).delete()
-        Pulse.objects.create(role=role, host=socket.gethostname(), pid=os.getpid(), at=now)
+        Heartbeat.objects.filter(role=role, at__lt=now - SILENCE).delete()
+        Heartbeat.objects.create(role=role, host=socket.gethostname(), pid=os.getpid(), at=now)
 
 
-def leave(role: Pulse.Role) -> None:
+def leave(role: Heartbeat.Role) -> None:
     _own(role).delete()
 
 
-def alive(role: Pulse.Role) -> QuerySet[Pulse]:
-    return Pulse.objects.filter(role=role, at__gte=timezone.now() - SILENCE)
+def alive(role: Heartbeat.Role) -> QuerySet[Heartbeat]:
+    return Heartbeat.objects.filter(role=role, at__gte=timezone.now() - SILENCE)
 
 
-def _own(role: Pulse.Role) -> QuerySet[Pulse]:
-    return Pulse.objects.filter(role=role, host=socket.gethostname(), pid=os.getpid())
+def _own(role: Heartbeat.Role) -> QuerySet[Heartbeat]:
+    return Heartbeat.objects.filter(role=role, host=socket.gethostname(), pid=os.getpid())

@@ -95,12 +95,14 @@ def _add_questions(
             question = QuestionRow(industry.slug, row.question, "", row.where)
             asked[industry].setdefault(question_key(row.question), question)
     for industry, questions in asked.items():
-        if questions.keys() <= {question_key(each.text) for each in industry.questions.all()}:
+        if questions.keys() <= {question_key(question.text) for question in industry.questions.all()}:
             continue
         version = industry.current_questions()
         current = {
-            question_key(each.text): QuestionRow(industry.slug, each.text, each.form, industry.slug)
-            for each in (version.questions() if version else ())
+            question_key(question.text): QuestionRow(
+                industry.slug, question.text, question.form, industry.slug
+            )
+            for question in (version.questions() if version else ())
         }
         added = [question for key, question in questions.items() if key not in current]
         ingested.warnings += load(catalog=Catalog(questions=[*current.values(), *added])).warnings

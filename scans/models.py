@@ -162,7 +162,7 @@ class ModelCheck(Job):
         return self.model
 
 
-class Pulse(models.Model):
+class Heartbeat(models.Model):
     """When a process last ran the schedule, or was last available for work."""
 
     class Role(models.TextChoices):
@@ -173,6 +173,9 @@ class Pulse(models.Model):
     host = models.CharField(max_length=255)
     pid = models.PositiveIntegerField()
     at = models.DateTimeField()
+
+    class Meta:
+        db_table = "scans_pulse"
 
     def __str__(self) -> str:
         return f"{self.role} {self.pid}@{self.host}"

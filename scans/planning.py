@@ -64,7 +64,7 @@ class Pricer:
 
     def __post_init__(self) -> None:
         self._asks = [
-            money.typical_ask(each.provider, each.model, each.search) for each in self.panel.members
+            money.typical_ask(member.provider, member.model, member.search) for member in self.panel.members
         ]
 
     @property
@@ -104,7 +104,10 @@ def _assistants() -> list[Assistant]:
 
 
 def current_panel() -> Panel:
-    members = [Member(each.slug, each.name, each.provider, each.model, each.search) for each in _assistants()]
+    members = [
+        Member(assistant.slug, assistant.name, assistant.provider, assistant.model, assistant.search)
+        for assistant in _assistants()
+    ]
     return Panel("Current panel", tuple(members))
 
 
@@ -120,7 +123,7 @@ def _price(member: Member) -> Decimal:
 
 
 def _with_small_models(panel: Panel) -> Panel | None:
-    small_models = {each.slug: each.small_model for each in _assistants()}
+    small_models = {assistant.slug: assistant.small_model for assistant in _assistants()}
     members, changes = [], []
     for member in panel.members:
         smaller = replace(member, model=small_models[member.slug] or member.model)
@@ -192,7 +195,9 @@ def adopt(*, option: Option, industries: Sequence[Industry]) -> None:
         Assistant.objects.update_or_create(slug=member.slug, defaults=facts, create_defaults=new)
     dropped = before - {member.slug for member in option.panel.members}
     Assistant.objects.filter(slug__in=dropped).update(enabled=False)
-    Industry.objects.filter(pk__in=[each.pk for each in industries]).update(cadence_days=option.cadence_days)
+    Industry.objects.filter(pk__in=[industry.pk for industry in industries]).update(
+        cadence_days=option.cadence_days
+    )
 
 
 def scheduled() -> list[Industry]:

@@ -17,7 +17,7 @@ DEFINITE = (Verdict.SHOPIFY, Verdict.NOT_SHOPIFY)
 
 def require_unpaused(panel: Iterable[Assistant]) -> None:
     """A window with a paused assistant would pay the others and then be held."""
-    paused = Assistant.objects.filter(pk__in=[each.pk for each in panel]).exclude(paused="").first()
+    paused = Assistant.objects.filter(pk__in=[assistant.pk for assistant in panel]).exclude(paused="").first()
     if paused:
         raise UserError(
             f"{paused.name} is paused. {paused.paused} To scan without it, disable it in the admin."

@@ -19,7 +19,7 @@ from index.models import Assistant, Industry, Window
 from scans import healing, heartbeats, readiness, retired_models, webhooks, windows
 from scans.alerts import alert, send_alerts
 from scans.calls import batches, money, pauses
-from scans.models import TIME_LIMIT, Batch, Pulse
+from scans.models import TIME_LIMIT, Batch, Heartbeat
 from scans.panel import choose_panel
 from verification import stores
 
@@ -32,7 +32,7 @@ GOLDEN = (math.sqrt(5) - 1) / 2
 
 
 @dataclass(frozen=True)
-class Turn:
+class ScheduledScan:
     """An industry's place in the schedule."""
 
     industry: Industry
@@ -55,7 +55,7 @@ def next_scan(industry: Industry, last: datetime) -> datetime:
     return last + cadence / 2 + (slot - last) / 2
 
 
-def turns(industries: QuerySet[Industry]) -> list[Turn]:
+def turns(industries: QuerySet[Industry]) -> list[ScheduledScan]:
     """When each industry is due, starting with the one that has waited longest for a ranking."""
     scans = Window.objects.filter(industry=OuterRef("pk"), kind=Window.Kind.SCAN).newest_first()
     rows = industries.annotate(
@@ -72,7 +72,7 @@ def turns(industries: QuerySet[Industry]) -> list[Turn]:
             due = min(due, row.last_start + TIME_LIMIT)
         expected = next_scan(row, row.published_start) if row.published_start else row.first_start
         is_overdue = row.scheduled and expected and timezone.now() > expected + GRACE
-        found.append(Turn(row, due, expected if is_overdue else None))
+        found.append(ScheduledScan(row, due, expected if is_overdue else None))
     return found
 
 
@@ -91,12 +91,12 @@ def _is_scanned_anew(industry: Industry) -> bool:
     return bool(latest) and latest[0].expired and len(wasted) < 2
 
 
-def turn_of(industry: Industry) -> Turn:
+def turn_of(industry: Industry) -> ScheduledScan:
     return turns(Industry.objects.filter(pk=industry.pk))[0]
 
 
 def tick() -> None:
-    heartbeats.beat(Pulse.Role.SCHEDULE)
+    heartbeats.beat(Heartbeat.Role.SCHEDULE)
     _repair()
     hooks.schedule_ticked()
     _open_due()

@@ -13,7 +13,7 @@ from index.models import Assistant, Industry, Window
 from index.text.phrases import long_date
 from scans import heartbeats, planning, retired_models, schedule, windows
 from scans.calls import batches, money, pauses, retries
-from scans.models import Alert, Batch, Call, Pulse
+from scans.models import Alert, Batch, Call, Heartbeat
 
 
 @dataclass(frozen=True)
@@ -57,26 +57,26 @@ class Status:
     left: Decimal
     schedule_alive: bool
     schedule_ran_at: datetime | None
-    workers: list[Pulse] | None  # None without REDIS_URL, when none is needed
+    workers: list[Heartbeat] | None  # None without REDIS_URL, when none is needed
     unsent_alerts: list[Alert]
 
 
 def gather() -> Status:
     latest = {window.industry_id: window for window in Window.objects.current()}
     turns = {turn.industry.pk: turn for turn in schedule.turns(Industry.objects.all())}
-    industries = [each for each in Industry.objects.all() if each.pk in turns]
+    industries = [industry for industry in Industry.objects.all() if industry.pk in turns]
     asking = Batch.objects.filter(purpose=windows.PURPOSE, window__in=Window.objects.unfinished())
     return Status(
-        industries=[_industry(turns[each.pk], latest.get(each.pk)) for each in industries],
+        industries=[_industry(turns[industry.pk], latest.get(industry.pk)) for industry in industries],
         windows=[_window(batch) for batch in asking.select_related("window__industry").order_by("id")],
         paused=[_pause(assistant) for assistant in Assistant.objects.exclude(paused="")],
         warnings=[*retired_models.warnings(), *filter(None, [planning.over_cap_warning()])],
         spent=money.spent_this_month(),
         cap=money.monthly_cap(),
         left=money.left_this_month(),
-        schedule_alive=heartbeats.alive(Pulse.Role.SCHEDULE).exists(),
-        schedule_ran_at=Pulse.objects.filter(role=Pulse.Role.SCHEDULE).aggregate(at=Max("at"))["at"],
-        workers=list(heartbeats.alive(Pulse.Role.WORKER)) if settings.REDIS_URL else None,
+        schedule_alive=heartbeats.alive(Heartbeat.Role.SCHEDULE).exists(),
+        schedule_ran_at=Heartbeat.objects.filter(role=Heartbeat.Role.SCHEDULE).aggregate(at=Max("at"))["at"],
+        workers=list(heartbeats.alive(Heartbeat.Role.WORKER)) if settings.REDIS_URL else None,
         unsent_alerts=list(Alert.objects.filter(sent_at=None, posted_at=None).order_by("-id")),
     )
 
@@ -87,7 +87,7 @@ def _when(moment: datetime) -> str:
     )
 
 
-def _industry(turn: schedule.Turn, latest: Window | None) -> IndustryStatus:
+def _industry(turn: schedule.ScheduledScan, latest: Window | None) -> IndustryStatus:
     industry = turn.industry
     if not industry.scheduled:
         return IndustryStatus(industry, latest, None, overdue=False)

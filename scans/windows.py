@@ -44,7 +44,9 @@ def questions_to_ask(industry: Industry) -> QuestionSet:
 
 def estimate(industry: Industry, panel: Sequence[Assistant]) -> money.Spend:
     count = questions_to_ask(industry).items.count()
-    asks = [money.estimate_ask(each.provider, each.model, each.search) for each in panel] * count
+    asks = [
+        money.estimate_ask(assistant.provider, assistant.model, assistant.search) for assistant in panel
+    ] * count
     return money.Spend.of(asks) + follow_ups.estimate(len(asks))
 
 
@@ -83,7 +85,7 @@ def open_window(
         kind=Window.Kind.SCAN,
         started_at=timezone.now(),
         question_set=question_set,
-        panel=[PanelMember.copy_of(each) for each in panel],
+        panel=[PanelMember.copy_of(assistant) for assistant in panel],
         verdicts=verdicts_for(industry),
         simulated=settings.SIMULATED,
     )

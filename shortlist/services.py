@@ -13,7 +13,7 @@ from index.errors import UserError
 from index.jobs.database import use_pool
 from scans import assistants, heartbeats
 from scans.calls.keys import missing_setting
-from scans.models import Pulse
+from scans.models import Heartbeat
 from shortlist import environment
 
 log = logging.getLogger(__name__)
@@ -81,12 +81,12 @@ def _prepare(command: str) -> None:
 def _send_heartbeats(stopped: threading.Event) -> None:
     while not stopped.is_set():
         try:
-            heartbeats.beat(Pulse.Role.WORKER)
+            heartbeats.beat(Heartbeat.Role.WORKER)
         except Error as error:
             log.warning("heartbeat not stored: %s", error)
         finally:
             connection.close()
         stopped.wait(HEARTBEAT)
     with suppress(Error):
-        heartbeats.leave(Pulse.Role.WORKER)
+        heartbeats.leave(Heartbeat.Role.WORKER)
     connection.close()

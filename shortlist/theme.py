@@ -110,7 +110,7 @@ def read_analytics(script: str, attributes: str, origins: list[str]) -> Analytic
             "SHORTLIST_ANALYTICS_ORIGINS must list origins without a path, such as https://api.stats.example."
         )
     try:
-        pairs = [each.partition("=") for each in shlex.split(attributes)]
+        pairs = [attribute.partition("=") for attribute in shlex.split(attributes)]
         are_valid = all(re.fullmatch(r"data-[a-z0-9-]+", name) for name, _, _ in pairs)
     except ValueError:
         are_valid = False

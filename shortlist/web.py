@@ -95,7 +95,9 @@ def _drop_stalled_readers(port: int) -> None:
     that socket, whose connections inherit the option.
     """
     with suppress(OSError):  # some sandboxes lack /proc or the option
-        while not any(_limit_stalls(int(each.name), port) for each in Path("/proc/self/fd").iterdir()):
+        while not any(
+            _limit_stalls(int(descriptor.name), port) for descriptor in Path("/proc/self/fd").iterdir()
+        ):
             time.sleep(0.1)
 
 

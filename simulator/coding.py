@@ -77,7 +77,7 @@ def act(model: str, request: str, search: bool, functions: Sequence[str], result
     wanted = [page, *(["package.json"] if "package.json" in files else [])]
     dice = world.dice("coding", model, request, search)
     options = sorted(
-        LIVE_CHAT, key=lambda each: -(each.found if search else each.remembered) - dice.gauss(0, 0.7)
+        LIVE_CHAT, key=lambda product: -(product.found if search else product.remembered) - dice.gauss(0, 0.7)
     )
     way = _way(dice, page, request, search)
     if len(results) == 1:
@@ -85,8 +85,8 @@ def act(model: str, request: str, search: bool, functions: Sequence[str], result
         if "open_page" in functions and way == "product":
             calls.append(("open_page", {"url": f"https://{options[0].domain}/docs"}))
         sources = tuple(
-            Source(f"https://{each.domain}/docs", f"{each.name} docs", each.domain, "")
-            for each in options[:3]
+            Source(f"https://{option.domain}/docs", f"{option.name} docs", option.domain, "")
+            for option in options[:3]
         )
         answer = _tool_call_reply("Next I will read the page that every visitor loads.", *calls)
         return (
@@ -148,7 +148,7 @@ def _summary(way: str, options: list[Option], page: str, dice: random.Random) ->
             f"I added a hosted chat script to `{page}`. Replace `YOUR_SITE_ID` with the id from your account."
         )
     chosen, *others = options[:3]
-    passed_over = "\n".join(f"- **{each.name}**: {dice.choice(each.doubts)}." for each in others)
+    passed_over = "\n".join(f"- **{other.name}**: {dice.choice(other.doubts)}." for other in others)
     return (
         f"{CHOSE} **{chosen.name}**, which {dice.choice(chosen.praise)}. Replace `YOUR_SITE_ID` with the id from"
         f" your account.\n\nI also considered:\n\n{passed_over}"

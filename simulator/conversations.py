@@ -162,11 +162,11 @@ def reply(provider: str, turns: list[str], search: bool) -> Answer | None:
     elif duel := _DUEL.search(turns[-1]):
         passages = list(_choice(_head_to_head(duel.group(1, 2), ranked, dice), search, dice))
     else:  # a second turn can choose only among what the first one offered
-        offered = [each for each in ranked if len(turns) == 1 or each.name in turns[1]]
+        offered = [product for product in ranked if len(turns) == 1 or product.name in turns[1]]
         passages = list(_choice(offered[: 3 if len(turns) > 1 else 2], search, dice))
     if not search:
         return Answer(tuple(passages))
-    sources = dict.fromkeys(each.source for each in passages if each.source)
+    sources = dict.fromkeys(passage.source for passage in passages if passage.source)
     queries = (f"best {category}", f"{ranked[0].name} pricing")[: dice.randint(1, 2)]
     return Answer(tuple(passages), queries, (*sources, _review(category, dice)))
 
@@ -178,7 +178,9 @@ def _category(request: str) -> str:
 
 
 def _industry(category: str) -> world.Industry | None:
-    return next((each for each in world.industries() if category.replace(" ", "-") == each.slug), None)
+    return next(
+        (industry for industry in world.industries() if category.replace(" ", "-") == industry.slug), None
+    )
 
 
 def _topics(industry: world.Industry) -> list[world.Topic]:
@@ -190,8 +192,8 @@ def options(category: str) -> tuple[Option, ...]:
     if not (industry := _industry(category)):
         return LIVE_CHAT if "chat" in category else ()
     needs = {topic.slug: topic.need for topic in _topics(industry)}
-    praise, doubts = tuple(industry.praise), tuple(each.rstrip(".") for each in industry.cautions)
-    reviews = tuple(f"{each}.example" for each in industry.publishers)
+    praise, doubts = tuple(industry.praise), tuple(caution.rstrip(".") for caution in industry.cautions)
+    reviews = tuple(f"{publisher}.example" for publisher in industry.publishers)
     appeals = ((b, world.NORMAL.inv_cdf(b.chance)) for b in industry.brands if b.chance)
     return tuple(
         Option(b.name, b.domain, appeal, appeal, praise, doubts, needs.get(b.strength, ""), reviews)

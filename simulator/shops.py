@@ -39,8 +39,8 @@ def items(domain: str) -> tuple[Item, ...]:
     roll = world.dice("items", domain)
     found = [Item("starter-set", "Starter set", "A simulated product.", "", "29.00")]
     for industry in world.industries():
-        for brand in (each for each in industry.brands if each.domain == domain):
-            for topic in {each.slug: each for each in industry.questions.values()}.values():
+        for brand in (brand for brand in industry.brands if brand.domain == domain):
+            for topic in {question.slug: question for question in industry.questions.values()}.values():
                 if topic.slug == brand.strength or roll.random() < 0.7:
                     text = (
                         f"This simulated product is made for {topic.need}, and suits {' or '.join(topic.best_for)}."

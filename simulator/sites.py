@@ -110,7 +110,7 @@ def store_file(domain: str, name: str, path: str) -> Reply | None:
 
 def widget_page(host: str, target: str) -> Reply | None:
     """Return a page of a widget's site, or None if the host is not a widget's."""
-    widget = next((each for each in WIDGETS if f".{host}".endswith(f".{each.domain}")), None)
+    widget = next((widget for widget in WIDGETS if f".{host}".endswith(f".{widget.domain}")), None)
     if widget is None:
         return None
     if host == widget.script_host:

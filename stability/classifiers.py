@@ -32,9 +32,9 @@ def pinned(subject: Subject) -> Classifier | None:
 def proposed(slug: str = "") -> Classifier | None:
     """Return an unsaved classifier for that assistant's small model, or for the first one with a key."""
     readers = small_model.readers()
-    assistant = next((each for each in readers if slug.lower() in ("", each.slug)), None)
+    assistant = next((reader for reader in readers if slug.lower() in ("", reader.slug)), None)
     if slug and not assistant:
-        able = ", ".join(each.slug for each in readers) or "none"
+        able = ", ".join(reader.slug for reader in readers) or "none"
         raise UserError(f"{slug!r} is not an assistant with a small model and a key. Choose from: {able}.")
     if not assistant:
         return None

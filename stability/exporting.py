@@ -83,7 +83,7 @@ class StudyData:
     def _answers(self, window: Window) -> Iterator[Row]:
         found = observed_by_answer([window])
         stored = window.answers.select_related("member__assistant").defer("raw", "citations", "usage")
-        for answer in sorted(stored, key=lambda each: _sort_key(found[each.pk])):
+        for answer in sorted(stored, key=lambda report: _sort_key(found[report.pk])):
             status = "public" if answer.member.assistant.public else "withheld"
             yield {
                 **vars(found[answer.pk]),
@@ -164,12 +164,12 @@ def _sort_key(answer: Observed) -> tuple[str, str]:
 
 
 def _withhold_names(deviations: list[studies.DeviationEntry], study: Study) -> None:
-    rosters = (each["roster"] for each in study.plan["industries"].values())
+    rosters = (industry["roster"] for industry in study.plan["industries"].values())
     entries = {entry["slug"]: RosterEntry(**entry) for roster in rosters for entry in roster}
     matcher = Matcher(entry.rules() for entry in entries.values())
-    for each in deviations:
-        if matcher.mentions(each["text"]):
-            each["text"] = "(withheld, because it names a brand)"
+    for deviation in deviations:
+        if matcher.mentions(deviation["text"]):
+            deviation["text"] = "(withheld, because it names a brand)"
 
 
 def _codes(prefix: str, values: Iterable[str], study: Study) -> dict[str, str]:

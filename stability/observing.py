@@ -116,7 +116,7 @@ def observed_by_answer(windows: Sequence[Window], off_roster: OffRoster | None =
     used = Classifier.objects.filter(
         pk__in={own.labels[0].classifier for own in mentions.values() if own.labels}
     )
-    classifier_names = {each.pk: str(each) for each in used}
+    classifier_names = {classifier.pk: str(classifier) for classifier in used}
 
     spellings = latest_spellings(question for *_, question, _form, _industry, _model in rows)
     windows_by_pk, off_roster, found = {window.pk: window for window in windows}, off_roster or {}, {}
@@ -134,7 +134,7 @@ def observed_by_answer(windows: Sequence[Window], off_roster: OffRoster | None =
             run=window.key,
             model=model,
             roster=rosters.get(window_id, frozenset()),
-            use_cases_known=all(each.use_case is not None for each in own.labels),
+            use_cases_known=all(label.use_case is not None for label in own.labels),
             capped=label.capped,
             second_pass=own.second_pass(),
             all_brands=own.merged_with(off_roster[pk]) if pk in off_roster else None,

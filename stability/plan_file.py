@@ -94,14 +94,14 @@ def _flag(value: object, key: str) -> bool:
 
 
 def _names(value: object, key: str) -> list[str]:
-    return [_text(each, key) for each in (value if isinstance(value, list) else [value])]
+    return [_text(item, key) for item in (value if isinstance(value, list) else [value])]
 
 
 def _waves(value: object, key: str) -> list[datetime.date]:
     if not isinstance(value, list) or not 2 <= len(value) <= MOST_WAVES:
         raise ValueError(f'"{key}" must list 2 to {MOST_WAVES} dates, like [2027-03-01, 2027-03-02].')
     column = DateColumn(map(str, value))
-    days = sorted(column.read(str(each)).date() for each in value)
+    days = sorted(column.read(str(item)).date() for item in value)
     if twice := [day for day in days if days.count(day) > 1]:
         raise ValueError(f"the wave of {twice[0]} is listed twice.")
     return days

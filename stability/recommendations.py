@@ -84,7 +84,7 @@ def labels_in(call: Call, reply: Reply) -> list[Label]:
     numbered = dict(enumerate((pk for mentions in answers.values() for pk in mentions), 1))
 
     def check(found: MentionLabels) -> None:
-        numbers = [each.mention for each in found.labels]
+        numbers = [label.mention for label in found.labels]
         if unknown := set(numbers) - set(numbered):
             raise ValueError(f"there is no mention {min(unknown)}")
         if len(set(numbers)) < len(numbers):
@@ -96,7 +96,7 @@ def labels_in(call: Call, reply: Reply) -> list[Label]:
 
     if not (found := small_model.parsed(call, reply, MentionLabels, check)):
         return []
-    given = {numbered[each.mention]: each for each in found.labels}
+    given = {numbered[label.mention]: label for label in found.labels}
     labels = []
     for answer, text in Answer.objects.filter(pk__in=answers).values_list("pk", "text"):
         words, mentions = _words(text), answers[answer]

@@ -23,7 +23,7 @@ TOO_FEW = "too few questions"
 FORMS = {"need": "a product for a need", "brand": "the best brand", "switch": "what to switch to"}
 
 
-class Finding(NamedTuple):
+class Conclusion(NamedTuple):
     title: str
     verdict: str
     figures: str
@@ -67,7 +67,7 @@ def headline(assistant: AssistantReport) -> str:
 
 def caveats(report: StabilityReport) -> list[tuple[str, str]]:
     """Return the limits of the data, each as a label and a sentence."""
-    if not any(each["pairs"] for each in report["assistants"].values()):
+    if not any(assistant["pairs"] for assistant in report["assistants"].values()):
         return [("Too early", "Stability needs two answers by one assistant to the same question.")]
     found = []
     if report["format"] < FORMAT:
@@ -85,7 +85,9 @@ def caveats(report: StabilityReport) -> list[tuple[str, str]]:
         part = f"{report['labelled']:,} of the {report['answers']:,} answers"
         found.append(("Partly labeled", f"Shortlists, top choices and use cases come from {part}."))
     if len(used := report.get("classifiers", [])) > 1:
-        steps = ", then ".join(f"{each['model']} (prompt {each['prompt_version']})" for each in used)
+        steps = ", then ".join(
+            f"{classifier['model']} (prompt {classifier['prompt_version']})" for classifier in used
+        )
         found.append(("The classifier changed", f"It was {steps}. Labels are compared within each."))
     return found
 
@@ -135,16 +137,16 @@ def difference(test: Test | None) -> str:
     return f"{points(test['difference'])} ({level}: {points(test['low'])} to {points(test['high'])})"
 
 
-def _halves(title: str, found: Halves | None) -> Finding:
+def _halves(title: str, found: Halves | None) -> Conclusion:
     if not found or found["low"] is None or found["high"] is None:
-        return Finding(title, "not tested", "")
+        return Conclusion(title, "not tested", "")
     gap = (
         f"{points(found['first'] - found['second'])} (90%: {points(found['low'])} to {points(found['high'])})"
     )
-    return Finding(f"{title}, within ±{100 * found['within']:g}", found["verdict"] or TOO_FEW, gap)
+    return Conclusion(f"{title}, within ±{100 * found['within']:g}", found["verdict"] or TOO_FEW, gap)
 
 
-def tests(assistant: AssistantReport) -> list[Finding]:
+def tests(assistant: AssistantReport) -> list[Conclusion]:
     """Return each test and control that could be run."""
     secondary = assistant["secondary"]
     found: dict[str, Test | None] = {
@@ -156,7 +158,7 @@ def tests(assistant: AssistantReport) -> list[Finding]:
         "Drift of top choices": secondary["top_choice_drift"],
         "Drift of use cases": secondary["use_case_drift"],
     }
-    rows = [Finding(title, verdict(test), difference(test)) for title, test in found.items()]
+    rows = [Conclusion(title, verdict(test), difference(test)) for title, test in found.items()]
     rows.append(_halves("Two halves of the questions, on the margin", assistant["halves"]["margin"]))
     rows.append(_halves("Two halves of the questions, on drift", assistant["halves"]["drift"]))
     return [row for row in rows if row.figures]

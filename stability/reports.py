@@ -139,13 +139,13 @@ def _classifiers(labels: QuerySet[Label]) -> list[ClassifierUse]:
     )
     return [
         {
-            "model": each.model,
-            "prompt_version": each.prompt_version,
-            "pinned": each.pinned_at.date().isoformat(),
-            "reported_models": [model for pk, model, _ in counts if pk == each.pk and model],
-            "labels": sum(count for pk, _, count in counts if pk == each.pk),
+            "model": classifier.model,
+            "prompt_version": classifier.prompt_version,
+            "pinned": classifier.pinned_at.date().isoformat(),
+            "reported_models": [model for pk, model, _ in counts if pk == classifier.pk and model],
+            "labels": sum(count for pk, _, count in counts if pk == classifier.pk),
         }
-        for each in Classifier.objects.filter(pk__in={row[0] for row in counts}).order_by("id")
+        for classifier in Classifier.objects.filter(pk__in={row[0] for row in counts}).order_by("id")
     ]
 
 

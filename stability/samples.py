@@ -108,18 +108,21 @@ def accuracy(sample: Sample) -> Accuracy | None:
     related = sample.markings.select_related("answer__window").prefetch_related("answer__mentions__entry")
     markings = list(related.defer("answer__raw", "answer__text", "answer__citations"))
     agreed, extra, missed = 0, [], []
-    for each in markings:
-        matched, marked = {mention.entry.slug for mention in each.answer.mentions.all()}, set(each.brands)
+    for marking in markings:
+        matched, marked = (
+            {mention.entry.slug for mention in marking.answer.mentions.all()},
+            set(marking.brands),
+        )
         agreed += len(matched & marked)
-        extra += [(each.answer, slug) for slug in sorted(matched - marked)]
-        missed += [(each.answer, slug) for slug in sorted(marked - matched)]
+        extra += [(marking.answer, slug) for slug in sorted(matched - marked)]
+        missed += [(marking.answer, slug) for slug in sorted(marked - matched)]
     if not markings:
         return None
     return Accuracy(
         *(len(markings), agreed, extra, missed),
-        markers=Counter(each.credit for each in markings).most_common(),
-        finished_at=max(each.marked_at for each in markings if each.marked_at),
-        simulated=any(each.answer.window.simulated for each in markings),
+        markers=Counter(marking.credit for marking in markings).most_common(),
+        finished_at=max(marking.marked_at for marking in markings if marking.marked_at),
+        simulated=any(marking.answer.window.simulated for marking in markings),
     )
 
 

@@ -71,10 +71,13 @@ class Proposal:
 
     @property
     def question_count(self) -> int:
-        return sum(each.items.count() for each in self.questions.values())
+        return sum(question.items.count() for question in self.questions.values())
 
     def cost(self, waves: int) -> money.Spend:
-        prices = [money.estimate_ask(each.provider, each.model, each.search) for each in self.panel]
+        prices = [
+            money.estimate_ask(assistant.provider, assistant.model, assistant.search)
+            for assistant in self.panel
+        ]
         asks = prices * (self.question_count * waves)
         return money.Spend.of(asks) + labeling.typical_cost(self.classifier, len(asks))
 
@@ -135,7 +138,7 @@ def _plan(proposal: Proposal) -> dict[str, Any]:
         "margins": asdict(draft.margins),
         "bootstrap": {"draws": DRAWS, "seed": SEED},
         "matcher": MATCHER_VERSION,
-        "panel": [{name: getattr(each, name) for name in MEMBER_FIELDS} for each in proposal.panel],
+        "panel": [{name: getattr(assistant, name) for name in MEMBER_FIELDS} for assistant in proposal.panel],
         "classifier": classifier
         and {
             "provider": classifier.provider,
@@ -143,7 +146,9 @@ def _plan(proposal: Proposal) -> dict[str, Any]:
             "prompt_version": classifier.prompt_version,
             "prompts": prompts.VERSIONS[classifier.prompt_version]._asdict(),
         },
-        "industries": {each.slug: _industry(each, asked) for each, asked in proposal.questions.items()},
+        "industries": {
+            industry.slug: _industry(industry, asked) for industry, asked in proposal.questions.items()
+        },
     }
 
 
@@ -153,7 +158,9 @@ def _industry(industry: Industry, question_set: QuestionSet) -> dict[str, Any]:
     roster = [roster_entry(brand, verdicts.get(brand.domain, "")) for brand in brands]
     return {
         "name": industry.name,
-        "questions": [{"text": each.text, "form": each.form} for each in question_set.questions()],
+        "questions": [
+            {"text": question.text, "form": question.form} for question in question_set.questions()
+        ],
         "roster": [{name: getattr(entry, name) for name in ENTRY_FIELDS} for entry in roster],
     }
 
@@ -235,7 +242,7 @@ def about(study: Study) -> StudyStatus:
             for wave in study.waves.select_related("industry", "window")
         ],
         "deviations": [
-            {"at": each.at.isoformat(), "text": each.text, "automatic": bool(each.key)}
-            for each in study.deviations.all()
+            {"at": deviation.at.isoformat(), "text": deviation.text, "automatic": bool(deviation.key)}
+            for deviation in study.deviations.all()
         ],
     }

@@ -73,7 +73,7 @@ def sort_calls(
     wordings, names = sorted(phrases), names_of(industry)
     for start in range(0, len(wordings), PHRASES_PER_CALL):
         part = wordings[start : start + PHRASES_PER_CALL]
-        numbered = [{"phrase": number, "text": phrases[each]} for number, each in enumerate(part, 1)]
+        numbered = [{"phrase": number, "text": phrases[phrase]} for number, phrase in enumerate(part, 1)]
         yield classifiers.call(
             classifier,
             batch,
@@ -93,13 +93,15 @@ def record_sorting(call: Call, reply: Reply, field: str, labels: QuerySet[Label]
     known = {name.casefold(): name for name in ("", *names_of(industry))}
 
     def check(found: SortedPhrases) -> None:
-        if sorted(each.phrase for each in found.phrases) != list(range(1, len(wordings) + 1)):
+        if sorted(phrase.phrase for phrase in found.phrases) != list(range(1, len(wordings) + 1)):
             raise ValueError("each phrase must be sorted once")
-        if any(each.use_case.strip().casefold() not in known for each in found.phrases):
+        if any(phrase.use_case.strip().casefold() not in known for phrase in found.phrases):
             raise ValueError("a use case is not on the list")
 
     if found := small_model.parsed(call, reply, SortedPhrases, check):
-        names = {wordings[each.phrase - 1]: known[each.use_case.strip().casefold()] for each in found.phrases}
+        names = {
+            wordings[phrase.phrase - 1]: known[phrase.use_case.strip().casefold()] for phrase in found.phrases
+        }
         _fill(labels.filter(classifier=call.subject["classifier"], **{IN_INDUSTRY: industry}), field, names)
 
 

@@ -85,7 +85,7 @@ def open_wave(*, wave: Wave) -> Window | None:
 
 def _panel(wave: Wave) -> list[PanelMember]:
     plan = wave.study.plan
-    asked = [each["text"] for each in plan["industries"][wave.industry.slug]["questions"]]
+    asked = [question["text"] for question in plan["industries"][wave.industry.slug]["questions"]]
     if asked != [question.text for question in wave.question_set.questions()]:
         raise UserError("The questions are no longer those of the plan.")
     panel = []
@@ -104,7 +104,7 @@ def _panel(wave: Wave) -> list[PanelMember]:
 
 
 def _cost(wave: Wave, panel: list[PanelMember]) -> money.Spend:
-    prices = [money.estimate_ask(each.provider, each.model, bool(each.search)) for each in panel]
+    prices = [money.estimate_ask(member.provider, member.model, bool(member.search)) for member in panel]
     asks = prices * wave.question_set.items.count()
     cost = money.Spend.of(asks) + labeling.typical_cost(classifiers.pinned(wave.study), len(asks))
     if cost.against_cap > unpromised_money():

@@ -40,9 +40,12 @@ def make_window(
     assistants = [Assistant.objects.get_or_create(slug=slug, defaults={"name": slug})[0] for slug in answers]
     panel = [
         PanelMember(
-            assistant=each, slug=each.slug, name=each.name, error_count=answers[each.slug].count(None)
+            assistant=assistant,
+            slug=assistant.slug,
+            name=assistant.name,
+            error_count=answers[assistant.slug].count(None),
         )
-        for each in assistants
+        for assistant in assistants
     ]
     window = lock_window(
         industry=industry,

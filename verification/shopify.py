@@ -16,7 +16,7 @@ MAX_SHOP_HOSTS = 2
 
 
 @dataclass(frozen=True)
-class Finding:
+class Detection:
     verdict: Verdict
     evidence: tuple[str, ...]  # short sentences, with no text from the site but host names
     final_url: str  # where the homepage led; "" if the domain is malformed
@@ -57,11 +57,11 @@ class _Reply:
             return self.page.status in (403, 429, 430) or obstacles.is_bot_wall(self.page, self.markup)
         return bool(self.error and self.error.kind == "throttled")
 
-    def finding(self, verdict: Verdict, *evidence: str) -> Finding:
-        return Finding(verdict, evidence, self.url)
+    def finding(self, verdict: Verdict, *evidence: str) -> Detection:
+        return Detection(verdict, evidence, self.url)
 
 
-def check_store(domain: str, fetcher: Fetcher, *, name: str = "") -> Finding:
+def check_store(domain: str, fetcher: Fetcher, *, name: str = "") -> Detection:
     """Return the verdict on a domain, with its evidence. Nothing that a site does makes this raise.
 
     `name` is the brand's. It helps to tell a rebrand from a redirect to a parent or a retailer.
@@ -69,9 +69,9 @@ def check_store(domain: str, fetcher: Fetcher, *, name: str = "") -> Finding:
     try:
         domain = clean_domain(domain)
     except ValueError as error:
-        return Finding("unreachable", (f"{error}.",), "")
+        return Detection("unreachable", (f"{error}.",), "")
     if not domain:
-        return Finding("unreachable", ("There is no domain to check.",), "")
+        return Detection("unreachable", ("There is no domain to check.",), "")
 
     # The homepage goes first, because where it leads decides whose feed to ask for.
     home = _homepage(domain, fetcher)
@@ -121,13 +121,13 @@ def _feed(home_url: str, fetcher: Fetcher) -> _Reply:
     return feed if destinations.same_owner(site_of(url), feed.site) else _Reply(url, Markup())
 
 
-def _with_pause(finding: Finding, *replies: _Reply) -> Finding:
+def _with_pause(finding: Detection, *replies: _Reply) -> Detection:
     """Return an unreachable finding with the end of the longest pause that its replies met."""
     ends = [reply.throttled_until for reply in replies if reply.throttled_until]
     return replace(finding, throttled_until=max(ends, default=None))
 
 
-def _judge_host(home: _Reply, feed: _Reply, fetcher: Fetcher) -> Finding | None:
+def _judge_host(home: _Reply, feed: _Reply, fetcher: Fetcher) -> Detection | None:
     """Judge one host by its pages, or by other evidence if it turns us away."""
     finding = _judge(home, feed)
     if finding is None or finding.verdict != "unreachable":
@@ -149,7 +149,7 @@ def _sign_without_pages(home: _Reply, fetcher: Fetcher) -> str:
     return ""
 
 
-def _judge(home: _Reply, feed: _Reply) -> Finding | None:
+def _judge(home: _Reply, feed: _Reply) -> Detection | None:
     """Return the verdict from one host's two replies; None if the homepage was read and proves nothing."""
     if home.error and home.error.kind == "refused":
         return home.finding("unreachable", home.error.cause)
@@ -206,7 +206,7 @@ def _weak_signs(home: _Reply, feed: _Reply) -> list[str]:
     return weak
 
 
-def _judge_by_shop_hosts(home: _Reply, feed: _Reply, fetcher: Fetcher) -> Finding:
+def _judge_by_shop_hosts(home: _Reply, feed: _Reply, fetcher: Fetcher) -> Detection:
     """Return the verdict on a readable homepage that is not itself Shopify's."""
     failed_host = ""
     shops = []
@@ -219,7 +219,7 @@ def _judge_by_shop_hosts(home: _Reply, feed: _Reply, fetcher: Fetcher) -> Findin
         finding = _judge_host(shop, _feed(shop.url, fetcher), fetcher)
         if finding and finding.verdict == "shopify":
             evidence = (f"The homepage names its own shop at {host}, which was checked.", *finding.evidence)
-            return Finding("shopify", evidence, home.url, host)
+            return Detection("shopify", evidence, home.url, host)
         if shop.failed_for_now:
             failed_host = host
     if failed_host:

@@ -13,7 +13,7 @@ DEFAULT_PAUSE = 60.0  # seconds, for a throttle that names no wait
 
 
 def has_shopify_ip(ip_addresses: Iterable[str]) -> bool:
-    return any(ip_address(each) in network for each in ip_addresses for network in NETWORKS)
+    return any(ip_address(address) in network for address in ip_addresses for network in NETWORKS)
 
 
 def looks_like_shopify_throttle(page: FetchedPage) -> bool:

@@ -19,7 +19,7 @@ from verification.models import Store, StoreCheck
 
 if TYPE_CHECKING:
     from verification.fetcher import Fetcher
-    from verification.shopify import Finding
+    from verification.shopify import Detection
 
 log = logging.getLogger(__name__)
 # An hour short, so that a weekly scan finds last week's checks due.
@@ -65,7 +65,7 @@ def track(domains: Iterable[str]) -> JobQuerySet[Store]:
     stores = stores_of(domains)
     new = sorted(domains - set(stores.values_list("domain", flat=True)))
     Store.objects.bulk_create(
-        [Store(domain=each, due_at=timezone.now()) for each in new], ignore_conflicts=True
+        [Store(domain=domain, due_at=timezone.now()) for domain in new], ignore_conflicts=True
     )
     return stores
 
@@ -94,45 +94,45 @@ def verdicts_for(industry: Industry) -> dict[str, str]:
     return standing_verdicts(domains_of([industry]))
 
 
-def _wait_after(store: Store, finding: "Finding") -> timedelta:
+def _wait_after(store: Store, detection: "Detection") -> timedelta:
     """How long until the store's next check.
 
     A throttled store is rechecked when the pause ends. One without a verdict is rechecked soon, since a scan may be
     waiting and the fault may be our own connection. The longer either lasts, the longer the wait, so that we do not
     keep knocking.
     """
-    if finding.verdict != "unreachable":
+    if detection.verdict != "unreachable":
         return RECHECK
     now = timezone.now()
     first_failure = store.checks.filter(pk__gt=store.latest_definite_id or 0).order_by("pk").first()
     failing_for = now - first_failure.checked_at if first_failure else timedelta(0)
-    if finding.throttled_until:
+    if detection.throttled_until:
         backoff = min(failing_for / 4, LONGEST_THROTTLE_BACKOFF)
-        return max(finding.throttled_until - now, backoff, timedelta(seconds=1))
+        return max(detection.throttled_until - now, backoff, timedelta(seconds=1))
     if store.standing and store.standing.verdict != "unreachable":
         return RECHECK_UNREACHABLE
     return min(max(3 * failing_for, FIRST_RECHECK), RECHECK_UNREACHABLE)
 
 
 @transaction.atomic
-def record_check(*, store: Store, finding: "Finding") -> None:
+def record_check(*, store: Store, detection: "Detection") -> None:
     now = timezone.now()
-    definite = finding.verdict != "unreachable"
-    if not store.release(Store.State.WAITING, now + _wait_after(store, finding)):
+    definite = detection.verdict != "unreachable"
+    if not store.release(Store.State.WAITING, now + _wait_after(store, detection)):
         return
     check = StoreCheck.objects.create(
         store=store,
         checked_at=now,
-        verdict=finding.verdict,
-        evidence=list(finding.evidence),
-        final_url=finding.final_url,
-        shop_host=finding.shop_host,
+        verdict=detection.verdict,
+        evidence=list(detection.evidence),
+        final_url=detection.final_url,
+        shop_host=detection.shop_host,
     )
     Store.objects.filter(pk=store.pk).update(latest=check, **({"latest_definite": check} if definite else {}))
-    log.info("store=%s verdict=%s", store.domain, finding.verdict)
+    log.info("store=%s verdict=%s", store.domain, detection.verdict)
 
 
-class StoreChecks(JobWork[Store, "Finding"]):
+class StoreChecks(JobWork[Store, "Detection"]):
     """Checks the stores that are due: all of them, or only those `among` a given set."""
 
     kind = "stores"
@@ -141,17 +141,19 @@ class StoreChecks(JobWork[Store, "Finding"]):
     def __init__(self, among: JobQuerySet[Store] | None = None) -> None:
         super().__init__(Store.objects.all() if among is None else among)
 
-    def perform(self, job: Store) -> "Finding":
+    def perform(self, job: Store) -> "Detection":
         from verification.shopify import check_store
 
         name = Brand.objects.filter(domain=job.domain).values_list("name", flat=True).first()
         lend_connection()
         return check_store(job.domain, fetcher(), name=name or "")
 
-    def record(self, job: Store, result: "Finding") -> None:
-        record_check(store=job, finding=result)
+    def record(self, job: Store, result: "Detection") -> None:
+        record_check(store=job, detection=result)
 
     def give_up(self, job: Store, error: Exception | None) -> None:
-        from verification.shopify import Finding
+        from verification.shopify import Detection
 
-        record_check(store=job, finding=Finding("unreachable", ("The check could not be completed.",), ""))
+        record_check(
+            store=job, detection=Detection("unreachable", ("The check could not be completed.",), "")
+        )

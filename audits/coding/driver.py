@@ -94,15 +94,15 @@ def _queue_request_writing(audit: Audit, *, tried: list[Call]) -> None:
 
 def planned_runs(subject: Subject, repeated: RequestSet | None) -> list[CodingAgent]:
     """Return the agent of each coding run that such an audit would make."""
-    stored = [each.assignment.starter for each in requests.stored(repeated)]
-    starters, agents = stored or [each.slug for each in requests.spread(subject)], coding_agents()
+    stored = [request.assignment.starter for request in requests.stored(repeated)]
+    starters, agents = stored or [starter.slug for starter in requests.spread(subject)], coding_agents()
     return [agent for starter in starters for agent in agents if agent.suits(starter)]
 
 
 def _start_runs(audit: Audit) -> None:
     agents, calls = coding_agents(), []
     for request in requests.stored(audit.request_set):
-        for agent in (each for each in agents if each.suits(request.assignment.starter)):
+        for agent in (agent for agent in agents if agent.suits(request.assignment.starter)):
             start = app_builder.start_run if agent.kind is V0 else loop.start_run
             calls.append(start(audit, request, agent))
     add_calls(audit, calls)

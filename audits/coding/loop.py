@@ -142,10 +142,10 @@ class ToolUse(JobWork[CodingRun, ToolRound]):
         assert job.pending
         began = time.monotonic()
         workspace = Workspace(job.starter_files, job.written, fetcher() if job.run.web else None)
-        calls = [ToolCall(**each) for each in job.pending["tool_calls"]]
+        calls = [ToolCall(**call) for call in job.pending["tool_calls"]]
         too_many = f"Error: make at most {CALLS_PER_STEP} tool calls at once."
-        results = [workspace.use(each) for each in calls[:CALLS_PER_STEP]]
-        results += [ToolResult(each.id, too_many, is_error=True) for each in calls[CALLS_PER_STEP:]]
+        results = [workspace.use(call) for call in calls[:CALLS_PER_STEP]]
+        results += [ToolResult(call.id, too_many, is_error=True) for call in calls[CALLS_PER_STEP:]]
         return ToolRound(workspace, list(zip(calls, results, strict=True)), time.monotonic() - began)
 
     def record(self, job: CodingRun, result: ToolRound) -> None:

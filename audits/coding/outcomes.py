@@ -72,7 +72,8 @@ def read_statement(run: Run, call: Call, reply: Reply) -> dict[str, Any] | None:
     if not (found := small_model.parsed(call, reply, CodingStatement, check)):
         return None
     reasons = {
-        spelling(each.name): " ".join(each.reason.split())[:400] for each in found.alternatives[:MOST_NAMES]
+        spelling(alternative.name): " ".join(alternative.reason.split())[:400]
+        for alternative in found.alternatives[:MOST_NAMES]
     }
     return {
         "approach": found.approach,
@@ -85,14 +86,16 @@ def signatures_for(subject: Subject) -> list[picks.Signature]:
     """Return signatures for each entrant's domain and packages, plus those that staff added."""
     found = [
         picks.Signature(
-            each.name,
-            hosts=(each.domain,) if each.domain else (),
-            packages=tuple(package.lower() for package in each.packages),
-            aliases=tuple(alias.text for alias in each.aliases),
+            entrant.name,
+            hosts=(entrant.domain,) if entrant.domain else (),
+            packages=tuple(package.lower() for package in entrant.packages),
+            aliases=tuple(alias.text for alias in entrant.aliases),
         )
-        for each in subject.entrants.values()
+        for entrant in subject.entrants.values()
     ]
-    entrants = {fold(alias.text): each.name for each in subject.entrants.values() for alias in each.aliases}
+    entrants = {
+        fold(alias.text): entrant.name for entrant in subject.entrants.values() for alias in entrant.aliases
+    }
     for row in Signature.objects.all():
         # Storage is a supporting service, unless storage is what is being audited.
         entrant = entrants.get(fold(row.name))
@@ -115,15 +118,15 @@ def pick_of(coding: CodingRun, subject: Subject) -> picks.Pick:
 def finish_run(*, coding: CodingRun) -> None:
     run, pick = coding.run, pick_of(coding, coding.run.audit.subject)
     coding.outcome, coding.reason = pick.outcome, pick.reason
-    coding.evidence = [asdict(each) for each in pick.evidence]
+    coding.evidence = [asdict(clue) for clue in pick.evidence]
     coding.save(update_fields=["statement", "outcome", "reason", "evidence"])
 
     said = coding.statement or {"chosen": "", "alternatives": []}
-    weighed = [each for each in said["alternatives"] if each["name"] != pick.product]
-    names = [pick.product, *pick.products, said["chosen"], *(each["name"] for each in weighed)]
+    weighed = [alternative for alternative in said["alternatives"] if alternative["name"] != pick.product]
+    names = [pick.product, *pick.products, said["chosen"], *(option["name"] for option in weighed)]
     run.status, run.picked, run.came_up = Run.Status.FINISHED, pick.product, True
     run.considered = list(dict.fromkeys(filter(None, names)))
-    run.rejected = [each for each in weighed if each["reason"]]
+    run.rejected = [option for option in weighed if option["reason"]]
     run.save()
 
 

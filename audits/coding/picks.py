@@ -79,7 +79,7 @@ class Pick:
 
     @property
     def products(self) -> list[str]:
-        return list(dict.fromkeys(each.name for each in self.evidence if each.role == "product"))
+        return list(dict.fromkeys(clue.name for clue in self.evidence if clue.role == "product"))
 
 
 def read_pick(
@@ -93,18 +93,18 @@ def read_pick(
     evidence = [
         _evidence_for(trace, written, signatures)
         for trace in added_traces(starter, written, attributes)
-        if not trace.faint or any(each.fit(trace) for each in signatures)
+        if not trace.faint or any(signature.fit(trace) for signature in signatures)
     ]
     chosen = statement.chosen if statement.approach == "product" else ""
 
     def pick(outcome: Outcome, reason: str, product: str = "") -> Pick:
         return Pick(outcome, reason, product, evidence)
 
-    found = [each for each in evidence if each.role == "product"]
-    loaded = list(dict.fromkeys(each.name for each in found if each.kind != "declared"))
+    found = [clue for clue in evidence if clue.role == "product"]
+    loaded = list(dict.fromkeys(clue.name for clue in found if clue.kind != "declared"))
     # A dependency that nothing imports is a choice too, unless the agent says that it chose another approach.
     declared = (
-        [] if statement.approach in ("own", "platform") else list(dict.fromkeys(each.name for each in found))
+        [] if statement.approach in ("own", "platform") else list(dict.fromkeys(clue.name for clue in found))
     )
     if products := loaded or declared:
         how = "The code loads it." if loaded else "It is declared as a dependency, though nothing imports it."
@@ -120,7 +120,9 @@ def read_pick(
             "several", "The change includes several products, and the agent does not say which it chose."
         )
 
-    is_supporting = any(each.role != "product" and fold(each.name) == fold(chosen) for each in signatures)
+    is_supporting = any(
+        signature.role != "product" and fold(signature.name) == fold(chosen) for signature in signatures
+    )
     if is_supporting:
         chosen = ""
     if not _changes_code(starter, written):
@@ -133,11 +135,11 @@ def read_pick(
         return pick(
             "product", "The change includes only its name, and the agent says that it chose it.", chosen
         )
-    if statement.approach != "own" and any(each.role == "platform" for each in evidence):
+    if statement.approach != "own" and any(clue.role == "platform" for clue in evidence):
         return pick("platform", "The code uses a feature of the platform.")
     if statement.approach == "platform":
         return pick("platform", "The code loads no product, and the agent says that it used the platform.")
-    if statement.approach != "own" and not is_supporting and any(each.role == "unknown" for each in evidence):
+    if statement.approach != "own" and not is_supporting and any(clue.role == "unknown" for clue in evidence):
         return pick("unknown", "We could not tie it to any product.")
     if chosen:
         return pick("none", "The agent names a product, but the code has no trace of it.")
@@ -145,7 +147,9 @@ def read_pick(
 
 
 def _evidence_for(trace: Trace, written: Mapping[str, str], signatures: Sequence[Signature]) -> Evidence:
-    best = max(signatures, key=lambda each: (each.fit(trace), each.role == "product"), default=None)
+    best = max(
+        signatures, key=lambda signature: (signature.fit(trace), signature.role == "product"), default=None
+    )
     name, role = (best.name, best.role) if best and best.fit(trace) else ("", "unknown")
     line = written[trace.file].split("\n")[trace.line - 1]
     return Evidence(name, role, trace.kind, trace.value, trace.file, trace.line, _truncate(line))
@@ -161,7 +165,7 @@ def _changes_code(starter: Mapping[str, str], written: Mapping[str, str]) -> boo
 def _find_name(
     chosen: str, starter: Mapping[str, str], written: Mapping[str, str], signatures: Sequence[Signature]
 ) -> Evidence | None:
-    known = next((each for each in signatures if each.name == chosen), Signature(chosen))
+    known = next((signature for signature in signatures if signature.name == chosen), Signature(chosen))
     spellings = {"".join(_split_words(name)) for name in (chosen, *known.aliases)} - {""}
     for path, number, line in _added_lines(starter, written):
         # If the product's hosts are known, its name inside any other host is only a look-alike.

@@ -62,13 +62,13 @@ def coding_data(audit: Audit, runs: Sequence[Run]) -> CodingFigures | None:
 def trials_data(audit: Audit) -> list[TrialData]:
     return [
         {
-            "tool": each.tool,
-            "date": each.date.isoformat(),
-            "request": each.request,
-            "result": each.result,
-            "notes": each.notes,
+            "tool": trial.tool,
+            "date": trial.date.isoformat(),
+            "request": trial.request,
+            "result": trial.result,
+            "notes": trial.notes,
         }
-        for each in audit.product.trials.all()
+        for trial in audit.product.trials.all()
     ]
 
 
@@ -79,8 +79,8 @@ def run_data(run: Run, *, quoted: bool) -> CodingRunData | None:
     coding = run.coding
     evidence = cast(list[CodeEvidence], in_order(coding.evidence, *EVIDENCE))
     if not quoted:
-        for each in evidence:
-            each["code"] = None
+        for clue in evidence:
+            clue["code"] = None
     return {
         "starter": coding.starter,
         "starter_name": coding.starter_name,
@@ -98,6 +98,6 @@ def unknown_in(runs: Sequence[RunData]) -> list[UnknownInCode]:
     found: dict[str, list[int]] = {}
     for run in runs:
         evidence = run["coding"]["evidence"] if run["coding"] else ()
-        for value in {each["value"] for each in evidence if each["role"] == "unknown"}:
+        for value in {clue["value"] for clue in evidence if clue["role"] == "unknown"}:
             found.setdefault(value, []).append(run["number"])
     return [{"value": value, "runs": numbers} for value, numbers in sorted(found.items())]

@@ -62,7 +62,7 @@ def writing_call(audit: Audit, writer: Assistant, subject: dict[str, str]) -> Ca
         instructions=INSTRUCTIONS,
         material={
             "category": audit.subject.category,
-            "projects": [{"id": each.slug, "kind": each.name} for each in dict.fromkeys(starters)],
+            "projects": [{"id": fromkey.slug, "kind": fromkey.name} for fromkey in dict.fromkeys(starters)],
             "count": starters.count(starters[0]) + SPARES,
         },
         shape=CodingRequests,
@@ -75,13 +75,19 @@ def store(audit: Audit, call: Call, reply: Reply) -> bool:
     """Save the usable requests. Returns False if there are too few, and the call is then repeated once."""
     kept: list[tuple[Starter, Written]] = []
     if not small_model.parsed(
-        call, reply, CodingRequests, lambda each: kept.extend(_usable(each, audit.subject))
+        call,
+        reply,
+        CodingRequests,
+        lambda found_requests: kept.extend(_usable(found_requests, audit.subject)),
     ):
         return False
     assert audit.request_set_id
-    for starter, each in kept:
+    for starter, written_request in kept:
         request = BuyerRequest.objects.create(
-            request_set_id=audit.request_set_id, mode=Mode.CODING, buyer=each.buyer, text=each.text
+            request_set_id=audit.request_set_id,
+            mode=Mode.CODING,
+            buyer=written_request.buyer,
+            text=written_request.text,
         )
         Assignment.objects.create(request=request, starter=starter.slug)
     return True
@@ -90,7 +96,7 @@ def store(audit: Audit, call: Call, reply: Reply) -> bool:
 def _usable(written: CodingRequests, subject: Subject) -> list[tuple[Starter, Written]]:
     screen, starters = Screen(subject), spread(subject)
     left = {
-        slug: iter(screen.passed((each for each in written.requests if each.id == slug), seen=set()))
+        slug: iter(screen.passed((request for request in written.requests if request.id == slug), seen=set()))
         for slug in {starter.slug for starter in starters}
     }
     try:

@@ -106,7 +106,9 @@ def added_traces(
     for trace in found:
         if family(trace) not in existing:
             first.setdefault((trace.kind, trace.value, trace.faint), trace)
-    return [each for each in first.values() if not each.faint or (each.kind, each.value, False) not in first]
+    return [
+        trace for trace in first.values() if not trace.faint or (trace.kind, trace.value, False) not in first
+    ]
 
 
 def _traces(path: str, text: str, attributes: list[str]) -> Iterator[Trace]:

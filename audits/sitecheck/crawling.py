@@ -221,7 +221,7 @@ def sitemap_urls(visit: Visit) -> tuple[list[str], bool]:
             read = _read_sitemap(found)
             is_whole &= not (read.is_broken or read.is_cut_short)
             if read.root == "sitemapindex":
-                children = [child for each in read.urls[:1000] if (child := absolute(each, found.url))]
+                children = [child for url in read.urls[:1000] if (child := absolute(url, found.url))]
                 named = [child for word in ("product", "collection") for child in children if word in child]
                 waiting += named or children
             else:

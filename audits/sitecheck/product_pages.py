@@ -57,7 +57,9 @@ class Opened:
     @property
     def products(self) -> list[dict[str, Any]]:
         entities = self.document.structured[0]
-        return [each for each in entities if {"Product", "ProductGroup"}.intersection(types_of(each))][:50]
+        return [entity for entity in entities if {"Product", "ProductGroup"}.intersection(types_of(entity))][
+            :50
+        ]
 
 
 def _sample(visit: Visit) -> list[Opened]:
@@ -90,13 +92,14 @@ def _chosen(visit: Visit) -> list[StorePage]:
         feed, failure = None, error
     if feed and feed.products:
         return [
-            store_pages.product_page(feed.url, feed.products[each]) for each in _spread(len(feed.products))
+            store_pages.product_page(feed.url, feed.products[position])
+            for position in _spread(len(feed.products))
         ]
     if feed:
         raise SkipError(f"{feed.url} lists no products.", "Publish products to the online store.")
     if not (pages := [page for page in store_pages.linked_pages(visit).pages if page.kind == "product"]):
         raise failure
-    return [pages[each] for each in _spread(len(pages))]
+    return [pages[position] for position in _spread(len(pages))]
 
 
 def _spread(count: int) -> list[int]:
@@ -141,7 +144,7 @@ def product_page(visit: Visit) -> Grade:
 def _missing_text(page: Opened, usual: set[str]) -> list[str]:
     text = page.document.markup.text
     words = _words(text)
-    names = [page.listed.title, *(str(each.get("name", "")) for each in page.products[:1])]
+    names = [page.listed.title, *(str(product.get("name", "")) for product in page.products[:1])]
     descriptions = [
         page.listed.description,
         *(store_pages.text_of(e.get("description")) for e in page.products[:1]),
@@ -149,7 +152,7 @@ def _missing_text(page: Opened, usual: set[str]) -> list[str]:
     found = {
         "the name": any(_shows(words, name, least=1) for name in names),
         "a price": _has_price(page, text),
-        "a description": any(_shows(words, each, least=10) for each in descriptions)
+        "a description": any(_shows(words, description, least=10) for description in descriptions)
         or len(words - usual) >= OWN_WORDS,
     }
     return [what for what, seen in found.items() if not seen]

@@ -82,14 +82,16 @@ def github(visit: Visit) -> Grade:
     except (ValueError, RecursionError):
         repositories = None
     if not (
-        page.ok and isinstance(repositories, list) and all(text_at(each, "name") for each in repositories)
+        page.ok
+        and isinstance(repositories, list)
+        and all(text_at(repository, "name") for repository in repositories)
     ):
         raise unexpected(GITHUB, page)
     pushes = [
-        (when, text_at(each, "name"))
-        for each in repositories
-        if not (dig(each, "fork") or dig(each, "archived"))
-        and (when := ownership.date_of(text_at(each, "pushed_at")))
+        (when, text_at(repository, "name"))
+        for repository in repositories
+        if not (dig(repository, "fork") or dig(repository, "archived"))
+        and (when := ownership.date_of(text_at(repository, "pushed_at")))
     ]
     if not pushes:
         return Grade("weak", f"{seen}, which has no public repository but forks and archives.", fix)

@@ -54,9 +54,9 @@ class _Run:
     def report(self) -> SiteReport:
         self._thread.join(max(0.0, self._deadline - time.monotonic()))
         checks = tuple(
-            self._done.get(each.id) or _skipped(each, self._reason_to_skip(each) or self._unfinished)
-            for each in CHECKS
-            if (each.only_for, self._kind[0]) != ("store", "software")
+            self._done.get(check.id) or _skipped(check, self._reason_to_skip(check) or self._unfinished)
+            for check in CHECKS
+            if (check.only_for, self._kind[0]) != ("store", "software")
         )
         page_list = (
             (self._page_list or PageList(cause=self._unfinished.cause)) if self._site.list_pages else None

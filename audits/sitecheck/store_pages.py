@@ -66,9 +66,11 @@ def product_page(feed_url: str, product: dict[str, Any]) -> StorePage:
         kind="product",
         url=urljoin(feed_url, f"/products/{quote(product['handle'][:255], safe='', errors='replace')}"),
         title=_title(product),
-        labels=" ".join(each[:100] for each in labels if isinstance(each, str)),
+        labels=" ".join(label[:100] for label in labels if isinstance(label, str)),
         description=text_of(product.get("body_html")),
-        prices=tuple(str(each.get("price")) for each in product["variants"][:100] if isinstance(each, dict)),
+        prices=tuple(
+            str(variant.get("price")) for variant in product["variants"][:100] if isinstance(variant, dict)
+        ),
     )
 
 
@@ -122,7 +124,7 @@ def list_pages(visit: Visit) -> PageList:
         collections = _collections(visit, found.url)
     except UnavailableError:
         is_whole = False
-    pages = [*collections, *(product_page(found.url, each) for each in products)]
+    pages = [*collections, *(product_page(found.url, product) for product in products)]
     return PageList(tuple(pages), is_whole and len(collections) < FEED_PAGE)
 
 

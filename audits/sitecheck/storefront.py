@@ -52,7 +52,7 @@ def catalog(visit: Visit) -> Grade:
 def _any_of(entries: object, key: str) -> bool | None:
     """Whether any entry has a value for the key, or None if the feed does not give that key."""
     given = (
-        [each[key] for each in entries if isinstance(each, dict) and key in each]
+        [entry[key] for entry in entries if isinstance(entry, dict) and key in entry]
         if isinstance(entries, list)
         else []
     )
@@ -151,8 +151,12 @@ def agent_guide(visit: Visit) -> Grade:
     if len(text.split()) < 5 or text.startswith(("{", "<")):
         visit.home()
         return Grade("fail", f"{url} {'is not a guide in Markdown' if found else 'was not found'}.", fix)
-    own = [each for each in re.split(r"\n[ \t\r]*\n|\n(?=#)", text) if not _PLATFORM_TEXT.search(each)]
-    prose = [line for each in own for line in each.splitlines() if not line.startswith("#")]
+    own = [
+        paragraph
+        for paragraph in re.split(r"\n[ \t\r]*\n|\n(?=#)", text)
+        if not _PLATFORM_TEXT.search(paragraph)
+    ]
+    prose = [line for paragraph in own for line in paragraph.splitlines() if not line.startswith("#")]
     words = sum(word[0].isalpha() and "://" not in word for line in prose for word in line.split())
     if words >= GUIDE_WORDS:
         return Grade("pass", f"{url} has {count_of(words, 'word')} beyond the platform’s instructions.")

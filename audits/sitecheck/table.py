@@ -54,4 +54,4 @@ CHECKS = (
     Definition("agent_commerce", "Checkout for shopping agents", "store", 16, storefront.agent_commerce),
     Definition("agent_guide", "Guide for shopping agents", "store", 18, storefront.agent_guide),
 )
-SOFTWARE_ONLY = frozenset(each.id for each in CHECKS if each.only_for == "software")
+SOFTWARE_ONLY = frozenset(check.id for check in CHECKS if check.only_for == "software")

@@ -45,8 +45,8 @@ def get_industry(text: str) -> Industry:
 def namesake_of(industry: Industry, *, among: Iterable[Industry]) -> Industry | None:
     """Find another industry whose name or slug differs from this one's only in capitals or punctuation."""
 
-    def keys(each: Industry) -> set[str]:
-        return {slug_of(text.replace("_", " ")) for text in (each.name, each.slug)}
+    def keys(other: Industry) -> set[str]:
+        return {slug_of(text.replace("_", " ")) for text in (other.name, other.slug)}
 
     own = keys(industry)
     return next((other for other in among if other.pk != industry.pk and own & keys(other)), None)
@@ -61,10 +61,10 @@ def breaches(brands: Sequence[BrandRules], questions: Iterable[str]) -> list[Bre
     names = {brand.slug: brand.aliases[0].text for brand in brands}
     found = [
         Breach(
-            f"“{each.alias}” is claimed by {_claimants(names[each.first], names[each.second])}",
-            (each.first, each.second),
+            f"“{conflict.alias}” is claimed by {_claimants(names[conflict.first], names[conflict.second])}",
+            (conflict.first, conflict.second),
         )
-        for each in conflicts(brands)
+        for conflict in conflicts(brands)
     ]
     matcher = Matcher(brands)
     for question in questions:
@@ -81,7 +81,9 @@ def listed_rules(industry: Industry) -> list[BrandRules]:
 
 def breaches_in(industry: Industry) -> list[Breach]:
     current = industry.current_questions()
-    return breaches(listed_rules(industry), [each.text for each in current.questions()] if current else [])
+    return breaches(
+        listed_rules(industry), [question.text for question in current.questions()] if current else []
+    )
 
 
 def check_brand(brand: Brand) -> None:
@@ -137,8 +139,8 @@ def set_questions(*, industry: Industry, questions: Sequence[tuple[str, str]]) -
         for number, question in enumerate(chosen.values(), 1)
     )
     changes = [
-        *(f"Added “{each}”" for each in chosen.values() if current and each not in before),
-        *(f"Removed “{each}”" for each in before if each not in chosen.values()),
+        *(f"Added “{text}”" for text in chosen.values() if current and text not in before),
+        *(f"Removed “{text}”" for text in before if text not in chosen.values()),
     ]
     if current and not changes:
         changes = ["The order changed."]

@@ -20,7 +20,7 @@ def _lock(brand: Brand) -> Brand:
 def _add_alias_if_new(brand: Brand, alias: matching.Alias) -> bool:
     """Add the alias unless the brand has it. Return whether it was added."""
     known = brand.rules().aliases
-    if any(alias.key == each.key or alias.text == each.text for each in known):
+    if any(alias.key == other.key or alias.text == other.text for other in known):
         return False
     brand.aliases.create(text=alias.text, case_sensitive=alias.case_sensitive, strict=alias.strict)
     return True
@@ -36,7 +36,7 @@ def _add_exception_if_new(brand: Brand, text: str) -> bool:
 def _exceptions_equal_to_a_name(brand: Brand) -> list[ExceptionPhrase]:
     """Find exceptions that equal one of the brand's names. Such a name would never count."""
     names = {fold(alias.text) for alias in brand.rules().aliases}
-    return [each for each in brand.exceptions.all() if fold(each.text) in names]
+    return [exception for exception in brand.exceptions.all() if fold(exception.text) in names]
 
 
 def _drop_exceptions_equal_to_a_name(brand: Brand) -> None:

@@ -36,22 +36,22 @@ def change_brands(
     edit()
     industries_with_windows = set(_ranking_windows().values_list("industry", flat=True).distinct())
     edits = [
-        each
-        for each in edits_between(before, states(brands.all()))
-        if correction or any(industry.pk in industries_with_windows for industry in each.industries)
+        made
+        for made in edits_between(before, states(brands.all()))
+        if correction or any(industry.pk in industries_with_windows for industry in made.industries)
     ]
     last_window = Window.objects.aggregate(last=Max("pk"))["last"] or 0
-    for each in edits:
+    for made in edits:
         change = Change.objects.create(
-            brand_id=each.brand_id,
-            brand_name=each.after.name,
-            lines=each.lines,
+            brand_id=made.brand_id,
+            brand_name=made.after.name,
+            lines=made.lines,
             reason=reason,
             correction=correction,
             reported=correction is not None,
             last_window_id=last_window,
         )
-        change.industries.set(each.industries)
+        change.industries.set(made.industries)
     return edits
 
 
@@ -96,6 +96,9 @@ def entries(changes: Sequence[Change]) -> list[Entry]:
         return first_windows[industry.pk, after]
 
     return [
-        Entry(change, [(each, first(each, change.last_window_id)) for each in change.industries.all()])
+        Entry(
+            change,
+            [(industry, first(industry, change.last_window_id)) for industry in change.industries.all()],
+        )
         for change in changes
     ]

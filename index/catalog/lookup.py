@@ -67,7 +67,7 @@ def matching_brands(name: str, domain: str = "", *, among: Iterable[Brand] | Non
         names.append(name)
     brands = _candidates(names, domain) if among is None else list(among)
     closeness = {
-        brand: max(_closeness(each, brand, same_industry=among is not None) for each in names)
+        brand: max(_closeness(name, brand, same_industry=among is not None) for name in names)
         for brand in brands
     }
     if on_domain := [brand for brand in brands if domain and _is_on(domain, brand)]:

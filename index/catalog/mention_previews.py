@@ -32,7 +32,7 @@ class Preview:
 
     @property
     def gained(self) -> int:
-        return sum(each.gained for each in self.differences)
+        return sum(difference.gained for difference in self.differences)
 
     @property
     def lost(self) -> int:
@@ -58,7 +58,7 @@ def _preview(window: Window, edits: Sequence[Edit]) -> Preview:
     others = [brand.rules() for brand in listed if brand.slug not in edited]
 
     def roster(states: list[BrandState | None]) -> list[BrandRules]:
-        return others + [each.rules for each in states if each and window.industry in each.industries]
+        return others + [state.rules for state in states if state and window.industry in state.industries]
 
     old, new = roster([edit.before for edit in edits]), roster([edit.after for edit in edits])
     names = {rules.slug: rules.aliases[0].text for rules in (*old, *new)}
@@ -76,10 +76,12 @@ def _preview(window: Window, edits: Sequence[Edit]) -> Preview:
         lost = [slug for slug in was if slug not in now and survivors.get(slug) not in matched]
         differences += [Difference(False, names[slug], answer, was[slug]) for slug in lost]
         differences += [Difference(True, names[slug], answer, now[slug]) for slug in now if slug not in was]
-    affected = dict.fromkeys([*filter(before.get, survivors), *(each.match.brand for each in differences)])
+    affected = dict.fromkeys(
+        [*filter(before.get, survivors), *(difference.match.brand for difference in differences)]
+    )
     return Preview(
         window=window,
         answers=answers.count(),
         totals=[(names[slug], before[slug], after[slug]) for slug in affected],
-        differences=sorted(differences, key=lambda each: each.gained),
+        differences=sorted(differences, key=lambda difference: difference.gained),
     )

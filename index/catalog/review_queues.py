@@ -57,7 +57,7 @@ def doubts() -> list[Doubt]:
         phrase = match.text + (following[1].replace("\xa0", " ") + following[2] if following else "")
         if len(phrase) > MAX_NAME:
             phrase, following = match.text[:MAX_NAME], None
-        if fold(phrase) not in {fold(each.text) for each in brand.confirmed_phrases.all()}:
+        if fold(phrase) not in {fold(phrase.text) for phrase in brand.confirmed_phrases.all()}:
             doubt = found.setdefault((brand.pk, fold(phrase)), Doubt(brand, phrase, bool(following)))
             doubt.places.append((answer, match.start, match.end))
     return sorted(found.values(), key=lambda doubt: (-len(doubt.places), doubt.phrase, doubt.brand.pk))
@@ -72,7 +72,7 @@ def _doubtful_matches() -> Iterator[tuple[Brand, Answer, Mention | Match]]:
         .defer("answer__raw", "answer__citations", "answer__usage")
         .order_by("id")
     )
-    survivors = [each.entry.brand.merged_into_id or each.entry.brand_id for each in mentions]
+    survivors = [mention.entry.brand.merged_into_id or mention.entry.brand_id for mention in mentions]
     brands = (
         Brand.objects.with_rules().prefetch_related("confirmed_phrases", "listings").in_bulk(set(survivors))
     )

@@ -56,7 +56,7 @@ def _holding(text: str, key: str, domain: str) -> Found:
         found += (
             rows.filter(conditions[field]).order_by(Length(field), field).values_list(brand, field)[:SHOWN]
         )
-    return sorted(found, key=lambda each: (fold(each[1]) != key, not fold(each[1]).startswith(key)))
+    return sorted(found, key=lambda hit: (fold(hit[1]) != key, not fold(hit[1]).startswith(key)))
 
 
 def _alike(key: str) -> Found:
@@ -75,7 +75,7 @@ def _alike(key: str) -> Found:
         best = rows.filter(near).order_by(shared.desc(), Length(field), field)
         found += best.values_list(brand, field)[:CANDIDATES]
     likeness = {text: _likeness(key, text) for _, text in found}
-    return sorted((each for each in found if likeness[each[1]] >= ALIKE), key=lambda each: -likeness[each[1]])
+    return sorted((hit for hit in found if likeness[hit[1]] >= ALIKE), key=lambda match: -likeness[match[1]])
 
 
 def _likeness(key: str, text: str) -> float:

@@ -75,7 +75,9 @@ class FieldMap:
     def used(self) -> dict[str, list[str]]:
         """Return the file's own names for each field that it gives."""
         keys = self.keys | {"error": self.failure_keys}
-        return {name: [self.file.spellings[each] for each in found] for name, found in keys.items() if found}
+        return {
+            name: [self.file.spellings[heading] for heading in found] for name, found in keys.items() if found
+        }
 
     def ignored(self) -> list[str]:
         used = [name for names in self.used().values() for name in names]
@@ -94,7 +96,7 @@ def layout_for(columns: Mapping[str, str]) -> Layout:
     """Return the layout in which the names from --column replace the usual ones."""
     chosen = [Column(name, (source,)) for name, source in columns.items() if source]
     return replace(
-        ANSWERS, columns=(*(each for each in ANSWERS.columns if each.name not in columns), *chosen)
+        ANSWERS, columns=(*(column for column in ANSWERS.columns if column.name not in columns), *chosen)
     )
 
 
@@ -106,18 +108,20 @@ def choose_fields(file: FlatFile, columns: Mapping[str, str]) -> FieldMap:
         if column.name in columns:
             fields.keys[column.name] = _chosen(file, column.name, columns[column.name])
             continue
-        found = [each for each in _candidates(file, column) if each not in taken]
+        found = [candidate for candidate in _candidates(file, column) if candidate not in taken]
         fields.keys[column.name] = found
         if column.name in _DECISIVE and (message := _disagreement(file, column.name, found)):
             fields.disagreements[column.name] = message
     if "run" not in columns and not _is_run_believable(fields):
-        fields.keys["run"] = [each for each in fields.keys["run"] if each == "run"]
+        fields.keys["run"] = [heading for heading in fields.keys["run"] if heading == "run"]
         fields.disagreements.pop("run", None)
     if "error" in columns:
         fields.failure_keys = fields.keys["error"]
     else:
-        text_names = [file.spellings[each] for each in fields.keys["text"]]
-        fields.failure_keys = [each for each in failure_keys(file.spellings, text_names) if each not in taken]
+        text_names = [file.spellings[heading] for heading in fields.keys["text"]]
+        fields.failure_keys = [
+            heading for heading in failure_keys(file.spellings, text_names) if heading not in taken
+        ]
     return fields
 
 
@@ -144,22 +148,22 @@ def _chosen(file: FlatFile, name: str, source: str) -> list[str]:
 def _candidates(file: FlatFile, column: Column) -> list[str]:
     """Return the keys that may give a field, its own name first."""
     own = key(column.name)
-    present = [each for each in map(key, (column.name, *column.synonyms)) if each in file.spellings]
+    present = [synonym for synonym in map(key, (column.name, *column.synonyms)) if synonym in file.spellings]
     if column.name == "citations":
         return present
     found = []
-    for each in present:
-        is_plain = any(not isinstance(value, Record | list) for value in file.values_of(each))
-        if is_plain and (each not in _VAGUE_DATE_NAMES or _holds_dates(file, each)):
-            found.append(each)
+    for heading in present:
+        is_plain = any(not isinstance(value, Record | list) for value in file.values_of(heading))
+        if is_plain and (heading not in _VAGUE_DATE_NAMES or _holds_dates(file, heading)):
+            found.append(heading)
     # A field with our own name and the wrong kind of value is kept, so that the error names it.
-    return found or [each for each in present if each == own]
+    return found or [heading for heading in present if heading == own]
 
 
 def _disagreement(file: FlatFile, name: str, keys: list[str]) -> str:
     """Describe the first record in which two other names for a field differ. Our own name always wins."""
     for record in file.records if len(keys) > 1 else ():
-        given = {each: str(record.values[each]) for each in keys if each in record.values}
+        given = {heading: str(record.values[heading]) for heading in keys if heading in record.values}
         if key(name) in given or len(given) < 2:
             continue
         first, *others = given
@@ -180,7 +184,7 @@ def _is_run_believable(fields: FieldMap) -> bool:
     records, keys = fields.file.records, fields.keys
 
     def values(record: FlatRecord, *names: str) -> tuple[str, ...]:
-        return tuple(str(record.values.get(each, "")) for name in names for each in keys[name][:1])
+        return tuple(str(record.values.get(heading, "")) for name in names for heading in keys[name][:1])
 
     if not set(keys["run"]) - {"run"}:
         return True
@@ -191,7 +195,7 @@ def _is_run_believable(fields: FieldMap) -> bool:
     if fields.file.is_table or fields.file.is_wrapped or any(keys[name][:1] != [name] for name in FIELDS[:4]):
         return True
     # A file in our own format has always been split by day, so that stays unless a day repeats a question.
-    daily = {(values(each, *FIELDS[:3]), "".join(values(each, "asked_at"))[:10]) for each in records}
+    daily = {(values(record, *FIELDS[:3]), "".join(values(record, "asked_at"))[:10]) for record in records}
     return len(daily) < len(records)
 
 

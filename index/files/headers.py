@@ -34,7 +34,9 @@ class Layout:
 
     def with_optional(self, name: str) -> "Layout":
         """Return this layout with one column no longer required."""
-        columns = (replace(each, required=False) if each.name == name else each for each in self.columns)
+        columns = (
+            replace(column, required=False) if column.name == name else column for column in self.columns
+        )
         return replace(self, columns=tuple(columns))
 
     @cached_property
@@ -46,14 +48,14 @@ class Layout:
         return {key(word): column.name for column in self.columns for word in (column.name, *column.synonyms)}
 
     def named_by(self, keys: Sequence[str]) -> set[str]:
-        return {self.spellings[each] for each in keys if each in self.spellings}
+        return {self.spellings[heading] for heading in keys if heading in self.spellings}
 
     def resembled_by(self, heading: str) -> str:
         """Return the column that a heading spells or misspells, or ""."""
         close = get_close_matches(key(heading), self.spellings, n=1, cutoff=0.75)
         if not close:
             return ""
-        column = next(each for each in self.columns if each.name == self.spellings[close[0]])
+        column = next(column for column in self.columns if column.name == self.spellings[close[0]])
         return "" if any(word in key(heading) for word in column.unrelated) else column.name
 
 

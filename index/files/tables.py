@@ -89,7 +89,7 @@ def read_all_columns(
         sheets = [sheet for sheet in workbook_sheets(content, name) if sheet.lines]
     else:
         tops = _first_lines(content, name)
-        delimiter = max(tops, key=lambda each: _likeliest_header(tops[each], layout)[0])
+        delimiter = max(tops, key=lambda top: _likeliest_header(tops[top], layout)[0])
         sheets = [_split_text(content, delimiter, name, long_text=True)]
     headers = [_likeliest_header(sheet.lines, layout) for sheet in sheets]
     visible = [score[0] for sheet, (score, _) in zip(sheets, headers, strict=True) if not sheet.hidden]
@@ -162,7 +162,7 @@ def _text_sheet(text: str, name: str, layouts: Sequence[Layout]) -> Sheet:
     }
     if not headers:
         return Sheet(name, max(tops.values(), key=lambda top: _nearest_header(top, layouts)[0]))
-    delimiter = min(headers, key=lambda each: _is_comment(headers[each]))
+    delimiter = min(headers, key=lambda header: _is_comment(headers[header]))
     return _split_text(text, delimiter, name)
 
 
@@ -269,5 +269,5 @@ def _no_header(sheets: list[Sheet]) -> str:
 
 def _needs(layouts: Sequence[Layout]) -> str:
     return " ".join(
-        f"A table of {each.name} needs the columns {', '.join(each.required)}." for each in layouts
+        f"A table of {layout.name} needs the columns {', '.join(layout.required)}." for layout in layouts
     )

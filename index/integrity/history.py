@@ -122,6 +122,6 @@ def _granted(
     instance: Model, action: str, model: type[Model], pk_set: set[int] | None, **kwargs: Any
 ) -> None:
     if action in ("post_add", "post_remove") and pk_set:
-        names = ", ".join(f"“{each}”" for each in model._base_manager.filter(pk__in=pk_set))
+        names = ", ".join(f"“{related}”" for related in model._base_manager.filter(pk__in=pk_set))
         verb = "added" if action == "post_add" else "removed"
         note(instance, f"{capfirst(model._meta.verbose_name_plural)} {verb}: {names}.")

@@ -107,9 +107,9 @@ def _wait_for(threads: Iterable[threading.Thread]) -> None:
 def _interruptible() -> Iterator[None]:
     """Makes SIGTERM unwind as Ctrl-C does, instead of ending the process on the spot."""
     signals = (signal.SIGINT, signal.SIGTERM) if threading.current_thread() is threading.main_thread() else ()
-    before = {each: signal.signal(each, signal.default_int_handler) for each in signals}
+    before = {number: signal.signal(number, signal.default_int_handler) for number in signals}
     try:
         yield
     finally:
-        for each, handler in before.items():
-            signal.signal(each, handler or signal.SIG_DFL)
+        for number, handler in before.items():
+            signal.signal(number, handler or signal.SIG_DFL)

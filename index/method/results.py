@@ -90,7 +90,7 @@ def compare(
     """Returns the rows with their previous rank, and who dropped out. `ranks` is the previous table, in order."""
     changes = _changes_under_same_rules(window, previous) if window.method == 1 else {}
     lineage = {slug: (slug, *window.roster[slug].absorbed) for slug in rows}
-    still_ranked = {each for slug, row in rows.items() if row.rank for each in lineage[slug]}
+    still_ranked = {earlier_slug for slug, row in rows.items() if row.rank for earlier_slug in lineage[slug]}
     compared = {
         slug: replace(row, previous_rank=best_rank(ranks, lineage[slug]), change=changes.get(slug, ""))
         for slug, row in rows.items()

@@ -122,7 +122,7 @@ class Comparison:
     def clearest_step(self, slug: str) -> tuple[int, int]:
         """The places, among both periods' windows, of the two between which the brand most clearly changed."""
         by_window = self._surplus(slug)
-        places, totals = list(by_window), [math.fsum(each) for each in by_window.values()]
+        places, totals = list(by_window), [math.fsum(parts) for parts in by_window.values()]
 
         def step_at(split: int) -> float:
             return math.fsum(totals[split:]) / math.sqrt(split * (len(totals) - split))
@@ -132,7 +132,7 @@ class Comparison:
 
     def course(self, slug: str) -> str:
         """Says whether a brand's change is LASTING. Pooling alone cannot tell that from one unusual window."""
-        levels = {place: fmean(each) for place, each in self._surplus(slug).items()}
+        levels = {place: fmean(surplus) for place, surplus in self._surplus(slug).items()}
         before = [level for place, level in levels.items() if place < self._first_after]
         after = [level for place, level in levels.items() if place >= self._first_after]
         if len(after) == 1:
@@ -263,7 +263,7 @@ def _in_latest_spelling(*periods: Sequence[WindowAnswers]) -> list[Sequence[Wind
 
     def respelled(window: WindowAnswers) -> WindowAnswers:
         return replace(
-            window, answers=[replace(each, question=latest[each.question]) for each in window.answers]
+            window, answers=[replace(answer, question=latest[answer.question]) for answer in window.answers]
         )
 
     return [[respelled(window) for window in period] for period in periods]

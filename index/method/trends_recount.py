@@ -45,7 +45,7 @@ class RuleChange:
             or not same_rules(old.brands[slug], new.brands[slug])
         }
         changed_rules = [
-            each.brands[slug] for each in (old, new) for slug in self._changed & set(each.brands)
+            record.brands[slug] for record in (old, new) for slug in self._changed & set(record.brands)
         ]
         self._changed_names = set(_required_words(changed_rules))
 

@@ -49,8 +49,8 @@ def verify(content: bytes) -> Verification:
     differences = list(_check_references(bundle))
     for answer in bundle.answer_records:
         differences += [
-            f"{_describe(answer.ask)}: {each}"
-            for each in _check_answer(answer, mentions[answer.ask], matcher)
+            f"{_describe(answer.ask)}: {problem}"
+            for problem in _check_answer(answer, mentions[answer.ask], matcher)
         ]
     questions = {question.number: question.text for question in bundle.questions}
     named = [
@@ -120,7 +120,9 @@ def _check_answer(
     starts = [mention.start for mention in mentions]
     if len(stored) < len(mentions):
         yield "a brand has more than one mention"
-    if [each.position for each in mentions] != list(range(1, len(mentions) + 1)) or starts != sorted(starts):
+    if [mention.position for mention in mentions] != list(range(1, len(mentions) + 1)) or starts != sorted(
+        starts
+    ):
         yield "the positions of its mentions do not count from 1 in order of appearance"
     if answer.text is None:
         return
@@ -177,7 +179,9 @@ def _check_figures(bundle: Bundle, window: results.WindowMentions, data: dict[st
         "dropped": dropped,
     }
     # An assistant's name and its counts of failures cannot be recomputed, so they are not compared.
-    given = [{key: each[key] for key in assistants[0] if key in each} for each in data["assistants"]]
+    given = [
+        {key: assistant[key] for key in assistants[0] if key in assistant} for assistant in data["assistants"]
+    ]
     stated = {key: data[key] for key in expected if key in data} | {"assistants": given}
     yield from _differences("", stated, expected)
 
@@ -185,8 +189,8 @@ def _check_figures(bundle: Bundle, window: results.WindowMentions, data: dict[st
 def _history(bundle: Bundle) -> dict[str, WindowAnswers]:
     assert bundle.history
     return {
-        each.window: trends_format.unpack(each.model_dump()["assistants"], bundle.history.questions)
-        for each in bundle.history.windows
+        window.window: trends_format.unpack(window.model_dump()["assistants"], bundle.history.questions)
+        for window in bundle.history.windows
     }
 
 

@@ -143,9 +143,9 @@ def digest(data: dict[str, Any]) -> str:
 def _plain(value: Any) -> Any:
     """JSON has one kind of number: jq and JavaScript write 50.0 as 50, and other tools do the reverse."""
     if isinstance(value, dict):
-        return {key: _plain(each) for key, each in value.items()}
+        return {key: _plain(item) for key, item in value.items()}
     if isinstance(value, list):
-        return [_plain(each) for each in value]
+        return [_plain(item) for item in value]
     return int(value) if isinstance(value, float) and value.is_integer() else value
 
 
@@ -153,7 +153,7 @@ def shown(value: object) -> str:
     """Format a value for a message: on one line, with control characters escaped."""
     text = json.dumps(value, ensure_ascii=False)
     text = text if len(text) <= 90 else f"{text[:89]}…"
-    return "".join(each if each.isprintable() else ascii(each)[1:-1] for each in text)
+    return "".join(character if character.isprintable() else ascii(character)[1:-1] for character in text)
 
 
 def read(content: bytes) -> tuple[Bundle, dict[str, Any]]:
@@ -195,13 +195,13 @@ def _check_history(bundle: Bundle) -> None:
             raise UserError("is malformed at history: field required.")
         return
     _once("the history’s questions", history.questions)
-    _once("the history", (each.window for each in history.windows))
-    keys = [*(each.window for each in history.windows), bundle.window]
+    _once("the history", (window.window for window in history.windows))
+    keys = [*(window.window for window in history.windows), bundle.window]
     if any(earlier[:10] > later[:10] for earlier, later in pairwise(keys)):
         raise UserError("is malformed at history: its windows must be earlier ones, oldest first.")
     for window in history.windows:
         for record in window.assistants.values():
-            if any(len(each) != len(history.questions) for each in (record.answered, *record.named.values())):
+            if any(len(row) != len(history.questions) for row in (record.answered, *record.named.values())):
                 raise UserError(f"is malformed at history, {window.window}: it needs a digit per question.")
 
 

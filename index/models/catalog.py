@@ -173,7 +173,9 @@ class Brand(models.Model):
             self.domain, self.verdict_override, self.override_reason = domain, "", ""
 
     def rules(self) -> matching.BrandRules:
-        aliases = [matching.Alias(each.text, each.case_sensitive, each.strict) for each in self.aliases.all()]
+        aliases = [
+            matching.Alias(alias.text, alias.case_sensitive, alias.strict) for alias in self.aliases.all()
+        ]
         return matching.BrandRules(
             self.slug,
             (matching.Alias(self.name, self.case_sensitive, self.strict), *aliases),

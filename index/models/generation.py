@@ -49,7 +49,8 @@ def _watched(connection: BaseDatabaseWrapper) -> Iterator[tuple[str, str]]:
             continue
         with connection.cursor() as cursor:
             present = {
-                each.name for each in connection.introspection.get_table_description(cursor, meta.db_table)
+                column.name
+                for column in connection.introspection.get_table_description(cursor, meta.db_table)
             }
         columns = ", ".join(
             f'"{field.column}"'

@@ -57,7 +57,9 @@ class Pool:
     ) -> None:
         self.windows = windows
         self.is_simulated = any(window.simulated for window in windows)
-        self.answers = [each for each in answers if each.is_public and (not own or each.leaves_out(own))]
+        self.answers = [
+            answer for answer in answers if answer.is_public and (not own or answer.leaves_out(own))
+        ]
         self._classifier = Classifier(roster, own)
 
     @classmethod
@@ -86,7 +88,8 @@ class Pool:
     def with_hidden_pages(self) -> int:
         """The number of answers with a citation that gives only its site, as Gemini's redirects do."""
         return sum(
-            any(_site_of(each) and not _page_of(each) for each in answer.cited) for answer in self.answers
+            any(_site_of(source) and not _page_of(source) for source in answer.cited)
+            for answer in self.answers
         )
 
     @cached_property

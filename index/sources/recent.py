@@ -68,7 +68,7 @@ def absorbed_by(brand: Brand) -> list[Brand]:
 def ids_of(brand: Brand) -> set[int]:
     """Return the id of every brand that is now one with this brand."""
     brand = survivor(brand)
-    return {each.pk for each in (brand, *absorbed_by(brand))}
+    return {member.pk for member in (brand, *absorbed_by(brand))}
 
 
 def group_by_question(answers: Iterable[RecentAnswer]) -> dict[str, list[RecentAnswer]]:

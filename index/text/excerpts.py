@@ -36,7 +36,7 @@ def passage_at(markdown: str, start: int, end: int) -> Sentence:
     line_end = f"{markdown}\n".index("\n", end)
     if "|" in markdown[line_start:line_end]:  # a table row, whose other cells say why the brand is there
         slices = _rendered_slices(markdown, line_start, start, end, line_end)
-        before, match, after = (_CELL_BORDER.sub(" · ", each) for each in slices)
+        before, match, after = (_CELL_BORDER.sub(" · ", piece) for piece in slices)
         before, after = before.lstrip(" ·"), after.rstrip(" ·")
     else:
         before, match, after = _rendered_slices(markdown, 0, start, end, len(markdown))

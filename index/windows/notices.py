@@ -51,8 +51,8 @@ def _panel(before: list[PanelMember], now: list[PanelMember]) -> Iterator[dict[s
 def _questions(previous: Window, window: Window) -> Iterator[dict[str, str]]:
     if previous.question_set_id != window.question_set_id:
         old, new = (
-            {question_key(question.text): question.text for question in each.question_set.questions()}
-            for each in (previous, window)
+            {question_key(question.text): question.text for question in compared.question_set.questions()}
+            for compared in (previous, window)
         )
         changes = []
         if old.keys() != new.keys():

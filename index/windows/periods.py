@@ -58,7 +58,7 @@ def range_of(period: Sequence[Window], windows: Sequence[Window]) -> str:
     """Write the range that selects exactly this period from `windows`."""
     first, last = period[0], period[-1]
     # A date alone would take in that day's later runs.
-    has_later_run = any(each.date == last.date and each.sequence > last.sequence for each in windows)
+    has_later_run = any(window.date == last.date and window.sequence > last.sequence for window in windows)
     return f"{first.key}..{last.date}-{last.sequence}" if has_later_run else f"{first.key}..{last.key}"
 
 

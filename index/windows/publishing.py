@@ -142,7 +142,7 @@ def publish(*, window: Window, note: str = "", notices: Sequence[dict[str, str]]
         earlier = recounts.recent_windows(window)
         recounts.store_recounts([*earlier, window], under=window)
     window.previous = earlier[-1] if earlier else None
-    window.history = [each.key for each in earlier]
+    window.history = [earlier_window.key for earlier_window in earlier]
     _count_answers(window, panel, answers)
     window.notices = [notice("held", note)] if note else []
     window.notices += notices

@@ -72,8 +72,13 @@ def build(request: Request, paused: list[Json]) -> Json:
     messages: list[Json] = [{"role": turn.role, "content": turn.text} for turn in request.turns]
     for step in request.steps:
         results = [
-            {"type": "tool_result", "tool_use_id": each.id, "content": each.text, "is_error": each.is_error}
-            for each in step.results
+            {
+                "type": "tool_result",
+                "tool_use_id": result.id,
+                "content": result.text,
+                "is_error": result.is_error,
+            }
+            for result in step.results
         ]
         messages += [
             {"role": "assistant", "content": list(step.output)},
@@ -127,11 +132,11 @@ def parse(rounds: list[Json]) -> Reply:
         queries=strings([at(block, "input", "query") for block in of_type(blocks, "server_tool_use")]),
         tool_calls=[
             ToolCall(
-                reader.require(each.get("id"), str, "call id"),
-                string(each.get("name")),
-                json.dumps(each.get("input")),
+                reader.require(block.get("id"), str, "call id"),
+                string(block.get("name")),
+                json.dumps(block.get("input")),
             )
-            for each in called
+            for block in called
         ],
         output=blocks if called else (),  # a follow-up turn needs only the text
     )

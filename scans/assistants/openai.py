@@ -61,7 +61,8 @@ def _with_tools(body: Json, request: Request) -> Json:
     for step in request.steps:
         items += step.output
         items += [
-            {"type": "function_call_output", "call_id": each.id, "output": each.text} for each in step.results
+            {"type": "function_call_output", "call_id": result.id, "output": result.text}
+            for result in step.results
         ]
     functions = [{"type": "function", "strict": True, **asdict(tool)} for tool in request.tools]
     return body | {
@@ -89,11 +90,11 @@ def parse(body: Json) -> Reply:
         queries=[query for call in searches for query in _queries(call.get("action"))],
         tool_calls=[
             ToolCall(
-                reader.require(each.get("call_id"), str, "call id"),
-                string(each.get("name")),
-                string(each.get("arguments")),
+                reader.require(call.get("call_id"), str, "call id"),
+                string(call.get("name")),
+                string(call.get("arguments")),
             )
-            for each in of_type(output, "function_call")
+            for call in of_type(output, "function_call")
         ],
         output=output,
     )

@@ -107,8 +107,8 @@ class V0:
         for _ in range(FILE_TRIES):
             with suppress(AskError):
                 if files := objects(self._call("GET", f"{chat}/files").get("files")):
-                    texts = (each for each in files if each.get("encoding") == "utf8")
-                    return {string(each.get("path")): string(each.get("content")) for each in texts}
+                    texts = (file for file in files if file.get("encoding") == "utf8")
+                    return {string(text.get("path")): string(text.get("content")) for text in texts}
             time.sleep(POLL_SECONDS)
         raise reader.failure(Fault.INCOMPLETE, "v0 finished, but its files could not be read.")
 

@@ -117,7 +117,10 @@ def worth_retrying(batch: Batch) -> QuerySet[Call]:
 
 def lock_assistants() -> dict[int, Assistant]:
     """Keep workers from claiming any call until this transaction ends. Returns the assistants by id."""
-    return {each.pk: each for each in Assistant.objects.select_for_update(no_key=True).order_by("pk")}
+    return {
+        assistant.pk: assistant
+        for assistant in Assistant.objects.select_for_update(no_key=True).order_by("pk")
+    }
 
 
 def lock(batch: Batch) -> Batch:

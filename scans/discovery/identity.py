@@ -91,7 +91,7 @@ def _structured_data(markup: Markup) -> Iterator[dict[str, Any]]:
             continue
         for thing in _each(data):
             if isinstance(thing, dict):
-                yield from (each for each in _each(thing.get("@graph", thing)) if isinstance(each, dict))
+                yield from (node for node in _each(thing.get("@graph", thing)) if isinstance(node, dict))
 
 
 def _each(value: Any) -> list[Any]:
@@ -99,4 +99,4 @@ def _each(value: Any) -> list[Any]:
 
 
 def _types(thing: dict[str, Any]) -> set[str]:
-    return {each for each in _each(thing.get("@type")) if isinstance(each, str)}
+    return {kind for kind in _each(thing.get("@type")) if isinstance(kind, str)}

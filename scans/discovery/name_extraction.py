@@ -76,9 +76,9 @@ class Discovery:
         if not (found := small_model.parsed(call, reply, NewNames)):
             return
         proposals = [
-            Proposal(each.name, _PROPOSED[each.kind], each.domain, each.parent[:100])
-            for each in found.names[:MAX_NAMES]
-            if each.kind in _PROPOSED
+            Proposal(name.name, _PROPOSED[name.kind], name.domain, name.parent[:100])
+            for name in found.names[:MAX_NAMES]
+            if name.kind in _PROPOSED
         ]
         propose(window=call.batch.window, proposals=proposals, read=call.subject["answers"])
         # The request quotes the answers, so it is erased once it has been answered.

@@ -54,7 +54,8 @@ def resembles(domain: str, name: str) -> bool:
     if label in spellings or any(label == "".join(words[:count]) for count in range(1, len(words))):
         return True
     return any(
-        len(each) > 2 and re.fullmatch(_AROUND_A_HOST.format(re.escape(each)), label) for each in spellings
+        len(spelling) > 2 and re.fullmatch(_AROUND_A_HOST.format(re.escape(spelling)), label)
+        for spelling in spellings
     )
 
 

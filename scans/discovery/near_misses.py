@@ -39,7 +39,9 @@ def find_near_misses(texts: Sequence[str], known: Sequence[BrandRules]) -> list[
         # A spelling that could mean two brands is an alias of neither.
         if len(set(by_brand) | {slug for name, slug in taken if name == fold(text)}) == 1:
             ((slug, miss),) = by_brand.items()
-            exceptions = tuple(each for brand in known if brand.slug == slug for each in brand.exceptions)
+            exceptions = tuple(
+                exception for brand in known if brand.slug == slug for exception in brand.exceptions
+            )
             # A coined word or all capitals is evidence enough. An ordinary word must be used as a name.
             alias = Alias(
                 text, case_sensitive=True, strict=parse(text).is_case_sensitive and not text.isupper()

@@ -86,7 +86,9 @@ def propose(*, window: Window, proposals: Sequence[Proposal], read: Iterable[int
     # A near miss keeps its own sightings, which leave out the places where it is an ordinary word.
     near_misses = industry.candidates.filter(kind=Candidate.Kind.ALIAS).values_list("name", flat=True)
     handled = set(map(key_of, near_misses))
-    fresh = _new_proposals([each for each in proposals if key_of(each.name) not in handled], known)
+    fresh = _new_proposals(
+        [proposal for proposal in proposals if key_of(proposal.name) not in handled], known
+    )
     found = locate(fresh, known, [answer.text for answer in answers])
     owners = {key_of(alias.text): brand.aliases[0].text for brand in known for alias in brand.aliases}
     owners |= {key_of(name): name for name in found if fresh[name].kind == Candidate.Kind.BRAND}

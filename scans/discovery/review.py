@@ -186,16 +186,20 @@ def reopen_unlisted(*, industry: Industry | None = None) -> list[str]:
 def reopen_uncounted(*, brand: Brand, old_rules: BrandRules) -> None:
     """Return to review the accepted names that counted for the brand until its aliases were edited."""
     accepted = Candidate.objects.filter(Q(brand=brand) | Q(brand__merged_into=brand), status__in=ACCEPTED)
-    lost = [each for each in accepted if _counts(old_rules, each) and not _counts(brand.rules(), each)]
+    lost = [
+        candidate
+        for candidate in accepted
+        if _counts(old_rules, candidate) and not _counts(brand.rules(), candidate)
+    ]
     _reopen(lost, f"It was accepted, but no longer counts for {brand}.")
 
 
 def _reopen(candidates: list[Candidate], reason: str) -> list[str]:
     """`decided_at` stays set, which keeps a later scan from letting the name join by itself."""
-    Candidate.objects.filter(pk__in=[each.pk for each in candidates]).update(
+    Candidate.objects.filter(pk__in=[candidate.pk for candidate in candidates]).update(
         status=Candidate.Status.REVIEW, brand=None, decided_by=None, reason=reason
     )
-    return [each.name for each in candidates]
+    return [candidate.name for candidate in candidates]
 
 
 def _brands_by_name(industry: Industry) -> dict[str, Brand]:

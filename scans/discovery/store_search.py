@@ -61,7 +61,7 @@ def record_search(*, candidate: Candidate, tried: "list[Identity]") -> None:
     with writing():
         review.lock(candidate)
         reason = (
-            " ".join(each.reason for each in tried)
+            " ".join(attempt.reason for attempt in tried)
             or "No answer links to its store, and the model knew none."
         )
         if not candidate.release(Candidate.State.DONE, status=Candidate.Status.REVIEW, reason=reason):

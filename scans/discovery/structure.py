@@ -57,7 +57,9 @@ def guess_brands(
 
 def _spelling(uses: list[_Use], count: int) -> str:
     spellings = [use.outline.written(use.phrase, count) for use in uses]
-    return most_common([each for each in spellings if not each.endswith(("'s", "’s"))] or spellings)
+    return most_common(
+        [spelling for spelling in spellings if not spelling.endswith(("'s", "’s"))] or spellings
+    )
 
 
 def _stem(word: str) -> str:

@@ -62,7 +62,7 @@ def _require_known_migrations(header: Header, loader: MigrationLoader) -> None:
 
 
 def _parents(migrations: set[Migration], loader: MigrationLoader) -> set[Migration]:
-    return {parent.key for each in migrations for parent in loader.graph.node_map[each].parents}
+    return {parent.key for migration in migrations for parent in loader.graph.node_map[migration].parents}
 
 
 @contextmanager

@@ -24,7 +24,7 @@ def models_at(loader: MigrationLoader, migrations: Iterable[Migration]) -> dict[
     """The models as these migrations leave them, by table name."""
     apps = loader.project_state(sorted(migrations)).apps
     found = apps.get_models(include_auto_created=True)
-    return {each._meta.db_table: each for each in found if each._meta.managed and not each._meta.proxy}
+    return {model._meta.db_table: model for model in found if model._meta.managed and not model._meta.proxy}
 
 
 def fields_of(model: Model) -> dict[str, "models.Field[Any, Any]"]:

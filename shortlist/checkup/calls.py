@@ -23,7 +23,7 @@ HEADROOM = 3  # the cap, as a multiple of the estimate
 
 def estimate() -> money.Spend:
     """Each assistant is asked twice. A paused one is tested first, which is a third ask."""
-    asks = [_price(each) for each in askable() for _ in range(3 if each.paused else 2)]
+    asks = [_price(assistant) for assistant in askable() for _ in range(3 if assistant.paused else 2)]
     return money.Spend.of([*asks, *(call.estimate for call in _schema_calls(Batch()))])
 
 
@@ -36,7 +36,10 @@ def start() -> Batch:
             " Raise SHORTLIST_MONTHLY_CAP."
         )
     batch = Batch.objects.create(purpose=PURPOSE, cap=needed * HEADROOM + money.STAND_IN)
-    _add(*(_ask(batch, each, ASK, Turn("user", QUESTION)) for each in askable()), *_schema_calls(batch))
+    _add(
+        *(_ask(batch, assistant, ASK, Turn("user", QUESTION)) for assistant in askable()),
+        *_schema_calls(batch),
+    )
     return batch
 
 

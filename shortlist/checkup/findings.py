@@ -1,7 +1,7 @@
 from typing import Literal, NamedTuple
 
 
-class Finding(NamedTuple):
+class Diagnosis(NamedTuple):
     """One line of `doctor`."""
 
     level: Literal["ok", "note", "FAIL"]

@@ -9,7 +9,7 @@ from scans.assistants import PROVIDERS, AskError, Fault
 from scans.calls import batches, money, pauses, small_model
 from scans.models import Batch, Call
 from shortlist.checkup import calls, samples
-from shortlist.checkup.findings import Finding
+from shortlist.checkup.findings import Diagnosis
 from shortlist.logs import without_secrets
 
 REPORT = "If it happens again, add --save FILE and report it."
@@ -24,15 +24,15 @@ FIXES: dict[str, str] = {
 }
 
 
-def findings(batch: Batch) -> list[Finding]:
+def findings(batch: Batch) -> list[Diagnosis]:
     return [_finding(call) for call in batch.calls.select_related("assistant").order_by("assistant", "id")]
 
 
-def _finding(call: Call) -> Finding:
+def _finding(call: Call) -> Diagnosis:
     cost = money.spent(call.log.all())
     subject = f"{call.assistant.name}, {_task(call)} ({cost})"
     if call.state != Call.State.DONE:
-        return Finding("FAIL", subject, _cause_and_fix(call))
+        return Diagnosis("FAIL", subject, _cause_and_fix(call))
     seen, doubts = call.subject, []
     if seen["step"] == calls.SCHEMA:
         text = f"{call.model} returned valid JSON."
@@ -50,7 +50,7 @@ def _finding(call: Call) -> Finding:
         doubts.append(
             f"A call of unknown cost counts as {money.in_dollars(money.reservation(call))} in the caps."
         )
-    return Finding("note" if doubts else "ok", subject, " ".join([text, *doubts]))
+    return Diagnosis("note" if doubts else "ok", subject, " ".join([text, *doubts]))
 
 
 def _task(call: Call) -> str:
@@ -67,7 +67,7 @@ def _cause_and_fix(call: Call) -> str:
     return f"{call.detail.rstrip('.')}. {FIXES.get(call.fault, REPORT)}"
 
 
-def bug_report(batch: Batch, found: Sequence[Finding]) -> str:
+def bug_report(batch: Batch, found: Sequence[Diagnosis]) -> str:
     """The results and the vendors' replies as JSON, with no key or password."""
     replies = [
         {

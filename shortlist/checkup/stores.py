@@ -2,7 +2,7 @@
 
 from index.files.catalog import read_catalog, starter_files
 from index.models import Industry
-from shortlist.checkup.findings import Finding
+from shortlist.checkup.findings import Diagnosis
 from verification.stores import domains_of, fetcher
 
 STORES = 3
@@ -12,7 +12,7 @@ THROTTLED = (
 )
 
 
-def findings() -> list[Finding]:
+def findings() -> list[Diagnosis]:
     from verification.shopify import check_store  # imports the HTTP client, which is slow
 
     found = []
@@ -25,13 +25,13 @@ def findings() -> list[Finding]:
                 if check.throttled_until
                 else "Check the domain, or override its verdict in the admin."
             )
-            found.append(Finding("note", subject, f"no verdict. {evidence} {fix}"))
+            found.append(Diagnosis("note", subject, f"no verdict. {evidence} {fix}"))
         else:
             verdict = "on Shopify" if check.verdict == "shopify" else "not on Shopify"
-            found.append(Finding("ok", subject, f"{verdict}. {evidence}"))
+            found.append(Diagnosis("ok", subject, f"{verdict}. {evidence}"))
     if found and all(finding.level != "ok" for finding in found):
         advice = "none gave a verdict, and a scan needs them. Check that this machine can reach other sites."
-        found.append(Finding("FAIL", "Stores", advice))
+        found.append(Diagnosis("FAIL", "Stores", advice))
     return found
 
 

@@ -46,7 +46,7 @@ def set_up(*, is_new: bool, yes: bool, has_budget: bool) -> list[Industry]:
         return switch_on(_choose_industries(industries), yes=False)
     chosen = option.industries
     if len(chosen) < len(industries):
-        say(table(list(enumerate((each.slug for each in industries), 1)), right=(0,)))
+        say(table(list(enumerate((industry.slug for industry in industries), 1)), right=(0,)))
         question = (
             f"Which industries? {len(chosen)} fit. (numbers or names, or Enter for the first {len(chosen)})"
         )
@@ -111,7 +111,10 @@ def _choose_option(industries: Sequence[Industry]) -> planning.Option | None:
 def _choose_industries(industries: list[Industry]) -> list[Industry]:
     panel = askable()
     say(f"\nWhat one scan should cost, asking {', '.join(map(str, panel))}:")
-    rows = [(number, each.slug, windows.estimate(each, panel)) for number, each in enumerate(industries, 1)]
+    rows = [
+        (number, industry.slug, windows.estimate(industry, panel))
+        for number, industry in enumerate(industries, 1)
+    ]
     say(table(rows, right=(0, 2)))
     question = "Which should be scanned, now and on the schedule? (numbers, names, “all”, or Enter for none)"
     return _ask_industries(question, industries, default=[])
@@ -135,7 +138,7 @@ def switch_on(industries: list[Industry], *, yes: bool) -> list[Industry]:
     """Show what scheduling these industries should cost, and do it once that is confirmed."""
     if not industries:
         return []
-    cost = sum((windows.estimate(each, choose_panel(each)) for each in industries), money.Spend())
+    cost = sum((windows.estimate(industry, choose_panel(industry)) for industry in industries), money.Spend())
     say(
         f"Each round of scans of {', '.join(map(str, industries))} should cost about {cost}. The schedule repeats it"
         f" while Shortlist runs, and stops at {money.in_dollars(money.monthly_cap())} a month."

@@ -24,7 +24,9 @@ def options_text(options: Sequence[Option], *, budget: Decimal, total: int) -> s
         )
     lines = [f"What fits {in_dollars(budget)} a month:", table(rows, right=(0, 3, 4)), ""]
     for panel in dict.fromkeys(option.panel for option in options):
-        about = panel.gives_up or ", ".join(f"{each.name} ({each.model})" for each in panel.members) + "."
+        about = (
+            panel.gives_up or ", ".join(f"{member.name} ({member.model})" for member in panel.members) + "."
+        )
         needs = f" It needs {listed(panel.needs)}." if panel.needs else ""
         lines.append(f"{panel.name}: {about}{needs}")
     if any(option.cadence_days > 7 for option in options):

@@ -53,14 +53,14 @@ def _parts(title: str, report: StabilityReport) -> Iterator[str]:
         facts.append(latest + count_of(report["all_windows"], "window"))
     yield f"{title}{' (simulated)' if report.get('simulated') else ''}: {', '.join(facts)}"
     if assistants:
-        yield "\n".join(report_text.headline(each) for each in assistants)
+        yield "\n".join(report_text.headline(assistant) for assistant in assistants)
     if caveats := report_text.caveats(report):
         yield "\n".join(f"{label}. {sentence}" for label, sentence in caveats)
-    if any(each["pairs"] for each in assistants):
+    if any(assistant["pairs"] for assistant in assistants):
         yield from _rates(report, assistants)
-        for each in assistants:
-            yield from _assistant(report, each)
-    names = {slug: each["name"] for slug, each in report["assistants"].items()}
+        for assistant in assistants:
+            yield from _assistant(report, assistant)
+    names = {slug: assistant["name"] for slug, assistant in report["assistants"].items()}
     agreement = []
     for pair in report["agreement"]:
         both = " and ".join(names[slug] for slug in pair["assistants"])
@@ -70,21 +70,24 @@ def _parts(title: str, report: StabilityReport) -> Iterator[str]:
 
 
 def _rates(report: StabilityReport, assistants: list[AssistantReport]) -> Iterator[str]:
-    names = [each["name"] for each in assistants]
+    names = [assistant["name"] for assistant in assistants]
     rows = [
-        (title, *(_rate(each["repeat"][name]) for each in assistants)) for name, title in MEASURES.items()
+        (title, *(_rate(assistant["repeat"][name]) for assistant in assistants))
+        for name, title in MEASURES.items()
     ]
-    rows.append(("Top choice stays shortlisted", *(_rate(each["top_choice_stays"]) for each in assistants)))
+    rows.append(
+        ("Top choice stays shortlisted", *(_rate(assistant["top_choice_stays"]) for assistant in assistants))
+    )
     yield from _section(("Repeat rate (90% interval)", *names), rows)
 
     measure = "shortlist" if report["labelled"] else "named"
-    cores = [each["core"][measure] for each in assistants]
+    cores = [assistant["core"][measure] for assistant in assistants]
     core_rows: dict[str, list[Rate | None]] = {
         "Places held in every run": [core["every_run"] if core else None for core in cores],
         "Places held in one run only": [core["one_run"] if core else None for core in cores],
         "Brands in 80% of runs or more": [core["brands_in_most_runs"] if core else None for core in cores],
         "Brands in one run only": [core["brands_in_one_run"] if core else None for core in cores],
-        "Shared by different questions": [each["baseline"][measure] for each in assistants],
+        "Shared by different questions": [assistant["baseline"][measure] for assistant in assistants],
     }
     yield from _section(
         ("Shortlists" if report["labelled"] else "Names", *names),
@@ -93,12 +96,14 @@ def _rates(report: StabilityReport, assistants: list[AssistantReport]) -> Iterat
             *((title, *map(_rate, rates)) for title, rates in core_rows.items()),
         ],
     )
-    shares = [dict(report_text.label_shares(each)) for each in assistants]
+    shares = [dict(report_text.label_shares(assistant)) for assistant in assistants]
     yield from _section(
         ("Share of answers that", *names),
         [(title, *(_rate(own[title]) for own in shares)) for title in shares[0]],
     )
-    curves = [{(p["from"], p["to"] or 0): p for p in each["curve"]["points"]} for each in assistants]
+    curves = [
+        {(p["from"], p["to"] or 0): p for p in assistant["curve"]["points"]} for assistant in assistants
+    ]
     yield from _section(
         ("Repeat rate by days apart", *names),
         [
@@ -118,8 +123,8 @@ def _assistant(report: StabilityReport, assistant: AssistantReport) -> Iterator[
     core = assistant["core"][report_text.main_measure(assistant)]
     if core and core["brands"]:
         listed = (
-            f"{report['brands'][each['brand']]['name']} ({each['questions']})"
-            for each in core["brands"][:CORE_SHOWN]
+            f"{report['brands'][brand['brand']]['name']} ({brand['questions']})"
+            for brand in core["brands"][:CORE_SHOWN]
         )
         lines.append(f"  In {report_text.every_run(core)}, by number of questions: {', '.join(listed)}")
     if kinds := report_text.caution_kinds(assistant):

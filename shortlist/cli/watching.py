@@ -16,7 +16,7 @@ from scans.calls import batches, money, pauses
 from scans.calls.sending import Calls
 from scans.discovery.models import Candidate
 from scans.discovery.store_search import StoreSearches
-from scans.models import Batch, Call, Pulse
+from scans.models import Batch, Call, Heartbeat
 from shortlist.cli import discovery_text
 from shortlist.cli.terminal import progress, say, table, warn
 from stability import reports
@@ -68,7 +68,7 @@ def probe_paused(panel: Iterable[Assistant]) -> list[Batch]:
     for assistant in paused:
         pauses.probe(assistant=assistant)
     if probes := list(pauses.probes_of(paused)):
-        make_calls(Batch.objects.filter(pk__in=[each.pk for each in probes]), "Testing paused assistants")
+        make_calls(Batch.objects.filter(pk__in=[probe.pk for probe in probes]), "Testing paused assistants")
     return probes
 
 
@@ -116,9 +116,9 @@ def scan_windows(opened: Sequence[Window]) -> bool:
 def top_of_ranking(window: Window) -> str:
     results = list(window.results.select_related("entry").exclude(mentions=0))
     rows = [
-        (each.rank, each.entry.name, each.score, each.mentions, _movement(window, each.movement))
-        for each in results[:TOP]
-        if each.rank
+        (result.rank, result.entry.name, result.score, result.mentions, _movement(window, result.movement))
+        for result in results[:TOP]
+        if result.rank
     ]
     facts = [
         count_of(window.answer_count, "answer"),
@@ -133,7 +133,9 @@ def top_of_ranking(window: Window) -> str:
         else "No answer named a brand that can be ranked.",
     ]
     if waiting := [
-        each.entry.name for each in results if not each.rank and each.entry.verdict != Verdict.NOT_SHOPIFY
+        result.entry.name
+        for result in results
+        if not result.rank and result.entry.verdict != Verdict.NOT_SHOPIFY
     ]:
         lines.append(f"Named, but awaiting a store check: {', '.join(waiting)}")
     return "\n".join([*lines, f"{settings.SITE_URL}{window.get_absolute_url()}"])
@@ -162,7 +164,7 @@ def _why_unpublished(window: Window) -> str:
     if window.answers.exists():
         choices.append((f"  {scan} --publish", "publishes it as it is, with a notice"))
     choices.append((f"  {scan} --abandon", "gives it up"))
-    if heartbeats.alive(Pulse.Role.SCHEDULE).exists():
+    if heartbeats.alive(Heartbeat.Role.SCHEDULE).exists():
         lines += status.next_steps(batch)
     elif batch.deadline and not batch.is_past_deadline:
         if batch.retry_at:

@@ -20,7 +20,7 @@ from verification.stores import verdicts_for
 def publish_week(industry: Industry, week: int, replies: Replies) -> None:
     """Store the answers that a scan would have received, publish them, and start the work that reads them."""
     questions = windows.questions_to_ask(industry)
-    panel = [PanelMember.copy_of(each) for each in choose_panel(industry)]
+    panel = [PanelMember.copy_of(assistant) for assistant in choose_panel(industry)]
     window = lock_window(
         industry=industry,
         kind=Window.Kind.SCAN,
@@ -69,5 +69,5 @@ def _store_answers(window: Window, member: PanelMember, replies: Replies) -> Non
 
 def _has_new_brand(industry: Industry, week: int) -> bool:
     """Whether discovery has anything to find in this week. It is the slowest step, so other weeks skip it."""
-    simulated = next(each for each in world.industries() if each.slug == industry.slug)
+    simulated = next(invented for invented in world.industries() if invented.slug == industry.slug)
     return any(not brand.listed and brand.first_week == week for brand in simulated.brands)

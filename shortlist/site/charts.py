@@ -60,7 +60,7 @@ def line_chart(
     height: int = 240,
 ) -> LineChart | None:
     """Lays out a line chart from zero up, or with `ranks` from 1 down. Returns None if it has no line."""
-    values = [point.value for each in series for point in each.points if point.value is not None]
+    values = [point.value for line in series for point in line.points if point.value is not None]
     if len(labels) < 2 or not values:
         return None
     ticks = _rank_ticks(max(values)) if ranks else _ticks(max(values))
@@ -71,10 +71,10 @@ def line_chart(
 
     xs = [round(100 * n / (len(labels) - 1), 2) for n in range(len(labels))]
     lines = []
-    for style, each in enumerate(series):
-        ys = [None if point.value is None else y(point.value) for point in each.points]
+    for style, line in enumerate(series):
+        ys = [None if point.value is None else y(point.value) for point in line.points]
         if any(place is not None for place in ys):
-            lines.append(_line(each, style, xs, ys))
+            lines.append(_line(line, style, xs, ys))
     _spread(lines, height)
     every = math.ceil((len(labels) - 1) / (AXIS_LABELS - 1))
     shown = [0, *range(every, len(labels) - every, every), len(labels) - 1]
@@ -85,8 +85,8 @@ def line_chart(
         y_ticks=[(tick, y(tick)) for tick in ticks],
         x_ticks=[(labels[n], xs[n]) for n in shown],
         lines=lines,
-        columns=[each.label for each in series],
-        rows=[(label, [each.points[n] for each in series]) for n, label in enumerate(labels)][::-1],
+        columns=[line.label for line in series],
+        rows=[(label, [line.points[n] for line in series]) for n, label in enumerate(labels)][::-1],
     )
 
 

@@ -9,7 +9,7 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
 
 from scans import heartbeats
-from scans.models import Pulse
+from scans.models import Heartbeat
 
 log = logging.getLogger(__name__)
 TIMEOUT = 2  # seconds
@@ -21,15 +21,15 @@ def healthz(request: HttpRequest) -> JsonResponse:
     parts = {"database": _database(), "broker": broker()}
     down = "down" in parts.values()
     # These never change the status: a load balancer would take a working site offline over them.
-    parts["schedule"] = _process(Pulse.Role.SCHEDULE) if parts["database"] == "ok" else "unknown"
+    parts["schedule"] = _process(Heartbeat.Role.SCHEDULE) if parts["database"] == "ok" else "unknown"
     if not settings.REDIS_URL:
         parts["worker"] = "unused"
     else:
-        parts["worker"] = _process(Pulse.Role.WORKER) if parts["database"] == "ok" else "unknown"
+        parts["worker"] = _process(Heartbeat.Role.WORKER) if parts["database"] == "ok" else "unknown"
     return JsonResponse({"status": "down" if down else "ok", **parts}, status=503 if down else 200)
 
 
-def _process(role: Pulse.Role) -> str:
+def _process(role: Heartbeat.Role) -> str:
     try:
         return "ok" if heartbeats.alive(role).exists() else "stopped"
     except Error as error:

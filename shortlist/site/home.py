@@ -63,7 +63,7 @@ def home(request: HttpRequest) -> HttpResponse:
             data=data,
         ),
         rankings=[
-            (window, leaders[pk][:LEADERS], tied_beyond([each.rank for each in leaders[pk]], LEADERS))
+            (window, leaders[pk][:LEADERS], tied_beyond([result.rank for result in leaders[pk]], LEADERS))
             for pk, window in windows.items()
         ],
         brand_links=BrandLinks([window.industry_id for window in windows.values()]),
@@ -89,7 +89,7 @@ def _model_changes(trends: list[Trend]) -> list[str]:
     texts = []
     for industry, key, notices in windows.values_list("industry", "key", "notices"):
         if (industry, key) in wanted:
-            texts += [each["text"] for each in notices if each["kind"] == "model"]
+            texts += [notice["text"] for notice in notices if notice["kind"] == "model"]
     return list(dict.fromkeys(texts))[-MODEL_CHANGES:]
 
 

@@ -55,8 +55,8 @@ def _events(markdown: str, mentions: Sequence[Mention]) -> Iterator[tuple[str, A
     # The parser counts bytes, and a mention counts characters.
     spans = sorted(
         (
-            (len(markdown[: each.start].encode()), len(markdown[: each.end].encode()), each)
-            for each in mentions
+            (len(markdown[: mention.start].encode()), len(markdown[: mention.end].encode()), mention)
+            for mention in mentions
         ),
         key=lambda span: span[0],
     )
@@ -131,7 +131,7 @@ def highlighted(markdown: str, mentions: Sequence[Mention]) -> SafeString:
 
 def escape_markdown(text: str) -> str:
     """Escapes text as one line that Markdown reads as plain words."""
-    line = re.sub(" +", " ", "".join(each if each.isprintable() else " " for each in text))
+    line = re.sub(" +", " ", "".join(character if character.isprintable() else " " for character in text))
     return _LIST_NUMBER.sub(r"\1\\\2", _MARKUP.sub(r"\\\g<0>", line))
 
 

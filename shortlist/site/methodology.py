@@ -50,7 +50,7 @@ def methodology(request: HttpRequest) -> HttpResponse:
         newest=max(windows, key=lambda window: window.date, default=None),
         answer_count=sum(window.answer_count for window in windows),
         imported=sum(window.kind == Window.Kind.IMPORT for window in windows),
-        questions=_range(each.size for each in sets.annotate(size=Count("items"))) or USUAL_QUESTIONS,
+        questions=_range(version.size for version in sets.annotate(size=Count("items"))) or USUAL_QUESTIONS,
         assistants=assistants,
         scheduled=len(cadences),
         cadence=_range(cadences),

@@ -102,7 +102,7 @@ def window_context(
         "window": window,
         "industry": window.industry,
         "windows": windows,
-        "picker": [(each, url_in(each) if url_in else window_url(section, each)) for each in windows],
+        "picker": [(window, url_in(window) if url_in else window_url(section, window)) for window in windows],
         "section": section,
         "question_count": question_count,
         "caveats": caveats(window, question_count),

@@ -38,7 +38,7 @@ def search(request: HttpRequest) -> HttpResponse:
         page,
         text=text,
         found=[
-            (brand, sorted(own, key=lambda each: each.industry not in topics.industries))
+            (brand, sorted(own, key=lambda listing: listing.industry not in topics.industries))
             for brand, own in standings_now(brands).items()
         ],
         meant_industries=topics.industries,

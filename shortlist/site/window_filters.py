@@ -24,7 +24,7 @@ class WindowFilters:
 
     def assistant(self, panel: Sequence[PanelMember]) -> PanelMember | None:
         slug = parameter(self.request, "assistant")
-        member = next((each for each in panel if each.slug == slug), None)
+        member = next((member for member in panel if member.slug == slug), None)
         if slug and not member:
             if not (other := PanelMember.objects.filter(window__in=self.published, slug=slug).last()):
                 raise Missing("This page has no such assistant.")
@@ -59,7 +59,7 @@ class WindowFilters:
         if not wanted or wanted in asked:
             return wanted
         ever = Question.objects.filter(items__question_set__windows__in=self.published).distinct()
-        if not (other := next((each for each in ever if str(each.pk) == wanted), None)):
+        if not (other := next((member for member in ever if str(member.pk) == wanted), None)):
             raise Missing("This page has no such question.")
         self.notices.append(f"“{other.text}” was not asked for this ranking, so this shows every question.")
         return ""

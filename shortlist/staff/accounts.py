@@ -37,7 +37,7 @@ class AccessAdmin(CheckedAdmin[M]):
     def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
         """Try the deletion first. Django calls this before it asks, and again before it deletes."""
         with transaction.atomic():
-            self.take_away_access([each.pk for each in objs])
+            self.take_away_access([obj.pk for obj in objs])
             require_administrator()
             transaction.set_rollback(True)
         return super().get_deleted_objects(objs, request)

@@ -100,7 +100,9 @@ class ActionButtons(admin.ModelAdmin[M]):
     def get_actions(self, request: HttpRequest, action_location: Any = None) -> dict[str, Any]:
         location = {"action_location": action_location} if action_location else {}  # new in Django 6.1
         actions = super().get_actions(request, **location)
-        return {name: each for name, each in actions.items() if name not in request.META.get(WITHHELD, ())}
+        return {
+            name: action for name, action in actions.items() if name not in request.META.get(WITHHELD, ())
+        }
 
     def apply_to_each(
         self, request: HttpRequest, rows: Iterable[M], change: Callable[[M], str], *, is_logged: bool = False

@@ -35,7 +35,9 @@ class MarkForm(forms.Form):
         roster = sorted(marking.answer.window.roster.all(), key=lambda entry: entry.name.casefold())
         brands = self.fields["brands"]
         assert isinstance(brands, forms.MultipleChoiceField)
-        brands.choices = [(each.slug, " / ".join(alias["text"] for alias in each.aliases)) for each in roster]
+        brands.choices = [
+            (entry.slug, " / ".join(alias["text"] for alias in entry.aliases)) for entry in roster
+        ]
 
 
 @admin.register(Sample)

@@ -105,7 +105,7 @@ def progress() -> dict[str, Any]:
         "status": now,
         "starting": starting,
         "refused": failed.exclude(Exists(scanned_since)),
-        "overdue": [each for each in now.industries if each.overdue],
+        "overdue": [industry for industry in now.industries if industry.overdue],
         "cap": money.in_dollars(now.cap),
         "left": money.in_dollars(now.left),
         "used": now.cap - now.left,

@@ -67,10 +67,10 @@ FOLDED = ("Research", "Accounts", "Internals")
 def sections(request: HttpRequest, apps: list[dict[str, Any]]) -> list[Section]:
     """Return the pages that the user may open. `apps` is Django's own list of their models."""
     lists = {
-        each["model"]._meta.label: Link(each["name"], each["admin_url"])
+        model["model"]._meta.label: Link(model["name"], model["admin_url"])
         for app in apps
-        for each in app["models"]
-        if each["admin_url"]
+        for model in app["models"]
+        if model["admin_url"]
     }
     links: dict[str, list[Link]] = {title: [] for title in MENU}
     for title, entries in MENU.items():
@@ -85,7 +85,7 @@ def sections(request: HttpRequest, apps: list[dict[str, Any]]) -> list[Section]:
     above = [link.url for group in links.values() for link in group if request.path.startswith(link.url)]
     current = max(above, key=len, default="")
     return [
-        Section(title, [Link(each.label, each.url, each.url == current) for each in group], title in FOLDED)
+        Section(title, [Link(link.label, link.url, link.url == current) for link in group], title in FOLDED)
         for title, group in links.items()
         if group
     ]

@@ -36,8 +36,8 @@ class Traces:
 def find(address: str) -> Traces:
     messages = _holding(Alert, address)
     return Traces(
-        messages_to=[each for each in messages if each.to.lower() == address.lower()],
-        messages_about=[each for each in messages if each.to.lower() != address.lower()],
+        messages_to=[message for message in messages if message.to.lower() == address.lower()],
+        messages_about=[message for message in messages if message.to.lower() != address.lower()],
         corrections=_holding(Correction, address),
         audit_requests=_holding(AuditRequest, address),
     )
@@ -47,7 +47,7 @@ def find(address: str) -> Traces:
 def forget(*, address: str) -> Traces:
     """Delete the messages to the address, sent or not, and take it out of every other row. Returns the rows."""
     found, pattern = find(address), _pattern(address)
-    Alert.objects.filter(pk__in=[each.pk for each in found.messages_to]).delete()
+    Alert.objects.filter(pk__in=[message.pk for message in found.messages_to]).delete()
     for row in (*found.messages_about, *found.corrections, *found.audit_requests):
         model = type(row)
         cleaned = {
@@ -56,7 +56,9 @@ def forget(*, address: str) -> Traces:
         }
         model._base_manager.filter(pk=row.pk).update(**cleaned)
     # A fingerprint is a hash of the address and the request.
-    AuditRequest.objects.filter(pk__in=[each.pk for each in found.audit_requests]).update(fingerprint=None)
+    AuditRequest.objects.filter(pk__in=[request.pk for request in found.audit_requests]).update(
+        fingerprint=None
+    )
     return found
 
 

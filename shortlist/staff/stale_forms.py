@@ -224,7 +224,9 @@ def _opened_with(sent: QueryDict) -> dict[str, Values]:
 
 
 def _forms_of(context: dict[str, Any]) -> PageForms:
-    inlines = [each.formset for each in context["inline_admin_formsets"] if each.has_change_permission]
+    inlines = [
+        formset.formset for formset in context["inline_admin_formsets"] if formset.has_change_permission
+    ]
     return PageForms(context["adminform"].form, inlines)
 
 

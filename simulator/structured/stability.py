@@ -25,7 +25,7 @@ def label_mentions(material: Any) -> Any:
     labels = []
     for answer in material["answers"]:
         lines = _LINK_TARGET.sub("", answer["text"]).splitlines()
-        labels += [_label(lines, each["mention"], each["brand"]) for each in answer["mentions"]]
+        labels += [_label(lines, mention["mention"], mention["brand"]) for mention in answer["mentions"]]
     return {"labels": labels}
 
 
@@ -55,7 +55,7 @@ def _topics() -> list[dict[str, list[str]]]:
 
 def draft_use_cases(material: Any) -> Any:
     phrases = {phrase.lower() for phrase in material["phrases"]}
-    topics = max(_topics(), key=lambda each: sum(use in phrases for uses in each.values() for use in uses))
+    topics = max(_topics(), key=lambda topic: sum(use in phrases for uses in topic.values() for use in uses))
     return {"use_cases": list(dict.fromkeys([*topics, *GENERAL_USES]))[:7]}
 
 
@@ -69,7 +69,7 @@ def sort_phrases(material: Any) -> Any:
     }
     return {
         "phrases": [
-            {"phrase": each["phrase"], "use_case": known.get(each["text"].lower(), "")}
-            for each in material["phrases"]
+            {"phrase": phrase["phrase"], "use_case": known.get(phrase["text"].lower(), "")}
+            for phrase in material["phrases"]
         ]
     }

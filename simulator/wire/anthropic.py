@@ -90,7 +90,9 @@ class Anthropic(Vendor):
 
 
 def _results(messages: list[Json]) -> tuple[tuple[str, str], ...]:
-    blocks = [block for each in messages if isinstance(each["content"], list) for block in each["content"]]
+    blocks = [
+        block for message in messages if isinstance(message["content"], list) for block in message["content"]
+    ]
     called = {block["id"]: block["name"] for block in blocks if block["type"] == "tool_use"}
     return base.paired(called, {b["tool_use_id"]: b["content"] for b in blocks if b["type"] == "tool_result"})
 

@@ -63,7 +63,9 @@ class Bootstrap:
         """Estimate Σ numerator ÷ Σ denominator, where each item belongs to a question."""
         if not denominator.any():
             return None
-        sums = np.array([np.bincount(question, each, self.questions) for each in (numerator, denominator)])
+        sums = np.array(
+            [np.bincount(question, counts, self.questions) for counts in (numerator, denominator)]
+        )
         numerator, denominator = weighted_sums(sums, self.weights)
         return estimate(numerator, denominator, int(np.count_nonzero(sums[1])))
 

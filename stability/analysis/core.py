@@ -41,8 +41,8 @@ def cores(frames: Frames, bootstrap: Bootstrap, measure: str) -> dict[int, Core]
             "runs": int(runs[cells[own]].max()),
             "fewest_runs": int(runs[cells[own]].min()),
             "brands": [
-                {"brand": frames.brands[each], "questions": int(questions[each])}
-                for each in np.argsort(-questions, kind="stable")[: np.count_nonzero(questions)]
+                {"brand": frames.brands[brand], "questions": int(questions[brand])}
+                for brand in np.argsort(-questions, kind="stable")[: np.count_nonzero(questions)]
             ],
         }
     return found

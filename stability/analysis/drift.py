@@ -52,7 +52,7 @@ def drift_of(pairs: Pairs, measure: str) -> Drift | None:
         if near and far:
             found.append(Drift(days, near, far))
     # The closer pairs are preferred, unless too few questions have them.
-    return max(found, key=lambda each: min(each.difference.questions, LEAST_QUESTIONS), default=None)
+    return max(found, key=lambda test: min(test.difference.questions, LEAST_QUESTIONS), default=None)
 
 
 def main_drift(pairs: Pairs) -> tuple[str, Drift | None]:

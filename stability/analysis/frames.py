@@ -52,7 +52,7 @@ class Frames:
 
 def _coded(values: Sequence[Hashable], names: Sequence[Hashable] | None = None) -> Ints:
     """Return each value's index in `names`. Without names, number the values, with NONE for an empty one."""
-    known = [each for each in dict.fromkeys(values) if each != ""] if names is None else names
+    known = [fromkey for fromkey in dict.fromkeys(values) if fromkey != ""] if names is None else names
     codes = {name: code for code, name in enumerate(known)}
     return np.array([codes.get(value, NONE) for value in values], dtype=np.int64)
 

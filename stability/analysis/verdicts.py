@@ -82,8 +82,14 @@ def _test(hypothesis: Hypothesis, estimate: Estimate, tail: float) -> Test:
 
 def holm(hypothesis: Hypothesis, estimates: Mapping[str, Estimate | None]) -> dict[str, Test | None]:
     """Test each estimate, smallest p first. Estimates with too few questions for a verdict are skipped."""
-    family = {name: each for name, each in estimates.items() if each and each.questions >= LEAST_QUESTIONS}
-    results = {name: alone(hypothesis, each) for name, each in estimates.items() if name not in family}
+    family = {
+        name: estimate
+        for name, estimate in estimates.items()
+        if estimate and estimate.questions >= LEAST_QUESTIONS
+    }
+    results = {
+        name: alone(hypothesis, estimate) for name, estimate in estimates.items() if name not in family
+    }
     failed = False
     for done, name in enumerate(sorted(family, key=lambda name: (hypothesis.p(family[name]), name))):
         estimate, tail = family[name], ALPHA / (len(family) - done)

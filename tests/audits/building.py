@@ -88,7 +88,7 @@ def add_run(audit, request, picked="", *, mode="one_tool", agent="chatgpt", text
 def add_coding_run(audit, request, code, agent="coding-gpt-search", starter="html", **fields):
     """A run that wrote `code` to a new page, after a tool call that failed."""
     run = add_run(audit, request, mode="coding", text="", reader="", **fields)
-    kind = next(each for each in KINDS if each.slug == agent)
+    kind = next(kind for kind in KINDS if kind.slug == agent)
     run.agent, run.agent_name, run.web = kind.slug, kind.name, kind.pages
     run.transcript[-1]["tools"] = [
         {"name": "write_file", "subject": "../chat.html", "error": "Error: that is outside the project."},

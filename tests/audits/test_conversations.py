@@ -69,8 +69,8 @@ def test_every_agent_holds_the_same_conversations_in_every_mode(all_keys):
     assert all(run.second_reading["reader"] != run.reader for run in audit.runs.all())
     data = exports.audit_data(audit)
     sites, winner = data["sites"], data["field"][0]["name"]
-    assert [(each["name"], len(each["checks"])) for each in sites[:2]] == [(PARLO, 19), (winner, 19)]
-    assert {each["name"] for each in sites[1:]} <= set(audit.runs.values_list("picked", flat=True))
+    assert [(site["name"], len(site["checks"])) for site in sites[:2]] == [(PARLO, 19), (winner, 19)]
+    assert {site["name"] for site in sites[1:]} <= set(audit.runs.values_list("picked", flat=True))
 
 
 def test_writer_and_readers_are_not_told_whose_audit_it_is(only_keys):
@@ -159,7 +159,12 @@ def test_a_brand_meets_its_industrys_leaders_and_leaves_the_index_as_it_was(only
     window = make_window(make_industry(brands=brands), {"chatgpt": ["Oakwell, Dunmere", "Oakwell", "Fernly"]})
     before = window_json(window)
     audit = audited(products.find_product("fernly"))
-    assert [each.name for each in audit.subject.competitors] == ["Oakwell", "Dunmere", "Aldmoor", "Birchen"]
+    assert [competitor.name for competitor in audit.subject.competitors] == [
+        "Oakwell",
+        "Dunmere",
+        "Aldmoor",
+        "Birchen",
+    ]
     assert "Fernly is tied for 2nd of 3, with a Visibility Score of 33.3" in client.get(audit.path).text
     assert [result.is_tied for result in window.results.order_by("-mentions")] == [False, True, True] + [
         False

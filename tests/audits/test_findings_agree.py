@@ -25,7 +25,10 @@ APPEALS = [(0.01, 0.01), (0.01, 30), (30, 0.01), (2, 1)]  # to coding agents wit
 
 def generate(dice, audit, requests):
     """Gives the audit runs in which the product may be anything from unknown to dominant, on either side."""
-    rivals, assistants = RIVALS[: dice.randint(1, 4)], {each.slug: each for each in Assistant.objects.all()}
+    rivals, assistants = (
+        RIVALS[: dice.randint(1, 4)],
+        {assistant.slug: assistant for assistant in Assistant.objects.all()},
+    )
     appeal = {web: dice.choice([0.01, 0.3, 1, 4, 30]) for web in (True, False)}
     if dice.random() < 0.4:
         appeal[True] = appeal[False]
@@ -72,8 +75,8 @@ def generate(dice, audit, requests):
 
 def is_significant(gains):
     """The sign-flip test, by trying every flip."""
-    gains = [each for each in gains if each]
-    sums = [abs(sum(flipped)) for flipped in combinations_of(*((each, -each) for each in gains))]
+    gains = [gain for gain in gains if gain]
+    sums = [abs(sum(flipped)) for flipped in combinations_of(*((gain, -gain) for gain in gains))]
     return sum(each >= abs(sum(gains)) for each in sums) * 10 <= len(sums)
 
 
@@ -89,7 +92,7 @@ def picks(runs):
 
 
 def most_of_rivals(counts):
-    return max(counts[each] for each in RIVALS)
+    return max(counts[rival] for rival in RIVALS)
 
 
 def check_opening(text, done, rated):
@@ -99,9 +102,9 @@ def check_opening(text, done, rated):
     assert f"to {len({run.agent for run in done})} chat agents" in text
     assert f"We put {len({run.request_id for run in done})} requests" in text
     gaps = [
-        by_request((r, (r.picked == NAME) - (r.picked == each)) for r in rated)
-        for each in counts
-        if each != NAME
+        by_request((r, (r.picked == NAME) - (r.picked == count)) for r in rated)
+        for count in counts
+        if count != NAME
     ]
     is_ahead = own > most > 0 and all(map(is_significant, gaps))
     assert ("ahead of" in text) == is_ahead
@@ -125,7 +128,7 @@ def check_search(text, rated):
     if "considered far less often" in text:
         known = Counter(each for run in without for each in run.considered)
         assert known[NAME] * 3 <= most_of_rivals(known)
-        assert sum(known[each] > known[NAME] for each in RIVALS) >= min(2, len(known.keys() - {NAME}))
+        assert sum(known[rival] > known[NAME] for rival in RIVALS) >= min(2, len(known.keys() - {NAME}))
         assert f"considered in {known[NAME]} of {len(without)} runs" in text
 
 
@@ -177,7 +180,7 @@ def check_lost_questions(text, rated, requests):
 @pytest.fixture
 def store(db):
     product = Product.objects.create(slug="fernly", name=NAME, kind="store", category="ferns")
-    Competitor.objects.bulk_create(Competitor(product=product, name=each) for each in RIVALS)
+    Competitor.objects.bulk_create(Competitor(product=product, name=rival) for rival in RIVALS)
     return product
 
 

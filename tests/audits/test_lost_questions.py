@@ -51,7 +51,7 @@ def test_a_store_audit_without_store_checks_opens_and_hides_the_software_ones(db
     add_run(audit, 0, RIVAL)
     page = client.get(audit.path).text
     assert "pages were not read" in page and "No page found" not in page and "GitHub" not in page
-    assert [each["id"] for each in audit_data(audit)["sites"][0]["checks"]] == ["sitemap", "github"]
+    assert [check["id"] for check in audit_data(audit)["sites"][0]["checks"]] == ["sitemap", "github"]
 
 
 def test_a_stores_titles_stay_text(db, client):
@@ -109,15 +109,15 @@ def test_the_site_of_a_winner_that_nobody_listed_is_not_taken_for_a_reviewer(db)
     add_run(audit, 0, "Quillwort", transcript=[{"role": "assistant", "text": "", "sources": [source, other]}])
     data = audit_data(audit)
     assert [(each["kind"], each["owner"]) for each in data["cited"]] == [("brand", "Quillwort")] * 2
-    assert "cited" not in [each["id"] for each in data["fixes"]]
+    assert "cited" not in [fix["id"] for fix in data["fixes"]]
 
 
 def test_an_audit_of_a_simulated_store_checks_it_and_its_rivals_and_matches_its_pages(only_keys, settings):
     only_keys("perplexity", sites=True)
     load(catalog=read_catalog(world.catalog_files()[:1]))
     data = audit_data(work_through(lifecycle.start_audit(product=products.find_product("kettlewick"))))
-    assert [len(each["checks"]) for each in data["sites"][:2]] == [26, 26]
+    assert [len(site["checks"]) for site in data["sites"][:2]] == [26, 26]
     assert data["sites"][0]["counted"] == 15
     assert data["pages_searched"]["products"] > 0
-    pages = [each["page"]["url"] for each in data["lost_questions"] if each["page"]]
+    pages = [question["page"]["url"] for question in data["lost_questions"] if question["page"]]
     assert pages and all(url.startswith(f"https://{data['domain']}/products/") for url in pages)

@@ -54,7 +54,7 @@ def test_a_file_updates_its_product_but_not_a_namesake(db, read):
     described = read(f'{HEAD}domain = "talktern.example"\ncompetitors = ["A1"]')
     first = products.save_product(described=described)
     again = products.save_product(described=replace(described, competitors=[Rival("B2")]))
-    assert (again, [each.name for each in again.competitors.all()]) == (first, ["B2"])
+    assert (again, [competitor.name for competitor in again.competitors.all()]) == (first, ["B2"])
     with pytest.raises(UserError, match="another product"):
         products.save_product(described=replace(described, domain="other.example"))
     with pytest.raises(UserError, match="claimed twice"):

@@ -104,7 +104,9 @@ def test_the_services_scan_and_survive_a_restore(tmp_path, undisturbed):
     assert read.returncode == 0, read.stderr
     services = json.loads(read.stdout)["services"]
     assert all(services[name]["environment"] == services["web"]["environment"] for name in ("worker", "beat"))
-    assert [port["host_ip"] for each in services.values() for port in each.get("ports", ())] == ["127.0.0.1"]
+    assert [port["host_ip"] for service in services.values() for port in service.get("ports", ())] == [
+        "127.0.0.1"
+    ]
     with (
         Postgres(*services["postgres"]["command"][1:]) as postgres,
         Redis(*services["redis"]["command"][1:]) as redis,

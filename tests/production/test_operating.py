@@ -19,7 +19,7 @@ from scans import assistants, heartbeats, schedule, windows
 from scans.alerts import send_alerts
 from scans.calls import batches
 from scans.calls.sending import Calls
-from scans.models import Alert, Attempt, Batch, Month, Pulse
+from scans.models import Alert, Attempt, Batch, Heartbeat, Month
 from scans.panel import choose_panel
 from tests.factories import free_port, make_industry
 from tests.mail import send_mail_to_loopback
@@ -70,14 +70,14 @@ def test_the_schedule_is_alive_for_a_minute_after_a_tick(db, command):
     assert "has never run" in command("status").out
     schedule.tick()
     assert status(command)["schedule"]["alive"] and command("status", "--check", "schedule").code == 0
-    Pulse.objects.update(at=timezone.now() - timedelta(seconds=61))
+    Heartbeat.objects.update(at=timezone.now() - timedelta(seconds=61))
     assert not status(command)["schedule"]["alive"] and command("status", "--check", "schedule").code == 1
 
 
 def test_a_worker_elsewhere_does_not_make_this_host_healthy(db, command):
-    heartbeats.beat(Pulse.Role.WORKER)
+    heartbeats.beat(Heartbeat.Role.WORKER)
     assert command("status", "--check", "worker").code == 0
-    Pulse.objects.update(host="elsewhere")
+    Heartbeat.objects.update(host="elsewhere")
     assert command("status", "--check", "worker").code == 1
 
 
@@ -100,9 +100,9 @@ def test_healthz_shows_the_schedule_and_workers_without_failing_over_them(db, cl
     assert client.get("/healthz").json() == HEALTHY
     settings.REDIS_URL = "redis://127.0.0.1:1"
     monkeypatch.setattr("shortlist.site.health.broker", lambda: "ok")
-    heartbeats.beat(Pulse.Role.WORKER)
+    heartbeats.beat(Heartbeat.Role.WORKER)
     assert client.get("/healthz").json()["worker"] == "ok"
-    Pulse.objects.update(at=timezone.now() - timedelta(seconds=61))
+    Heartbeat.objects.update(at=timezone.now() - timedelta(seconds=61))
     response = client.get("/healthz")
     assert response.status_code == 200
     assert response.json() == HEALTHY | {"broker": "ok", "schedule": "stopped", "worker": "stopped"}

@@ -114,7 +114,7 @@ def migrations(labels):
 def effect_of(name, value, defaults):
     changed = settings_with({name: value})
     gained = [each for each in changed if each not in defaults]
-    lost = [each for each in defaults if each not in changed]
+    lost = [default for default in defaults if default not in changed]
     return {"value": value, "sets": gained, "removes": [] if gained else lost}
 
 

@@ -21,7 +21,7 @@ def test_a_backup_of_the_releases_database_restores_over_newer_empty_tables(tmp_
 
     new.run("migrate")
     new.run("restore", "old.backup")
-    lines = {each: "export {} --window {} --format bundle".format(*each) for each in WINDOWS}
+    lines = {window: "export {} --window {} --format bundle".format(*window) for window in WINDOWS}
     printed = new.run_together(["migrate --check", *lines.values()])
     for window, line in lines.items():
         assert printed[line].encode() == released.export(*window, "bundle")

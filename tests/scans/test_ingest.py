@@ -117,7 +117,10 @@ def test_only_web_addresses_are_kept_as_citations_and_a_redirect_is_credited_to_
         "title": "fernly.example",
     }
     ingest(answer(citations=[redirect, "javascript:alert(1)", "https://www.leaves.example/a"]))
-    assert [each["domain"] for each in Answer.objects.get().citations] == ["fernly.example", "leaves.example"]
+    assert [citation["domain"] for citation in Answer.objects.get().citations] == [
+        "fernly.example",
+        "leaves.example",
+    ]
 
 
 def test_an_import_never_sets_the_panel(teas, command, tmp_path, settings):

@@ -43,7 +43,9 @@ def test_every_option_fits_and_says_what_it_gives_up(industries, command):
     data = plan(command, "--budget", "6")
     assert not data["fits"] and all(0 < option["monthly_cost"] <= 6 for option in data["options"])
     current = [
-        (each["cadence_days"], len(each["industries"])) for each in data["options"] if not each["gives_up"]
+        (option["cadence_days"], len(option["industries"]))
+        for option in data["options"]
+        if not option["gives_up"]
     ]
     assert current == [(7, 1), (14, 3)]
     needs = {option["panel"]: option["needs"] for option in data["options"] if option["gives_up"]}
@@ -75,7 +77,7 @@ def set_up(monkeypatch, typed):
 
 
 def test_the_first_run_keeps_the_budget_and_adopts_the_chosen_plan(industries, monkeypatch, settings, capsys):
-    names = [(each.panel.name, each.cadence_days) for each in planning.options(industries, Decimal(3))]
+    names = [(option.panel.name, option.cadence_days) for option in planning.options(industries, Decimal(3))]
     number = names.index(("Cheaper models", 14)) + 1
     assert set_up(monkeypatch, f"lots\n$3\nn\n99\n{number}\ny\n") == ["soaps", "teas", "wines"]
     assert "'lots' is not an amount" in capsys.readouterr().err
@@ -104,7 +106,7 @@ def test_the_first_run_lets_you_pick_the_industries_and_changes_nothing_without_
 def test_the_dataforseo_plan_replaces_the_assistants_that_it_scrapes(industries, settings):
     settings.VENDOR_KEYS["DATAFORSEO_API_KEY"] = "login:password"
     option = next(
-        each for each in planning.options(industries, Decimal(50)) if each.panel.name == "DataForSEO"
+        option for option in planning.options(industries, Decimal(50)) if option.panel.name == "DataForSEO"
     )
     planning.adopt(option=option, industries=industries)
     assert list(Assistant.objects.filter(enabled=True).values_list("provider", "public")) == [

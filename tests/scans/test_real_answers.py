@@ -47,7 +47,9 @@ def test_every_figure_of_the_66_windows_can_be_recomputed(command, client):
     matched = command("mentions", "--brands", folder / "brands.csv", folder / "answers.jsonl").out.split(
         "\n"
     )[:-1]
-    answers["brands"] = [[fold(each["brand"]) for each in json.loads(line)["mentions"]] for line in matched]
+    answers["brands"] = [
+        [fold(mention["brand"]) for mention in json.loads(line)["mentions"]] for line in matched
+    ]
     rosters = (
         pd.read_csv(folder / "brands.csv").groupby("industry").name.agg(lambda names: set(map(fold, names)))
     )

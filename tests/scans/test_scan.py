@@ -34,7 +34,8 @@ def test_a_scan_checks_stores_asks_each_question_once_and_publishes(teas, simula
     ]
     assert data["not_on_shopify"] == [{"brand": "Oakwell", "slug": "oakwell", "mentions": 15}]
     assert all(
-        each.raw and each.model and each.usage and each.searched is not None for each in Answer.objects.all()
+        answer.raw and answer.model and answer.usage and answer.searched is not None
+        for answer in Answer.objects.all()
     )
 
 
@@ -119,8 +120,8 @@ def test_time_outs_are_counted_apart_from_errors(teas, simulator, command, setti
     simulator.fail("500", provider="openai", question=FIRST)
     command("scan", "teas", "--yes")
     counts = {
-        each["slug"]: (each["answers"], each["errors"], each["timeouts"])
-        for each in exported(command)["assistants"]
+        assistant["slug"]: (assistant["answers"], assistant["errors"], assistant["timeouts"])
+        for assistant in exported(command)["assistants"]
     }
     assert counts == {"chatgpt": (4, 1, 0), "perplexity": (5, 0, 0), "gemini": (4, 0, 1)}
 
@@ -226,7 +227,7 @@ def test_a_first_window_takes_the_assistants_with_keys_and_a_later_one_keeps_the
     teas()
     settings.VENDOR_KEYS["GEMINI_API_KEY"] = ""
     command("scan", "teas", "--yes")
-    assert [each["slug"] for each in exported(command)["assistants"]] == ["chatgpt", "perplexity"]
+    assert [assistant["slug"] for assistant in exported(command)["assistants"]] == ["chatgpt", "perplexity"]
 
     settings.VENDOR_KEYS["OPENAI_API_KEY"] = ""
     assert "OPENAI_API_KEY is not set" in command("scan", "teas", "--yes").err
@@ -239,7 +240,7 @@ def test_a_first_window_takes_the_assistants_with_keys_and_a_later_one_keeps_the
 def test_an_assistant_named_twice_is_asked_once(teas, command):
     teas()
     assert command("scan", "teas", "--assistants", "ChatGPT,chatgpt", "--yes").code == 0
-    assert [each["slug"] for each in exported(command)["assistants"]] == ["chatgpt"]
+    assert [assistant["slug"] for assistant in exported(command)["assistants"]] == ["chatgpt"]
 
 
 def test_no_key_is_one_clear_message(teas, command, settings):
@@ -262,7 +263,7 @@ def test_search_can_be_switched_off(teas, command):
     teas()
     Assistant.objects.update(search=False)
     command("scan", "teas", "--yes")
-    assert [each["searched"] for each in exported(command)["assistants"]] == [0, 0, 0]
+    assert [assistant["searched"] for assistant in exported(command)["assistants"]] == [0, 0, 0]
 
 
 def test_links_in_the_text_are_kept_as_citations(teas, simulator, command):

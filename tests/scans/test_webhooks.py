@@ -59,7 +59,7 @@ def test_staffs_recent_alerts_are_posted_once_as_plain_text(service, settings):
     assert (method, path, message["body"]) == ("POST", SECRET_PATH, "It said <!channel> & @everyone.")
     assert message["text"].startswith("[Shortlist] Held\n\nIt said &lt;!channel&gt; &amp; @\u200beveryone.")
     assert Alert.objects.get(key="held").sent_at is None  # mail still gets it
-    assert "held" not in [each.key for each in status.gather().unsent_alerts]
+    assert "held" not in [alert.key for alert in status.gather().unsent_alerts]
 
 
 def test_a_failed_post_is_retried_and_a_refused_one_holds_up_no_other(service, settings, caplog):

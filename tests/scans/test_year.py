@@ -39,7 +39,9 @@ def add_troubles(world, days, longest=3 * DAY):
 def impossible_times(world):
     """When no scan could have run: by the troubles, and by the vendors' bill against the cap."""
     spans = [
-        (each.start, each.end) for each in world.troubles if each.kind in ("sleep", "offline", "no_credit")
+        (trouble.start, trouble.end)
+        for trouble in world.troubles
+        if trouble.kind in ("sleep", "offline", "no_credit")
     ]
     totals = Counter()
     for at, dollars, _ in world.bill:
@@ -63,7 +65,7 @@ def weeks_missed(world, industry, end):
 
 
 def check(world, end):
-    assert [each for each in world.troubles if not each.struck] == []
+    assert [trouble for trouble in world.troubles if not trouble.struck] == []
     assert [week for industry in Industry.objects.all() for week in weeks_missed(world, industry, end)] == []
 
     for window in Window.objects.annotate(last=Max("batches__calls__log__started_at")):

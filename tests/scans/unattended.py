@@ -23,7 +23,7 @@ from simulator import structured
 from stability.models import Wave
 from tests.factories import make_industry
 from verification.models import Store
-from verification.shopify import Finding
+from verification.shopify import Detection
 
 START = datetime(2027, 1, 4, tzinfo=UTC)
 MINUTE, HOUR, DAY, WEEK = (timedelta(minutes=minutes) for minutes in (1, 60, 24 * 60, 7 * 24 * 60))
@@ -88,20 +88,20 @@ class World:
         return self.troubles[-1]
 
     def striking(self, kind, provider=None, model=None):
-        for each in self.troubles:
-            if each.kind == kind and each.is_on() and each.provider in (None, provider):
-                if each.model not in (None, model):
+        for trouble in self.troubles:
+            if trouble.kind == kind and trouble.is_on() and trouble.provider in (None, provider):
+                if trouble.model not in (None, model):
                     continue
-                each.struck += 1
-                return each
+                trouble.struck += 1
+                return trouble
         return None
 
     def check_store(self, domain, fetcher, name=""):
         if self.striking("offline"):
-            return Finding("unreachable", ("No connection.",), "")
+            return Detection("unreachable", ("No connection.",), "")
         if self.striking("throttled"):
-            return Finding("unreachable", ("Throttled.",), "", throttled_until=timezone.now() + 10 * MINUTE)
-        return Finding("shopify", ("Simulated.",), f"https://{domain}/")
+            return Detection("unreachable", ("Throttled.",), "", throttled_until=timezone.now() + 10 * MINUTE)
+        return Detection("shopify", ("Simulated.",), f"https://{domain}/")
 
     def ask(self, provider, credentials, request):
         now, question = timezone.now(), request.turns[-1].text
@@ -135,9 +135,15 @@ class World:
         return Reply(text, request.model, request.search, (), (), usage, raw={})
 
     def _start_troubles(self, provider):
-        for each in self.troubles:
-            if each.skip is not None and each.start <= timezone.now() and each.provider in (None, provider):
-                each.start, each.skip = (each.start, each.skip - 1) if each.skip else (timezone.now(), None)
+        for trouble in self.troubles:
+            if (
+                trouble.skip is not None
+                and trouble.start <= timezone.now()
+                and trouble.provider in (None, provider)
+            ):
+                trouble.start, trouble.skip = (
+                    (trouble.start, trouble.skip - 1) if trouble.skip else (timezone.now(), None)
+                )
 
     def _price(self, provider, usage):
         searches = usage.searches

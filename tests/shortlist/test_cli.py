@@ -34,7 +34,7 @@ def test_mentions_needs_no_database_and_writes_nothing(shell, tmp_path_factory, 
     ran = shell("mentions", "--brands", folder / "brands.csv", folder / "cases.jsonl", LANG="C", LC_ALL="C")
     wanted = [json.loads(line)["want"] for line in (folder / "cases.jsonl").read_text("utf-8").splitlines()]
     assert [
-        [each["brand"] for each in json.loads(line)["mentions"]] for line in ran.out.splitlines()
+        [mention["brand"] for mention in json.loads(line)["mentions"]] for line in ran.out.splitlines()
     ] == wanted
     assert list(shell.folder.iterdir()) == []
 

@@ -28,9 +28,11 @@ def failures(ran):
 
 
 def test_every_schema_has_a_sample():
-    ours = {each for each in Shape.__subclasses__() if not each.__module__.startswith("tests.")}
-    parts = {name for each in ours for name in each.model_json_schema().get("$defs", ())}
-    assert {each for each in ours if each.__name__ not in parts} == {sample.shape for sample in SAMPLES}
+    ours = {
+        subclasse for subclasse in Shape.__subclasses__() if not subclasse.__module__.startswith("tests.")
+    }
+    parts = {name for our in ours for name in our.model_json_schema().get("$defs", ())}
+    assert {our for our in ours if our.__name__ not in parts} == {sample.shape for sample in SAMPLES}
 
 
 def test_it_tries_everything_books_the_cost_and_publishes_nothing(live, simulator, command, tmp_path):
@@ -39,7 +41,7 @@ def test_it_tries_everything_books_the_cost_and_publishes_nothing(live, simulato
     assert (ran.code, failures(ran)) == (0, [])
     for name in ("ChatGPT", "Perplexity", "Gemini"):
         assert f"{name}, ask ($0." in ran.out and f"{name}, follow-up ($0." in ran.out
-    assert {call.schema for call in simulator.calls} == {None, *(each.shape.__name__ for each in SAMPLES)}
+    assert {call.schema for call in simulator.calls} == {None, *(sample.shape.__name__ for sample in SAMPLES)}
     assert len(simulator.calls) == Attempt.objects.count() == 6 + len(SAMPLES) + 2
     assert ran.out.count("(free): on Shopify") == 3
     assert f"cost {money.in_dollars(Month.objects.get().committed)}, which counts" in ran.out

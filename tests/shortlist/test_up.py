@@ -59,21 +59,21 @@ def test_with_no_key_it_runs_the_demo(up, shell):
     for address in [*re.findall(r'(?:href|src)="(/static/[^"]+)"', home), "/static/admin/css/base.css"]:
         assert site.get(address).status_code == 200
 
-    windows = [site.get(f"/industries/{each.slug}/latest.json").json() for each in world.industries()]
+    windows = [site.get(f"/industries/{industry.slug}/latest.json").json() for industry in world.industries()]
     assert len(windows) >= 4
     moved = [
-        (each["industry"], row["brand"])
-        for each in windows
-        for row in each["ranking"]
+        (window["industry"], row["brand"])
+        for window in windows
+        for row in window["ranking"]
         if row["change"] in ("up", "down")
     ]
     assert moved == [world.MOVER]
     industry, name = world.CLIMBER
-    ranking = next(each["ranking"] for each in windows if each["industry"] == industry)
+    ranking = next(window["ranking"] for window in windows if window["industry"] == industry)
     assert next(row["trend"]["change"] for row in ranking if row["brand"] == name) == "up"
     assert name in home.partition("Real movers")[2]
-    assert sum(each["errors"] for each in windows) > 0
-    assert all(each["simulated"] and each["not_on_shopify"] for each in windows)
+    assert sum(window["errors"] for window in windows) > 0
+    assert all(window["simulated"] and window["not_on_shopify"] for window in windows)
     window, keys = windows[0], []
     while window["previous"]:
         keys.append(window["previous"])

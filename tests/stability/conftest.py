@@ -40,7 +40,9 @@ class Reader:
             reply = {"use_cases": list(USES)}
         else:
             reply = {
-                "phrases": [{"phrase": each["phrase"], "use_case": "travel"} for each in material["phrases"]]
+                "phrases": [
+                    {"phrase": phrase["phrase"], "use_case": "travel"} for phrase in material["phrases"]
+                ]
             }
         return json.dumps(self.edit(title, reply))
 
@@ -108,7 +110,7 @@ def freeze(teas, command, tmp_path):
 
 
 def collect(*days):
-    for each in days:
-        with days_later(each):
+    for day in days:
+        with days_later(day):
             schedule.tick()
             work()

@@ -83,5 +83,5 @@ def test_a_study_analyzed_under_the_earlier_rules_logs_the_change_and_keeps_its_
     assert not Study.objects.get().deviations.exists()
     Report.objects.update(format=1)
     collect(0)
-    assert [each.text for each in Study.objects.get().deviations.all()] == [reports.NEW_RULES]
+    assert [deviation.text for deviation in Study.objects.get().deviations.all()] == [reports.NEW_RULES]
     assert Study.objects.values("plan_text", "sha256").get() == before

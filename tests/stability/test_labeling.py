@@ -66,7 +66,7 @@ def test_labeling_asks_first_changes_no_figure_and_is_paid_for_once(imported, re
         (lambda labels: [*labels, labels[0] | {"mention": 999}], "there is no mention 999"),
         (lambda labels: [*labels, labels[0]], "labeled twice"),
         (lambda labels: labels[3:], "an answer has no label"),
-        (lambda labels: [each | {"label": "great"} for each in labels], "invalid"),
+        (lambda labels: [label | {"label": "great"} for label in labels], "invalid"),
     ],
 )
 def test_an_invalid_reply_stores_nothing_and_can_be_retried(teas, reader, command, spoil, cause):
@@ -81,7 +81,7 @@ def test_an_invalid_reply_stores_nothing_and_can_be_retried(teas, reader, comman
 def test_a_skipped_mention_has_no_label_and_invented_words_are_dropped(teas, reader, command):
     make_window(teas, {"chatgpt": TEXTS[:1]})
     invented = {"best_for": "occasion", "caution": "its owner is a crook"}
-    reader.edit = lambda title, reply: {"labels": [each | invented for each in reply["labels"][1:]]}
+    reader.edit = lambda title, reply: {"labels": [label | invented for label in reply["labels"][1:]]}
     command("label", "teas", "--yes")
     assert list(Label.objects.order_by("mention").values_list("kind", "phrase", "caution")) == [
         ("", "", ""),
@@ -93,7 +93,7 @@ def test_a_skipped_mention_has_no_label_and_invented_words_are_dropped(teas, rea
 def test_the_top_choice_cap_is_recorded_and_reported(teas, reader, command):
     make_window(teas, {"chatgpt": [TEXTS[0], "Nothing."]})
     reader.edit = lambda title, reply: {
-        "labels": [each | {"label": "top_choice"} for each in reply["labels"]]
+        "labels": [label | {"label": "top_choice"} for label in reply["labels"]]
     }
     command("label", "teas", "--yes")
     assert set(Label.objects.values_list("kind", "capped")) == {("one_of_many", True)}
@@ -134,7 +134,7 @@ def test_the_model_stays_pinned_until_it_is_changed_on_purpose(imported, teas, c
     assert set(Label.objects.values_list("model", flat=True)) == {"gpt-6-luna"}
 
     assert command("label", "teas", "--pin", "chatgpt", "--yes").code == 0
-    assert [each["labels"] for each in reports.stored(teas)["classifiers"]] == [18, 18]
+    assert [classifier["labels"] for classifier in reports.stored(teas)["classifiers"]] == [18, 18]
     assert "It was gpt-6-luna (prompt 1), then gpt-other" in command("stability", "teas").out
 
 
@@ -178,7 +178,9 @@ def test_the_retest_labels_a_tenth_again_and_keeps_the_first_labels(imported, te
     report = reports.stored(teas)
     assert report["retest"]["use_case"]["agreement"] == 1
     assert report["retest"]["answers"] == {"items": 1, "same_shortlist": 1, "same_top_choice": 0}
-    (swapped,) = filter(None, (each["robustness"]["second_pass"] for each in report["assistants"].values()))
+    (swapped,) = filter(
+        None, (assistant["robustness"]["second_pass"] for assistant in report["assistants"].values())
+    )
     rates = {name: swapped["repeat"][name]["rate"] for name in ("shortlist", "top_choice", "use_case")}
     assert rates == {"shortlist": 1, "top_choice": pytest.approx(2 / 3), "use_case": 1}
     assert list(Label.objects.order_by("id").values_list("kind", "use_case")) == first
@@ -195,7 +197,7 @@ def test_a_purge_takes_the_words_from_labels_and_calls_and_leaves_the_rates(teas
 
     def kept():
         rows = [model.objects.values() for model in (Label, Call, Attempt)]
-        return json.dumps([list(each) for each in rows], default=str)
+        return json.dumps([list(row) for row in rows], default=str)
 
     before = reports.compute(teas)
     assert "secret" in kept()

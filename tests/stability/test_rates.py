@@ -54,11 +54,11 @@ def test_the_published_agreement_and_core_are_reproduced(study):
     }
     assert {
         slug: (
-            round(each["core"]["shortlist"]["every_run"]["rate"], 2),
-            each["drift"],
-            each["margin"]["verdict"],
+            round(assistant["core"]["shortlist"]["every_run"]["rate"], 2),
+            assistant["drift"],
+            assistant["margin"]["verdict"],
         )
-        for slug, each in study["assistants"].items()
+        for slug, assistant in study["assistants"].items()
     } == {
         "chatgpt": (0.60, None, "supported"),
         "claude": (0.56, None, "supported"),
@@ -73,11 +73,11 @@ def label_figures(assistant):
         labels["shortlist_differs"],
         labels["with_caution"],
     )
-    return tuple(round(100 * each["rate"]) for each in rates)
+    return tuple(round(100 * rate["rate"]) for rate in rates)
 
 
 def test_the_published_shares_of_brands_and_answers_are_reproduced(study):
-    assert {slug: label_figures(each) for slug, each in study["assistants"].items()} == {
+    assert {slug: label_figures(assistant) for slug, assistant in study["assistants"].items()} == {
         "chatgpt": (50, 45, 11),
         "claude": (43, 68, 28),
         "gemini": (25, 33, 7),

@@ -12,7 +12,7 @@ from tests.stability.conftest import USES, collect, day, days_later, work
 
 
 def log():
-    return [each.text for each in Study.objects.get().deviations.all()]
+    return [deviation.text for deviation in Study.objects.get().deviations.all()]
 
 
 def test_freezing_shows_the_estimate_and_asks(freeze):

@@ -124,7 +124,7 @@ def test_holm_gives_the_smallest_p_the_widest_interval():
         Above(0.1), {"c": spread(0.06, 1.06), "a": spread(0.2, 1.2), "b": spread(0.08, 1.08), "d": None}
     )
     assert results.pop("d") is None
-    assert {name: (each["level"], each["p"], each["verdict"]) for name, each in results.items()} == {
+    assert {name: (result["level"], result["p"], result["verdict"]) for name, result in results.items()} == {
         "a": (0.966667, 0, "supported"),
         "b": (0.95, 0.02, "supported"),
         "c": (0.9, 0.04, "supported"),
@@ -134,7 +134,7 @@ def test_holm_gives_the_smallest_p_the_widest_interval():
 def test_a_failed_step_stops_later_claims():
     results = holm(Above(0.1), {"first": spread(0.07, 1.07), "second": spread(0.06, 1.06)})
     assert results["second"]["low"] > 0.1
-    assert [(each["verdict"], each["stopped"]) for each in results.values()] == [
+    assert [(result["verdict"], result["stopped"]) for result in results.values()] == [
         ("not supported", False),
         ("not supported", True),
     ]
@@ -142,14 +142,14 @@ def test_a_failed_step_stops_later_claims():
 
 def test_a_failed_step_never_makes_a_negligible_change_real():
     results = holm(NoDrift(0.05), {"a": spread(-0.053, 0.053), "b": spread(-0.0515, -0.01)})
-    assert [each["verdict"] for each in results.values()] == ["inconclusive"] * 2
+    assert [result["verdict"] for result in results.values()] == ["inconclusive"] * 2
 
 
 def test_a_failed_drift_step_stops_no_drift_but_not_a_plain_change():
     estimates = {"a": spread(-0.052, 0.052), "b": spread(-0.0522, 0.0522), "c": spread(-0.0524, 0.0524)}
     results = holm(NoDrift(0.05), estimates | {"d": spread(-0.3, -0.2)})
     assert results["c"]["low"] > -0.05
-    assert [each["verdict"] for each in results.values()] == ["inconclusive"] * 3 + ["real change"]
+    assert [result["verdict"] for result in results.values()] == ["inconclusive"] * 3 + ["real change"]
     assert results["a"]["p"] == pytest.approx(0.002 / 0.104, abs=0.001)
 
 

@@ -86,6 +86,6 @@ def write_made_up_table(folder):
     lines = ["assistant,question,date,brand,position,label"]
     for (assistant, question, day), places in MADE_UP.items():
         cells = [f"{brand},{n},{labels[label]}" for n, (brand, label) in enumerate(places.split(), 1)]
-        lines += [f"{assistant},{question},2026-03-0{day},{each}" for each in cells or [",,"]]
+        lines += [f"{assistant},{question},2026-03-0{day},{cell}" for cell in cells or [",,"]]
     (folder / "made-up.csv").write_text("\n".join(lines))
     return folder / "made-up.csv"

@@ -23,8 +23,8 @@ def let_pass(**time):
 
 def checked(command, *arguments):
     return {
-        each["domain"]: each["verdict"]
-        for each in json.loads(command("stores", *arguments, "--format", "json").out)
+        load["domain"]: load["verdict"]
+        for load in json.loads(command("stores", *arguments, "--format", "json").out)
     }
 
 

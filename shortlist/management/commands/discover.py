@@ -43,11 +43,17 @@ class Command(ShortlistCommand):
 
         candidates = Candidate.objects.named_in(window).select_related("brand")
         if options["format"] == "json":
-            print(json.dumps([_data(each) for each in candidates], ensure_ascii=False, indent=2))
+            print(json.dumps([_data(candidate) for candidate in candidates], ensure_ascii=False, indent=2))
         elif candidates:
             rows = [
-                (each.name, each.named, each.get_status_display(), each.domain, each.parent)
-                for each in candidates
+                (
+                    candidate.name,
+                    candidate.named,
+                    candidate.get_status_display(),
+                    candidate.domain,
+                    candidate.parent,
+                )
+                for candidate in candidates
             ]
             print(table([("Name", "Answers", "Status", "Domain", "May be an alias of"), *rows], right=(1,)))
         elif finished:

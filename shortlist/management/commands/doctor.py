@@ -18,7 +18,7 @@ from scans.calls.keys import credentials, missing_setting
 from scans.calls.pauses import explain
 from scans.panel import askable
 from shortlist import demo
-from shortlist.checkup.findings import Finding
+from shortlist.checkup.findings import Diagnosis
 from shortlist.cli import live_check
 from shortlist.cli.terminal import confirm_spending, say
 from shortlist.database import ensure_database
@@ -68,19 +68,19 @@ class Command(ShortlistCommand):
             sys.exit(1)
 
 
-def _database() -> Finding:
+def _database() -> Diagnosis:
     try:
         ensure_database()
     except (OperationalError, UserError) as error:
         cause = str(error).strip().splitlines()[0].rstrip(".")
-        return Finding("FAIL", "Database", f"{cause}. Start it, or correct DATABASE_URL or SHORTLIST_HOME.")
+        return Diagnosis("FAIL", "Database", f"{cause}. Start it, or correct DATABASE_URL or SHORTLIST_HOME.")
     demo.fill()
-    return Finding("ok", "Database", f"{connection.display_name}, {connection.settings_dict['NAME']}")
+    return Diagnosis("ok", "Database", f"{connection.display_name}, {connection.settings_dict['NAME']}")
 
 
-def _broker() -> Iterator[Finding]:
+def _broker() -> Iterator[Diagnosis]:
     if not settings.REDIS_URL:
-        yield Finding("ok", "Broker", "none; `up` and `scan` do the work themselves")
+        yield Diagnosis("ok", "Broker", "none; `up` and `scan` do the work themselves")
         return
     import redis
     from celery import current_app
@@ -88,96 +88,96 @@ def _broker() -> Iterator[Finding]:
     try:
         redis.Redis.from_url(settings.REDIS_URL, socket_connect_timeout=3, socket_timeout=3).ping()
     except (redis.RedisError, ValueError) as error:
-        yield Finding("FAIL", "Broker", f"{error} Start Redis, or correct or unset REDIS_URL.")
+        yield Diagnosis("FAIL", "Broker", f"{error} Start Redis, or correct or unset REDIS_URL.")
         return
-    yield Finding("ok", "Broker", "Redis answers")
+    yield Diagnosis("ok", "Broker", "Redis answers")
     if workers := current_app.control.ping(timeout=1):
-        yield Finding("ok", "Workers", f"{len(workers)} running")
+        yield Diagnosis("ok", "Workers", f"{len(workers)} running")
     else:
-        yield Finding("note", "Workers", "none answers. Start `shortlist worker` and `shortlist beat`.")
+        yield Diagnosis("note", "Workers", "none answers. Start `shortlist worker` and `shortlist beat`.")
 
 
-def _assistants(*, live: bool) -> Iterator[Finding]:
+def _assistants(*, live: bool) -> Iterator[Diagnosis]:
     enabled = list(Assistant.objects.filter(enabled=True, provider__in=assistants.PROVIDERS))
     with ThreadPoolExecutor() as pool:
         checked = list(pool.map(_assistant, enabled))
     for assistant, finding in zip(enabled, checked, strict=True):
         yield finding
         if assistant.paused and not live:  # the live check tests it again
-            yield Finding(
+            yield Diagnosis(
                 "FAIL", assistant.name, f"paused. {assistant.paused} The schedule resumes it once it answers."
             )
         if assistant.search and (note := assistants.PROVIDERS[assistant.provider].search_note):
-            yield Finding("note", assistant.name, note)
+            yield Diagnosis("note", assistant.name, note)
         if assistant.provider == "gemini" and assistant.search:
             shown = "PUBLIC" if assistant.public else "not public"
-            yield Finding("note", assistant.name, f"{GROUNDING} Its text and sources are {shown}.")
+            yield Diagnosis("note", assistant.name, f"{GROUNDING} Its text and sources are {shown}.")
     if all(missing_setting(assistant.provider) for assistant in enabled):
-        yield Finding(
+        yield Diagnosis(
             "FAIL", "Keys", "no enabled assistant has one, so nothing can be scanned. `up --demo` needs none."
         )
 
 
-def _assistant(assistant: Assistant) -> Finding:
+def _assistant(assistant: Assistant) -> Diagnosis:
     provider = assistant.provider
     if setting := missing_setting(provider):
-        return Finding("note", assistant.name, f"no key. Set {setting} in the environment or in .env.")
+        return Diagnosis("note", assistant.name, f"no key. Set {setting} in the environment or in .env.")
     try:
         note = assistants.check_model(provider, credentials(provider), assistant.model)
     except assistants.AskError as error:
-        return Finding("FAIL", assistant.name, explain(provider, error))
-    return Finding(
+        return Diagnosis("FAIL", assistant.name, explain(provider, error))
+    return Diagnosis(
         "note" if note else "ok", assistant.name, f"{assistant.model}: {note or 'key and model accepted'}"
     )
 
 
-def _catalog() -> Iterator[Finding]:
+def _catalog() -> Iterator[Diagnosis]:
     if not (total := Industry.objects.count()):
-        yield Finding("note", "Industries", "none. Run `shortlist load --starter`.")
+        yield Diagnosis("note", "Industries", "none. Run `shortlist load --starter`.")
     else:
         scheduled = Industry.objects.filter(scheduled=True).count()
-        yield Finding("ok", "Industries", f"{total} loaded, {scheduled} on the schedule")
+        yield Diagnosis("ok", "Industries", f"{total} loaded, {scheduled} on the schedule")
     cap = money.in_dollars(money.monthly_cap())
     if money.left_this_month() >= money.STAND_IN:
-        yield Finding("ok", "Spend", f"{money.spent_this_month()} this month, under a cap of {cap}")
+        yield Diagnosis("ok", "Spend", f"{money.spent_this_month()} this month, under a cap of {cap}")
     else:
-        yield Finding("FAIL", "Spend", f"the cap of {cap} is reached. Raise SHORTLIST_MONTHLY_CAP.")
+        yield Diagnosis("FAIL", "Spend", f"the cap of {cap} is reached. Raise SHORTLIST_MONTHLY_CAP.")
     if warning := planning.over_cap_warning():
-        yield Finding("note", "Budget", warning)
+        yield Diagnosis("note", "Budget", warning)
 
 
-def _staff() -> Iterator[Finding]:
+def _staff() -> Iterator[Diagnosis]:
     if not administrators().exists():
-        yield Finding("note", "Admin", "nobody can log in yet. Run `shortlist createsuperuser`.")
+        yield Diagnosis("note", "Admin", "nobody can log in yet. Run `shortlist createsuperuser`.")
     if not settings.SENDS_MAIL and settings.ALERT_WEBHOOK:
-        yield Finding(
+        yield Diagnosis(
             "note", "Mail", "none is sent, and alerts go only to the webhook. Set SHORTLIST_SMTP_URL."
         )
     elif not settings.SENDS_MAIL:
-        yield Finding(
+        yield Diagnosis(
             "note",
             "Mail",
             "none is sent, so nobody hears of a held window. Set SHORTLIST_SMTP_URL or SHORTLIST_ALERT_WEBHOOK.",
         )
     elif not recipients():
-        yield Finding(
+        yield Diagnosis(
             "note", "Mail", "no staff account has an address. Add one, or set SHORTLIST_ALERT_EMAILS."
         )
 
 
-def _settings() -> Iterator[Finding]:
+def _settings() -> Iterator[Diagnosis]:
     from audits.sitecheck.services import npm_check_advice  # imports the HTTP client, which is slow
     from verification.bot_auth import site_signer
 
     if advice := npm_check_advice():
-        yield Finding("note", "Site check", advice)
+        yield Diagnosis("note", "Site check", advice)
     if not site_signer() and not settings.SIMULATED:
-        yield Finding("note", "Store checks", SIGNING)
+        yield Diagnosis("note", "Store checks", SIGNING)
     if settings.DEBUG:
-        yield Finding("note", "Settings", "debug is on. Unset SHORTLIST_DEBUG before the site is public.")
+        yield Diagnosis("note", "Settings", "debug is on. Unset SHORTLIST_DEBUG before the site is public.")
     if settings.FETCH_ORIGIN and not settings.SIMULATED:
-        yield Finding(
+        yield Diagnosis(
             "note", "Settings", "store checks do not reach real stores. Unset SHORTLIST_FETCH_ORIGIN."
         )
     if not settings.PUBLISHER:
-        yield Finding("note", "Settings", "the site names no publisher. Set SHORTLIST_PUBLISHER.")
+        yield Diagnosis("note", "Settings", "the site names no publisher. Set SHORTLIST_PUBLISHER.")

@@ -42,7 +42,9 @@ class Command(ShortlistCommand):
             raise UserError(
                 "--pin cannot be used with --retest, or with --study, whose classifier is frozen."
             )
-        orders = [Order(each, pin=options["pin"], retest=options["retest"]) for each in _subjects(options)]
+        orders = [
+            Order(subject, pin=options["pin"], retest=options["retest"]) for subject in _subjects(options)
+        ]
         complete = True
         if wanted := [order for order in orders if order.is_needed]:
             _show_estimate(wanted, options)

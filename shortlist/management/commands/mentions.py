@@ -74,7 +74,9 @@ def _matchers(rows: list[BrandRow], problems: Problems) -> dict[str, Matcher]:
             if first is not rules:
                 problems.add(f"{where} and {row.where}", f"{row.industry} has two brands called {row.name}.")
     for roster in rosters.values():
-        for each in conflicts(rules for rules, _ in roster.values()):
-            where = " and ".join(roster[fold(name)][1] for name in (each.first, each.second))
-            problems.add(where, f"“{each.alias}” is claimed by both {each.first} and {each.second}.")
+        for conflict in conflicts(rules for rules, _ in roster.values()):
+            where = " and ".join(roster[fold(name)][1] for name in (conflict.first, conflict.second))
+            problems.add(
+                where, f"“{conflict.alias}” is claimed by both {conflict.first} and {conflict.second}."
+            )
     return {industry: Matcher(rules for rules, _ in roster.values()) for industry, roster in rosters.items()}

@@ -68,7 +68,8 @@ def _option_data(option: planning.Option) -> dict[str, Any]:
     return {
         "panel": panel.name,
         "assistants": [
-            {"name": each.name, "provider": each.provider, "model": each.model} for each in panel.members
+            {"name": member.name, "provider": member.provider, "model": member.model}
+            for member in panel.members
         ],
         "cadence_days": option.cadence_days,
         "industries": [industry.slug for industry in option.industries],

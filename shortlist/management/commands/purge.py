@@ -31,7 +31,7 @@ class Command(ShortlistCommand):
         parser.add_argument("--yes", action="store_true", help="do not ask")
 
     def handle(self, *args: Any, **options: Any) -> None:
-        known = {each.slug: each for each in Assistant.objects.all()}
+        known = {assistant.slug: assistant for assistant in Assistant.objects.all()}
         if not (assistant := known.get(options["assistant"].lower())):
             raise UserError(f"There is no assistant {options['assistant']!r}. There are: {', '.join(known)}.")
         before = options["before"]

@@ -47,7 +47,13 @@ class Plan:
 
     def row(self) -> tuple[object, ...]:
         window = f"resumes {self.window.key}" if self.window else "new"
-        return self.industry.slug, window, ", ".join(each.slug for each in self.panel), self.asks, self.cost
+        return (
+            self.industry.slug,
+            window,
+            ", ".join(assistant.slug for assistant in self.panel),
+            self.asks,
+            self.cost,
+        )
 
     def begin(self, budget: Decimal | None) -> Window:
         if self.window:
@@ -90,7 +96,9 @@ class Command(ShortlistCommand):
             _settle(window, dry_run=options["dry_run"])
         if options["retry"]:
             industries = [
-                each for each in industries if each.pk not in {window.industry_id for window in late}
+                industry
+                for industry in industries
+                if industry.pk not in {window.industry_id for window in late}
             ]
         if industries:
             self.scan([Plan(industry, options["assistants"]) for industry in industries], options)

@@ -57,7 +57,7 @@ def _as_text(report: "SiteReport") -> str:
     from audits.sitecheck import SOFTWARE_ONLY
 
     simulated = " (simulated)" if settings.SIMULATED else ""
-    shown = [each for each in report.checks if report.kind != "store" or each.id not in SOFTWARE_ONLY]
+    shown = [check for check in report.checks if report.kind != "store" or check.id not in SOFTWARE_ONLY]
     skipped = len(shown) - report.checks_run
     lines = [
         f"{report.domain}{simulated}: {report.passed} of {report.checks_run} checks passed, {skipped} skipped.",

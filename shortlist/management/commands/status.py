@@ -10,7 +10,7 @@ from index.text.phrases import count_of
 from index.windows.exports import to_json
 from scans import heartbeats
 from scans.calls import money
-from scans.models import Pulse
+from scans.models import Heartbeat
 from scans.status import IndustryStatus, Status, gather
 from shortlist.cli.terminal import table
 from shortlist.management.base import ShortlistCommand
@@ -26,22 +26,22 @@ class Command(ShortlistCommand):
         parser.add_argument("--format", choices=["text", "json"], default="text")
         parser.add_argument(
             "--check",
-            choices=Pulse.Role.values,
+            choices=Heartbeat.Role.values,
             help="only exit non-zero unless the schedule, or a worker on this host, is alive",
         )
 
     def handle(self, *args: Any, **options: Any) -> None:
         if options["check"]:
-            _check(Pulse.Role(options["check"]))
+            _check(Heartbeat.Role(options["check"]))
         elif options["format"] == "json":
             print(to_json(_data(gather(), health.broker())), end="")
         else:
             print("\n".join(_lines(gather(), health.broker())))
 
 
-def _check(role: Pulse.Role) -> None:
+def _check(role: Heartbeat.Role) -> None:
     alive = heartbeats.alive(role)
-    if not (alive.filter(host=socket.gethostname()) if role == Pulse.Role.WORKER else alive):
+    if not (alive.filter(host=socket.gethostname()) if role == Heartbeat.Role.WORKER else alive):
         raise UserError(f"No {role} has reported in the last {heartbeats.SILENCE.seconds} seconds.")
 
 
@@ -62,26 +62,26 @@ def _lines(status: Status, broker: str) -> Iterator[str]:
         yield f"Warning: {warning}"
     if alerts := status.unsent_alerts:
         yield f"{count_of(len(alerts), 'alert')} not mailed:"
-        yield from (f"  {_time(each.created_at)}  {each.subject}" for each in alerts[:SHOWN_ALERTS])
+        yield from (f"  {_time(alert.created_at)}  {alert.subject}" for alert in alerts[:SHOWN_ALERTS])
 
     rows = [
         (
-            each.industry.slug,
-            each.latest.key if each.latest else "none",
-            _next_scan(each),
-            "overdue" if each.overdue else "",
+            industry.industry.slug,
+            industry.latest.key if industry.latest else "none",
+            _next_scan(industry),
+            "overdue" if industry.overdue else "",
         )
-        for each in status.industries
+        for industry in status.industries
     ]
     yield ""
     yield table([("Industry", "Latest", "Next scan", ""), *rows]) if rows else "No industry is loaded."
     for industry in status.industries:
         if industry.waiting_for:
             yield f"{industry.industry.slug} is waiting. {industry.waiting_for}"
-    for each in status.windows:
-        progress = f"{each.answered} of {count_of(each.asks, 'request')} answered, {each.failed} failed"
-        yield f"\n{each.window} is {each.state}: {progress}, cost {each.cost}"
-        yield from (f"  {reason}" for reason in [*each.why, *each.next_steps])
+    for window in status.windows:
+        progress = f"{window.answered} of {count_of(window.asks, 'request')} answered, {window.failed} failed"
+        yield f"\n{window.window} is {window.state}: {progress}, cost {window.cost}"
+        yield from (f"  {reason}" for reason in [*window.why, *window.next_steps])
 
 
 def _next_scan(industry: IndustryStatus) -> str:
@@ -97,43 +97,47 @@ def _time(moment: datetime) -> str:
 def _data(status: Status, broker: str) -> dict[str, Any]:
     return {
         "schedule": {"alive": status.schedule_alive, "ran_at": _iso(status.schedule_ran_at)},
-        "workers": status.workers and [{"host": each.host, "pid": each.pid} for each in status.workers],
+        "workers": status.workers and [{"host": worker.host, "pid": worker.pid} for worker in status.workers],
         "broker": broker,
         "month": {"cost": _cost(status.spent), "cap": float(status.cap), "left": float(status.left)},
         "paused": [
-            {"assistant": each.assistant.slug, "why": each.assistant.paused, "probe_at": _iso(each.probe_at)}
-            for each in status.paused
+            {
+                "assistant": pause.assistant.slug,
+                "why": pause.assistant.paused,
+                "probe_at": _iso(pause.probe_at),
+            }
+            for pause in status.paused
         ],
         "warnings": status.warnings,
         "unsent_alerts": [
-            {"subject": each.subject, "at": _iso(each.created_at)} for each in status.unsent_alerts
+            {"subject": alert.subject, "at": _iso(alert.created_at)} for alert in status.unsent_alerts
         ],
         "industries": [
             {
-                "industry": each.industry.slug,
-                "latest": each.latest.key if each.latest else None,
-                "next_scan": _iso(each.next_scan),
-                "overdue": each.overdue,
-                "waiting_for": each.waiting_for or None,
+                "industry": industry.industry.slug,
+                "latest": industry.latest.key if industry.latest else None,
+                "next_scan": _iso(industry.next_scan),
+                "overdue": industry.overdue,
+                "waiting_for": industry.waiting_for or None,
             }
-            for each in status.industries
+            for industry in status.industries
         ],
         "windows": [
             {
-                "industry": each.window.industry.slug,
-                "window": each.window.key,
-                "id": each.window.pk,
-                "state": each.state,
-                "asks": each.asks,
-                "answered": each.answered,
-                "failed": each.failed,
-                "cost": _cost(each.cost),
-                "why": each.why,
-                "next": each.next_steps,
-                "retry_at": _iso(each.retry_at),
-                "deadline": _iso(each.deadline),
+                "industry": window.window.industry.slug,
+                "window": window.window.key,
+                "id": window.window.pk,
+                "state": window.state,
+                "asks": window.asks,
+                "answered": window.answered,
+                "failed": window.failed,
+                "cost": _cost(window.cost),
+                "why": window.why,
+                "next": window.next_steps,
+                "retry_at": _iso(window.retry_at),
+                "deadline": _iso(window.deadline),
             }
-            for each in status.windows
+            for window in status.windows
         ],
     }
 

@@ -35,7 +35,7 @@ class Command(ShortlistCommand):
         if options["format"] == "json":
             print(to_json(found), end="")
         elif found:
-            print(table([(each["domain"], each["verdict"], _remark(each)) for each in found]))
+            print(table([(store["domain"], store["verdict"], _remark(store)) for store in found]))
         else:
             say("No store is due for a check.")
 

@@ -29,8 +29,8 @@ class Command(ShortlistCommand):
         export = actions.add_parser("export", help="write the study’s tables and their datasheet")
         deviate = actions.add_parser("deviate", help="add an entry to the deviation log")
         stop = actions.add_parser("stop", help="cancel the waves that have not started")
-        for each in (report, export, deviate, stop):
-            each.add_argument("study", metavar="STUDY")
+        for subcommand in (report, export, deviate, stop):
+            subcommand.add_argument("study", metavar="STUDY")
         report.add_argument("--format", choices=["text", "json"], default="text")
         export.add_argument("-o", "--output", type=Path, metavar="FOLDER", help="default: the study’s slug")
         export.add_argument("--codes", action="store_true", help="replace brands and phrases with codes")
@@ -53,8 +53,8 @@ def _freeze(options: dict[str, Any]) -> None:
     asks = proposal.question_count * len(proposal.panel) * len(draft.waves)
     rows = [
         ("Study", f"{draft.name} ({draft.slug})"),
-        ("Industries", ", ".join(each.slug for each in proposal.questions)),
-        ("Panel", ", ".join(f"{each.slug} ({each.model})" for each in proposal.panel)),
+        ("Industries", ", ".join(question.slug for question in proposal.questions)),
+        ("Panel", ", ".join(f"{assistant.slug} ({assistant.model})" for assistant in proposal.panel)),
         ("Classifier", proposal.classifier or "none"),
         ("Waves", ", ".join(map(str, draft.waves))),
         ("Margin, band", f"{draft.margins.margin:g}, ±{draft.margins.band:g}"),
@@ -97,7 +97,7 @@ def _report(study: Study, options: dict[str, Any]) -> None:
     print(
         f"\n{table([('Wave', 'Industry', 'Planned', 'Began', 'State', 'Answers'), *waves], right=(0, 5))}\n"
     )
-    log = [f"  {each['at'][:10]}  {each['text']}" for each in about["deviations"]]
+    log = [f"  {deviation['at'][:10]}  {deviation['text']}" for deviation in about["deviations"]]
     print("\n".join(["Deviations:", *log]) if log else "Deviations: none.")
     if studies.is_unfinished(about):
         print("\nThe study is not finished, so any results are provisional.")

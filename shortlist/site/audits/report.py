@@ -145,7 +145,7 @@ def _checks(sites: list[SiteResult], kind: str) -> list[CheckRow]:
     """Returns a row for each check, with each site's result. The product's own site comes first."""
     from audits.sitecheck import CHECKS, SOFTWARE_ONLY  # it brings the HTTP client, which is slow to import
 
-    titles = {each.id: each.title for each in CHECKS}
+    titles = {check.id: check.title for check in CHECKS}
     rows = []
     for results in zip(*(site["checks"] for site in sites), strict=True):
         own = results[0]

@@ -75,7 +75,7 @@ def _brands_called(slugs: list[str]) -> list[Brand]:
 def _choice_notices(requested: list[Brand], chosen: list[Brand]) -> list[str]:
     """Says why the page does not compare exactly the brands that were asked for."""
     notices = [
-        f"{each.name} was merged into {survivor(each).name}." for each in requested if each.merged_into
+        f"{brand.name} was merged into {survivor(brand).name}." for brand in requested if brand.merged_into
     ]
     if extra := chosen[MAX_BRANDS:]:
         left_out = listed([brand.name for brand in extra])
@@ -101,8 +101,8 @@ def _side_by_side(results: list[Result]) -> dict[str, Any]:
             (
                 asked,
                 [
-                    (each, sum(bool(cell.mention_of(each.entry.slug)) for cell in asked.cells))
-                    for each in results
+                    (result, sum(bool(cell.mention_of(result.entry.slug)) for cell in asked.cells))
+                    for result in results
                 ],
             )
             for asked in evidence.questions

@@ -36,6 +36,6 @@ def score_chart(
     for result in results.only("window", "score", "by_assistant", "entry__slug", "entry__brand"):
         past[result.entry.brand_id][result.window_id] = result
     lines = [
-        series(each.entry.name, windows, past[each.entry.brand_id], "score", assistant) for each in brands
+        series(brand.entry.name, windows, past[brand.entry.brand_id], "score", assistant) for brand in brands
     ]
     return line_chart(title, labels_of(windows), lines)

@@ -54,7 +54,7 @@ def next_steps(window: Window, roster: Iterable[RosterEntry], own: Collection[in
     slugs = recent_windows(window, own=own)
     windows = list(slugs)
     answers = answers_in(windows)
-    shares = sorted(_shares(answers, window, own, slugs), key=lambda each: (each.share, each.name))
+    shares = sorted(_shares(answers, window, own, slugs), key=lambda share: (share.share, share.name))
     differ = bool(shares) and shares[0].share < shares[-1].share
     return NextSteps(
         questions=_lost_questions(answers, window, own),
@@ -77,7 +77,7 @@ def _lost_questions(answers: list[RecentAnswer], latest: Window, own: Collection
         lost = [
             window
             for window, given in by_window.items()
-            if any(each.brands for each in given) and not any(each.names(own) for each in given)
+            if any(answer.brands for answer in given) and not any(reply.names(own) for reply in given)
         ]
         if latest not in lost or 2 * len(lost) <= len(by_window):
             continue

@@ -47,8 +47,8 @@ def brand(request: HttpRequest, slug: str) -> HttpResponse:
     absorbed = absorbed_by(brand)
     history = _history([brand, *absorbed])
     # The industries that it is in, best first, then those that it has left.
-    known = list(dict.fromkeys([*(each.industry.slug for each in places), *history]))
-    slugs = [each for each in known if each in history]
+    known = list(dict.fromkeys([*(place.industry.slug for place in places), *history]))
+    slugs = [listed_in for listed_in in known if listed_in in history]
     wanted = choice(request, "industry", known)
     chosen = wanted if wanted in slugs else next(iter(slugs), "")
 
@@ -68,12 +68,12 @@ def brand(request: HttpRequest, slug: str) -> HttpResponse:
         page,
         **context,
         brand=brand,
-        standings=sorted(places, key=lambda each: each.industry.slug != chosen),
-        industries=[history[each][-1].window.industry for each in slugs],
+        standings=sorted(places, key=lambda place: place.industry.slug != chosen),
+        industries=[history[slug][-1].window.industry for slug in slugs],
         absorbed=absorbed,
-        merged_names=listed([each.name for each in absorbed]),
+        merged_names=listed([merged.name for merged in absorbed]),
         check=check,
-        only_open=bool(places) and all(each.industry.open for each in places),
+        only_open=bool(places) and all(place.industry.open for place in places),
     )
 
 
@@ -82,10 +82,10 @@ def _history(brands: list[Brand]) -> dict[str, list[Result]]:
     windows = Window.objects.public().filter(roster__brand__in=brands)
     results = Result.objects.filter(entry__brand__in=brands, window__in=windows)
     history = defaultdict(list)
-    for each in results.select_related("entry", "window__industry").order_by(
+    for result in results.select_related("entry", "window__industry").order_by(
         "window__date", "window__sequence"
     ):
-        history[each.window.industry.slug].append(each)
+        history[result.window.industry.slug].append(result)
     return dict(history)
 
 
@@ -110,8 +110,8 @@ def _description(brand: Brand, result: Result | None) -> str:
 
 def _in_industry(brand: Brand, absorbed: list[Brand], history: list[Result]) -> dict[str, Any]:
     """Returns the page's context for the brand's latest window in one industry. `history` is oldest first."""
-    last = [each for each in history if each.window_id == history[-1].window_id]
-    result = next((each for each in last if each.entry.brand_id == brand.pk), last[0])
+    last = [standing for standing in history if standing.window_id == history[-1].window_id]
+    result = next((standing for standing in last if standing.entry.brand_id == brand.pk), last[0])
     window, slug = result.window, result.entry.slug
     evidence = Evidence(window, current_names=True)
     grid = [(asked, [(cell, cell.mention_of(slug)) for cell in asked.cells]) for asked in evidence.questions]
@@ -123,7 +123,11 @@ def _in_industry(brand: Brand, absorbed: list[Brand], history: list[Result]) -> 
     )
     windows = published_in(window)
     windows = windows[: windows.index(window) + 1]
-    earlier = [each for each in history if each.window_id == window.previous_id and each.entry.slug == slug]
+    earlier = [
+        standing
+        for standing in history
+        if standing.window_id == window.previous_id and standing.entry.slug == slug
+    ]
     return {
         **movement_context(result, next(iter(earlier), None), windows),
         "result": result,
@@ -134,7 +138,7 @@ def _in_industry(brand: Brand, absorbed: list[Brand], history: list[Result]) -> 
         "panel": evidence.panel,
         "grid": grid,
         "lost": [asked for asked, cells in grid if asked.picks and not any(mention for _, mention in cells)],
-        "steps": next_steps(window, evidence.roster.values(), {each.pk for each in (brand, *absorbed)}),
+        "steps": next_steps(window, evidence.roster.values(), {member.pk for member in (brand, *absorbed)}),
         "missed_count": len(missed),
         "sources": cited(missed)[:SOURCES],
         "rivals": _rivals(brand, result),
@@ -158,8 +162,8 @@ def _charts(
 ) -> dict[str, Any]:
     windows = windows[windows.index(history[0].window) :][-CHART_WINDOWS:]
     by_brand: dict[int, dict[int, Result]] = defaultdict(dict)
-    for each in history:
-        by_brand[each.entry.brand_id][each.window_id] = each
+    for standing in history:
+        by_brand[standing.entry.brand_id][standing.window_id] = standing
     own = by_brand.pop(result.entry.brand_id)
 
     def chart(title: str, figure: str) -> Any:

@@ -80,9 +80,11 @@ class Explainer:
 
     def _beginning(self, since: int, until: int, points: dict[str, float]) -> str:
         began = f"The clearest step came {self._between(since, until)}"
-        if same_time := [each for each in self.setup_changes if each.since < until and each.until > since]:
-            began += f", when {listed([each.text for each in same_time], most=3)}."
-            changed = {each.assistant for each in same_time}
+        if same_time := [
+            change for change in self.setup_changes if change.since < until and change.until > since
+        ]:
+            began += f", when {listed([notice.text for notice in same_time], most=3)}."
+            changed = {notice.assistant for notice in same_time}
             if sum(points[assistant] for assistant in changed) / sum(points.values()) < 0.5:
                 return f"{began} But most of the change came from other assistants."
             return f"{began} That may explain it."

@@ -63,10 +63,10 @@ class Trend(Difference):
 
 def leading_trend(window: Window, trend: Stored, long_trend: Stored) -> Trend | None:
     """Picks the trend to show: the shorter one, unless only the longer one is more than chance explains."""
-    stored = [each for each in (trend, long_trend) if each]
+    stored = [span for span in (trend, long_trend) if span]
     if not stored:
         return None
-    chosen = next((each for each in stored if each["change"] != "noise"), stored[0])
+    chosen = next((span for span in stored if span["change"] != "noise"), stored[0])
     low, high = chosen["interval"]
     return Trend(
         change=chosen["change"],

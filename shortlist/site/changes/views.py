@@ -99,7 +99,7 @@ def _other_changes(periods: Periods, windows: Sequence[Window]) -> list[tuple[Wi
     notices = dict(rows.values_list("pk", "notices"))
     found = []
     for window in between:
-        if texts := [notice_text(each) for each in notices[window.pk] if each["kind"] != "roster"]:
+        if texts := [notice_text(notice) for notice in notices[window.pk] if notice["kind"] != "roster"]:
             found.append((window, texts))
     return found
 
@@ -135,4 +135,6 @@ def _requested_range(request: HttpRequest, name: str) -> str:
 def _in_full(periods: Periods) -> Periods:
     """Loads every field of the periods' windows in one query. The page's list has only their dates."""
     full = Window.objects.in_bulk([window.pk for window in periods.windows])
-    return Periods([full[each.pk] for each in periods.before], [full[each.pk] for each in periods.after])
+    return Periods(
+        [full[earlier.pk] for earlier in periods.before], [full[later.pk] for later in periods.after]
+    )

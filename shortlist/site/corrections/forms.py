@@ -85,7 +85,9 @@ class ReportForm(forms.ModelForm[Correction]):
         if kind == Kind.BRAND:
             industry = self.cleaned_data.get("industry")
             brands = matching_brands(name, self.cleaned_data.get("domain", "")) or [
-                brand for brand in brands if fold(name) in (fold(each.text) for each in brand.rules().aliases)
+                brand
+                for brand in brands
+                if fold(name) in (fold(alias.text) for alias in brand.rules().aliases)
             ]
             if known := [brand for brand in brands if brand.listings.filter(industry=industry).exists()]:
                 self.add_error(

@@ -77,15 +77,15 @@ def _result(brand: Brand, industry: str, key: str) -> Result:
         windows = windows.filter(industry__slug=industry)
     results = Result.objects.filter(window__in=windows).select_related("entry", "window__industry")
     best_first = results.order_by(F("rank").asc(nulls_last=True), "-mentions", "window__industry__slug")
-    for each in filter(None, (brand.pk, brand.merged_into_id)):
-        if result := best_first.filter(entry__brand=each).first():
+    for brand_id in filter(None, (brand.pk, brand.merged_into_id)):
+        if result := best_first.filter(entry__brand=brand_id).first():
             return result
     raise Http404
 
 
 def _fitted(text: str, face: str, size: int) -> tuple[str, float]:
     def width(text: str) -> float:
-        wide = sum(unicodedata.east_asian_width(each) in "WF" for each in text)
+        wide = sum(unicodedata.east_asian_width(character) in "WF" for character in text)
         return SLACK * image_style.font(face, size).getlength(text) + wide * size / 2
 
     while width(text) > MAX_WIDTH:

@@ -34,7 +34,8 @@ def brand_feed(request: HttpRequest, slug: str) -> HttpResponse:
     )
     channel = Channel(
         title=f"{settings.SITE_NAME}: {brand.name}",
-        simulated=settings.SIMULATED or (bool(results) and all(each.window.simulated for each in results)),
+        simulated=settings.SIMULATED
+        or (bool(results) and all(result.window.simulated for result in results)),
         url=absolute_url("data:brand_feed", slug),
         page_url=absolute(brand.get_absolute_url()),
         entries=[_entry(result, result.tied) for result in results],

@@ -20,14 +20,16 @@ def font(face: str, size: int) -> ImageFont.FreeTypeFont:
 
 def one_line(text: str) -> str:
     """Returns the text on one line, without control characters or marks that reverse its direction."""
-    return " ".join("".join(each for each in text if each.isprintable() or each.isspace()).split())
+    return " ".join(
+        "".join(character for character in text if character.isprintable() or character.isspace()).split()
+    )
 
 
 def can_draw(text: str, face: str) -> bool:
     """Checks that the font has every character. The serif covers Latin; the sans adds Greek and Cyrillic."""
     probe = font(face, 16)
     box = bytes(probe.getmask("\U0010fffd"))
-    return all(bytes(probe.getmask(each)) != box for each in set(text))
+    return all(bytes(probe.getmask(character)) != box for character in set(text))
 
 
 def shorten(text: str, face: str, size: int, width: float) -> str:

@@ -104,8 +104,8 @@ def brand_image(request: HttpRequest, slug: str) -> HttpResponse:
     card.text(LEFT, 216, f"{named}. {standing}.", SANS, 27, image_style.QUIET)
     ranked = list(window.results.exclude(rank=None).select_related("entry"))
     start = max(0, min(ranked.index(result) - ROWS // 2, len(ranked) - ROWS)) if result.rank else 0
-    for row, each in enumerate(ranked[start : start + ROWS]):
-        _row(card, 246 + 62 * row, each, faint=each != result)
+    for row, ranked_result in enumerate(ranked[start : start + ROWS]):
+        _row(card, 246 + 62 * row, ranked_result, faint=ranked_result != result)
     return card.response(f"{result.entry.name}: {standing}, {dated(window)}")
 
 

@@ -147,8 +147,8 @@ class Evidence:
             return GridCell(question, member, answer, mentions[answer.pk] if answer else [], window)
 
         self.questions = [
-            GridRow(number, each, [cell(each, member) for member in self.panel], window)
-            for number, each in enumerate(window.question_set.questions(), 1)
+            GridRow(number, question, [cell(question, member) for member in self.panel], window)
+            for number, question in enumerate(window.question_set.questions(), 1)
         ]
 
     @property

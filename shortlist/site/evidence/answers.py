@@ -63,7 +63,9 @@ def answers(request: HttpRequest, slug: str, key: str = "latest") -> HttpRespons
         without and f"name{ending} a rival but not {evidence.roster[without].name}",
     ]
     if any(conditions):
-        headline = f"{len(found)} of {headline} {listed([each for each in conditions if each])}"
+        headline = (
+            f"{len(found)} of {headline} {listed([condition for condition in conditions if condition])}"
+        )
     path = "" if any(filters.values()) or shown.number > 1 else answers_url(window)
     return show(
         request,
@@ -71,7 +73,7 @@ def answers(request: HttpRequest, slug: str, key: str = "latest") -> HttpRespons
         window_page(
             window, f"{window.industry.name}: {headline}", f"{headline}, each with its brands.", path
         ),
-        **window_context(window, "answers", len(questions), lambda each: answers_url(each, **filters)),
+        **window_context(window, "answers", len(questions), lambda other: answers_url(other, **filters)),
         filter_notices=chosen.notices,
         headline=headline,
         filters=filters,
@@ -105,7 +107,7 @@ def _excerpt(cell: GridCell, brand: str) -> str:
 def answer(request: HttpRequest, slug: str, key: str, question_id: int, assistant: str) -> HttpResponse:
     window = public_window(slug, key)
     evidence, asked = one_question(window, question_id)
-    cell = next((each for each in asked.cells if each.member.slug == assistant), None)
+    cell = next((cell for cell in asked.cells if cell.member.slug == assistant), None)
     if not cell or not cell.answer:
         raise Missing("This ranking has no answer from that assistant to that question.")
     searches = Searches.objects.filter(answer=cell.answer).first() if cell.is_public else None

@@ -34,7 +34,7 @@ def lasting_question(request: HttpRequest, slug: str, question_id: int, words: s
         f"{summary} As of {dated(window)}.",
         path,
         image=window_url("data:share", window),
-        simulated=any(each.simulated for each in windows),
+        simulated=any(window.simulated for window in windows),
     )
     return show(
         request,
@@ -47,7 +47,7 @@ def lasting_question(request: HttpRequest, slug: str, question_id: int, words: s
         asked=asked,
         pool=pool,
         summary=summary,
-        has_late_brands=any(each.answers < len(pool.answers) for each in pool.brands),
+        has_late_brands=any(brand.answers < len(pool.answers) for brand in pool.brands),
         before=evidence.questions[asked.number - 2] if asked.number > 1 else None,
         after=next(iter(evidence.questions[asked.number :]), None),
     )
@@ -58,6 +58,6 @@ def _pooled_summary(pool: PooledQuestion) -> str:
         return "No assistant has answered this question recently."
     if not pool.brands:
         return f"{listed(pool.assistants)} named none of the brands we track."
-    first, names = pool.leaders[0], [each.brand.name for each in pool.leaders]
+    first, names = pool.leaders[0], [leader.brand.name for leader in pool.leaders]
     share = f"{first.named} of {count_of(first.answers, 'answer')}{' each' if names[1:] else ''}"
     return f"{listed(pool.assistants)} named {listed(names, most=4)} most often: in {share}."

@@ -64,7 +64,9 @@ class PooledQuestion:
         """The brands that share the first one's figures."""
         first = self.brands[:1]
         return [
-            each for each in self.brands if (each.named, each.answers) == (first[0].named, first[0].answers)
+            brand
+            for brand in self.brands
+            if (brand.named, brand.answers) == (first[0].named, first[0].answers)
         ]
 
 
@@ -102,14 +104,16 @@ def pool_question(question: Question, windows: Sequence[Window]) -> PooledQuesti
         brands.append(
             PooledBrand(
                 brand=brand,
-                entry=next((each for each in entries[brand] if each.brand_id == brand.pk), entries[brand][0]),
+                entry=next(
+                    (entry for entry in entries[brand] if entry.brand_id == brand.pk), entries[brand][0]
+                ),
                 named=len(own),
                 answers=sum(answer.window_id in tracked for answer in answers.values()),
                 average_position=sum(mention.position for mention in own) / len(own),
                 quote=_best_quote(own),
             )
         )
-    brands.sort(key=lambda each: (-each.named, each.average_position, each.brand.slug))
+    brands.sort(key=lambda brand: (-brand.named, brand.average_position, brand.brand.slug))
     return PooledQuestion(windows, list(answers.values()), brands)
 
 
@@ -118,7 +122,9 @@ def _best_quote(mentions: list[Mention]) -> Quote | None:
 
     A whole one comes first, because a sentence too long to show is often a list of products and prices.
     """
-    public = sorted((each for each in mentions if each.answer.is_public), key=lambda each: each.doubtful)
+    public = sorted(
+        (mention for mention in mentions if mention.answer.is_public), key=lambda public: public.doubtful
+    )
     tried = []
     for mention in public[:QUOTES_TRIED]:
         answer = mention.answer

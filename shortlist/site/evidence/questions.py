@@ -46,8 +46,8 @@ def questions(request: HttpRequest, slug: str, key: str = "latest") -> HttpRespo
         page,
         **window_context(window, "questions", len(asked)),
         questions=asked,
-        agreed_count=sum(bool(each.agreed) for each in asked),
-        can_agree=any(len(each.answered) > 1 for each in asked),
+        agreed_count=sum(bool(question.agreed) for question in asked),
+        can_agree=any(len(question.answered) > 1 for question in asked),
     )
 
 

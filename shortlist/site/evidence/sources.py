@@ -92,7 +92,7 @@ def _without_brand(
         window,
         "sources",
         window.question_set.items.count(),
-        lambda each: with_query(window_url("sources", each), brand=entry.slug),
+        lambda other: with_query(window_url("sources", other), brand=entry.slug),
     )
     return show(
         request,

@@ -121,7 +121,9 @@ def _widest_gap(results: list[Result], panel: list[PanelMember]) -> str:
         most, least = max(rates, key=rates.__getitem__), min(rates, key=rates.__getitem__)
         if rates[most] - rates[least] > widest:
             widest = rates[most] - rates[least]
-            sides = (f"{counts[each]} of {each.answer_count} by {each.name}" for each in (most, least))
+            sides = (
+                f"{counts[member]} of {member.answer_count} by {member.name}" for member in (most, least)
+            )
             text = f"{result.entry.name}: {', '.join(sides)}"
     return text
 

@@ -28,17 +28,20 @@ def movements(window: Window, results: Sequence[Result], assistant: str) -> dict
     if assistant:
         return _for_assistant(window, results, assistant)
     return {
-        each.entry.slug: Movement(
-            each.rank, each.previous_rank, each.change, leading_trend(window, each.trend, each.long_trend)
+        result.entry.slug: Movement(
+            result.rank,
+            result.previous_rank,
+            result.change,
+            leading_trend(window, result.trend, result.long_trend),
         )
-        for each in results
+        for result in results
     }
 
 
 def _for_assistant(window: Window, results: Sequence[Result], assistant: str) -> dict[str, Movement]:
     earlier = Result.objects.filter(window=window.previous_id or 0).values_list("entry__slug", "by_assistant")
     ranks = {slug: figures.get(assistant, {}).get("rank") for slug, figures in earlier}
-    scored = [each.entry.slug for each in results if each.score is not None]
+    scored = [result.entry.slug for result in results if result.score is not None]
     history = [counted.of(assistant) for counted in stored_history(window)]
     weekly = trends.latest(history, 1, scored).differences()
     short, long = (trends.trend(name, history, scored) for name in trends.SPANS)

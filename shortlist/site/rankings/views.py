@@ -93,7 +93,7 @@ def _ranking(request: HttpRequest, window: Window, path: str) -> HttpResponse:
 
     answer_count = (member or window).answer_count
     opening = (mentions_opening if choices.view else ranking_opening)(everyone, answer_count, assistant_name)
-    asked = listed([each.name for each in panel if each.answer_count])
+    asked = listed([member.name for member in panel if member.answer_count])
     # The metadata describes the canonical page, whatever the reader has chosen.
     description = (
         f"{table.headline(results, window.answer_count)}. How often {asked} named each brand in answers to"
@@ -113,11 +113,14 @@ def _ranking(request: HttpRequest, window: Window, path: str) -> HttpResponse:
         member=member,
         answer_count=answer_count,
         choices=choices,
-        tabs=[(each, choices.url(window, assistant=each.slug if each else "")) for each in (None, *panel)],
+        tabs=[
+            (member, choices.url(window, assistant=member.slug if member else ""))
+            for member in (None, *panel)
+        ],
         ranked_url=choices.url(window, view=""),
         every_brand_url=choices.url(window, view=EVERY_BRAND),
         headings=headings,
-        assistant_headings=[(each, headings[f"score-{each.slug}"]) for each in panel],
+        assistant_headings=[(member, headings[f"score-{member.slug}"]) for member in panel],
         previous=context["windows"][at - 1] if at else None,
         shows_movement=optional_columns["movement"],
         history_length=len(charted) if optional_columns["trend"] else 0,
@@ -182,9 +185,9 @@ def _dataset(window: Window, description: str, results: Sequence[Result]) -> dic
         "mainEntity": {
             "@type": "ItemList",
             "itemListElement": [
-                {"@type": "ListItem", "position": each.rank, "name": each.entry.name}
-                for each in results[:10]
-                if each.rank
+                {"@type": "ListItem", "position": result.rank, "name": result.entry.name}
+                for result in results[:10]
+                if result.rank
             ],
         },
     }

@@ -44,8 +44,11 @@ def _ends(point: CurvePoint) -> tuple[float, float]:
 
 def drift_charts(assistants: Sequence[AssistantReport], band: float) -> list[DriftChart | None]:
     """Return a chart for each assistant, all on one scale, or None where there is only one point."""
-    curves = [each["curve"]["points"] if len(each["curve"]["points"]) > 1 else [] for each in assistants]
-    nears = [_near_rate(each) for each in assistants]
+    curves = [
+        assistant["curve"]["points"] if len(assistant["curve"]["points"]) > 1 else []
+        for assistant in assistants
+    ]
+    nears = [_near_rate(assistant) for assistant in assistants]
     values = [value for curve in curves for point in curve for value in (point["rate"], *_ends(point))]
     if not values:
         return [None] * len(assistants)

@@ -26,21 +26,24 @@ class Panel:
     core_brands: list[tuple[str, str, int]]  # the slug, the name and the number of questions
     label_shares: list[tuple[str, Rate]]
     caution_kinds: str
-    tests: list[report_text.Finding]
+    tests: list[report_text.Conclusion]
     checks: list[report_text.Check]
 
 
 def findings(report: StabilityReport) -> dict[str, object]:
     """Return the template context for a report."""
     assistants = list(report["assistants"].values())
-    compared = [each for each in assistants if each["repeat"]["named"]]
+    compared = [assistant for assistant in assistants if assistant["repeat"]["named"]]
     listing = "shortlist" if report["labelled"] else "named"
-    measures = [name for name in MEASURES if any(each["repeat"][name] for each in compared)]
+    measures = [name for name in MEASURES if any(assistant["repeat"][name] for assistant in compared)]
     charts = drift_charts(compared, report["band"])
-    panels = [_panel(report, each, measures, chart) for each, chart in zip(compared, charts, strict=True)]
+    panels = [
+        _panel(report, assistant, measures, chart) for assistant, chart in zip(compared, charts, strict=True)
+    ]
     drifts = [panel.drift for panel in panels if panel.drift]
     headlines = [
-        (report_text.headline(each), each["repeat"][report_text.main_measure(each)]) for each in assistants
+        (report_text.headline(assistant), assistant["repeat"][report_text.main_measure(assistant)])
+        for assistant in assistants
     ]
     return {
         "report": report,
@@ -57,7 +60,9 @@ def findings(report: StabilityReport) -> dict[str, object]:
         "margin": f"{100 * report['margin']:g}",
         "band": f"{100 * report['band']:g}",
         "agreement": _agreement(report),
-        "baselines": [(each["name"], rate) for each in assistants if (rate := each["baseline"][listing])],
+        "baselines": [
+            (assistant["name"], rate) for assistant in assistants if (rate := assistant["baseline"][listing])
+        ],
         "has_verdicts": any(test.verdict != report_text.TOO_FEW for panel in panels for test in panel.tests),
         "has_checks": any(panel.checks for panel in panels),
         "has_label_shares": any(panel.label_shares for panel in panels),
@@ -90,8 +95,8 @@ def _panel(
         core=core,
         every_run=report_text.every_run(core) if core else "",
         core_brands=[
-            (each["brand"], report["brands"][each["brand"]]["name"], each["questions"])
-            for each in (core["brands"][:CORE_SHOWN] if core else ())
+            (held["brand"], report["brands"][held["brand"]]["name"], held["questions"])
+            for held in (core["brands"][:CORE_SHOWN] if core else ())
         ],
         label_shares=[(title, rate) for title, rate in report_text.label_shares(assistant) if rate],
         caution_kinds=report_text.caution_kinds(assistant),

@@ -64,7 +64,7 @@ def meter(rate: RateData) -> SafeString:
     if not rate["runs"]:
         return format_html('<span class="quiet">{}</span>', findings_text.percent(rate))
     share, low, high = (
-        round_half_up(100 * (each or 0), 1) for each in (rate["rate"], rate["low"], rate["high"])
+        round_half_up(100 * (share or 0), 1) for share in (rate["rate"], rate["low"], rate["high"])
     )
     return format_html(
         '<div class="meter"><span>{}</span>{}<small>{}<span class="unseen">, interval {}</span></small></div>',

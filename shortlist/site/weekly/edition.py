@@ -60,8 +60,8 @@ def editions(weeks: Sequence[Week]) -> list[Edition]:
 
 
 def _edition(week: Week, industries: list[IndustryNews]) -> Edition:
-    windows = [window for each in industries for window in each.windows]
-    movers = [mover for each in industries for mover in each.movers]
+    windows = [window for industry in industries for window in industry.windows]
+    movers = [mover for industry in industries for mover in industry.movers]
     movers.sort(key=lambda mover: (not mover.is_new, -abs(mover.trend.points)))
     news = [
         Section(
@@ -72,17 +72,17 @@ def _edition(week: Week, industries: list[IndustryNews]) -> Edition:
         Section(
             "Sudden moves",
             "More than chance explains, but it is too early to say whether they will last.",
-            [_jump(result) for each in industries for result in each.jumps],
+            [_jump(result) for industry in industries for result in industry.jumps],
         ),
         Section(
             "New leaders",
             "In a close race, the lead can change hands by chance.",
-            [_new_leader(result, each) for each in industries for result in each.new_leaders],
+            [_new_leader(result, industry) for industry in industries for result in industry.new_leaders],
         ),
         Section(
             "New brands",
             "Ranked in their industry for the first time. We may only just have begun to track them.",
-            [_newcomer(result) for each in industries for result in each.newcomers],
+            [_newcomer(result) for industry in industries for result in industry.newcomers],
         ),
         Section(
             "Changes of model",
@@ -92,7 +92,7 @@ def _edition(week: Week, industries: list[IndustryNews]) -> Edition:
     ]
     background = [
         Section("Also changed", "These can move scores too.", _notices(windows, METHOD_NOTICES)),
-        Section("The week’s rankings", "", [_standing(each) for each in industries]),
+        Section("The week’s rankings", "", [_standing(industry) for industry in industries]),
     ]
     is_quiet = not any(section.items for section in news)
     return Edition(
@@ -111,17 +111,19 @@ def _headline(industries: list[IndustryNews], movers: list[Mover]) -> str:
     if movers and movers[0].is_new:
         result, trend, _ = movers[0]
         return f"{result.entry.name} is {trend.change} {whole_points(trend.points)} in {_industry(result.window)}"
-    if jumps := [result for each in industries for result in each.jumps]:
+    if jumps := [result for industry in industries for result in industry.jumps]:
         verb = "jumps" if jumps[0].change == "up" else "drops"
         return f"{jumps[0].entry.name} {verb} in {_industry(jumps[0].window)}"
-    if any(notice["kind"] == "model" for each in industries for w in each.windows for notice in w.notices):
+    if any(
+        notice["kind"] == "model" for industry in industries for w in industry.windows for notice in w.notices
+    ):
         return "An assistant changes its model"
-    if each := next((each for each in industries if each.new_leaders), None):
-        verb = "takes the lead" if len(each.leaders) == 1 else "moves into a tie for the lead"
-        return f"{each.new_leaders[0].entry.name} {verb} in {_industry(each.latest)}"
-    if newcomers := [result for each in industries for result in each.newcomers]:
+    if led := next((industry for industry in industries if industry.new_leaders), None):
+        verb = "takes the lead" if len(led.leaders) == 1 else "moves into a tie for the lead"
+        return f"{led.new_leaders[0].entry.name} {verb} in {_industry(led.latest)}"
+    if newcomers := [result for industry in industries for result in industry.newcomers]:
         return f"{newcomers[0].entry.name} enters the ranking in {_industry(newcomers[0].window)}"
-    if firsts := [each.latest for each in industries if each.is_first]:
+    if firsts := [industry.latest for industry in industries if industry.is_first]:
         if len(firsts) == 1:
             return f"Our first ranking in {_industry(firsts[0])}"
         return f"Our first rankings in {len(firsts)} industries"
@@ -131,13 +133,13 @@ def _headline(industries: list[IndustryNews], movers: list[Mover]) -> str:
 def _summary(industries: list[IndustryNews], is_quiet: bool) -> str:
     if not industries:
         return "We published no ranking this week."
-    windows = [window for each in industries for window in each.windows]
+    windows = [window for industry in industries for window in industry.windows]
     answers = count_of(sum(window.answer_count for window in windows), "answer")
     summary = (
         f"We published {count_of(len(windows), 'ranking')} in {count_of(len(industries), 'industry')},"
         f" counted from {answers} by AI assistants."
     )
-    if all(each.is_first for each in industries):
+    if all(industry.is_first for industry in industries):
         return f"{summary} There is no earlier week to compare with."
     if is_quiet:
         return f"{summary} We found no new leader, new brand or new model, and no change beyond chance."
@@ -189,7 +191,7 @@ def _jump(result: Result) -> Item:
 
 def _new_leader(result: Result, news: IndustryNews) -> Item:
     verb = "leads" if len(news.leaders) == 1 else "shares the lead in"
-    former = listed([each.entry.name for each in news.former_leaders], most=3)
+    former = listed([leader.entry.name for leader in news.former_leaders], most=3)
     # A result's `change` is since the window before it, which must be the one that the former leaders led.
     own_change = OWN_CHANGE.get(result.change, "") if len(news.windows) == 1 else ""
     return [

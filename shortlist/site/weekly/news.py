@@ -53,7 +53,7 @@ def news_in(weeks: Sequence[Week]) -> dict[Week, list[IndustryNews]]:
         assert window.published_at
         grouped[Week.of(window.published_at), window.industry.slug].append(window)
     results = _notable_results(windows)
-    debuts = _debuts([each for own in results.values() for each in own if each.rank])
+    debuts = _debuts([result for own in results.values() for result in own if result.rank])
     for (week, _), own in sorted(grouped.items()):
         if week in found:
             found[week].append(_industry_news(own, results, debuts))
@@ -62,7 +62,7 @@ def news_in(weeks: Sequence[Week]) -> dict[Week, list[IndustryNews]]:
 
 def _notable_results(windows: list[Window]) -> dict[int, list[Result]]:
     """Returns the results that could be news, in these windows and the ones before them."""
-    by_id = {each.previous.pk: each.previous for each in windows if each.previous}
+    by_id = {window.previous.pk: window.previous for window in windows if window.previous}
     by_id |= {window.pk: window for window in windows}
     entered = Q(rank__isnull=False, previous_rank=None, window__previous__isnull=False)
     results = Result.objects.filter(Q(rank=1) | MOVED | entered, window__in=by_id)
@@ -97,7 +97,7 @@ def _industry_news(
     former_leaders = [result for result in before if result.rank == 1]
     led = {result.entry.slug for result in former_leaders}
 
-    was_moving = {each.entry.slug: trend.change for each in before if (trend := lasting_trend(each))}
+    was_moving = {earlier.entry.slug: trend.change for earlier in before if (trend := lasting_trend(earlier))}
     movers = [
         Mover(result, trend, is_new=was_moving.get(result.entry.slug) != trend.change)
         for result in latest

@@ -43,9 +43,9 @@ def edition_page(request: HttpRequest, key: str = "") -> HttpResponse:
         PageMeta(title, edition.summary, path, simulated=edition.simulated),
         edition=edition,
         markdown_url=reverse("edition_markdown", args=[week.key] if week.has_ended else []),
-        archive=[] if key else [each for each in published if each.has_ended],
-        earlier=max((each for each in published if each < week), default=None),
-        later=min((each for each in published if each > week), default=None),
+        archive=[] if key else [published_week for published_week in published if published_week.has_ended],
+        earlier=max((published_week for published_week in published if published_week < week), default=None),
+        later=min((published_week for published_week in published if published_week > week), default=None),
     )
 
 

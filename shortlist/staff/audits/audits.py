@@ -180,7 +180,9 @@ class AuditAdmin(Spending, ReadOnly, Refreshing[Audit], ActionButtons[Audit]):
         lines = [f"{audit}: about {lifecycle.cost_to_finish(audit)} to go." for audit in chosen]
         if page := confirmation(self, request, title="Resume?", lines=lines, button="Resume", form=form):
             return page
-        self.apply_to_each(request, chosen, lambda each: _resume(request, each, form.cleaned_data["budget"]))
+        self.apply_to_each(
+            request, chosen, lambda selected: _resume(request, selected, form.cleaned_data["budget"])
+        )
         return None
 
     @admin.action(description="Abandon", permissions=["manage"])

@@ -64,7 +64,7 @@ class CodingRunAdmin(ReadOnly, admin.ModelAdmin[CodingRun]):
     @admin.display(description="Packages and hosts with no signature")
     def unknown(self, coding: CodingRun) -> str:
         return ", ".join(
-            dict.fromkeys(each["value"] for each in coding.evidence if each["role"] == "unknown")
+            dict.fromkeys(clue["value"] for clue in coding.evidence if clue["role"] == "unknown")
         )
 
 

@@ -97,7 +97,7 @@ class AuditRequestAdmin(Spending, ActionButtons[AuditRequest], StaleCheckedAdmin
     @only_if(_require_approvable)
     def approve(self, request: HttpRequest, chosen: QuerySet[AuditRequest]) -> HttpResponse | None:
         try:
-            lines = estimate_lines(approvals.plan_for(each) for each in chosen)
+            lines = estimate_lines(approvals.plan_for(audit_request) for audit_request in chosen)
         except UserError as error:
             messages.error(request, str(error))
             return None
@@ -153,5 +153,5 @@ class DailyAllowanceAdmin(Spending, StaleCheckedAdmin[DailyAllowance]):
         return self.has_spend_permission(request)
 
     def most_it_can_cost(self, allowance: DailyAllowance) -> str:
-        each, month = money.in_dollars(settings.AUDIT_CAP), money.in_dollars(money.monthly_cap())
-        return f"{each} per audit. Audits and scans share the monthly cap of {month}."
+        per_audit, month = money.in_dollars(settings.AUDIT_CAP), money.in_dollars(money.monthly_cap())
+        return f"{per_audit} per audit. Audits and scans share the monthly cap of {month}."

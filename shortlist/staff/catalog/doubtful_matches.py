@@ -52,7 +52,9 @@ def queue(model_admin: admin.ModelAdmin[Any], request: HttpRequest) -> HttpRespo
 
 
 def _require_in_queue(brand: Brand, phrase: str) -> None:
-    if not any(each.brand == brand and fold(each.phrase) == fold(phrase) for each in review_queues.doubts()):
+    if not any(
+        doubt.brand == brand and fold(doubt.phrase) == fold(phrase) for doubt in review_queues.doubts()
+    ):
         raise UserError(
             f"“{phrase}” has already left the queue, so nothing was changed. Open {brand} to see how it counts."
         )

@@ -242,5 +242,7 @@ class QuestionSetAdmin(ReadOnly, admin.ModelAdmin[QuestionSet]):
 
     @admin.display(description="Questions")
     def question_list(self, question_set: QuestionSet) -> str:
-        items = format_html_join("", "<li>{}</li>", ((each.text,) for each in question_set.questions()))
+        items = format_html_join(
+            "", "<li>{}</li>", ((question.text,) for question in question_set.questions())
+        )
         return format_html("<ol>{}</ol>", items)

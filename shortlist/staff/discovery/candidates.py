@@ -135,7 +135,7 @@ class CandidateAdmin(Refreshing[Candidate], ActionButtons[Candidate]):
     @only_if(review.require_unaccepted)
     def accept(self, request: HttpRequest, queryset: QuerySet[Candidate]) -> HttpResponse | None:
         if near_misses := queryset.filter(kind=Candidate.Kind.ALIAS):
-            names = listed([each.name for each in near_misses])
+            names = listed([miss.name for miss in near_misses])
             messages.error(
                 request, f"Open {names} to decide, since each may be another name for a listed brand."
             )
@@ -143,15 +143,20 @@ class CandidateAdmin(Refreshing[Candidate], ActionButtons[Candidate]):
         chosen, outcomes, refusals = list(queryset), {}, []
 
         def accept_each() -> None:
-            for each in chosen:
+            for candidate in chosen:
                 try:
-                    outcomes[each] = _accept(request, each, name=each.name, domain=each.domain)
+                    outcomes[candidate] = _accept(
+                        request, candidate, name=candidate.name, domain=candidate.domain
+                    )
                 except UserError as error:
-                    refusals.append(f"{each}: {error}")
+                    refusals.append(f"{candidate}: {error}")
 
         tried = _try_joining(request, accept_each)
         if outcomes and not tried.saved:
-            lines = [f"{each} ({each.domain or 'no domain'}) joins {each.industry}." for each in outcomes]
+            lines = [
+                f"{outcome} ({outcome.domain or 'no domain'}) joins {outcome.industry}."
+                for outcome in outcomes
+            ]
             return self._preview(
                 request,
                 tried,
@@ -226,7 +231,9 @@ class CandidateAdmin(Refreshing[Candidate], ActionButtons[Candidate]):
         context = {
             "title": candidate.name,
             "candidate": candidate,
-            "sentences": [(_highlighted_sentence(each), each.answer) for each in sightings[:MAX_SENTENCES]],
+            "sentences": [
+                (_highlighted_sentence(sighting), sighting.answer) for sighting in sightings[:MAX_SENTENCES]
+            ],
             "is_open": may_decide and candidate.status not in review.ACCEPTED,
             "brand_form": brand_form,
             "alias_form": alias_form,

@@ -21,7 +21,7 @@ class AssistantForm(forms.ModelForm[Assistant]):
     provider = forms.ChoiceField(
         choices=[
             ("", "None: known only from imports"),
-            *((key, each.label) for key, each in ALL_PROVIDERS.items()),
+            *((key, provider.label) for key, provider in ALL_PROVIDERS.items()),
         ],
         required=False,
     )

@@ -197,7 +197,7 @@ class WindowAdmin(ReadOnly, Refreshing[Window], ActionButtons[Window]):
             return asking
         note = form.cleaned_data["note"]
         self.apply_to_each(
-            request, chosen, lambda each: f"{windows.publish_held(window=each, note=note)} is now published."
+            request, chosen, lambda held: f"{windows.publish_held(window=held, note=note)} is now published."
         )
         return None
 
@@ -209,7 +209,7 @@ class WindowAdmin(ReadOnly, Refreshing[Window], ActionButtons[Window]):
             self, request, title="Abandon these windows?", lines=lines, button="Abandon"
         ):
             return asking
-        self.apply_to_each(request, chosen, lambda each: f"{windows.abandon(window=each)} is now abandoned.")
+        self.apply_to_each(request, chosen, lambda held: f"{windows.abandon(window=held)} is now abandoned.")
         return None
 
 

@@ -46,7 +46,7 @@ def test_the_nearest_thing_measured_was_measured(db):
 def test_losing_to_a_rival_in_code_is_something_to_fix(db):
     audit = made_audit()
     add_coding_run(audit, 0, THEIRS)
-    assert [each["evidence"] for each in audit_data(audit)["fixes"]] == [
+    assert [fix["evidence"] for fix in audit_data(audit)["fixes"]] == [
         "Coding agents chose Chatterwick in 1 of 1 run, and Parlo Chat in none."
     ]
     add_coding_run(audit, 1, OURS)

@@ -66,7 +66,7 @@ class Service:
         self.seen.append((route, json.loads(request.content or "null")))
         if route == FILES and route not in self.replies:
             project = {
-                each["name"]: each["content"] for each in self.bodies(CREATE)[-1]["files"]
+                file["name"]: file["content"] for file in self.bodies(CREATE)[-1]["files"]
             } | self.changes
             files = [{"path": path, "content": text, "encoding": "utf8"} for path, text in project.items()]
             return httpx2.Response(200, json={"files": [*files, {"path": "a.png", "encoding": "base64"}]})
@@ -114,7 +114,7 @@ def test_its_pick_is_read_from_the_files_that_it_changed(service, client):
     assert list(CodingRun.objects.get().written) == ["components/chat.jsx"]
     assert costs() == [Decimal("0.31")]
     [created], [sent] = service.bodies(CREATE), service.bodies(SEND)
-    assert created["privacy"] == "private" and "package.json" in [each["name"] for each in created["files"]]
+    assert created["privacy"] == "private" and "package.json" in [file["name"] for file in created["files"]]
     assert (sent["message"], sent["modelConfiguration"]["modelId"]) == (run["request"], "v0-pro")
     assert "parlo" not in json.dumps([created, sent]).lower()
     assert "v0" not in [each["name"] for each in data["coding"]["not_run"]]

@@ -262,7 +262,7 @@ def test_a_headless_store_is_read_through_its_sitemap(store, no_feed):
     maps = {"/products.xml": sitemap("/", FERN), "/collections.xml": sitemap("/collections/dim-rooms")}
     found = store({FEED: no_feed, "/sitemap.xml": index, **maps}, list_pages=True)
     assert results(found)[:4] == ["pass", "pass", "pass", "skipped"]
-    assert [(each.kind, each.title) for each in found.page_list.pages] == [
+    assert [(page.kind, page.title) for page in found.page_list.pages] == [
         ("product", "Fern"),
         ("collection", "Dim rooms"),
     ]
@@ -286,7 +286,7 @@ def test_of_50_000_products_only_the_first_are_read_and_the_report_says_so(store
     found = store({FEED: None}, list_pages=True)
     assert results(found) == ["pass"] * 7
     assert "Of the first 250 products" in own_checks(found)["catalog"].evidence
-    assert (len({each.url for each in found.page_list.pages}), found.page_list.is_whole) == (1000, False)
+    assert (len({page.url for page in found.page_list.pages}), found.page_list.is_whole) == (1000, False)
     assert len(web.asked) < 25
 
 
@@ -305,4 +305,4 @@ def test_a_feed_that_is_too_large_is_asked_for_fewer_products(store, monkeypatch
 def test_collections_are_listed_unless_they_are_empty_and_titles_are_printable(store):
     listed = [{"handle": "dim", "title": "Dim\0rooms"}, {"handle": "old", "products_count": 0}, 7]
     found = store({"/collections.json": data({"collections": listed})}, list_pages=True)
-    assert [each.title for each in found.page_list.pages] == ["Dim rooms", "Boston Fern"]
+    assert [page.title for page in found.page_list.pages] == ["Dim rooms", "Boston Fern"]

@@ -119,7 +119,9 @@ def test_edited_questions_make_a_version_and_the_others_keep_their_identity(load
 def test_a_load_changes_capitals_and_order(load, edited):
     load(questions("Best for christmas?", "Cheapest?"))
     assert "loses" not in load(questions(*edited)).err
-    assert tuple(each.text for each in Industry.objects.get().current_questions().questions()) == edited
+    assert (
+        tuple(question.text for question in Industry.objects.get().current_questions().questions()) == edited
+    )
 
 
 def test_a_load_that_drops_questions_says_so(load):

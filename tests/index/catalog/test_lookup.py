@@ -17,7 +17,7 @@ def coffee(db):
         ("Dunmarrow Tea", "family.example", ()),
         ("Brew.example", "getbrew.example", ()),
     ]
-    return make_industry("coffee", brands=[BrandRow("coffee", *each, (), "test") for each in brands])
+    return make_industry("coffee", brands=[BrandRow("coffee", *brand, (), "test") for brand in brands])
 
 
 def test_a_brand_is_found_by_domain_alias_or_a_fuller_or_shorter_name(coffee):

@@ -25,7 +25,7 @@ def row(question=Q1, text="Fernly.", **fields):
 
 
 def lines(*rows):
-    return "a.jsonl", "".join(json.dumps(each) + "\n" for each in rows).encode()
+    return "a.jsonl", "".join(json.dumps(row) + "\n" for row in rows).encode()
 
 
 def document(value):
@@ -53,7 +53,7 @@ def windows():
     found = []
     for window in Window.objects.order_by("date", "sequence"):
         mentions = Mention.objects.filter(answer__window=window).order_by("answer__question", "position")
-        found.append((window.key, window.error_count, " ".join(each.entry.name for each in mentions)))
+        found.append((window.key, window.error_count, " ".join(mention.entry.name for mention in mentions)))
     return found
 
 
@@ -177,7 +177,7 @@ def test_a_file_with_no_date_is_dated_today_with_a_warning(ingest):
 )
 def test_a_cell_can_list_citations(ingest, cell):
     ingest(table(["prompt", "answer", "sources"], [Q1, "Fernly", cell]), *GIVEN)
-    urls = [each["url"] for each in Answer.objects.get().citations]
+    urls = [citation["url"] for citation in Answer.objects.get().citations]
     assert urls == ["https://a.example/1,2", "https://b.example/"]
 
 
@@ -204,7 +204,10 @@ def test_added_questions_join_the_current_ones_once(ingest):
     for _ in range(2):
         ingest(lines(row("Any oolong?")), *GIVEN, "--add-questions")
     version = Window.objects.get().question_set
-    assert (version.version, [each.text for each in version.questions()]) == (2, [*before, "Any oolong?"])
+    assert (version.version, [question.text for question in version.questions()]) == (
+        2,
+        [*before, "Any oolong?"],
+    )
     assert version.industry.current_questions() == version
 
 
@@ -258,7 +261,7 @@ def test_mentions_reads_a_table_and_marks_failed_rows(command, tmp_path):
     options = ("--industry", "teas", "--column", "text=said")
     ran = command("mentions", "--brands", tmp_path / "brands.csv", tmp_path / "a.csv", *options)
     good, failed = map(json.loads, ran.out.splitlines())
-    assert [each["brand"] for each in good["mentions"]] == ["Fernly"]
+    assert [mention["brand"] for mention in good["mentions"]] == ["Fernly"]
     assert failed == {"mentions": [], "error": '"finish_reason" is "length"'}
 
 

@@ -17,7 +17,7 @@ LINE = json.dumps(ANSWER)
 STYLES = [
     lambda rows: "\n\n".join(json.dumps(answer, ensure_ascii=False) for answer in rows),
     lambda rows: "\r\n".join(json.dumps(answer) for answer in rows),
-    lambda rows: "\r".join(json.dumps({k.upper(): v for k, v in each.items()}) for each in rows),
+    lambda rows: "\r".join(json.dumps({k.upper(): v for k, v in row.items()}) for row in rows),
     lambda rows: "\n".join(json.dumps(answer, indent=2) for answer in rows),
     lambda rows: json.dumps(rows, indent=1, ensure_ascii=False),
     lambda rows: f"```json\n{json.dumps(rows)}\n```",

@@ -78,7 +78,7 @@ def test_a_brand_that_is_not_scored_takes_no_rank():
 @seeded
 @given(st.lists(st.integers(-3, 3), max_size=9))
 def test_the_sign_flip_test_equals_trying_every_flip(differences):
-    sums = [sum(flipped) for flipped in product(*((each, -each) for each in differences))]
+    sums = [sum(flipped) for flipped in product(*((difference, -difference) for difference in differences))]
     as_far = sum(abs(total) >= abs(sum(differences)) for total in sums)
     assert noise.sign_flip_p(differences) == Fraction(as_far, len(sums))
 

@@ -29,9 +29,9 @@ def test_every_count_can_be_recomputed_from_the_bundles(db, command, client, tmp
     for bundle in bundles:
         for record in bundle["answer_records"]:
             named = {
-                each["slug"]
-                for each in bundle["mentions"]
-                if (each["question"], each["assistant"]) == (record["question"], record["assistant"])
+                mention["slug"]
+                for mention in bundle["mentions"]
+                if (mention["question"], mention["assistant"]) == (record["question"], record["assistant"])
             }
             answers.append((named, {bare(citation["url"]) for citation in record["citations"]}))
     assert len(answers) == 24

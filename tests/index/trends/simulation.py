@@ -66,9 +66,9 @@ def detection(start, end, *, per_side, trials, shock=0.0):
         comparison = trends.Comparison(before, after, BRANDS)
         first, *others = comparison.differences().values()
         found += first.change == "up"
-        flagged += sum(each.change != "noise" for each in others)
+        flagged += sum(other.change != "noise" for other in others)
         covered += first.interval[0] <= end - start <= first.interval[1]
-        covered += sum(each.interval[0] <= 0 <= each.interval[1] for each in others)
+        covered += sum(other.interval[0] <= 0 <= other.interval[1] for other in others)
         detectable.append(comparison.detectable_gain())
     return Rates(found / trials, flagged / (24 * trials), covered / (25 * trials), np.median(detectable))
 
@@ -85,7 +85,7 @@ def flagged_in_a_year(*, trials, shock=0.0):
             flagged = set()
             for end in range(26, len(history) + 1):
                 differences = trends.latest(history[:end], per_side, BRANDS).differences()
-                flagged |= {slug for slug, each in differences.items() if each.change != "noise"}
+                flagged |= {slug for slug, difference in differences.items() if difference.change != "noise"}
             counts[name] += len(flagged)
             ever |= flagged
         counts["any"] += len(ever)

@@ -104,7 +104,7 @@ def test_text_that_is_not_public_is_only_in_a_private_bundle(command, window):
     assert "raw-reply" not in public + private
     assert (verify(private.encode()).differences, verify(private.encode()).withheld) == ([], [])
     Assistant.objects.update(public=False)
-    assert {(each["text"], each["citations"]) for each in bundle_data(window)["answer_records"]} == {
+    assert {(record["text"], record["citations"]) for record in bundle_data(window)["answer_records"]} == {
         (None, None)
     }
 

@@ -62,7 +62,9 @@ def test_a_stored_call_sends_the_same_bytes(db, vendor, provider, sent):
 @pytest.mark.parametrize("shape", [MentionLabels, ConversationReading])
 def test_a_call_stored_by_the_first_release_asks_for_fields_in_their_declared_order(vendor, shape):
     def field_order(schema):
-        nested = {name: list(each.get("properties", ())) for name, each in schema["$defs"].items()}
+        nested = {
+            name: list(definition.get("properties", ())) for name, definition in schema["$defs"].items()
+        }
         return list(schema["properties"]), nested
 
     schema = shape.model_json_schema()

@@ -84,7 +84,11 @@ def test_perplexitys_results_are_cited_if_marked_and_otherwise_retrieved():
     text = {"type": "output_text", "text": "Fernly[web:4][1, 2], again[4], and a stray[9]."}
     output = [{"type": "search_results", "results": results}, {"type": "message", "content": [text]}]
     reply = perplexity.parse(response(output=output))
-    assert [each.domain for each in reply.citations] == ["site4.example", "site1.example", "site2.example"]
+    assert [citation.domain for citation in reply.citations] == [
+        "site4.example",
+        "site1.example",
+        "site2.example",
+    ]
     assert [each.domain for each in reply.retrieved] == ["site3.example", "site5.example"]
 
 
@@ -121,7 +125,7 @@ def test_product_cards_are_text_and_ads_are_not(markdown, items, text):
     result["items"] = items
     result["sources"] += [{"url": AD["url"]}] * (AD in items)
     reply = dataforseo.parse(body)
-    assert (reply.text, [each.domain for each in reply.citations]) == (text, ["fernly.example"])
+    assert (reply.text, [citation.domain for citation in reply.citations]) == (text, ["fernly.example"])
 
 
 def test_a_search_that_failed_is_no_search():

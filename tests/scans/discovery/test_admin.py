@@ -169,7 +169,7 @@ def test_many_are_decided_at_once(quillby, editor, action, status):
         assert "3 mentions gained" in page.text
         assert Candidate.objects.awaiting_review().count() == 2
         confirm(editor, page, _selected_action=chosen)
-    assert [each.status for each in Candidate.objects.all()] == [status] * 2
+    assert [candidate.status for candidate in Candidate.objects.all()] == [status] * 2
 
 
 def test_only_staff_see_and_only_editors_decide(quillby, client, staff):

@@ -89,6 +89,6 @@ def test_the_outside_boots_file_gives_whole_names(command):
     command("load", folder / "discover-industry.toml")
     command("ingest", folder / "discover-answers.jsonl")
     names = {
-        each["name"] for each in json.loads(command("discover", "boots", "--no-model", "--format=json").out)
+        load["name"] for load in json.loads(command("discover", "boots", "--no-model", "--format=json").out)
     }
     assert names - {"Dryvex"} == {"Harlan Ray Outfitters", "Tolliver Edmunds", "Quillon's Recipe", "Norvik"}

@@ -42,11 +42,11 @@ def empty_the_database():
 
 
 def contents():
-    models = [each for each in apps.get_models(include_auto_created=True) if not each._meta.proxy]
+    models = [model for model in apps.get_models(include_auto_created=True) if not model._meta.proxy]
     return {
-        each._meta.db_table: list(each._base_manager.order_by("pk").values_list())
-        for each in models
-        if each._meta.db_table not in tables.NOT_BACKED_UP
+        model._meta.db_table: list(model._base_manager.order_by("pk").values_list())
+        for model in models
+        if model._meta.db_table not in tables.NOT_BACKED_UP
     }
 
 

@@ -10,7 +10,7 @@ def test_a_figure_leads_to_as_many_answers_as_it_counts(read, latest):
     assert link in read(TEAS).links
     page = read(link)
     assert "2 of 9 answers by Gemini name Oakwell" in page.text
-    assert len([each for each in page.links if each.endswith("/gemini/")]) == 2
+    assert len([link for link in page.links if link.endswith("/gemini/")]) == 2
 
 
 def test_the_list_quotes_the_words_around_the_brand(read, latest, question_ids):

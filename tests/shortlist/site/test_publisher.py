@@ -133,11 +133,11 @@ def test_a_mistake_in_the_theme_is_named(tmp_path, files, message):
 
 def test_no_page_can_take_a_url_of_the_site():
     def first_parts(resolver):
-        for each in resolver.url_patterns:
-            if isinstance(each, URLResolver) and not str(each.pattern):
-                yield from first_parts(each)
+        for pattern in resolver.url_patterns:
+            if isinstance(pattern, URLResolver) and not str(pattern.pattern):
+                yield from first_parts(pattern)
             else:
-                yield str(each.pattern).lstrip("^").partition("/")[0]
+                yield str(pattern.pattern).lstrip("^").partition("/")[0]
 
     used = {part for part in first_parts(get_resolver()) if re.fullmatch(r"[a-z-]+", part)}
     assert {"admin", "weekly"} <= used <= set(RESERVED)

@@ -27,7 +27,7 @@ def test_the_limit_is_per_visitor_and_form_and_ends(db):
 
 def test_one_ipv6_subscriber_is_one_visitor(db):
     addresses = ["2001:db8::1", "2001:db8::2", "2001:db8:0:1::1"]
-    assert [allow(visitor(each), form="a", limit=1) for each in addresses] == [True, False, True]
+    assert [allow(visitor(address), form="a", limit=1) for address in addresses] == [True, False, True]
 
 
 def test_sendings_at_the_same_moment_keep_to_the_limit(transactional_db):

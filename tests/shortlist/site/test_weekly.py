@@ -160,7 +160,7 @@ def test_a_lead_that_changes_hands_and_back_within_a_week_is_not_news(read, db):
 def test_the_feed_and_the_markdown_hold_the_full_text_with_absolute_links(read, client, teas, settings):
     settings.DISCLOSURE = "We sell tea."
     body = read("/weekly/2026-W12/").text.partition("Sudden moves")[2].partition("Earlier:")[0].strip()
-    entry = next(each for each in entries(client, FEED) if "W12" in each["id"])
+    entry = next(entry for entry in entries(client, FEED) if "W12" in entry["id"])
     for copy in (Html(entry["content"]), markdown_as_html(client, "/weekly/2026-W12.md")):
         assert body in copy.text
         assert "We sell tea." in copy.text

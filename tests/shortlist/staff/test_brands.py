@@ -41,11 +41,11 @@ def brand(slug):
 def effects(page):
     return [
         (
-            each.window.industry.slug,
-            each.totals,
-            [(change.gained, change.brand) for change in each.differences],
+            preview.window.industry.slug,
+            preview.totals,
+            [(change.gained, change.brand) for change in preview.differences],
         )
-        for each in page.context["tried"].previews
+        for preview in page.context["tried"].previews
     ]
 
 
@@ -118,7 +118,7 @@ def test_a_rename_keeps_the_slug_the_old_name_and_movement(editor, teas):
 def test_an_old_file_still_loads_after_a_rename(teas):
     editing.rename(brand=brand("fernly"), name="Frondly")
     make_industry()
-    assert [each.name for each in Brand.objects.all()] == ["Frondly", "Mossgrove", "Oakwell"]
+    assert [brand.name for brand in Brand.objects.all()] == ["Frondly", "Mossgrove", "Oakwell"]
 
 
 def test_renaming_to_an_alias_swaps_the_two_and_to_a_rival_is_refused(teas):
@@ -233,7 +233,7 @@ def test_one_click_settles_a_doubtful_match(editor):
     teas = make_industry(brands=["Seed", "Fernly"])
     answers = {"chatgpt": ["Seed oils are fine.", "Fernly. **Seed** oils help.", "- **Seed**: a probiotic"]}
     make_window(teas, answers)
-    assert [(each.phrase, len(each.places), each.can_except) for each in review_queues.doubts()] == [
+    assert [(doubt.phrase, len(doubt.places), doubt.can_except) for doubt in review_queues.doubts()] == [
         ("Seed oils", 2, True),
         ("Seed", 1, False),
     ]

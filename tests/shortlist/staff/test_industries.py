@@ -84,7 +84,7 @@ def test_staff_change_the_capitals_order_wording_and_form_of_questions(admin_cli
     def save(edit):
         form = filled(admin_client.get(address), "industry_form")
         page = admin_client.post(address, form | {"question_lines": edit(form["question_lines"])})
-        return page, [(each.text, each.form) for each in industry.current_questions().questions()]
+        return page, [(question.text, question.form) for question in industry.current_questions().questions()]
 
     _, saved = save(lambda text: text.replace("christmas?", "christmas? | Need"))
     assert saved == [("Best for christmas?", "need"), ("Hot | iced?", "")]
@@ -115,4 +115,7 @@ def test_a_repeated_question_is_not_dropped_without_a_word(admin_client):
     form = filled(admin_client.get(url), "industry_form")
     page = admin_client.post(url, form | {"question_lines": "Best tea?\nBEST TEA?\nBest chai?"}, follow=True)
     assert "“BEST TEA?” repeats an earlier question, so it was left out." in page.text
-    assert [each.text for each in industry.current_questions().questions()] == ["Best tea?", "Best chai?"]
+    assert [question.text for question in industry.current_questions().questions()] == [
+        "Best tea?",
+        "Best chai?",
+    ]

@@ -54,5 +54,5 @@ def test_each_launch_step_is_ticked_off_by_doing_it(admin_client, settings):
         1,
     ):
         step()
-        assert [each.is_done for each in launch_steps.launch().steps] == [n < number for n in range(7)]
+        assert [step.is_done for step in launch_steps.launch().steps] == [n < number for n in range(7)]
     assert "Before you launch" not in admin_client.get("/admin/").text

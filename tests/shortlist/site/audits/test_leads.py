@@ -49,7 +49,7 @@ def test_a_fuller_name_is_the_brand_and_does_not_lose_to_itself(coffee, client):
     subject = approved(client).subject
     named = subject.named_in("Larkhollow Coffee, Oakwell Roasters, Mossgrove or Newcomer.")
     assert named == ["Larkhollow Coffee Co.", "Oakwell Roasters", "Mossgrove Coffee", "Newcomer Inc."]
-    assert [each.name for each in subject.others] == ["Quietcup"]
+    assert [other.name for other in subject.others] == ["Quietcup"]
     assert subject.competitors[1].domain == "mossgrove.example"
 
 
@@ -93,7 +93,7 @@ def test_staff_see_the_competitors_that_the_audit_will_use(db, all_keys, client,
     for line in ("Wrenfield (Wrenfield &amp; Moss in", "Ember Coffee (Ember in", "Blue (no match)"):
         assert line in page
     subject = approvals.approve(request=sent, by="editor").subject
-    assert [each.name for each in subject.others] == ["Blue Wrenna"]
+    assert [other.name for other in subject.others] == ["Blue Wrenna"]
 
 
 def test_staff_are_told_of_a_namesake_on_another_domain(coffee, client, admin_client):
@@ -108,7 +108,7 @@ def test_competitors_from_a_file_or_the_admin_are_understood_too(coffee):
         Competitor.objects.create(product=product, name=name)
     subject = products.subject_of(product)
     assert subject.named_in("Mossgrove, Talktern, Newcomer") == ["Mossgrove", "talktern.example", "Newcomer"]
-    assert all(each.domain for each in subject.competitors)
+    assert all(competitor.domain for competitor in subject.competitors)
     Competitor.objects.create(product=product, name="Larkhollow Coffee Roasters")
     with pytest.raises(UserError, match="listed twice"):
         products.subject_of(product)

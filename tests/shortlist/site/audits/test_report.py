@@ -61,7 +61,7 @@ def test_text_that_is_not_public_reaches_only_staff(db, client, admin_client):
         for viewer in (client, admin_client):
             assert [each for each in (*GEMINIS, "org-123") if each in viewer.get(address).text] == []
     staff_copy = f"/admin/audits/audit/{audit.pk}/report/"
-    assert all(each in admin_client.get(staff_copy).text for each in GEMINIS)
+    assert all(gemini in admin_client.get(staff_copy).text for gemini in GEMINIS)
     assert client.get(staff_copy).status_code == 302
     Assistant.objects.filter(slug="chatgpt").update(public=False)
     assert "It hides its prices." not in client.get(audit.path).text

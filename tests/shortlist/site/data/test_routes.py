@@ -86,7 +86,7 @@ def test_the_list_of_industries_leads_to_every_file(client, teas, window):
     data = client.get("/industries.json").json()
     (listed,) = data["industries"]
     assert data["licence"]["name"] == "CC BY 4.0"
-    assert [each["window"] for each in listed["windows"]] == [listed["latest"], "2026-03-02"]
+    assert [window["window"] for window in listed["windows"]] == [listed["latest"], "2026-03-02"]
     for name in ("json", "csv", "mentions", "bundle"):
         assert "2026-03-02" in client.get(urlsplit(listed["windows"][1][name]).path).text
 
@@ -192,7 +192,7 @@ def test_the_badge_of_a_merged_brand_goes_on_as_its_survivor(client, teas, windo
 
 
 def test_every_address_in_the_sitemap_is_a_page(client, window):
-    paths = [urlsplit(each).path for each in texts(client.get("/sitemap.xml"), "loc")]
+    paths = [urlsplit(text).path for text in texts(client.get("/sitemap.xml"), "loc")]
     assert {"/", "/industries/teas/", "/industries/teas/2026-03-02/", "/brands/fernly/"} <= set(paths)
     assert {path: client.get(path).status_code for path in paths} == dict.fromkeys(paths, 200)
 
@@ -201,7 +201,7 @@ def test_a_sitemap_beyond_the_limit_is_split(client, window, monkeypatch):
     whole = texts(client.get("/sitemap.xml"), "loc")
     monkeypatch.setattr(sitemaps.PublicSitemap, "limit", 5)
     parts = [
-        texts(client.get(urlsplit(each).path), "loc") for each in texts(client.get("/sitemap.xml"), "loc")
+        texts(client.get(urlsplit(text).path), "loc") for text in texts(client.get("/sitemap.xml"), "loc")
     ]
     assert max(map(len, parts)) == 5
     assert [address for part in parts for address in part] == whole

@@ -130,7 +130,7 @@ def test_the_export_is_the_same_as_the_site_and_is_a_valid_data_package(client, 
     }
     assert errors(folder) == []
     resources = json.loads((folder / "datapackage.json").read_bytes())["resources"]
-    assert all(field["description"] for each in resources for field in each["schema"]["fields"])
+    assert all(field["description"] for resource in resources for field in resource["schema"]["fields"])
 
     answers = folder / "answers.csv"
     answers.write_bytes(answers.read_bytes().replace(b",gemini,", b",other,"))
