@@ -4,17 +4,21 @@ import logging
 import os
 from typing import Any
 
-from celery import Celery, signals
+from celery import Celery, shared_task, signals
 from django.db import connection
 from kombu.connection import Connection
 
 from index.jobs import tasks
 from index.jobs.work import shutting_down
 from scans import schedule
-from scans.tasks import tick
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "shortlist.settings")
 log = logging.getLogger(__name__)
+
+
+@shared_task(name="scans.tick")  # type: ignore[untyped-decorator]
+def tick() -> None:
+    schedule.tick()
 
 
 class PromptConnection(Connection):

@@ -15,5 +15,5 @@ urlpatterns = [
     path("", include("shortlist.site.urls")),
 ]
 
-handler400 = "shortlist.site.errors.bad_request"
-handler404 = "shortlist.site.errors.not_found"
+handler400 = "shortlist.site.page.bad_request"
+handler404 = "shortlist.site.page.not_found"

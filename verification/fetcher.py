@@ -17,14 +17,15 @@ from index.text.domains import site_of
 from index.text.retry_after import parse_retry_after
 from verification.connection import Connect, Connector, Route, redirect_target
 from verification.guard import Resolver, checked_url, public_addresses, system_resolver
-from verification.pacing import SHOPIFY, Pacer
-from verification.replies import FetchedPage, FetchError
-from verification.shopify_hosting import (
+from verification.pacing import (
     DEFAULT_PAUSE,
+    SHOPIFY,
     THROTTLE_STATUSES,
+    Pacer,
     has_shopify_ip,
     looks_like_shopify_throttle,
 )
+from verification.replies import FetchedPage, FetchError
 
 __all__ = ["FetchError", "FetchedPage", "Fetcher"]
 

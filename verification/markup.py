@@ -1,10 +1,27 @@
 """A web page read as flat lists: its tags, its scripts and the words that a visitor sees."""
 
 import re
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
+from html.parser import HTMLParser
+from typing import Self
 
-from verification.html_parser import PageParser
+
+class PageParser(HTMLParser):
+    """An HTMLParser that is safe for untrusted and truncated pages. Subclasses define the handlers.
+
+    No tree is built. Tree builders take quadratic time on deep nesting, so a hostile page well within the size
+    limit would hold a worker for many minutes.
+    """
+
+    def parse(self, html: str) -> Self:
+        # Older versions of the parser fail on "<![", and take quadratic time in close(), so that is not
+        # called. The end tag flushes a script or text that the size limit cut short.
+        with suppress(ValueError):  # a character reference of thousands of digits: keep what came before
+            self.feed(html.replace("<![", "<! [") + "</script>")
+        return self
+
 
 _ESCAPED_SLASH = re.compile(r"\\{1,3}(?:/|u002f)|%2f")
 

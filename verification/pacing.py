@@ -1,13 +1,16 @@
-"""Decides when the next request may go out."""
+"""Decides when the next request may go out, and recognizes Shopify's servers, which share one pause."""
 
 import os
 import threading
 import time
+from collections.abc import Iterable
 from contextlib import suppress
 from datetime import UTC, datetime
+from ipaddress import ip_address, ip_network
 from pathlib import Path
 
-from verification.replies import FetchError
+from verification.replies import FetchedPage, FetchError
+from verification.signs import header_signs
 
 # Thousands of stores share Shopify's servers, so requests to different hosts are spaced too, but less.
 SHARE_ACROSS_HOSTS = 0.25
@@ -81,3 +84,18 @@ class Pacer:
     def _seconds_left(self, name: str) -> float:
         left = self._paused_until.get(name, 0) - time.time()
         return left if 0 < left <= LONGEST_PAUSE + 1 else 0  # any longer, and the clock was set back
+
+
+# A CNAME of shops.myshopify.com resolves into these networks too.
+NETWORKS = (ip_network("23.227.38.0/24"), ip_network("2620:127:f00f::/48"))
+THROTTLE_STATUSES = (429, 430)
+DEFAULT_PAUSE = 60.0  # seconds, for a throttle that names no wait
+
+
+def has_shopify_ip(ip_addresses: Iterable[str]) -> bool:
+    return any(ip_address(address) in network for address in ip_addresses for network in NETWORKS)
+
+
+def looks_like_shopify_throttle(page: FetchedPage) -> bool:
+    """Return whether a throttled reply is Shopify's, which also shows behind a store's own proxy."""
+    return page.status == 430 or b"local_rate_limited" in page.body[:200] or bool(header_signs(page, "page"))

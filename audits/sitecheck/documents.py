@@ -8,8 +8,7 @@ from urllib.parse import urljoin, urlsplit
 
 from index.text.domains import site_of
 from verification.guard import MAX_URL_LENGTH
-from verification.html_parser import PageParser
-from verification.markup import Markup, read_markup
+from verification.markup import Markup, PageParser, read_markup
 from verification.replies import FetchedPage
 
 MAX_LINKS = 3000

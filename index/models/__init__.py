@@ -3,6 +3,7 @@ from index.models.catalog import (
     Alias,
     Assistant,
     Brand,
+    ConfirmedPhrase,
     ExceptionPhrase,
     Industry,
     Listing,
@@ -12,11 +13,9 @@ from index.models.catalog import (
     StarterRecord,
     Verdict,
 )
-from index.models.doubts import ConfirmedPhrase
 from index.models.generation import Generation
-from index.models.recounts import Recount
 from index.models.sources import Searches, SiteLabel
-from index.models.windows import Answer, Mention, PanelMember, Result, RosterEntry, Window
+from index.models.windows import Answer, Mention, PanelMember, Recount, Result, RosterEntry, Window
 
 __all__ = [
     "Alias",

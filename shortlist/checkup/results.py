@@ -3,14 +3,26 @@
 import json
 from collections.abc import Sequence
 from importlib.metadata import version
+from typing import Literal, NamedTuple
 
 from index.text.phrases import count_of
 from scans.assistants import PROVIDERS, AskError, Fault
 from scans.calls import batches, money, pauses, small_model
 from scans.models import Batch, Call
 from shortlist.checkup import calls, samples
-from shortlist.checkup.findings import Diagnosis
 from shortlist.logs import without_secrets
+
+
+class Diagnosis(NamedTuple):
+    """One line of `doctor`."""
+
+    level: Literal["ok", "note", "FAIL"]
+    subject: str
+    text: str
+
+    def __str__(self) -> str:
+        return f"{self.level:<4}  {self.subject}: {self.text}"
+
 
 REPORT = "If it happens again, add --save FILE and report it."
 FIXES: dict[str, str] = {

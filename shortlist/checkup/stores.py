@@ -2,7 +2,7 @@
 
 from index.files.catalog import read_catalog, starter_files
 from index.models import Industry
-from shortlist.checkup.findings import Diagnosis
+from shortlist.checkup.results import Diagnosis
 from verification.stores import domains_of, fetcher
 
 STORES = 3

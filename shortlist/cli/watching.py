@@ -5,11 +5,12 @@ from collections.abc import Callable, Iterable, Sequence
 
 from django.conf import settings
 from django.db.models import QuerySet
+from django.urls import reverse
 
 from index.jobs.models import JobQuerySet
 from index.jobs.running import run
 from index.jobs.work import Work
-from index.models import Assistant, Verdict, Window
+from index.models import Assistant, Brand, RosterEntry, Verdict, Window
 from index.text.phrases import count_of
 from scans import heartbeats, status, windows
 from scans.calls import batches, money, pauses
@@ -17,11 +18,11 @@ from scans.calls.sending import Calls
 from scans.discovery.models import Candidate
 from scans.discovery.store_search import StoreSearches
 from scans.models import Batch, Call, Heartbeat
-from shortlist.cli import discovery_text
+from shortlist.cli import watching
 from shortlist.cli.terminal import progress, say, table, warn
 from stability import reports
 from verification.models import Store
-from verification.stores import StoreChecks, unchecked
+from verification.stores import StoreChecks, unchecked, verdicts_for
 
 TOP = 10
 PATIENCE = 30  # seconds without any progress, after which workers may be missing
@@ -44,7 +45,7 @@ def find_stores(read: Sequence[Window]) -> None:
     check_stores(
         Store.objects.filter(domain__in=found.filter(status=Candidate.Status.JOINED).values("domain"))
     )
-    for line in discovery_text.outcome(read):
+    for line in watching.outcome(read):
         say(line)
 
 
@@ -171,3 +172,29 @@ def _why_unpublished(window: Window) -> str:
             lines.append("While `shortlist up` or `shortlist beat` runs, the schedule retries it.")
         lines.append(f"Nothing is asked for it after {batch.deadline:%Y-%m-%d %H:%M} UTC.")
     return "\n".join(["", *lines, table(choices)])
+
+
+def joining(window: Window) -> list[Brand]:
+    """Return the brands discovered in this window that are listed but not yet on the latest roster."""
+    joined = Candidate.objects.named_in(window).filter(status=Candidate.Status.JOINED)
+    brands = Brand.objects.listed_in(window.industry).filter(pk__in=joined.values("brand"))
+    rosters = RosterEntry.objects.filter(window__in=window.industry.windows.current())
+    return list(brands.exclude(pk__in=rosters.values("brand")))
+
+
+def outcome(windows: Sequence[Window]) -> list[str]:
+    lines = []
+    for window in windows:
+        verdicts = verdicts_for(window.industry)
+        if brands := [_describe(brand, verdicts) for brand in joining(window)]:
+            lines.append(f"Joining {window.industry} from the next window: {', '.join(brands)}")
+    if waiting := Candidate.objects.named_in(*windows).awaiting_review().count():
+        queue = settings.SITE_URL + reverse("admin:discovery_candidate_changelist")
+        lines.append(f"{count_of(waiting, 'name')} to review: {queue}")
+    return lines
+
+
+def _describe(brand: Brand, verdicts: dict[str, str]) -> str:
+    verdict = brand.verdict_override or verdicts.get(brand.domain)
+    facts = ", ".join(filter(None, [brand.domain, verdict and Verdict(verdict).label]))
+    return f"{brand.name} ({facts})" if facts else brand.name

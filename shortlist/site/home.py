@@ -9,8 +9,8 @@ from django.urls import reverse
 from django.views.decorators.http import require_safe
 
 from index.models import Industry, Result, Window
-from shortlist.site.brand_links import BrandLinks
 from shortlist.site.changes.trend import MOVED, REAL, Trend, lasting_trend
+from shortlist.site.links import BrandLinks
 from shortlist.site.page import PageMeta, absolute_url, show
 from shortlist.site.ties import tied_beyond
 

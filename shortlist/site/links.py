@@ -1,11 +1,13 @@
-"""Builds the URLs of a window's pages, and checks that an outside URL is safe to link to."""
+"""Builds the URLs of windows' and brands' pages, and checks that an outside URL is safe to link to."""
 
+from collections.abc import Collection
 from urllib.parse import urlencode
 
+from django.db.models import Exists, OuterRef
 from django.urls import reverse
 from django.utils.text import slugify
 
-from index.models import Industry, Question, Window
+from index.models import Industry, Listing, Question, Window
 from index.text.domains import site_of
 
 SLUG_WORDS = 10
@@ -46,3 +48,16 @@ def question_url(industry: Industry, question: Question) -> str:
 def web_address(url: str) -> str:
     """Returns the URL if it is HTTP or HTTPS and has a host name, and otherwise an empty string."""
     return url if url.lower().startswith(("http://", "https://")) and site_of(url) else ""
+
+
+class BrandLinks:
+    """Names the industry in a link unless it is the brand's only one, so that most links are canonical."""
+
+    def __init__(self, industries: Collection[int]) -> None:
+        elsewhere = Listing.objects.filter(brand=OuterRef("brand")).exclude(pk=OuterRef("pk"))
+        sole = Listing.objects.filter(~Exists(elsewhere), industry__in=industries)
+        self._sole = set(sole.values_list("brand__slug", "industry"))
+
+    def url(self, slug: str, industry: Industry) -> str:
+        path = reverse("brand", args=[slug])
+        return path if (slug, industry.pk) in self._sole else with_query(path, industry=industry.slug)

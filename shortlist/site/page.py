@@ -1,4 +1,4 @@
-"""Helpers for every public page: its metadata, its query parameters and its window."""
+"""Helpers for every public page: its metadata, its query parameters, its window and its errors."""
 
 import re
 from collections.abc import Callable, Collection
@@ -107,3 +107,16 @@ def window_context(
         "question_count": question_count,
         "caveats": caveats(window, question_count),
     }
+
+
+def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
+    return render(request, "400.html", {"reason": _reason(exception)}, status=400)
+
+
+def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
+    return render(request, "404.html", {"reason": _reason(exception)}, status=404)
+
+
+def _reason(exception: Exception) -> str:
+    """Returns the exception's message if it is one of ours. Django's are not written for readers."""
+    return str(exception) if isinstance(exception, BadParameter | Missing) else ""

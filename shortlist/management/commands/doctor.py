@@ -18,7 +18,7 @@ from scans.calls.keys import credentials, missing_setting
 from scans.calls.pauses import explain
 from scans.panel import askable
 from shortlist import demo
-from shortlist.checkup.findings import Diagnosis
+from shortlist.checkup.results import Diagnosis
 from shortlist.cli import live_check
 from shortlist.cli.terminal import confirm_spending, say
 from shortlist.database import ensure_database

@@ -15,8 +15,8 @@ from audits.report_types import (
     SearchComparison,
     SiteResult,
 )
-from shortlist.site.audits.privacy import private
 from shortlist.site.page import Missing, PageMeta, show
+from shortlist.site.security import private
 
 FILES = {
     "json": (exports.audit_json, "application/json"),

@@ -14,8 +14,8 @@ from index.catalog.lookup import survivor
 from index.models import Brand
 from shortlist.site import ratelimit
 from shortlist.site.audits.forms import AuditRequestForm
-from shortlist.site.audits.privacy import private
 from shortlist.site.page import Missing, PageMeta, parameter, show
+from shortlist.site.security import private
 
 REQUESTS_PER_HOUR = 3  # requests from one visitor
 DESCRIPTION = "Find out whether AI assistants pick your product, why not, and what to fix."

@@ -15,10 +15,10 @@ from django.utils.safestring import SafeString, mark_safe
 from index.models import Industry, Result, Window
 from index.text.phrases import count_of, long_date, percent_of
 from shortlist.site import charts, links, window_labels
-from shortlist.site.brand_links import BrandLinks
 from shortlist.site.changes import change_text
 from shortlist.site.changes.trend import Trend
 from shortlist.site.evidence.answer_links import by_question
+from shortlist.site.links import BrandLinks
 from shortlist.site.markdown import escape_markdown
 from shortlist.site.publisher.pages import page_links
 from shortlist.site.rankings.movement import Movement

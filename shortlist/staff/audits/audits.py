@@ -20,8 +20,8 @@ from index.text.phrases import long_date
 from scans.calls import batches, money
 from scans.calls.keys import require_keys
 from scans.models import Batch
-from shortlist.site.audits.privacy import private
 from shortlist.site.audits.report import report_page
+from shortlist.site.security import private
 from shortlist.staff.actions import ActionButtons, only_if
 from shortlist.staff.audits.spending import BudgetForm, Spending
 from shortlist.staff.base import ReadOnly, answered, confirmation

@@ -3,8 +3,7 @@ import json
 import pytest
 
 from audits.coding import tools
-from audits.coding.page_text import page_text
-from audits.coding.tools import Workspace
+from audits.coding.tools import Workspace, page_text
 from scans.assistants import ToolCall
 from simulator.server import Simulator
 from verification.fetcher import Fetcher
