@@ -2,6 +2,7 @@ import gc
 import io
 import ipaddress
 import os
+import re
 import socket
 import sqlite3
 import ssl
@@ -15,6 +16,7 @@ import httpcore2
 import pytest
 from django.core.management import call_command
 from django.db import connection
+from django.http import HttpResponse
 from django.test import TransactionTestCase
 
 from index.errors import UserError
@@ -59,6 +61,19 @@ def only_loopback():
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(socket, "getaddrinfo", checked_resolve)
         patch.setattr(socket.socket, "connect", checked_connect)
+        yield
+
+
+@pytest.fixture(autouse=True, scope="session")
+def pages_read_unwrapped():
+    """A page's `.text` joins indented lines, so that no test depends on where a template wraps."""
+
+    def text(response):
+        source = response.content.decode(response.charset)
+        return re.sub(r"\n +", " ", source) if "text/html" in response.get("Content-Type", "") else source
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(HttpResponse, "text", property(text))
         yield
 
 

@@ -10,7 +10,7 @@ def read(client, db):
     def get(address, status=200):
         response = client.get(address)
         assert response.status_code == status, address
-        return Html(response.content.decode())
+        return Html(response.text)
 
     return get
 
