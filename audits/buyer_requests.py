@@ -7,7 +7,7 @@ from itertools import pairwise
 
 from django.conf import settings
 
-from audits.models import Audit, BuyerRequest, Mode, Product, RequestSet
+from audits.models import Audit, BuyerRequest, CallSubject, Mode, Product, RequestSet
 from audits.subjects import Subject
 from index.errors import UserError
 from index.files.values import one_line
@@ -119,7 +119,7 @@ def price(writer: Assistant) -> Decimal | None:
     return small_model.price(writer, characters=len(INSTRUCTIONS), output_tokens=_output_tokens())
 
 
-def writing_call(audit: Audit, writer: Assistant, subject: dict[str, str]) -> Call:
+def writing_call(audit: Audit, writer: Assistant, subject: CallSubject) -> Call:
     """Build the call that writes the requests. The model is not told which product is being audited."""
     about = audit.subject
     return small_model.structured_call(

@@ -10,7 +10,7 @@ from audits import pick_extraction
 from audits.agents import Agent, chat_agents, next_reader, readers
 from audits.buyer_requests import CHAT_MODES
 from audits.drivers import add_calls
-from audits.models import Audit, Mode, RequestSet, Run
+from audits.models import Audit, CallSubject, Mode, RequestSet, Run
 from audits.subjects import Subject
 from index.jobs.work import Work
 from index.models import Assistant
@@ -87,22 +87,26 @@ class Conversations:
         add_calls(audit, calls)
 
     def record(self, audit: Audit, call: Call, reply: Reply) -> None:
-        for run in audit.runs.filter(pk__in=call.subject["runs"]):
-            if call.subject["step"] == TURN:
+        for run in audit.runs.filter(pk__in=call.subject_as(CallSubject)["runs"]):
+            if call.subject_as(CallSubject)["step"] == TURN:
                 _record_reply(run, call, reply)
             elif found := pick_extraction.read(run, call, reply):
-                (_finish if call.subject["step"] == READING else _compare)(run, call, found)
+                (_finish if call.subject_as(CallSubject)["step"] == READING else _compare)(run, call, found)
 
     def idle(self, audit: Audit) -> None:
         failed = defaultdict(list)
         for call in audit.batch.calls.filter(state=Call.State.FAILED, subject__driver=NAME).order_by("id"):
-            for run_id in call.subject["runs"]:
+            for run_id in call.subject_as(CallSubject)["runs"]:
                 failed[run_id].append(call)
         for run in audit.runs.filter(pk__in=failed, second_reading__isnull=True).exclude(
             status=Run.Status.FAILED
         ):
-            step = SECOND_READING if run.status == Run.Status.FINISHED else failed[run.pk][-1].subject["step"]
-            calls = [call for call in failed[run.pk] if call.subject["step"] == step]
+            step = (
+                SECOND_READING
+                if run.status == Run.Status.FINISHED
+                else failed[run.pk][-1].subject_as(CallSubject)["step"]
+            )
+            calls = [call for call in failed[run.pk] if call.subject_as(CallSubject)["step"] == step]
             # The conversation is already paid for, so try the next model if this one is unavailable.
             if calls and step != TURN and _queue_reading(run, step, tried=calls):
                 continue
@@ -129,7 +133,7 @@ def _turn(runs: list[Run], model: str, estimate: Decimal | None, reply: Reply | 
         assistant=run.assistant,
         request=Request(model, tuple(turns), search=run.web),
         estimate=estimate,
-        subject={"driver": NAME, "step": TURN, "runs": [run.pk for run in runs]},
+        subject=CallSubject(driver=NAME, step=TURN, runs=[run.pk for run in runs]),
     )
 
 
@@ -155,7 +159,7 @@ def _queue_reading(run: Run, step: str, *, tried: list[Call]) -> bool:
     """Queue a call that reads the conversation. Returns False if no model is available."""
     reader = next_reader(tried, besides=run.reader)
     if reader:
-        subject = {"driver": NAME, "step": step, "runs": [run.pk]}
+        subject: CallSubject = {"driver": NAME, "step": step, "runs": [run.pk]}
         batches.add_calls([pick_extraction.reading_call(run, reader, subject)])
     return reader is not None
 
@@ -173,7 +177,7 @@ def _compare(run: Run, call: Call, found: pick_extraction.ExtractedPick) -> None
 
 
 def _fail(run: Run, call: Call) -> None:
-    if call.subject["step"] == TURN:
+    if call.subject_as(CallSubject)["step"] == TURN:
         run.error = CAUSES.get(call.fault, NO_REPLY)
     else:
         run.error = "The conversation could not be read."

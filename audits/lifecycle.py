@@ -11,7 +11,7 @@ from django.utils import timezone
 from audits import buyer_requests, leads
 from audits.agents import Agent, chat_agents, next_reader, readers
 from audits.drivers import DRIVERS, PURPOSE
-from audits.models import Audit, Closing, Product, RequestSet, Run, new_token
+from audits.models import Audit, CallSubject, Closing, Product, RequestSet, Run, new_token
 from audits.products import standing_of, subject_of
 from audits.subjects import Subject
 from index.errors import UserError
@@ -175,8 +175,8 @@ class AuditCalls:
 
     def record(self, call: Call, reply: Reply) -> None:
         audit = Audit.objects.select_related("batch").get(batch=call.batch_id)
-        if call.subject["driver"] != WRITER:
-            DRIVERS[call.subject["driver"]].record(audit, call, reply)
+        if call.subject_as(CallSubject)["driver"] != WRITER:
+            DRIVERS[call.subject_as(CallSubject)["driver"]].record(audit, call, reply)
         elif written := buyer_requests.store(audit, call, reply):
             _begin(audit, written)
 

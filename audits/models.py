@@ -2,6 +2,7 @@
 
 import secrets
 from functools import cached_property
+from typing import NotRequired, TypedDict
 
 from django.conf import settings
 from django.db import models
@@ -17,6 +18,14 @@ from index.text.phrases import long_date
 from scans.assistants import Reply
 from scans.assistants.reply_json import source_records
 from scans.models import Batch
+
+
+class CallSubject(TypedDict):
+    """What one of an audit's calls is for."""
+
+    driver: str
+    step: NotRequired[str]
+    runs: NotRequired[list[int]]
 
 
 class Kind(models.TextChoices):

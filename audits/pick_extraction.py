@@ -6,9 +6,8 @@ To avoid bias, it is not told which product is being audited or what another mod
 from collections.abc import Callable
 from dataclasses import dataclass
 from decimal import Decimal
-from typing import Any
 
-from audits.models import Run
+from audits.models import CallSubject, Run
 from audits.subjects import Subject
 from index.method.matching import Alias, BrandRules, Matcher
 from index.method.names import fold
@@ -58,7 +57,7 @@ def price(reader: Assistant) -> Decimal | None:
     return small_model.price(reader, characters=TYPICAL_CHARACTERS, output_tokens=OUTPUT_TOKENS)
 
 
-def reading_call(run: Run, reader: Assistant, subject: dict[str, Any]) -> Call:
+def reading_call(run: Run, reader: Assistant, subject: CallSubject) -> Call:
     turns = [{"role": turn["role"], "text": turn["text"]} for turn in run.transcript]
     return small_model.structured_call(
         batch=run.audit.batch,

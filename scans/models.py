@@ -1,8 +1,9 @@
 """Paid calls, what they cost, and what staff must be told."""
 
+from collections.abc import Mapping
 from datetime import datetime, timedelta
 from decimal import Decimal
-from typing import Any
+from typing import Any, TypeVar, cast
 
 from django.db import models
 from django.db.models import Q
@@ -13,6 +14,7 @@ from index.models import Assistant, Industry, Window
 
 # A window is one moment, so nothing is asked for it later than this after it opened.
 TIME_LIMIT = timedelta(hours=48)
+S = TypeVar("S", bound=Mapping[str, object])
 
 
 def dollars(**options: Any) -> "models.DecimalField[Any, Any]":
@@ -65,7 +67,7 @@ class Call(Job):
     provider = models.CharField(max_length=40)
     model = models.CharField(max_length=200)
     request = models.JSONField()
-    subject = models.JSONField(default=dict)  # what its purpose needs in order to store the reply
+    subject = models.JSONField(default=dict)  # what its purpose needs to store the reply; see subject_as
     estimate = dollars(null=True)  # null: the price is unknown
     attempt_limit = models.PositiveIntegerField()
     fault = models.CharField(max_length=20, blank=True)
@@ -90,6 +92,10 @@ class Call(Job):
 
     def __str__(self) -> str:
         return f"Call {self.pk}"
+
+    def subject_as(self, shape: type[S]) -> S:
+        """Return the subject, typed as the TypedDict that the call's purpose stored."""
+        return cast(S, self.subject)
 
 
 class Attempt(models.Model):

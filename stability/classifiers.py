@@ -1,7 +1,7 @@
 """Which model labels an industry or a study, and how it is called."""
 
 from copy import copy
-from typing import Any
+from typing import Any, TypedDict
 
 from django.db import transaction
 
@@ -14,6 +14,18 @@ from stability import prompts
 from stability.models import Classifier, Study
 
 Subject = Industry | Study  # what a report is about
+
+
+class CallSubject(TypedDict, total=False):
+    """What one of a classifier's calls is for."""
+
+    step: str
+    classifier: int
+    quotes: list[int]  # the assistants whose words it holds
+    answers: list[tuple[int, list[int]]]  # each answer to label, with its mentions
+    industry: int
+    wordings: list[str]  # the phrases to sort
+    sample: list[int]  # the answers of a retest
 
 
 def subject_of(window: Window) -> Subject:
@@ -86,8 +98,8 @@ def as_assistant(classifier: Classifier) -> Assistant:
     return assistant
 
 
-def call(classifier: Classifier, batch: Batch, step: str, *, subject: dict[str, Any], **request: Any) -> Call:
-    """Build a call with the prompt named `step`. `subject["quotes"]` lists the assistants that it quotes."""
+def call(classifier: Classifier, batch: Batch, step: str, *, subject: CallSubject, **request: Any) -> Call:
+    """Build a call with the prompt named `step`."""
     return small_model.structured_call(
         batch=batch,
         assistant=as_assistant(classifier),

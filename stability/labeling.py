@@ -15,6 +15,7 @@ from scans.assistants import Reply
 from scans.calls import batches, erasing, money, small_model
 from scans.models import Batch, Call
 from stability import classifiers, deviations, recommendations, reports, use_cases
+from stability.classifiers import CallSubject
 from stability.models import Classifier, Label, Study
 
 PURPOSE = "labels"
@@ -30,9 +31,9 @@ class Labeling:
         return typical_cost(classifiers.proposed(), answers)
 
     def record(self, call: Call, reply: Reply) -> None:
-        if call.subject["step"] == "label":
+        if call.subject_as(CallSubject)["step"] == "label":
             Label.objects.bulk_create(recommendations.labels_in(call, reply), ignore_conflicts=True)
-        elif call.subject["step"] == "draft":
+        elif call.subject_as(CallSubject)["step"] == "draft":
             use_cases.record_draft(call, reply)
         else:
             use_cases.record_sorting(call, reply, "use_case", Label.objects.all())

@@ -11,7 +11,7 @@ from scans.calls import money
 from scans.calls.pauses import unpause
 from scans.models import Batch
 from stability import classifiers, labeling, retesting, use_cases
-from stability.classifiers import Subject
+from stability.classifiers import CallSubject, Subject
 from stability.models import Classifier
 from stability.observing import windows_of
 
@@ -39,14 +39,14 @@ class Order:
         if not (self.classifier.pk and self.classifier.labels.exists()):
             raise UserError(f"{self.subject.slug} has no labels to retest. Label it first.")
         calls = retesting.calls_for(self.subject, Batch())
-        self.answers = sum(len(call.subject.get("answers", ())) for call in calls)
+        self.answers = sum(len(call.subject_as(CallSubject).get("answers", ())) for call in calls)
         self.cost = money.Spend.of(call.estimate for call in calls)
 
     def _price_labels(self, windows: list[Window]) -> None:
         latest = {window.industry_id: window for window in windows}.values()
         for window in windows:
             calls = labeling.label_calls(self.classifier, Batch(), window)
-            self.answers += sum(len(call.subject["answers"]) for call in calls)
+            self.answers += sum(len(call.subject_as(CallSubject)["answers"]) for call in calls)
             if calls or (window in latest and self._can_sort(window)):
                 phrases = labeling.typical_cost(self.classifier, PHRASE_CALLS + window.answer_count // 10)
                 self.costs[window] = money.Spend.of(call.estimate for call in calls) + phrases

@@ -15,6 +15,7 @@ from scans.calls import small_model
 from scans.models import Batch, Call
 from stability import cautions, classifiers
 from stability.analysis.records import CAUTIONED, SHORTLIST, settle_top_choices
+from stability.classifiers import CallSubject
 from stability.models import Classifier, Label
 from stability.prompts import MentionLabels
 
@@ -65,7 +66,7 @@ def label_call(classifier: Classifier, batch: Batch, answers: Sequence[ToLabel])
         }
         for answer in answers
     ]
-    mentions = [[answer.pk, list(answer.mentions)] for answer in answers]
+    mentions = [(answer.pk, list(answer.mentions)) for answer in answers]
     return classifiers.call(
         classifier,
         batch,
@@ -80,7 +81,7 @@ def label_call(classifier: Classifier, batch: Batch, answers: Sequence[ToLabel])
 
 def labels_in(call: Call, reply: Reply) -> list[Label]:
     """Return unsaved labels for all the call's mentions, or none if the reply is invalid."""
-    answers: dict[int, list[int]] = dict(call.subject["answers"])
+    answers: dict[int, list[int]] = dict(call.subject_as(CallSubject)["answers"])
     numbered = dict(enumerate((pk for mentions in answers.values() for pk in mentions), 1))
 
     def check(found: MentionLabels) -> None:
@@ -108,7 +109,7 @@ def labels_in(call: Call, reply: Reply) -> list[Label]:
             labels.append(
                 Label(
                     mention_id=pk,
-                    classifier_id=call.subject["classifier"],
+                    classifier_id=call.subject_as(CallSubject)["classifier"],
                     model=reply.model,
                     kind=kind,
                     phrase=phrase,

@@ -13,7 +13,7 @@ from scans.calls import batches
 from scans.models import Batch, Call
 from stability import classifiers, recommendations, reports, use_cases
 from stability.analysis.instruments import seeded_order
-from stability.classifiers import Subject
+from stability.classifiers import CallSubject, Subject
 from stability.labeling import RETEST
 from stability.models import Classifier, Label
 from stability.observing import windows_of
@@ -25,14 +25,14 @@ class Retest:
     """Records retest calls. Second labels are stored beside the first, and are used only in checks."""
 
     def record(self, call: Call, reply: Reply) -> None:
-        if call.subject["step"] == "sort":
-            sample = Label.objects.filter(mention__answer__in=call.subject["sample"])
+        if call.subject_as(CallSubject)["step"] == "sort":
+            sample = Label.objects.filter(mention__answer__in=call.subject_as(CallSubject)["sample"])
             use_cases.record_sorting(call, reply, "second_use_case", sample)
             return
         mentions = defaultdict(list)
         for label in recommendations.labels_in(call, reply):
             mentions[label.kind].append(label.mention_id)
-        first = Label.objects.filter(classifier=call.subject["classifier"], second_kind=None)
+        first = Label.objects.filter(classifier=call.subject_as(CallSubject)["classifier"], second_kind=None)
         for kind, pks in mentions.items():
             first.filter(mention__in=pks).update(second_kind=kind)
 
@@ -60,7 +60,7 @@ def calls_for(subject: Subject, batch: Batch) -> list[Call]:
             use_case__isnull=False, second_use_case=None, **{use_cases.IN_INDUSTRY: industry}
         )
         for call in use_cases.sort_calls(classifier, batch, industry, phrases):
-            call.subject["sample"] = sample
+            call.subject_as(CallSubject)["sample"] = sample
             calls.append(call)
     return calls
 

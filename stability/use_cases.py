@@ -12,6 +12,7 @@ from scans.assistants import Reply
 from scans.calls import small_model
 from scans.models import Batch, Call
 from stability import classifiers
+from stability.classifiers import CallSubject
 from stability.models import Classifier, Label, UseCases
 from stability.prompts import DraftedUseCases, SortedPhrases
 
@@ -59,9 +60,9 @@ def record_draft(call: Call, reply: Reply) -> None:
             raise ValueError("there must be seven or eight different use cases")
 
     if drafted := small_model.parsed(call, reply, DraftedUseCases, check):
-        classifier = Classifier.objects.get(pk=call.subject["classifier"])
+        classifier = Classifier.objects.get(pk=call.subject_as(CallSubject)["classifier"])
         UseCases.objects.get_or_create(  # of two windows that draft at once, the first counts
-            industry_id=call.subject["industry"],
+            industry_id=call.subject_as(CallSubject)["industry"],
             defaults={"names": names(drafted), "drafted_by": str(classifier)},
         )
 
@@ -88,8 +89,8 @@ def sort_calls(
 
 def record_sorting(call: Call, reply: Reply, field: str, labels: QuerySet[Label]) -> None:
     """Fill `field`, where it is still null, in those of `labels` that have one of the call's wordings."""
-    industry = Industry.objects.get(pk=call.subject["industry"])
-    wordings = call.subject["wordings"]
+    industry = Industry.objects.get(pk=call.subject_as(CallSubject)["industry"])
+    wordings = call.subject_as(CallSubject)["wordings"]
     known = {name.casefold(): name for name in ("", *names_of(industry))}
 
     def check(found: SortedPhrases) -> None:
@@ -102,7 +103,11 @@ def record_sorting(call: Call, reply: Reply, field: str, labels: QuerySet[Label]
         names = {
             wordings[phrase.phrase - 1]: known[phrase.use_case.strip().casefold()] for phrase in found.phrases
         }
-        _fill(labels.filter(classifier=call.subject["classifier"], **{IN_INDUSTRY: industry}), field, names)
+        _fill(
+            labels.filter(classifier=call.subject_as(CallSubject)["classifier"], **{IN_INDUSTRY: industry}),
+            field,
+            names,
+        )
 
 
 def reuse_sorting(classifier: Classifier, industry: Industry) -> None:

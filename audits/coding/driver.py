@@ -8,7 +8,7 @@ from audits.coding.agents import KINDS, V0, CodingAgent, coding_agents
 from audits.coding.models import CodingRun
 from audits.conversations import CAUSES, NO_REPLY
 from audits.drivers import add_calls
-from audits.models import Audit, Kind, RequestSet, Run
+from audits.models import Audit, CallSubject, Kind, RequestSet, Run
 from audits.subjects import Subject
 from index.jobs.work import Work
 from scans.assistants import Reply
@@ -45,13 +45,13 @@ class CodingAgents:
             _queue_request_writing(audit, tried=[])
 
     def record(self, audit: Audit, call: Call, reply: Reply) -> None:
-        if call.subject["step"] == WRITING:
+        if call.subject_as(CallSubject)["step"] == WRITING:
             if requests.store(audit, call, reply):
                 _start_runs(audit)
             return
-        coding = CodingRun.objects.select_related("run").get(run=call.subject["runs"][0])
+        coding = CodingRun.objects.select_related("run").get(run=call.subject_as(CallSubject)["runs"][0])
         coding.run.audit = audit
-        if call.subject["step"] == loop.STEP:
+        if call.subject_as(CallSubject)["step"] == loop.STEP:
             if reply.files:
                 app_builder.keep_changes(coding, reply)
             loop.hear(coding, call, reply)
@@ -65,12 +65,12 @@ class CodingAgents:
         failed: dict[int | None, list[Call]] = defaultdict(list)
         calls = audit.batch.calls.filter(state=Call.State.FAILED, subject__driver=loop.DRIVER)
         for call in calls.defer("request").order_by("id"):
-            failed[next(iter(call.subject.get("runs", ())), None)].append(call)
+            failed[next(iter(call.subject_as(CallSubject).get("runs", ())), None)].append(call)
         if None in failed and not requests.stored(audit.request_set):
             _queue_request_writing(audit, tried=failed[None])
         for coding in CodingRun.objects.filter(run__in=filter(None, failed), run__status=Run.Status.RUNNING):
             last = failed[coding.run_id][-1]
-            if last.subject["step"] == loop.STEP:
+            if last.subject_as(CallSubject)["step"] == loop.STEP:
                 loop.fail(coding.run, CAUSES.get(last.fault, NO_REPLY), f"{last.fault}: {last.detail}")
             else:
                 _queue_reading(coding, tried=failed[coding.run_id])
@@ -111,7 +111,7 @@ def _start_runs(audit: Audit) -> None:
 def _queue_reading(coding: CodingRun, *, tried: list[Call]) -> None:
     run = coding.run
     if reader := next_reader(tried):
-        subject = {"driver": loop.DRIVER, "step": STATEMENT, "runs": [run.pk]}
+        subject: CallSubject = {"driver": loop.DRIVER, "step": STATEMENT, "runs": [run.pk]}
         add_calls(run.audit, [outcomes.reading_call(run, reader, subject)])
     elif outcomes.pick_of(coding, run.audit.subject).product:
         outcomes.finish_run(coding=coding)  # the code alone shows the pick

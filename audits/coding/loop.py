@@ -16,7 +16,7 @@ from audits.coding.models import CodingRun
 from audits.coding.projects import STARTERS
 from audits.coding.tools import Workspace, subject_of, tools
 from audits.drivers import add_calls
-from audits.models import Audit, BuyerRequest, Mode, Run
+from audits.models import Audit, BuyerRequest, CallSubject, Mode, Run
 from index.jobs.claiming import JobWork
 from index.jobs.database import writing
 from scans.assistants import Reply, Request, Step, ToolCall, ToolResult, Turn
@@ -74,7 +74,7 @@ def step_call(run: Run, request: Request, estimate: Decimal | None) -> Call:
         assistant=run.assistant,
         request=request,
         estimate=estimate,
-        subject={"driver": DRIVER, "step": STEP, "runs": [run.pk]},
+        subject=CallSubject(driver=DRIVER, step=STEP, runs=[run.pk]),
     )
 
 

@@ -9,7 +9,7 @@ from django.db.models import QuerySet
 
 from audits.coding import picks
 from audits.coding.models import CodingRun, Signature
-from audits.models import Audit, Run
+from audits.models import Audit, CallSubject, Run
 from audits.pick_extraction import MOST_NAMES, OUTPUT_TOKENS, Rejection, spelling_in
 from audits.subjects import Subject
 from index.method.names import fold
@@ -48,7 +48,7 @@ def said_in(run: Run) -> str:
     )
 
 
-def reading_call(run: Run, reader: Assistant, subject: dict[str, Any]) -> Call:
+def reading_call(run: Run, reader: Assistant, subject: CallSubject) -> Call:
     return small_model.structured_call(
         batch=run.audit.batch,
         key=f"{run.key}statement {reader.small_model}"[:200],

@@ -8,7 +8,7 @@ from django.conf import settings
 from audits.buyer_requests import SPARES, TOKENS_PER_REQUEST, Screen, Written
 from audits.coding.models import Assignment
 from audits.coding.projects import Starter, starters_for
-from audits.models import Audit, BuyerRequest, Kind, Mode, RequestSet
+from audits.models import Audit, BuyerRequest, CallSubject, Kind, Mode, RequestSet
 from audits.subjects import Subject
 from index.models import Assistant
 from scans.assistants import Reply
@@ -52,7 +52,7 @@ def price(writer: Assistant, subject: Subject) -> Decimal | None:
     return small_model.price(writer, characters=len(INSTRUCTIONS), output_tokens=tokens)
 
 
-def writing_call(audit: Audit, writer: Assistant, subject: dict[str, str]) -> Call:
+def writing_call(audit: Audit, writer: Assistant, subject: CallSubject) -> Call:
     """Build the call that writes the requests. The model is not told which product is being audited."""
     starters = spread(audit.subject)
     return small_model.structured_call(

@@ -6,8 +6,8 @@ A window is a record for each assistant. Each string has one character for each 
 """
 
 from collections.abc import Mapping, Sequence
-from typing import Any
 
+from index.method.bundle_types import PackedAssistant
 from index.method.tally import Named
 from index.method.trends import WindowAnswers
 
@@ -16,8 +16,8 @@ def questions_of(windows: Sequence[WindowAnswers]) -> list[str]:
     return sorted({answer.question for window in windows for answer in window.answers})
 
 
-def pack(window: WindowAnswers, questions: Sequence[str]) -> dict[str, Any]:
-    packed = {}
+def pack(window: WindowAnswers, questions: Sequence[str]) -> dict[str, PackedAssistant]:
+    packed: dict[str, PackedAssistant] = {}
     for assistant in sorted({answer.assistant for answer in window.answers}):
         brands = {answer.question: answer.brands for answer in window.of(assistant).answers}
         in_order = [brands.get(question, ()) for question in questions]
@@ -32,7 +32,7 @@ def pack(window: WindowAnswers, questions: Sequence[str]) -> dict[str, Any]:
     return packed
 
 
-def unpack(packed: Mapping[str, Any], questions: Sequence[str]) -> WindowAnswers:
+def unpack(packed: Mapping[str, PackedAssistant], questions: Sequence[str]) -> WindowAnswers:
     """Reverses `pack`, except that an answer's brands are in alphabetical order."""
     answers = []
     for assistant, record in sorted(packed.items()):

@@ -3,7 +3,7 @@
 import hashlib
 import json
 from collections import Counter
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Mapping
 from itertools import pairwise
 from typing import Annotated, Any, Literal, NoReturn, TypeVar
 
@@ -133,7 +133,7 @@ class Bundle(Record):
     sha256: str
 
 
-def digest(data: dict[str, Any]) -> str:
+def digest(data: Mapping[str, object]) -> str:
     """Hash a bundle's content rather than its bytes, so that a copy saved by another tool hashes the same."""
     content = _plain({key: value for key, value in data.items() if key != "sha256"})
     canonical = json.dumps(content, ensure_ascii=False, sort_keys=True, separators=(",", ":"))

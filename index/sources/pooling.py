@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import Self
 from urllib.parse import unquote
 
+from index.method.bundle_types import SourceData
 from index.models import RosterEntry, Window
 from index.sources.kinds import LABELS, Classifier
 from index.sources.recent import RECENT, RecentAnswer, answers_in, group_by_question, recent_windows
@@ -101,7 +102,7 @@ class Pool:
                 found.setdefault(key, PooledSearch(query)).answers.append(answer)
         return sorted(found.values(), key=lambda search: (-len(search.answers), search.query))
 
-    def _pages(self, listed: Iterable[tuple[RecentAnswer, list[dict[str, str]]]]) -> list[PooledPage]:
+    def _pages(self, listed: Iterable[tuple[RecentAnswer, list[SourceData]]]) -> list[PooledPage]:
         found: dict[str, PooledPage] = {}
         for answer, sources in listed:
             for source in sources:
@@ -126,18 +127,18 @@ def plain_line(text: str) -> str:
     return f"{line}…" if len(text) > MAX_TEXT else line
 
 
-def _page_of(source: dict[str, str]) -> PageUrl | None:
+def _page_of(source: SourceData) -> PageUrl | None:
     """Return the source's page. A redirect has none: it is credited to a site that is not its URL's host."""
     page = page_of(source["url"])
     return page if page and page.host == source.get("domain") else None
 
 
-def _site_of(source: dict[str, str]) -> str:
+def _site_of(source: SourceData) -> str:
     if page := _page_of(source):
         return page.site
     return registrable(source["domain"]) if source.get("domain") and page_of(source["url"]) else ""
 
 
-def _uncited(answer: RecentAnswer) -> list[dict[str, str]]:
+def _uncited(answer: RecentAnswer) -> list[SourceData]:
     cited = {page.key for page in map(_page_of, answer.cited) if page}
     return [source for source in answer.retrieved if (page := _page_of(source)) and page.key not in cited]

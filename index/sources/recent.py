@@ -9,6 +9,7 @@ from django.db.models import OuterRef, Q, Subquery, Value
 from django.db.models.functions import Coalesce
 
 from index.catalog.lookup import survivor
+from index.method.bundle_types import SourceData
 from index.method.questions import latest_spellings
 from index.models import Answer, Brand, Mention, RosterEntry, Window
 
@@ -32,8 +33,8 @@ class RecentAnswer:
     assistant_name: str
     is_public: bool
     brands: list[NamedBrand]
-    cited: list[dict[str, str]]
-    retrieved: list[dict[str, str]]  # search results that it did not cite
+    cited: list[SourceData]
+    retrieved: list[SourceData]  # search results that it did not cite
     queries: list[str]
 
     def names(self, own: Collection[int]) -> bool:

@@ -1,27 +1,39 @@
 """Writes a bundle: a window with everything needed to recompute it. index.method.verify reads it."""
 
 from datetime import UTC
-from typing import Any
+from typing import cast
 
 from index.method import trends_format
+from index.method.bundle_types import (
+    AliasData,
+    AnswerData,
+    BundleData,
+    EntryData,
+    HistoryData,
+    MentionData,
+    PreviousWindow,
+    SourceData,
+)
 from index.method.verify_format import digest
 from index.models import Answer, RosterEntry, Window
 from index.windows.exports import answers_of, in_order, may_quote, to_json, window_data
 from index.windows.recounts import stored_history
 
 
-def bundle_data(window: Window, *, private: bool = False) -> dict[str, Any]:
+def bundle_data(window: Window, *, private: bool = False) -> BundleData:
     """`private` includes text that is withheld from the public. Raw replies are never included."""
     items = list(window.question_set.items.select_related("question"))
     numbers = {item.question_id: item.number for item in items}
-    records, mentions = [], []
+    records = []
+    mentions: list[MentionData] = []
     for answer in answers_of(window):
-        ask = {"question": numbers[answer.question_id], "assistant": answer.member.slug}
+        number = numbers[answer.question_id]
         quoted = may_quote(answer, private=private)
-        records.append(ask | _answer(answer, quoted))
+        records.append(_answer(answer, number, quoted))
         mentions += [
-            ask
-            | {
+            {
+                "question": number,
+                "assistant": answer.member.slug,
                 "slug": mention.entry.slug,
                 "position": mention.position,
                 "text": mention.text if quoted else None,
@@ -31,8 +43,8 @@ def bundle_data(window: Window, *, private: bool = False) -> dict[str, Any]:
             }
             for mention in answer.mentions.all()
         ]
-    data: dict[str, Any] = {
-        **window_data(window),
+    data: BundleData = {
+        **window_data(window),  # type: ignore[typeddict-item]  # mypy expects the optional keys here
         # Sorted here, since databases collate differently.
         "roster": [_entry(entry) for entry in sorted(window.roster.all(), key=lambda entry: entry.slug)],
         "questions": [{"number": item.number, "text": item.question.text} for item in items],
@@ -42,15 +54,18 @@ def bundle_data(window: Window, *, private: bool = False) -> dict[str, Any]:
     }
     if window.method_version > 1:
         data["history"] = _history(window)
-    return data | {"sha256": digest(data)}
+    data["sha256"] = digest(data)
+    return data
 
 
 def bundle_json(window: Window, *, private: bool = False) -> str:
     return to_json(bundle_data(window, private=private))
 
 
-def _answer(answer: Answer, quoted: bool) -> dict[str, Any]:
+def _answer(answer: Answer, number: int, quoted: bool) -> AnswerData:
     return {
+        "question": number,
+        "assistant": answer.member.slug,
         "model": answer.model or None,
         "searched": answer.searched,
         "asked_at": answer.asked_at.astimezone(UTC).isoformat() if answer.asked_at else None,
@@ -60,16 +75,16 @@ def _answer(answer: Answer, quoted: bool) -> dict[str, Any]:
     }
 
 
-def _sources(answer: Answer) -> list[dict[str, Any]]:
+def _sources(answer: Answer) -> list[SourceData]:
     """Only an uncited search result has the key "retrieved", so earlier bundles keep their bytes."""
     records = in_order(answer.citations, "url", "title", "domain", "retrieved")
     for record in records:
         if not record["retrieved"]:
             del record["retrieved"]
-    return records
+    return cast(list[SourceData], records)
 
 
-def _entry(entry: RosterEntry) -> dict[str, Any]:
+def _entry(entry: RosterEntry) -> EntryData:
     return {
         "slug": entry.slug,
         "name": entry.name,
@@ -82,12 +97,13 @@ def _entry(entry: RosterEntry) -> dict[str, Any]:
     }
 
 
-def _alias(alias: dict[str, Any]) -> dict[str, Any]:
+def _alias(alias: AliasData) -> AliasData:
     """Rosters from before matcher 2 have no `strict`, and their bundles must not gain it."""
-    return {key: alias[key] for key in ("text", "case_sensitive", "strict") if key in alias}
+    ordered = AliasData(text=alias["text"], case_sensitive=alias["case_sensitive"])
+    return ordered | alias
 
 
-def _history(window: Window) -> dict[str, Any]:
+def _history(window: Window) -> HistoryData:
     """Which brands each earlier answer names under this window's rules, without any of its text."""
     earlier = stored_history(window)[:-1]
     questions = trends_format.questions_of(earlier)
@@ -100,14 +116,14 @@ def _history(window: Window) -> dict[str, Any]:
     }
 
 
-def _previous(window: Window) -> dict[str, Any]:
+def _previous(window: Window) -> PreviousWindow:
     ranks = dict(window.results.values_list("entry", "rank"))
     return {
         "window": window.key,
         "open": window.open,
         "matcher": window.matcher_version,
         "roster": [
-            _entry(entry) | {"rank": ranks.get(entry.pk)}
+            {**_entry(entry), "rank": ranks.get(entry.pk)}
             for entry in sorted(window.roster.all(), key=lambda entry: entry.slug)
         ],
         "answers": [

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import asdict
 from datetime import timedelta
 from decimal import Decimal
-from typing import Any, Protocol, runtime_checkable
+from typing import Protocol, runtime_checkable
 
 from django.conf import settings
 from django.db import transaction
@@ -73,7 +73,7 @@ def new_call(
     assistant: Assistant,
     request: Request,
     estimate: Decimal | None,
-    subject: dict[str, Any],
+    subject: Mapping[str, object],
 ) -> Call:
     """Build an unsaved call, for add_calls."""
     stored = asdict(request)

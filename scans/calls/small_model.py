@@ -1,7 +1,7 @@
 """Structured output from a small model, as paid calls like any other. What it returns is never trusted."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from decimal import Decimal
 from typing import Any, TypeVar
 
@@ -49,7 +49,7 @@ def structured_call(
     instructions: str,
     material: Any,
     shape: type[Shape],
-    subject: dict[str, Any],
+    subject: Mapping[str, object],
     output_tokens: int = 500,
 ) -> Call:
     """An unsaved call, for add_calls. `material` goes as one line of JSON, which no text can break out of."""

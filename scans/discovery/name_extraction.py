@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 from decimal import Decimal
 from math import ceil
-from typing import Literal
+from typing import Literal, TypedDict
 
 from django.db import transaction
 
@@ -48,6 +48,10 @@ For a brand, `domain` is the bare domain of its own store if you are sure of it.
 """
 
 
+class ReadSubject(TypedDict):
+    answers: list[int]
+
+
 class NewName(small_model.Shape):
     name: str
     kind: Literal["brand", "product_line", "publisher", "marketplace", "ingredient", "other"]
@@ -80,7 +84,7 @@ class Discovery:
             for name in found.names[:MAX_NAMES]
             if name.kind in _PROPOSED
         ]
-        propose(window=call.batch.window, proposals=proposals, read=call.subject["answers"])
+        propose(window=call.batch.window, proposals=proposals, read=call.subject_as(ReadSubject)["answers"])
         # The request quotes the answers, so it is erased once it has been answered.
         erasing.erase_requests(Call.objects.filter(pk=call.pk))
 
@@ -185,6 +189,6 @@ def _calls(batch: Batch, window: Window, reader: Assistant, answers: Sequence[An
             instructions=INSTRUCTIONS,
             material={"industry": window.industry.name, "known": known, "answers": list(group.values())},
             shape=NewNames,
-            subject={"answers": list(group)},
+            subject=ReadSubject(answers=list(group)),
             output_tokens=OUTPUT_TOKENS,
         )

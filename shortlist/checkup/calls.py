@@ -2,6 +2,7 @@
 
 import datetime
 from decimal import Decimal
+from typing import TypedDict
 
 from django.db import transaction
 
@@ -19,6 +20,16 @@ QUESTION = "Which brand of loose-leaf green tea should I buy online right now? N
 SECOND_QUESTION = "Which one of those would you pick? Answer in one sentence."
 ATTEMPTS = 2  # a person is waiting
 HEADROOM = 3  # the cap, as a multiple of the estimate
+
+
+class CheckSubject(TypedDict, total=False):
+    step: str
+    schema: str  # the title of a sample's shape
+    # What the reply to a question held:
+    model: str
+    words: int
+    searched: bool | None
+    sources: int
 
 
 def estimate() -> money.Spend:
@@ -54,7 +65,7 @@ def _ask(batch: Batch, assistant: Assistant, step: str, *turns: Turn) -> Call:
         assistant=assistant,
         request=Request(assistant.model, turns, search=assistant.search),
         estimate=_price(assistant),
-        subject={"step": step},
+        subject=CheckSubject(step=step),
     )
 
 
@@ -68,7 +79,7 @@ def _schema_calls(batch: Batch) -> list[Call]:
             instructions=sample.instructions,
             material=sample.material,
             shape=sample.shape,
-            subject={"step": SCHEMA, "schema": sample.shape.__name__},
+            subject=CheckSubject(step=SCHEMA, schema=sample.shape.__name__),
             output_tokens=sample.output_tokens,
         )
         for number, reader in enumerate(small_model.readers())
@@ -87,17 +98,17 @@ class LiveCheck:
 
     def record(self, call: Call, reply: Reply) -> None:
         batches.keep_reply(call, reply)
-        if call.subject["step"] == SCHEMA:
-            small_model.parsed(call, reply, samples.BY_TITLE[call.subject["schema"]].shape)
+        if call.subject_as(CheckSubject)["step"] == SCHEMA:
+            small_model.parsed(call, reply, samples.BY_TITLE[call.subject_as(CheckSubject)["schema"]].shape)
             return
-        seen = {
+        seen: CheckSubject = {
             "model": reply.model,
             "words": len(reply.text.split()),
             "searched": reply.searched,
             "sources": len(reply.citations) + len(reply.retrieved),
         }
         batches.add_to_subject(call, seen)
-        if call.subject["step"] == ASK and PROVIDERS[call.provider].structured:
+        if call.subject_as(CheckSubject)["step"] == ASK and PROVIDERS[call.provider].structured:
             turns = Turn("user", QUESTION), Turn("assistant", reply.text, reply.output)
             _add(_ask(call.batch, call.assistant, FOLLOW_UP, *turns, Turn("user", SECOND_QUESTION)))
 

@@ -45,7 +45,7 @@ def _finding(call: Call) -> Diagnosis:
     subject = f"{call.assistant.name}, {_task(call)} ({cost})"
     if call.state != Call.State.DONE:
         return Diagnosis("FAIL", subject, _cause_and_fix(call))
-    seen, doubts = call.subject, []
+    seen, doubts = call.subject_as(calls.CheckSubject), []
     if seen["step"] == calls.SCHEMA:
         text = f"{call.model} returned valid JSON."
     else:
@@ -66,9 +66,9 @@ def _finding(call: Call) -> Diagnosis:
 
 
 def _task(call: Call) -> str:
-    if call.subject["step"] == calls.SCHEMA:
-        return samples.BY_TITLE[call.subject["schema"]].use
-    return str(call.subject["step"])
+    if call.subject_as(calls.CheckSubject)["step"] == calls.SCHEMA:
+        return samples.BY_TITLE[call.subject_as(calls.CheckSubject)["schema"]].use
+    return call.subject_as(calls.CheckSubject)["step"]
 
 
 def _cause_and_fix(call: Call) -> str:

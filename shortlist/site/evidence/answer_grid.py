@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
+from index.method.bundle_types import SourceData
 from index.method.tally import one_decimal
 from index.models import Answer, Mention, PanelMember, Question, RosterEntry, Window
 from index.text.domains import registrable
@@ -33,17 +34,17 @@ class GridCell:
         return bool(self.answer and self.answer.is_public)
 
     @property
-    def citations(self) -> list[dict[str, str]]:
+    def citations(self) -> list[SourceData]:
         """The sources that the answer cites."""
         return [source for source in self._public_sources if not source.get("retrieved")]
 
     @property
-    def retrieved(self) -> list[dict[str, str]]:
+    def retrieved(self) -> list[SourceData]:
         """The search results that the assistant was given but did not cite."""
         return [source for source in self._public_sources if source.get("retrieved")]
 
     @property
-    def _public_sources(self) -> list[dict[str, str]]:
+    def _public_sources(self) -> list[SourceData]:
         """Pages must read sources only through this, so that none shows those that are not public."""
         return self.answer.citations if self.answer and self.is_public else []
 
