@@ -11,6 +11,7 @@ x-app: &app
     PGPASSWORD: ${POSTGRES_PASSWORD:?set it in .env} # outside the address, so it needs no escaping
     REDIS_URL: redis://redis:6379/0
     SHORTLIST_SECRET_KEY: ${SHORTLIST_SECRET_KEY:?set it in .env}
+  volumes: ["data:/home/shortlist"] # for the automatic backups
   cap_drop: [ALL]
   security_opt: ["no-new-privileges:true"]
   logging: &logging
@@ -93,4 +94,5 @@ services:
       test: [CMD, redis-cli, -e, -p, "6379", ping]
 
 volumes:
+  data:
   postgres:

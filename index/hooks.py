@@ -57,3 +57,4 @@ def write_to(*, address: str, key: str, subject: str, body: str) -> None:
 
 
 standing_verdicts: Callable[[Iterable[str]], dict[str, str]]  # the store check's verdicts, by domain
+first_free_sequence: Callable[[datetime.date], int]  # above any id of that day that a restore has lost

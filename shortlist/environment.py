@@ -20,6 +20,8 @@ from dotenv import dotenv_values
 from index.errors import UserError
 from index.text.encoding import NotTextError, decode_text
 
+OWN_FILES = ("shortlist.sqlite3", "secret-key", "backups", "demo", "shopify-pause")  # how their names begin
+
 
 def read_env_file() -> None:
     """Add the values in `.env` to the environment. Variables that are already set win."""
@@ -99,8 +101,15 @@ def home() -> Path:
 
 
 def make_home(folder: Path) -> None:
+    """Make the folder, for its owner alone. One that holds other things too keeps its mode."""
     try:
-        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        for missing in reversed([path for path in (folder, *folder.parents) if not path.exists()]):
+            missing.mkdir(mode=0o700, exist_ok=True)
+        is_only_ours = all(path.name.startswith(OWN_FILES) for path in folder.iterdir())
+        # A folder that a group can write to was shared on purpose.
+        if is_only_ours and folder.stat().st_mode & 0o077 and not folder.stat().st_mode & 0o020:
+            with suppress(PermissionError):  # it is someone else's
+                folder.chmod(0o700)
     except OSError as error:
         raise UserError(f"Cannot use {folder} ({error.strerror}). Set SHORTLIST_HOME to a folder.") from None
 

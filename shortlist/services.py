@@ -15,6 +15,7 @@ from scans import assistants, heartbeats
 from scans.calls.keys import missing_setting
 from scans.models import Heartbeat
 from shortlist import environment
+from shortlist.backups.automatic import keep_up_in_background
 
 log = logging.getLogger(__name__)
 HEARTBEAT = 10  # seconds
@@ -57,6 +58,7 @@ def beat() -> None:
 
     connection.close()
     logging.getLogger("celery.beat").addFilter(_in_one_line)
+    keep_up_in_background()
     log.info("beat started")
     # The plain scheduler keeps no file: what is due is read from the database at each tick.
     Service(app, scheduler_cls="celery.beat:Scheduler", max_interval=1).start(embedded_process=False)

@@ -168,7 +168,7 @@ SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SITE_URL.startswith("https://")
 # The server does not handle TLS, so an https URL implies a proxy, which must set this header.
 SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https") if SESSION_COOKIE_SECURE else None
 # How many proxies stand in front and add to X-Forwarded-For. With none, that header is ignored.
-TRUSTED_PROXIES = int(env.number("SHORTLIST_TRUSTED_PROXIES", 0, most=10))
+TRUSTED_PROXIES = int(env.number("SHORTLIST_TRUSTED_PROXIES", 1 if SESSION_COOKIE_SECURE else 0, most=10))
 AUTHENTICATION_BACKENDS = ["axes.backends.AxesStandaloneBackend", "django.contrib.auth.backends.ModelBackend"]
 # By username and IP address together, so that a stranger cannot lock staff out from elsewhere.
 AXES_LOCKOUT_PARAMETERS = [["username", "ip_address"]]
@@ -222,7 +222,7 @@ MIDDLEWARE = [
 CACHE_IGNORES = [
     *("corrections", "index.Allowance", "index.ConfirmedPhrase"),  # on no cached page
     "audits",  # its pages are never cached
-    *("admin", "auth", "axes", "contenttypes", "sessions", "scans"),  # on no public page
+    *("admin", "auth", "axes", "contenttypes", "sessions", "scans", "shortlist"),  # on no public page
     "discovery",  # a brand shows once it is listed
     *("stability.Label", "stability.Classifier", "stability.UseCases"),  # shown with the next report
     *("stability.Report.state", "stability.Report.attempts", "stability.Report.due_at"),

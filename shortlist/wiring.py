@@ -21,6 +21,7 @@ from scans.discovery.store_search import StoreSearches
 from scans.on_demand import ScanRequests
 from scans.retired_models import ModelChecks
 from scans.windows import Scan
+from shortlist.backups import automatic, recovery
 from shortlist.checkup import calls as checkup
 from stability import deviations, labeling, reports, samples, waves
 from stability.retesting import Retest
@@ -53,6 +54,7 @@ def connect() -> None:
     drivers.DRIVERS.update(chat=Conversations(), coding=CodingAgents())
 
     hooks.standing_verdicts = standing_verdicts
+    hooks.first_free_sequence = recovery.first_free_sequence
     hooks.alert_staff.handlers = [alerts.alert]
     hooks.write_to.handlers = [alerts.write_to]
     hooks.schedule_ticked.handlers = [waves.open_due, reports.request_missing]
@@ -66,4 +68,5 @@ def connect() -> None:
         audit_purging.purge,
         checkup.purge,
         erasing.purge,
+        lambda assistant, before: automatic.note_erasure(),
     ]

@@ -74,6 +74,10 @@ def _guards(vendor: str) -> Iterator[Guard]:
         yield Guard(table, "UPDATE", changed("slug"), "A slug is permanent.")
 
 
+def trigger_names(connection: BaseDatabaseWrapper) -> list[str]:
+    return [guard.name for guard in _guards(connection.vendor)]
+
+
 def _execute(connection: BaseDatabaseWrapper, statements: list[str]) -> None:
     with connection.cursor() as cursor:
         for statement in statements:

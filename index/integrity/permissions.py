@@ -38,6 +38,10 @@ def require_administrator() -> None:
         raise UserError(LOCKOUT)
 
 
+def has_editors() -> bool:
+    return Permission.objects.filter(group__name=EDITORS).exists()
+
+
 def update_editors(using: str = "default", **kwargs: Any) -> None:
     if Group.permissions.through._meta.db_table not in connections[using].introspection.table_names():
         return

@@ -39,27 +39,39 @@ class Generation(models.Model):
         return str(self.token)
 
 
-def _watched(connection: BaseDatabaseWrapper) -> Iterator[tuple[str, str]]:
-    """Each table and event that begins a generation."""
-    ignored = {*settings.CACHE_IGNORES, "index.Generation"}
-    tables = connection.introspection.table_names()
+def _ignored() -> set[str]:
+    return {*settings.CACHE_IGNORES, "index.Generation"}
+
+
+def _watched() -> Iterator[tuple[type[models.Model], str]]:
+    """Each model and event that begins a generation."""
+    ignored = _ignored()
     for model in apps.get_models(include_auto_created=True):
         meta = model._meta
-        if meta.proxy or meta.db_table not in tables or ignored & {meta.app_label, meta.label}:
-            continue
-        with connection.cursor() as cursor:
-            present = {
-                column.name
-                for column in connection.introspection.get_table_description(cursor, meta.db_table)
-            }
-        columns = ", ".join(
-            f'"{field.column}"'
-            for field in meta.local_concrete_fields
-            if field.column in present and f"{meta.label}.{field.name}" not in ignored
-        )
-        for event in ("INSERT", f"UPDATE OF {columns}", "DELETE"):
-            if f"{meta.label}:{event.split()[0].lower()}" not in ignored:
-                yield meta.db_table, event
+        for event in ("insert", "update", "delete"):
+            if not meta.proxy and not ignored & {meta.app_label, meta.label, f"{meta.label}:{event}"}:
+                yield model, event
+
+
+def _trigger_name(model: type[models.Model], event: str) -> str:
+    return f"generation_{event}_{model._meta.db_table}"
+
+
+def trigger_names() -> list[str]:
+    return [_trigger_name(model, event) for model, event in _watched()]
+
+
+def _watched_columns(connection: BaseDatabaseWrapper, model: type[models.Model]) -> str:
+    meta, ignored = model._meta, _ignored()
+    with connection.cursor() as cursor:
+        present = {
+            column.name for column in connection.introspection.get_table_description(cursor, meta.db_table)
+        }
+    return ", ".join(
+        f'"{field.column}"'
+        for field in meta.local_concrete_fields
+        if field.column in present and f"{meta.label}.{field.name}" not in ignored
+    )
 
 
 @receiver(pre_migrate)
@@ -83,8 +95,12 @@ def install_triggers(app_config: AppConfig, using: str = "default", **kwargs: An
     with transaction.atomic(using), connection.cursor() as cursor:
         if connection.vendor != "sqlite":
             cursor.execute(POSTGRESQL_FUNCTION)
-        for table, event in _watched(connection):
-            head = f'"generation_{event.split()[0].lower()}_{table}" AFTER {event} ON "{table}" FOR EACH ROW'
+        tables = connection.introspection.table_names()
+        for model, event in _watched():
+            if (table := model._meta.db_table) not in tables:
+                continue
+            when = f"UPDATE OF {_watched_columns(connection, model)}" if event == "update" else event.upper()
+            head = f'"{_trigger_name(model, event)}" AFTER {when} ON "{table}" FOR EACH ROW'
             if connection.vendor == "sqlite":
                 cursor.execute(f"CREATE TRIGGER IF NOT EXISTS {head} {SQLITE_BODY}")
             else:

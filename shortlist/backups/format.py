@@ -37,6 +37,10 @@ class Header(BaseModel):
     created_at: datetime
     migrations: list[Migration]  # they define the tables, so a later release can rebuild and upgrade them
     secret_key: str = Field(repr=False)  # empty if it came from SHORTLIST_SECRET_KEY
+    origin: str = ""  # which installation it is from; see history.History
+    # Only automatic backups have these.
+    state: str = ""  # differs once the database has changed
+    erasure: int = 0  # the last Erasure before it
 
 
 class Table(BaseModel):

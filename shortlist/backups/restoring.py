@@ -21,16 +21,11 @@ from index.errors import UserError
 from shortlist import environment
 from shortlist.backups import tables
 from shortlist.backups.format import DamagedError, Header, Migration, Reader
+from shortlist.backups.recovery import Recovery, recover
 from shortlist.database import migration_lock
 
-# These have rows in a new installation. Changing one by hand leaves an account and a log entry, which are data.
-FILLED_AT_INSTALL = {
-    *("django_migrations", "django_content_type", "auth_permission", "auth_group", "auth_group_permissions"),
-    *("index_assistant", "coding_signature", *tables.NOT_BACKED_UP),
-}
 
-
-def restore(backup: Reader) -> None:
+def restore(backup: Reader) -> Recovery:
     loader = MigrationLoader(None)
     _require_known_migrations(backup.header, loader)
     migrations = set(backup.header.migrations)
@@ -46,8 +41,10 @@ def restore(backup: Reader) -> None:
         _migrate(set(loader.graph.nodes))
         # Nothing is left to apply, but triggers and permissions are installed after migrating.
         call_command("migrate", verbosity=0, interactive=False, skip_checks=True)
+        recovery = recover(backed_up_at=backup.header.created_at)
         if backup.header.secret_key and not environment.text("SHORTLIST_SECRET_KEY"):
             environment.replace_secret_key(settings.HOME, backup.header.secret_key)
+    return recovery
 
 
 def _require_known_migrations(header: Header, loader: MigrationLoader) -> None:
@@ -82,9 +79,7 @@ def _require_empty() -> None:
 
 
 def _refuse_data(present: list[str]) -> None:
-    if used := next(
-        (name for name in present if name not in FILLED_AT_INSTALL and tables.has_rows(name)), ""
-    ):
+    if used := tables.first_with_data(present):
         raise UserError(
             f"The database already has data (in {used}), so nothing was restored."
             " Point DATABASE_URL or SHORTLIST_HOME at an empty one."

@@ -16,6 +16,11 @@ from shortlist.backups.format import Migration, Row
 ROWS_AT_ONCE = 100
 # Logins, heartbeats and the page cache's mark belong to the running site.
 NOT_BACKED_UP = {"django_session", "scans_pulse", "index_generation"}
+# These have rows in a new installation. Changing one by hand leaves an account and a log entry, which are data.
+FILLED_AT_INSTALL = {
+    *("django_migrations", "django_content_type", "auth_permission", "auth_group", "auth_group_permissions"),
+    *("index_assistant", "coding_signature", *NOT_BACKED_UP),
+}
 
 Model = type[models.Model]
 
@@ -59,6 +64,15 @@ def insert_rows(model: Model, columns: Sequence[str], rows: Iterator[Row]) -> No
             cursor.executemany(
                 insert, [[prepared(*pair) for pair in zip(fields, row, strict=True)] for row in some]
             )
+
+
+def has_data() -> bool:
+    return bool(first_with_data(connection.introspection.table_names()))
+
+
+def first_with_data(names: Iterable[str]) -> str:
+    """The first of these tables that has more than a new installation does, or ""."""
+    return next((name for name in names if name not in FILLED_AT_INSTALL and has_rows(name)), "")
 
 
 def has_rows(table: str) -> bool:

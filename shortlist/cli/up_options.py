@@ -50,7 +50,9 @@ def free_address(host: str, given_port: int | None) -> tuple[str, int]:
 
 
 def is_unconfigured() -> bool:
-    return not settings.DATABASE_URL and not any(settings.VENDOR_KEYS.values())
+    """A site with a public name is never the demo, whose invented rankings must not appear under it."""
+    is_public = bool(set(settings.ALLOWED_HOSTS) - {"127.0.0.1", "localhost", "[::1]", "::1"})
+    return not (is_public or settings.DATABASE_URL or any(settings.VENDOR_KEYS.values()))
 
 
 def become_demo_if_new(arguments: list[str]) -> None:

@@ -7,6 +7,9 @@ from django.core.management.base import BaseCommand, CommandParser
 from shortlist import demo
 from shortlist.database import ensure_database
 
+# A site that is run from cron has no schedule to back it up, so these commands do.
+ADD_DATA = ("scan", "ingest", "audit", "discover", "label", "study")
+
 
 class ShortlistCommand(BaseCommand):
     requires_system_checks = ()
@@ -22,6 +25,7 @@ class ShortlistCommand(BaseCommand):
         )
     }
     needs_database = True
+    _called_from_command_line: bool
 
     def create_parser(self, prog_name: str, subcommand: str, **kwargs: Any) -> CommandParser:
         parser = super().create_parser(prog_name, subcommand, allow_abbrev=False, **kwargs)
@@ -34,7 +38,17 @@ class ShortlistCommand(BaseCommand):
             ensure_database()
             if self.needs_demo_history(options):
                 demo.fill()
-        return super().execute(*args, **options)
+        if not (self._called_from_command_line and self.__module__.rpartition(".")[2] in ADD_DATA):
+            return super().execute(*args, **options)
+        from shortlist.backups.automatic import keep_up_or_alert  # it needs the models
+
+        try:
+            output = super().execute(*args, **options)
+        except SystemExit:  # such as after a scan whose window is held
+            keep_up_or_alert()
+            raise
+        keep_up_or_alert()
+        return output
 
     def needs_demo_history(self, options: dict[str, Any]) -> bool:
         return True

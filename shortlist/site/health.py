@@ -10,6 +10,7 @@ from django.views.decorators.http import require_safe
 
 from scans import heartbeats
 from scans.models import Heartbeat
+from shortlist import disk
 
 log = logging.getLogger(__name__)
 TIMEOUT = 2  # seconds
@@ -20,6 +21,9 @@ TIMEOUT = 2  # seconds
 def healthz(request: HttpRequest) -> JsonResponse:
     parts = {"database": _database(), "broker": broker()}
     down = "down" in parts.values()
+    if folder := disk.full_folder():
+        log.error("the disk that holds %s is full", folder)
+        parts["disk"], down = "full", True
     # These never change the status: a load balancer would take a working site offline over them.
     parts["schedule"] = _process(Heartbeat.Role.SCHEDULE) if parts["database"] == "ok" else "unknown"
     if not settings.REDIS_URL:

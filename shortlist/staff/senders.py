@@ -10,6 +10,7 @@ from django.db.models import Model, Q
 from audits.models import AuditRequest
 from index.catalog.corrections.models import Correction
 from scans.models import Alert
+from shortlist.backups.automatic import note_erasure
 
 M = TypeVar("M", bound=Model)
 REMOVED = "[email address removed]"
@@ -59,6 +60,8 @@ def forget(*, address: str) -> Traces:
     AuditRequest.objects.filter(pk__in=[request.pk for request in found.audit_requests]).update(
         fingerprint=None
     )
+    if found:
+        note_erasure()
     return found
 
 

@@ -1,4 +1,7 @@
+import os
+import stat
 import sys
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -32,6 +35,9 @@ class Command(ShortlistCommand):
 def _to_standard_output() -> int:
     if sys.stdout.isatty():
         raise UserError("A backup is not text. Redirect it to a file, or name a file.")
+    with suppress(OSError):  # the shell made the file, readable by everyone
+        if stat.S_ISREG(os.fstat(sys.stdout.fileno()).st_mode):
+            os.chmod(sys.stdout.fileno(), 0o600)
     try:
         rows = back_up(sys.stdout.buffer)
         sys.stdout.buffer.flush()

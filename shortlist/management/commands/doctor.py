@@ -17,7 +17,8 @@ from scans.calls import money
 from scans.calls.keys import credentials, missing_setting
 from scans.calls.pauses import explain
 from scans.panel import askable
-from shortlist import demo
+from shortlist import demo, disk
+from shortlist.backups.status import backup_status
 from shortlist.checkup.results import Diagnosis
 from shortlist.cli import live_check
 from shortlist.cli.terminal import confirm_spending, say
@@ -53,7 +54,7 @@ class Command(ShortlistCommand):
             raise UserError(f"Cannot write {save_to}. Name a file in a folder that exists.")
         findings = [_database(), *_broker()]
         if has_database := findings[0].level == "ok":
-            findings += [*_assistants(live=live), *_catalog(), *_staff()]
+            findings += [*_assistants(live=live), *_catalog(), *_staff(), *_storage()]
         findings += _settings()
         for finding in findings:
             print(finding, flush=True)
@@ -71,11 +72,20 @@ class Command(ShortlistCommand):
 def _database() -> Diagnosis:
     try:
         ensure_database()
-    except (OperationalError, UserError) as error:
+    except UserError as error:
+        return Diagnosis("FAIL", "Database", str(error))
+    except OperationalError as error:
         cause = str(error).strip().splitlines()[0].rstrip(".")
         return Diagnosis("FAIL", "Database", f"{cause}. Start it, or correct DATABASE_URL or SHORTLIST_HOME.")
     demo.fill()
     return Diagnosis("ok", "Database", f"{connection.display_name}, {connection.settings_dict['NAME']}")
+
+
+def _storage() -> Iterator[Diagnosis]:
+    if folder := disk.full_folder():
+        yield Diagnosis("FAIL", "Disk", f"the one that holds {folder} is full. Free some space.")
+    backups = backup_status()
+    yield Diagnosis("note", "Backups", backups.text)
 
 
 def _broker() -> Iterator[Diagnosis]:

@@ -11,6 +11,7 @@ from index.models import Assistant, Window
 from index.text.phrases import count_of
 from index.windows import purging
 from scans.calls import erasing
+from shortlist.backups import automatic
 from shortlist.cli.terminal import ask, say, warn
 from shortlist.management.base import ShortlistCommand
 
@@ -51,9 +52,12 @@ class Command(ShortlistCommand):
             say(
                 f"This erases the text, sources and raw replies of {count_of(answers, 'answer')} and"
                 f" {count_of(attempts, 'other attempt')} of {assistant}{transcripts}. It cannot be undone."
+                " One new backup then replaces all the automatic ones."
             )
             if (ask("Go ahead? [y/N]") or "").lower() not in ("y", "yes"):
                 raise UserError("Not confirmed, so nothing was erased. Add --yes to skip the question.")
         answers = purging.purge(assistant=assistant, before=before)
         erased = f"{count_of(answers, 'answer')} and {count_of(attempts, 'other attempt')}"
         print(f"Purged {erased} of {assistant}{transcripts}.")
+        if not automatic.keep_up_or_alert():
+            raise UserError("The automatic backups still hold the text, until a new one can be written.")

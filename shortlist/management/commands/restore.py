@@ -7,6 +7,7 @@ from django.core.management.base import CommandParser
 
 from index.errors import UserError
 from index.text.phrases import count_of
+from scans.calls.money import in_dollars
 from shortlist import environment
 from shortlist.backups.format import Reader
 from shortlist.backups.restoring import restore
@@ -26,7 +27,7 @@ class Command(ShortlistCommand):
         try:
             with nullcontext(sys.stdin.buffer) if name == "-" else Path(name).open("rb") as file:
                 backup = Reader(file)
-                restore(backup)
+                recovery = restore(backup)
         except OSError as error:
             raise UserError(f"{error.filename or name}: {error.strerror}. Nothing was restored.") from None
         except KeyboardInterrupt:
@@ -35,6 +36,14 @@ class Command(ShortlistCommand):
             f"Restored {count_of(backup.rows, 'row')} from {backup.header.created_at:%Y-%m-%d %H:%M} UTC."
             " Stop the old site before you start this one, or both will pay for the same scans."
         )
+        if recovery.added:
+            spent = "probably spent, going by its schedule," if recovery.is_estimate else "spent"
+            say(
+                f"The old site {spent} {in_dollars(recovery.added)} after the backup, which counts toward this"
+                " month’s cap."
+            )
+        for window, key in recovery.renamed.items():
+            say(f"{window} is unfinished, and continues as {key}, since the old site may have published it.")
         saved, given = backup.header.secret_key, environment.text("SHORTLIST_SECRET_KEY")
         effect = "the key that signs store requests and the order of ids in study exports will change"
         if saved and given and saved != given:

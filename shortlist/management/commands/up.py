@@ -19,6 +19,7 @@ from scans import planning, schedule
 from scans.calls import money
 from scans.panel import askable
 from shortlist import web
+from shortlist.backups.automatic import keep_up_in_background
 from shortlist.cli import first_run, up_options
 from shortlist.cli.terminal import say, warn
 from shortlist.cli.watching import check_stores, scan_windows
@@ -46,6 +47,8 @@ class Command(up_options.UpOptions):
             say(
                 "Loaded the starter catalog. Its questions and brands are model-written: edit them in the admin."
             )
+        elif is_new:
+            warn("No API key is set, so the site is empty. `shortlist doctor` says which keys it takes.")
         if options["budget"] is not None:
             money.set_budget(options["budget"])
         chosen = [get_industry(text) for text in options["industries"] or ()]
@@ -65,6 +68,7 @@ class Command(up_options.UpOptions):
         if chosen:
             threading.Thread(target=_watch_first_scan, args=(chosen, timezone.now()), daemon=True).start()
         threading.Thread(target=_keep_schedule, daemon=True).start()
+        keep_up_in_background()
         web.serve(host=options["host"], port=options["port"])
         wind_down()
 

@@ -8,9 +8,11 @@ from django.utils.html import format_html, strip_tags
 from django.utils.safestring import SafeString, mark_safe
 from django.utils.text import capfirst
 
+from shortlist.backups.status import backup_status
 from shortlist.staff import dashboard, launch_steps, navigation
 
 register = template.Library()
+register.simple_tag(backup_status)
 register.simple_tag(dashboard.queues)
 register.simple_tag(launch_steps.launch)
 register.simple_tag(navigation.sections)

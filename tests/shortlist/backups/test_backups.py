@@ -46,7 +46,7 @@ def contents():
     return {
         model._meta.db_table: list(model._base_manager.order_by("pk").values_list())
         for model in models
-        if model._meta.db_table not in tables.NOT_BACKED_UP
+        if model._meta.db_table not in {*tables.NOT_BACKED_UP, "shortlist_restore"}
     }
 
 
@@ -75,7 +75,7 @@ def test_a_restore_gives_back_every_row_with_its_guards_ids_and_secret_key(saved
     assert command("backup", saved).code == 0
     before, bundle = contents(), bundle_json(Window.objects.get())
     empty_the_database()
-    settings.HOME.mkdir()
+    settings.HOME.mkdir(exist_ok=True)
     (settings.HOME / "secret-key").write_text("another")
 
     ran = command("restore", saved)
@@ -90,6 +90,7 @@ def test_a_restore_gives_back_every_row_with_its_guards_ids_and_secret_key(saved
 
 def test_every_table_is_backed_up_and_no_configured_secret(command, tmp_path, monkeypatch):
     monkeypatch.setenv("SHORTLIST_SECRET_KEY", "given-by-the-operator")
+    make_industry()
     command("backup", tmp_path / "b")
     header, *lines = lines_of((tmp_path / "b").read_bytes())
     named = {line["table"] for line in lines if isinstance(line, dict) and "table" in line}
@@ -135,6 +136,7 @@ def test_a_backup_sees_one_moment_and_holds_up_no_writer():
                 assert not writer.is_alive()
             return super().write(data)
 
+    make_industry()
     back_up(file := Interrupted())
     assert Alert.objects.count() == 1 and b"meanwhile" not in gzip.decompress(file.getvalue())
 

@@ -1,0 +1,128 @@
+"""Allows for what the old site did after its backup: the ids that it published, and the money that it spent."""
+
+import datetime
+from contextlib import suppress
+from dataclasses import dataclass
+from decimal import Decimal
+from pathlib import Path
+
+from django.conf import settings
+from django.db import transaction
+from django.db.models import F, Sum
+from django.utils import timezone
+from pydantic import BaseModel, ValidationError
+
+from index.errors import UserError
+from index.models import Assistant, Industry, Window
+from scans import schedule, windows
+from scans.calls import money
+from scans.models import Batch, Call, Month
+from shortlist.backups import history
+from shortlist.models import Restore
+
+MOST_WINDOWS_IN_A_DAY = 100  # of one industry
+
+
+class Spending(BaseModel):
+    """The month's running total. It is kept beside the backups, so that it outlives the database."""
+
+    origin: str
+    at: datetime.datetime
+    committed: Decimal
+    gemini_searches: int
+
+
+@dataclass(frozen=True)
+class Recovery:
+    added: Decimal  # to this month's spending
+    is_estimate: bool
+    renamed: dict[str, str]  # the unfinished windows' new ids
+
+
+def record_spending() -> None:
+    now = timezone.now()
+    month = Month.objects.filter(pk=money.first_day(now)).first() or Month()
+    record = Spending(
+        origin=history.origin(), at=now, committed=month.committed, gemini_searches=month.gemini_searches
+    )
+    draft = _spending_file(record.origin).with_suffix(".draft")
+    draft.write_text(record.model_dump_json())
+    draft.replace(_spending_file(record.origin))
+
+
+def _spending_file(origin: str) -> Path:
+    """Each installation has its own, so that one started in a lost database's place does not overwrite it."""
+    return settings.HOME / "backups" / f".spending-{''.join(filter(str.isdigit, origin))}.json"
+
+
+@transaction.atomic
+def recover(*, backed_up_at: datetime.datetime) -> Recovery:
+    """Make a database that was just restored safe to go on from."""
+    now = timezone.now()
+    Restore.objects.create(backed_up_at=backed_up_at, restored_at=now)
+    renamed = {}
+    # The old site may have finished these, with other answers than this one will get.
+    for window in Window.objects.unfinished().exclude(kind=Window.Kind.STUDY):
+        old = str(window)
+        window.sequence = max(window.sequence + 1, _past_every_id(window.date, now))
+        window.key = f"{window.date}-{window.sequence}"
+        window.save(update_fields=["sequence", "key"])
+        renamed[old] = window.key
+
+    month = Month.objects.filter(pk=money.first_day(now)).first() or Month()
+    record = _recorded_spending(since=backed_up_at)
+    added, searches = Decimal(0), month.gemini_searches
+    if record is None:
+        added = _likely_spending(backed_up_at, now)
+    elif money.first_day(record.at) == money.first_day(now):
+        added = max(record.committed - month.committed, Decimal(0))
+        searches = max(record.gemini_searches, searches)
+    if added:
+        Month.objects.get_or_create(pk=money.first_day(now))
+    Month.objects.filter(pk=money.first_day(now)).update(
+        committed=F("committed") + added, gemini_searches=searches
+    )
+    return Recovery(added, record is None, renamed)
+
+
+def first_free_sequence(date: datetime.date) -> int:
+    """The lowest place among that day's windows that a site lost in a restore cannot have published."""
+    lost = Restore.objects.filter(backed_up_at__date__lte=date, restored_at__date__gte=date)
+    return max((_past_every_id(date, restore.restored_at) for restore in lost), default=1)
+
+
+def _past_every_id(date: datetime.date, restored_at: datetime.datetime) -> int:
+    """It grows with time, so that restoring the same backup again gives yet other ids."""
+    midnight = datetime.datetime.combine(date, datetime.time(), datetime.UTC)
+    return MOST_WINDOWS_IN_A_DAY + (restored_at - midnight) // datetime.timedelta(minutes=1)
+
+
+def _recorded_spending(*, since: datetime.datetime) -> Spending | None:
+    with suppress(OSError, ValidationError):
+        record = Spending.model_validate_json(_spending_file(history.origin()).read_bytes())
+        if record.at >= since:
+            return record
+    return None
+
+
+def _likely_spending(since: datetime.datetime, now: datetime.datetime) -> Decimal:
+    """What the old site spent this month if it ran until now: its waiting calls, and each scan that came due."""
+    total = Decimal(0)
+    if money.first_day(since) == money.first_day(now):
+        total += money.Spend.of(Call.objects.unended().values_list("estimate", flat=True)).against_cap
+    for turn in schedule.turns(Industry.objects.filter(scheduled=True)):
+        due, cost = max(turn.due or since, since), _scan_cost(turn.industry)
+        while due <= now:
+            if money.first_day(due) == money.first_day(now):
+                total += cost
+            due = schedule.next_scan(turn.industry, due)
+    return min(total, money.left_this_month())
+
+
+def _scan_cost(industry: Industry) -> Decimal:
+    if last := industry.windows.public().filter(kind=Window.Kind.SCAN).newest_first().first():
+        return Batch.objects.filter(window=last).aggregate(cost=Sum("committed"))["cost"] or Decimal(0)
+    try:
+        return windows.estimate(industry, list(Assistant.objects.filter(enabled=True))).against_cap
+    except UserError:  # it has no questions, so it was not scanned
+        return Decimal(0)

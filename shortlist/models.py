@@ -1,0 +1,23 @@
+"""What the backups must know about the database's past."""
+
+from django.db import models
+from django.utils import timezone
+
+
+class Restore(models.Model):
+    """A restore of this database. Whatever the old site did between these two times is lost."""
+
+    backed_up_at = models.DateTimeField()
+    restored_at = models.DateTimeField()
+
+    def __str__(self) -> str:
+        return f"Restore of {self.restored_at:%Y-%m-%d}"
+
+
+class Erasure(models.Model):
+    """Something was erased for good, so the automatic backups from before it must be replaced."""
+
+    at = models.DateTimeField(default=timezone.now)
+
+    def __str__(self) -> str:
+        return f"Erasure of {self.at:%Y-%m-%d}"

@@ -1,0 +1,251 @@
+"""Backups that nobody asked for, backups that are never made worse, and what a restore allows for."""
+
+import gzip
+import os
+import stat
+import time
+from datetime import UTC, datetime, timedelta
+from decimal import Decimal
+from types import SimpleNamespace
+
+import pytest
+from django.core.management import call_command
+from django.db import connection
+
+from index.errors import UserError
+from index.models import Industry, Window
+from scans.calls import money
+from scans.models import Alert
+from shortlist import disk
+from shortlist.backups import automatic
+from shortlist.staff.senders import forget
+from tests.factories import make_industry, make_window
+from tests.shortlist.backups.test_backups import empty_the_database
+
+pytestmark = pytest.mark.usefixtures("transactional_db")
+DAY = timedelta(days=1)
+
+
+@pytest.fixture(autouse=True)
+def own_home(settings, tmp_path):
+    settings.HOME = tmp_path / "home"
+
+
+@pytest.fixture
+def clock(time_machine):
+    time_machine.move_to(datetime(2027, 3, 2, 9, tzinfo=UTC))
+    return time_machine
+
+
+@pytest.fixture
+def teas():
+    industry = make_industry()
+    make_window(industry, {"chatgpt": ["Fernly, says the oracle"]})
+    return industry
+
+
+def is_backed_up(text):
+    return any(text.encode() in gzip.decompress(backup.path.read_bytes()) for backup in automatic.kept())
+
+
+def a_day_of_work(clock):
+    clock.shift(DAY)
+    Alert.objects.create(key=str(time.time()))
+    automatic.keep_up()
+
+
+def leave_free(monkeypatch, free):
+    monkeypatch.setattr("shutil.disk_usage", lambda folder: SimpleNamespace(free=free()))
+
+
+def test_a_backup_is_taken_daily_but_only_when_something_changed(clock):
+    automatic.keep_up()
+    assert automatic.kept() == []
+    make_industry()
+    automatic.keep_up()
+    clock.shift(3 * DAY)
+    automatic.keep_up()
+    assert len(automatic.kept()) == 1
+    for name in ("Tisanes", "Infusions"):
+        Industry.objects.update(name=name)
+        automatic.keep_up()
+    assert len(automatic.kept()) == 2
+    modes = [stat.S_IMODE(path.stat().st_mode) for path in (automatic.folder(), automatic.latest().path)]
+    assert modes == [0o700, 0o600]
+
+
+def test_the_set_is_bounded_reaches_back_weeks_and_spares_other_files(clock, teas, command):
+    automatic.keep_up()
+    command("backup", automatic.folder() / "mine.backup")
+    for _ in range(40):
+        a_day_of_work(clock)
+    backups = automatic.kept()
+    assert len(backups) == 11 and backups[0].at - backups[-1].at > 21 * DAY
+    assert (automatic.folder() / "mine.backup").exists()
+
+
+def test_a_new_database_never_rotates_out_the_lost_ones_last_backup(clock, teas, monkeypatch):
+    monkeypatch.setattr(automatic, "RECENT", 1)
+    monkeypatch.setattr(automatic, "WEEKS", 0)
+    a_day_of_work(clock)
+    empty_the_database()
+    make_industry("soaps")
+    for _ in range(3):
+        a_day_of_work(clock)
+    assert len(automatic.kept()) == 2 and is_backed_up("oracle")
+
+
+def test_a_backup_from_a_wrong_clock_does_not_stop_later_ones(clock, teas):
+    clock.shift(365 * DAY)
+    automatic.keep_up()
+    clock.shift(-365 * DAY)
+    a_day_of_work(clock)
+    assert len(automatic.kept()) == 2
+
+
+def test_on_a_filling_disk_old_backups_go_first_and_then_staff_are_told(clock, teas, monkeypatch, client):
+    for _ in range(4):
+        a_day_of_work(clock)
+    size = automatic.latest().size
+    leave_free(monkeypatch, lambda: disk.RESERVE + (4 - len(automatic.kept())) * (size + 9))
+    a_day_of_work(clock)
+    assert len(automatic.kept()) == 3
+    assert client.get("/healthz").status_code == 200
+
+    last = automatic.latest()
+    leave_free(monkeypatch, lambda: 0)
+    clock.shift(DAY)
+    Industry.objects.update(name="Tisanes")
+    assert not automatic.keep_up_or_alert()
+    assert automatic.kept() == [last] and not list(automatic.folder().glob(".*.partial"))
+    assert "nearly full" in Alert.objects.get(subject="The automatic backup failed").body
+    response = client.get("/healthz")
+    assert (response.status_code, response.json()["disk"]) == (503, "full")
+
+
+def test_a_migration_waits_for_a_backup(teas, monkeypatch):
+    call_command("migrate", verbosity=0)
+    assert automatic.kept() == []
+    with monkeypatch.context() as patch:
+        leave_free(patch, lambda: 0)
+        with pytest.raises(UserError, match="not upgraded"):
+            call_command("migrate", "shortlist", "zero", verbosity=0)
+    assert "shortlist_erasure" in connection.introspection.table_names()
+    call_command("migrate", "shortlist", "zero", verbosity=0)
+    call_command("migrate", verbosity=0)
+    assert [("shortlist", "0001_initial") in backup.header.migrations for backup in automatic.kept()] == [
+        False,
+        True,
+    ]
+
+
+def test_a_purge_reaches_the_backups(clock, teas, command):
+    a_day_of_work(clock)
+    automatic.back_up_before_upgrade()
+    assert is_backed_up("oracle")
+    assert command("purge", "chatgpt", "--yes").code == 0
+    assert len(automatic.kept()) == 1 and not is_backed_up("oracle")
+
+
+def test_so_does_removing_an_email_address(teas):
+    Alert.objects.create(key="reply", to="ann@shop.example")
+    automatic.keep_up()
+    forget(address="ann@shop.example")
+    automatic.keep_up()
+    assert is_backed_up("oracle") and not is_backed_up("ann@shop.example")
+
+
+def test_the_admin_and_doctor_show_the_last_backup(clock, teas, admin_client, command):
+    assert "There is no backup" in admin_client.get("/admin/").text
+    automatic.keep_up()
+    for text in (admin_client.get("/admin/").text, command("doctor").out):
+        assert "March 2, 2027, at 09:00 UTC" in text and "another machine" in text
+    clock.shift(3 * DAY)
+    Industry.objects.update(name="Tisanes")
+    assert "lacks later changes" in admin_client.get("/admin/").text
+
+
+@pytest.mark.parametrize("database", ["empty", "another site's", "older"])
+def test_a_backup_is_never_replaced_by_a_worse_one(database, teas, command, tmp_path):
+    older, good = tmp_path / "older", tmp_path / "good"
+    command("backup", older)
+    make_window(teas, {"chatgpt": ["Oakwell"]})
+    command("backup", good)
+    saved = good.read_bytes()
+    empty_the_database()
+    if database == "older":
+        assert command("restore", older).code == 0
+    elif database == "another site's":
+        make_window(make_industry(), {"chatgpt": ["Fernly"]})
+    ran = command("backup", good)
+    assert (ran.code, good.read_bytes()) == (1, saved)
+    assert ("is empty" if database == "empty" else "that this database lacks") in ran.err
+
+
+def test_stale_drafts_are_removed_and_one_being_written_is_not(teas, command, tmp_path):
+    stale, live = (tmp_path / f".shortlist-{name}.partial" for name in ("stale", "live"))
+    stale.touch()
+    live.touch()
+    os.utime(stale, (0, 0))
+    command("backup", tmp_path / "b")
+    assert list(tmp_path.glob(".*.partial")) == [live]
+
+
+def scan(command, *options):
+    command("scan", "teas", "--yes", "--assistants", "chatgpt", *options)
+    return Window.objects.latest("id")
+
+
+def restore(command, path):
+    empty_the_database()
+    ran = command("restore", path)
+    assert ran.code == 0, ran.err
+    return ran
+
+
+@pytest.mark.parametrize("unfinished", [False, True])
+def test_an_id_published_after_the_backup_is_never_used_again(
+    unfinished, clock, simulator, command, tmp_path
+):
+    make_industry(open=True)
+    if unfinished:
+        simulator.fail("bad_key")
+        assert scan(command).status != "published"
+        simulator.heal()
+    command("backup", tmp_path / "b")
+    public = []
+    for _ in range(3):  # on the old site, and then after each of two restores
+        window = scan(command, *["--retry"] * unfinished)
+        assert window.status == "published"
+        public.append(window.key)
+        clock.shift(timedelta(minutes=5))
+        restore(command, tmp_path / "b")
+    assert len(set(public)) == 3
+    if not unfinished:
+        clock.shift(DAY)
+        assert scan(command).key == "2027-03-03"
+
+
+def test_a_restore_on_the_same_machine_keeps_the_months_spending(clock, simulator, command, tmp_path):
+    make_industry(open=True)
+    command("backup", tmp_path / "b")
+    scan(command)
+    automatic.keep_up()
+    left = money.left_this_month()
+    assert "The old site spent" in restore(command, tmp_path / "b").err
+    assert money.left_this_month() == left < money.monthly_cap()
+
+
+@pytest.mark.parametrize(("days", "scans"), [(0, 0), (22, 3), (29, 0)])
+def test_elsewhere_it_counts_the_scans_that_came_due_this_month(
+    days, scans, clock, simulator, command, tmp_path
+):
+    make_industry(open=True)
+    Industry.objects.update(scheduled=True)
+    scan(command)
+    cost = money.monthly_cap() - money.left_this_month()
+    command("backup", tmp_path / "b")
+    clock.shift(days * DAY + (timedelta(hours=15, seconds=9) if days == 29 else timedelta(0)))
+    before = money.left_this_month()
+    restore(command, tmp_path / "b")
+    assert abs(before - money.left_this_month() - scans * cost) < Decimal("0.0001") < cost
