@@ -58,7 +58,8 @@ def _refuse_newer(loader: MigrationLoader) -> None:
     if unknown := sorted(set(loader.applied_migrations) - set(loader.graph.nodes)):
         raise UserError(
             f"A newer release has upgraded this database (with the migration {'.'.join(unknown[0])!r}), and this one"
-            f" could damage it. Upgrade Shortlist, or restore the backup from before that in {settings.HOME / 'backups'}."
+            f" could damage it. Upgrade Shortlist, or restore the backup from before that, in"
+            f" {settings.HOME / 'backups'}."
         )
 
 

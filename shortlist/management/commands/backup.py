@@ -37,7 +37,7 @@ def _to_standard_output() -> int:
         raise UserError("A backup is not text. Redirect it to a file, or name a file.")
     with suppress(OSError):  # the shell made the file, readable by everyone
         if stat.S_ISREG(os.fstat(sys.stdout.fileno()).st_mode):
-            os.chmod(sys.stdout.fileno(), 0o600)
+            os.chmod(sys.stdout.fileno(), 0o600)  # noqa: PTH101 (it has no path)
     try:
         rows = back_up(sys.stdout.buffer)
         sys.stdout.buffer.flush()
