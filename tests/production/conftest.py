@@ -5,6 +5,7 @@ import pytest
 from simulator import world
 from simulator.server import Simulator
 from tests.production.installation import Installation, Scan
+from tests.release.released import release  # noqa: F401
 
 COFFEE, MATTRESSES, *_ = world.catalog_files()
 ASKS = 90

@@ -9,7 +9,6 @@ from simulator.server import Simulator
 from tests.production.conftest import ASKS, COFFEE
 from tests.production.installation import Installation, Scan, succeeds
 from tests.production.servers import Postgres
-from tests.release import released
 
 pytestmark = pytest.mark.servers
 
@@ -67,9 +66,12 @@ def test_a_backup_in_mid_scan_moves_to_postgresql_finishes_there_and_moves_back(
             back.query("UPDATE index_result SET mentions = 99")
 
 
-def test_a_backup_of_an_earlier_release_is_upgraded_or_leaves_nothing(tmp_path):
-    old, file = released.with_database(folder(tmp_path, "old")), tmp_path / "old.backup"
-    old.run("backup", file)
+def test_a_backup_of_an_earlier_release_is_upgraded_or_leaves_nothing(release, tmp_path):
+    old, file = release.with_database(folder(tmp_path, "old")), tmp_path / "old.backup"
+    if (written := release.folder / "database.backup").exists():
+        file = written
+    else:  # that release had no `backup`
+        old.run("backup", file)
     (tmp_path / "cut.backup").write_bytes(file.read_bytes()[:-100])
     with (
         Postgres() as postgres,
@@ -83,6 +85,6 @@ def test_a_backup_of_an_earlier_release_is_upgraded_or_leaves_nothing(tmp_path):
         new.run("migrate")  # as Compose does, so the tables are newer than the backup's
         succeeds(new.start("restore", file))
         new.run("migrate", "--check")
-        for industry, key in released.WINDOWS:
+        for industry, key in release.windows:
             new.run("export", industry, "--window", key, "--format", "bundle", "-o", "bundle.json")
-            assert (new.folder / "bundle.json").read_bytes() == released.export(industry, key, "bundle")
+            assert (new.folder / "bundle.json").read_bytes() == release.export(industry, key, "bundle")

@@ -1,4 +1,4 @@
-"""The first release's PostgreSQL database, upgraded in place by starting today's services on it."""
+"""Each release's PostgreSQL database, upgraded in place by starting today's services on it."""
 
 import subprocess
 
@@ -10,8 +10,7 @@ from simulator.server import Simulator
 from tests.factories import free_port
 from tests.production.installation import Installation
 from tests.production.servers import Postgres, Redis, program, serves, wait_for
-from tests.release import released
-from tests.release.released import KEPT, SURFACE, WINDOWS
+from tests.release.released import KEPT
 
 pytestmark = pytest.mark.servers
 UNFINISHED = "status IN ('running', 'held') AND kind = 'scan'"
@@ -21,10 +20,10 @@ def kept_rows(site):
     return {(table, repr(row)) for table in KEPT for row in site.query(f"SELECT {KEPT[table]} FROM {table}")}
 
 
-def test_services_that_start_together_upgrade_it_and_go_on_scanning(tmp_path):
+def test_services_that_start_together_upgrade_it_and_go_on_scanning(release, tmp_path):
     with Postgres() as postgres, Redis("--save", "") as redis, Simulator() as simulator:
         restore = [program("psql"), "--no-psqlrc", "--set", "ON_ERROR_STOP=1", postgres.url()]
-        subprocess.run(restore, input=released.unpacked("postgresql.sql"), check=True, stdout=subprocess.PIPE)
+        subprocess.run(restore, input=release.unpacked("postgresql.sql"), check=True, stdout=subprocess.PIPE)
         settings = {"DATABASE_URL": postgres.url(), "REDIS_URL": redis.url(), "SHORTLIST_SIMULATED": "true"}
         port = free_port()
         with (
@@ -38,7 +37,7 @@ def test_services_that_start_together_upgrade_it_and_go_on_scanning(tmp_path):
             wait_for(lambda: serves(web, "/"), "the site")
             site.run("migrate", "--check")
             assert before - kept_rows(site) == set()
-            assert [url for url in SURFACE["routes"] if not serves(web, url)] == []
+            assert [url for url in release.surface["routes"] if not serves(web, url)] == []
             with pytest.raises(psycopg.IntegrityError, match="cannot be changed"):
                 site.query("UPDATE index_result SET mentions = 99")
 
@@ -49,8 +48,8 @@ def test_services_that_start_together_upgrade_it_and_go_on_scanning(tmp_path):
             )
             site.run("scan", "coffee", "--yes")
             assert web.get("/industries/coffee/latest.json").json()["previous"] == latest
-            for industry, key in WINDOWS:
+            for industry, key in release.windows:
                 bundle = web.get(f"/industries/{industry}/{key}.bundle.json").content
-                assert bundle == released.export(industry, key, "bundle")
+                assert bundle == release.export(industry, key, "bundle")
             for service in services:
                 assert service.poll() is None and "Traceback" not in service.output(), service.output()

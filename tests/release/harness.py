@@ -130,7 +130,7 @@ def rows_of(text):
 def fields_of(text):
     """Lists a CSV file's columns, or the path of every key in JSON, such as `ranking[].score`."""
     if text.lstrip()[0] not in "[{":
-        return list(rows_of(text)[0])
+        return next(csv.reader(io.StringIO(text.removeprefix("\ufeff"))))
     return sorted(set(_paths(json.loads(text), "")))
 
 

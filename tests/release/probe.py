@@ -20,7 +20,7 @@ from unittest.mock import patch
 import django
 from celery.app.utils import find_app
 from django.apps import apps
-from django.conf import Settings, settings
+from django.conf import Settings
 from django.contrib import admin
 from django.contrib.admin.utils import quote
 from django.contrib.auth import get_user_model
@@ -70,11 +70,9 @@ def describe(values):
         "migrations": migrations({app.label for app in own}),
         "celery_tasks": sorted(name for name in celery.tasks if not name.startswith("celery.")),
         "celery_queues": sorted(celery.amqp.queues),
-        # The release kept these two in its settings.
-        "work_kinds": sorted(getattr(settings, "WORK", None) or import_module("index.jobs.work").KINDS),
-        "batch_purposes": sorted(
-            getattr(settings, "CALL_PURPOSES", None) or import_module("scans.calls.batches").PURPOSES
-        ),
+        # Commit 63dc3b4 had `jobs` at the top level.
+        "work_kinds": sorted((sys.modules.get("jobs.work") or import_module("index.jobs.work")).KINDS),
+        "batch_purposes": sorted(import_module("scans.calls.batches").PURPOSES),
         "default_settings": (defaults := settings_with({})),
         "settings": {name: effect_of(name, value, defaults) for name, value in values.items()},
     }

@@ -1,4 +1,4 @@
-"""What commit 7adb650 wrote and offered, as `write_fixtures.py` recorded it."""
+"""What each release wrote and offered, as `write_fixtures.py` recorded it."""
 
 import gzip
 import json
@@ -6,10 +6,10 @@ import shutil
 import sqlite3
 from contextlib import closing
 
+import pytest
+
 from tests.release.harness import FIXTURES, SUFFIXES, Install, rows_of
 
-SURFACE = json.loads((FIXTURES / "surface.json").read_text("utf-8"))
-WINDOWS = [tuple(window) for window in SURFACE["windows"]]
 # Rows that cost money or that people wrote, with the columns whose values code relies on.
 KEPT = {
     "index_window": "id, key, kind, status, matcher_version",
@@ -24,15 +24,8 @@ KEPT = {
     "audits_run": "id, mode, status",
     "audits_auditrequest": "id, token, domain",
     "corrections_correction": "id, kind, text, status",
+    "index_brand": "id, slug, name, domain, verdict_override",
 }
-
-
-def unpacked(name):
-    return gzip.decompress((FIXTURES / f"{name}.gz").read_bytes())
-
-
-def export(industry, key, kind):
-    return unpacked(f"exports/{industry}/{key}{SUFFIXES[kind]}")
 
 
 def with_inputs(folder, **settings):
@@ -41,12 +34,33 @@ def with_inputs(folder, **settings):
     return Install(folder, **settings)
 
 
-def with_database(folder, **settings):
-    """Returns an install whose database is as the release left it. The first command upgrades it."""
-    install = with_inputs(folder, **settings)
-    with closing(sqlite3.connect(install.database)) as connection:
-        connection.executescript(unpacked("database.sql").decode())
-    return install
+class Release:
+    def __init__(self, commit):
+        self.commit = commit
+        self.folder = FIXTURES / commit
+        self.surface = json.loads((self.folder / "surface.json").read_text("utf-8"))
+        self.windows = [tuple(window) for window in self.surface["windows"]]
+
+    def unpacked(self, name):
+        return gzip.decompress((self.folder / f"{name}.gz").read_bytes())
+
+    def export(self, industry, key, kind):
+        return self.unpacked(f"exports/{industry}/{key}{SUFFIXES[kind]}")
+
+    def with_database(self, folder, **settings):
+        """Returns an install whose database is as the release left it. The first command upgrades it."""
+        install = with_inputs(folder, **settings)
+        with closing(sqlite3.connect(install.database)) as connection:
+            connection.executescript(self.unpacked("database.sql").decode())
+        return install
+
+
+RELEASES = {commit: Release(commit) for commit in ("7adb650", "63dc3b4")}
+
+
+@pytest.fixture(scope="module", params=RELEASES)
+def release(request):
+    return RELEASES[request.param]
 
 
 def parsed(kind, data):

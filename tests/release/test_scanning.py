@@ -9,9 +9,7 @@ from types import SimpleNamespace
 import pytest
 
 from simulator.server import Simulator
-from tests.release import released
 from tests.release.harness import FIXTURES, SUFFIXES, fields_of, wait_until
-from tests.release.released import SURFACE, WINDOWS
 
 PANEL = ("openai", "perplexity", "gemini")
 UNFINISHED = "SELECT id FROM index_window WHERE status IN ('running', 'held')"
@@ -21,13 +19,13 @@ CALLS = (
 WINDOWS_OF = "FROM index_window w JOIN index_industry i ON i.id = w.industry_id WHERE i.slug = ?"
 
 
-def bring_to_the_present(install):
+def bring_to_the_present(release, install):
     """Makes the unfinished work ten minutes old, and the study's second wave due today.
 
     Otherwise the outcome would depend on how long ago the fixtures were written.
     """
     now = datetime.now(UTC)
-    age = now - timedelta(minutes=10) - datetime.fromisoformat(SURFACE["written_at"])
+    age = now - timedelta(minutes=10) - datetime.fromisoformat(release.surface["written_at"])
     for table, column, rows in [
         ("index_window", "started_at", f"id IN ({UNFINISHED})"),
         ("index_answer", "asked_at", f"window_id IN ({UNFINISHED})"),
@@ -56,13 +54,13 @@ def questions(industry):
 
 
 @pytest.fixture(scope="module")
-def after(tmp_path_factory):
+def after(release, tmp_path_factory):
     """`up` takes up the killed scan and the study, then `scan` retries the held window and opens a new one."""
     with Simulator() as simulator:
-        install = released.with_database(
+        install = release.with_database(
             tmp_path_factory.mktemp("scanning"), **simulator.environ(), SHORTLIST_SIMULATED="true"
         )
-        bring_to_the_present(install)
+        bring_to_the_present(release, install)
         assert (statuses(install, "pet-food"), statuses(install, "mattresses")) == (["running"], ["held"])
         stored = install.sql("SELECT id, sha256 FROM index_answer")
         with install.serving("up") as site:
@@ -100,17 +98,17 @@ def test_a_frozen_study_collects_its_next_wave(after):
     assert statuses(after.install, "coffee", "study") == ["published", "published"]
 
 
-def test_a_new_window_follows_the_released_ones(after):
+def test_a_new_window_follows_the_released_ones(release, after):
     window = json.loads(latest(after, "coffee"))
-    assert window["previous"] == max(key for industry, key in WINDOWS if industry == "coffee")
+    assert window["previous"] == max(key for industry, key in release.windows if industry == "coffee")
     assert window["answers"] == 12
     assert any(row["previous_rank"] for row in window["ranking"])
 
 
 @pytest.mark.parametrize("kind", SUFFIXES)
-def test_a_new_window_has_every_released_field(after, kind):
+def test_a_new_window_has_every_released_field(release, after, kind):
     """Lists that may well be empty in a new window are left out."""
-    old = fields_of(released.export("coffee", WINDOWS[1][1], kind).decode())
+    old = fields_of(release.export("coffee", release.windows[1][1], kind).decode())
     needed = {field for field in old if not field.startswith(("dropped[]", "notices[]"))}
     assert needed - set(fields_of(latest(after, "coffee", kind).decode())) == set()
 
@@ -123,15 +121,15 @@ def test_resumed_and_new_windows_verify(after):
     assert ["Verified" in text for text in printed.values()] == [True] * 3
 
 
-def test_scanning_changes_no_released_bundle(after):
-    for industry, key in WINDOWS:
+def test_scanning_changes_no_released_bundle(release, after):
+    for industry, key in release.windows:
         served = after.site.read(f"/industries/{industry}/{key}.bundle.json")
-        assert served == released.export(industry, key, "bundle"), (industry, key)
+        assert served == release.export(industry, key, "bundle"), (industry, key)
 
 
-def test_unfinished_windows_past_their_time_limit_are_settled_without_asking(tmp_path):
+def test_unfinished_windows_past_their_time_limit_are_settled_without_asking(release, tmp_path):
     with Simulator() as simulator:
-        install = released.with_database(tmp_path, **simulator.environ(), SHORTLIST_SIMULATED="true")
+        install = release.with_database(tmp_path, **simulator.environ(), SHORTLIST_SIMULATED="true")
         install.sql(
             f"UPDATE index_window SET started_at = datetime('now', '-3 days') WHERE id IN ({UNFINISHED})"
         )

@@ -2,12 +2,11 @@
 
 import json
 
-from tests.release import released
 from tests.release.harness import FIXTURES
 
 
-def test_the_releases_windows_are_compared_and_feed_a_trend(tmp_path):
-    install = released.with_database(tmp_path)
+def test_the_releases_windows_are_compared_and_feed_a_trend(release, tmp_path):
+    install = release.with_database(tmp_path)
     earlier = (FIXTURES / "inputs" / "answers.jsonl").read_text("utf-8")
     later = earlier.replace("2026-01-05", "2026-01-19").replace("2026-01-12", "2026-01-26")
     (tmp_path / "later.jsonl").write_text(later, "utf-8")

@@ -1,9 +1,9 @@
-"""Writes `fixtures/` by running a release against its own simulator. Every brand in them is invented.
+"""Writes `fixtures/COMMIT/` by running a release against its own simulator. Every brand in it is invented.
 
-The fixtures are evidence of what commit 7adb650 wrote, so never write them with later code to make a test
-pass. To add to them, install a checkout of that commit and run this file with its Python:
+The fixtures are evidence of what that commit wrote, so never write them with later code to make a test pass.
+For a new release, set COMMIT, add it to `released.py`, and run this file with the Python of its checkout:
 
-    git clone . ../release && git -C ../release checkout 7adb650
+    git clone . ../release && git -C ../release checkout 63dc3b4
     python -m venv ../release/.venv && ../release/.venv/bin/pip install -e ../release
     ../release/.venv/bin/python tests/release/write_fixtures.py
 """
@@ -26,26 +26,31 @@ import simulator as package
 from simulator.server import Simulator
 
 WORLD = Path(package.__file__).parent
-QUESTIONS = 4
+COMMIT = "63dc3b4"
 STUDY = "winter-coffee"
-BRANDS = """industry,name,domain,aliases,except
-Tea,Fernly,fernly.example,Fernly Teas|Fernly Kitchen,Fernly Road
-Tea,Mossbrew & Daughter,https://www.mossbrew.example/shop,Mossbrew,
-Tea,Quillsteep,,,
+OVERRIDE = "It moved its store to another platform."
+# What staff do in the admin, through the release's own functions.
+STAFF = f"""
+from corrections import deciding, log
+from corrections.models import Correction
+from index.brands import editing
+from index.models import Brand
+
+cup = Brand.objects.get(slug="brindlecup")
+remedy = deciding.Remedy(reason="The brand uses this name.", brand=cup, text="Brindlecup Roastery")
+deciding.accept(correction=Correction.objects.get(text=remedy.text), remedy=remedy, reply="Thank you.")
+moved = Brand.objects.filter(slug="morrowbean")
+edit = lambda: editing.override_verdict(brand=moved.get(), verdict="not_shopify", reason="{OVERRIDE}")
+log.change_brands(brands=moved, edit=edit, reason="{OVERRIDE}")
 """
-TEA_QUESTIONS = """industry,question,form
-Tea,Which green tea is best for a beginner?,need
-Tea,Who sells the best loose chai?,brand
-"""
-TEA_ANSWERS = [
-    (0, "chatgpt", 5, "Try **Fernly Teas**, then [Mossbrew](https://mossbrew.example/green)."),
-    (1, "chatgpt", 5, "The shop on Fernly Road sells Quillsteep."),
-    (0, "chatgpt", 12, "1. Quillsteep\n2. Mossbrew & Daughter\n3. Fernly"),
-    (1, "chatgpt", 12, "Mossbrew is the one to get, café or not."),
-]
+REPORTS = (
+    *("status", "plan", "stability coffee", f"study report {STUDY}", "sources coffee"),
+    "compare tea --before 2026-01-05 --after 2026-01-12",
+)
 NUMBERS = (
     *("HOLD_BELOW", "CALL_ATTEMPTS", "CALL_BACKOFF", "CALL_TIMEOUT", "LEASE", "SCAN_CAP", "AUDIT_CAP"),
     *("CODING_STEPS", "CODING_CAP", "AUDIT_REQUESTS", "MONTHLY_CAP", "TRUSTED_PROXIES"),
+    *("GEMINI_FREE_SEARCHES", "UNVERIFIED_LIMIT"),
 )
 # These are only read into settings: nothing connects to them.
 VALUES = {f"SHORTLIST_{name}": "7" for name in NUMBERS} | {
@@ -60,6 +65,9 @@ VALUES = {f"SHORTLIST_{name}": "7" for name in NUMBERS} | {
     "SHORTLIST_CORRECTIONS_EMAIL": "corrections@staff.example",
     "SHORTLIST_MAIL_FROM": "index@staff.example",
     "SHORTLIST_DEBUG": "true",
+    "SHORTLIST_HOLD_EXPIRED": "true",
+    "SHORTLIST_AUDIT_CONTACT": "audits@staff.example",
+    "SHORTLIST_ALERT_WEBHOOK": "https://hooks.example/alerts",
     "SHORTLIST_SIMULATED": "true",
     "SHORTLIST_LOG_LEVEL": "DEBUG",
     "SHORTLIST_SKIP_AFTER_SCAN": "discovery,labels",
@@ -68,34 +76,16 @@ VALUES = {f"SHORTLIST_{name}": "7" for name in NUMBERS} | {
 
 
 def write(name, content):
-    path = FIXTURES / name
+    path = FIXTURES / COMMIT / name
     path.parent.mkdir(parents=True, exist_ok=True)
-    data = content.encode()
+    data = content if isinstance(content, bytes) else content.encode()
     path.write_bytes(gzip.compress(data, mtime=0) if name.endswith(".gz") else data)
     return path
 
 
-def write_inputs():
-    """Writes the files that an operator would supply. Returns each simulated industry's questions."""
-    questions = {}
-    for slug in ("coffee", "mattresses", "pet-food"):
-        lines = (WORLD / "catalogue" / f"{slug}.toml").read_text().splitlines(keepends=True)
-        surplus = [line for line in lines if "{ form =" in line][QUESTIONS:]
-        text = "".join(line for line in lines if line not in surplus)
-        write(f"inputs/{slug}.toml", text)
-        questions[slug] = [question["text"] for question in tomllib.loads(text)["questions"]]
-    write("inputs/brands.csv", BRANDS)
-    write("inputs/questions.csv", TEA_QUESTIONS)
-    write("inputs/product.toml", (WORLD / "product.toml").read_text())
-    write("inputs/other.env", "SHORTLIST_SITE_NAME=From another file\n")
-    asked = [line.split(",")[1] for line in TEA_QUESTIONS.splitlines()[1:]]
-    answers = [
-        {"industry": "tea", "question": asked[number], "assistant": assistant, "text": text}
-        | {"asked_at": f"2026-01-{day:02}T09:00:00Z", "citations": ["https://teanotes.example/best"]}
-        for number, assistant, day, text in TEA_ANSWERS
-    ]
-    write("inputs/answers.jsonl", "".join(json.dumps(answer) + "\n" for answer in answers))
-    return questions
+def questions_of(slug):
+    catalog = tomllib.loads((FIXTURES / "inputs" / f"{slug}.toml").read_text())
+    return [question["text"] for question in catalog["questions"]]
 
 
 def post(site, url, **fields):
@@ -109,17 +99,21 @@ def post(site, url, **fields):
     assert reply.status == 302, reply.body.decode()
 
 
-def fill(install, simulator, questions):
+def fill(install, simulator):
     install.run("load", "coffee.toml", "mattresses.toml", "pet-food.toml")
     install.run("load", "brands.csv", "questions.csv", "--open")
     install.run("ingest", "answers.jsonl")
-    for simulator.week in (0, 1):
-        install.run("scan", "coffee", "--yes")
+    install.run("scan", "coffee", "--yes")
+    with install.serving() as site:
+        post(site, "/corrections/", kind="alias", brand_name="Brindlecup", text="Brindlecup Roastery")
+    install.run("shell", "-c", STAFF)
+    simulator.week = 1
+    install.run("scan", "coffee", "--yes")
     install.run("audit", "product.toml", "--yes")
 
     today = datetime.now(UTC).date()
-    plan = write(
-        "inputs/study.toml",
+    plan = install.folder / "study.toml"
+    plan.write_text(
         'name = "Winter coffee"\nindustries = ["coffee"]\npanel = ["chatgpt"]\npublic = true\n'
         f"waves = [{today}, {today + timedelta(days=7)}]\n",
     )
@@ -134,11 +128,11 @@ def fill(install, simulator, questions):
             AND NOT EXISTS (SELECT 1 FROM stability_report WHERE state != 'done')"""
         wait_until(lambda: install.sql(done) == [(1,)], "the first wave and its report")
 
-    for question in questions["mattresses"][2:]:
+    for question in questions_of("mattresses")[2:]:
         simulator.fail("500", provider="perplexity", question=question)
     install.run("scan", "mattresses", "--yes", status=1)
 
-    for question in questions["pet-food"][2:]:
+    for question in questions_of("pet-food")[2:]:
         simulator.fail("hang", question=question)
     with install.started("scan", "pet-food", "--yes"):
         stored = "SELECT count(*) FROM index_answer a JOIN index_window w ON w.id = a.window_id"
@@ -173,6 +167,19 @@ def routes(install, key):
         "/corrections/?brand=brindlecup&kind=alias",
         *(f"/studies/{STUDY}/", f"/studies/{STUDY}/plan.json", "/audits/", f"/audits/requests/{request}/"),
         *(f"/audits/{audit}{suffix}" for suffix in ("/", ".json", ".csv")),
+        *(
+            f"{coffee}/{window}{page}"
+            for window in ("", f"{key}/")
+            for page in ("changes/", "embed/", "sources/pages.csv")
+        ),
+        *(f"{coffee}/questions/{question}/", "/privacy/", f"{coffee}/?view=all", f"{coffee}/changes/?last=1"),
+        *(
+            f"/studies/{STUDY}/{name}"
+            for name in ("answers.csv", "mentions.csv", "use-cases.csv", "datasheet.md")
+        ),
+        *("/brands/brindlecup/feed.xml", "/brands/brindlecup/share.png", "/brands/morrowbean/"),
+        *("/weekly/", "/weekly/feed.xml", "/weekly/latest.md"),
+        *("/findings/", "/data/", "/data/datapackage.json"),
     ]
 
 
@@ -185,7 +192,8 @@ def sample_settings():
         values[name] = VALUES.get(
             name, f"https://{word}.example" if name.endswith("_URL") else f"made-up-{word}"
         )
-    return values
+    # These become objects, which the probe cannot compare. test_theme.py checks them.
+    return {name: value for name, value in values.items() if not re.search("ANALYTICS|THEME", name)}
 
 
 def write_surface(install):
@@ -203,17 +211,19 @@ def write_surface(install):
     assert all(effect["sets"] or effect["removes"] for effect in surface["settings"].values())
     surface["windows"] = windows
     with install.serving() as site:
-        replies = {url: site.get(url) for url in routes(install, windows[0][1])}
-    assert not [url for url, reply in replies.items() if reply.status != 200], replies.keys()
+        linked = re.findall(
+            r'href="(/(?:data|findings)/[-\w]+\.csv)"',
+            (site.read("/data/") + site.read("/findings/")).decode(),
+        )
+        replies = {url: site.get(url) for url in [*routes(install, windows[0][1]), *linked]}
+    assert not (missing := [url for url, reply in replies.items() if reply.status != 200]), missing
     surface["routes"] = {url: reply.headers.get_content_type() for url, reply in replies.items()}
     surface["route_fields"] = {
         url: fields_of(reply.body.decode())
         for url, reply in replies.items()
         if url.endswith((".json", ".csv"))
     }
-    printed = install.run_together(
-        ["status --format json", "stability coffee --format json", f"study report {STUDY} --format json"]
-    )
+    printed = install.run_together([f"{line} --format json" for line in REPORTS])
     surface["command_fields"] = {line: fields_of(text) for line, text in printed.items()}
     install.run("study", "export", STUDY, "-o", "study")
     surface["study_fields"] = fields_of((install.folder / "study" / "mentions.csv").read_text())
@@ -230,8 +240,7 @@ def write_surface(install):
 
 
 def main():
-    shutil.rmtree(FIXTURES, ignore_errors=True)
-    questions = write_inputs()
+    shutil.rmtree(FIXTURES / COMMIT, ignore_errors=True)
     with tempfile.TemporaryDirectory() as folder, Simulator() as simulator:
         shutil.copytree(FIXTURES / "inputs", folder, dirs_exist_ok=True)
         install = Install(
@@ -243,7 +252,8 @@ def main():
             SHORTLIST_CALL_ATTEMPTS="2",
             SHORTLIST_CALL_BACKOFF="0.01",
         )
-        fill(install, simulator, questions)
+        fill(install, simulator)
+        write("database.backup", install.run("backup", "-"))
         with closing(sqlite3.connect(install.database)) as connection:
             write("database.sql.gz", "\n".join(connection.iterdump()))
         write_surface(install)

@@ -1,4 +1,4 @@
-"""Writes `fixtures/postgresql.sql.gz`: the rows of `database.sql.gz`, in the release's PostgreSQL tables.
+"""Writes a release's `postgresql.sql.gz`: the rows of `database.sql.gz`, in the release's PostgreSQL tables.
 
 Run it after `write_fixtures.py`, with the same Python.
 """
@@ -12,7 +12,7 @@ from pathlib import Path
 
 import psycopg
 from harness import FIXTURES, Install
-from write_fixtures import write
+from write_fixtures import COMMIT, write
 
 sys.path.append(str(Path(__file__).parents[1] / "production"))
 from servers import Postgres, program
@@ -38,7 +38,7 @@ def copy_rows(source, target):
 
 def main():
     source = sqlite3.connect(":memory:")
-    source.executescript(gzip.decompress((FIXTURES / "database.sql.gz").read_bytes()).decode())
+    source.executescript(gzip.decompress((FIXTURES / COMMIT / "database.sql.gz").read_bytes()).decode())
     with tempfile.TemporaryDirectory() as folder, Postgres() as postgres:
         Install(Path(folder), DATABASE_URL=postgres.url()).run("migrate")
         with psycopg.connect(postgres.url()) as target:

@@ -1,0 +1,1 @@
+from tests.release.released import release  # noqa: F401
