@@ -34,6 +34,8 @@ def test_a_backup_that_the_release_wrote_restores_whole(release, tmp_path):
     old, new = release.with_database(tmp_path / "old"), Install(tmp_path)
     new.run("restore", release.folder / "database.backup")
     for table, columns in released.KEPT.items():
+        if table == "index_window":  # a restore gives an unfinished window a new key
+            columns = columns.replace("key", "iif(status = 'published', key, '')")
         rows = f"SELECT {columns} FROM {table} ORDER BY id"
         assert comparable(new.sql(rows)) == comparable(old.sql(rows)), table
     lines = {window: "export {} --window {} --format bundle".format(*window) for window in release.windows}

@@ -55,7 +55,7 @@ def questions(industry):
 
 @pytest.fixture(scope="module")
 def after(release, tmp_path_factory):
-    """`up` takes up the killed scan and the study, then `scan` retries the held window and opens a new one."""
+    """`scan` retries the held window and opens a new one, then `up` takes up the killed scan and the study."""
     with Simulator() as simulator:
         install = release.with_database(
             tmp_path_factory.mktemp("scanning"), **simulator.environ(), SHORTLIST_SIMULATED="true"
@@ -63,8 +63,8 @@ def after(release, tmp_path_factory):
         bring_to_the_present(release, install)
         assert (statuses(install, "pet-food"), statuses(install, "mattresses")) == (["running"], ["held"])
         stored = install.sql("SELECT id, sha256 FROM index_answer")
+        install.run("scan", "mattresses", "coffee", "--yes")
         with install.serving("up") as site:
-            install.run("scan", "mattresses", "coffee", "--yes")
             wait_until(
                 lambda: (
                     len(waves := statuses(install, "coffee", "study")) == 2
