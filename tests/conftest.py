@@ -23,10 +23,9 @@ from index.errors import UserError
 from scans.assistants.http_client import LimitedClient
 from simulator.server import Simulator
 from tests import database
+from tests.catalog import only_change_catalog_writes_the_catalog  # noqa: F401
 from tests.inline import connect_in_memory, run_work_inline
 from tests.shared_rows import SharedRows, build_wanted_by
-
-gc.set_threshold(50_000)  # a test process has very many long-lived objects, and walking them is slow
 
 
 def pytest_collection_modifyitems(items):

@@ -14,7 +14,9 @@ class _Fields(HTMLParser):
             return
         name, kind = attributes.get("name"), attributes.get("type")
         if tag == "input" and name and kind not in ("submit", "file"):
-            if kind not in ("checkbox", "radio") or "checked" in attributes:
+            if kind == "checkbox" and "checked" in attributes and "value" in attributes:
+                self.data.setdefault(name, []).append(attributes["value"])
+            elif kind not in ("checkbox", "radio") or "checked" in attributes:
                 self.data[name] = attributes.get("value") or ("on" if kind == "checkbox" else "")
         elif tag in ("select", "textarea"):
             self.open = tag, name

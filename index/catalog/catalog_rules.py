@@ -1,11 +1,12 @@
 """The rules that an industry's brands and questions obey, and the changes that loads and staff share."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
-from django.db import transaction
+from django.db.models import Q
 
 from index.errors import UserError
+from index.files.problems import Problems
 from index.integrity import history
 from index.method.matching import BrandRules, Matcher, conflicts
 from index.method.questions import question_key
@@ -86,16 +87,28 @@ def breaches_in(industry: Industry) -> list[Breach]:
     )
 
 
-def check_brand(brand: Brand) -> None:
-    """Refuse a brand that breaks a rule. Call it after saving, in the transaction, so that the save is undone."""
-    found = [
-        f"In {industry}, {breach.message}."
-        for industry in Industry.objects.filter(listings__brand=brand)
-        for breach in breaches_in(industry)
-        if brand.slug in breach.brands and not breach.doubtful
-    ]
-    if found:
-        raise UserError("\n".join(found))
+def check_rules(*, brands: Mapping[str, list[str]], questions: Mapping[tuple[int, str], str]) -> list[str]:
+    """Refuse any breach that involves these brands (by slug) or questions (by industry and text).
+
+    The values say where in a file each came from, if it did. Returns warnings about doubtful breaches.
+    """
+    asked = {(industry, question_key(text)): where for (industry, text), where in questions.items()}
+    reached = Q(listings__brand__slug__in=list(brands)) | Q(pk__in={industry for industry, _ in asked})
+    warnings = []
+    with Problems() as problems:
+        for industry in Industry.objects.filter(reached).distinct():
+            for breach in breaches_in(industry):
+                question = industry.pk, question_key(breach.question)
+                if question not in asked and not brands.keys() & breach.brands:
+                    continue
+                rows = [where for slug in breach.brands for where in brands.get(slug, ())]
+                place = asked.get(question) or " and ".join(rows[:4]) or "Not saved"
+                fix = "Reword the question." if breach.question else "Only one of them can have it."
+                if breach.doubtful:
+                    warnings.append(f"In {industry.slug}, {breach.message}. Reword it if it does.")
+                else:
+                    problems.add(place, f"in {industry.slug}, {breach.message}. {fix}")
+    return warnings
 
 
 def free_brand_slug(name: str) -> str:
@@ -106,7 +119,6 @@ def free_brand_slug(name: str) -> str:
     )
 
 
-@transaction.atomic
 def set_questions(*, industry: Industry, questions: Sequence[tuple[str, str]]) -> QuestionSet | None:
     """Make these (text, form) pairs the industry's questions, in this order. Returns the new version, if they differ.
 

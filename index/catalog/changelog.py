@@ -1,13 +1,18 @@
-"""Compares brands before and after a change, and describes the differences for the public log."""
+"""Compares the catalog before and after a change, and describes the differences."""
 
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+from django.db.models import Max
 
 from index.method.matching import Alias, BrandRules
 from index.method.names import is_case_sensitive
-from index.models import Industry, Verdict
-from index.models.catalog import BrandQuerySet
+from index.models import Alias as AliasRow
+from index.models import Brand, ExceptionPhrase, Industry, Listing, QuestionSet, QuestionSetItem, Verdict
+from index.text.phrases import count_of
 
+SETS_VERDICT = "Staff set its store’s verdict to"
 _AS_A_NAME = "only where the text uses it as a name"
 
 
@@ -19,6 +24,7 @@ class BrandState:
     override_reason: str
     industries: frozenset[Industry]
     merged_into: str  # the survivor's name
+    absorbed: int  # how many brands were merged into it
 
     @property
     def name(self) -> str:
@@ -26,44 +32,119 @@ class BrandState:
 
 
 @dataclass(frozen=True)
-class Edit:
+class BrandChange:
     brand_id: int
     before: BrandState | None
     after: BrandState
-    lines: tuple[str, ...]
 
     @property
     def industries(self) -> frozenset[Industry]:
         return self.after.industries | (self.before.industries if self.before else frozenset())
 
+    @property
+    def lines(self) -> list[str]:
+        return list(_lines(self.before, self.after))
 
-def states(brands: BrandQuerySet) -> dict[int, BrandState]:
-    rows = brands.with_rules().select_related("merged_into").prefetch_related("listings__industry")
-    return {
-        brand.pk: BrandState(
-            rules=brand.rules(),
-            domain=brand.domain,
-            override=brand.verdict_override,
-            override_reason=brand.override_reason if brand.verdict_override else "",
-            industries=frozenset(listing.industry for listing in brand.listings.all()),
-            merged_into=brand.merged_into.name if brand.merged_into else "",
+    @property
+    def bears_on_matching(self) -> bool:
+        old, new = self.before, self.after
+        return old is None or (old.rules, old.industries) != (new.rules, new.industries)
+
+    def within(self, industries: frozenset[Industry]) -> "BrandChange":
+        """Return the change as it would be if there were no other industries."""
+        before = self.before and replace(self.before, industries=self.before.industries & industries)
+        return BrandChange(
+            self.brand_id, before, replace(self.after, industries=self.after.industries & industries)
         )
-        for brand in rows
-    }
 
 
-def edits_between(before: Mapping[int, BrandState], after: Mapping[int, BrandState]) -> list[Edit]:
-    changed = [(pk, before.get(pk), state) for pk, state in after.items() if before.get(pk) != state]
-    edits = [Edit(pk, old, new, tuple(_lines(old, new))) for pk, old, new in changed]
-    return [edit for edit in edits if edit.lines]
+@dataclass(frozen=True)
+class Snapshot:
+    """The whole catalog, by id."""
+
+    industries: dict[int, Industry]
+    brands: dict[int, Brand]
+    states: dict[int, BrandState]
+    listings: set[tuple[int, int]]  # industry and brand
+    questions: dict[int, list[str]]  # each industry's current ones
+
+    @classmethod
+    def take(cls) -> "Snapshot":
+        """Reads plain values where it can, since every change takes two of these."""
+        industries, brands = Industry.objects.in_bulk(), Brand.objects.in_bulk()
+        listings = set(Listing.objects.values_list("industry", "brand"))
+        aliases, exceptions = defaultdict(list), defaultdict(list)
+        listed, questions = defaultdict(set), defaultdict(list)
+        for pk, text, case, strict in AliasRow.objects.values_list(
+            "brand", "text", "case_sensitive", "strict"
+        ):
+            aliases[pk].append(Alias(text, case, strict))
+        for pk, text in ExceptionPhrase.objects.values_list("brand", "text"):
+            exceptions[pk].append(text)
+        for industry, pk in listings:
+            listed[pk].add(industries[industry])
+        current = QuestionSet.objects.values("industry").annotate(last=Max("pk")).values("last")
+        items = QuestionSetItem.objects.filter(question_set__in=current)
+        for industry, text in items.values_list("question__industry", "question__text"):
+            questions[industry].append(text)
+        survivors = [brand.merged_into_id for brand in brands.values() if brand.merged_into_id]
+        states = {
+            pk: BrandState(
+                rules=BrandRules(
+                    brand.slug,
+                    (Alias(brand.name, brand.case_sensitive, brand.strict), *aliases[pk]),
+                    tuple(exceptions[pk]),
+                ),
+                domain=brand.domain,
+                override=brand.verdict_override,
+                override_reason=brand.override_reason if brand.verdict_override else "",
+                industries=frozenset(listed[pk]),
+                merged_into=brands[brand.merged_into_id].name if brand.merged_into_id else "",
+                absorbed=survivors.count(pk),
+            )
+            for pk, brand in brands.items()
+        }
+        return cls(industries, brands, states, listings, questions)
+
+    def questions_since(self, before: "Snapshot") -> list[tuple[int, str]]:
+        return [
+            (pk, text)
+            for pk, texts in self.questions.items()
+            for text in texts
+            if text not in before.questions[pk]
+        ]
+
+
+def brand_changes(before: Snapshot, after: Snapshot) -> list[BrandChange]:
+    changes = (BrandChange(pk, before.states.get(pk), state) for pk, state in after.states.items())
+    return [change for change in changes if change.before != change.after and change.lines]
+
+
+def industry_lines(before: Snapshot, after: Snapshot) -> Iterator[str]:
+    for pk, new in after.industries.items():
+        was, now = before.questions[pk], after.questions[pk]
+        if not (old := before.industries.get(pk)):
+            yield f"{new}: Added, with {count_of(len(now), 'question')}."
+            continue
+        if old.name != new.name:
+            yield f"{new}: Renamed from {old}."
+        if old.description != new.description:
+            yield f"{new}: Its description is now “{new.description}”, not “{old.description}”."
+        if old.open != new.open:
+            yield f"{new}: Ranks {'every listed brand' if new.open else 'only Shopify brands'}."
+        yield from (f"{new}: No longer asks “{text}”" for text in was if text not in now)
+        yield from (f"{new}: Now asks “{text}”" for text in now if text not in was)
+        if now != was and set(now) == set(was):
+            yield f"{new}: Asks its questions in another order."
 
 
 def _lines(old: BrandState | None, new: BrandState) -> Iterator[str]:
     if new.merged_into:
-        yield f"Merged into {new.merged_into}."
+        if not (old and old.merged_into):
+            yield f"Merged into {new.merged_into}."
         return
     if old is None:
-        old = BrandState(BrandRules("", new.rules.aliases[:1]), new.domain, "", "", frozenset(), "")
+        old = BrandState(BrandRules("", new.rules.aliases[:1]), new.domain, "", "", frozenset(), "", 0)
     if old.name != new.name:
         yield f"Renamed from {old.name} to {new.name}."
     for verb, industries in (
@@ -75,7 +156,8 @@ def _lines(old: BrandState | None, new: BrandState) -> Iterator[str]:
     if old.domain != new.domain:
         yield f"Its domain is now {new.domain or 'unknown'}{f', not {old.domain}' if old.domain else ''}."
     if new.override and (old.override, old.override_reason) != (new.override, new.override_reason):
-        yield f"Staff set its store’s verdict to “{Verdict(new.override).label}”."
+        opening = SETS_VERDICT if old.absorbed == new.absorbed else "It takes over the staff’s verdict,"
+        yield f"{opening} “{Verdict(new.override).label}”."
     elif old.override and not new.override:
         yield "The store check decides its verdict again."
 

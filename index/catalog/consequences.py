@@ -1,59 +1,48 @@
 """Finds what a change to the catalog does beyond what was typed, by comparing the catalog before and after it."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
 
 from index import hooks
 from index.catalog.catalog_rules import namesake_of
-from index.catalog.corrections.models import Change
+from index.catalog.changelog import Snapshot
 from index.files.records import BrandRow
 from index.method.names import fold
-from index.models import Brand, Industry, Listing, Verdict
+from index.models import Brand, Industry, Verdict
 from index.text.domains import registrable
 from index.text.phrases import count_of, listed
 
+_HTML = re.compile(r"</?[a-z][^<>]*>|&#?\w+;", re.IGNORECASE)
 OUT, UNDECIDED, RANKED = range(3)  # a brand's prospects in an industry that is not open
 
 
-@dataclass(frozen=True)
-class _Snapshot:
-    industries: dict[int, Industry]
-    brands: dict[int, Brand]
-    listings: set[tuple[int, int]]  # industry and brand
-
-    @classmethod
-    def take(cls) -> "_Snapshot":
-        listings = set(Listing.objects.values_list("industry", "brand"))
-        return cls(Industry.objects.in_bulk(), Brand.objects.in_bulk(), listings)
-
-    def site_of(self, industry: int, brand: int) -> str:
-        domain = self.brands[brand].domain if (industry, brand) in self.listings else ""
-        return domain and registrable(domain)
-
-
-class Consequences:
-    """Create this before a change, and call `warnings` after it, in the same transaction.
-
-    The `vetted` brands may share domains with each other, as sister brands in the starter catalog do.
-    """
-
-    def __init__(self, vetted: Iterable[BrandRow] = ()) -> None:
-        self.vetted = {(row.name, row.domain) for row in vetted}
-        self.before = _Snapshot.take()
-
-    def warnings(self) -> list[str]:
-        before, after = self.before, _Snapshot.take()
-        return [
-            *_industries(before, after),
-            *_overrides(before, after),
-            *_lost_ranks(before, after),
-            *_duplicates(before, after),
-            *_shared_stores(before, after, self.vetted),
-        ]
+def consequences(before: Snapshot, after: Snapshot, vetted: Iterable[BrandRow]) -> list[str]:
+    """The `vetted` brands may share domains with each other, as sister brands in the starter catalog do."""
+    return [
+        *_industries(before, after),
+        *_overrides(before, after),
+        *_lost_ranks(before, after),
+        *_duplicates(before, after),
+        *_shared_stores(before, after, {(row.name, row.domain) for row in vetted}),
+        *(
+            f"“{text}” looks like HTML, and would be shown and matched exactly as it is written."
+            for text in sorted(_marked_up(after) - _marked_up(before))
+        ),
+    ]
 
 
-def describe_openness(industry: Industry) -> str:
+def _marked_up(catalog: Snapshot) -> set[str]:
+    texts = [
+        text for industry in catalog.industries.values() for text in (industry.name, industry.description)
+    ]
+    texts += [text for questions in catalog.questions.values() for text in questions]
+    for state in catalog.states.values():
+        texts += [*(alias.text for alias in state.rules.aliases), *state.rules.exceptions]
+    return set(filter(_HTML.search, texts))
+
+
+def _describe_openness(industry: Industry) -> str:
     """Say what the industry ranks now that it is open, or no longer is."""
     brands = list(Brand.objects.listed_in(industry))
     verdicts = _verdicts(brands)
@@ -69,17 +58,17 @@ def describe_openness(industry: Industry) -> str:
     return f"{rule} That {effect} {count} not known to be on Shopify: {listed(others, most=12)}."
 
 
-def _industries(before: _Snapshot, after: _Snapshot) -> Iterator[str]:
+def _industries(before: Snapshot, after: Snapshot) -> Iterator[str]:
     for pk, industry in after.industries.items():
         old = before.industries.get(pk)
         if old and old.open != industry.open:
-            yield describe_openness(industry)
+            yield _describe_openness(industry)
         is_newly_named = not old or old.name != industry.name
         if is_newly_named and (other := namesake_of(industry, among=after.industries.values())):
             yield f"{industry} ({industry.slug}) is easily taken for {other} ({other.slug}). Rename one of them."
 
 
-def _overrides(before: _Snapshot, after: _Snapshot) -> Iterator[str]:
+def _overrides(before: Snapshot, after: Snapshot) -> Iterator[str]:
     for pk, old in before.brands.items():
         new = after.brands.get(pk)
         if not new or not old.verdict_override:
@@ -90,15 +79,9 @@ def _overrides(before: _Snapshot, after: _Snapshot) -> Iterator[str]:
         elif old.domain != new.domain:
             verdict = Verdict(old.verdict_override).label
             yield f"{new} loses its override, “{verdict}”, because its domain changes. The store check decides."
-        elif (
-            old.verdict_override == new.verdict_override
-            and old.override_reason != new.override_reason
-            and Change.objects.filter(brand=new, reason=old.override_reason).exists()
-        ):
-            yield f"The public log still gives the old reason for {new}. You can reword it under Public log."
 
 
-def _lost_ranks(before: _Snapshot, after: _Snapshot) -> Iterator[str]:
+def _lost_ranks(before: Snapshot, after: Snapshot) -> Iterator[str]:
     industries: dict[tuple[Brand, Brand], list[str]] = defaultdict(list)  # by a brand and what it becomes
     for industry, pk in sorted(before.listings):
         if pk not in after.brands:
@@ -123,7 +106,7 @@ def _lost_ranks(before: _Snapshot, after: _Snapshot) -> Iterator[str]:
             yield f"{old} will not be ranked in {where} from the next window: {subject} {why}.{advice}"
 
 
-def _duplicates(before: _Snapshot, after: _Snapshot) -> Iterator[str]:
+def _duplicates(before: Snapshot, after: Snapshot) -> Iterator[str]:
     """Warn of a new brand that repeats one in the catalog, since a typed name would then match neither."""
     known: dict[str, list[Brand]] = defaultdict(list)
     for pk, brand in after.brands.items():
@@ -139,15 +122,20 @@ def _duplicates(before: _Snapshot, after: _Snapshot) -> Iterator[str]:
                 )
 
 
-def _shared_stores(before: _Snapshot, after: _Snapshot, vetted: set[tuple[str, str]]) -> Iterator[str]:
+def _shared_stores(before: Snapshot, after: Snapshot, vetted: set[tuple[str, str]]) -> Iterator[str]:
+    def store(catalog: Snapshot, industry: int, brand: int) -> str:
+        return catalog.brands[brand].domain if (industry, brand) in catalog.listings else ""
+
+    moved = {listing for listing in after.listings if store(before, *listing) != store(after, *listing)}
+    touched = {industry for industry, _ in moved}
     sharing: dict[tuple[int, str], list[int]] = defaultdict(list)
     for industry, brand in sorted(after.listings):
-        if site := after.site_of(industry, brand):
-            sharing[industry, site].append(brand)
+        if industry in touched and (domain := store(after, industry, brand)):
+            sharing[industry, registrable(domain)].append(brand)
     for (industry, site), brands in sharing.items():
         if vetted.issuperset((after.brands[pk].name, after.brands[pk].domain) for pk in brands):
             continue
-        if len(brands) > 1 and any(before.site_of(industry, brand) != site for brand in brands):
+        if len(brands) > 1 and any((industry, brand) in moved for brand in brands):
             yield (
                 f"In {after.industries[industry]}, {listed([after.brands[pk].name for pk in brands])} share the"
                 f" domain {site}, and are counted separately. If they are one brand, merge them or use an alias."

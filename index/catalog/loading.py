@@ -1,56 +1,66 @@
 """Loads catalog files into the database. After any error, nothing is saved."""
 
 import re
-from collections import Counter, defaultdict
-from dataclasses import dataclass, field
+from collections import defaultdict
+from dataclasses import dataclass
 
-from django.db import transaction
 from django.db.models import Q
 
-from index.catalog.catalog_rules import (
-    USUAL_QUESTIONS,
-    breaches_in,
-    find_industry,
-    free_brand_slug,
-    set_questions,
-)
-from index.catalog.editing import set_strict
+from index.catalog.catalog_rules import check_rules, find_industry, free_brand_slug
+from index.catalog.changes import Outcome, change_catalog
+from index.catalog.edits import SetQuestions, set_strict
 from index.files.problems import Problems
 from index.files.records import BrandRow, Catalog, IndustryRow, QuestionRow, with_domains
 from index.method import matching
 from index.method.names import fold
 from index.method.questions import plain_typing, question_key
 from index.models import Brand, Industry, Listing
-from index.text.phrases import count_of
+from index.text.phrases import count_of, listed
 from index.text.slugs import slug_of, title_of
 
-
-@dataclass
-class Loaded:
-    industries: list[Industry] = field(default_factory=list)
-    changes: Counter[str] = field(default_factory=Counter)
-    warnings: list[str] = field(default_factory=list)
+USUAL_REASON = "The publisher updated the catalog from a file."
 
 
-@transaction.atomic
-def load(*, catalog: Catalog, open: bool = False, dry_run: bool = False) -> Loaded:
-    """Brands, aliases and exceptions are only added, so that no load undoes what staff did."""
-    with Problems() as problems:
-        loaded = _Load(catalog, open, problems).run()
-    if dry_run:
-        transaction.set_rollback(True)
-    return loaded
+@dataclass(frozen=True)
+class Load:
+    """Brands, aliases and exceptions are only added, so that no load undoes what staff did.
+
+    Rows that came `from_model` may list a brand that the catalog has, but never change it.
+    """
+
+    catalog: Catalog
+    open: bool = False
+    from_model: bool = False
+
+    def apply(self, outcome: Outcome) -> None:
+        with Problems() as problems:
+            loader = _Loader(self, problems)
+            loader.run()
+        outcome.industries = list(dict.fromkeys([*outcome.industries, *loader.industries.values()]))
+        outcome.brand = loader.loaded.brand
+        outcome.counts.update(loader.loaded.counts)
+        outcome.warnings += loader.loaded.warnings
 
 
-class _Load:
-    def __init__(self, catalog: Catalog, open: bool, problems: Problems) -> None:
-        self.catalog, self.open, self.problems = catalog, open, problems
-        self.loaded = Loaded(warnings=list(catalog.warnings))
+def load(*, catalog: Catalog, open: bool = False) -> Outcome:
+    return change_catalog(Load(catalog, open), reason=USUAL_REASON)
+
+
+class _Loader:
+    def __init__(self, edit: Load, problems: Problems) -> None:
+        self.catalog, self.open, self.from_model, self.problems = (
+            edit.catalog,
+            edit.open,
+            edit.from_model,
+            problems,
+        )
+        self.loaded = Outcome("", warnings=list(self.catalog.warnings))  # kept only if the load succeeds
         self.industries: dict[str, Industry] = {}  # by the text that files use
         self.brand_rows: dict[str, list[str]] = defaultdict(list)  # where each slug was seen
+        self.added: set[Brand] = set()
         self.question_rows: dict[tuple[int, str], str] = {}
 
-    def run(self) -> Loaded:
+    def run(self) -> None:
         for row in self.catalog.industries:
             self.describe(row)
         for brand in with_domains(self.catalog.brands):
@@ -61,16 +71,15 @@ class _Load:
             questions[self.industry(question.industry)].append(question)
         for industry, rows in questions.items():
             self.add_questions(industry, rows)
-        self.loaded.industries = list(dict.fromkeys(self.industries.values()))
-        self.check()
-        return self.loaded
+        with self.problems.gathering():
+            self.loaded.warnings += check_rules(brands=self.brand_rows, questions=self.question_rows)
 
     def industry(self, text: str) -> Industry:
         if text not in self.industries:
             industry = find_industry(text)
             if not industry:
                 industry = Industry.objects.create(slug=slug_of(text), name=title_of(text), open=self.open)
-                self.loaded.changes["industries added"] += 1
+                self.loaded.counts["industries added"] += 1
             elif self.open:
                 self.update(industry, open=True)
             self.industries[text] = industry
@@ -93,15 +102,11 @@ class _Load:
         if changed := {name: value for name, value in values.items() if getattr(industry, name) != value}:
             Industry.objects.filter(pk=industry.pk).update(**changed)
             industry.refresh_from_db()
-            self.loaded.changes["industries updated"] += is_change
+            self.loaded.counts["industries updated"] += is_change
 
     def add_brand(self, row: BrandRow) -> None:
-        industry, changes = self.industry(row.industry), self.loaded.changes
-        if brand := find_brand(row, industry):
-            if row.domain and not brand.domain:
-                brand.move_to(row.domain)
-                brand.save()
-                changes["domains added"] += 1
+        industry, changes = self.industry(row.industry), self.loaded.counts
+        if brand := find_brand(row, industry, needs_same_domain=self.from_model):
             if Listing.objects.get_or_create(industry=industry, brand=brand)[1]:
                 changes["brands added to another industry"] += 1
             rules = brand.rules()
@@ -109,14 +114,32 @@ class _Load:
             slug, strict = free_brand_slug(row.name), row.name in row.strict
             brand = Brand.objects.create(slug=slug, name=row.name, domain=row.domain, strict=strict)
             Listing.objects.create(industry=industry, brand=brand)
+            self.added.add(brand)
             changes["brands added"] += 1
             rules = matching.BrandRules(slug, (matching.Alias(row.name, strict=strict),))
+        self.loaded.brand = brand
         self.brand_rows[brand.slug].append(row.where)
+        gives_domain = row.domain and not brand.domain
+        if self.from_model and brand not in self.added:
+            names = {alias.text for alias in rules.aliases}
+            if unused := [
+                *(text for text in row.aliases if text not in names),
+                *[row.domain] * bool(gives_domain),
+            ]:
+                self.loaded.warnings.append(
+                    f"{brand} is already in the catalog, and does not get {listed([f'“{text}”' for text in unused])}"
+                    " from here. Change it on its own page."
+                )
+            return
+        if gives_domain:
+            brand.move_to(row.domain)
+            brand.save()
+            changes["domains added"] += 1
         self.add_rules(brand, rules, row)
 
     def add_rules(self, brand: Brand, rules: matching.BrandRules, row: BrandRow) -> None:
         """Add the row's aliases and exceptions that the brand's `rules` lack."""
-        changes = self.loaded.changes
+        changes = self.loaded.counts
         # With its default rule too, so that an alias whose rule staff changed is not added again.
         known = {key for alias in rules.aliases for key in (alias.key, matching.Alias(alias.text).key)}
         for text in (row.name, *row.aliases):
@@ -139,53 +162,30 @@ class _Load:
                 changes["exceptions added"] += 1
 
     def add_questions(self, industry: Industry, rows: list[QuestionRow]) -> None:
+        first: dict[str, QuestionRow] = {}
         for row in rows:
-            key = industry.pk, question_key(row.text)
-            if key in self.question_rows:
-                self.loaded.warnings.append(
-                    f"{row.where} repeats {self.question_rows[key]}, and counts once."
-                )
-            self.question_rows.setdefault(key, row.where)
+            if (earlier := first.setdefault(question_key(row.text), row)) is not row:
+                self.loaded.warnings.append(f"{row.where} repeats {earlier.where}, and counts once.")
+        self.question_rows |= {(industry.pk, row.text): row.where for row in first.values()}
         current = industry.current_questions()
         before = current.questions() if current else []
         # Saving a file again can curl its quotes, which is no reason for a new version.
         typed = {plain_typing(question.text): question.text for question in before}
-        questions = [(typed.get(plain_typing(row.text), row.text), row.form) for row in rows]
-        if version := set_questions(industry=industry, questions=questions):
-            self.loaded.changes["question sets added"] += 1
-            expected = set(map(question_key, [*self.catalog.withdrawn, *(row.text for row in rows)]))
-            if lost := [question for question in before if question_key(question.text) not in expected]:
-                self.loaded.warnings.append(
-                    f"{industry.slug} loses {count_of(len(lost), 'question')} that it had: a load replaces them"
-                    " all. To add questions, list the old ones too."
-                )
-            if (count := version.items.count()) != USUAL_QUESTIONS:
-                self.loaded.warnings.append(
-                    f"{industry.slug} has {count_of(count, 'question')}, not the usual {USUAL_QUESTIONS}."
-                    " Its pages will say so."
-                )
-
-    def check(self) -> None:
-        # An alias reaches every industry of its brand, so those are checked too.
-        reached = Industry.objects.filter(listings__brand__slug__in=list(self.brand_rows))
-        for industry in dict.fromkeys([*self.loaded.industries, *reached]):
-            for breach in breaches_in(industry):
-                asked_at = self.question_rows.get((industry.pk, question_key(breach.question)))
-                rows = (
-                    [asked_at]
-                    if asked_at
-                    else [row for slug in breach.brands for row in self.brand_rows[slug]]
-                )
-                if rows and breach.doubtful:
-                    self.loaded.warnings.append(
-                        f"In {industry.slug}, {breach.message}. Reword it if it does."
-                    )
-                elif rows:
-                    fix = "Reword the question." if breach.question else "Only one of them can have it."
-                    self.problems.add(" and ".join(rows[:4]), f"in {industry.slug}, {breach.message}. {fix}")
+        forms = {question_key(row.text): row.form for row in rows if row.form}
+        questions = [
+            (typed.get(plain_typing(row.text), row.text), forms.get(key, "")) for key, row in first.items()
+        ]
+        expected = {*map(question_key, self.catalog.withdrawn), *first}
+        if lost := [question for question in before if question_key(question.text) not in expected]:
+            self.loaded.warnings.append(
+                f"{industry.slug} loses {count_of(len(lost), 'question')} that it had: a load replaces them"
+                " all. To add questions, list the old ones too."
+            )
+        SetQuestions(industry, questions).apply(self.loaded)
 
 
-def find_brand(row: BrandRow, industry: Industry) -> Brand | None:
+def find_brand(row: BrandRow, industry: Industry, *, needs_same_domain: bool = False) -> Brand | None:
+    """With `needs_same_domain`, another industry's brand that has no domain is not taken for one that has."""
     folded, slug = fold(row.name), slug_of(row.name)
     similar = Brand.objects.filter(Q(folded_name=folded) | Q(slug=slug) | Q(slug__startswith=f"{slug}-"))
     # A file may be older than a rename, which leaves the old name as an alias and in the slug.
@@ -207,7 +207,9 @@ def find_brand(row: BrandRow, industry: Industry) -> Brand | None:
                 f"{industry.slug} already has {brand.name} at {brand.domain}, not {row.domain}. Two brands of"
                 " an industry cannot share a name; if the store has moved, change its domain in the admin."
             )
-    fitting = list(dict.fromkeys(brand for brand in fitting if brand.domain == row.domain)) or fitting
+    same_store = list(dict.fromkeys(brand for brand in fitting if brand.domain == row.domain))
+    if same_store or (needs_same_domain and row.domain):
+        fitting = same_store
     if len(set(fitting)) > 1:
         domains = " and ".join(brand.domain or "no domain" for brand in fitting)
         raise ValueError(f"there are several brands called {row.name} ({domains}). Give this one’s domain.")

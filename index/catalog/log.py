@@ -1,16 +1,13 @@
 """The public log of changes to brands. A change is logged once the brand's industry has a window."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
-from django.db import transaction
 from django.db.models import Max
 
-from index.catalog.changelog import Edit, edits_between, states
+from index.catalog.changelog import SETS_VERDICT, BrandChange
 from index.catalog.corrections.models import Change, Correction
-from index.integrity import history
-from index.models import Brand, Industry, RosterEntry, Window
-from index.models.catalog import BrandQuerySet
+from index.models import Brand, Industry, Window
 from index.models.windows import WindowQuerySet
 
 
@@ -24,65 +21,42 @@ def _ranking_windows() -> WindowQuerySet:
     return Window.objects.exclude(kind=Window.Kind.STUDY).exclude(status=Window.Status.ABANDONED)
 
 
-@transaction.atomic
-def change_brands(
-    *, brands: BrandQuerySet, edit: Callable[[], object], reason: str, correction: Correction | None = None
-) -> list[Edit]:
-    """Run `edit` and log how it changed `brands`. Returns the logged edits."""
-    # Opening a window also locks its industry, so a window gets all of this change or none of it.
-    # The lock also makes conflicting edits run one after the other.
-    list(Industry.objects.select_for_update(no_key=True).order_by("pk").values_list("pk"))
-    before = states(brands.all())
-    edit()
-    industries_with_windows = set(_ranking_windows().values_list("industry", flat=True).distinct())
-    edits = [
-        made
-        for made in edits_between(before, states(brands.all()))
-        if correction or any(industry.pk in industries_with_windows for industry in made.industries)
-    ]
+def public_changes(changes: list[BrandChange], *, is_reported: bool, is_discovery: bool) -> list[BrandChange]:
+    """Return what the log says of these changes. It names only the industries that have a window."""
+    known = frozenset(Industry.objects.filter(pk__in=_ranking_windows().values("industry")))
+    public = []
+    for change in changes:
+        if change.industries & known:
+            change = change.within(known)
+        elif not is_reported:
+            continue
+        if is_discovery:
+            joined = change.before or change.after
+            change = replace(change, before=replace(joined, industries=change.after.industries))
+        if change.lines:
+            public.append(change)
+    return public
+
+
+def write(changes: list[BrandChange], *, reason: str, correction: Correction | None) -> None:
     last_window = Window.objects.aggregate(last=Max("pk"))["last"] or 0
-    for made in edits:
-        change = Change.objects.create(
-            brand_id=made.brand_id,
-            brand_name=made.after.name,
-            lines=made.lines,
+    for change in changes:
+        entry = Change.objects.create(
+            brand_id=change.brand_id,
+            brand_name=change.after.name,
+            lines=change.lines,
             reason=reason,
             correction=correction,
             reported=correction is not None,
             last_window_id=last_window,
         )
-        change.industries.set(made.industries)
-    return edits
+        entry.industries.set(change.industries)
 
 
-@dataclass(frozen=True)
-class Rewording:
-    """Where else a reason appeared."""
-
-    brand: Brand | None  # whose page gave it for an override, and now has the new words
-    other_entries: int  # which keep the old words
-    windows: int  # whose bundles keep the old words
-
-
-@transaction.atomic
-def reword(*, change: Change, reason: str) -> Rewording:
-    """Reword an entry's reason, in the log and on the brand's page."""
-    change = Change.objects.select_for_update(no_key=True).get(pk=change.pk)
-    old, change.reason = change.reason, reason
-    change.save(update_fields=["reason"])
-    history.note(change, f"Why: “{old}” → “{reason}”.")
-    brand = change.brand.merged_into or change.brand
-    brands = {brand.pk, change.brand_id}
-    is_on_page = brand.verdict_override and brand.override_reason == old
-    Brand.objects.filter(pk__in=brands, override_reason=old).update(override_reason=reason)
-    copies = RosterEntry.objects.filter(brand__in=brands, override_reason=old)
-    return Rewording(
-        brand=brand if is_on_page else None,
-        other_entries=Change.objects.filter(reason=old).count(),
-        windows=Window.objects.filter(pk__in=copies.values("window"))
-        .exclude(status=Window.Status.ABANDONED)
-        .count(),
-    )
+def entry_of_override(brand: Brand) -> Change | None:
+    """Return the entry that set the brand's override, if it has one and it was logged."""
+    logged = brand.changes.all() if brand.verdict_override else []
+    return next((entry for entry in logged if any(SETS_VERDICT in line for line in entry.lines)), None)
 
 
 def entries(changes: Sequence[Change]) -> list[Entry]:

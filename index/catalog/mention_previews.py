@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from index.catalog.changelog import BrandState, Edit
+from index.catalog.changelog import BrandChange, BrandState
 from index.method.matching import BrandRules, Match, Matcher
 from index.models import Answer, Brand, Window
 from index.text.excerpts import Sentence, sentence_at
@@ -39,30 +39,27 @@ class Preview:
         return len(self.differences) - self.gained
 
 
-def preview(edits: Sequence[Edit]) -> list[Preview]:
-    """The edits may be saved or not: the brands that they touch are taken from them alone."""
-    edits = [edit for edit in edits if _bears_on_matching(edit)]
-    industries = {industry.pk for edit in edits for industry in edit.industries}
+def preview(changes: Sequence[BrandChange]) -> list[Preview]:
+    """The changes may be saved or not: the brands that they touch are taken from them alone."""
+    changes = [change for change in changes if change.bears_on_matching]
+    industries = {industry.pk for change in changes for industry in change.industries}
     windows = Window.objects.current().filter(industry__in=industries).select_related("industry")
-    return [_preview(window, edits) for window in windows.order_by("industry__name")]
+    return [_preview(window, changes) for window in windows.order_by("industry__name")]
 
 
-def _bears_on_matching(edit: Edit) -> bool:
-    old, new = edit.before, edit.after
-    return old is None or (old.rules, old.industries) != (new.rules, new.industries)
-
-
-def _preview(window: Window, edits: Sequence[Edit]) -> Preview:
-    edited = {edit.after.rules.slug for edit in edits}
+def _preview(window: Window, changes: Sequence[BrandChange]) -> Preview:
+    edited = {change.after.rules.slug for change in changes}
     listed = Brand.objects.listed_in(window.industry).with_rules()
     others = [brand.rules() for brand in listed if brand.slug not in edited]
 
     def roster(states: list[BrandState | None]) -> list[BrandRules]:
         return others + [state.rules for state in states if state and window.industry in state.industries]
 
-    old, new = roster([edit.before for edit in edits]), roster([edit.after for edit in edits])
+    old, new = roster([change.before for change in changes]), roster([change.after for change in changes])
     names = {rules.slug: rules.aliases[0].text for rules in (*old, *new)}
-    survivors = {edit.after.rules.slug: edit.after.merged_into for edit in edits if edit.after.merged_into}
+    survivors = {
+        change.after.rules.slug: change.after.merged_into for change in changes if change.after.merged_into
+    }
     matchers = Matcher(old), Matcher(new)
     answers = window.answers.exclude(text="").select_related("member", "question").order_by("id")
     before, after = Counter[str](), Counter[str]()

@@ -5,17 +5,18 @@ record, so its catalog is bundled as starter/first-release.json.
 """
 
 import json
+from collections import Counter
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from importlib.resources import files
 from typing import Any
 
 from django.db import transaction
 
-from index.catalog.catalog_rules import find_industry
-from index.catalog.editing import set_strict
-from index.catalog.loading import Loaded, find_brand, load
-from index.catalog.starter_clashes import without_clashes
+from index.catalog.catalog_rules import breaches, find_industry, listed_rules
+from index.catalog.changes import Outcome
+from index.catalog.edits import set_strict
+from index.catalog.loading import Load, find_brand
 from index.errors import UserError
 from index.files.records import BrandRow, Catalog, IndustryRow, QuestionRow
 from index.method.questions import question_key
@@ -43,25 +44,78 @@ def first_release() -> dict[str, Contents]:
     return dict(json.loads(text))
 
 
-@transaction.atomic
-def load_starter(*, starter: Catalog, extra: Catalog, open: bool = False) -> Loaded:
+@dataclass(frozen=True)
+class LoadStarter:
     """Load the starter catalog, and then `extra`, the other files named with it.
 
     A starter change that clashes with staff's own work is skipped with a warning, and is not offered again.
     """
-    update = _Update(starter)
-    for row in starter.industries:
-        update.add_industry(row)
-    try:
-        loaded = load(catalog=_joined(update.catalog, extra), open=open)
-    except UserError:  # if the error is in `extra`, the second load raises it again
-        loaded = load(catalog=_joined(without_clashes(update.catalog), extra), open=open)
-    loaded.changes.update(update.removals)
-    for row in starter.industries:
-        StarterRecord.objects.update_or_create(
-            industry=find_industry(row.slug), defaults={"contents": contents_of(starter, row)}
-        )
-    return loaded
+
+    starter: Catalog
+    extra: Catalog
+    open: bool = False
+
+    def apply(self, outcome: Outcome) -> None:
+        update = _Update(self.starter)
+        for row in self.starter.industries:
+            update.add_industry(row)
+        catalog = update.catalog
+        if self._refusal(_joined(catalog, self.extra), outcome):
+            Load(replace(catalog, questions=[], brands=[]), self.open).apply(outcome)
+            # Questions go before brands, so that a withdrawn question cannot block a new alias.
+            questions = Catalog(
+                questions=self._usable_questions(catalog, outcome), withdrawn=catalog.withdrawn
+            )
+            Load(questions, self.open).apply(outcome)
+            self._load_what_fits(catalog.brands, outcome)
+            Load(_joined(questions, self.extra), self.open).apply(outcome)
+        outcome.counts.update(update.removals)
+        outcome.vetted = self.starter.brands
+        for row in self.starter.industries:
+            StarterRecord.objects.update_or_create(
+                industry=find_industry(row.slug), defaults={"contents": contents_of(self.starter, row)}
+            )
+
+    def _refusal(self, catalog: Catalog, outcome: Outcome) -> str:
+        """Load the catalog. If it is refused, return the first reason, without its place in the file."""
+        try:
+            with transaction.atomic():
+                Load(catalog, self.open).apply(outcome)
+        except UserError as error:
+            reason = str(error).splitlines()[0].partition(": ")[2] or str(error)
+            return reason[:1].upper() + reason[1:]
+        return ""
+
+    def _usable_questions(self, catalog: Catalog, outcome: Outcome) -> list[QuestionRow]:
+        usable: list[QuestionRow] = []
+        for industry in Industry.objects.filter(slug__in={row.industry for row in catalog.questions}):
+            rows = {row.text: row for row in catalog.questions if row.industry == industry.slug}
+            for breach in breaches(listed_rules(industry), list(rows)):
+                if not breach.doubtful and breach.question in rows:
+                    del rows[breach.question]
+                    outcome.warnings.append(
+                        f"Skipped a new starter question in {industry.slug}: {breach.message}."
+                    )
+            usable += rows.values()
+        return usable
+
+    def _load_what_fits(self, rows: list[BrandRow], outcome: Outcome) -> None:
+        """Load the rows together, or else in halves, or else name by name. Clashes are rare, so this is quick."""
+        if not self._refusal(Catalog(brands=rows), outcome):
+            return
+        if middle := len(rows) // 2:
+            self._load_what_fits(rows[:middle], outcome)
+            self._load_what_fits(rows[middle:], outcome)
+            return
+        row, bare = rows[0], replace(rows[0], aliases=(), exceptions=())
+        if reason := self._refusal(Catalog(brands=[bare]), outcome):
+            outcome.warnings.append(f"Skipped the starter catalog’s entry for {row.name}. {reason}")
+            return
+        parts = {f"exception “{text}”": replace(bare, exceptions=(text,)) for text in row.exceptions}
+        parts |= {f"alias “{text}”": replace(bare, aliases=(text,)) for text in row.aliases}
+        for what, part in parts.items():
+            if reason := self._refusal(Catalog(brands=[part]), outcome):
+                outcome.warnings.append(f"Skipped the starter {what} of {row.name}. {reason}")
 
 
 def _joined(first: Catalog, second: Catalog) -> Catalog:
@@ -91,7 +145,7 @@ class _Update:
     def __init__(self, starter: Catalog) -> None:
         self.starter = starter
         self.catalog = Catalog(warnings=list(starter.warnings))
-        self.removals = Loaded().changes
+        self.removals = Counter[str]()
 
     def add_industry(self, row: IndustryRow) -> None:
         brands = [brand for brand in self.starter.brands if brand.industry == row.slug]

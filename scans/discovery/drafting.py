@@ -3,12 +3,13 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from decimal import Decimal
+from typing import Any
 
 from django.db import transaction
 
 from index.catalog.catalog_rules import USUAL_QUESTIONS, find_industry
-from index.catalog.consequences import Consequences
-from index.catalog.loading import load
+from index.catalog.changes import change_catalog
+from index.catalog.loading import Load
 from index.errors import UserError
 from index.files.problems import Problems
 from index.files.records import FORMS, Catalog, IndustryRow, brand_row, question_row
@@ -102,6 +103,20 @@ def _writer() -> Assistant:
 @transaction.atomic
 def start_draft(*, name: str, description: str) -> Draft:
     heading = _heading(name, description)
+    return Draft.objects.create(name=heading.name, description=heading.description, batch=_ask_model(heading))
+
+
+@transaction.atomic
+def try_again(*, draft: Draft) -> None:
+    """Ask for a failed draft again, with the name and description that it has now."""
+    draft = Draft.objects.select_for_update(no_key=True).get(pk=draft.pk)
+    if draft.status != Draft.Status.REVIEW or not draft.failure:
+        raise UserError(f"The draft of {draft} has not failed, so it was not asked for again.")
+    draft.batch, draft.status = _ask_model(_heading(draft.name, draft.description)), Draft.Status.WRITING
+    draft.save()
+
+
+def _ask_model(heading: IndustryRow) -> Batch:
     batch = Batch.objects.create(purpose=PURPOSE, cap=CAP)
     call = small_model.structured_call(
         batch=batch,
@@ -114,7 +129,7 @@ def start_draft(*, name: str, description: str) -> Draft:
         output_tokens=OUTPUT_TOKENS,
     )
     batches.add_calls([call])
-    return Draft.objects.create(name=heading.name, description=heading.description, batch=batch)
+    return batch
 
 
 def _heading(name: str, description: str) -> IndustryRow:
@@ -159,13 +174,10 @@ class DraftReview:
 
 
 def check(draft: Draft) -> DraftReview:
-    """Return the draft's problems and warnings, by loading it and rolling that back."""
+    """Return the draft's problems and warnings."""
     try:
         catalog = _catalog(draft)
-        with transaction.atomic():
-            consequences = Consequences()
-            warnings = load(catalog=catalog).warnings + consequences.warnings()
-            transaction.set_rollback(True)
+        warnings = change_catalog(Load(catalog, from_model=True), dry_run=True).warnings
     except UserError as error:
         return DraftReview(str(error).splitlines(), [])
     for form in FORMS:
@@ -177,18 +189,13 @@ def check(draft: Draft) -> DraftReview:
 
 
 @transaction.atomic
-def accept_draft(*, draft: Draft) -> Industry:
+def accept_draft(*, draft: Draft, actor: Any = None) -> Industry:
     """Create the industry, as the draft was last saved. It is not scheduled, so nothing is spent."""
     draft = Draft.objects.select_for_update(no_key=True).get(pk=draft.pk)
     if draft.status != Draft.Status.REVIEW:
         raise UserError(f"The draft of {draft} is not awaiting review.")
-    (industry,) = load(catalog=_catalog(draft)).industries
+    (industry,) = change_catalog(Load(_catalog(draft), from_model=True), actor=actor).industries
     stores.track(stores.domains_of([industry]))
     draft.industry, draft.status = industry, Draft.Status.ACCEPTED
     draft.save()
     return industry
-
-
-def reopen_deleted() -> None:
-    """Return to review the accepted drafts whose industries were deleted."""
-    Draft.objects.filter(status=Draft.Status.ACCEPTED, industry=None).update(status=Draft.Status.REVIEW)

@@ -3,8 +3,7 @@
 import logging
 from typing import TYPE_CHECKING
 
-from django.db import transaction
-
+from index.catalog.changes import change_catalog
 from index.catalog.name_forms import core_words
 from index.errors import UserError
 from index.jobs.claiming import JobWork
@@ -78,7 +77,6 @@ def record_search(*, candidate: Candidate, tried: "list[Identity]") -> None:
         log.info("candidate=%s domain=%s %s", candidate.pk, tried[-1].domain, row.get().status)
 
 
-@transaction.atomic
 def _join(candidate: Candidate) -> None:
     if (owner := _owner(candidate)) and not review.listed_as(candidate):
         raise UserError(f"That is the store of {owner}, so this may be an alias.")
@@ -89,7 +87,13 @@ def _join(candidate: Candidate) -> None:
             and all(one == other for one, other in zip(words, core_words(rejected.name), strict=False))
         ):
             raise UserError(f"It may be another name for {rejected.name}, which was rejected.")
-    review.accept(candidate=candidate, name=candidate.name, domain=candidate.domain)
+    outcome = change_catalog(
+        review.Join(candidate, candidate.name, candidate.domain),
+        reason=review.ALIAS_REASON,
+        only_if=lambda outcome: not outcome.has_consequences,  # those are for staff to weigh
+    )
+    if not outcome.saved:
+        raise UserError(" ".join(outcome.warnings))
 
 
 def _owner(candidate: Candidate) -> str:

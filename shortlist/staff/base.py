@@ -1,21 +1,22 @@
 """Base classes and helpers for admin pages."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
+from copy import copy
 from typing import Any, TypeVar
 
 from django import forms
-from django.contrib import admin
+from django.contrib import admin, messages
 from django.contrib.auth.models import User
+from django.db import transaction
 from django.db.models import Model, QuerySet
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.template.response import TemplateResponse
 
 from index.errors import UserError
-from shortlist.staff.stale_forms import StaleCheckedAdmin
+from shortlist.staff.stale_forms import MergingForm
 
 M = TypeVar("M", bound=Model)
 Parent = TypeVar("Parent", bound=Model)
-NOT_SAVED = "Nothing has been saved yet."
 
 
 class ReadOnly:
@@ -46,48 +47,58 @@ class Recorded:
     log_change = log_deletions = log_addition
 
 
-class Interruption(Exception):
-    """Rolls back a save and shows another page instead."""
-
-    def __init__(self, show: Callable[[], HttpResponse]) -> None:
-        self.show = show
-
-
-class CheckedAdmin(StaleCheckedAdmin[M]):
-    """Turns a UserError raised while saving into a form error, and rolls back the save.
-
-    This lets one rule check the form and its inlines together.
-    """
-
-    def changeform_view(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
-        if "back" in request.POST:  # from a preview: show the form as it was filled in
-            request.META["shortlist.refusal"] = [NOT_SAVED]
-        try:
-            return super().changeform_view(request, *args, **kwargs)
-        except Interruption as interruption:
-            return interruption.show()
-        except UserError as error:
-            request.META["shortlist.refusal"] = str(error).splitlines()
-            return super().changeform_view(request, *args, **kwargs)
-
-    def render_change_form(
-        self, request: HttpRequest, context: dict[str, Any], *args: Any, **kwargs: Any
-    ) -> Any:
-        if "back" in request.POST:  # the refusal only prevents the save, so it is not shown as an error
-            context.update(errors=[], not_saved=NOT_SAVED)
-        return super().render_change_form(request, context, *args, **kwargs)
+class StaleCheckedAdmin(admin.ModelAdmin[M]):
+    """The base of every admin page that edits a row. It keeps what someone else saved meanwhile."""
 
     def get_form(
         self, request: HttpRequest, obj: M | None = None, change: bool = False, **kwargs: Any
     ) -> Any:
         form = super().get_form(request, obj, change, **kwargs)
-        if not (refusal := request.META.get("shortlist.refusal")):
-            return form
+        return type(form.__name__, (MergingForm, form), {}) if obj else form
 
-        def clean(self: forms.BaseForm) -> None:
-            raise forms.ValidationError(refusal)
+    def get_object(self, request: HttpRequest, object_id: str, from_field: str | None = None) -> M | None:
+        row = super().get_object(request, object_id, from_field)
+        if row and request.method == "POST" and transaction.get_connection().in_atomic_block:
+            # Two saves at the same moment take turns, so that the second one sees the first.
+            self.model._base_manager.select_for_update(no_key=True).filter(pk=row.pk).first()
+            return super().get_object(request, object_id, from_field)
+        return row
 
-        return type(form.__name__, (form,), {"clean": clean})
+    def save_related(self, request: HttpRequest, form: Any, formsets: Any, change: bool) -> None:
+        form.instance.is_unchanged = not any(part.has_changed() for part in (form, *formsets))
+        super().save_related(request, form, formsets, change)
+
+    def response_change(self, request: HttpRequest, obj: M) -> HttpResponse:
+        if getattr(obj, "is_unchanged", False) and "_popup" not in request.POST:
+            return self.report_no_changes(request)
+        return super().response_change(request, obj)
+
+    def report_no_changes(self, request: HttpRequest) -> HttpResponse:
+        messages.info(request, "There were no changes to save.")
+        return HttpResponseRedirect(request.get_full_path())
+
+
+class CheckedAdmin(StaleCheckedAdmin[M]):
+    """Shows a UserError raised while saving as a form error, so that one rule can check a form with its inlines."""
+
+    refusal = ""
+
+    def changeform_view(self, request: HttpRequest, *args: Any, **kwargs: Any) -> Any:
+        try:
+            return super().changeform_view(request, *args, **kwargs)
+        except UserError as error:
+            refusing = copy(self)  # other requests share this one
+            refusing.refusal = str(error)
+            return super(CheckedAdmin, refusing).changeform_view(request, *args, **kwargs)
+
+    def get_form(
+        self, request: HttpRequest, obj: M | None = None, change: bool = False, **kwargs: Any
+    ) -> Any:
+        def refuse(form: forms.BaseForm) -> None:
+            raise forms.ValidationError(self.refusal.splitlines())
+
+        form = super().get_form(request, obj, change, **kwargs)
+        return type(form.__name__, (form,), {"clean": refuse}) if self.refusal else form
 
     def get_readonly_fields(self, request: HttpRequest, obj: M | None = None) -> list[str]:
         return [*super().get_readonly_fields(request, obj), *(["slug"] if obj else [])]
@@ -101,7 +112,6 @@ def confirmation(
     lines: Iterable[str],
     button: str,
     form: forms.BaseForm | None = None,
-    can_go_back: bool = False,
 ) -> HttpResponse | None:
     """Return a confirmation page for an action, or None once the user has confirmed."""
     if "confirmed" in request.POST and (form is None or form.is_valid()):
@@ -114,7 +124,6 @@ def confirmation(
         lines=list(lines),
         button=button,
         form=form,
-        can_go_back=can_go_back,
         carried=carried(request, *(form.fields if form else ())),
     )
 

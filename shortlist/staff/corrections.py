@@ -10,17 +10,16 @@ from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.shortcuts import get_object_or_404
 from django.urls import reverse
 
-from index.catalog import log
+from index.catalog.changes import change_catalog
 from index.catalog.corrections import deciding
 from index.catalog.corrections.models import Change, Correction
+from index.catalog.edits import Reword
 from index.errors import UserError
 from index.models import Industry, Verdict
-from index.text.phrases import count_of
 from shortlist.site.fields import DomainField, PhraseField
 from shortlist.staff.actions import ActionButtons, only_if
-from shortlist.staff.base import Recorded, answered, confirmation, page
-from shortlist.staff.catalog.previews import BrandChoice, ReasonForm, attempt
-from shortlist.staff.stale_forms import StaleCheckedAdmin
+from shortlist.staff.base import Recorded, StaleCheckedAdmin, answered, confirmation, page
+from shortlist.staff.catalog.previews import BrandChoice, Preview, ReasonForm, report
 from verification.stores import standing_checks
 
 Kind = Correction.Kind
@@ -99,15 +98,22 @@ class CorrectionAdmin(ActionButtons[Correction]):
         remedy = RemedyForm(correction, request.POST if request.method == "POST" and not declining else None)
         refusal = ReplyForm(request.POST if declining else None, prefix="decline")
         refusal.fields["reply"].required = bool(correction.email)
-        tried = None
         try:
             if refusal.is_valid():
                 deciding.decline(correction=correction, reply=refusal.cleaned_data["reply"])
                 return self.redirect_to_next(request, correction)
-            if remedy.is_valid():
-                tried = attempt(request, lambda: deciding.accept(correction=correction, **remedy.decision()))
-                if tried.saved:
+            if remedy.is_valid() and "back" not in request.POST:
+                preview = Preview(request, reason=remedy.cleaned_data.get("reason", ""))
+                outcome = deciding.accept(
+                    correction=correction, only_if=preview.is_confirmed, **remedy.decision()
+                )
+                if outcome.saved:
                     return self.redirect_to_next(request, correction)
+                lines = [f"Why, as the public will see it: {outcome.reason}"]
+                title = f"Accept correction {correction.pk}?"
+                return preview.page(
+                    self, outcome, title=title, lines=lines, button="Accept", can_go_back=True
+                )
         except UserError as error:
             messages.error(request, str(error))
         correction.refresh_from_db()
@@ -123,7 +129,6 @@ class CorrectionAdmin(ActionButtons[Correction]):
             deciding=may_decide and correction.status == Correction.Status.OPEN,
             remedy=remedy,
             refusal=refusal,
-            tried=tried,
         )
 
     def redirect_to_next(self, request: HttpRequest, correction: Correction) -> HttpResponse:
@@ -166,19 +171,8 @@ class ChangeAdmin(Recorded, StaleCheckedAdmin[Change]):
         return False
 
     def save_model(self, request: HttpRequest, obj: Change, form: Any, change: bool) -> None:
-        if not form.changed_data:
-            return
-        elsewhere = log.reword(change=obj, reason=obj.reason)
-        if elsewhere.brand:
-            messages.success(request, f"The page for {elsewhere.brand} has the new words too.")
-        if elsewhere.other_entries:
-            others = count_of(elsewhere.other_entries, "other entry")
-            messages.warning(request, f"The old words are still in {others}. Search the log to find them.")
-        if elsewhere.windows:
-            windows = count_of(elsewhere.windows, "window")
-            messages.warning(
-                request, f"The old words stay in the downloads of {windows}, which never change."
-            )
+        if form.changed_data:
+            report(request, change_catalog(Reword(obj), reason=obj.reason, actor=request.user))
 
     @admin.display
     def what_changed(self, change: Change) -> str:

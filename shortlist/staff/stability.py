@@ -6,8 +6,7 @@ from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 
 from index.errors import UserError
-from shortlist.staff.base import ReadOnly, answered, confirmation
-from shortlist.staff.stale_forms import StaleCheckedAdmin
+from shortlist.staff.base import ReadOnly, StaleCheckedAdmin, answered, confirmation
 from stability import deviations
 from stability.models import Classifier, Deviation, Study, UseCases, Wave
 

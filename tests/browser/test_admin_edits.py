@@ -31,9 +31,7 @@ def test_two_people_edit_one_industry_and_neither_loses_anything(
         second.get_by_role("link", name="History", exact=True).click(no_wait_after=True)
 
     second.get_by_role("button", name="Save and continue editing").click()
-    expect(second.get_by_role("alert")).to_contain_text("Questions: added “Best chai?”")
     assert violations(second) == []
-    second.get_by_role("button", name="Save and continue editing").click()
     expect(second.locator(".success")).to_contain_text("changed successfully")
     expect(second.get_by_label("Description")).to_have_value("Loose leaf")
     expect(second.get_by_label("Questions")).to_have_value("Best tea?\nBest chai?")

@@ -1,20 +1,18 @@
 """Receives, accepts and declines corrections from the public."""
 
 from dataclasses import dataclass
-from functools import partial
+from typing import Any
 
 from django.conf import settings
 from django.db import transaction
-from django.db.models import Q
 from django.urls import reverse
 from django.utils import timezone
 
 from index import hooks
-from index.catalog import editing
-from index.catalog.changelog import Edit
+from index.catalog import edits
+from index.catalog.changes import Edit, Outcome, change_catalog, lock_catalog
 from index.catalog.corrections.models import Correction
-from index.catalog.loading import load
-from index.catalog.log import change_brands
+from index.catalog.loading import Load
 from index.errors import UserError
 from index.files.records import BrandRow, Catalog
 from index.integrity import history
@@ -58,32 +56,36 @@ def receive(*, correction: Correction) -> None:
 
 
 @transaction.atomic
-def accept(*, correction: Correction, remedy: Remedy, reply: str = "") -> list[Edit]:
-    """Apply the remedy, log it publicly and email the sender. Returns the logged edits."""
-    correction = _decide(correction, Correction.Status.ACCEPTED, reply)
+def accept(*, correction: Correction, remedy: Remedy, reply: str = "", **options: Any) -> Outcome:
+    """Apply the remedy, log it publicly and email the sender. The options are those of `change_catalog`."""
+    lock_catalog()
+    require_open(Correction.objects.get(pk=correction.pk))
     if correction.email and correction.email.casefold() in f"{remedy.reason} {remedy.text}".casefold():
         raise UserError("The log is public, so it cannot include the sender’s email address.")
     if correction.kind == Kind.OTHER:
+        correction = _decide(correction, Correction.Status.ACCEPTED, reply)
         _email_sender(correction, ["Thank you. We looked into your report and acted on it.", reply])
-        return []
-    edits = _apply(correction, remedy)
-    if not edits:
+        return Outcome("", saved=True)
+    outcome = change_catalog(
+        _edit(correction, remedy), reason=remedy.reason, correction=correction, **options
+    )
+    if not outcome.changes:
         raise UserError(
             "That would change nothing. Decline the report, and explain that it is already correct."
         )
-    log_url = f"{settings.SITE_URL}{reverse('corrections')}#log"
-    _email_sender(
-        correction,
-        [
+    if outcome.saved:
+        log_url = f"{settings.SITE_URL}{reverse('corrections')}#log"
+        paragraphs = [
             "Thank you. We have made this change:",
-            "\n".join(f"{edit.after.name}: {line}" for edit in edits for line in edit.lines),
+            "\n".join(outcome.lines),
             f"Why: {remedy.reason}",
             reply,
             "It applies starting with the next ranking. Rankings that are already published stay as they are.",
-            f"The change appears in our public log, which does not identify you: {log_url}",
-        ],
-    )
-    return edits
+        ]
+        if outcome.logged:
+            paragraphs.append(f"The change appears in our public log, which does not identify you: {log_url}")
+        _email_sender(_decide(correction, Correction.Status.ACCEPTED, reply), paragraphs)
+    return outcome
 
 
 @transaction.atomic
@@ -108,32 +110,23 @@ def _decide(correction: Correction, status: Correction.Status, reply: str) -> Co
     return correction
 
 
-def _apply(correction: Correction, remedy: Remedy) -> list[Edit]:
-    logged = partial(change_brands, reason=remedy.reason, correction=correction)
+def _edit(correction: Correction, remedy: Remedy) -> Edit:
     if correction.kind == Kind.BRAND:
         assert remedy.industry
         # Load it like a catalog file, so that a brand from another industry is reused, not duplicated.
         sent = correction.brand_name
         aliases = (sent,) if remedy.keep_spelling and _would_be_missed(sent, remedy) else ()
         row = BrandRow(remedy.industry.slug, remedy.text, remedy.domain, aliases, (), "Not added")
-        name = fold(remedy.text)
-        known = Q(folded_name=name) | Q(absorbed__folded_name=name) | Q(aliases__text=remedy.text)
-        return logged(
-            brands=Brand.objects.filter(known).distinct(),
-            edit=partial(load, catalog=Catalog(brands=[row])),
-        )
-    brand = remedy.brand
-    assert brand
-    edit = {
-        Kind.ALIAS: partial(editing.add_alias, brand=brand, text=remedy.text),
-        Kind.NAME: partial(editing.rename, brand=brand, name=remedy.text),
-        Kind.EXCEPTION: partial(editing.add_exception, brand=brand, text=remedy.text),
-        Kind.DOMAIN: partial(editing.set_domain, brand=brand, domain=remedy.domain),
-        Kind.VERDICT: partial(
-            editing.override_verdict, brand=brand, verdict=remedy.verdict, reason=remedy.reason
-        ),
-    }[Kind(correction.kind)]
-    return logged(brands=Brand.objects.filter(pk=brand.pk), edit=edit)
+        return Load(Catalog(brands=[row]))
+    assert remedy.brand
+    by_kind: dict[str, Edit] = {
+        Kind.ALIAS: edits.AddAlias(remedy.brand, remedy.text),
+        Kind.NAME: edits.Rename(remedy.brand, remedy.text),
+        Kind.EXCEPTION: edits.AddException(remedy.brand, remedy.text),
+        Kind.DOMAIN: edits.SetDomain(remedy.brand, remedy.domain),
+        Kind.VERDICT: edits.OverrideVerdict(remedy.brand, remedy.verdict),
+    }
+    return by_kind[correction.kind]
 
 
 def _would_be_missed(spelling: str, remedy: Remedy) -> bool:

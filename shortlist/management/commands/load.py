@@ -1,28 +1,20 @@
-import sys
-from collections.abc import Callable
-from functools import partial
 from pathlib import Path
 from typing import Any
 
 from django.conf import settings
 from django.core.management.base import CommandParser
-from django.db import transaction
 
 from index.catalog.catalog_rules import find_industry
-from index.catalog.consequences import Consequences
+from index.catalog.changes import Edit, Outcome, change_catalog
 from index.catalog.corrections.models import Change
-from index.catalog.load_previews import preview_load
-from index.catalog.loading import Loaded, load
-from index.catalog.log import change_brands
-from index.catalog.starter import load_starter
+from index.catalog.loading import USUAL_REASON, Load
+from index.catalog.starter import LoadStarter
 from index.errors import UserError
 from index.files.catalog import read_catalog, starter_files
-from index.models import Brand
 from index.text.phrases import count_of
 from shortlist.cli.terminal import ask, warn
 from shortlist.management.base import ShortlistCommand
 
-USUAL_REASON = "The publisher updated the catalog from a file."
 LONGEST_REASON = Change._meta.get_field("reason").max_length or 0
 
 
@@ -49,50 +41,44 @@ class Command(ShortlistCommand):
         if len(reason) > LONGEST_REASON:
             raise UserError(f"--reason is longer than {LONGEST_REASON} characters.")
         catalog = read_catalog(options["files"], industry=options["industry"])
-        run = partial(load, catalog=catalog, open=options["open"])
-        vetted = []
+        edit: Edit = Load(catalog, options["open"])
+        is_update, preview = False, None
         if options["starter"]:
             starter = read_catalog(starter_files())
-            vetted = starter.brands
-            run = partial(load_starter, starter=starter, extra=catalog, open=options["open"])
-            if any(find_industry(row.slug) for row in starter.industries):
-                _preview(run, Consequences(vetted), confirm=not (options["yes"] or options["dry_run"]))
-        outcomes: list[Loaded] = []
-        with transaction.atomic():
-            consequences = Consequences(vetted)
-            logged = change_brands(
-                brands=Brand.objects.all(), edit=lambda: outcomes.append(run()), reason=reason
+            edit = LoadStarter(starter, catalog, options["open"])
+            is_update = any(find_industry(row.slug) for row in starter.industries)
+        if is_update and not (options["yes"] or options["dry_run"]):
+            preview = change_catalog(edit, reason=reason, dry_run=True)
+            _describe(preview, preview.lines)
+            if preview.lines and (ask("Apply these changes? [y/N]") or "").lower() not in ("y", "yes"):
+                raise UserError(
+                    "Not confirmed, so nothing was changed. Add --yes to go ahead without being asked."
+                )
+        outcome = change_catalog(
+            edit,
+            reason=reason,
+            dry_run=options["dry_run"],
+            only_if=lambda outcome: not preview or outcome.digest == preview.digest,
+        )
+        if preview and not outcome.saved:
+            raise UserError(
+                "The catalog changed while you were asked, so nothing was loaded. Run this again."
             )
-            warnings = consequences.warnings()
-            transaction.set_rollback(options["dry_run"])
-        (loaded,) = outcomes
-        for warning in loaded.warnings + warnings:
-            warn(warning)
-        print(f"Read {count_of(len(loaded.industries), 'industry')}.")
-        for change, number in (+loaded.changes).items():
+        if not preview:
+            _describe(outcome, outcome.lines if is_update or options["dry_run"] else outcome.industry_lines)
+        print(f"Read {count_of(len(outcome.industries), 'industry')}.")
+        for change, number in (+outcome.counts).items():
             print(f"  {change.capitalize()}: {number}")
-        if logged:
-            print(f"  Entries in the public log of corrections: {len(logged)}")
+        if outcome.logged:
+            print(f"  Entries in the public log of corrections: {len(outcome.logged)}")
         if options["dry_run"]:
             print("This was a dry run: nothing was written.")
-        elif not +loaded.changes:
+        elif not +outcome.counts:
             print("Nothing changed.")
 
 
-def _preview(run: Callable[[], Loaded], consequences: Consequences, *, confirm: bool) -> None:
-    """List what a load would change. Ask only in a terminal, so that unattended scripts go ahead."""
-    warnings: list[str] = []
-
-    def run_and_compare() -> None:
-        run()
-        warnings.extend(consequences.warnings())
-
-    lines = preview_load(run_and_compare) + warnings
-    if not lines:
-        return
-    print("Changes, which apply from each industry’s next window:")
-    for line in lines:
-        print(f"  {line}", flush=True)
-    is_attended = sys.stdin and sys.stdin.isatty()
-    if confirm and is_attended and (ask("Apply these changes? [y/N]") or "").lower() not in ("y", "yes"):
-        raise UserError("Not confirmed, so nothing was changed. Add --yes to go ahead without being asked.")
+def _describe(outcome: Outcome, lines: list[str]) -> None:
+    if lines:
+        print("Changes, which apply from each industry’s next window:", *lines, sep="\n  ", flush=True)
+    for warning in outcome.warnings:
+        warn(warning)

@@ -52,9 +52,11 @@ def _last_move(
     if not previous or previous.score is None:
         sentences = [f"It was scored on {dated(result.window)}, but not on {dated(earlier)}."]
     elif previous.score == result.score:
-        sentences = [f"{dates}, its score stayed at {result.score}{_ranks(result)}."]
+        sentences = [f"{dates}, its score stayed at {result.score}{_ranks(result, previous)}."]
     else:
-        sentences = [f"{dates}, its score went from {previous.score} to {result.score}{_ranks(result)}."]
+        sentences = [
+            f"{dates}, its score went from {previous.score} to {result.score}{_ranks(result, previous)}."
+        ]
     if weekly and _differs_from_published(weekly, result, previous):
         sentences.append(
             "Counting the same questions, assistants and names both times,"
@@ -71,7 +73,8 @@ def _differs_from_published(weekly: trends.Difference, result: Result, previous:
     return abs(weekly.points - (result.score - previous.score)) >= NOTABLE_GAP
 
 
-def _ranks(result: Result) -> str:
-    if not result.movement:
+def _ranks(result: Result, previous: Result) -> str:
+    """After a merge, `result.previous_rank` may be the other brand's, so the brand's own is used."""
+    if not (previous.rank and result.rank) or previous.rank == result.rank:
         return ""
-    return f", and its rank went from {ordinal(result.previous_rank)} to {ordinal(result.rank)}"
+    return f", and its rank went from {ordinal(previous.rank)} to {ordinal(result.rank)}"

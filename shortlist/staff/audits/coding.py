@@ -9,8 +9,7 @@ from django.http import HttpRequest
 
 from audits.coding.models import CodingRun, Signature, Trial
 from index.text.domains import clean_domain
-from shortlist.staff.base import ReadOnly
-from shortlist.staff.stale_forms import StaleCheckedAdmin
+from shortlist.staff.base import ReadOnly, StaleCheckedAdmin
 
 MIN_ATTRIBUTE_LENGTH = 5
 

@@ -58,9 +58,16 @@ class ProductForm(CompetitorForm):
         return data
 
 
+class CompetitorRow(CompetitorForm):
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        for field in self.fields.values():  # so that a row left alone never undoes someone else's edit of it
+            field.show_hidden_initial = True
+
+
 class CompetitorInline(admin.TabularInline[Competitor, Product]):
     model = Competitor
-    form = CompetitorForm
+    form = CompetitorRow
     fields = ["name", "domain", "aliases", "packages"]
     extra = 1
     max_num = MAX_COMPETITORS

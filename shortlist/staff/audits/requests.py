@@ -20,8 +20,7 @@ from shortlist.site.audits.forms import RequestFacts
 from shortlist.site.data.files import CSV
 from shortlist.staff.actions import ActionButtons, only_if
 from shortlist.staff.audits.spending import Spending, estimate_lines
-from shortlist.staff.base import confirmation
-from shortlist.staff.stale_forms import StaleCheckedAdmin
+from shortlist.staff.base import StaleCheckedAdmin, confirmation
 
 FACTS = ["name", "domain", "brand", "kind", "category", "competitors"]
 

@@ -4,48 +4,107 @@ from typing import Any
 
 from django import forms
 from django.contrib import admin, messages
+from django.contrib.admin.actions import delete_selected
+from django.core.exceptions import PermissionDenied
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.urls import URLPattern, path, reverse
 
-from index.catalog import editing
-from index.catalog.catalog_rules import check_brand, free_brand_slug
-from index.catalog.log import change_brands
+from index.catalog.edits import Merge, SaveBrand, Unlist
 from index.errors import UserError
-from index.models import Alias, Brand, ConfirmedPhrase, ExceptionPhrase, Listing
-from index.text.phrases import long_date
-from scans.discovery import review
-from shortlist.site.fields import DomainField, LineField, PhraseField
+from index.method.matching import Alias
+from index.models import Brand, Industry
+from index.text.phrases import listed, long_date
+from shortlist.site.fields import DomainField, PhraseField
 from shortlist.staff.actions import ActionButtons, only_if
-from shortlist.staff.base import CheckedAdmin, Interruption, M, Recorded, carried, page
+from shortlist.staff.base import carried, page
 from shortlist.staff.catalog import doubtful_matches
-from shortlist.staff.catalog.previews import BrandChoice, ChangeWithReason
+from shortlist.staff.catalog.previews import BrandChoice, CatalogAdmin, Preview
 from shortlist.staff.refreshing import Refreshing
 from verification.stores import recheck, standing_checks, stores_of, unchecked
 
-
-class RowForm(forms.ModelForm[Any]):
-    """Labels an inline row's inputs for screen readers, which Django's tables do not."""
-
-    def __init__(self, *args: Any, **kwargs: Any) -> None:
-        super().__init__(*args, **kwargs)
-        for field in self.fields.values():
-            widget: Any = getattr(field.widget, "widget", field.widget)  # a related field wraps its own
-            widget.attrs["aria-label"] = field.label
+CASE_RULES = {"exact case": True, "any case": False}
 
 
-class PhraseForm(RowForm):
-    class Meta:
-        field_classes = {"text": PhraseField}
+class Lines(forms.CharField):
+    def __init__(self, help_text: str, **options: Any) -> None:
+        super().__init__(widget=forms.Textarea({"rows": 4}), required=False, help_text=help_text, **options)
+
+    def clean(self, value: Any) -> list[Any]:
+        return [self.parse(line) for line in super().clean(value).splitlines() if line.strip()]
+
+    def parse(self, line: str) -> Any:
+        return PhraseField().clean(line)
+
+
+class AliasLines(Lines):
+    def parse(self, line: str) -> Alias:
+        text, _, ending = line.rpartition("|") if "|" in line else (line, "", "")
+        rules = {rule.strip() for rule in ending.lower().split(",")} - {""}
+        cases = [CASE_RULES[rule] for rule in rules if rule in CASE_RULES]
+        if len(cases) > 1 or rules - {"strict", *CASE_RULES}:
+            raise forms.ValidationError(
+                f"“{ending.strip()}” is not a rule. Use strict, and exact case or any case. If the alias has a bar"
+                " in it, end the line with another."
+            )
+        return Alias(super().parse(text), cases[0] if cases else None, "strict" in rules)
+
+
+def _line_of(alias: Alias) -> str:
+    rules = [rule for rule, value in CASE_RULES.items() if alias.case_sensitive is value] + [
+        "strict"
+    ] * alias.strict
+    return f"{alias.text} | {', '.join(rules)}".strip() if rules or "|" in alias.text else alias.text
 
 
 class BrandForm(forms.ModelForm[Brand]):
+    override_again = forms.BooleanField(
+        label="Set the override again",
+        required=False,
+        help_text="To keep it when the domain changes, or to give it a new reason.",
+    )
+    alias_lines = AliasLines(
+        "One per line. A line may end with “| strict”, “| exact case” or “| any case”, or with two of them:"
+        " “On | strict, exact case”.",
+        label="Aliases",
+    )
+    exception_lines = Lines("One per line: words inside which the brand does not count.", label="Exceptions")
+    industries = forms.ModelMultipleChoiceField(
+        Industry.objects.all(), widget=forms.CheckboxSelectMultiple, required=False
+    )
+    confirmed_lines = Lines("One per line. These stay out of Doubtful matches.", label="Confirmed matches")
+
     class Meta:
-        field_classes = {"name": PhraseField, "domain": DomainField, "override_reason": LineField}
+        field_classes = {"name": PhraseField, "domain": DomainField}
         help_texts = {
             "name": "If you change it, the old name becomes an alias, and the URL stays.",
-            "verdict_override": "It ends when the domain changes, unless you also change it or its reason.",
+            "verdict_override": "You give its reason on the next page. It ends when the domain changes.",
         }
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        if (brand := self.instance).pk:
+            rules = brand.rules()
+            self.initial.update(
+                alias_lines="\n".join(map(_line_of, rules.aliases[1:])),
+                exception_lines="\n".join(rules.exceptions),
+                confirmed_lines="\n".join(phrase.text for phrase in brand.confirmed_phrases.order_by("pk")),
+                industries=list(Industry.objects.filter(listings__brand=brand)),
+            )
+
+    def edit(self) -> SaveBrand:
+        data = self.cleaned_data
+        is_decided = data["override_again"] or "verdict_override" in self.changed_data
+        return SaveBrand(
+            brand=self.instance if self.instance.pk else None,
+            name=Alias(data["name"], data["case_sensitive"], data["strict"]),
+            domain=data["domain"],
+            verdict=data["verdict_override"] if is_decided else None,
+            aliases=data["alias_lines"],
+            exceptions=data["exception_lines"],
+            confirmed=data["confirmed_lines"],
+            industries=list(data["industries"]),
+        )
 
 
 class MergeForm(forms.Form):
@@ -55,61 +114,23 @@ class MergeForm(forms.Form):
     )
 
 
-class BrandInline(admin.TabularInline[M, Brand]):
-    template = "admin/labeled_table.html"
-
-
-class AliasInline(BrandInline[Alias]):
-    model = Alias
-    form = PhraseForm
-    extra = 1
-
-
-class ExceptionInline(BrandInline[ExceptionPhrase]):
-    model = ExceptionPhrase
-    form = PhraseForm
-    extra = 1
-
-
-class ListingInline(BrandInline[Listing]):
-    model = Listing
-    form = RowForm
-    extra = 1
-    verbose_name, verbose_name_plural = "industry", "industries"
-
-
-class ConfirmedInline(BrandInline[ConfirmedPhrase]):
-    model = ConfirmedPhrase
-    form = PhraseForm
-    extra = 0
-    classes = ["collapse"]
-    verbose_name_plural = "doubtful matches that were confirmed"
-
-
 def _require_domain(brand: Brand) -> None:
     if not brand.domain:
         raise UserError(f"{brand} has no domain to check.")
 
 
 @admin.register(Brand)
-class BrandAdmin(Recorded, Refreshing[Brand], ActionButtons[Brand], CheckedAdmin[Brand]):
+class BrandAdmin(Refreshing[Brand], ActionButtons[Brand], CatalogAdmin[Brand]):
     form = BrandForm
-    inlines = [AliasInline, ExceptionInline, ListingInline, ConfirmedInline]
     fields = [
-        "name",
-        "slug",
-        "case_sensitive",
-        "strict",
-        "domain",
-        "store",
-        "verdict_override",
-        "override_reason",
+        *("name", "slug", "case_sensitive", "strict", "alias_lines", "exception_lines", "domain", "store"),
+        *("verdict_override", "override_reason", "override_again", "industries", "confirmed_lines"),
     ]
-    readonly_fields = ["slug", "store"]
+    readonly_fields = ["slug", "store", "override_reason"]
     list_display = ["name", "domain", "known_as", "verdict_override"]
     list_filter = ["listings__industry"]
     search_fields = ["name", "aliases__text", "domain"]
-    actions = ["recheck_store", "merge"]
+    actions = ["recheck_store", "merge", "delete_selected"]
     refreshes_list = False  # it does not show the store check
 
     def is_waiting(self, rows: list[Brand]) -> bool:
@@ -137,65 +158,42 @@ class BrandAdmin(Recorded, Refreshing[Brand], ActionButtons[Brand], CheckedAdmin
         checked = long_date(check.checked_at)
         return f"{check.get_verdict_display()}, checked {checked}. {' '.join(check.evidence)}"
 
-    def save_model(self, request: HttpRequest, obj: Brand, form: Any, change: bool) -> None:
-        """Only set the slug. `save_related` saves the brand with its aliases, so that both share one preview."""
-        obj.slug = obj.slug or free_brand_slug(obj.name)
+    def changeform_view(
+        self, request: HttpRequest, object_id: str | None = None, *args: Any, **kwargs: Any
+    ) -> Any:
+        return _to_survivor(request, object_id) or super().changeform_view(
+            request, object_id, *args, **kwargs
+        )
 
-    def save_related(self, request: HttpRequest, form: Any, formsets: Any, change: bool) -> None:
-        brand, save_inlines = form.instance, super().save_related
-        renamed = change and "name" in form.changed_data
+    def history_view(self, request: HttpRequest, object_id: str, extra_context: Any = None) -> HttpResponse:
+        return _to_survivor(request, object_id) or super().history_view(request, object_id, extra_context)
 
-        changed = set(form.changed_data)
-        overridden = brand.verdict_override and changed & {"verdict_override", "override_reason"}
+    def delete_view(self, request: HttpRequest, object_id: str, extra_context: Any = None) -> HttpResponse:
+        brand = self.get_object(request, object_id)
+        instead = self.unlist_instead(request, [brand]) if brand else _to_survivor(request, object_id)
+        return instead or super().delete_view(request, object_id, extra_context)
 
-        def save() -> None:
-            old = Brand.objects.with_rules().filter(pk=brand.pk).first()
-            if old and old.domain != brand.domain and not overridden:
-                editing.set_domain(brand=brand, domain=brand.domain)
-            fields = changed - {"name", "case_sensitive", "strict"} if renamed else changed
-            brand.save(update_fields=fields if change else None)
-            save_inlines(request, form, formsets, change)
-            if renamed:
-                editing.rename(
-                    brand=brand, name=brand.name, case_sensitive=brand.case_sensitive, strict=brand.strict
-                )
-            saved = Brand.objects.get(pk=brand.pk)
-            check_brand(saved)
-            editing.check_exceptions(saved)
-            if old:
-                review.reopen_unlisted()
-                review.reopen_uncounted(brand=saved, old_rules=old.rules())
+    @admin.action(description="Delete selected brands", permissions=["delete"])
+    def delete_selected(self, request: HttpRequest, queryset: QuerySet[Brand]) -> HttpResponse | None:
+        return self.unlist_instead(request, list(queryset)) or delete_selected(self, request, queryset)
 
-        change_request = ChangeWithReason(request, brand.override_reason if overridden else "")
-        this_brand = Brand.objects.filter(slug=brand.slug)
-        if not change_request.attempt(
-            lambda reason: change_brands(brands=this_brand, edit=save, reason=reason)
-        ).saved:
-            raise Interruption(
-                lambda: change_request.ask(
-                    self, title=f"Save these changes to {brand}?", button="Save", can_go_back=True
-                )
-            )
-
-    def delete_model(self, request: HttpRequest, obj: Brand) -> None:
-        self.delete_queryset(request, Brand.objects.filter(pk=obj.pk))
-
-    def delete_queryset(self, request: HttpRequest, queryset: QuerySet[Brand]) -> None:
-        super().delete_queryset(request, queryset)
-        if names := review.reopen_unlisted():
-            messages.info(request, f"Back under Proposed names, to accept or reject: {', '.join(names)}.")
-
-    def _get_obj_does_not_exist_redirect(self, request: HttpRequest, opts: Any, object_id: str) -> Any:
-        """Send every link to a merged brand on to its survivor. Django calls this from each of a row's pages."""
-        merged = Brand.objects.filter(pk=object_id).first() if object_id.isdecimal() else None
-        if not merged or not merged.merged_into:
-            return super()._get_obj_does_not_exist_redirect(request, opts, object_id)  # type: ignore[misc]
-        news = f"{merged} was merged into {merged.merged_into}, which is shown here."
-        if request.method == "POST":
-            messages.error(request, f"Nothing was saved. {news}")
-        else:
-            messages.info(request, news)
-        return _redirect_to(merged.merged_into)
+    def unlist_instead(self, request: HttpRequest, brands: list[Brand]) -> HttpResponse | None:
+        """If the records keep any of these brands from being deleted, offer to stop counting them."""
+        if not self.get_deleted_objects(brands, request)[3]:
+            return None
+        if not self.has_change_permission(request):
+            raise PermissionDenied
+        names, preview = listed([brand.name for brand in brands]), Preview(request)
+        outcome = preview.attempt(Unlist(brands))
+        if outcome.saved:
+            messages.success(request, f"No industry counts {names} from its next window.")
+            return HttpResponseRedirect(reverse("admin:index_brand_changelist"))
+        lines = [
+            "A brand cannot be deleted once a window, the public log or another record refers to it.",
+            "To fix a mistyped name, rename the brand. If it repeats another brand, merge the two. Otherwise, take it"
+            " out of its industries here, so that it is no longer counted.",
+        ]
+        return preview.page(self, outcome, title=f"Stop counting {names}?", lines=lines, button="Take it out")
 
     @admin.action(description="Check the store again", permissions=["recheck"])
     @only_if(_require_domain)
@@ -233,25 +231,31 @@ class BrandAdmin(Recorded, Refreshing[Brand], ActionButtons[Brand], CheckedAdmin
     def merge_into(self, request: HttpRequest, survivor: Brand, chosen: list[Brand]) -> HttpResponse:
         merged = [brand for brand in chosen if brand != survivor]
         names = ", ".join(map(str, merged))
-        change_request = ChangeWithReason(request)
-        tried = change_request.attempt(
-            lambda reason: change_brands(
-                brands=Brand.objects.filter(pk__in=[brand.pk for brand in (survivor, *merged)]),
-                edit=lambda: editing.merge(brands=merged, into=survivor),
-                reason=reason,
-            ),
-            ask_always=True,
-        )
-        if not tried.saved:
+        preview = Preview(request)
+        outcome = preview.attempt(Merge(merged, survivor))
+        if not outcome.saved:
             lines = [
                 f"The page for {names} will redirect to {survivor}, whose movement will be measured from the"
                 " better of their ranks. A merge cannot be undone."
             ]
-            return change_request.ask(
-                self, title=f"Merge {names} into {survivor}?", button="Merge", lines=lines
+            return preview.page(
+                self, outcome, title=f"Merge {names} into {survivor}?", button="Merge", lines=lines
             )
         messages.success(request, f"Merged {names} into {survivor}.")
         return _redirect_to(survivor)
+
+
+def _to_survivor(request: HttpRequest, object_id: str | None) -> HttpResponse | None:
+    """Send a link to a merged brand on to its survivor."""
+    merged = Brand.objects.filter(pk=object_id).first() if object_id and object_id.isdecimal() else None
+    if not merged or not merged.merged_into:
+        return None
+    news = f"{merged} was merged into {merged.merged_into}, which is shown here."
+    if request.method == "POST":
+        messages.error(request, f"Nothing was saved. {news}")
+    else:
+        messages.info(request, news)
+    return _redirect_to(merged.merged_into)
 
 
 def _redirect_to(brand: Brand) -> HttpResponse:

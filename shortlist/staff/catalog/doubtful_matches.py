@@ -8,9 +8,9 @@ from django.core.exceptions import PermissionDenied
 from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 
-from index.catalog import editing, mention_previews, review_queues
-from index.catalog.changelog import Edit
-from index.catalog.log import change_brands
+from index.catalog import review_queues
+from index.catalog.changes import Edit, change_catalog
+from index.catalog.edits import AddException, MakeStrict
 from index.errors import UserError
 from index.method.names import fold
 from index.models import Brand
@@ -61,26 +61,18 @@ def _require_in_queue(brand: Brand, phrase: str) -> None:
 
 
 def _make_strict(brand: Brand, name: str) -> str:
-    edits = change_brands(
-        brands=Brand.objects.filter(pk=brand.pk),
-        edit=lambda: editing.make_strict(brand=brand, text=name),
-        reason="The name is also common in ordinary writing.",
-    )
-    return f"From the next window, “{name}” counts only where it is used as a name. {_effect(edits)}"
-
-
-def _effect(edits: list[Edit]) -> str:
-    lost = sum(preview.lost for preview in mention_previews.preview(edits))
-    return f"In the latest answers, that would remove {count_of(lost, 'mention')}."
+    effect = _apply(MakeStrict(brand, name), "The name is also common in ordinary writing.")
+    return f"From the next window, “{name}” counts only where it is used as a name. {effect}"
 
 
 def _add_exception(brand: Brand, phrase: str) -> str:
-    edits = change_brands(
-        brands=Brand.objects.filter(pk=brand.pk),
-        edit=lambda: editing.add_exception(brand=brand, text=phrase),
-        reason="These are ordinary words, and not about the brand.",
-    )
-    return f"“{phrase}” is an exception for {brand} from the next window. {_effect(edits)}"
+    effect = _apply(AddException(brand, phrase), "These are ordinary words, and not about the brand.")
+    return f"“{phrase}” is an exception for {brand} from the next window. {effect}"
+
+
+def _apply(edit: Edit, reason: str) -> str:
+    lost = sum(preview.lost for preview in change_catalog(edit, reason=reason).previews)
+    return f"In the latest answers, that would remove {count_of(lost, 'mention')}."
 
 
 def _confirm(brand: Brand, phrase: str) -> str:

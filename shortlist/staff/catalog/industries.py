@@ -4,7 +4,7 @@ from typing import Any
 
 from django import forms
 from django.conf import settings
-from django.contrib import admin, messages
+from django.contrib import admin
 from django.core.exceptions import PermissionDenied
 from django.db.models import Count, QuerySet
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
@@ -12,29 +12,18 @@ from django.urls import URLPattern, path, reverse
 from django.utils.html import format_html, format_html_join
 
 from index.catalog import review_queues
-from index.catalog.catalog_rules import USUAL_QUESTIONS, breaches_in, namesake_of, set_questions
-from index.catalog.consequences import describe_openness
+from index.catalog.edits import SaveIndustry
 from index.errors import UserError
 from index.files.values import MAX_QUESTION, one_line
 from index.integrity import history
-from index.method.questions import question_key
 from index.models import Industry, Question, QuestionSet
 from scans import on_demand, windows
 from scans.calls import money
-from scans.discovery import drafting
 from scans.panel import choose_panel
 from shortlist.staff.actions import ActionButtons, only_if
-from shortlist.staff.base import (
-    CheckedAdmin,
-    Interruption,
-    ReadOnly,
-    Recorded,
-    confirmation,
-    is_deleting_industry,
-    may_spend,
-    page,
-)
+from shortlist.staff.base import ReadOnly, confirmation, is_deleting_industry, may_spend, page
 from shortlist.staff.catalog import uploads
+from shortlist.staff.catalog.previews import CatalogAdmin
 
 SPENDING_FIELDS = ["scheduled", "cadence_days"]
 
@@ -63,6 +52,11 @@ class IndustryForm(forms.ModelForm[Industry]):
         except ValueError as error:
             raise forms.ValidationError(f"In one of the lines, {error}") from None
 
+    def edit(self) -> SaveIndustry:
+        values = dict(self.cleaned_data)
+        questions = values.pop("question_lines")
+        return SaveIndustry(self.instance if self.instance.pk else None, values, questions)
+
 
 def _line_of(question: Question) -> str:
     return (
@@ -83,13 +77,8 @@ def _text_and_form(line: str) -> tuple[str, str]:
     return one_line(text, "question", limit=MAX_QUESTION), form
 
 
-def _repeated(lines: list[tuple[str, str]]) -> list[str]:
-    keys = [question_key(text) for text, _ in lines]
-    return [text for number, (text, _) in enumerate(lines) if keys[number] in keys[:number]]
-
-
 @admin.register(Industry)
-class IndustryAdmin(Recorded, ActionButtons[Industry], CheckedAdmin[Industry]):
+class IndustryAdmin(ActionButtons[Industry], CatalogAdmin[Industry]):
     form = IndustryForm
     list_display = ["name", "brands", "open", "scheduled", "cadence_days"]
     list_filter = ["scheduled", "open"]
@@ -108,7 +97,7 @@ class IndustryAdmin(Recorded, ActionButtons[Industry], CheckedAdmin[Industry]):
         return may_spend(request)
 
     def get_readonly_fields(self, request: HttpRequest, obj: Industry | None = None) -> list[str]:
-        return super().get_readonly_fields(request, obj) + ([] if may_spend(request) else SPENDING_FIELDS)
+        return (["slug"] if obj else []) + ([] if may_spend(request) else SPENDING_FIELDS)
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Industry]:
         return super().get_queryset(request).annotate(brand_count=Count("listings")).order_by("name")
@@ -118,57 +107,9 @@ class IndustryAdmin(Recorded, ActionButtons[Industry], CheckedAdmin[Industry]):
         url = reverse("admin:index_brand_changelist", query={"listings__industry__id__exact": industry.pk})
         return format_html('<a href="{}">{}</a>', url, industry.brand_count)
 
-    def save_model(self, request: HttpRequest, obj: Industry, form: Any, change: bool) -> None:
-        if {"name", "slug"} & set(form.changed_data) and (
-            other := namesake_of(obj, among=Industry.objects.all())
-        ):
-            raise UserError(
-                f"There is already an industry called {other} ({other.slug}). Choose another name and slug."
-            )
-        super().save_model(request, obj, form, change)
-        version = self.save_questions(obj, form)
-        self.confirm_changes(request, obj, set(form.changed_data))
-        for text in _repeated(form.cleaned_data["question_lines"]):
-            messages.warning(request, f"“{text}” repeats an earlier question, so it was left out.")
-        if version:
-            self.warn_about_questions(request, version)
-
-    def warn_about_questions(self, request: HttpRequest, version: QuestionSet) -> None:
-        industry = version.industry
-        if (count := version.items.count()) != USUAL_QUESTIONS:
-            messages.warning(
-                request, f"{industry} has {count} questions, not {USUAL_QUESTIONS}. Its pages will say so."
-            )
-        for breach in breaches_in(industry):
-            if breach.doubtful:
-                messages.warning(request, f"Saved, but {breach.message}. Reword it if it does.")
-
-    def save_questions(self, industry: Industry, form: Any) -> QuestionSet | None:
-        lines = form.cleaned_data["question_lines"]
-        version = set_questions(industry=industry, questions=lines) if lines else None
-        found = breaches_in(industry) if version else []
-        if refused := [breach for breach in found if breach.question and not breach.doubtful]:
-            raise UserError("\n".join(f"Not saved: {breach.message}." for breach in refused))
-        return version
-
-    def confirm_changes(self, request: HttpRequest, industry: Industry, changed: set[str]) -> None:
-        """Ask before changing what the industry ranks or what it spends."""
-        title, lines = "Scan on this schedule?", []
-        if "open" in changed:
-            title, lines = f"Change which brands {industry} ranks?", [describe_openness(industry)]
-        if industry.scheduled and changed.intersection(SPENDING_FIELDS):
-            lines += _schedule(industry)
-        if lines and (
-            asking := confirmation(self, request, title=title, lines=lines, button="Save", can_go_back=True)
-        ):
-            raise Interruption(lambda: asking)
-
-    def delete_model(self, request: HttpRequest, obj: Industry) -> None:
-        self.delete_queryset(request, Industry.objects.filter(pk=obj.pk))
-
-    def delete_queryset(self, request: HttpRequest, queryset: QuerySet[Industry]) -> None:
-        super().delete_queryset(request, queryset)
-        drafting.reopen_deleted()
+    def prompts(self, form: Any) -> list[str]:
+        changes_spending = form.instance.scheduled and set(form.changed_data) & set(SPENDING_FIELDS)
+        return _schedule(form.instance) if changes_spending else []
 
     def questions_without_brands(self, request: HttpRequest) -> HttpResponse:
         if not self.has_view_permission(request):
@@ -204,6 +145,8 @@ def _budget_left() -> str:
 
 def _schedule(industry: Industry) -> list[str]:
     try:
+        if not industry.pk:
+            raise UserError("It has no brands.")
         cost = f"Each scan should cost about {windows.estimate(industry, choose_panel(industry))}."
     except UserError as error:
         cost = f"There is no cost estimate, because a scan cannot start yet. {error}"

@@ -7,7 +7,7 @@ from django.contrib import admin
 
 from index.models import SiteLabel
 from shortlist.site.fields import DomainField
-from shortlist.staff.stale_forms import StaleCheckedAdmin
+from shortlist.staff.base import StaleCheckedAdmin
 
 
 class SiteLabelForm(forms.ModelForm[SiteLabel]):

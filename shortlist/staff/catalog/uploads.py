@@ -2,6 +2,7 @@
 
 import base64
 import tempfile
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -12,14 +13,12 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.urls import reverse
 
-from index.catalog.loading import Loaded, load
-from index.catalog.log import change_brands
+from index.catalog.loading import Load
 from index.errors import UserError
 from index.files.catalog import read_catalog
 from index.files.source import MEGABYTE
-from index.models import Brand
 from shortlist.staff.base import page
-from shortlist.staff.catalog.previews import ChangeWithReason
+from shortlist.staff.catalog.previews import Preview
 
 # The preview's form carries the file, so nothing is stored until staff confirm. Django's form limit is 2.5 MB.
 MAX_FILE_SIZE = int(1.5 * MEGABYTE)
@@ -78,35 +77,30 @@ def _load(
     model_admin: admin.ModelAdmin[Any], request: HttpRequest, name: str, content: bytes
 ) -> HttpResponse:
     name = request.POST.get("name", name)
-    outcomes: list[Loaded] = []
-    change_request = ChangeWithReason(request)
+    preview = Preview(request)
     with tempfile.TemporaryDirectory() as folder:
         # The readers need a path. We choose it, and show the uploaded file's name in its place in messages.
         path = Path(folder, "upload.toml" if name.lower().endswith(".toml") else "upload")
         path.write_bytes(content)
         try:
             catalog = read_catalog([path])
-            tried = change_request.attempt(
-                lambda reason: change_brands(
-                    brands=Brand.objects.all(),
-                    edit=lambda: outcomes.append(load(catalog=catalog)),
-                    reason=reason,
-                ),
-                ask_always=True,
-            )
         except UserError as error:
             raise UserError(str(error).replace(str(path), name)) from None
-    (loaded,) = outcomes
-    counts = [f"{change.capitalize()}: {number}." for change, number in (+loaded.changes).items()]
+    records: tuple[list[Any], ...] = (catalog.industries, catalog.questions, catalog.brands)
+    for rows in records:
+        rows[:] = [replace(row, where=row.where.replace(str(path), name)) for row in rows]
+    catalog.warnings = [warning.replace(str(path), name) for warning in catalog.warnings]
+    outcome = preview.attempt(Load(catalog))
+    counts = [f"{change.capitalize()}: {number}." for change, number in (+outcome.counts).items()]
     summary = " ".join(counts) or "The catalog already has everything in this file."
-    if tried.saved:
+    if outcome.saved:
         messages.success(request, f"Loaded {name}. {summary}")
         return HttpResponseRedirect(reverse("admin:index_industry_changelist"))
-    return change_request.ask(
+    return preview.page(
         model_admin,
+        outcome,
         title=f"Load {name}?",
         button="Load",
-        lines=[f"Industries in the file: {', '.join(map(str, loaded.industries))}.", summary],
-        warnings=[warning.replace(str(path), name) for warning in loaded.warnings],
+        lines=[f"Industries in the file: {', '.join(map(str, outcome.industries))}.", summary],
         carried=[("name", name), ("content", base64.urlsafe_b64encode(content).decode())],
     )

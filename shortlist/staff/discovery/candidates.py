@@ -1,6 +1,6 @@
 """The admin's review queue for proposed brand names."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 from django import forms
@@ -12,7 +12,7 @@ from django.shortcuts import get_object_or_404, redirect
 from django.urls import reverse
 from django.utils.html import format_html
 
-from index.catalog.changelog import Edit, edits_between, states
+from index.catalog.changes import Edit
 from index.errors import UserError
 from index.models import Brand
 from index.text.excerpts import sentence_at
@@ -20,8 +20,8 @@ from index.text.phrases import listed
 from scans.discovery import review
 from scans.discovery.models import Candidate, Sighting
 from shortlist.staff.actions import ActionButtons, only_if
-from shortlist.staff.base import carried, is_deleting_industry, page
-from shortlist.staff.catalog.previews import PreviewedChange, attempt
+from shortlist.staff.base import is_deleting_industry, page
+from shortlist.staff.catalog.previews import Preview, report
 from shortlist.staff.refreshing import Refreshing
 
 MAX_SENTENCES = 12
@@ -140,46 +140,21 @@ class CandidateAdmin(Refreshing[Candidate], ActionButtons[Candidate]):
                 request, f"Open {names} to decide, since each may be another name for a listed brand."
             )
             return None
-        chosen, outcomes, refusals = list(queryset), {}, []
-
-        def accept_each() -> None:
-            for candidate in chosen:
-                try:
-                    outcomes[candidate] = _accept(
-                        request, candidate, name=candidate.name, domain=candidate.domain
-                    )
-                except UserError as error:
-                    refusals.append(f"{candidate}: {error}")
-
-        tried = _try_joining(request, accept_each)
-        if outcomes and not tried.saved:
-            lines = [
-                f"{outcome} ({outcome.domain or 'no domain'}) joins {outcome.industry}."
-                for outcome in outcomes
-            ]
-            return self._preview(
-                request,
-                tried,
-                title="Accept these brands?",
-                button="Accept",
-                lines=lines,
-                warnings=refusals,
-                is_unlogged=True,
+        chosen, preview = list(queryset), Preview(request, reason=review.ALIAS_REASON)
+        outcome = preview.attempt(review.JoinAll(chosen, request.user))
+        if not outcome.messages:  # none of them can join
+            for refusal in outcome.warnings:
+                messages.error(request, refusal)
+        elif not outcome.saved:
+            return preview.page(
+                self, outcome, title="Accept these names?", button="Accept", lines=outcome.messages
             )
-        for candidate, outcome in outcomes.items():
-            self._report(request, candidate, outcome)
-        for refusal in refusals:
-            messages.error(request, refusal)
+        else:
+            accepted = Candidate.objects.filter(pk__in=[row.pk for row in chosen], decided_by=request.user.pk)
+            for candidate in accepted.filter(status__in=review.ACCEPTED):
+                self.log_change(request, candidate, f"Accepted for {candidate.brand}.")
+            report(request, outcome)
         return None
-
-    def _preview(self, request: HttpRequest, tried: PreviewedChange, **context: Any) -> HttpResponse:
-        return page(
-            self, request, "admin/preview.html", tried=tried, carried=carried(request, "shown"), **context
-        )
-
-    def _report(self, request: HttpRequest, candidate: Candidate, outcome: str) -> None:
-        self.log_change(request, candidate, outcome)
-        messages.success(request, outcome)
 
     def change_view(
         self, request: HttpRequest, object_id: str, form_url: str = "", extra_context: Any = None
@@ -194,32 +169,27 @@ class CandidateAdmin(Refreshing[Candidate], ActionButtons[Candidate]):
             initial={"name": candidate.name, "domain": candidate.domain},
         )
         alias_form = AliasForm(candidate, request.POST if decision == "alias" else None)
-        refusal, outcome = "", ""
-        joined: list[str] = []
+        edit: Edit | None = None
+        if brand_form.is_valid():
+            edit = review.Join(candidate, by=request.user, **brand_form.cleaned_data)
+        elif alias_form.is_valid():
+            edit = review.JoinAsAlias(candidate, by=request.user, **alias_form.cleaned_data)
+        refusal, result = "", ""
         try:
-            if brand_form.is_valid():
-                tried = _try_joining(
-                    request, lambda: joined.append(_accept(request, candidate, **brand_form.cleaned_data))
-                )
-                if not tried.saved:
-                    title = f"Add {brand_form.cleaned_data['name']} to {candidate.industry}?"
-                    return self._preview(request, tried, title=title, button="Accept", is_unlogged=True)
-                (outcome,) = joined
-            elif alias_form.is_valid():
-                alias = alias_form.cleaned_data
-                tried = attempt(
-                    request, lambda: review.accept_as_alias(candidate=candidate, by=request.user, **alias)
-                )
-                if not tried.saved:
-                    title = "Count “{text}” for {brand}?".format(**alias)
-                    return self._preview(request, tried, title=title, button="Accept as alias")
-                outcome = "“{text}” counts for {brand} from the next window.".format(**alias)
+            if edit:
+                preview = Preview(request, reason=review.ALIAS_REASON)
+                outcome = preview.attempt(edit)
+                if not outcome.saved:
+                    title = f"Accept “{candidate}”?"
+                    return preview.page(self, outcome, title=title, button="Accept", lines=outcome.messages)
+                (result,) = outcome.messages
             elif decision == "reject":
-                outcome = _reject(request, candidate)
+                result = _reject(request, candidate)
         except UserError as error:
             refusal = str(error)
-        if outcome:
-            self._report(request, candidate, outcome)
+        if result:
+            self.log_change(request, candidate, result)
+            messages.success(request, result)
             filters = request.GET.get("_changelist_filters")
             return redirect(
                 reverse("admin:discovery_candidate_changelist") + (f"?{filters}" if filters else "")
@@ -240,22 +210,6 @@ class CandidateAdmin(Refreshing[Candidate], ActionButtons[Candidate]):
             "refusal": refusal,
         }
         return page(self, request, "admin/discovery/candidate/review.html", **context)
-
-
-def _try_joining(request: HttpRequest, join: Callable[[], object]) -> PreviewedChange:
-    """Preview new brands. They are compared here, since joining adds nothing to the public log."""
-
-    def change() -> list[Edit]:
-        before = states(Brand.objects.all())
-        join()
-        return edits_between(before, states(Brand.objects.all()))
-
-    return attempt(request, change, ask_always=True)
-
-
-def _accept(request: HttpRequest, candidate: Candidate, **brand_fields: Any) -> str:
-    brand = review.accept(candidate=candidate, by=request.user, **brand_fields)
-    return f"{brand} joins {candidate.industry} from the next window."
 
 
 def _reject(request: HttpRequest, candidate: Candidate) -> str:

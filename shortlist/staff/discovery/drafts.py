@@ -15,7 +15,7 @@ from scans.discovery import drafting
 from scans.discovery.models import Draft
 from shortlist.staff.base import added_meanwhile, may_spend, newest_id, page
 from shortlist.staff.refreshing import Refreshing
-from shortlist.staff.stale_forms import ALREADY_SAVED, PageForms
+from shortlist.staff.stale_forms import MergingForm
 
 _QUESTIONS = [f"{form}_questions" for form in FORMS]
 
@@ -26,7 +26,7 @@ class StartForm(forms.ModelForm[Draft]):
         fields = ["name", "description"]
 
 
-class DraftForm(forms.ModelForm[Draft]):
+class DraftForm(MergingForm, forms.ModelForm[Draft]):
     class Meta:
         model = Draft
         fields = ["name", "description", *_QUESTIONS, "brands"]
@@ -91,18 +91,12 @@ class DraftAdmin(Refreshing[Draft]):
             drafts = Draft.objects.select_for_update(no_key=True)
             draft = get_object_or_404(drafts, pk=object_id if object_id.isdecimal() else None)
             is_open = draft.status == Draft.Status.REVIEW
-            current = PageForms(DraftForm(instance=draft))
-            stale = current.carry_over(request.POST)
-            form = current.form
-            if request.method == "POST" and not is_open:
+            form = DraftForm(request.POST if request.method == "POST" else None, instance=draft)
+            if form.is_bound and not is_open:
                 messages.warning(request, "Nothing was saved, because this draft is not open for editing.")
-            elif stale and stale.is_already_saved and "accept" not in request.POST:
-                messages.info(request, ALREADY_SAVED)
-                return redirect("admin:discovery_draft_change", draft.pk)
-            elif request.method == "POST" and not stale:
-                form = DraftForm(request.POST, instance=draft)
-                if form.is_valid():
-                    return self._save(request, form)
+            elif form.is_valid():
+                return self._save(request, form)
+        draft.refresh_from_db()  # a refused form leaves its values in the row
         return self._page(
             request,
             "edit",
@@ -112,8 +106,7 @@ class DraftAdmin(Refreshing[Draft]):
             findings=drafting.check(draft) if is_open else None,
             may_edit=may_edit,
             is_waiting=self.is_waiting([draft]),
-            opened_with=current.token,
-            stale=stale,
+            may_spend=may_spend(request),
         )
 
     def _save(self, request: HttpRequest, form: DraftForm) -> HttpResponse:
@@ -121,13 +114,22 @@ class DraftAdmin(Refreshing[Draft]):
         draft = form.save()
         if form.changed_data:
             self.log_change(request, draft, self.construct_change_message(request, form, []))
-        if "accept" not in request.POST:
-            messages.success(request, "The draft is saved and checked.")
-        else:
-            try:
-                industry = drafting.accept_draft(draft=draft)
-            except UserError:
-                messages.error(request, "The draft is saved, but not accepted. Fix its problems first.")
+        try:
+            if "again" in request.POST:
+                if not may_spend(request):
+                    raise PermissionDenied
+                drafting.try_again(draft=draft)
+                self.log_change(request, draft, "Asked a model for the draft again.")
+            elif "accept" not in request.POST:
+                messages.success(request, "The draft is saved and checked.")
+            elif form.is_stale:
+                messages.warning(
+                    request, "The draft is saved, but not accepted: someone else edited it too. Check it."
+                )
             else:
+                industry = drafting.accept_draft(draft=draft, actor=request.user)
                 self.log_change(request, draft, f"Accepted as {industry.slug}.")
+        except UserError as error:
+            why = str(error) if "again" in request.POST else "It is not accepted. Fix its problems first."
+            messages.error(request, f"The draft is saved. {why}")
         return redirect("admin:discovery_draft_change", draft.pk)

@@ -1,6 +1,5 @@
 """Template tags for the admin's first page, menu and lists."""
 
-import re
 from typing import Any
 
 from django import template
@@ -31,12 +30,3 @@ def labeled_cells(cells: list[SafeString], headers: list[dict[str, Any]]) -> Saf
         opening = format_html('<td data-label="{}"', capfirst(strip_tags(header["text"])))
         labeled.append(opening + cell.removeprefix("<td") if cell.startswith("<td") else cell)
     return mark_safe("".join(labeled))
-
-
-@register.filter
-def label_inline_table(table: SafeString) -> SafeString:
-    """Fix Django's inline table for screen readers: it has an empty header, and its Delete boxes have no label."""
-    fixed = table.replace('<th class="original"></th>', '<td class="original"></td>')
-    return mark_safe(
-        re.sub(r'<input type="checkbox" name="[\w-]+-DELETE"', r'\g<0> aria-label="Delete"', fixed)
-    )

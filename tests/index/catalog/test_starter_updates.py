@@ -5,15 +5,15 @@ import io
 import pytest
 from django.core.management import call_command
 
-from index.catalog import editing
-from index.catalog.catalog_rules import set_questions
-from index.catalog.load_previews import preview_load
+from index.catalog import edits
+from index.catalog.changelog import Snapshot, brand_changes
 from index.catalog.loading import load
 from index.catalog.starter import first_release
 from index.errors import UserError
 from index.files.catalog import read_catalog, starter_files
 from index.files.records import BrandRow, Catalog, IndustryRow, QuestionRow
 from index.models import Brand, Industry
+from tests.catalog import edit_catalog
 from tests.shared_rows import built_once
 
 BEDDING_FILES = [path for path in starter_files() if path.stem == "bedding"]
@@ -49,7 +49,7 @@ def questions():
 
 
 def test_an_unattended_update_delivers_every_change(command, bedding):
-    ran = command("load", "--starter")
+    ran = command("load", "--starter", "--yes")
     assert (ran.code, ran.err) == (0, "")
     assert "Slip: It counts again inside the words “Slip on”." in ran.out
     assert "Target: Removed from Bedding." in ran.out
@@ -62,20 +62,20 @@ def test_an_unattended_update_delivers_every_change(command, bedding):
 
 def test_staff_edits_survive_before_and_after_an_update(command):
     own = [*questions()[1:], "Which hammock is best?"]
-    set_questions(industry=Industry.objects.get(), questions=[(text, "") for text in own])
+    edit_catalog(edits.SetQuestions(industry=Industry.objects.get(), questions=[(text, "") for text in own]))
     Brand.objects.get(name="Saatva").aliases.get(text="Zenhaven").delete()
     Brand.objects.get(name="Buffy").listings.all().delete()
-    editing.rename(brand=Brand.objects.get(name="Slip"), name="Slip Beauty")
-    editing.set_domain(brand=Brand.objects.get(name="Sijo"), domain="moved.example")
+    edit_catalog(edits.Rename(brand=Brand.objects.get(name="Slip"), name="Slip Beauty"))
+    edit_catalog(edits.SetDomain(brand=Brand.objects.get(name="Sijo"), domain="moved.example"))
 
-    assert command("load", "--starter").code == 0
+    assert command("load", "--starter", "--yes").code == 0
     assert (len(questions()), questions()[-1]) == (30, "Which hammock is best?")
     assert not Brand.objects.filter(aliases__text="Zenhaven").exists()
     assert not Brand.objects.get(name="Buffy").listings.exists()
     slip = Brand.objects.get(name="Slip Beauty")
-    assert editing.set_strict(slip, "Slip", False)
+    assert slip.aliases.filter(text="Slip", strict=True).update(strict=False)
     slip.exceptions.create(text="Slip on")
-    assert "Nothing changed." in command("load", "--starter").out
+    assert "Nothing changed." in command("load", "--starter", "--yes").out
 
 
 @pytest.mark.parametrize("answer", ["n", "y"])
@@ -84,7 +84,7 @@ def test_in_a_terminal_it_asks_first(command, monkeypatch, answer):
     terminal.isatty = lambda: True
     monkeypatch.setattr("sys.stdin", terminal)
     if answer == "y":
-        call_command("load", "--starter")
+        call_command("load", "--starter", "--yes")
     else:
         with pytest.raises(UserError, match="nothing was changed"):
             call_command("load", "--starter")
@@ -101,9 +101,11 @@ def test_a_change_that_clashes_with_staffs_work_is_skipped_and_the_rest_are_load
     load(catalog=Catalog(brands=own))
     Brand.objects.get(name="Buffy").aliases.create(text=new_question)
     staffs = "Is a PARACHUTE weave breathable?"
-    set_questions(industry=industry, questions=[(text, "") for text in [*questions(), staffs]])
+    edit_catalog(
+        edits.SetQuestions(industry=industry, questions=[(text, "") for text in [*questions(), staffs]])
+    )
 
-    ran = command("load", "--starter")
+    ran = command("load", "--starter", "--yes")
     assert ran.code == 0
     assert "Skipped the starter alias “PARACHUTE” of Parachute. In bedding, the question" in ran.err
     assert "Skipped the starter catalog’s entry for Casaluna." in ran.err
@@ -127,8 +129,15 @@ def test_an_error_in_another_file_still_stops_the_whole_load(command, tmp_path):
 
 
 def test_a_name_that_stops_being_strict_is_described_so():
-    slip = Brand.objects.get(name="Slip")
-    editing.set_strict(slip, "Slip", True)
-    assert preview_load(lambda: editing.set_strict(slip, "Slip", False)) == [
-        "Slip: “Slip” now counts even where it may be an ordinary word, only with exactly these capitals."
+    Brand.objects.filter(name="Slip").update(strict=True)
+    before = Snapshot.take()
+    Brand.objects.filter(name="Slip").update(strict=False)
+    assert [found.lines for found in brand_changes(before, Snapshot.take())] == [
+        ["“Slip” now counts even where it may be an ordinary word, only with exactly these capitals."]
     ]
+
+
+def test_without_a_terminal_an_update_needs_yes(command):
+    ran = command("load", "--starter")
+    assert (ran.code, "Add --yes" in ran.err, "Target: Removed from Bedding." in ran.out) == (1, True, True)
+    assert not Brand.objects.get(name="Slip").strict

@@ -5,7 +5,7 @@ import json
 import pytest
 from django.db import IntegrityError, transaction
 
-from index.catalog.editing import merge
+from index.catalog import edits
 from index.errors import UserError
 from index.method import verify
 from index.method.trends_recount import RuleChange
@@ -14,6 +14,7 @@ from index.models import Alias, Assistant, Brand, Recount
 from index.windows import bundles, exports
 from index.windows.publishing import publish
 from index.windows.purging import purge
+from tests.catalog import edit_catalog
 from tests.factories import make_industry, make_window
 from tests.shared_rows import built_once
 
@@ -66,7 +67,9 @@ def test_a_new_alias_is_not_a_gain_and_earlier_figures_stay(teas):
 
 
 def test_a_merge_is_not_a_gain(teas):
-    merge(brands=[Brand.objects.get(slug="fernly")], into=Brand.objects.get(slug="mossgrove"))
+    edit_catalog(
+        edits.Merge(brands=[Brand.objects.get(slug="fernly")], into=Brand.objects.get(slug="mossgrove"))
+    )
     window = week(teas, 9)
     survivor = rows(window)["mossgrove"]
     assert (survivor["change"], survivor["trend"]["before"], survivor["trend"]["after"]) == ("noise", 15, 85)

@@ -5,13 +5,14 @@ import json
 
 import pytest
 
-from index.catalog.catalog_rules import set_questions
+from index.catalog import edits
 from index.method import verify
 from index.method.verify_format import digest
 from index.sources.recent import answers_in
 from index.windows import bundles, exports
 from shortlist.site.links import question_url, window_url
 from stability import observing
+from tests.catalog import edit_catalog
 from tests.factories import make_industry, make_window
 
 pytestmark = pytest.mark.django_db
@@ -20,7 +21,7 @@ FIXED = [text.replace("christmas", "Christmas") for text in QUESTIONS]
 
 
 def ask(industry, texts):
-    set_questions(industry=industry, questions=[(text, "") for text in texts])
+    edit_catalog(edits.SetQuestions(industry=industry, questions=[(text, "") for text in texts]))
 
 
 def four_weeks(slug, later_questions):

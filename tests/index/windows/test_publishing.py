@@ -4,8 +4,7 @@ import pytest
 from django.core.management import call_command
 from django.db import IntegrityError, transaction
 
-from index.catalog.catalog_rules import set_questions
-from index.catalog.editing import make_strict
+from index.catalog import edits
 from index.errors import UserError
 from index.method.verify import verify
 from index.models import (
@@ -23,6 +22,7 @@ from index.models import (
 from index.windows.bundles import bundle_json
 from index.windows.exports import window_data
 from index.windows.publishing import publish
+from tests.catalog import edit_catalog
 from tests.factories import FIRST_DAY, make_industry, make_window
 from tests.shared_rows import built_once
 
@@ -116,7 +116,9 @@ def test_a_changed_model_is_a_notice(industry):
 def test_changed_panel_questions_and_roster_are_notices(industry):
     make_window(industry, TEXTS)
     make_industry(brands=["Teasel"])
-    set_questions(industry=industry, questions=[("Which tea suits need 1?", ""), ("A new one?", "")])
+    edit_catalog(
+        edits.SetQuestions(industry=industry, questions=[("Which tea suits need 1?", ""), ("A new one?", "")])
+    )
     window = make_window(industry, {"gemini": ["Fernly"]}, verdicts={"Oakwell": "not_shopify"})
     assert notices(window) == [
         ("panel", "Gemini answered in this window, but not in the previous one."),
@@ -157,7 +159,7 @@ def test_a_window_opened_before_an_upgrade_keeps_its_matcher(industry):
 
 def test_making_a_name_strict_is_a_notice_and_reaches_the_bundle(industry):
     make_window(industry, TEXTS)
-    make_strict(brand=Brand.objects.get(name="Fernly"), text="Fernly")
+    edit_catalog(edits.MakeStrict(brand=Brand.objects.get(name="Fernly"), text="Fernly"))
     window = make_window(industry, TEXTS)
     assert ("aliases", "We now count “Fernly” only when used as a name.") in notices(window)
     report = verify(bundle_json(window).encode())

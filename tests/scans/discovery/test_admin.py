@@ -120,7 +120,7 @@ def test_a_reworded_alias_keeps_the_spelling_unless_told_not_to(quillby, editor,
         lambda client, brand: client.post(f"/admin/index/brand/{brand.pk}/delete/", {"post": "yes"}),
         lambda client, brand: act(client, "delete_selected", brand, post="yes"),
         lambda client, brand: confirm(
-            client, edit_brand(client, brand.slug, {"listings-0-DELETE": "on"}), reason="A mistake."
+            client, edit_brand(client, brand.slug, {"industries": []}), reason="A mistake."
         ),
     ],
     ids=["deleted", "deleted from the list", "unlisted"],
@@ -140,7 +140,10 @@ def test_a_removed_alias_returns_to_review_but_a_merged_brand_does_not(quillby, 
     fernly, oakwell = Brand.objects.filter(name__in=["Fernly", "Oakwell"])
     confirm(admin_client, send(admin_client, quillby, "alias", brand=fernly.pk))
     confirm(admin_client, act(admin_client, "merge", fernly, into=oakwell.pk), reason="One company.")
-    for fields, status in (({"aliases-2-text": "Oaky"}, "alias"), ({"aliases-1-DELETE": "on"}, "review")):
+    for fields, status in (
+        ({"alias_lines": "Fernly\nQuillby\nOaky"}, "alias"),
+        ({"alias_lines": "Fernly"}, "review"),
+    ):
         confirm(admin_client, edit_brand(admin_client, "oakwell", fields), reason="Checked.")
         assert Candidate.objects.get(name="Quillby").status == status
 
@@ -245,8 +248,23 @@ def test_a_failed_draft_says_why_and_can_be_written_by_hand(simulator, editor):
     address = f"{DRAFTS}{drafting.start_draft(name='Kettles', description='Kettles.').pk}/change/"
     make_calls()
     assert "The model wrote nothing" in editor.get(address).text
+    assert send(editor, address, "draft", again="1").status_code == 403  # an editor cannot spend
     page = send(editor, address, "draft", need_questions="Which kettle?", brands="Fernly")
     assert len(page.context["findings"].warnings) == 4  # the count, two forms and a domain
+
+
+def test_a_failed_draft_can_be_tried_again_once(simulator, admin_client):
+    write, simulator.structured = simulator.structured, lambda title, prompt: "{}"
+    address = f"{DRAFTS}{drafting.start_draft(name='Kettles', description='Kettles.').pk}/change/"
+    make_calls()
+    simulator.structured, page = write, admin_client.get(address)
+    assert 'value="Try again"' in page.text
+    for _ in range(2):
+        admin_client.post(address, filled(page, "draft") | {"again": "1"})
+    make_calls()
+    draft = Draft.objects.awaiting_review().get()
+    assert (draft.failure, len(draft.need_questions.splitlines()), Batch.objects.count()) == ("", 10, 2)
+    assert "Try again" not in admin_client.get(address).text
 
 
 def test_a_draft_needs_a_key_and_never_replaces_an_industry(teas, admin_client, settings):

@@ -2,13 +2,14 @@ import json
 
 import pytest
 
-from index.catalog.editing import add_alias
+from index.catalog import edits
 from index.method.matching import Alias, BrandRules
 from index.models import Brand
 from scans.discovery import review
 from scans.discovery.models import Candidate
 from scans.discovery.name_extraction import read_structure
 from scans.discovery.near_misses import find_near_misses
+from tests.catalog import edit_catalog
 from tests.data import shared
 from tests.factories import make_industry, make_window
 from tests.forms import filled
@@ -59,7 +60,7 @@ def test_near_misses_wait_for_staff_until_they_are_rejected_or_count(window):
     read_structure(window=window)
     assert waiting() == [("HERON", "Heron", False, 2), ("Ember", "Ember Cosmetics", True, 1)]
     review.reject(candidate=Candidate.objects.get(name="Ember"))
-    add_alias(brand=Brand.objects.get(name="Heron"), text="HERON")
+    edit_catalog(edits.AddAlias(brand=Brand.objects.get(name="Heron"), text="HERON"))
     read_structure(window=window)
     assert waiting() == []
 

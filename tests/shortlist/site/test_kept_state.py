@@ -4,8 +4,9 @@ import re
 
 import pytest
 
-from index.catalog.editing import merge
+from index.catalog import edits
 from index.models import Brand
+from tests.catalog import edit_catalog
 from tests.factories import make_industry, make_window
 from tests.shortlist.site.pages import FIRST, LATEST, TEAS, addresses
 
@@ -20,7 +21,9 @@ def picker(page):
 @pytest.fixture
 def merged(latest):
     """Mossgrove is merged into Oakwell, and a third window is published."""
-    merge(brands=[Brand.objects.get(slug="mossgrove")], into=Brand.objects.get(slug="oakwell"))
+    edit_catalog(
+        edits.Merge(brands=[Brand.objects.get(slug="mossgrove")], into=Brand.objects.get(slug="oakwell"))
+    )
     make_window(latest.industry, {"chatgpt": ["Mossgrove", "Fernly"]})
 
 

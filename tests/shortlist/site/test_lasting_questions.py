@@ -1,8 +1,9 @@
 import pytest
 
-from index.catalog.editing import merge
+from index.catalog import edits
 from index.models import Assistant, Brand
 from index.windows.purging import purge
+from tests.catalog import edit_catalog
 from tests.factories import make_industry, make_window
 from tests.shortlist.site.pages import FIRST, LATEST, TEAS
 
@@ -91,7 +92,9 @@ def test_text_that_is_not_public_is_counted_but_never_quoted(read, latest, how):
 
 
 def test_merged_brands_count_once_in_an_answer(read, latest):
-    merge(brands=[Brand.objects.get(slug="mossgrove")], into=Brand.objects.get(slug="fernly"))
+    edit_catalog(
+        edits.Merge(brands=[Brand.objects.get(slug="mossgrove")], into=Brand.objects.get(slug="fernly"))
+    )
     text = read(lasting(latest, 9)).text
     assert "Fernly Named in 2 of 4 answers" in text
     assert "Mossgrove Named" not in text
@@ -99,7 +102,9 @@ def test_merged_brands_count_once_in_an_answer(read, latest):
 
 def test_a_renamed_or_merged_brand_has_one_name(read, latest):
     Brand.objects.filter(slug="oakwell").update(name="Acornwell")
-    merge(brands=[Brand.objects.get(slug="fernly")], into=Brand.objects.get(slug="oakwell"))
+    edit_catalog(
+        edits.Merge(brands=[Brand.objects.get(slug="fernly")], into=Brand.objects.get(slug="oakwell"))
+    )
     Assistant.objects.update(public=False)  # a quote keeps the answer's own words
     text = read(lasting(latest)).text
     assert [name in text for name in ("Acornwell", "Oakwell", "Fernly")] == [True, False, False]

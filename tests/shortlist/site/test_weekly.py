@@ -10,11 +10,12 @@ import time_machine
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from index.catalog.editing import merge
+from index.catalog import edits
 from index.models import Assistant, Brand, Industry, Window
 from index.windows.publishing import publish
 from index.windows.purging import purge
 from shortlist.site.weekly.weeks import Week
+from tests.catalog import edit_catalog
 from tests.factories import FIRST_DAY, make_industry, make_window
 from tests.shared_rows import built_once
 from tests.shortlist.site.pages import Html
@@ -125,7 +126,9 @@ def test_nothing_that_happens_later_changes_an_edition(read, client, teas):
         before = copies()
         later = datetime(2026, 4, 8, tzinfo=UTC)
         Brand.objects.filter(slug="oakwell").update(name="Oakwell Estates")
-        merge(brands=[Brand.objects.get(slug="oakwell")], into=Brand.objects.get(slug="mossgrove"))
+        edit_catalog(
+            edits.Merge(brands=[Brand.objects.get(slug="oakwell")], into=Brand.objects.get(slug="mossgrove"))
+        )
         purge(assistant=Assistant.objects.get(slug="chatgpt"))
         publish_at(later, teas, BEFORE, at=FIRST_DAY + timedelta(weeks=4))
         publish_at(later, make_industry("socks", brands=["Woolly"]), ["Woolly"], at=FIRST_DAY)
@@ -141,7 +144,9 @@ def test_a_brand_that_returns_or_absorbs_another_is_not_new(read, db):
     industry = make_industry(brands=["Fernly", "Oakwell", "Mossgrove", "Quietcup"])
     publish_at(FIRST_DAY, industry, ["Fernly, Oakwell", "Fernly, Mossgrove"])
     publish_at(FIRST_DAY + timedelta(weeks=1), industry, ["Fernly", "Fernly"])
-    merge(brands=[Brand.objects.get(slug="mossgrove")], into=Brand.objects.get(slug="quietcup"))
+    edit_catalog(
+        edits.Merge(brands=[Brand.objects.get(slug="mossgrove")], into=Brand.objects.get(slug="quietcup"))
+    )
     publish_at(FIRST_DAY + timedelta(weeks=2), industry, ["Fernly, Oakwell", "Fernly, Quietcup"])
     assert "A quiet week" in read("/weekly/2026-W12/").text
 
@@ -240,7 +245,9 @@ def test_a_brands_feed_tells_ties_and_missing_scores_and_follows_a_merge(client,
     )
     [unscored] = entries(client, "/brands/mossgrove/feed.xml")
     assert "no score, because its store is not on Shopify" in unscored["summary"]
-    merge(brands=[Brand.objects.get(slug="mossgrove")], into=Brand.objects.get(slug="fernly"))
+    edit_catalog(
+        edits.Merge(brands=[Brand.objects.get(slug="mossgrove")], into=Brand.objects.get(slug="fernly"))
+    )
     assert client.get("/brands/mossgrove/feed.xml").url == "/brands/fernly/feed.xml"
     own, absorbed = entries(client, "/brands/fernly/feed.xml")
     assert own["title"].startswith("Fernly is tied for No. 1")

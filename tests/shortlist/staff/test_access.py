@@ -70,16 +70,16 @@ def history_of(row):
 
 def test_history_has_who_and_the_old_and_new_values():
     industry, editor = make_industry(), editor_client()
-    edit_brand(editor, "fernly", {"domain": "frond.example", "aliases-0-text": "Frond"})
-    edit_brand(editor, "fernly", {"aliases-0-text": "Frondly"})
-    edit_brand(editor, "fernly", {"aliases-0-DELETE": "on"})
+    edit_brand(editor, "fernly", {"domain": "frond.example", "alias_lines": "Frond"})
+    edit_brand(editor, "fernly", {"alias_lines": "Frond | strict"})
+    edit_brand(editor, "fernly", {"alias_lines": ""})
     brand = Brand.objects.get(slug="fernly")
     assert history_of(brand)[1:] == [
         (NOBODY, "Listing added (industry: “Teas”)."),
         ("edith", "Domain: “fernly.example” → “frond.example”."),
         ("edith", "Alias added (text: “Frond”; matches: “By the word list”; strict: no)."),
-        ("edith", "Alias “Frond” changed (text: “Frond” → “Frondly”)."),
-        ("edith", "Alias removed (text: “Frondly”; matches: “By the word list”; strict: no)."),
+        ("edith", "Alias “Frond” changed (strict: no → yes)."),
+        ("edith", "Alias removed (text: “Frond”; matches: “By the word list”; strict: yes)."),
     ]
     assert "→ “frond.example”" in editor.get(f"/admin/index/brand/{brand.pk}/history/").text
     Industry.objects.update(scheduled=True)

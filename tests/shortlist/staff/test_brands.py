@@ -2,12 +2,12 @@ import pytest
 from django.contrib.admin.models import LogEntry
 from django.core.files.uploadedfile import SimpleUploadedFile
 
-from index.catalog import editing, review_queues
-from index.catalog.catalog_rules import set_questions
+from index.catalog import edits, review_queues
 from index.catalog.corrections.models import Change
 from index.errors import UserError
 from index.models import Alias, Brand, Industry
 from index.text.excerpts import Sentence, sentence_at
+from tests.catalog import edit_catalog
 from tests.factories import make_industry, make_window
 from tests.forms import filled
 from tests.shared_rows import built_once
@@ -45,13 +45,13 @@ def effects(page):
             preview.totals,
             [(change.gained, change.brand) for change in preview.differences],
         )
-        for preview in page.context["tried"].previews
+        for preview in page.context["outcome"].previews
     ]
 
 
 def test_an_alias_is_previewed_and_saved_only_with_a_reason(editor, teas):
     entries = LogEntry.objects.count()
-    page = edit_brand(editor, "fernly", {"aliases-0-text": "Frondly"})
+    page = edit_brand(editor, "fernly", {"alias_lines": "Frondly"})
     assert effects(page) == [("teas", [("Fernly", 1, 2)], [(True, "Fernly")])]
     assert ">Try <mark>Frondly</mark> at night.\n<" in page.text
     assert "required" in confirm(editor, page).text
@@ -64,13 +64,13 @@ def test_an_alias_is_previewed_and_saved_only_with_a_reason(editor, teas):
 
 def test_a_preview_shows_other_brands_losses_in_every_industry(editor, teas):
     make_window(make_industry("mugs", brands=["Fernly"]), {"chatgpt": ["An Oakwell Reserve mug."]})
-    assert effects(edit_brand(editor, "fernly", {"aliases-0-text": "Oakwell Reserve"})) == [
+    assert effects(edit_brand(editor, "fernly", {"alias_lines": "Oakwell Reserve"})) == [
         ("mugs", [("Fernly", 0, 1)], [(True, "Fernly")]),
         ("teas", [("Oakwell", 1, 0), ("Fernly", 1, 2)], [(False, "Oakwell"), (True, "Fernly")]),
     ]
 
 
-@pytest.mark.parametrize("edit", [{"exceptions-0-text": "Fernly tea"}, {"case_sensitive": "True"}])
+@pytest.mark.parametrize("edit", [{"exception_lines": "Fernly tea"}, {"case_sensitive": "True"}])
 def test_an_exception_or_case_rule_previews_its_losses(editor, edit):
     make_window(make_industry(), {"chatgpt": ["Some fernly tea.", "Fernly is good."]})
     page = edit_brand(editor, "fernly", edit)
@@ -79,22 +79,22 @@ def test_an_exception_or_case_rule_previews_its_losses(editor, edit):
 
 
 def test_only_what_was_shown_can_be_confirmed(editor, teas):
-    page = edit_brand(editor, "fernly", {"aliases-0-text": "Frondly"})
-    again = confirm(editor, page, reason="Why not.", **{"aliases-0-text": "Leafly"})
+    page = edit_brand(editor, "fernly", {"alias_lines": "Frondly"})
+    again = confirm(editor, page, reason="Why not.", alias_lines="Leafly")
     assert "“Leafly” now counts" in again.text
     assert not Alias.objects.exists()
 
 
 def test_going_back_keeps_what_was_typed(editor, teas):
-    page = edit_brand(editor, "fernly", {"aliases-0-text": "Frondly"})
+    page = edit_brand(editor, "fernly", {"alias_lines": "Frondly"})
     back = editor.post(page.request["PATH_INFO"], filled(page, "confirmation") | {"back": "1"})
-    assert filled(back, "brand_form")["aliases-0-text"] == "Frondly"
+    assert filled(back, "brand_form")["alias_lines"] == "Frondly"
     assert not Alias.objects.exists()
 
 
 def test_a_new_brand_is_previewed_too(editor, teas):
     address = "/admin/index/brand/add/"
-    form = filled(editor.get(address), "brand_form") | {"name": "Frondly", "listings-0-industry": teas.pk}
+    form = filled(editor.get(address), "brand_form") | {"name": "Frondly", "industries": teas.pk}
     page = editor.post(address, form)
     assert effects(page) == [("teas", [("Frondly", 0, 1)], [(True, "Frondly")])]
     confirm(editor, page, reason="It was missing.")
@@ -116,26 +116,24 @@ def test_a_rename_keeps_the_slug_the_old_name_and_movement(editor, teas):
 
 
 def test_an_old_file_still_loads_after_a_rename(teas):
-    editing.rename(brand=brand("fernly"), name="Frondly")
+    edit_catalog(edits.Rename(brand=brand("fernly"), name="Frondly"))
     make_industry()
     assert [brand.name for brand in Brand.objects.all()] == ["Frondly", "Mossgrove", "Oakwell"]
 
 
 def test_renaming_to_an_alias_swaps_the_two_and_to_a_rival_is_refused(teas):
-    editing.add_alias(brand=brand("fernly"), text="Frondly")
-    editing.rename(brand=brand("fernly"), name="Frondly")
+    edit_catalog(edits.AddAlias(brand=brand("fernly"), text="Frondly"))
+    edit_catalog(edits.Rename(brand=brand("fernly"), name="Frondly"))
     assert [alias.text for alias in brand("fernly").rules().aliases] == ["Frondly", "Fernly"]
     with pytest.raises(UserError, match="“Oakwell” is claimed by two brands called Oakwell"):
-        editing.rename(brand=brand("fernly"), name="Oakwell")
+        edit_catalog(edits.Rename(brand=brand("fernly"), name="Oakwell"))
     assert brand("fernly").name == "Frondly"
 
 
-def test_an_override_needs_a_reason_which_the_log_offers_again(editor, teas):
-    assert "needs a public reason" in edit_brand(editor, "fernly", {"verdict_override": "not_shopify"}).text
-    confirm(
-        editor,
-        edit_brand(editor, "fernly", {"verdict_override": "not_shopify", "override_reason": "It moved."}),
-    )
+def test_an_override_needs_a_reason_which_the_log_shares(editor, teas):
+    page = edit_brand(editor, "fernly", {"verdict_override": "not_shopify"})
+    assert "required" in confirm(editor, page).text
+    confirm(editor, page, reason="It moved.")
     assert Change.objects.get().reason == "It moved."
     assert make_window(teas, {"chatgpt": ANSWERS}).roster.get(slug="fernly").verdict == "not_shopify"
 
@@ -144,16 +142,16 @@ def test_a_merge_keeps_movement_and_the_old_address(editor, client):
     teas = make_industry()
     make_industry("mugs", brands=["Oakwell"])
     make_window(teas, {"chatgpt": ["Oakwell, Mossgrove, Fernly", "Oakwell, Mossgrove", "Oakwell"]})
-    editing.add_exception(brand=brand("oakwell"), text="Oakwell Road")
+    edit_catalog(edits.AddException(brand=brand("oakwell"), text="Oakwell Road"))
     page = act(editor, "merge", brand("oakwell"), into=brand("fernly").pk)
     assert brand("oakwell").merged_into is None
-    (preview,) = page.context["tried"].previews
+    (preview,) = page.context["outcome"].previews
     assert (preview.gained, preview.lost, preview.totals) == (2, 0, [("Oakwell", 3, 0), ("Fernly", 1, 3)])
     confirm(editor, page, reason="They are one company.")
     fernly = brand("fernly")
     assert (fernly.aliases.get().text, fernly.exceptions.get().text) == ("Oakwell", "Oakwell Road")
     assert {listing.industry.slug for listing in fernly.listings.all()} == {"teas", "mugs"}
-    assert brand("oakwell").changes.get().lines == ["Merged into Fernly."]
+    assert brand("oakwell").changes.first().lines == ["Merged into Fernly."]
     window = make_window(teas, {"chatgpt": ["Mossgrove, Oakwell", "Mossgrove"]})
     result = window.results.get(entry__slug="fernly")
     assert (result.rank, result.previous_rank, window.dropped) == (2, 1, [])
@@ -164,23 +162,23 @@ def test_a_merge_keeps_movement_and_the_old_address(editor, client):
 @pytest.mark.parametrize(
     "change",
     [
-        lambda: editing.merge(brands=[brand("fern")], into=brand("fern-labs")),
-        lambda: editing.merge(brands=[brand("fern-labs")], into=brand("fern")),
-        lambda: editing.add_alias(brand=brand("fern"), text="Fern Works"),
-        lambda: editing.rename(brand=brand("fern"), name="Fern Works"),
+        lambda: edit_catalog(edits.Merge(brands=[brand("fern")], into=brand("fern-labs"))),
+        lambda: edit_catalog(edits.Merge(brands=[brand("fern-labs")], into=brand("fern"))),
+        lambda: edit_catalog(edits.AddAlias(brand=brand("fern"), text="Fern Works")),
+        lambda: edit_catalog(edits.Rename(brand=brand("fern"), name="Fern Works")),
     ],
 )
 def test_an_exception_goes_when_it_becomes_a_name(change):
     teas = make_industry(brands=["Fern", "Fern Labs"])
     for text in ("fern labs", "fern works"):
-        editing.add_exception(brand=brand("fern"), text=text)
+        edit_catalog(edits.AddException(brand=brand("fern"), text=text))
     change()
     window = make_window(teas, {"chatgpt": ["Try Fern Labs.", "Try Fern Works."]})
     assert sum(window.results.values_list("mentions", flat=True)) == window.roster.count()
 
 
 def test_a_brands_page_refuses_its_own_name_as_an_exception(editor, teas):
-    page = edit_brand(editor, "fernly", {"exceptions-0-text": "FERNLY"})
+    page = edit_brand(editor, "fernly", {"exception_lines": "FERNLY"})
     assert "“FERNLY” is a name of Fernly" in page.text
     assert not brand("fernly").exceptions.exists()
 
@@ -190,24 +188,24 @@ def test_a_brands_page_refuses_its_own_name_as_an_exception(editor, teas):
 )
 def test_in_a_merge_an_override_follows_its_domain(teas, domain, override):
     Brand.objects.filter(slug="fernly").update(domain=domain)
-    editing.override_verdict(brand=brand("oakwell"), verdict="shopify", reason="Its checkout is Shopify’s.")
-    editing.merge(brands=[brand("oakwell")], into=brand("fernly"))
+    edit_catalog(edits.OverrideVerdict(brand=brand("oakwell"), verdict="shopify"))
+    edit_catalog(edits.Merge(brands=[brand("oakwell")], into=brand("fernly")))
     assert brand("fernly").verdict_override == override
 
 
 def test_merges_form_no_chain_and_no_circle(teas):
-    editing.merge(brands=[brand("oakwell")], into=brand("fernly"))
-    editing.merge(brands=[brand("fernly")], into=brand("mossgrove"))
+    edit_catalog(edits.Merge(brands=[brand("oakwell")], into=brand("fernly")))
+    edit_catalog(edits.Merge(brands=[brand("fernly")], into=brand("mossgrove")))
     assert make_window(teas, {"chatgpt": ANSWERS}).roster.get().absorbed == ["fernly", "oakwell"]
     with pytest.raises(UserError, match="was merged into Mossgrove"):
-        editing.merge(brands=[brand("mossgrove")], into=brand("oakwell"))
+        edit_catalog(edits.Merge(brands=[brand("mossgrove")], into=brand("oakwell")))
 
 
 def test_a_merge_that_would_collide_elsewhere_is_refused(editor, teas):
     make_industry("mugs", brands=["Oakwell", "Claywick"])
-    editing.add_alias(brand=brand("fernly"), text="Claywick")
+    edit_catalog(edits.AddAlias(brand=brand("fernly"), text="Claywick"))
     page = act(editor, "merge", brand("oakwell"), brand("fernly"), into=brand("fernly").pk)
-    assert "In Mugs, “Claywick” is claimed by both Claywick and Fernly" in page.text
+    assert "in mugs, “Claywick” is claimed by both Claywick and Fernly" in page.text
     assert brand("oakwell").listings.count() == 2
 
 
@@ -267,7 +265,7 @@ def test_the_first_decision_on_a_doubtful_match_stands(editor, first, second):
 @pytest.mark.parametrize(("text", "cause"), [("fernly", "is a name of"), ("green tea", "holds no name")])
 def test_an_exception_must_be_words_around_the_name(teas, text, cause):
     with pytest.raises(UserError, match=cause):
-        editing.add_exception(brand=brand("fernly"), text=text)
+        edit_catalog(edits.AddException(brand=brand("fernly"), text=text))
 
 
 def test_a_question_that_yields_no_brands_is_flagged_until_it_is_replaced(editor, teas):
@@ -276,7 +274,7 @@ def test_a_question_that_yields_no_brands_is_flagged_until_it_is_replaced(editor
     (each,) = page.context["found"]
     answers = editor.get(f"/admin/index/answer/?window={each.window.pk}&question={each.question.pk}")
     assert answers.context["cl"].result_count == 1
-    set_questions(industry=teas, questions=[("Which tea suits need 2?", "")])
+    edit_catalog(edits.SetQuestions(industry=teas, questions=[("Which tea suits need 2?", "")]))
     assert review_queues.questions_without_brands() == []
 
 
@@ -344,5 +342,21 @@ def test_a_doubtful_match_in_a_question_blocks_neither_the_question_nor_the_bran
     }
     assert "may name the brand Away" in editor.post(url, form, follow=True).text
     assert teas.current_questions().items.count() == 1
-    editing.add_alias(brand=brand("away"), text="Away Teas")
+    edit_catalog(edits.AddAlias(brand=brand("away"), text="Away Teas"))
     assert brand("away").aliases.count() == 1
+
+
+def test_an_alias_line_carries_its_rules(editor):
+    make_industry()
+    typed = "On | strict, exact case\nA | B |\nFERN | any case"
+    edit_brand(editor, "fernly", {"alias_lines": typed})
+    assert list(Alias.objects.values_list("text", "case_sensitive", "strict")) == [
+        ("On", True, True),
+        ("A | B", None, False),
+        ("FERN", False, False),
+    ]
+    page = editor.get(f"/admin/index/brand/{brand('fernly').pk}/change/")
+    assert filled(page, "brand_form")["alias_lines"] == typed.replace(
+        "strict, exact case", "exact case, strict"
+    )
+    assert "“strikt” is not a rule" in edit_brand(editor, "fernly", {"alias_lines": "On | strikt"}).text

@@ -4,10 +4,11 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.utils import timezone
 
-from index.catalog import editing
+from index.catalog import edits
 from index.catalog.corrections.models import Change, Correction
 from index.models import Brand, Industry, RosterEntry
 from index.windows.publishing import roster_entry
+from tests.catalog import edit_catalog
 from tests.factories import make_industry, make_window
 from tests.forms import filled
 from tests.shared_rows import built_once
@@ -44,7 +45,7 @@ def brand(slug):
 
 
 def warnings(page):
-    found = page.context["tried"].warnings
+    found = page.context["outcome"].warnings
     assert all(each in page.text for each in found)
     return " ".join(found)
 
@@ -58,7 +59,7 @@ def by_correction(client, domain):
     report = Correction.objects.create(kind="domain", brand=brand("fernly"), domain=domain)
     url = f"/admin/corrections/correction/{report.pk}/change/"
     page = client.post(url, filled(client.get(url), "remedy") | {"reason": "It moved."})
-    return warnings(page), lambda: confirm(client, page, "remedy")
+    return warnings(page), lambda: confirm(client, page)
 
 
 def by_upload(client, domain):
@@ -96,13 +97,13 @@ def test_a_reported_brand_keeps_the_spelling_that_answers_use(editor, teas, sent
     edits = {"text": "Orrery Coffee Company", "keep_spelling": keep, "reason": "It was missing."}
     page = editor.post(url, filled(editor.get(url), "remedy") | edits)
     assert ("1 mention gained" in page.text) == bool(aliases)
-    confirm(editor, page, "remedy")
+    confirm(editor, page)
     assert [alias.text for alias in brand("orrery-coffee-company").aliases.all()] == aliases
 
 
 def test_an_override_ends_when_a_merge_brings_a_domain(teas):
     Brand.objects.filter(slug="fernly").update(domain="", **OVERRIDE)
-    editing.merge(brands=[brand("oakwell")], into=brand("fernly"))
+    edit_catalog(edits.Merge(brands=[brand("oakwell")], into=brand("fernly")))
     assert (brand("fernly").domain, brand("fernly").verdict_override) == ("oakwell.example", "")
 
 
@@ -110,7 +111,7 @@ def test_an_override_stays_if_it_is_given_again_or_the_domain_is_only_retyped(ed
     Brand.objects.filter(slug="fernly").update(**OVERRIDE)
     assert edit_brand(editor, "fernly", {"domain": "https://Fernly.example/"}).status_code == 302
     assert brand("fernly").override_reason == WHY
-    page = edit_brand(editor, "fernly", {"domain": "woo.example", "override_reason": "It is headless."})
+    page = edit_brand(editor, "fernly", {"domain": "woo.example", "override_again": "on"})
     assert "has the override “Shopify” at its new domain" in warnings(page)
     confirm(editor, page, reason="It moved.")
     assert (brand("fernly").domain, brand("fernly").verdict_override) == ("woo.example", "shopify")
@@ -132,7 +133,7 @@ def test_a_shared_domain_is_allowed_after_a_warning(editor, teas, move):
     assert SHARED in shown
     save()
     assert brand("fernly").domain == "shop.oakwell.example"
-    assert warnings(edit_brand(editor, "fernly", {"aliases-0-text": "Frondly"})) == ""
+    assert warnings(edit_brand(editor, "fernly", {"alias_lines": "Frondly"})) == ""
 
 
 def test_a_warning_needs_confirming_even_before_the_first_window(editor):
@@ -146,7 +147,7 @@ def test_a_warning_needs_confirming_even_before_the_first_window(editor):
 def test_joining_an_industry_can_also_share_a_domain(editor, teas):
     make_industry("mugs", brands=["Kilnby"])
     Brand.objects.filter(slug="kilnby").update(domain="oakwell.example")
-    page = edit_brand(editor, "kilnby", {"listings-1-industry": teas.pk})
+    page = edit_brand(editor, "kilnby", {"industries": teas.pk})
     assert "Oakwell and Kilnby share the domain" in warnings(page)
 
 
@@ -251,7 +252,7 @@ def reword(client, change, reason):
 
 
 def test_a_reworded_reason_reaches_the_brands_page_but_no_published_window(editor, client, teas):
-    confirm(editor, edit_brand(editor, "oakwell", OVERRIDE))
+    confirm(editor, edit_brand(editor, "oakwell", {"verdict_override": "shopify"}), reason=WHY)
     make_window(teas, {"chatgpt": ["Oakwell."]})
     assert "says Pat" in client.get(brand("oakwell").get_absolute_url()).text
     page = reword(editor, Change.objects.get(), "Its checkout runs on Shopify.")
@@ -268,12 +269,6 @@ def test_rewording_leaves_another_reason_alone_and_counts_other_copies(editor, t
     page = reword(editor, Change.objects.get(brand_name="Mossgrove"), "One company.")
     assert "still in 1 other entry" in page.text
     assert brand("mossgrove").override_reason == WHY
-
-
-def test_rewording_on_the_brands_form_points_to_the_log(editor, teas):
-    confirm(editor, edit_brand(editor, "oakwell", OVERRIDE))
-    page = edit_brand(editor, "oakwell", {"override_reason": "Its checkout runs on Shopify."})
-    assert "The public log still gives the old reason" in warnings(page)
 
 
 @pytest.mark.parametrize(
@@ -294,8 +289,6 @@ def test_accepting_something_other_than_the_preview_says_that_nothing_was_saved(
     url = f"/admin/corrections/correction/{report.pk}/change/"
     page = editor.post(url, filled(editor.get(url), "remedy") | {"reason": "Its other name."})
     assert not page.context["messages"]
-    page = confirm(editor, page, "remedy", text="Frondly Teas")
+    page = confirm(editor, page, text="Frondly Teas")
     assert "Nothing was saved, because the change is not the one that you previewed." in page.text
-    assert [message.level_tag for message in confirm(editor, page, "remedy").context["messages"]] == [
-        "success"
-    ]
+    assert [message.level_tag for message in confirm(editor, page).context["messages"]] == ["success"]

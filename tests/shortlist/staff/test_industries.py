@@ -28,10 +28,11 @@ def test_a_published_window_can_be_neither_edited_nor_deleted(admin_client):
     for model, pk in [("window", window.pk), ("answer", window.answers.get().pk)]:
         for page in ("change", "delete"):
             assert admin_client.post(f"/admin/index/{model}/{pk}/{page}/", {"post": "yes"}).status_code == 403
-    for model, pk in [("brand", Brand.objects.first().pk), ("industry", window.industry_id)]:
-        assert (
-            "Cannot delete" in admin_client.post(f"/admin/index/{model}/{pk}/delete/", {"post": "yes"}).text
-        )
+    for model, pk, words in [
+        ("brand", Brand.objects.first().pk, "cannot be deleted"),
+        ("industry", window.industry_id, "Cannot delete"),
+    ]:
+        assert words in admin_client.post(f"/admin/index/{model}/{pk}/delete/", {"post": "yes"}).text
     for action in ("retry", "publish", "abandon"):
         data = {"action": action, "_selected_action": window.pk, "confirmed": "1"}
         assert "already published" in admin_client.post("/admin/index/window/", data, follow=True).text
@@ -56,10 +57,10 @@ def test_staff_add_an_alias_but_not_another_brands(admin_client):
     brand = Brand.objects.get(slug="fernly")
     address = f"/admin/index/brand/{brand.pk}/change/"
     form = filled(admin_client.get(address), "brand_form") | {"domain": "https://www.Frond.example/shop"}
-    refused = admin_client.post(address, form | {"aliases-0-text": "oakwell"})
+    refused = admin_client.post(address, form | {"alias_lines": "oakwell"})
     assert "claimed by both Fernly and Oakwell" in refused.text
     assert Brand.objects.get(pk=brand.pk).domain == "fernly.example"
-    admin_client.post(address, form | {"aliases-0-text": "Frondly"})
+    admin_client.post(address, form | {"alias_lines": "Frondly"})
     assert (brand.aliases.get().text, Brand.objects.get(pk=brand.pk).domain) == ("Frondly", "frond.example")
 
 

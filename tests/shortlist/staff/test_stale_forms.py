@@ -1,18 +1,20 @@
 import pytest
 from django.contrib import admin
 
-from index.catalog.catalog_rules import set_questions
-from index.models import Brand, Industry, Listing
+from index.catalog import edits
+from index.models import Assistant, Brand, Industry, Listing
 from scans.discovery.models import Draft
 from scans.models import Batch
-from shortlist.staff.stale_forms import StaleCheckedAdmin
+from shortlist.staff.base import StaleCheckedAdmin
+from shortlist.staff.stale_forms import merge_lines
+from tests.catalog import edit_catalog
 from tests.factories import make_industry, make_window
 from tests.forms import filled
 from tests.shared_rows import built_once
 from tests.staff import confirm
 
 pytestmark = pytest.mark.django_db
-REFUSED = "Nothing was saved, because this changed after you opened the page."
+REFUSED = "Nothing was saved. After you opened the page, someone"
 
 
 @built_once
@@ -35,115 +37,108 @@ class Editing:
     def fields(self):
         return filled(self.page, self.form_id)
 
-    def save(self, edits=()):
-        self.page = self.client.post(self.url, self.fields | dict(edits), follow=True)
+    def save(self, typed=()):
+        self.page = self.client.post(self.url, self.fields | dict(typed), follow=True)
         return self.page.text
 
-    def save_and_confirm(self):
-        self.save()
-        self.page = confirm(self.client, self.page, reason="Assistants write it so.")
+
+@pytest.mark.parametrize(
+    ("saved", "typed", "merged", "is_clean"),
+    [
+        ("Xbcd", "abcY", "XbcY", True),
+        ("aXcd", "abYd", "aXYd", True),
+        ("abXd", "aYcd", "aYXd", True),
+        ("abcdX", "abcdY", "abcdXY", True),
+        ("acd", "abYd", "aYd", True),
+        ("acd", "abd", "ad", True),
+        ("abcX", "abcdY", "abcXY", True),
+        ("aXcd", "aXcd", "aXcd", True),
+        ("aXcd", "aYcZ", "aYcZ", False),
+        ("Zacd", "aYcd", "ZaYcd", False),
+    ],
+)
+def test_lines_are_merged(saved, typed, merged, is_clean):
+    assert merge_lines(list("abcd"), list(saved), list(typed)) == (list(merged), is_clean)
 
 
-def questions(industry):
-    return [question.text for question in industry.current_questions().questions()]
-
-
-def test_a_stale_form_is_refused_and_saving_again_keeps_both_edits(teas, admin_client):
+def test_edits_of_different_fields_are_both_kept(teas, admin_client):
     first, second = Editing(admin_client, teas), Editing(admin_client, teas)
-    first.save({"question_lines": "Best tea?\r\nBest <b>herbal</b> tea?"})
-    text = second.save({"description": "Loose leaf"})
-    assert REFUSED in text
-    assert "Questions: added “Best &lt;b&gt;herbal&lt;/b&gt; tea?”." in text
-    assert (Industry.objects.get().description, second.fields["description"]) == ("", "Loose leaf")
-    assert "changed successfully" in second.save()
-    assert (Industry.objects.get().description, len(questions(teas))) == ("Loose leaf", 2)
+    first.save({"question_lines": "Best tea?\r\nBest herbal tea?"})
+    assert "changed successfully" in second.save({"description": "Loose leaf"})
+    assert (Industry.objects.get().description, teas.current_questions().items.count()) == ("Loose leaf", 2)
 
 
-def test_a_field_that_both_changed_keeps_what_was_typed_and_says_so(teas, admin_client):
+@pytest.mark.parametrize("field", ["description", "question_lines"])
+def test_a_real_conflict_is_refused_once_and_says_what_changed(teas, admin_client, field):
     first, second = Editing(admin_client, teas), Editing(admin_client, teas)
-    first.save({"description": "Bags"})
-    refusal = second.save({"description": "Leaves"})
-    assert "Description: changed from empty to “Bags”. You changed this too." in refusal
-    assert second.fields["description"] == "Leaves"
+    first.save({field: "Bags & tins?"})
+    refusal = second.save({field: "Leaves?"})
+    assert (REFUSED in refusal, "entered “Bags &amp; tins?”" in refusal) == (True, True)
+    assert Editing(admin_client, teas).fields[field] == "Bags & tins?"
+    second.save()
+    assert Editing(admin_client, teas).fields[field] == "Leaves?"
 
 
-def test_a_form_with_an_error_is_still_checked_when_it_is_sent_again(teas, admin_client):
+def test_a_form_with_an_error_is_still_merged_when_it_is_sent_again(teas, admin_client):
     editing = Editing(admin_client, teas)
     assert "This field is required" in editing.save({"name": ""})
-    set_questions(industry=teas, questions=[("Best chai?", "")])
-    assert REFUSED in editing.save({"name": "Tea"})
-
-
-def test_a_second_click_is_not_reported_as_a_conflict(teas, admin_client):
-    first, second = Editing(admin_client, teas), Editing(admin_client, teas)
-    first.save({"description": "Bags"})
-    assert "already saved" in second.save({"description": "Bags"})
+    edit_catalog(edits.SetQuestions(teas, [("Best chai?", "")]))
+    editing.save({"name": "Tea"})
+    assert (Industry.objects.get().name, teas.current_questions().questions()[0].text) == (
+        "Tea",
+        "Best chai?",
+    )
 
 
 def test_a_second_click_does_not_add_an_alias_twice(teas, admin_client):
     brand = Brand.objects.get(slug="fernly")
     editing = Editing(admin_client, brand)
-    editing.save({"aliases-1-text": "Fernlee"})
+    editing.save({"alias_lines": "Fern\nFernlee"})
     pages = [confirm(admin_client, editing.page, reason="Assistants write it so.") for _ in range(2)]
-    assert "already saved" in pages[1].text
+    assert "no changes to save" in pages[1].text
     assert brand.aliases.count() == 2
 
 
-def test_a_brand_keeps_both_peoples_aliases_and_fields(teas, admin_client):
+def test_a_brand_keeps_what_was_saved_while_its_preview_was_open(teas, admin_client):
     brand = Brand.objects.get(slug="fernly")
     editing = Editing(admin_client, brand)
-    brand.aliases.update(text="Ferns")
+    editing.save({"alias_lines": "Fern | strict\nFernlee"})
     brand.aliases.create(text="Frondly")
     Listing.objects.create(brand=brand, industry=make_industry("herbs", brands=["Sagely"]))
     Brand.objects.filter(pk=brand.pk).update(domain="frond.example", case_sensitive=True)
-    text = editing.save({"aliases-1-text": "Fernlee", "aliases-0-strict": "on"})
-    for change in (
-        "Domain: changed from “fernly.example” to “frond.example”.",
-        "The name matches: changed from empty to “Only in this case”.",
-        "Alias “Fern”, text: changed from “Fern” to “Ferns”.",
-        "Alias “Frondly” was added.",
-        "“Herbs” was added.",
-    ):
-        assert change in text
-    editing.save_and_confirm()
-    assert list(brand.aliases.values_list("text", "strict")) == [
-        ("Ferns", True),
-        ("Frondly", False),
-        ("Fernlee", False),
-    ]
+    confirm(admin_client, editing.page, reason="Assistants write it so.")
+    assert dict(brand.aliases.values_list("text", "strict")) == {
+        "Fern": True,
+        "Frondly": False,
+        "Fernlee": False,
+    }
     brand.refresh_from_db()
     assert (brand.domain, brand.case_sensitive, brand.listings.count()) == ("frond.example", True, 2)
 
 
-@pytest.mark.parametrize(("edits", "kept"), [({"aliases-0-text": "Ferny"}, ["Ferny"]), ({}, [])])
-def test_a_removed_alias_comes_back_only_if_it_was_edited(teas, admin_client, edits, kept):
-    brand = Brand.objects.get(slug="fernly")
-    editing = Editing(admin_client, brand)
-    brand.aliases.all().delete()
-    assert "Alias “Fern” was removed." in editing.save({"domain": "frond.example"} | edits)
-    editing.save_and_confirm()
-    assert [alias.text for alias in brand.aliases.all()] == kept
+def test_djangos_own_change_pages_merge_too(admin_client):
+    assistant = Assistant.objects.first()
+    first, second = Editing(admin_client, assistant), Editing(admin_client, assistant)
+    first.save({"concurrency": 3, "search": ""})
+    second.save({"rate": 20})
+    assistant.refresh_from_db()
+    assert (assistant.concurrency, assistant.search, assistant.rate) == (3, False, 20)
 
 
-def test_a_change_made_while_the_preview_is_open_is_noticed(teas, admin_client):
-    brand = Brand.objects.get(slug="fernly")
-    editing = Editing(admin_client, brand)
-    editing.save({"aliases-1-text": "Fernlee"})
-    Brand.objects.filter(pk=brand.pk).update(domain="frond.example")
-    page = confirm(admin_client, editing.page, reason="Assistants write it so.")
-    assert REFUSED in page.text
-    assert "Fernlee" in filled(page, "brand_form").values()
-
-
-def test_a_stale_draft_is_not_accepted(admin_client):
+def test_a_draft_that_someone_else_edited_is_merged_but_not_accepted(admin_client):
+    batch = Batch.objects.create(purpose="draft", cap=1)
     draft = Draft.objects.create(
-        name="Teas", status=Draft.Status.REVIEW, batch=Batch.objects.create(purpose="draft", cap=1)
+        name="Teas",
+        description="Tea.",
+        status="review",
+        need_questions="Best?",
+        brands="Fern\nOak",
+        batch=batch,
     )
     editing = Editing(admin_client, draft, "draft")
-    Draft.objects.update(brands="Fernly, fernly.example")
-    assert REFUSED in editing.save({"description": "Leaves", "accept": "1"})
-    editing.save()
-    assert list(Draft.objects.values_list("description", "brands")) == [("Leaves", "Fernly, fernly.example")]
+    Draft.objects.update(brands="Fernly\nOak")
+    assert "someone else edited it too" in editing.save({"brands": "Fern\r\nOakwell", "accept": "1"})
+    assert list(Draft.objects.values_list("status", "brands")) == [("review", "Fernly\nOakwell")]
 
 
 def test_every_standard_change_form_is_checked(admin_client):

@@ -4,13 +4,14 @@ import pytest
 from aiosmtpd.controller import Controller
 from django.contrib.auth.models import Permission, User
 
-from index.catalog import editing, log
+from index.catalog import edits
 from index.catalog.corrections import deciding
 from index.catalog.corrections.models import Change, Correction
 from index.models import Alias, Brand, Window
 from scans.alerts import send_alerts
 from scans.models import Alert
 from shortlist.site.window_labels import dated
+from tests.catalog import edit_catalog
 from tests.factories import make_industry, make_window
 from tests.forms import filled
 from tests.mail import send_mail_to_loopback
@@ -65,7 +66,7 @@ def test_accepting_applies_the_change_after_a_preview(report, editor, client, se
     assert line in page.text
     assert (Correction.objects.get().status, Change.objects.count()) == ("open", 0)
     assert not Alert.objects.exclude(to="").exists()
-    confirm(editor, page, "remedy")
+    confirm(editor, page)
     assert Correction.objects.get().status == "accepted"
     assert line in client.get("/corrections/").text
     assert line in Alert.objects.get(to="sam@sender.example").body
@@ -74,7 +75,7 @@ def test_accepting_applies_the_change_after_a_preview(report, editor, client, se
 def test_a_missing_brand_that_another_industry_has_is_not_made_twice(report, editor):
     make_industry("mugs", brands=["Claywick"])
     report(kind="brand", brand_name="claywick", industry="teas", domain="claywick.example")
-    confirm(editor, preview(editor), "remedy")
+    confirm(editor, preview(editor))
     assert Brand.objects.get(name__iexact="claywick").listings.count() == 2
 
 
@@ -88,8 +89,8 @@ def test_accepting_needs_the_preview_and_happens_once(report, editor):
     report()
     page = preview(editor, confirmed="1")
     assert not Alias.objects.exists()
-    confirm(editor, page, "remedy")
-    assert "was already accepted" in confirm(editor, page, "remedy").text
+    confirm(editor, page)
+    assert "was already accepted" in confirm(editor, page).text
     assert (Change.objects.count(), Alert.objects.exclude(to="").count()) == (1, 1)
 
 
@@ -99,7 +100,7 @@ def test_the_senders_words_stay_text_and_stay_private(report, editor, client):
         assert "&lt;b&gt;Frondly" in page.text
         assert "<b>Frondly" not in page.text and "<script>alert" not in page.text
     assert "cannot include the sender" in preview(editor, reason="Ask SAM@sender.example").text
-    confirm(editor, preview(editor, text="Frondly", reason="<i>Ours</i>", reply="Just for you."), "remedy")
+    confirm(editor, preview(editor, text="Frondly", reason="<i>Ours</i>", reply="Just for you."))
     public = client.get("/corrections/").text
     assert "&lt;i&gt;Ours" in public
     assert not any(private in public for private in ("sam@", "555 0100", "&lt;b&gt;", "Just for you"))
@@ -108,7 +109,7 @@ def test_the_senders_words_stay_text_and_stay_private(report, editor, client):
 
 def test_a_reason_can_be_reworded_but_no_entry_removed(report, editor):
     report()
-    confirm(editor, preview(editor), "remedy")
+    confirm(editor, preview(editor))
     entry = f"/admin/corrections/change/{Change.objects.get().pk}"
     editor.post(f"{entry}/change/", {"reason": "We looked."})
     assert "“We checked.” → “We looked.”" in editor.get(f"{entry}/history/").text
@@ -141,10 +142,7 @@ def test_a_reader_cannot_decide(report, client):
 
 def test_the_log_names_the_first_window_locked_after_a_change(teas, client):
     running = make_window(teas, {"chatgpt": ["Frondly"]}, published=False)
-    fernly = Brand.objects.filter(slug="fernly")
-    log.change_brands(
-        brands=fernly, edit=lambda: editing.add_alias(brand=fernly[0], text="Frondly"), reason="Ours."
-    )
+    edit_catalog(edits.AddAlias(Brand.objects.get(slug="fernly"), "Frondly"))
     assert "Teas: from the next ranking" in client.get("/corrections/").text
     Window.objects.filter(pk=running.pk).update(status="abandoned")
     given_up = make_window(teas, {"chatgpt": ["Frondly"]}, published=False)

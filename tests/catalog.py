@@ -1,0 +1,58 @@
+"""Changes the catalog for tests, and watches every SQL statement of the suite for a write that goes around that."""
+
+import re
+import sys
+from pathlib import Path
+
+import pytest
+from django.db import connections
+from django.db.backends.signals import connection_created
+
+from index.catalog.changes import change_catalog
+
+ROOT = f"{Path(__file__).parents[1]}/"
+PRODUCT = ("shortlist/", "audits/", "stability/", "scans/", "verification/", "index/")
+TABLES = "industry|question|questionset|questionsetitem|brand|alias|exceptionphrase|listing"
+WRITE = re.compile(rf'\s*(INSERT( OR \w+)? INTO|UPDATE|DELETE FROM) "?index_({TABLES})\b', re.IGNORECASE)
+# When an industry is scanned is not part of the catalog.
+SCHEDULING = re.compile(r'UPDATE "index_industry" SET ("(scheduled|cadence_days)" = %s,? )+WHERE')
+COPIES_ROWS = ("/migrations/", "shortlist/backups/")
+stray_writes = []
+
+
+def edit_catalog(edit, reason="We checked."):
+    return change_catalog(edit, reason=reason)
+
+
+def _writer():
+    """Return the product code that is writing, or "" for `change_catalog`, a restore or a test's own setup."""
+    frame, writer, is_test = sys._getframe(3), "", False
+    while frame:
+        path = frame.f_code.co_filename.removeprefix(ROOT)
+        if frame.f_code is change_catalog.__wrapped__.__code__ or any(part in path for part in COPIES_ROWS):
+            return ""
+        is_test |= path.startswith("tests/") and frame.f_code.co_name != "_watch"
+        if not (writer or is_test) and path.startswith(PRODUCT) and not path.startswith("index/models/"):
+            writer = f"{path}:{frame.f_lineno}"
+        frame = frame.f_back
+    return writer
+
+
+def _watch(execute, sql, params, many, context):
+    if WRITE.match(sql) and not SCHEDULING.match(sql) and (writer := _writer()):
+        stray_writes.append(f"{writer}: {sql[:80]}")
+    return execute(sql, params, many, context)
+
+
+def _watch_connection(connection, **kwargs):
+    if _watch not in connection.execute_wrappers:
+        connection.execute_wrappers.insert(0, _watch)
+
+
+@pytest.fixture(autouse=True)
+def only_change_catalog_writes_the_catalog():
+    connection_created.connect(_watch_connection)  # for other threads
+    _watch_connection(connections["default"])
+    yield
+    found, stray_writes[:] = list(stray_writes), []
+    assert not found, "The catalog was written without change_catalog."
