@@ -1,6 +1,8 @@
 """The key directory, from which stores fetch the public key that verifies our signed requests."""
 
-from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
+import json
+
+from django.http import Http404, HttpRequest, HttpResponse
 from django.views.decorators.http import require_safe
 
 CONTENT_TYPE = "application/http-message-signatures-directory+json"
@@ -13,6 +15,7 @@ def key_directory(request: HttpRequest) -> HttpResponse:
     signer = site_signer()
     if signer is None:
         raise Http404
-    headers = signer.directory_headers(request.get_host().lower().removesuffix(":443"))
-    headers["Cache-Control"] = "max-age=3600"
-    return JsonResponse(signer.directory, content_type=CONTENT_TYPE, headers=headers)
+    body = json.dumps(signer.directory).encode()
+    headers = signer.directory_headers(request.get_host().lower().removesuffix(":443"), body)
+    headers["Cache-Control"] = "max-age=3600, no-transform"  # compressing it would break its digest
+    return HttpResponse(body, content_type=CONTENT_TYPE, headers=headers)

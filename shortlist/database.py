@@ -91,6 +91,16 @@ def _make_private() -> None:
                 path.chmod(mode & (0o770 if mode & stat.S_IWGRP else 0o700))
 
 
+def erase_freed_pages() -> None:
+    """Deleted text stays in the database's files until they are rewritten. PostgreSQL only frees it for reuse."""
+    if connection.in_atomic_block:
+        return
+    with connection.cursor() as cursor:
+        cursor.execute("VACUUM")
+        if connection.vendor == "sqlite":
+            cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+
+
 @contextmanager
 def migration_lock() -> Iterator[None]:
     if connection.vendor == "postgresql":

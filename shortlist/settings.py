@@ -216,6 +216,7 @@ MIDDLEWARE = [
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "shortlist.staff.middleware.record_user_in_history",
+    "shortlist.site.store_links.remove_doubtful_links",
     "axes.middleware.AxesMiddleware",
 ]
 # Any other write empties the page cache. Each is an app, a model, a field, or a model's inserts.
@@ -229,6 +230,7 @@ CACHE_IGNORES = [
     *("index.Assistant.next_call_at", "index.Answer:insert"),  # written by every call
     *("index.Mention", "index.PanelMember", "index.Result", "index.RosterEntry"),  # shown with their window
     "index.Searches",  # written and purged with its answer
+    "verification.ShopifyPause",  # on no page
     "index.Recount",  # stored before any page uses it, and never changed
     *("verification.Store.state", "verification.Store.attempts", "verification.Store.due_at"),
 ]

@@ -34,24 +34,24 @@ def is_rebrand(domain: str, name: str, url: str, markup: Markup) -> bool:
     """Return whether `url` is the same brand's new site, not a parent's or a retailer's. In doubt, it is not."""
     if domain.endswith(".myshopify.com"):
         return True  # Shopify sends these on to the shop's main domain
-    new = _label(site_of(url))
-    names = {key for key in (_label(domain), _domain_spelling(name)) if key}
+    new = label_of(site_of(url))
+    names = {key for key in (label_of(domain), domain_spelling(name)) if key}
     if any(re.fullmatch(_NAME_PREFIX + re.escape(key) + _NAME_SUFFIX, new) for key in names):
         return True
     # A page deeper in, however it is titled, is the brand's corner of someone else's site.
     if not _FRONT_PAGE.fullmatch(urlsplit(url).path) or _PARENT_WORDS.search(new):
         return False
-    titles = {_domain_spelling(part) for part in _TITLE_BREAK.split(markup.site_name or markup.title)}
+    titles = {domain_spelling(part) for part in _TITLE_BREAK.split(markup.site_name or markup.title)}
     # fernly.example to fernlycoffee.example, titled "Fernly Coffee"
-    lengthened = new in titles and any(_domain_spelling(word) in names for word in markup.title.split()[:1])
+    lengthened = new in titles and any(domain_spelling(word) in names for word in markup.title.split()[:1])
     return bool(names & titles) or lengthened
 
 
-def _label(site: str) -> str:
-    return _domain_spelling(registrable(site).partition(".")[0])
+def label_of(site: str) -> str:
+    return domain_spelling(registrable(site).partition(".")[0])
 
 
-def _domain_spelling(text: str) -> str:
+def domain_spelling(text: str) -> str:
     """Return only the letters and digits, as a name is spelled in a domain."""
     plain = unicodedata.normalize("NFKD", re.sub("[™®]", "", text)).casefold().replace("&", "and")
     return "".join(filter(str.isalnum, plain))

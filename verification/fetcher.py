@@ -6,7 +6,6 @@ import time
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from datetime import datetime
-from pathlib import Path
 from string import punctuation
 from urllib.parse import quote
 
@@ -22,6 +21,7 @@ from verification.pacing import (
     SHOPIFY,
     THROTTLE_STATUSES,
     Pacer,
+    SharedPause,
     has_shopify_ip,
     looks_like_shopify_throttle,
 )
@@ -40,8 +40,8 @@ class Fetcher:
     to one host: 1 by default, 0 with an origin. `timeout` and `max_bytes` bound a whole `get`,
     redirects included. `max_wait` is the longest Retry-After that is waited out. `resolver`,
     `connect` and `tls` stand in for the system's DNS, sockets and trusted certificates.
-    `sign` returns the Web Bot Auth headers for a host. Processes that are given the same `pause_file`
-    share Shopify's pause.
+    `sign` returns the Web Bot Auth headers for a host. `shared_pause` carries Shopify's pause
+    between processes.
     """
 
     def __init__(
@@ -57,7 +57,7 @@ class Fetcher:
         connect: Connect = socket.create_connection,
         tls: ssl.SSLContext | None = None,
         sign: Callable[[str], Mapping[str, str]] | None = None,
-        pause_file: Path | None = None,
+        shared_pause: SharedPause | None = None,
     ) -> None:
         if interval is None:
             interval = 0.0 if origin else INTERVAL
@@ -67,7 +67,7 @@ class Fetcher:
         self._timeout = timeout
         self._max_bytes = max_bytes
         self._max_wait = max_wait
-        self._pacer = Pacer(interval, max_wait, pause_file)
+        self._pacer = Pacer(interval, max_wait, shared_pause)
         self._sign = sign
         self._connector = Connector(connect, tls or httpx.create_ssl_context(trust_env=False))
 

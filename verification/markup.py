@@ -28,7 +28,7 @@ _ESCAPED_SLASH = re.compile(r"\\{1,3}(?:/|u002f)|%2f")
 
 @dataclass
 class Markup:
-    """Everything but the title and site name is in lowercase."""
+    """Everything but the title, site name and prose is in lowercase."""
 
     title: str = ""
     site_name: str = ""
@@ -44,7 +44,7 @@ class Markup:
 
     @cached_property
     def text(self) -> str:
-        return " ".join(" ".join(self.prose).split())
+        return " ".join(" ".join(self.prose).lower().split())
 
     @cached_property
     def words(self) -> int:
@@ -105,4 +105,4 @@ class _MarkupParser(PageParser):
             # Only the first: inline SVG has titles too.
             self.markup.title = self.markup.title or " ".join(data[:500].split())
         elif self._into is not None:
-            self._into.append(data.lower())
+            self._into.append(data if self._into is self.markup.prose else data.lower())

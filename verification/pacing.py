@@ -1,13 +1,11 @@
 """Decides when the next request may go out, and recognizes Shopify's servers, which share one pause."""
 
-import os
 import threading
 import time
 from collections.abc import Iterable
-from contextlib import suppress
 from datetime import UTC, datetime
 from ipaddress import ip_address, ip_network
-from pathlib import Path
+from typing import Protocol
 
 from verification.replies import FetchedPage, FetchError
 from verification.signs import header_signs
@@ -19,14 +17,19 @@ LONGEST_PAUSE = 3600.0
 SHOPIFY = "Shopify"
 
 
+class SharedPause(Protocol):
+    """The end of Shopify's pause, in seconds since the epoch, where other processes can see it."""
+
+    def read(self) -> float: ...
+
+    def write(self, until: float) -> None: ...
+
+
 class Pacer:
-    """Spaces the requests of all threads, and keeps them away from a host that asked for a pause.
+    """Spaces the requests of all threads, and keeps them away from a host that asked for a pause."""
 
-    The modification time of `pause_file` is the end of Shopify's pause, for other processes to see.
-    """
-
-    def __init__(self, interval: float, max_wait: float, pause_file: Path | None = None) -> None:
-        self._pause_file = pause_file
+    def __init__(self, interval: float, max_wait: float, shared_pause: SharedPause | None = None) -> None:
+        self._shared_pause = shared_pause
         self._interval = interval
         self._max_wait = max_wait
         self._lock = threading.Lock()
@@ -38,11 +41,12 @@ class Pacer:
     def wait(self, host: str, *, may_be_store: bool = True, on_shopify: bool = False) -> None:
         """Sleep until it is this request's turn. Raises FetchError instead of waiting out a long pause."""
         while True:
+            if on_shopify:
+                self._read_shared_pause()
             with self._lock:
                 now = time.monotonic()
                 delay = max(self._free_at.get(host, now) - now, self._short_pause(host))
                 if on_shopify:
-                    self._read_pause_file()
                     delay = max(delay, self._short_pause(SHOPIFY))
                 if may_be_store:
                     delay = max(delay, self._any_free_at - now)
@@ -56,21 +60,22 @@ class Pacer:
 
     def pause(self, name: str, seconds: float) -> datetime:
         """Hold back requests to a host, or to all of SHOPIFY, and return when the pause ends."""
+        if name == SHOPIFY:
+            self._read_shared_pause()
         with self._lock:
-            self._read_pause_file()
             running = {other: at for other, at in self._paused_until.items() if self._seconds_left(other)}
             running[name] = max(time.time() + min(seconds, LONGEST_PAUSE), running.get(name, 0))
             self._paused_until = running
-            if name == SHOPIFY and self._pause_file:
-                with suppress(OSError):  # on a read-only disk, each process keeps its own pause
-                    self._pause_file.touch()
-                    os.utime(self._pause_file, (running[name], running[name]))
-            return datetime.fromtimestamp(running[name], UTC)
+        if name == SHOPIFY and self._shared_pause:
+            self._shared_pause.write(running[name])
+        return datetime.fromtimestamp(running[name], UTC)
 
-    def _read_pause_file(self) -> None:
-        if self._pause_file and not self._seconds_left(SHOPIFY):
-            with suppress(OSError):
-                self._paused_until[SHOPIFY] = self._pause_file.stat().st_mtime
+    def _read_shared_pause(self) -> None:
+        if self._shared_pause and not self._seconds_left(SHOPIFY):
+            until = self._shared_pause.read()
+            with self._lock:
+                if not self._seconds_left(SHOPIFY):
+                    self._paused_until[SHOPIFY] = until
 
     def _short_pause(self, name: str) -> float:
         """Return the seconds left of a pause. Raises FetchError if that is too long to wait."""

@@ -1,12 +1,14 @@
 """Decides whether a domain is a Shopify store. The first rule that applies gives the verdict."""
 
+import hashlib
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Literal
 from urllib.parse import urljoin, urlsplit
 
 from index.text.domains import clean_domain, registrable, site_of
-from verification import destinations, obstacles, signs
+from verification import destinations, naming, obstacles, signs
 from verification.fetcher import FetchedPage, Fetcher, FetchError
 from verification.markup import Markup, read_markup
 
@@ -23,6 +25,9 @@ class Detection:
     shop_host: str = ""  # the host that runs on Shopify, where that is not the domain itself
     # Set only on an unreachable verdict that a throttle caused: when it is worth checking again.
     throttled_until: datetime | None = None
+    is_doubtful: bool = False  # the site may not be the brand's, so there is no verdict
+    site_mark: str = ""  # stands for the site and its own name; "" if the homepage did not show whose it is
+    moved_to: str = ""  # the brand's new domain
 
 
 @dataclass(frozen=True)
@@ -57,14 +62,26 @@ class _Reply:
             return self.page.status in (403, 429, 430) or obstacles.is_bot_wall(self.page, self.markup)
         return bool(self.error and self.error.kind == "throttled")
 
+    @property
+    def is_readable(self) -> bool:
+        page, markup = self.page, self.markup
+        return bool(page and not obstacles.closed(page, markup) and not obstacles.unreadable(page, markup))
+
+    @property
+    def mark(self) -> str:
+        own_name = self.markup.site_name or self.markup.title if self.is_readable else ""
+        return hashlib.sha256(f"{self.site} {own_name}".encode(errors="replace")).hexdigest()
+
     def finding(self, verdict: Verdict, *evidence: str) -> Detection:
         return Detection(verdict, evidence, self.url)
 
 
-def check_store(domain: str, fetcher: Fetcher, *, name: str = "") -> Detection:
+def check_store(
+    domain: str, fetcher: Fetcher, *, name: str = "", aliases: Sequence[str] = (), accepted: str = ""
+) -> Detection:
     """Return the verdict on a domain, with its evidence. Nothing that a site does makes this raise.
 
-    `name` is the brand's. It helps to tell a rebrand from a redirect to a parent or a retailer.
+    `name` and `aliases` are the brand's. The site must show one of them, unless its mark is the `accepted` one.
     """
     try:
         domain = clean_domain(domain)
@@ -77,19 +94,35 @@ def check_store(domain: str, fetcher: Fetcher, *, name: str = "") -> Detection:
     home = _homepage(domain, fetcher)
     moved = () if home.site == domain else (f"The homepage redirects to {home.site}.",)
     if destinations.is_marketplace(home.site):
-        return home.finding("not_shopify", *moved, "That is a marketplace or social network, not a store.")
-    if not (
-        destinations.same_owner(domain, home.site)
-        or destinations.is_rebrand(domain, name, home.url, home.markup)
-    ):
-        review = "That may be a parent company or a retailer, so it needs a review."
-        return _with_pause(home.finding("unreachable", *moved, review), home)
+        finding = home.finding("not_shopify", *moved, "That is a marketplace or social network, not a store.")
+        return replace(finding, site_mark=home.mark)
+    names = [name, *aliases] if name else []
+    if home.mark != accepted and (doubt := _doubt(domain, names, home)):
+        finding = _with_pause(home.finding("unreachable", *moved, doubt), home)
+        return finding if home.failed_for_now else replace(finding, is_doubtful=True, site_mark=home.mark)
 
     feed = _feed(home.url, fetcher)
-    finding = _judge_host(home, feed, fetcher) or _judge_by_shop_hosts(home, feed, fetcher)
+    finding = _judge_host(home, feed, fetcher) or _judge_by_shop_hosts(home, feed, fetcher, names)
     if finding.verdict == "shopify" and moved and not finding.shop_host:
         finding = replace(finding, shop_host=home.site)
+    if home.is_readable or home.mark == accepted:
+        finding = replace(finding, site_mark=home.mark)
+    has_moved = home.is_readable and not destinations.same_owner(domain, home.site)
+    if has_moved and naming.is_titled_as(home.markup, names, home.site):
+        finding = replace(finding, moved_to=home.site)
     return replace(finding, evidence=(*moved, *finding.evidence))
+
+
+def _doubt(domain: str, names: list[str], home: _Reply) -> str:
+    """Return why the homepage may not be the brand's own, or ""."""
+    if not (
+        destinations.same_owner(domain, home.site)
+        or any(destinations.is_rebrand(domain, name, home.url, home.markup) for name in names or [""])
+    ):
+        return "That may be a parent company or a retailer, so it needs a review."
+    if names and home.is_readable and not naming.names_brand(home.markup, names, home.site):
+        return "The homepage does not name the brand, so it needs a review."
+    return ""
 
 
 def _fetch(url: str, fetcher: Fetcher) -> _Reply:
@@ -206,13 +239,21 @@ def _weak_signs(home: _Reply, feed: _Reply) -> list[str]:
     return weak
 
 
-def _judge_by_shop_hosts(home: _Reply, feed: _Reply, fetcher: Fetcher) -> Detection:
+def _judge_by_shop_hosts(home: _Reply, feed: _Reply, fetcher: Fetcher, names: list[str]) -> Detection:
     """Return the verdict on a readable homepage that is not itself Shopify's."""
     failed_host = ""
     shops = []
-    for host in signs.shop_hosts(home.markup, home.site)[:MAX_SHOP_HOSTS]:
+    app_shops = signs.app_shops(home.markup)
+    for host in [*signs.shop_hosts(home.markup, home.site), *app_shops][:MAX_SHOP_HOSTS]:
         url = f"https://{host}/"
         shop = _fetch(url, fetcher)
+        if host in app_shops:
+            if shop.site == home.site:
+                sign = f"An app's script names {host}, and Shopify sends that shop's visitors to this site."
+                return Detection("shopify", (sign,), home.url, host)
+            is_named = not (names and shop.is_readable) or naming.names_brand(shop.markup, names, host)
+            if shop.site != host or not is_named:
+                continue  # it is someone else's shop
         if shop.site == home.site or not destinations.same_owner(host, shop.site):
             shop = _Reply(url, Markup())  # a checkout host may send visitors away, yet serve the feed
         shops.append(shop)

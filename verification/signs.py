@@ -25,6 +25,7 @@ _BUY_BUTTON = re.compile(
 _UCP_ENDPOINT = re.compile(r'"endpoint": "https://[a-z0-9-]+\.myshopify\.com/')
 _ID = "gid://shopify/"
 _HOST = re.compile(r"//([a-z0-9.-]{4,253})")
+_APP_SHOP = re.compile(r"[?&]shop=([a-z0-9][a-z0-9-]{0,60}\.myshopify\.com)\b")
 _SHOP_LABELS = {"shop", "store", "checkout"}
 
 # Each platform's traces in the URLs of scripts and styles, in ids and classes, and in scripts.
@@ -149,6 +150,14 @@ def shop_hosts(markup: Markup, site: str) -> list[str]:
         for host in dict.fromkeys(named)
         if host != site and host.endswith(suffix) and _SHOP_LABELS & set(host.removesuffix(suffix).split("."))
     ]
+
+
+def app_shops(markup: Markup) -> list[str]:
+    """Return the shops that apps' scripts are loaded for. On another platform, such a script is a leftover."""
+    found = _APP_SHOP.findall("\n".join([*markup.assets, markup.scripts]))
+    if not found or other_platform(markup) or has_buy_button(markup):
+        return []
+    return list(dict.fromkeys(found))
 
 
 def _absolute(url: str) -> str:

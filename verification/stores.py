@@ -1,8 +1,8 @@
 """Checks the stores that are due, and records the verdicts."""
 
 import logging
-import zlib
 from collections.abc import Iterable
+from dataclasses import replace
 from datetime import timedelta
 from functools import cache
 from typing import TYPE_CHECKING
@@ -11,11 +11,15 @@ from django.conf import settings
 from django.db import transaction
 from django.utils import timezone
 
+from index.catalog import editing
+from index.errors import UserError
 from index.jobs.claiming import JobWork
 from index.jobs.database import lend_connection
 from index.jobs.models import JobQuerySet
-from index.models import Brand, Industry
+from index.models import Brand, Industry, RosterEntry
+from verification import verdicts
 from verification.models import Store, StoreCheck
+from verification.shared_pause import DatabasePause
 
 if TYPE_CHECKING:
     from verification.fetcher import Fetcher
@@ -44,8 +48,7 @@ def _fetcher(site_url: str, origin: str) -> "Fetcher":
         user_agent=f"ShortlistBot/1.0 (+{site_url}/methodology/)",
         origin=origin,
         sign=signer.request_headers if signer else None,
-        # Named by origin, so that a simulator's pause never holds back real requests.
-        pause_file=settings.HOME / f"shopify-pause-{zlib.crc32(origin.encode()):x}",
+        shared_pause=DatabasePause(origin),
     )
 
 
@@ -82,7 +85,7 @@ def unchecked(stores: JobQuerySet[Store]) -> JobQuerySet[Store]:
 
 
 def standing_checks(domains: Iterable[str]) -> dict[str, StoreCheck]:
-    stores = stores_of(domains).select_related("latest", "latest_definite")
+    stores = stores_of(domains).select_related("latest", "latest_definite", "change")
     return {store.domain: store.standing for store in stores if store.standing}
 
 
@@ -101,6 +104,8 @@ def _wait_after(store: Store, detection: "Detection") -> timedelta:
     waiting and the fault may be our own connection. The longer either lasts, the longer the wait, so that we do not
     keep knocking.
     """
+    if store.change and not detection.throttled_until:
+        return verdicts.SECOND_LOOK
     if detection.verdict != "unreachable":
         return RECHECK
     now = timezone.now()
@@ -117,9 +122,13 @@ def _wait_after(store: Store, detection: "Detection") -> timedelta:
 @transaction.atomic
 def record_check(*, store: Store, detection: "Detection") -> None:
     now = timezone.now()
-    definite = detection.verdict != "unreachable"
-    if not store.release(Store.State.WAITING, now + _wait_after(store, detection)):
+    industries = verdicts.lock_industries(store)
+    if not store.release(Store.State.WAITING, now):
         return
+    store = Store.objects.get(pk=store.pk)
+    if store.doubt and not detection.site_mark and detection.verdict != "unreachable":
+        unseen = "The homepage could not be read, so the site may still not be the brand's."
+        detection = replace(detection, verdict="unreachable", evidence=(*detection.evidence, unseen))
     check = StoreCheck.objects.create(
         store=store,
         checked_at=now,
@@ -127,9 +136,42 @@ def record_check(*, store: Store, detection: "Detection") -> None:
         evidence=list(detection.evidence),
         final_url=detection.final_url,
         shop_host=detection.shop_host,
+        is_doubtful=detection.is_doubtful,
+        site_mark=detection.site_mark,
     )
-    Store.objects.filter(pk=store.pk).update(latest=check, **({"latest_definite": check} if definite else {}))
+    verdicts.weigh(store, check, industries)
+    Store.objects.filter(pk=store.pk).update(due_at=now + _wait_after(store, detection))
     log.info("store=%s verdict=%s", store.domain, detection.verdict)
+
+
+def follow_move(*, store: Store, to: str) -> None:
+    """Give the store's brands their new domain, and that domain the verdict just reached there."""
+    store = Store.objects.get(pk=store.pk)
+    check = store.latest
+    if store.change or check is None or check != store.latest_definite:
+        return
+    # A move would end an override, which is for staff to decide.
+    for brand in Brand.objects.filter(domain=store.domain, merged_into=None, verdict_override=""):
+        try:
+            with transaction.atomic():
+                editing.set_domain(brand=brand, domain=to)
+                new = track([to]).get()
+                if new.latest is None:
+                    check.pk, check.store = None, new
+                    check.save()
+                    stores_of([to]).update(latest=check, latest_definite=check)
+        except UserError as refusal:
+            log.warning("store=%s not moved to %s: %s", store.domain, to, refusal)
+
+
+def _names_at(domain: str) -> list[str]:
+    """The names of the domain's brands. Past windows still link to a domain that its brand has left."""
+    brands = Brand.objects.filter(domain=domain).prefetch_related("aliases")
+    names = [
+        name for brand in brands for name in (brand.name, *(alias.text for alias in brand.aliases.all()))
+    ]
+    past = RosterEntry.objects.filter(domain=domain).order_by().values_list("name", flat=True).distinct()
+    return names or list(past)
 
 
 class StoreChecks(JobWork[Store, "Detection"]):
@@ -144,12 +186,14 @@ class StoreChecks(JobWork[Store, "Detection"]):
     def perform(self, job: Store) -> "Detection":
         from verification.shopify import check_store
 
-        name = Brand.objects.filter(domain=job.domain).values_list("name", flat=True).first()
+        name, *aliases = _names_at(job.domain) or [""]
         lend_connection()
-        return check_store(job.domain, fetcher(), name=name or "")
+        return check_store(job.domain, fetcher(), name=name, aliases=aliases, accepted=job.accepted_site)
 
     def record(self, job: Store, result: "Detection") -> None:
         record_check(store=job, detection=result)
+        if result.moved_to:
+            follow_move(store=job, to=result.moved_to)
 
     def give_up(self, job: Store, error: Exception | None) -> None:
         from verification.shopify import Detection

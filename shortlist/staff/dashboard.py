@@ -20,6 +20,7 @@ from scans.calls import money
 from scans.discovery.models import Candidate, Draft
 from scans.models import ScanRequest
 from stability import samples
+from verification import verdicts
 
 
 @dataclass(frozen=True)
@@ -53,6 +54,13 @@ QUEUES = [
         Candidate.objects.awaiting_review,
         "discovery.view_candidate",
         "discovery_candidate_changelist",
+    ),
+    Queue(
+        "Stores to review",
+        verdicts.waiting_for_staff,
+        "verification.view_store",
+        "verification_store_changelist",
+        "?waiting=yes",
     ),
     Queue(
         "Drafted industries",

@@ -1,10 +1,12 @@
 """Web Bot Auth, verified the way a store would: with the key from the site's own directory."""
 
 import re
-from base64 import b64decode, urlsafe_b64decode
+from base64 import b64decode, b64encode, urlsafe_b64decode
+from hashlib import sha256
 
 import pytest
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey, Ed25519PublicKey
+from cryptography.hazmat.primitives.serialization import load_pem_private_key
 from django.urls import reverse
 
 from tests.verification.sites import redirect
@@ -35,9 +37,11 @@ def test_each_request_is_signed_for_its_own_host_with_the_published_key(sites, c
     agent = '"https://www.shortlist.example"'
     assert sites.asked == ["old.example/", "fernly.example/"]
     for request in sites.requests:
-        assert request.headers["signature-agent"] == agent
-        parameters = verify(key, request.headers, f'"@authority": {request.host}\n"signature-agent": {agent}')
-        assert parameters.startswith('("@authority" "signature-agent");')
+        assert request.headers["signature-agent"] == f"sig1={agent}"
+        parameters = verify(
+            key, request.headers, f'"@authority": {request.host}\n"signature-agent";key="sig1": {agent}'
+        )
+        assert parameters.startswith('("@authority" "signature-agent";key="sig1");')
         assert 'tag="web-bot-auth"' in parameters
         created, expires = map(int, re.search(r"created=(\d+);expires=(\d+)", parameters).groups())
         assert expires - created == 300
@@ -48,7 +52,9 @@ def test_the_directory_is_signed_and_holds_no_private_key(client, db):
     [key] = response.json()["keys"]
     assert set(key) == {"crv", "kty", "x", "kid"}
     assert response["Content-Type"] == "application/http-message-signatures-directory+json"
-    parameters = verify(key, response.headers, '"@authority";req: testserver')
+    digest = f"sha-256=:{b64encode(sha256(response.content).digest()).decode()}:"
+    assert response["Content-Digest"] == digest
+    parameters = verify(key, response.headers, f'"@authority";req: testserver\n"content-digest": {digest}')
     assert 'tag="http-message-signatures-directory"' in parameters
 
 
@@ -73,3 +79,13 @@ def test_a_site_without_a_public_https_url_signs_nothing(settings, client, db, u
     settings.SITE_URL = url
     assert site_signer() is None
     assert client.get(reverse("key_directory")).status_code == 404
+
+
+def test_the_key_can_be_saved_to_answer_shopifys_challenge(command, tmp_path):
+    [key], path = site_signer().directory["keys"], tmp_path / "bot.pem"
+    out = command("botkey", "--save", path).out
+    assert "https://www.shortlist.example/.well-known/http-message-signatures-directory" in out
+    saved = load_pem_private_key(path.read_bytes(), None)
+    assert saved.public_key().public_bytes_raw() == urlsafe_b64decode(key["x"] + "=")
+    assert key["kid"] in out and path.stat().st_mode & 0o777 == 0o600
+    assert "File exists" in command("botkey", "--save", path).err

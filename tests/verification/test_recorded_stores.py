@@ -53,3 +53,19 @@ def test_the_recorded_feed_is_enough_whatever_the_synthetic_homepage_says(sites,
     finding = check_store(domain, sites.fetcher())
     assert finding.verdict == "shopify"
     assert "product feed" in finding.evidence[0]
+
+
+# The brands as a catalog would name them, in the order of PAGES.
+BRANDS = [
+    *("Gorilla Mats", "Beardbrand", "Nomad Goods", "Ruggable", "Gymshark", "JOCO", "Loving Pets Products"),
+    *("MVMT Watches", "Woop", "Dish", "Lillie Eats & Tells"),
+]
+
+
+@pytest.mark.parametrize(("case", "name"), list(zip(PAGES, BRANDS, strict=True)))
+def test_a_recorded_page_is_taken_for_its_own_brands_and_no_other(sites, case, name):
+    site, verdict, _ = PAGES[case]
+    [file] = shared(f"stores/{case}").glob("*.html")
+    sites.pages[f"{site}/"] = (200, {"Content-Type": "text/html"}, file.read_bytes())
+    assert check_store(site, sites.fetcher(), name=name).verdict == verdict
+    assert check_store(site, sites.fetcher(), name="Fernly Tea").is_doubtful

@@ -63,10 +63,12 @@ def test_a_definite_verdict_outlives_unreachable_rechecks_for_thirty_days(indust
     assert verdicts_for(industry)["fernly.example"] == "unreachable"
 
 
-def test_a_new_definite_verdict_replaces_the_old(industry, command, simulator):
+def test_a_new_definite_verdict_replaces_the_old_at_the_second_check(industry, command, simulator):
     checked(command)
     simulator.stores["fernly.example"] = ("woocommerce", "Fernly")
     checked(command, "--all")
+    let_pass(days=1)
+    checked(command)
     assert verdicts_for(industry)["fernly.example"] == "not_shopify"
 
 

@@ -9,6 +9,7 @@ import pytest
 from tests.verification.sites import AGENT, redirect
 from tests.verification.synthetic import IMAGE, POWERED, THEME, WORDPRESS, page, says
 from verification.fetcher import Fetcher
+from verification.shared_pause import DatabasePause
 from verification.shopify import check_store
 
 NOW = datetime(2027, 1, 4, tzinfo=UTC)
@@ -54,9 +55,9 @@ def test_one_throttled_store_pauses_the_others_until_the_time_it_names(sites, ti
     assert (finding.verdict, finding.throttled_until) == ("shopify", None)
 
 
-def test_fetchers_with_one_pause_file_share_the_pause(sites, tmp_path, time_machine):
+def test_fetchers_on_other_machines_share_the_pause(sites, db, time_machine):
     sites.pages = {"fernly.example/": THROTTLE, "teasel.example/": page(THEME)}
-    first, second = (sites.fetcher(pause_file=tmp_path / "pause") for _ in range(2))
+    first, second = (sites.fetcher(shared_pause=DatabasePause("")) for _ in range(2))
     check_store("fernly.example", first)
     assert check_store("teasel.example", second).throttled_until == IN_A_MINUTE
     assert sites.asked == ["fernly.example/"]

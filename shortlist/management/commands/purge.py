@@ -13,6 +13,7 @@ from index.windows import purging
 from scans.calls import erasing
 from shortlist.backups import automatic
 from shortlist.cli.terminal import ask, say, warn
+from shortlist.database import erase_freed_pages
 from shortlist.management.base import ShortlistCommand
 
 
@@ -57,6 +58,7 @@ class Command(ShortlistCommand):
             if (ask("Go ahead? [y/N]") or "").lower() not in ("y", "yes"):
                 raise UserError("Not confirmed, so nothing was erased. Add --yes to skip the question.")
         answers = purging.purge(assistant=assistant, before=before)
+        erase_freed_pages()
         erased = f"{count_of(answers, 'answer')} and {count_of(attempts, 'other attempt')}"
         print(f"Purged {erased} of {assistant}{transcripts}.")
         if not automatic.keep_up_or_alert():

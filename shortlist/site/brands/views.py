@@ -23,6 +23,7 @@ from shortlist.site.page import Missing, PageMeta, absolute, choice, parameter, 
 from shortlist.site.query import reads
 from shortlist.site.window_labels import caveats, dated, movement_notices
 from verification.stores import standing_checks
+from verification.verdicts import doubtful_domains
 
 CHART_WINDOWS = 52
 SOURCES = 10
@@ -53,6 +54,7 @@ def brand(request: HttpRequest, slug: str) -> HttpResponse:
     chosen = wanted if wanted in slugs else next(iter(slugs), "")
 
     context = _in_industry(brand, absorbed, history[chosen]) if chosen else {}
+    is_linked = brand.domain and not doubtful_domains().filter(domain=brand.domain).exists()
     data = {"@type": "Brand", "name": brand.name, "url": absolute(brand.get_absolute_url())}
     page = PageMeta(
         f"{brand.name}: how often AI assistants name it",
@@ -60,7 +62,7 @@ def brand(request: HttpRequest, slug: str) -> HttpResponse:
         brand.get_absolute_url(),
         image=_share_image(brand, context.get("result")),
         simulated=any(results[-1].window.simulated for results in history.values()),
-        data=data | ({"sameAs": f"https://{brand.domain}/"} if brand.domain else {}),
+        data=data | ({"sameAs": f"https://{brand.domain}/"} if is_linked else {}),
     )
     return show(
         request,

@@ -3,9 +3,11 @@
 import gzip
 import os
 import stat
+import subprocess
 import time
 from datetime import UTC, datetime, timedelta
 from decimal import Decimal
+from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
@@ -145,6 +147,11 @@ def test_a_purge_reaches_the_backups(clock, teas, command):
     assert is_backed_up("oracle")
     assert command("purge", "chatgpt", "--yes").code == 0
     assert len(automatic.kept()) == 1 and not is_backed_up("oracle")
+    if connection.vendor == "sqlite":
+        database = Path(connection.settings_dict["NAME"])
+        search = ["grep", "-l", "oracle", *database.parent.glob(f"{database.name}*")]
+        # In another process, since closing the file here would release SQLite's locks.
+        assert subprocess.run(search, capture_output=True, check=False).stdout == b""
 
 
 def test_so_does_removing_an_email_address(teas):
