@@ -4,7 +4,7 @@ import logging
 from collections.abc import Iterable
 from dataclasses import replace
 from datetime import timedelta
-from functools import cache
+from functools import cache, partial
 from typing import TYPE_CHECKING
 
 from django.conf import settings
@@ -12,6 +12,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from index.catalog import editing
+from index.catalog.log import change_brands
 from index.errors import UserError
 from index.jobs.claiming import JobWork
 from index.jobs.database import lend_connection
@@ -154,7 +155,11 @@ def follow_move(*, store: Store, to: str) -> None:
     for brand in Brand.objects.filter(domain=store.domain, merged_into=None, verdict_override=""):
         try:
             with transaction.atomic():
-                editing.set_domain(brand=brand, domain=to)
+                change_brands(
+                    brands=Brand.objects.filter(pk=brand.pk),
+                    edit=partial(editing.set_domain, brand=brand, domain=to),
+                    reason=f"Its site at {store.domain} now redirects there.",
+                )
                 new = track([to]).get()
                 if new.latest is None:
                     check.pk, check.store = None, new
