@@ -16,7 +16,6 @@ from django.db.migrations.loader import MigrationLoader
 from filelock import FileLock
 
 from index.errors import UserError
-from shortlist import demo
 from shortlist.environment import make_home
 
 log = logging.getLogger(__name__)
@@ -29,7 +28,6 @@ def ensure_database() -> None:
         make_home(settings.HOME)
     try:
         with migration_lock():
-            demo.create_database()
             executor = MigrationExecutor(connection)
             _make_private()
             _refuse_newer(executor.loader)

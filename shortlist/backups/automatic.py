@@ -83,7 +83,7 @@ def back_up_before_upgrade() -> None:
             ) from None
 
 
-def note_erasure() -> None:
+def note_erasure(**what: object) -> None:
     """Call it in the transaction that erases. The next `keep_up` replaces every backup from before it."""
     Erasure.objects.create()
 

@@ -9,7 +9,7 @@ from verification import stores
 
 
 @pytest.fixture
-def simulated(settings):
+def simulated(db, settings):
     with Simulator() as running:
         given = running.service_environ()
         settings.FETCH_ORIGIN, settings.CONTEXT7_API_KEY = running.origin, given["CONTEXT7_API_KEY"]
