@@ -4,15 +4,15 @@ import logging
 from collections.abc import Iterable
 from dataclasses import replace
 from datetime import timedelta
-from functools import cache, partial
+from functools import cache
 from typing import TYPE_CHECKING
 
 from django.conf import settings
 from django.db import transaction
 from django.utils import timezone
 
-from index.catalog import editing
-from index.catalog.log import change_brands
+from index.catalog.changes import change_catalog
+from index.catalog.edits import SetDomain
 from index.errors import UserError
 from index.jobs.claiming import JobWork
 from index.jobs.database import lend_connection
@@ -155,10 +155,8 @@ def follow_move(*, store: Store, to: str) -> None:
     for brand in Brand.objects.filter(domain=store.domain, merged_into=None, verdict_override=""):
         try:
             with transaction.atomic():
-                change_brands(
-                    brands=Brand.objects.filter(pk=brand.pk),
-                    edit=partial(editing.set_domain, brand=brand, domain=to),
-                    reason=f"Its site at {store.domain} now redirects there.",
+                change_catalog(
+                    SetDomain(brand, to), reason=f"Its site at {store.domain} now redirects there."
                 )
                 new = track([to]).get()
                 if new.latest is None:
