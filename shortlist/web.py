@@ -2,13 +2,12 @@
 
 import multiprocessing
 import os
+import signal
 import socket
+import sys
 import threading
-import time
-from contextlib import suppress
-from functools import partial
-from importlib import import_module
-from pathlib import Path
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from django.conf import settings
@@ -16,10 +15,8 @@ from granian import Granian
 from granian.constants import Interfaces
 
 from index.errors import UserError
-from shortlist.garbage import uncollected
-from shortlist.processes import exit_with_parent
 
-MAX_STALL = 120  # seconds that a reader may accept nothing of a response
+THREADS = 16  # most are for downloads, each of which holds one for as long as its reader takes
 
 
 def check_port(host: str, port: int) -> str:
@@ -54,68 +51,39 @@ def serve(*, host: str, port: int, workers: int = 1) -> None:
         port=port,
         interface=Interfaces.WSGI,
         workers=workers,
-        blocking_threads=4,
+        blocking_threads=THREADS,
         websockets=False,
         log_enabled=False,
         respawn_failed_workers=True,
         workers_kill_timeout=5,
     )
-    server.main_loop_interrupt = _PolledEvent()
-    server.serve(target_loader=partial(_application, port), wrap_loader=False)
+    with _waking_each_second():
+        server.serve(target_loader=_application, wrap_loader=False)
 
 
-class _PolledEvent(threading.Event):
-    """Wakes twice a second while it waits, so that Granian notices every SIGTERM and Ctrl-C.
+@contextmanager
+def _waking_each_second() -> Iterator[None]:
+    """Only the main thread runs signal handlers, and it sleeps through a SIGTERM that reaches another thread."""
+    if sys.platform == "win32":
+        yield
+        return
+    signal.signal(signal.SIGALRM, lambda number, frame: None)
+    signal.setitimer(signal.ITIMER_REAL, 1, 1)
+    try:
+        yield
+    finally:
+        signal.setitimer(signal.ITIMER_REAL, 0)
 
-    Only the main thread runs signal handlers, and a signal that reaches another thread does not wake it.
-    """
 
-    def wait(self, timeout: float | None = None) -> bool:
-        while timeout is None and not super().wait(0.5):
-            pass
-        return super().wait(timeout)
+def _application() -> Any:
+    from shortlist.wsgi import application
 
-
-def _application(port: int) -> Any:
-    with uncollected():
-        from shortlist.wsgi import application
-
-        import_module(settings.ROOT_URLCONF)  # every view, which the first request would import anyway
-
-    exit_with_parent()
-    if hasattr(socket, "TCP_USER_TIMEOUT"):  # Linux
-        threading.Thread(target=_drop_stalled_readers, args=[port], daemon=True).start()
+    threading.Thread(target=_exit_with_parent, daemon=True).start()
     return application
 
 
-def _drop_stalled_readers(port: int) -> None:
-    """Have the system close stalled connections, since a paused download would hold its thread for good.
-
-    Granian has no such timeout, and opens its socket only after it loads the application. So this waits for
-    that socket, whose connections inherit the option.
-    """
-    with suppress(OSError):  # some sandboxes lack /proc or the option
-        while not any(
-            _limit_stalls(int(descriptor.name), port) for descriptor in Path("/proc/self/fd").iterdir()
-        ):
-            time.sleep(0.1)
-
-
-def _limit_stalls(descriptor: int, port: int) -> bool:
-    """Set the timeout if this is the socket that listens on the port, and return whether it is."""
-    try:
-        # Not a duplicate: closing one of the SQLite file's descriptor would release this process's locks.
-        borrowed = socket.socket(fileno=descriptor)
-    except OSError:
-        return False
-    try:
-        is_listener = (
-            borrowed.family in (socket.AF_INET, socket.AF_INET6)
-            and bool(borrowed.getsockopt(socket.SOL_SOCKET, socket.SO_ACCEPTCONN))
-            and borrowed.getsockname()[1] == port
-        )
-        if is_listener:
-            borrowed.setsockopt(socket.IPPROTO_TCP, socket.TCP_USER_TIMEOUT, 1000 * MAX_STALL)
-        return is_listener
-    finally:
-        borrowed.detach()
+def _exit_with_parent() -> None:
+    """Killing the command must leave no worker on its port."""
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(1)

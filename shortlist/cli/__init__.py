@@ -12,7 +12,6 @@ from django.db import OperationalError
 
 from index.errors import UserError
 from shortlist import management
-from shortlist.garbage import uncollected
 
 # Django's own commands that need the tables to exist.
 NEED_DATABASE = ("createsuperuser", "changepassword", "runserver")
@@ -51,8 +50,7 @@ def _run(arguments: list[str]) -> None:
 
         become_demo_if_new(arguments[1:])
 
-    with uncollected():
-        django.setup()
+    django.setup()
     if arguments in ([], ["help"], ["--help"], ["-h"]):
         print(_overview())
     elif arguments == ["--version"]:

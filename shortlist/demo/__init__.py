@@ -50,19 +50,19 @@ def product_file() -> str | None:
     return str(PRODUCT_FILE)
 
 
-def create_database() -> None:
-    """In the demo, create the database the quick way if there is none."""
+def begin() -> None:
+    """In the demo, load the catalog and put up a notice that the rest is to come."""
     if _simulator is not None:
-        from shortlist.demo.schema import create_if_empty
+        from shortlist.demo import history  # needs Django to be set up
 
-        create_if_empty()
+        history.begin()
 
 
 def fill() -> None:
     """In the demo, make whatever of its history is missing."""
     if _simulator is not None:
         from shortlist.demo.audit import ensure_audits
-        from shortlist.demo.history import ensure_history  # needs Django to be set up
+        from shortlist.demo.history import ensure_history
 
         ensure_history(_simulator)
         ensure_audits()

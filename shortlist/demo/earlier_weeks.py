@@ -1,5 +1,7 @@
 """Publishes one of the demo's earlier weeks straight from the simulator's answers, with no requests."""
 
+from datetime import timedelta
+
 from django.conf import settings
 from django.db import transaction
 from django.utils import timezone
@@ -8,23 +10,23 @@ from index.models import Answer, Industry, PanelMember, Searches, Window
 from index.models.windows import text_hash
 from index.windows.publishing import lock_window, publish
 from scans import follow_ups, windows
-from scans.assistants import Reply
+from scans.assistants import Citation
 from scans.models import Batch
 from scans.panel import choose_panel
-from shortlist.demo.replies import Ask, Replies
-from simulator import world
+from simulator import answers, faults, world
 from verification.stores import verdicts_for
 
 
 @transaction.atomic
-def publish_week(industry: Industry, week: int, replies: Replies) -> None:
+def publish_week(industry: Industry, week: int) -> None:
     """Store the answers that a scan would have received, publish them, and start the work that reads them."""
+    moment = timezone.now() - timedelta(weeks=world.LAST_WEEK - week)
     questions = windows.questions_to_ask(industry)
     panel = [PanelMember.copy_of(assistant) for assistant in choose_panel(industry)]
     window = lock_window(
         industry=industry,
         kind=Window.Kind.SCAN,
-        started_at=timezone.now(),
+        started_at=moment,
         question_set=questions,
         panel=panel,
         verdicts=verdicts_for(industry),
@@ -32,20 +34,22 @@ def publish_week(industry: Industry, week: int, replies: Replies) -> None:
     )
     Batch.objects.create(purpose=windows.PURPOSE, window=window, cap=settings.SCAN_CAP, settled=True)
     for member in panel:
-        _store_answers(window, member, replies)
-    window = publish(window=window)
+        _store_answers(window, member, week)
+    window = publish(window=window, at=moment)
     for purpose in settings.FOLLOW_UPS:
         if purpose != "discovery" or _has_new_brand(industry, week):
             follow_ups.start(window=window, purpose=purpose)
 
 
-def _store_answers(window: Window, member: PanelMember, replies: Replies) -> None:
+def _store_answers(window: Window, member: PanelMember, week: int) -> None:
     rows, queries = [], []
     for question in window.question_set.questions():
-        reply = replies.get(Ask(member.provider, member.model, bool(member.search), question.text))
-        if not isinstance(reply, Reply):
+        if faults.blemish(member.provider, question.text, week):
             member.error_count += 1
             continue
+        reply = answers.write(member.provider, question.text, week, bool(member.search))
+        sources = dict.fromkeys(passage.source for passage in reply.passages)
+        cited = [Citation(source.url, source.title, source.domain) for source in sources if source]
         queries.append(list(reply.queries))
         rows.append(
             Answer(
@@ -54,10 +58,10 @@ def _store_answers(window: Window, member: PanelMember, replies: Replies) -> Non
                 question=question,
                 text=reply.text,
                 sha256=text_hash(reply.text),
-                model=reply.model,
-                searched=reply.searched,
+                model=world.reported_model(member.provider, member.model, week),
+                searched=bool(reply.queries),
                 asked_at=window.started_at,
-                citations=windows.stored_citations(reply.citations, reply.text),
+                citations=windows.stored_citations(cited, reply.text),
             )
         )
     Answer.objects.bulk_create(rows)

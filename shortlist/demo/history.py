@@ -1,19 +1,14 @@
 """The demo's six weeks. The latest is a real scan of the simulator; the earlier ones skip the requests."""
 
-import time
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
-from datetime import timedelta
-from unittest.mock import patch
+from collections.abc import Sequence
 
 from django.conf import settings
-from django.db import connection
-from django.utils import timezone
+from django.db import transaction
 from filelock import FileLock
 
 from index.catalog.loading import load
 from index.files.catalog import read_catalog
-from index.jobs.work import Work, drain
+from index.jobs.running import run
 from index.models import Industry, Window
 from scans import windows
 from scans.calls import batches
@@ -21,23 +16,44 @@ from scans.calls.sending import Calls
 from scans.discovery.models import Candidate
 from scans.discovery.store_search import StoreSearches
 from scans.models import Batch
-from scans.panel import askable, choose_panel
-from shortlist.cli.terminal import progress, say
-from shortlist.demo import replies
+from scans.panel import choose_panel
+from shortlist.cli.terminal import say
 from shortlist.demo.earlier_weeks import publish_week
-from shortlist.demo.stability import finish_stability
-from shortlist.garbage import uncollected
+from shortlist.site.templatetags.site import NOTICE_FILE
 from simulator import world
 from simulator.server import Simulator
+from stability import reports, retesting
 from verification import stores
 
 
+def begin() -> None:
+    """Load the catalog, and put up the notice that stands until the history is whole."""
+    if not _industries():
+        _announce(0)
+        with transaction.atomic():
+            industries = load(catalog=read_catalog(world.catalog_files())).industries
+            Industry.objects.filter(pk__in=[industry.pk for industry in industries]).update(scheduled=True)
+
+
 def ensure_history(simulator: Simulator) -> None:
+    notice = settings.HOME / NOTICE_FILE
     with FileLock(settings.HOME / "history.lock"):
-        if _weeks_published() < world.WEEKS:
-            with _without_disk_syncs(), uncollected():
-                _make_history()
-    simulator.week = _weeks_published()
+        begin()
+        if _weeks_published() < world.WEEKS or notice.exists():
+            industries = _industries()
+            for week in range(min(_weeks_published(), world.LAST_WEEK), world.WEEKS):
+                say(_announce(week))
+                make_week(simulator, industries, week)
+            notice.unlink()
+            reports.compute_due()  # this write also takes the notice off the cached pages
+            for industry in industries:
+                retesting.start(subject=industry)  # the schedule makes the calls
+            say("The demo is complete.")
+    simulator.week, simulator.blemishes = _weeks_published(), False
+
+
+def _industries() -> list[Industry]:
+    return list(Industry.objects.filter(slug__in=[industry.slug for industry in world.industries()]))
 
 
 def _weeks_published() -> int:
@@ -45,72 +61,26 @@ def _weeks_published() -> int:
     return min(published.filter(industry__slug=industry.slug).count() for industry in world.industries())
 
 
-def _make_history() -> None:
-    say("Making the demo, with invented brands and simulated assistants.")
-    with replies.fetching(all_asks()) as weeks, replies.answering_from(weeks[-1]):
-        industries = load(catalog=read_catalog(world.catalog_files())).industries
-        Industry.objects.filter(pk__in=[industry.pk for industry in industries]).update(scheduled=True)
-        _check_stores(industries)  # today, so that no check is due again during the earlier weeks
-        with progress("Scanning weeks") as report:
-            for week in range(_weeks_published(), world.WEEKS):
-                report(week, world.WEEKS)
-                with _clock_set_back(timedelta(weeks=world.LAST_WEEK - week)):
-                    make_week(industries, week, weeks[week].result())
-            report(world.WEEKS, world.WEEKS)
-    finish_stability(industries)
+def _announce(week: int) -> str:
+    text = f"The demo is still being made: week {week + 1} of {world.WEEKS}, then its stability reports and audits."
+    (settings.HOME / NOTICE_FILE).write_text(f"{text} Reload to see more.")
+    return text
 
 
-def all_asks() -> list[replies.Ask]:
-    questions = [question for industry in world.industries() for question in industry.questions]
-    return [
-        replies.Ask(assistant.provider, assistant.model, assistant.search, question)
-        for assistant in askable()
-        for question in questions
-    ]
-
-
-def make_week(industries: Sequence[Industry], week: int, written: replies.Replies) -> None:
+def make_week(simulator: Simulator, industries: Sequence[Industry], week: int) -> None:
     """Publish a window for each industry, then label it and look for new brands in it."""
-    _check_stores(industries)
+    simulator.week, simulator.blemishes = week, week == world.LAST_WEEK
+    tracked = stores.track(stores.domains_of(industries))
+    run([stores.StoreChecks(tracked)], until=lambda: not stores.unchecked(tracked).exists())
     for industry in industries:
         if industry.windows.count() > week:  # an interrupted run got this far
             continue
         if week < world.LAST_WEEK:
-            publish_week(industry, week, written)
+            publish_week(industry, week)
         else:
             windows.open_window(industry=industry, panel=choose_panel(industry))
-    _do(Calls(), while_=lambda: batches.still_working(Batch.objects.all()))
-    _do(StoreSearches(), while_=Candidate.objects.filter(status=Candidate.Status.SEARCHING).exists)
-
-
-def _check_stores(industries: Sequence[Industry]) -> None:
-    tracked = stores.track(stores.domains_of(industries))
-    _do(stores.StoreChecks(tracked), while_=stores.unchecked(tracked).exists)
-
-
-def _do(work: Work, *, while_: Callable[[], bool]) -> None:
-    """Do the work in this thread. The simulator answers at once, so more threads would not be faster."""
-    while while_():
-        lanes = [lane for lane, room in work.wanted().items() if room > 0]
-        for lane in lanes:
-            drain(work, lane, stop=lambda: False)
-        if not lanes:
-            time.sleep(0.02)  # until a retry is due
-
-
-@contextmanager
-def _without_disk_syncs() -> Iterator[None]:
-    """Skip SQLite's waits for the disk. After a power cut, the demo can simply be made again."""
-    with connection.cursor() as cursor:
-        cursor.execute("PRAGMA synchronous=OFF")
-    try:
-        yield
-    finally:
-        connection.close()
-
-
-@contextmanager
-def _clock_set_back(by: timedelta) -> Iterator[None]:
-    now = timezone.now
-    with patch.object(timezone, "now", lambda: now() - by):
-        yield
+    searching = Candidate.objects.filter(status=Candidate.Status.SEARCHING)
+    run(
+        [Calls(), StoreSearches()],
+        until=lambda: not batches.still_working(Batch.objects.all()) and not searching.exists(),
+    )

@@ -55,7 +55,11 @@ def test_with_no_key_it_runs_the_demo(up, shell):
     server, site = up(
         "--no-color", REDIS_URL="redis://127.0.0.1:1/0", OPENAI_BASE_URL="http://127.0.0.1:1/v1"
     )
-    home = wait_for(server, site, "/").text
+    assert "The demo is still being made" in wait_for(server, site, "/").text
+    assert any("To go live" in line for line in server.stderr)
+    assert any("The demo is complete" in line for line in server.stderr)
+    home = site.get("/").text
+    assert "still being made" not in home
     for address in [*re.findall(r'(?:href|src)="(/static/[^"]+)"', home), "/static/admin/css/base.css"]:
         assert site.get(address).status_code == 200
 
@@ -78,7 +82,8 @@ def test_with_no_key_it_runs_the_demo(up, shell):
     while window["previous"]:
         keys.append(window["previous"])
         window = site.get(f"/industries/{window['industry']}/{window['previous']}.json").json()
-    assert len(keys) == 5
+    assert len({key[:10] for key in keys}) == 5
+    assert site.get("/weekly/feed.xml").text.count("<entry>") >= 4
     for each in world.industries():
         report = site.get(f"/industries/{each.slug}/stability.json").json()
         assert (len(report["windows"]), report["labelled"]) == (6, report["answers"])
@@ -92,7 +97,7 @@ def test_with_no_key_it_runs_the_demo(up, shell):
         assert "simulated" in site.get(path).text.lower()
 
     server.terminate()
-    assert "To go live" in server.communicate(timeout=30)[1]
+    server.communicate(timeout=30)
     assert not (shell.folder / "home" / "shortlist.sqlite3").exists()
     assert shell("export", "coffee").code == 1  # the demo keeps to its own folder
     assert shell("export", "coffee", "--demo").code == 0
@@ -100,7 +105,7 @@ def test_with_no_key_it_runs_the_demo(up, shell):
 
 def test_killing_the_demo_while_it_is_made_leaves_no_process(shell):
     making = shell.start("up", "--port", free_port())
-    assert any("Scanning weeks" in line for line in making.stderr)
+    assert any("week 2 of 6" in line for line in making.stderr)
     making.kill()
     making.communicate(timeout=20)  # it ends only when every child has closed the pipes too
 

@@ -18,7 +18,7 @@ from index.models import Industry, Window
 from scans import planning, schedule
 from scans.calls import money
 from scans.panel import askable
-from shortlist import web
+from shortlist import demo, web
 from shortlist.backups.automatic import keep_up_in_background
 from shortlist.cli import first_run, up_options
 from shortlist.cli.terminal import say, warn
@@ -34,7 +34,11 @@ class Command(up_options.UpOptions):
         options["host"], options["port"] = up_options.free_address(options["host"], options["port"])
         return super().execute(*args, **options)
 
+    def needs_demo_history(self, options: dict[str, Any]) -> bool:
+        return bool(options["industries"])  # otherwise it is made while the site is up
+
     def handle(self, *args: Any, **options: Any) -> None:
+        demo.begin()
         if options["budget"] is not None and settings.MONTHLY_CAP_IS_SET:
             raise UserError("SHORTLIST_MONTHLY_CAP is set, and would override --budget. Change or unset it.")
         is_new = not Industry.objects.exists()
@@ -89,6 +93,7 @@ def _keep_schedule() -> None:
 
     while True:
         try:
+            demo.fill()
             run(all_work(), until=tick, poll=1)
         except Exception:
             log.exception("the schedule failed, and starts again")

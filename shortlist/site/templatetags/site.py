@@ -25,6 +25,7 @@ from shortlist.site.rankings.movement import Movement
 from shortlist.site.security import analytics_for
 
 register = template.Library()
+NOTICE_FILE = "notice.txt"  # in SHORTLIST_HOME
 register.simple_tag(charts.bar)
 register.simple_tag(charts.sparkline)
 register.filter(change_text.signed)
@@ -53,6 +54,15 @@ _INERT_IN_SCRIPT = {ord(character): f"\\u{ord(character):04x}" for character in 
 def site_settings() -> dict[str, Any]:
     """Returns the settings that pages show. It is a tag because the 500 page runs no context processors."""
     return {name.lower().removeprefix("site_"): getattr(settings, name) for name in _SHOWN}
+
+
+@register.simple_tag
+def banner_notice() -> str:
+    """Returns what a simulated site's banner has to add, such as that its data is still being made."""
+    try:
+        return str((settings.HOME / NOTICE_FILE).read_text())
+    except FileNotFoundError:
+        return ""
 
 
 @register.simple_tag

@@ -2,7 +2,7 @@ from index.catalog.loading import load
 from index.files.catalog import read_catalog
 from index.models import Assistant, Window
 from scans.discovery.models import Candidate
-from shortlist.demo import history, replies
+from shortlist.demo import history
 from simulator import world
 
 
@@ -14,7 +14,7 @@ def test_the_demo_discovers_brands(simulator, settings, client):
     industries = load(catalog=read_catalog(files)).industries
     Assistant.objects.exclude(slug="chatgpt").update(enabled=False)
     for week in range(2):
-        history.make_week(industries, week, replies.write_week(history.all_asks(), week))
+        history.make_week(simulator, industries, week)
 
     first, second = Window.objects.filter(industry__slug="mattresses").order_by("id")
     assert first.answers.filter(text__contains="Downderry Beds").exists()
