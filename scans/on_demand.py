@@ -4,13 +4,13 @@ from datetime import timedelta
 
 from django.conf import settings
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import Exists, OuterRef, QuerySet
 from django.utils import timezone
 
 from index.errors import UserError
 from index.jobs.claiming import JobWork
 from index.models import Assistant, Industry, Window
-from scans import windows
+from scans import readiness, windows
 from scans.alerts import alert
 from scans.calls import batches, money, pauses
 from scans.calls.keys import require_keys
@@ -20,6 +20,7 @@ from scans.panel import choose_panel
 from verification import stores
 
 CHECK_AGAIN = timedelta(seconds=1)
+UNEXPECTED = "An unexpected error occurred. The log has the cause."
 
 
 def panel_for(industry: Industry) -> list[Assistant]:
@@ -82,7 +83,7 @@ class ScanRequests(JobWork[ScanRequest, bool]):
             _refuse(job, str(error))
 
     def give_up(self, job: ScanRequest, error: Exception | None) -> None:
-        _refuse(job, "An unexpected error occurred. The log has the cause.")
+        _refuse(job, UNEXPECTED)
 
 
 @transaction.atomic
@@ -93,6 +94,29 @@ def _refuse(request: ScanRequest, why: str) -> None:
         subject=f"The scan of {request.industry} could not start",
         body=why,
     )
+
+
+def standing_refusals() -> list[tuple[Industry, str]]:
+    """The industries whose requested scan was refused in the past day and still would be, each with today's reason."""
+    scanned_since = Window.objects.filter(
+        industry=OuterRef("industry"), kind=Window.Kind.SCAN, started_at__gte=OuterRef("requested_at")
+    )
+    refused = ScanRequest.objects.filter(
+        ~Exists(scanned_since),
+        state=ScanRequest.State.FAILED,
+        requested_at__gte=timezone.now() - timedelta(days=1),
+    )
+    standing = []
+    for request in refused.select_related("industry"):
+        try:
+            readiness.require_unpaused(panel_for(request.industry))
+            readiness.require_verdicts(request.industry)
+        except UserError as error:
+            standing.append((request.industry, str(error)))
+        else:
+            if request.refusal == UNEXPECTED:
+                standing.append((request.industry, UNEXPECTED))
+    return standing
 
 
 def _open(request: ScanRequest, industry: Industry) -> None:

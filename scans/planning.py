@@ -214,5 +214,6 @@ def over_cap_warning(industries: Sequence[Industry] | None = None) -> str:
         return ""
     return (
         f"The schedule should cost about {money.in_dollars(cost)} a month, more than the cap of"
-        f" {money.in_dollars(cap)}, so some scans will wait for the next month. `shortlist plan` shows what fits."
+        f" {money.in_dollars(cap)}, so once a month’s cap is used up, scans wait for the next."
+        " `shortlist plan` shows what fits."
     )

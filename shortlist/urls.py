@@ -1,10 +1,14 @@
 from django.contrib import admin
-from django.urls import include, path
+from django.urls import include, path, re_path
+from django.views.generic import RedirectView
 
 from shortlist.bot_auth import key_directory
 from shortlist.site.health import healthz
 
+GONE = "stability/classifier|stability/usecases|coding/codingrun|axes/accesslog|axes/accessfailurelog"
+
 urlpatterns = [
+    re_path(f"^admin/(?:{GONE})/", RedirectView.as_view(pattern_name="admin:index")),  # for bookmarks
     path("admin/", admin.site.urls),
     path("healthz", healthz, name="healthz"),
     path(".well-known/http-message-signatures-directory", key_directory, name="key_directory"),

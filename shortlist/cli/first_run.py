@@ -55,8 +55,11 @@ def set_up(*, is_new: bool, yes: bool, has_budget: bool) -> list[Industry]:
         cost = money.in_dollars(planning.Pricer(option.panel).monthly_cost(chosen, option.cadence_days))
         names, cap = ", ".join(map(str, chosen)), money.in_dollars(money.monthly_cap())
         say(f"Scanning {names} now and {cadence(option.cadence_days)} should cost about {cost} a month.")
+        say("To spread the scans over the calendar, the next few may come up to four days early.")
         if len(chosen) > len(option.industries):
-            warn(f"That is more than the budget of {cap}, so some scans will wait for the next month.")
+            warn(
+                f"That is more than the budget of {cap}, so once it is used up, scans wait for the next month."
+            )
         confirm_spending(yes=False)
         with transaction.atomic():
             planning.adopt(option=option, industries=chosen)

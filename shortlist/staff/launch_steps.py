@@ -21,10 +21,6 @@ class Step:
     def url(self) -> str:
         return reverse(f"admin:{self.route}") if self.route else ""
 
-    def pieces(self) -> list[str]:
-        """Return `how` in pieces, of which every second one is code."""
-        return self.how.split("`")
-
 
 @dataclass(frozen=True)
 class Launch:

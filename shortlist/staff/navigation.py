@@ -33,7 +33,7 @@ class Section:
         return any(link.is_current for link in self.links)
 
 
-# A string names a model's list. A list that is named nowhere goes under Internals.
+# A string names a model's list. One that is named nowhere, such as that of calls, is reached by links.
 MENU: dict[str, list[str | Page]] = {
     "Needs attention": [
         "corrections.Correction",
@@ -47,21 +47,20 @@ MENU: dict[str, list[str | Page]] = {
         "index.Brand",
         "verification.Store",
         "index.SiteLabel",
+        "discovery.ReadableWindow",
         "corrections.Change",
+        "admin.LogEntry",
     ],
     "Scans and money": ["index.Window", "index.Assistant", "scans.Batch", "scans.Alert"],
     "Audits and leads": [
         *("audits.AuditRequest", "audits.Audit", "audits.Product", "audits.DailyAllowance"),
+        *("coding.Signature", "coding.Trial"),
         Page("Remove an email address", "remove_address", "scans.delete_alert"),
     ],
-    "Research": [
-        *("stability.Study", "stability.Sample", "stability.Classifier", "stability.UseCases"),
-        *("coding.CodingRun", "coding.Signature", "coding.Trial"),
-    ],
-    "Accounts": ["auth.User", "auth.Group", "axes.AccessAttempt", "axes.AccessLog", "axes.AccessFailureLog"],
-    "Internals": [],
+    "Research": ["stability.Study", "stability.Sample"],
+    "Accounts": ["auth.User", "auth.Group", "axes.AccessAttempt"],
 }
-FOLDED = ("Research", "Accounts", "Internals")
+FOLDED = ("Research", "Accounts")
 
 
 def sections(request: HttpRequest, apps: list[dict[str, Any]]) -> list[Section]:
@@ -77,10 +76,9 @@ def sections(request: HttpRequest, apps: list[dict[str, Any]]) -> list[Section]:
         for entry in entries:
             if isinstance(entry, str):
                 if entry in lists:
-                    links[title].append(lists.pop(entry))
+                    links[title].append(lists[entry])
             elif request.user.has_perm(entry.permission):
                 links[title].append(Link(entry.label, reverse(f"admin:{entry.route}")))
-    links["Internals"] += sorted(lists.values(), key=lambda link: link.label)
 
     above = [link.url for group in links.values() for link in group if request.path.startswith(link.url)]
     current = max(above, key=len, default="")

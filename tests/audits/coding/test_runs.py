@@ -244,7 +244,6 @@ def test_an_unknown_host_is_reported_until_staff_give_it_a_signature(audit, simu
     admin_client.post("/admin/audits/audit/", {"action": "read_again", "_selected_action": stored.pk})
     assert admin_client.get(f"/audits/{stored.token}.json").json()["pick_rate"] == 1
     assert len(simulator.calls) == paid
-    assert "Parlo Chat" in admin_client.get("/admin/coding/codingrun/").text
 
 
 def test_code_is_shown_as_text_and_only_while_its_assistant_is_public(audit, simulator, client):

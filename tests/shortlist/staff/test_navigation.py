@@ -14,20 +14,28 @@ def menu_of(page):
     return {title: re.findall(r'href="([^"]+)"', links) for title, links in lists}
 
 
-def test_the_menu_has_every_list_once_arranged_by_the_work(admin_client):
+def test_the_menu_has_the_publishers_lists_once_arranged_by_the_work(admin_client):
     page = admin_client.get("/admin/")
     menu = menu_of(page)
     assert list(menu)[:4] == ["Needs attention", "Catalog", "Scans and money", "Audits and leads"]
-    assert re.findall(r"<details><summary>(\w+)", page.text) == ["Research", "Accounts", "Internals"]
+    assert re.findall(r"<details><summary>(\w+)", page.text) == ["Research", "Accounts"]
     links = [url for urls in menu.values() for url in urls]
     for model in admin.site._registry:
         url = reverse(f"admin:{model._meta.app_label}_{model._meta.model_name}_changelist")
-        assert links.count(url) == 1, url
-    assert "/admin/scans/call/" in menu["Internals"] and len(menu["Internals"]) == 5
+        assert links.count(url) == (model.__name__ not in ("Answer", "Call", "QuestionSet")), url
+
+
+def test_a_bookmark_of_a_removed_list_leads_to_the_first_page(admin_client):
+    for url in (
+        "/admin/coding/codingrun/",
+        "/admin/stability/classifier/3/change/",
+        "/admin/axes/accesslog/",
+    ):
+        assert admin_client.get(url)["Location"] == "/admin/"
 
 
 def test_the_menu_marks_one_page_and_opens_its_section(admin_client):
-    assert "<details open><summary>Internals" in admin_client.get("/admin/scans/call/").text
+    assert "<details open><summary>Research" in admin_client.get("/admin/stability/study/").text
     page = admin_client.get("/admin/index/brand/doubtful/").text
     assert re.findall(r'aria-current="page">([^<]+)', page) == ["Doubtful matches"]
 
