@@ -8,13 +8,16 @@ PIP = $(BIN)/python -m $(INSTALL)
 # Many tests start the command anew, and without cached bytecode each start compiles the whole project.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: run test test-servers lint format constraints
+.PHONY: run test test-fast test-servers lint format constraints
 
 run: $(VENV)/.installed
 	$(BIN)/shortlist up $(ARGS)
 
 test: $(VENV)/.installed-dev
 	$(BIN)/pytest -n auto --maxprocesses 4 --dist loadfile $(ARGS)
+
+test-fast: $(VENV)/.installed-dev
+	$(BIN)/pytest tests/index/method tests/index/text tests/index/files tests/scans/assistants $(ARGS)
 
 # The product runs from a wheel with its runtime dependencies only, so that a missing one shows.
 # The tests run one at a time, since each starts its own PostgreSQL, Redis and workers.
