@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from axes.models import AccessFailureLog, AccessLog
 from django.contrib import admin, messages
 from django.contrib.admin.models import LogEntry
 from django.contrib.auth.admin import GroupAdmin, UserAdmin
@@ -17,7 +18,7 @@ from index.integrity.history import NOBODY
 from index.integrity.permissions import LOCKOUT, administrators, require_administrator
 from shortlist.staff.base import CheckedAdmin, M, ReadOnly
 
-admin.site.unregister([User, Group])
+admin.site.unregister([User, Group, AccessLog, AccessFailureLog])
 
 
 class AccessAdmin(CheckedAdmin[M]):

@@ -2,19 +2,16 @@
 
 from collections.abc import Callable, Sized
 from dataclasses import dataclass
-from datetime import timedelta
 from typing import Any
 
 from django.conf import settings
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import QuerySet
 from django.http import HttpRequest
 from django.urls import reverse
-from django.utils import timezone
 
 from audits import approvals
 from index.catalog import review_queues
 from index.catalog.corrections.models import Correction
-from index.models import Window
 from scans import on_demand, status
 from scans.calls import money
 from scans.discovery.models import Candidate, Draft
@@ -101,18 +98,12 @@ def queues(request: HttpRequest) -> list[Queue]:
 def progress() -> dict[str, Any]:
     """Return the context for the part of the page that refreshes automatically."""
     now = status.gather()
-    requests = ScanRequest.objects.select_related("industry")
-    starting = list(requests.unended())
-    one_day_ago = timezone.now() - timedelta(days=1)
-    failed = requests.filter(state=ScanRequest.State.FAILED, requested_at__gte=one_day_ago)
-    scanned_since = Window.objects.filter(
-        industry=OuterRef("industry"), kind=Window.Kind.SCAN, started_at__gte=OuterRef("requested_at")
-    )
+    starting = list(ScanRequest.objects.unended().select_related("industry"))
     is_busy = starting or any(window.state == "running" for window in now.windows)
     return {
         "status": now,
         "starting": starting,
-        "refused": failed.exclude(Exists(scanned_since)),
+        "refused": on_demand.standing_refusals(),
         "overdue": [industry for industry in now.industries if industry.overdue],
         "cap": money.in_dollars(now.cap),
         "left": money.in_dollars(now.left),

@@ -1,4 +1,4 @@
-"""The admin pages for studies, classifiers and use cases."""
+"""The admin pages for studies."""
 
 from django import forms
 from django.contrib import admin, messages
@@ -8,7 +8,7 @@ from django.http import HttpRequest, HttpResponse
 from index.errors import UserError
 from shortlist.staff.base import ReadOnly, StaleCheckedAdmin, answered, confirmation
 from stability import deviations
-from stability.models import Classifier, Deviation, Study, UseCases, Wave
+from stability.models import Deviation, Study, Wave
 
 
 class WaveInline(ReadOnly, admin.TabularInline[Wave, Study]):
@@ -61,14 +61,3 @@ class StudyAdmin(StaleCheckedAdmin[Study]):
         else:
             messages.success(request, "The deviation was logged.")
         return None
-
-
-@admin.register(Classifier)
-class ClassifierAdmin(ReadOnly, admin.ModelAdmin[Classifier]):
-    list_display = ["model", "prompt_version", "industry", "study", "pinned_at"]
-    list_select_related = ["industry", "study"]
-
-
-@admin.register(UseCases)
-class UseCasesAdmin(ReadOnly, admin.ModelAdmin[UseCases]):
-    list_display = ["industry", "names", "drafted_by", "frozen_at"]

@@ -1,15 +1,14 @@
-"""The admin pages for coding runs, signatures and trials."""
+"""The admin pages for signatures and trials."""
 
 from typing import Any
 
 from django import forms
 from django.contrib import admin
-from django.db.models import QuerySet
 from django.http import HttpRequest
 
-from audits.coding.models import CodingRun, Signature, Trial
+from audits.coding.models import Signature, Trial
 from index.text.domains import clean_domain
-from shortlist.staff.base import ReadOnly, StaleCheckedAdmin
+from shortlist.staff.base import StaleCheckedAdmin
 
 MIN_ATTRIBUTE_LENGTH = 5
 
@@ -40,31 +39,6 @@ class SignatureAdmin(StaleCheckedAdmin[Signature]):
     list_display = ["name", "role", "hosts", "packages", "attributes"]
     list_filter = ["role"]
     search_fields = ["name", "hosts", "packages"]
-
-
-@admin.register(CodingRun)
-class CodingRunAdmin(ReadOnly, admin.ModelAdmin[CodingRun]):
-    list_display = ["audit", "agent", "starter_name", "outcome", "picked", "unknown"]
-    list_filter = ["outcome", "starter"]
-    fields = ["audit", "agent", "starter_name", "steps", "outcome", "picked", "reason", "unknown"]
-
-    def get_queryset(self, request: HttpRequest) -> QuerySet[CodingRun]:
-        return super().get_queryset(request).select_related("run__audit")
-
-    def audit(self, coding: CodingRun) -> str:
-        return str(coding.run.audit)
-
-    def agent(self, coding: CodingRun) -> str:
-        return coding.run.agent_name
-
-    def picked(self, coding: CodingRun) -> str:
-        return coding.run.picked or coding.run.error
-
-    @admin.display(description="Packages and hosts with no signature")
-    def unknown(self, coding: CodingRun) -> str:
-        return ", ".join(
-            dict.fromkeys(clue["value"] for clue in coding.evidence if clue["role"] == "unknown")
-        )
 
 
 @admin.register(Trial)
