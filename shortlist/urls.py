@@ -5,7 +5,7 @@ from django.views.generic import RedirectView
 from shortlist.bot_auth import key_directory
 from shortlist.site.health import healthz
 
-GONE = "stability/classifier|stability/usecases|coding/codingrun|axes/accesslog|axes/accessfailurelog"
+GONE = "stability/classifier|stability/usecases|coding/codingrun|axes"
 
 urlpatterns = [
     re_path(f"^admin/(?:{GONE})/", RedirectView.as_view(pattern_name="admin:index")),  # for bookmarks

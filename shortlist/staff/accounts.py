@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from axes.models import AccessFailureLog, AccessLog
 from django.contrib import admin, messages
 from django.contrib.admin.models import LogEntry
 from django.contrib.auth.admin import GroupAdmin, UserAdmin
@@ -18,7 +17,7 @@ from index.integrity.history import NOBODY
 from index.integrity.permissions import LOCKOUT, administrators, require_administrator
 from shortlist.staff.base import CheckedAdmin, M, ReadOnly
 
-admin.site.unregister([User, Group, AccessLog, AccessFailureLog])
+admin.site.unregister([User, Group])
 
 
 class AccessAdmin(CheckedAdmin[M]):

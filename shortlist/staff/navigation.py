@@ -58,7 +58,7 @@ MENU: dict[str, list[str | Page]] = {
         Page("Remove an email address", "remove_address", "scans.delete_alert"),
     ],
     "Research": ["stability.Study", "stability.Sample"],
-    "Accounts": ["auth.User", "auth.Group", "axes.AccessAttempt"],
+    "Accounts": ["auth.User", "auth.Group"],
 }
 FOLDED = ("Research", "Accounts")
 

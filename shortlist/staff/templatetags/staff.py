@@ -1,9 +1,10 @@
 """Template tags for the admin's first page, menu and lists."""
 
+import re
 from typing import Any
 
 from django import template
-from django.utils.html import format_html, strip_tags
+from django.utils.html import conditional_escape, format_html, strip_tags
 from django.utils.safestring import SafeString, mark_safe
 from django.utils.text import capfirst
 
@@ -30,3 +31,9 @@ def labeled_cells(cells: list[SafeString], headers: list[dict[str, Any]]) -> Saf
         opening = format_html('<td data-label="{}"', capfirst(strip_tags(header["text"])))
         labeled.append(opening + cell.removeprefix("<td") if cell.startswith("<td") else cell)
     return mark_safe("".join(labeled))
+
+
+@register.filter
+def code_spans(text: object) -> SafeString:
+    """Messages are also written for the terminal, where commands and settings stand between backticks."""
+    return mark_safe(re.sub("`([^`<>]+)`", r"<code>\1</code>", conditional_escape(text)))
