@@ -34,6 +34,6 @@ def labeled_cells(cells: list[SafeString], headers: list[dict[str, Any]]) -> Saf
 
 
 @register.filter
-def code_spans(text: object) -> SafeString:
+def code_spans(text: str) -> SafeString:
     """Messages are also written for the terminal, where commands and settings stand between backticks."""
     return mark_safe(re.sub("`([^`<>]+)`", r"<code>\1</code>", conditional_escape(text)))
