@@ -61,7 +61,7 @@ class BrandForm(forms.ModelForm[Brand]):
     override_again = forms.BooleanField(
         label="Set the override again",
         required=False,
-        help_text="To keep it when the domain changes, or to give it a new reason.",
+        help_text="To keep it when the domain changes. To reword its reason, use the public log.",
     )
     alias_lines = AliasLines(
         "One per line. A line may end with “| strict”, “| exact case” or “| any case”, or with two of them:"
@@ -132,6 +132,10 @@ class BrandAdmin(Refreshing[Brand], ActionButtons[Brand], CatalogAdmin[Brand]):
     search_fields = ["name", "aliases__text", "domain"]
     actions = ["recheck_store", "merge", "delete_selected"]
     refreshes_list = False  # it does not show the store check
+
+    def get_fields(self, request: HttpRequest, obj: Brand | None = None) -> list[Any]:
+        unused = () if obj and obj.override_reason else ("override_reason", "override_again")
+        return [name for name in super().get_fields(request, obj) if name not in unused]
 
     def is_waiting(self, rows: list[Brand]) -> bool:
         return unchecked(stores_of(row.domain for row in rows)).exists()

@@ -95,7 +95,7 @@ class CatalogAdmin(Recorded, StaleCheckedAdmin[M]):
         if object_id and not row:
             messages.warning(request, f"That {self.opts.verbose_name} doesn’t exist. Perhaps it was deleted?")
             return redirect("admin:index")
-        form: Any = self.get_form(request, row, change=bool(row))(
+        form: Any = self.get_form(request, row, change=bool(row) and may_edit)(
             request.POST if is_sent else None, instance=row
         )
         if form.is_valid() and "back" not in request.POST:

@@ -1,5 +1,6 @@
 import pytest
 from django.contrib.admin.models import LogEntry
+from django.contrib.auth.models import Permission, User
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from index.catalog import edits, review_queues
@@ -360,3 +361,19 @@ def test_an_alias_line_carries_its_rules(editor):
         "strict, exact case", "exact case, strict"
     )
     assert "“strikt” is not a rule" in edit_brand(editor, "fernly", {"alias_lines": "On | strikt"}).text
+
+
+@pytest.mark.parametrize("model", [Brand, Industry])
+def test_a_reader_sees_the_form_and_cannot_send_it(client, teas, model):
+    reader, name = User.objects.create_user("rita", is_staff=True), model._meta.model_name
+    url = f"/admin/index/{name}/{model.objects.first().pk}/change/"
+    client.force_login(reader)
+    assert client.get(url).status_code == 403
+    reader.user_permissions.add(Permission.objects.get(codename=f"view_{name}"))
+    page = client.get(url)
+    assert (page.context["adminform"].form["name"].field.disabled, 'name="_save"' in page.text) == (
+        True,
+        False,
+    )
+    assert client.post(url, filled(page, f"{name}_form")).status_code == 403
+    assert client.get(f"/admin/index/{name}/add/").status_code == 403
