@@ -9,6 +9,7 @@ from index.models import Assistant
 from scans.assistants import PROVIDERS
 from scans.calls import small_model
 from scans.calls.keys import missing_setting
+from scans.calls.withholding import may_read
 from scans.models import Call
 
 # These four are asked even if they are disabled for scans. Others must be enabled.
@@ -70,15 +71,19 @@ def readers() -> list[Assistant]:
     return sorted(found.values(), key=lambda assistant: bool(assistant.paused))
 
 
-def next_reader(tried: Sequence[Call], *, besides: str = "") -> Assistant | None:
+def next_reader(
+    tried: Sequence[Call], *, besides: str = "", author: Assistant | None = None
+) -> Assistant | None:
     """Return the best model that these failed calls have not tried, other than `besides`.
 
+    With an `author`, it is a model that may be sent that assistant's text.
     Returns None after invalid output, because that call was already repeated once.
     """
     if tried and tried[-1].fault == small_model.INVALID:
         return None
     excluded = {besides, *(call.model for call in tried)}
-    return next((reader for reader in readers() if reader.small_model not in excluded), None)
+    allowed = [reader for reader in readers() if not author or may_read(reader.provider, author)]
+    return next((reader for reader in allowed if reader.small_model not in excluded), None)
 
 
 def _with_main_model(assistant: Assistant) -> Assistant:

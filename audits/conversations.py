@@ -157,7 +157,7 @@ def _record_reply(run: Run, call: Call, reply: Reply) -> None:
 
 def _queue_reading(run: Run, step: str, *, tried: list[Call]) -> bool:
     """Queue a call that reads the conversation. Returns False if no model is available."""
-    reader = next_reader(tried, besides=run.reader)
+    reader = next_reader(tried, besides=run.reader, author=run.assistant)
     if reader:
         subject: CallSubject = {"driver": NAME, "step": step, "runs": [run.pk]}
         batches.add_calls([pick_extraction.reading_call(run, reader, subject)])

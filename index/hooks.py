@@ -32,6 +32,11 @@ def window_published(*, window: Window) -> None:
 
 
 @Hook
+def window_withdrawn(*, window: Window) -> None:
+    """The published window is no longer in use."""
+
+
+@Hook
 def window_held(*, window: Window) -> None:
     """The window has too few answers to be published."""
 

@@ -8,7 +8,7 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from index.models import Window
-from scans import retired_models, windows
+from scans import clock, retired_models, windows
 from scans.calls import batches, retries
 from scans.models import TIME_LIMIT, Batch
 
@@ -21,6 +21,11 @@ def out_of_time() -> QuerySet[Batch]:
     late = Window.objects.unfinished().filter(started_at__lte=timezone.now() - TIME_LIMIT)
     found = Batch.objects.filter(purpose=windows.PURPOSE, window__in=late).select_related("window")
     return found.exclude(expired=True) if settings.HOLD_EXPIRED else found
+
+
+def from_the_future() -> QuerySet[Window]:
+    """The unfinished windows that a clock running ahead opened. Each would block its industry until its date."""
+    return Window.objects.unfinished().filter(started_at__gt=clock.horizon())
 
 
 def expire(*, batch: Batch) -> None:

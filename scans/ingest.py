@@ -29,6 +29,7 @@ from index.text.slugs import slug_of, title_of
 from index.windows.notices import notice
 from index.windows.publishing import lock_window, publish
 from scans.assistants.reply_json import citations
+from scans.calls.withholding import is_googles
 from scans.windows import stored_citations
 from verification.stores import verdicts_for
 
@@ -81,6 +82,7 @@ def ingest(
     if leave_out and ingested.already_there:
         ingested.warnings.append("--leave-out does not change the windows that were published before.")
     _warn_of_unchecked_stores(ingested)
+    _warn_of_withheld_text(ingested)
     transaction.set_rollback(dry_run)
     return ingested
 
@@ -114,7 +116,10 @@ def _entries(
     rows: Sequence[AnswerRow], industries: dict[str, Industry | None], problems: Problems
 ) -> list[Entry]:
     """Find each row's industry, question and assistant. A missing one is reported once."""
-    assistants = {name: _get_or_create_assistant(name) for name in dict.fromkeys(r.assistant for r in rows)}
+    models = defaultdict(set)
+    for row in rows:
+        models[row.assistant].add(row.model)
+    assistants = {name: _get_or_create_assistant(name, used) for name, used in models.items()}
     # The first spelling of a question is used, so that a file's fingerprint outlasts a fix of capitals.
     questions = {
         (question.industry_id, question_key(question.text)): question
@@ -140,14 +145,16 @@ def _entries(
     return entries
 
 
-def _get_or_create_assistant(text: str) -> Assistant:
+def _get_or_create_assistant(text: str, models: set[str]) -> Assistant:
     assistants = Assistant.objects
     if known := assistants.filter(slug=slug_of(text)).first() or assistants.filter(name__iexact=text).first():
         return known
     name = text
     if text == text.lower():
         name = re.sub(r"\b(Ai|Gpt)\b", lambda word: word[0].upper(), title_of(text).title())
-    return assistants.create(slug=slug_of(text), name=name, enabled=False)
+    return assistants.create(
+        slug=slug_of(text), name=name, enabled=False, public=not is_googles(text, *models)
+    )
 
 
 def _check_dated(run: Run, unused_dates: Sequence[str], warnings: list[str]) -> None:
@@ -174,7 +181,9 @@ def _question_set(run: Run) -> QuestionSet:
 
 def _check_not_edited_copy(run: Run, texts: dict[Ask, str]) -> None:
     """Refuse a run that is partly published, since an edited file would publish those answers twice."""
-    stored = Answer.objects.filter(window__industry=run.industry, window__run=run.name, window__kind="import")
+    stored = Answer.objects.filter(
+        window__industry=run.industry, window__run=run.name, window__kind="import", window__withdrawal=None
+    )
     given = set()
     for (question, assistant), row in run.rows.items():
         for text in (row.text, texts.get((question, assistant), "")):
@@ -266,6 +275,14 @@ def _answer(window: Window, member: PanelMember, question: Question, row: Answer
         asked_at=row.asked_at,
         citations=stored_citations(given, text),
     )
+
+
+def _warn_of_withheld_text(ingested: Ingested) -> None:
+    withheld = Assistant.objects.filter(memberships__window__in=ingested.published, public=False, provider="")
+    for assistant in withheld.distinct():
+        ingested.warnings.append(
+            f"The text of {assistant.name} is counted but not shown. Its “public” switch in the admin changes that."
+        )
 
 
 def _warn_of_unchecked_stores(ingested: Ingested) -> None:

@@ -105,6 +105,7 @@ class Attempt(models.Model):
     number = models.PositiveIntegerField()
     started_at = models.DateTimeField(db_index=True)
     ended_at = models.DateTimeField(null=True)
+    vendor_time = models.DateTimeField(null=True)  # from the reply's Date header
     reserved = dollars()
     cost = dollars(null=True)  # null: unknown
     usage = models.JSONField(null=True)

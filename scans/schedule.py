@@ -16,7 +16,7 @@ from index import hooks
 from index.errors import UserError
 from index.jobs.leases import is_outage
 from index.models import Assistant, Industry, Window
-from scans import healing, heartbeats, readiness, retired_models, webhooks, windows
+from scans import clock, healing, heartbeats, readiness, retired_models, webhooks, windows
 from scans.alerts import alert, send_alerts
 from scans.calls import batches, money, pauses
 from scans.models import TIME_LIMIT, Batch, Heartbeat
@@ -57,7 +57,11 @@ def next_scan(industry: Industry, last: datetime) -> datetime:
 
 def turns(industries: QuerySet[Industry]) -> list[ScheduledScan]:
     """When each industry is due, starting with the one that has waited longest for a ranking."""
-    scans = Window.objects.filter(industry=OuterRef("pk"), kind=Window.Kind.SCAN).newest_first()
+    scans = (
+        Window.objects.filter(industry=OuterRef("pk"), kind=Window.Kind.SCAN, withdrawal=None)
+        .exclude(status=Window.Status.ABANDONED, started_at__gt=clock.horizon())
+        .order_by("-id")  # not by date, which a wrong clock may have set
+    )
     rows = industries.annotate(
         last_start=Subquery(scans.values("started_at")[:1]),
         last_status=Subquery(scans.values("status")[:1]),
@@ -70,6 +74,9 @@ def turns(industries: QuerySet[Industry]) -> list[ScheduledScan]:
         due = next_scan(row, row.last_start) if row.last_start else None
         if due and row.last_status == Window.Status.ABANDONED and _is_scanned_anew(row):
             due = min(due, row.last_start + TIME_LIMIT)
+        if row.last_start and row.last_start > clock.horizon():
+            # It cannot start, and the attempt tells staff why, once a day.
+            due = timezone.now().replace(hour=0, minute=0, second=0, microsecond=0)
         expected = next_scan(row, row.published_start) if row.published_start else row.first_start
         is_overdue = row.scheduled and expected and timezone.now() > expected + GRACE
         found.append(ScheduledScan(row, due, expected if is_overdue else None))
@@ -121,6 +128,10 @@ def _isolated(failure: str) -> Iterator[None]:
 
 
 def _repair() -> None:
+    for window in healing.from_the_future():
+        with _isolated(f"{window} cannot be abandoned"):
+            windows.abandon(window=window)
+    clock.end_false_waits()
     for batch in healing.out_of_time():
         with _isolated(f"The {batch} cannot be settled"):
             healing.expire(batch=batch)

@@ -3,7 +3,7 @@
 import logging
 from collections import Counter
 from collections.abc import Sequence
-from datetime import timedelta
+from datetime import datetime, timedelta
 from decimal import Decimal
 from typing import Any
 
@@ -17,8 +17,10 @@ from index.errors import UserError
 from index.method.reading import cited_addresses
 from index.method.refusals import is_refusal
 from index.models import Answer, Assistant, Brand, Industry, PanelMember, QuestionSet, Searches, Window
+from index.text.phrases import long_date
+from index.windows.notices import notice
 from index.windows.publishing import lock_window, publish
-from scans import follow_ups, readiness, retired_models
+from scans import clock, follow_ups, readiness, retired_models, screening
 from scans.alerts import alert
 from scans.assistants import Citation, Fault, Reply, Request, Turn
 from scans.assistants.reply_json import citations, source_records
@@ -107,7 +109,7 @@ def add_asks(window: Window, budget: Decimal | None, *, unattended: bool) -> Non
         batches.add_calls(
             batches.new_call(
                 batch=batch,
-                key=f"{member.slug} {question.pk}",
+                key=screening.ask_key(member, question.pk),
                 assistant=member.assistant,
                 request=Request(member.model, (Turn("user", question.text),), search=bool(member.search)),
                 estimate=price,
@@ -155,9 +157,18 @@ class Scan:
         window = Window.objects.unfinished().select_for_update(no_key=True).filter(pk=batch.window_id).first()
         if not window:
             return
-        shortfall = _shortfall(window)
-        if batch.is_past_deadline and (shortfall or batch.calls.filter(fault=batches.EXPIRED).exists()):
-            _settle_expired(window, batch, shortfall)
+        if told := clock.vendors_date(window, batch):
+            _abandon_misdated(window, told)
+            return
+        screening.remove_canned(window, batch)
+        if batch.calls.unended().exists():
+            return
+        shortfall, suspects = _shortfall(window), screening.suspects(window)
+        is_lacking = shortfall or suspects or batch.calls.filter(fault=batches.EXPIRED).exists()
+        if batch.is_past_deadline and is_lacking:
+            _settle_expired(window, batch, suspects)
+        elif suspects:
+            _hold_suspect(window, suspects, shortfall)
         elif shortfall:
             _hold(window, shortfall)
         elif batch.is_past_deadline or not retries.use_spare_round(batch):
@@ -166,20 +177,36 @@ class Scan:
 
 def is_half_answered(batch: Batch) -> bool:
     """Whether the window would be published, not abandoned, if it ran out of time now."""
-    return 2 * batch.calls.filter(state=Call.State.DONE).count() >= max(batch.calls.count(), 1)
+    assert batch.window
+    suspect = [found.member for found in screening.suspects(batch.window)]
+    return 2 * batch.window.answers.exclude(member__in=suspect).count() >= max(batch.calls.count(), 1)
 
 
-def _settle_expired(window: Window, batch: Batch, shortfall: str) -> None:
+def _abandon_misdated(window: Window, told: datetime) -> None:
+    """A window's date is permanent, so one that a wrong clock dated cannot be saved by waiting."""
+    window.held_because = (
+        f"It is dated {long_date(window.date)}, but the vendors’ replies are dated {long_date(told)}."
+        " Set this machine’s clock."
+    )
+    _mark_abandoned(window)
+    alert(
+        key=f"misdated {window.pk}",
+        subject=f"The clock is wrong, so {window} was not published",
+        body=f"{window.held_because}\n\nThe previous ranking stays up. The schedule goes on once the clock is right.",
+    )
+
+
+def _settle_expired(window: Window, batch: Batch, suspects: Sequence[screening.Suspect]) -> None:
     """Publish or abandon a window that has run out of time, or hold it for staff if the settings say so."""
     Batch.objects.filter(pk=batch.pk).update(expired=True)
-    facts = (
-        f"{window.answers.count()} of {batch.calls.count()} answers came within {HOURS} hours. {shortfall}"
-    )
+    doubts = _findings(suspects) if settings.HOLD_EXPIRED else screening.remove_suspect(batch, suspects)
+    came = f"{window.answers.count()} of {batch.calls.count()} answers came within {HOURS} hours."
+    facts = " ".join(filter(None, [came, _shortfall(window), doubts]))
     if settings.HOLD_EXPIRED:
-        _mark_held(window, facts.strip())
+        _mark_held(window, facts)
         outcome, advice = "needs a decision", "Nothing more is asked. Publish it as it is, or abandon it."
     elif is_half_answered(batch):
-        _publish(window, f"Published incomplete. {facts}".strip())
+        _publish(window, f"Published incomplete. {facts}")
         outcome, advice = "was published incomplete", "Its page has a notice that says so."
     else:
         _mark_abandoned(window)
@@ -187,7 +214,7 @@ def _settle_expired(window: Window, batch: Batch, shortfall: str) -> None:
     alert(
         key=f"expired {window.pk} {outcome}",
         subject=f"{window} ran out of time and {outcome}",
-        body="\n\n".join([facts.strip(), advice, *causes(window)]),
+        body="\n\n".join([facts, advice, *causes(window)]),
     )
 
 
@@ -225,6 +252,26 @@ def _hold(window: Window, shortfall: str) -> None:
     )
 
 
+def _findings(suspects: Sequence[screening.Suspect]) -> str:
+    return " ".join(suspect.finding for suspect in suspects)
+
+
+def _hold_suspect(window: Window, suspects: Sequence[screening.Suspect], shortfall: str) -> None:
+    why = (
+        f"{_findings(suspects)} Publishing it now accepts those replies as real answers. {shortfall}".strip()
+    )
+    _mark_held(window, why)
+    plan = (
+        "The previous ranking stays up. Read the replies in the admin, and publish the window if they are real."
+        f" If nobody does within {HOURS} hours of its start, they are not counted."
+    )
+    alert(
+        key=f"suspect {window.pk}",
+        subject=f"{window} is held, because some replies may not be answers",
+        body="\n\n".join([why, *causes(window), plan]),
+    )
+
+
 def _mark_held(window: Window, why: str) -> None:
     window.status, window.held_because = Window.Status.HELD, why
     window.save()
@@ -243,8 +290,14 @@ def _mark_abandoned(window: Window) -> None:
     hooks.window_abandoned(window=window)
 
 
-def _publish(window: Window, note: str) -> Window:
-    failed = Counter(asks_of(window).calls.filter(state=Call.State.FAILED).values_list("assistant", "fault"))
+def failed_asks(window: Window) -> QuerySet[Call]:
+    """The asks that were tried and gave no answer. One that was never sent has not failed."""
+    asks = Call.objects.filter(batch__window=window, batch__purpose=PURPOSE)
+    return asks.filter(state=Call.State.FAILED).exclude(log=None)
+
+
+def _publish(window: Window, note: str, notices: Sequence[dict[str, str]] = ()) -> Window:
+    failed = Counter(failed_asks(window).values_list("assistant", "fault"))
     for member in window.panel.all():
         faults = {
             fault: count for (assistant, fault), count in failed.items() if assistant == member.assistant_id
@@ -252,7 +305,15 @@ def _publish(window: Window, note: str) -> Window:
         member.timeout_count = faults.pop(Fault.TIMEOUT, 0)
         member.error_count = sum(faults.values())
         member.save()
-    window = publish(window=window, note=note)
+    window = publish(window=window, note=note, notices=notices)
+    if unsearched := [found["text"] for found in window.notices if found["kind"] == "search"]:
+        alert(
+            key=f"unsearched {window.pk}",
+            subject=f"An assistant searched far less than usual in {window}",
+            body=" ".join(
+                [*unsearched, "The ranking has a notice. Check the account’s access to web search."]
+            ),
+        )
     asks = asks_of(window)
     follow_ups.after_scan(window, budget=asks.cap - asks.committed)
     log.info("window=%s published as %s", window.pk, window)
@@ -314,12 +375,33 @@ def require_publishable(window: Window) -> None:
 
 
 @transaction.atomic
-def publish_held(*, window: Window, note: str = "") -> Window:
-    """Publish what a held or capped window has, with a notice of what is missing."""
+def publish_held(*, window: Window, note: str = "", accept_suspect: bool = True) -> Window:
+    """Publish what a held or capped window has, with a notice of what is missing.
+
+    Suspect answers count only if they are accepted, and only those that the hold told staff about can be.
+    """
     window, batch = _unfinished(window)
     require_publishable(window)
+    if told := clock.vendors_date(window, batch):
+        raise UserError(
+            f"The vendors dated {window} {long_date(told)}. Abandon it, and set this machine’s clock."
+        )
+    screening.remove_canned(window, batch)
     batches.cancel(batch=batch, reason="The window was published without it.")
-    return _publish(window, " ".join(f"Published incomplete. {_shortfall(window)} {note}".split()))
+    suspects = screening.suspects(window)
+    accepted = [found for found in suspects if accept_suspect and found.finding in window.held_because]
+    left_out = screening.remove_suspect(batch, [found for found in suspects if found not in accepted])
+    if not window.answers.exists():
+        raise UserError(f"{window} has only canned or suspect replies. Retry or abandon it.")
+    if accepted and not batch.calls.exclude(state=Call.State.DONE).exists():
+        incomplete, remark = "", note
+    else:
+        incomplete, remark = (
+            " ".join(f"Published incomplete. {_shortfall(window)} {left_out} {note}".split()),
+            "",
+        )
+    acceptance = f"{_findings(accepted)} We accepted those replies as real answers. {remark}".strip()
+    return _publish(window, incomplete, [notice("accepted", acceptance)] if accepted else [])
 
 
 @transaction.atomic

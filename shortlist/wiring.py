@@ -59,6 +59,7 @@ def connect() -> None:
     hooks.write_to.handlers = [alerts.write_to]
     hooks.schedule_ticked.handlers = [waves.open_due, reports.request_missing]
     hooks.window_published.handlers = [deviations.window_published, reports.window_published]
+    hooks.window_withdrawn.handlers = [reports.window_published]  # the report is made anew without it
     hooks.window_held.handlers = [deviations.window_held]
     hooks.window_abandoned.handlers = [deviations.window_abandoned]
     hooks.text_purged.handlers = [

@@ -51,7 +51,9 @@ def verbatim(text: str, question: str, search: bool) -> Answer:
 def write(provider: str, question: str, week: int, search: bool) -> Answer:
     industry = world.industry_of(question)
     if industry is None:
-        return verbatim(GENERAL_ADVICE, question, search)
+        return verbatim(
+            f"{GENERAL_ADVICE} (Reply {world.dice(question).randrange(10**6)}.)", question, search
+        )
     topic = industry.questions[question]
     dice = world.dice("answer", provider, question, week)
     searched = dice.random() < SEARCH_RATE.get(provider, 1.0) and search

@@ -9,6 +9,7 @@ from index.errors import UserError
 from index.models import Assistant, Industry, Window
 from scans.calls import small_model
 from scans.calls.keys import missing_setting
+from scans.calls.withholding import may_read
 from scans.models import Batch, Call
 from stability import prompts
 from stability.models import Classifier, Study
@@ -98,11 +99,27 @@ def as_assistant(classifier: Classifier) -> Assistant:
     return assistant
 
 
-def call(classifier: Classifier, batch: Batch, step: str, *, subject: CallSubject, **request: Any) -> Call:
+def reader_of(classifier: Classifier, author_id: int) -> Assistant | None:
+    """Return the model that reads this assistant's words: the pinned one or, if they are withheld, their vendor's."""
+    author = Assistant.objects.get(pk=author_id)
+    return (
+        as_assistant(classifier) if may_read(classifier.provider, author) else small_model.reader_of(author)
+    )
+
+
+def call(
+    classifier: Classifier,
+    batch: Batch,
+    step: str,
+    *,
+    reader: Assistant,
+    subject: CallSubject,
+    **request: Any,
+) -> Call:
     """Build a call with the prompt named `step`."""
     return small_model.structured_call(
         batch=batch,
-        assistant=as_assistant(classifier),
+        assistant=reader,
         instructions=getattr(prompts.VERSIONS[classifier.prompt_version], step),
         subject={"step": step, "classifier": classifier.pk, **subject},
         **request,

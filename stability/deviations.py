@@ -67,9 +67,11 @@ def wave_labeled(wave: Wave, unlabeled: int) -> None:
     labels = Label.objects.filter(classifier__study=wave.study).exclude(model="")
     own = labels.filter(mention__answer__window=wave.window)
     first = own.order_by("id").first()
-    before = labels.filter(pk__lt=first.pk).order_by("id").last() if first else None
-    models = sorted(own.values_list("model", flat=True).distinct())
-    _log_models(wave, "The classifier", [before.model] if before else [], models)
+    last = labels.filter(pk__lt=first.pk).order_by("id").last() if first else None
+    earlier = labels.filter(mention__answer__window=last.mention.answer.window_id) if last else labels.none()
+    # There is more than one model when an assistant's text is withheld, since its own vendor labels it.
+    before, now = (sorted(rows.values_list("model", flat=True).distinct()) for rows in (earlier, own))
+    _log_models(wave, "The classifier", before, now)
 
 
 def _log_models(wave: Wave, who: str, before: list[str], now: list[str]) -> None:

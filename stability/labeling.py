@@ -86,8 +86,7 @@ def unlabeled(classifier: Classifier, window: Window) -> QuerySet[Answer]:
 
 def label_calls(classifier: Classifier, batch: Batch, window: Window) -> list[Call]:
     """Return the calls for the unlabeled answers. A group is labeled whole, so a rerun forms the same groups."""
-    answers = recommendations.labelable(unlabeled(classifier, window))
-    return [recommendations.label_call(classifier, batch, group) for group in recommendations.groups(answers)]
+    return recommendations.label_calls(classifier, batch, unlabeled(classifier, window))
 
 
 def unsorted(classifier: Classifier, window: Window) -> QuerySet[Label]:

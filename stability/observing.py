@@ -2,11 +2,15 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import UTC, timedelta
 from typing import NamedTuple
 
+from django.db.models import F
+
+from index.method.matching import BrandRules
 from index.method.questions import latest_spellings
+from index.method.results import same_rules
 from index.models import Answer, Industry, Mention, RosterEntry, Window
 from stability.analysis.records import SHORTLIST, Observed, Place
 from stability.classifiers import Subject
@@ -71,7 +75,41 @@ def windows_of(subject: Subject) -> list[Window]:
 
 
 def observed(windows: Sequence[Window], off_roster: OffRoster | None = None) -> list[Observed]:
-    return list(observed_by_answer(windows, off_roster).values())
+    """Return the answers to compare. A brand is left out of the windows that matched it by earlier rules.
+
+    Otherwise a new alias or a merge would look like drift.
+    """
+    outdated = _outdated_brands(windows)
+    return [
+        _without(answer, outdated[answer.industry, answer.run])
+        for answer in observed_by_answer(windows, off_roster).values()
+    ]
+
+
+def _outdated_brands(windows: Sequence[Window]) -> dict[tuple[str, str], set[str]]:
+    """Return, by industry and window, the brands that a later one of these windows has other rules for."""
+    latest: dict[tuple[str, str], BrandRules] = {}
+    outdated = defaultdict(set)
+    entries = RosterEntry.objects.filter(window__in=windows).order_by("-window__date", "-window__sequence")
+    for entry in entries.annotate(industry=F("window__industry__slug"), key=F("window__key")):
+        rules = entry.rules()
+        if not same_rules(latest.setdefault((entry.industry, entry.slug), rules), rules):
+            outdated[entry.industry, entry.key].add(entry.slug)
+    return outdated
+
+
+def _without(answer: Observed, brands: set[str]) -> Observed:
+    def kept(places: tuple[Place, ...]) -> tuple[Place, ...]:
+        return tuple(place for place in places if place.brand not in brands)
+
+    if not brands:
+        return answer
+    return replace(
+        answer,
+        places=kept(answer.places),
+        second_pass=answer.second_pass and kept(answer.second_pass),
+        roster=answer.roster and answer.roster - brands,
+    )
 
 
 def names_only(windows: Sequence[Window]) -> list[Observed]:

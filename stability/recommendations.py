@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from django.db.models import QuerySet
 
-from index.models import Answer, Mention
+from index.models import Answer, Assistant, Mention
 from index.models.windows import text_hash
 from scans.assistants import Reply
 from scans.calls import small_model
@@ -56,7 +56,16 @@ def groups(answers: Sequence[ToLabel]) -> Iterator[list[ToLabel]]:
         yield group
 
 
-def label_call(classifier: Classifier, batch: Batch, answers: Sequence[ToLabel]) -> Call:
+def label_calls(classifier: Classifier, batch: Batch, answers: QuerySet[Answer]) -> list[Call]:
+    """Return the calls that label these answers, apart from withheld ones whose vendor has no small model here."""
+    return [
+        _label_call(classifier, batch, reader, group)
+        for group in groups(labelable(answers))
+        if (reader := classifiers.reader_of(classifier, group[0].assistant))
+    ]
+
+
+def _label_call(classifier: Classifier, batch: Batch, reader: Assistant, answers: Sequence[ToLabel]) -> Call:
     numbers = count(1)
     material = [
         {
@@ -71,6 +80,7 @@ def label_call(classifier: Classifier, batch: Batch, answers: Sequence[ToLabel])
         classifier,
         batch,
         "label",
+        reader=reader,
         key=f"label {classifier.pk} {answers[0].pk}",
         material={"answers": material},
         shape=MentionLabels,

@@ -53,8 +53,7 @@ def calls_for(subject: Subject, batch: Batch) -> list[Call]:
     labels = labels.filter(mention__answer__in=sample)
 
     again = Answer.objects.filter(pk__in=labels.filter(second_kind=None).values("mention__answer"))
-    groups = recommendations.groups(recommendations.labelable(again))
-    calls = [recommendations.label_call(classifier, batch, group) for group in groups]
+    calls = recommendations.label_calls(classifier, batch, again)
     for industry in Industry.objects.filter(windows__answers__in=sample).distinct():
         phrases = labels.filter(
             use_case__isnull=False, second_use_case=None, **{use_cases.IN_INDUSTRY: industry}

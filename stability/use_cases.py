@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from django.db.models import QuerySet
 
 from index.files.values import one_line
-from index.models import Industry
+from index.models import Assistant, Industry
 from index.models.windows import text_hash
 from scans.assistants import Reply
 from scans.calls import small_model
@@ -20,6 +20,7 @@ LEAST_PHRASES = 12  # distinct phrases needed for a draft
 PHRASES_PER_CALL = 200
 TOKENS_PER_PHRASE = 20
 LONGEST_NAME = 60
+AUTHOR = "mention__answer__member__assistant"
 IN_INDUSTRY = "mention__answer__window__industry"
 
 
@@ -27,9 +28,21 @@ def names_of(industry: Industry) -> list[str]:
     return UseCases.objects.filter(industry=industry).values_list("names", flat=True).first() or []
 
 
+def _by_reader(
+    classifier: Classifier, labels: QuerySet[Label]
+) -> Iterator[tuple[Assistant, QuerySet[Label]]]:
+    """Split the labels by the model that may be sent their phrases."""
+    authors = defaultdict(list)
+    for author in labels.exclude(phrase="").order_by(AUTHOR).values_list(AUTHOR, flat=True).distinct():
+        if reader := classifiers.reader_of(classifier, author):
+            authors[reader].append(author)
+    for reader, own in authors.items():
+        yield reader, labels.filter(**{f"{AUTHOR}__in": own})
+
+
 def _phrases(labels: QuerySet[Label]) -> tuple[dict[str, str], list[int]]:
     """Return each wording's phrase, the most common first, and the assistants that are quoted."""
-    columns = ("wording", "phrase", "mention__answer__member__assistant")
+    columns = ("wording", "phrase", AUTHOR)
     rows = list(labels.exclude(phrase="").order_by("id").values_list(*columns))
     phrases = {wording: phrase for wording, phrase, _ in rows}
     by_frequency = Counter(wording for wording, _, _ in rows).most_common()
@@ -37,12 +50,16 @@ def _phrases(labels: QuerySet[Label]) -> tuple[dict[str, str], list[int]]:
 
 
 def draft_calls(classifier: Classifier, batch: Batch, industry: Industry) -> Iterator[Call]:
-    phrases, quotes = _phrases(classifier.labels.filter(**{IN_INDUSTRY: industry}))
-    if len(phrases) >= LEAST_PHRASES:
+    """Draft from the most phrases that one model may be sent."""
+    labels = classifier.labels.filter(**{IN_INDUSTRY: industry})
+    shares = [(reader, *_phrases(own)) for reader, own in _by_reader(classifier, labels)]
+    reader, phrases, quotes = max(shares, key=lambda share: len(share[1]), default=(None, {}, []))
+    if reader and len(phrases) >= LEAST_PHRASES:
         yield classifiers.call(
             classifier,
             batch,
             "draft",
+            reader=reader,
             key=f"draft {classifier.pk}",
             material={"industry": industry.name, "phrases": list(phrases.values())[:PHRASES_PER_CALL]},
             shape=DraftedUseCases,
@@ -70,7 +87,22 @@ def record_draft(call: Call, reply: Reply) -> None:
 def sort_calls(
     classifier: Classifier, batch: Batch, industry: Industry, labels: QuerySet[Label]
 ) -> Iterator[Call]:
-    phrases, quotes = _phrases(labels)
+    taken: set[str] = set()  # a wording is sorted once, whoever used it
+    for reader, own in _by_reader(classifier, labels):
+        phrases, quotes = _phrases(own)
+        new = {wording: phrase for wording, phrase in phrases.items() if wording not in taken}
+        taken.update(new)
+        yield from _sort_calls(classifier, batch, industry, reader, new, quotes)
+
+
+def _sort_calls(
+    classifier: Classifier,
+    batch: Batch,
+    industry: Industry,
+    reader: Assistant,
+    phrases: dict[str, str],
+    quotes: list[int],
+) -> Iterator[Call]:
     wordings, names = sorted(phrases), names_of(industry)
     for start in range(0, len(wordings), PHRASES_PER_CALL):
         part = wordings[start : start + PHRASES_PER_CALL]
@@ -79,6 +111,7 @@ def sort_calls(
             classifier,
             batch,
             "sort",
+            reader=reader,
             key=f"sort {classifier.pk} {industry.pk} {text_hash(' '.join(part))}",
             material={"industry": industry.name, "use_cases": names, "phrases": numbered},
             shape=SortedPhrases,

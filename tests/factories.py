@@ -66,6 +66,11 @@ def make_window(
     return publish(window=window) if published else window
 
 
+def advising(text):
+    """For `simulator.answer`. The question is added, since one reply to several questions would be canned."""
+    return lambda provider, question: f"{text} You asked: {question}"
+
+
 def free_port():
     with socket.create_server(("127.0.0.1", 0)) as probe:
         return probe.getsockname()[1]

@@ -110,7 +110,7 @@ def _start_runs(audit: Audit) -> None:
 
 def _queue_reading(coding: CodingRun, *, tried: list[Call]) -> None:
     run = coding.run
-    if reader := next_reader(tried):
+    if reader := next_reader(tried, author=run.assistant):
         subject: CallSubject = {"driver": loop.DRIVER, "step": STATEMENT, "runs": [run.pk]}
         add_calls(run.audit, [outcomes.reading_call(run, reader, subject)])
     elif outcomes.pick_of(coding, run.audit.subject).product:

@@ -55,7 +55,11 @@ class Run:
             [question.text, assistant.slug, row.text.replace("\r\n", "\n").strip(), str(_day(row) or "")]
             for (question, assistant), row in self.rows.items()
         )
-        return text_hash(json.dumps([self.name, facts, self.repeat] if self.repeat else [self.name, facts]))
+        found = text_hash(json.dumps([self.name, facts, self.repeat] if self.repeat else [self.name, facts]))
+        # A withdrawn window keeps its hash, and its answers may be imported again once the mistake is fixed.
+        while self.industry.windows.filter(fingerprint=found, withdrawal__isnull=False).exists():
+            found = text_hash(found)
+        return found
 
     def is_published(self) -> bool:
         return self.industry.windows.filter(fingerprint=self.fingerprint()).exists()

@@ -144,6 +144,11 @@ def _check_answer(
         yield f"a mention of {slug} is listed, but its text does not name that brand"
 
 
+def _not_asked(bundle: Bundle) -> int:
+    failures = sum(assistant.errors + assistant.timeouts for assistant in bundle.assistants)
+    return len(bundle.assistants) * len(bundle.questions) - len(bundle.answer_records) - failures
+
+
 def _check_figures(bundle: Bundle, window: results.WindowMentions, data: dict[str, Any]) -> Iterator[str]:
     """Recompute the ranking, movement, trends and totals, and compare them with the bundle's."""
     rows = results.table(window, [assistant.slug for assistant in bundle.assistants])
@@ -174,6 +179,7 @@ def _check_figures(bundle: Bundle, window: results.WindowMentions, data: dict[st
         "answers": len(bundle.answer_records),
         "errors": sum(assistant.errors for assistant in bundle.assistants),
         "timeouts": sum(assistant.timeouts for assistant in bundle.assistants),
+        **({"not_asked": _not_asked(bundle)} if "not_asked" in data else {}),
         "assistants": assistants,
         **results.lists(rows, window.roster, bundle.method),
         "dropped": dropped,

@@ -51,7 +51,11 @@ class Notice(TypedDict):
     text: str
 
 
-class AssistantTotals(TypedDict):
+class NotAsked(TypedDict, total=False):
+    not_asked: int  # left out for windows that were published without this count
+
+
+class AssistantTotals(NotAsked):
     slug: str
     name: str
     models: list[str]
@@ -65,7 +69,7 @@ class MethodVersion(TypedDict, total=False):
     method: int  # left out for method 1
 
 
-class WindowData(BrandLists, MethodVersion):
+class WindowData(BrandLists, MethodVersion, NotAsked):
     format: int
     industry: str
     window: str

@@ -15,7 +15,16 @@ from index.models.catalog import (
 )
 from index.models.generation import Generation
 from index.models.sources import Searches, SiteLabel
-from index.models.windows import Answer, Mention, PanelMember, Recount, Result, RosterEntry, Window
+from index.models.windows import (
+    Answer,
+    Mention,
+    PanelMember,
+    Recount,
+    Result,
+    RosterEntry,
+    Window,
+    Withdrawal,
+)
 
 __all__ = [
     "Alias",
@@ -41,4 +50,5 @@ __all__ = [
     "StarterRecord",
     "Verdict",
     "Window",
+    "Withdrawal",
 ]

@@ -12,15 +12,22 @@ from index.models.catalog import Assistant, Brand, Industry, Question, QuestionS
 
 
 class WindowQuerySet(models.QuerySet["Window"]):
-    def public(self) -> "WindowQuerySet":
+    def on_record(self) -> "WindowQuerySet":
+        """Every window that has pages and a bundle, withdrawn ones included."""
         return self.filter(status=Window.Status.PUBLISHED).exclude(kind=Window.Kind.STUDY)
+
+    def public(self) -> "WindowQuerySet":
+        """The published windows that are in use."""
+        return self.on_record().filter(withdrawal=None)
 
     def newest_first(self) -> "WindowQuerySet":
         return self.order_by("-date", "-sequence")
 
     def current(self) -> "WindowQuerySet":
         """The latest public window of each industry."""
-        return self.public().filter(~Exists(Window.objects.filter(previous=OuterRef("pk"))))
+        later = Q(date__gt=OuterRef("date")) | Q(sequence__gt=OuterRef("sequence"))
+        since = Window.objects.public().filter(industry=OuterRef("industry"), date__gte=OuterRef("date"))
+        return self.public().filter(~Exists(since.filter(later)))
 
     def unfinished(self) -> "WindowQuerySet":
         return self.filter(status__in=[Window.Status.RUNNING, Window.Status.HELD])
@@ -55,12 +62,16 @@ class Window(models.Model):
 
     # Set at publishing
     published_at = models.DateTimeField(null=True, blank=True)
-    previous = models.OneToOneField("self", models.PROTECT, null=True, blank=True, related_name="next")
+    # Two windows have the same previous one when the first of them was withdrawn.
+    previous = models.ForeignKey("self", models.PROTECT, null=True, blank=True, related_name="next")
     method_version = models.PositiveIntegerField(default=1)
     history = models.JSONField(default=list, blank=True)  # keys of the windows its trends use, oldest first
     answer_count = models.PositiveIntegerField(default=0)
     error_count = models.PositiveIntegerField(default=0)
     timeout_count = models.PositiveIntegerField(default=0)
+    not_asked_count = models.PositiveIntegerField(
+        "not asked", null=True
+    )  # null: published without this count
     notices = models.JSONField(default=list, blank=True)  # [{kind, text}]
     dropped = models.JSONField(default=list, blank=True)  # [{brand, slug, previous_rank}]
 
@@ -94,9 +105,24 @@ class Window(models.Model):
     def get_absolute_url(self) -> str:
         return reverse("ranking", args=[self.industry.slug, self.key])
 
+    @property
+    def withdrawn(self) -> "Withdrawal | None":
+        return getattr(self, "withdrawal", None)
+
     def matcher(self) -> matching.Matcher:
         """Build the matcher of this window: its own roster, under the version that it began with."""
         return matching.Matcher((entry.rules() for entry in self.roster.all()), version=self.matcher_version)
+
+
+class Withdrawal(models.Model):
+    """Why a published window is out of use. It is a row of its own, because the window's row is frozen."""
+
+    window = models.OneToOneField(Window, models.PROTECT, related_name="withdrawal")
+    date = models.DateField()
+    reason = models.CharField(max_length=300)
+
+    def __str__(self) -> str:
+        return f"Withdrawal of {self.window}"
 
 
 class PanelMember(models.Model):
@@ -114,6 +140,7 @@ class PanelMember(models.Model):
     answer_count = models.PositiveIntegerField(default=0)
     error_count = models.PositiveIntegerField(default=0)
     timeout_count = models.PositiveIntegerField(default=0)
+    not_asked_count = models.PositiveIntegerField("not asked", null=True)
     searched_count = models.PositiveIntegerField(null=True)  # null when no answer says
     reported_models = models.JSONField(default=list)
 

@@ -68,6 +68,18 @@ WINDOWS = (
     Column(
         "notices", "string", "What else changed since the previous window, such as a model.", optional=True
     ),
+    Column(
+        "not_asked",
+        "integer",
+        "Questions that were never sent. Empty in older windows, where they are errors.",
+        optional=True,
+    ),
+    Column(
+        "withdrawn",
+        "string",
+        "The date and reason, if the window was withdrawn. Leave such a window out of any analysis.",
+        optional=True,
+    ),
 )
 
 SCORES = (

@@ -24,7 +24,7 @@ ABOUT = (
 
 def descriptor() -> str:
     """Returns datapackage.json. Its paths are relative, so it works both on the site and in a folder."""
-    simulated = Window.objects.public().filter(simulated=True).exists()
+    simulated = Window.objects.on_record().filter(simulated=True).exists()
     warning = "Rows marked as simulated are invented. " if simulated else ""
     return to_json(
         {

@@ -12,7 +12,7 @@ from typing import Any
 from django.db.models import Case, F, QuerySet, Value, When
 
 from index.method.trends import SPANS
-from index.models import Answer, Mention, Window
+from index.models import Answer, Mention, Window, Withdrawal
 from index.models.catalog import lasting_id_of
 from index.opendata import columns
 from index.opendata.columns import Column
@@ -57,7 +57,7 @@ class Table:
 def public_window_ids() -> list[int]:
     """Returns the windows that the tables cover, oldest first."""
     return list(
-        Window.objects.public().order_by("date", "industry_id", "sequence").values_list("pk", flat=True)
+        Window.objects.on_record().order_by("date", "industry_id", "sequence").values_list("pk", flat=True)
     )
 
 
@@ -71,6 +71,7 @@ def _load(window_ids: Sequence[int]) -> Iterator[Window]:
 
 
 def _windows(window: Window) -> Iterator[Row]:
+    withdrawal = Withdrawal.objects.filter(window=window).first()
     yield {
         "industry_name": window.industry.name,
         "previous": Window.objects.filter(next=window).values_list("key", flat=True).first(),
@@ -84,6 +85,8 @@ def _windows(window: Window) -> Iterator[Row]:
         "errors": window.error_count,
         "timeouts": window.timeout_count,
         "notices": " ".join(notice["text"] for notice in window.notices),
+        "not_asked": window.not_asked_count,
+        "withdrawn": withdrawal and f"{withdrawal.date}: {withdrawal.reason}",
     }
 
 

@@ -53,7 +53,8 @@ def recent_windows(last: Window, *, own: Collection[int] = (), count: int = RECE
     earlier = Q(date__lt=last.date) | Q(date=last.date, sequence__lte=last.sequence)
     entries = RosterEntry.objects.filter(window=OuterRef("pk"), brand__in=own)
     slug = Subquery(entries.order_by("-result__mentions").values("slug")[:1]) if own else Value("")
-    latest: Any = last.industry.windows.public().filter(earlier).newest_first().annotate(slug=slug)[:count]
+    usable = last.industry.windows.on_record().filter(Q(withdrawal=None) | Q(pk=last.pk))
+    latest: Any = usable.filter(earlier).newest_first().annotate(slug=slug)[:count]
     return {window: window.slug for window in reversed(latest) if window.slug is not None}
 
 

@@ -12,7 +12,7 @@ from django.db.models import Prefetch
 from index.method.results import Row, lists
 from index.method.trends import SPANS
 from index.method.verify_format import FORMAT
-from index.method.window_types import DroppedBrand, MethodVersion, Notice, WindowData
+from index.method.window_types import DroppedBrand, MethodVersion, NotAsked, Notice, WindowData
 from index.models import Answer, Mention, Window
 from index.windows.publishing import entrant
 
@@ -44,6 +44,7 @@ def window_data(window: Window) -> WindowData:
         "answers": window.answer_count,
         "errors": window.error_count,
         "timeouts": window.timeout_count,
+        **_not_asked(window.not_asked_count),
         "notices": cast(list[Notice], in_order(window.notices, "kind", "text")),
         "assistants": [
             {
@@ -53,6 +54,7 @@ def window_data(window: Window) -> WindowData:
                 "answers": member.answer_count,
                 "errors": member.error_count,
                 "timeouts": member.timeout_count,
+                **_not_asked(member.not_asked_count),
                 "searched": member.searched_count,
             }
             for member in window.panel.all()
@@ -60,6 +62,15 @@ def window_data(window: Window) -> WindowData:
         **lists(rows, {result.entry.slug: entrant(result.entry) for result in stored}, window.method_version),
         "dropped": cast(list[DroppedBrand], in_order(window.dropped, "brand", "slug", "previous_rank")),
     }
+
+
+def _not_asked(count: int | None) -> NotAsked:
+    return {} if count is None else {"not_asked": count}
+
+
+def withdrawal_data(window: Window) -> dict[str, str] | None:
+    withdrawal = window.withdrawn
+    return {"date": withdrawal.date.isoformat(), "reason": withdrawal.reason} if withdrawal else None
 
 
 def in_order(records: Iterable[Mapping[str, Any]], *keys: str) -> list[dict[str, Any]]:
@@ -91,7 +102,9 @@ def _cell(value: object) -> object:
 
 
 def window_json(window: Window) -> str:
-    return to_json(window_data(window))
+    """A window from before withdrawals existed keeps its bytes, unless it is withdrawn."""
+    has_field = window.withdrawn or window.not_asked_count is not None
+    return to_json({**window_data(window), **({"withdrawn": withdrawal_data(window)} if has_field else {})})
 
 
 def ranking_csv(window: Window) -> str:

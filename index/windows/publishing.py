@@ -27,7 +27,7 @@ from index.models import (
     RosterEntry,
     Window,
 )
-from index.windows import recounts
+from index.windows import habits, recounts
 from index.windows.notices import notice, notices_between
 
 
@@ -77,12 +77,16 @@ def lock_window(
     date = started_at.astimezone(datetime.UTC).date()
     latest = windows.public().newest_first().first()
     if latest and date < latest.date:
-        raise UserError(f"A window of {date} would predate {latest}, and published movement never changes.")
+        raise UserError(
+            f"A window of {date} would predate {latest}, and published movement never changes."
+            " If that window’s date is wrong, take it out of use with `shortlist withdraw`."
+        )
     brands = list(Brand.objects.listed_in(industry).with_rules().prefetch_related("absorbed"))
     if not brands:
         raise UserError(f"{industry.slug} has no brands. Add some with `shortlist load`.")
 
     sequence = 1 + (windows.filter(date=date).aggregate(last=Max("sequence"))["last"] or 0)
+    sequence = max(sequence, hooks.first_free_sequence(date))
     window = Window(
         industry=industry,
         key=f"{date}-{sequence}" if sequence > 1 else f"{date}",
@@ -121,10 +125,17 @@ def _prepare_trends(window: Window) -> None:
 
 
 @transaction.atomic
-def publish(*, window: Window, note: str = "", notices: Sequence[dict[str, str]] = ()) -> Window:
+def publish(
+    *,
+    window: Window,
+    note: str = "",
+    notices: Sequence[dict[str, str]] = (),
+    at: datetime.datetime | None = None,
+) -> Window:
     """Count the mentions and publish every figure at once.
 
     `note` says why the window is incomplete. It and any other `notices` are shown with the ranking.
+    `at` is the time of publishing, if that is not now.
     """
     window = Window.objects.select_for_update(no_key=True).get(pk=window.pk)
     if window.status not in (Window.Status.RUNNING, Window.Status.HELD):
@@ -145,11 +156,11 @@ def publish(*, window: Window, note: str = "", notices: Sequence[dict[str, str]]
     window.history = [earlier_window.key for earlier_window in earlier]
     _count_answers(window, panel, answers)
     window.notices = [notice("held", note)] if note else []
-    window.notices += notices
+    window.notices += [*notices, *habits.search_notices(window)]
     if window.previous:
         window.notices += notices_between(window.previous, window)
     Result.objects.bulk_create(_results(window, roster, panel, earlier))
-    window.status, window.published_at = Window.Status.PUBLISHED, timezone.now()
+    window.status, window.published_at = Window.Status.PUBLISHED, at or timezone.now()
     window.save()
     hooks.window_published(window=window)
     return window
@@ -182,9 +193,13 @@ def _store_mentions(window: Window, answers: list[Answer], roster: dict[str, Ros
 
 
 def _count_answers(window: Window, panel: list[PanelMember], answers: list[Answer]) -> None:
+    questions = window.question_set.items.count()
+    window.not_asked_count = 0
     for member in panel:
         own = [(answer.model, answer.searched) for answer in answers if answer.member_id == member.pk]
         member.answer_count = len(own)
+        member.not_asked_count = max(questions - len(own) - member.error_count - member.timeout_count, 0)
+        window.not_asked_count += member.not_asked_count
         member.reported_models, member.searched_count = results.assistant_counts(own)
         member.save()
     window.answer_count = len(answers)

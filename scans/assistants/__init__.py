@@ -2,6 +2,9 @@
 
 import threading
 from collections.abc import Callable
+from dataclasses import replace
+from datetime import UTC, datetime
+from email.utils import parsedate_to_datetime
 from typing import TypeVar
 from urllib.parse import urlsplit
 
@@ -18,6 +21,7 @@ from .base import (
     ToolResult,
     Turn,
     Usage,
+    date_header,
 )
 from .cleaning import safe_error
 from .key_order import with_fixed_key_order
@@ -68,9 +72,18 @@ def ask(provider: str, credentials: Credentials, request: Request) -> Reply:
             )
         if request.timeout <= 0:
             raise AskError(Fault.TIMEOUT, "The time limit has already passed.", sent=False)
-        return adapter.ask(with_fixed_key_order(request))
+        date_header.set("")
+        reply = adapter.ask(with_fixed_key_order(request))
+        return replace(reply, vendor_time=_vendor_time())
 
     return _with_adapter(provider, credentials, run)
+
+
+def _vendor_time() -> datetime | None:
+    try:
+        return parsedate_to_datetime(date_header.get()).replace(tzinfo=UTC)  # HTTP dates are in GMT
+    except (ValueError, OverflowError):
+        return None
 
 
 def check_model(provider: str, credentials: Credentials, model: str) -> str:

@@ -129,6 +129,7 @@ def parse(rounds: list[Json]) -> Reply:
         reader.text(answer),
         searched=any(isinstance(result, list) for result in results),
         cited=citations(source for block in answer for source in objects(block.get("citations"))),
+        retrieved=citations(page for result in results for page in objects(result)),
         queries=strings([at(block, "input", "query") for block in of_type(blocks, "server_tool_use")]),
         tool_calls=[
             ToolCall(

@@ -1,10 +1,14 @@
 """What every provider takes and returns. SDK types never leave a provider's own file."""
 
+from contextvars import ContextVar
 from dataclasses import dataclass, field
 from datetime import datetime
 from decimal import Decimal
 from enum import StrEnum
 from typing import Any, Literal
+
+# The Date header of the latest response in this thread. The HTTP client sets it, whichever SDK is in between.
+date_header: ContextVar[str] = ContextVar("date_header", default="")
 
 
 @dataclass(frozen=True)
@@ -97,6 +101,7 @@ class Reply:
     output: tuple[dict[str, Any], ...] = ()  # in the vendor's own form, to be sent back in a Turn or a Step
     retrieved: tuple[Citation, ...] = ()  # search results that the answer does not cite
     files: dict[str, str] = field(default_factory=dict)  # an app builder's project, after its changes
+    vendor_time: datetime | None = field(default=None, compare=False)  # from the Date header
 
 
 class Fault(StrEnum):
@@ -108,6 +113,7 @@ class Fault(StrEnum):
     RATE_LIMIT = "rate_limit"
     SERVER = "server"
     UNREADABLE = "unreadable"
+    CANNED = "canned"  # one message for several questions; see scans.screening
     # Final for this ask.
     REFUSAL = "refusal"
     INCOMPLETE = "incomplete"
@@ -120,7 +126,14 @@ class Fault(StrEnum):
 
     @property
     def retryable(self) -> bool:
-        return self in (Fault.NETWORK, Fault.TIMEOUT, Fault.RATE_LIMIT, Fault.SERVER, Fault.UNREADABLE)
+        return self in (
+            Fault.NETWORK,
+            Fault.TIMEOUT,
+            Fault.RATE_LIMIT,
+            Fault.SERVER,
+            Fault.UNREADABLE,
+            Fault.CANNED,
+        )
 
     @property
     def pauses(self) -> bool:

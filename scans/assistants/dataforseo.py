@@ -105,6 +105,9 @@ def parse(body: Json) -> Reply:
         _answer_text(reader.require(result.get("markdown") or "", str, "text"), items),
         searched=bool(sources or queries or result.get("search_results")),
         cited=citations(sources),
+        retrieved=citations(
+            page for page in objects(result.get("search_results")) if page.get("url") not in ad_urls
+        ),
         queries=queries,
     )
 

@@ -24,11 +24,19 @@ _CODES = {
         "failed_precondition",  # Gemini, where billing must be switched on
     },
     Fault.NO_MODEL: {"model_not_found", "model_deprecated", "model_retired", "invalid_model"},
-    Fault.BAD_KEY: {"invalid_api_key", "api_key_invalid", "authentication_error", "unauthenticated"},
+    Fault.BAD_KEY: {
+        "invalid_api_key",
+        "api_key_invalid",
+        "authentication_error",
+        "unauthenticated",
+        "data_residency_mismatch",  # the key's project belongs to another region's URL, which no retry fixes
+    },
     Fault.REFUSAL: {
         "content_filter",
         "content_policy_violation",
         "invalid_prompt",
+        "bio_policy",
+        "misalignment_policy_violation",
         "safety",
         "prohibited_content",
         "blocklist",
@@ -101,7 +109,7 @@ def _error_in(body: Any) -> Json:
 
 def _fault(status: int, error: Json) -> Fault:
     if status >= 500:
-        return Fault.SERVER
+        return Fault.REFUSAL if _by_code(error) is Fault.REFUSAL else Fault.SERVER
     if status == 402:  # Gemini calls an empty balance RESOURCE_EXHAUSTED, like a rate limit
         return Fault.NO_CREDIT
     if status == 429 and quotas.is_used_up(error):

@@ -149,9 +149,11 @@ def _interaction_usage(body: Json, searches: int) -> Usage | None:
     if not isinstance(usage, dict) or not is_count(usage.get("total_input_tokens")):
         return None
     billed = of_type(objects(usage.get("grounding_tool_count")), "google_search")
+    # What a search retrieves is free. Google counts it as tool use, or as input after the first turn.
+    paid = count(usage.get("initial_input_tokens")) or usage["total_input_tokens"]
     return Usage(
-        input_tokens=usage["total_input_tokens"] + count(usage.get("total_tool_use_tokens")),
-        cached_tokens=count(usage.get("total_cached_tokens")),
+        input_tokens=paid,
+        cached_tokens=min(count(usage.get("total_cached_tokens")), paid),
         output_tokens=count(usage.get("total_output_tokens")) + count(usage.get("total_thought_tokens")),
         searches=sum(count(tool.get("count")) for tool in billed) or searches,
     )
@@ -183,7 +185,7 @@ def _generated_usage(body: Json, searches: int) -> Usage | None:
     if not isinstance(usage, dict) or not is_count(usage.get("promptTokenCount")):
         return None
     return Usage(
-        input_tokens=usage["promptTokenCount"] + count(usage.get("toolUsePromptTokenCount")),
+        input_tokens=usage["promptTokenCount"],  # without toolUsePromptTokenCount, which is free
         cached_tokens=count(usage.get("cachedContentTokenCount")),
         output_tokens=count(usage.get("candidatesTokenCount")) + count(usage.get("thoughtsTokenCount")),
         searches=searches,

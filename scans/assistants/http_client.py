@@ -7,7 +7,7 @@ from typing import Any
 
 import httpx2
 
-from .base import AskError, Fault
+from .base import AskError, Fault, date_header
 from .cleaning import decode
 from .faults import http_error
 from .reply_json import Json
@@ -52,9 +52,11 @@ class LimitedClient(httpx2.Client):
         # Socket timeouts restart with every byte and don't cover DNS, so we wait on a thread instead.
         threading.Thread(target=download, daemon=True).start()
         try:
-            return response.result(deadline.seconds_left)
+            received = response.result(deadline.seconds_left)
         except TimeoutError:
             raise deadline.error() from None
+        date_header.set(received.headers.get("date", ""))
+        return received
 
     def _download(self, request: httpx2.Request, deadline: "_Deadline") -> httpx2.Response:
         headers = {name: request.headers[name] for name in _ALLOWED_HEADERS if name in request.headers}

@@ -87,6 +87,7 @@ def parse(body: Json) -> Reply:
         text,
         searched=bool(calls),
         cited=citations(annotations(parts)),
+        retrieved=citations(page for call in calls for page in _pages_seen(call.get("action"))),
         queries=[query for call in searches for query in _queries(call.get("action"))],
         tool_calls=[
             ToolCall(
@@ -98,6 +99,11 @@ def parse(body: Json) -> Reply:
         ],
         output=output,
     )
+
+
+def _pages_seen(action: object) -> list[Json]:
+    """A search lists its sources. An action that opens a page has the URL itself."""
+    return objects(at(action, "sources")) + objects([action])
 
 
 def _queries(action: object) -> list[str]:

@@ -65,13 +65,12 @@ def parse(body: Json) -> Reply:
     text, parts = responses.read_answer(body, reader)
     results = [result for search in searches for result in objects(search.get("results"))]
     cited = citations(_marked_results(text, results) + annotations(parts))
-    cited_urls = {citation.url for citation in cited}
     return reader.answer(
         text,
         searched=billed > 0,
         cited=cited,
         # Without a preset, Sonar seldom writes markers, so these are often the only sources to show.
-        retrieved=tuple(result for result in citations(results) if result.url not in cited_urls),
+        retrieved=citations(results),
         queries=[query for search in searches for query in strings(search.get("queries"))],
     )
 

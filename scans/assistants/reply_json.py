@@ -111,6 +111,7 @@ class ReplyReader:
     ) -> Reply:
         if not text.strip() and not tool_calls:
             raise self.failure(Fault.INCOMPLETE, "The reply has no text.")
+        cited_urls = {page.url for page in cited}
         return Reply(
             text=text,
             model=self.model,
@@ -121,7 +122,7 @@ class ReplyReader:
             raw=self.raw,
             tool_calls=tuple(tool_calls),
             output=tuple(output),
-            retrieved=retrieved,
+            retrieved=tuple(page for page in retrieved if page.url not in cited_urls),
         )
 
     def require(self, value: Any, kind: type[T], name: str) -> T:

@@ -31,8 +31,9 @@ FINISH_TRIES = 3
 CANCELED = "cancelled"  # its whole batch was given up
 WITHDRAWN = "withdrawn"  # a call that is no longer wanted, though its batch goes on
 UNSTORED = "unstored"  # a reply that its purpose could not store; it is kept with the attempt
+SUSPECT = "suspect"  # a reply that was not counted; see scans.screening
 # Never sent again. Once an assistant has replied, asking again would be choosing among its answers.
-FINAL_FAULTS = (Fault.REFUSAL, Fault.INCOMPLETE, UNSTORED, WITHDRAWN)
+FINAL_FAULTS = (Fault.REFUSAL, Fault.INCOMPLETE, UNSTORED, WITHDRAWN, SUSPECT)
 PAUSED = "paused"  # not sent, because its assistant was paused
 EXPIRED = "expired"
 OUT_OF_TIME = (EXPIRED, "The window ran out of time before this was asked.")

@@ -11,7 +11,7 @@ from scans.calls.batches import LONGEST_WAIT, unanswered
 from scans.models import Batch, Call
 
 # These suggest a short outage. A timeout does not: its attempts have already taken many minutes.
-OUTAGE_FAULTS = (Fault.NETWORK, Fault.SERVER, Fault.RATE_LIMIT, Fault.UNREADABLE)
+OUTAGE_FAULTS = (Fault.NETWORK, Fault.SERVER, Fault.RATE_LIMIT, Fault.UNREADABLE, Fault.CANNED)
 ATTEMPTS_PER_RETRY = 2
 SPARE_ROUNDS = 2
 SPARE_ROUND_WAIT = 45  # times SHORTLIST_CALL_BACKOFF, so 90 seconds by default

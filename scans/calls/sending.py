@@ -202,6 +202,8 @@ def _record(attempt: Attempt, outcome: Reply | AskError, cost: Decimal | None) -
     facts: dict[str, Any] = {"cost": cost, "usage": usage_data(outcome.usage), "ended_at": timezone.now()}
     if isinstance(outcome, AskError):
         facts |= {"fault": outcome.fault, "detail": str(outcome), "raw": outcome.raw}
+    else:
+        facts["vendor_time"] = outcome.vendor_time
     row = Attempt.objects.filter(pk=attempt.pk)
     with writing():
         if not row.filter(ended_at=None).update(**facts):

@@ -13,6 +13,7 @@ from index.models import Assistant
 from scans.assistants import PROVIDERS, Reply, Request, Turn, Usage, prices
 from scans.calls import batches
 from scans.calls.keys import missing_setting
+from scans.calls.withholding import may_read
 from scans.models import Batch, Call
 
 INVALID = "invalid"
@@ -34,6 +35,11 @@ def readers() -> list[Assistant]:
     possible = Assistant.objects.filter(provider__in=structured).exclude(small_model="")
     ready = [assistant for assistant in possible if not missing_setting(assistant.provider)]
     return sorted(ready, key=lambda assistant: (not assistant.enabled, bool(assistant.paused)))
+
+
+def reader_of(author: Assistant) -> Assistant | None:
+    """The best reader that may be sent this assistant's text."""
+    return next((reader for reader in readers() if may_read(reader.provider, author)), None)
 
 
 def price(assistant: Assistant, *, characters: int, output_tokens: int) -> Decimal | None:

@@ -2,6 +2,7 @@
 
 import datetime
 import re
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from decimal import Decimal
 from math import ceil
@@ -94,14 +95,9 @@ class Discovery:
         propose_near_misses(window=window)
         if left := unread(window):
             # A second round adds calls only if another model has become the best, as when a key was refused.
-            for reader in small_model.readers()[:1]:
-                if calls := list(_calls(batch, window, reader, left)):
-                    # Otherwise a retry would pay the earlier model to read the same answers.
-                    replaced = batches.worth_retrying(batch).exclude(
-                        assistant=reader, model=reader.small_model
-                    )
-                    batches.withdraw(replaced, reason="Another model was asked instead.")
-                    erasing.free_keys(batch.calls.all())
+            for reader, answers in _by_reader(window, left).items():
+                if calls := list(_calls(batch, window, reader, answers)):
+                    _withdraw_replaced(batch, reader, answers)
                     batches.add_calls(calls)
             if batch.calls.unended().exists():
                 return
@@ -113,9 +109,31 @@ def estimate(window: Window) -> money.Spend:
     """Estimate the cost of reading the answers that no model has read yet."""
     return money.Spend.of(
         _price(reader, sum(len(text) for text in group.values()))
-        for reader in small_model.readers()[:1]
-        for group in _groups(unread(window))
+        for reader, answers in _by_reader(window, unread(window)).items()
+        for group in _groups(answers)
     )
+
+
+def _by_reader(window: Window, answers: Sequence[Answer]) -> dict[Assistant, list[Answer]]:
+    """Give each answer to the best model that may be sent it. An answer that none may read is left out."""
+    readers = {
+        member.pk: small_model.reader_of(member.assistant)
+        for member in window.panel.select_related("assistant")
+    }
+    shares = defaultdict(list)
+    for answer in answers:
+        if reader := readers[answer.member_id]:
+            shares[reader].append(answer)
+    return shares
+
+
+def _withdraw_replaced(batch: Batch, reader: Assistant, answers: Sequence[Answer]) -> None:
+    """Otherwise a retry would pay an earlier model to read the same answers."""
+    taken = {answer.pk for answer in answers}
+    others = batches.worth_retrying(batch).exclude(assistant=reader, model=reader.small_model)
+    replaced = [call.pk for call in others if taken.intersection(call.subject_as(ReadSubject)["answers"])]
+    batches.withdraw(batch.calls.filter(pk__in=replaced), reason="Another model was asked instead.")
+    erasing.free_keys(batch.calls.all())
 
 
 def check_readable(window: Window) -> None:

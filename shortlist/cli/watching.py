@@ -125,6 +125,7 @@ def top_of_ranking(window: Window) -> str:
         count_of(window.answer_count, "answer"),
         count_of(window.error_count, "error"),
         count_of(window.timeout_count, "timeout"),
+        *([f"{window.not_asked_count} not asked"] if window.not_asked_count else []),
         f"cost {money.spent_on([windows.asks_of(window)])}",
     ]
     lines = [
@@ -151,7 +152,7 @@ def _movement(window: Window, movement: int | None) -> str:
 def _why_unpublished(window: Window) -> str:
     batch, scan = windows.asks_of(window), f"shortlist scan {window.industry.slug}"
     if window.status == Window.Status.ABANDONED:
-        return f"{window} was abandoned."
+        return f"{window} was abandoned. {window.held_because}".strip()
     if window.status == Window.Status.HELD:
         lines = [f"{window} is held. {window.held_because}", *windows.causes(window)]
     else:

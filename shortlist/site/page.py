@@ -7,6 +7,7 @@ from typing import Any
 
 from django.conf import settings
 from django.core.exceptions import BadRequest
+from django.db.models import Q
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.urls import reverse
@@ -70,23 +71,34 @@ def choice(request: HttpRequest, name: str, allowed: Collection[str]) -> str:
 
 
 def public_window(slug: str, key: str) -> Window:
-    windows = Window.objects.public().filter(industry__slug=slug).select_related("industry", "question_set")
-    window = (windows.newest_first() if key == "latest" else windows.filter(key=key)).first()
+    windows = (
+        Window.objects.on_record()
+        .filter(industry__slug=slug)
+        .select_related("industry", "question_set", "withdrawal", "previous__withdrawal")
+    )
+    window = (windows.public().newest_first() if key == "latest" else windows.filter(key=key)).first()
     if not window:
         raise Missing("There is no published ranking at this URL.")
     return window
 
 
 def published_in(window: Window) -> list[Window]:
-    """Returns the industry's public windows, oldest first, loading only the fields for links and labels."""
-    windows = window.industry.windows.public().only("industry", "key", "date", "sequence")
-    return list(windows.order_by("date", "sequence"))
+    """Returns the industry's public windows, oldest first, loading only the fields for links and labels.
+
+    A withdrawn window is among them only on its own pages.
+    """
+    windows = window.industry.windows.on_record().filter(Q(withdrawal=None) | Q(pk=window.pk))
+    return list(windows.only("industry", "key", "date", "sequence").order_by("date", "sequence"))
 
 
 def window_page(
     window: Window, title: str, description: str, path: str, data: dict[str, Any] | None = None
 ) -> PageMeta:
     image = window_url("data:share", window)
+    if window.withdrawn:
+        return PageMeta(
+            f"Withdrawn: {title}, {dated(window)}", window.withdrawn.reason, simulated=window.simulated
+        )
     return PageMeta(f"{title}, {dated(window)}", description, path, image, window.simulated, data)
 
 

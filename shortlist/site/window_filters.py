@@ -19,7 +19,7 @@ class WindowFilters:
 
     def __init__(self, request: HttpRequest, window: Window) -> None:
         self.request, self.window = request, window
-        self.published = window.industry.windows.public()
+        self.published = window.industry.windows.on_record()
         self.notices: list[str] = []
 
     def assistant(self, panel: Sequence[PanelMember]) -> PanelMember | None:

@@ -43,7 +43,9 @@ def movement_notices(window: Window, assistant_name: str = "") -> list[str]:
     """What else changed since the previous ranking. With a name, other assistants' changes are left out."""
     found = []
     for notice in window.notices:
-        is_about_others = notice["kind"] in ("model", "panel") and assistant_name not in notice["text"]
+        is_about_others = (
+            notice["kind"] in ("model", "panel", "search") and assistant_name not in notice["text"]
+        )
         if notice["kind"] != "held" and not is_about_others:
             found.append(notice_text(notice))
     return found

@@ -21,7 +21,7 @@ from scans.calls import batches
 from scans.calls.sending import Calls
 from scans.models import Alert, Attempt, Batch, Heartbeat, Month
 from scans.panel import choose_panel
-from tests.factories import free_port, make_industry
+from tests.factories import advising, free_port, make_industry
 from tests.mail import send_mail_to_loopback
 
 HEALTHY = {"status": "ok", "database": "ok", "broker": "unused", "schedule": "ok", "worker": "unused"}
@@ -29,7 +29,7 @@ HEALTHY = {"status": "ok", "database": "ok", "broker": "unused", "schedule": "ok
 
 @pytest.fixture
 def teas(simulator):
-    simulator.answer = lambda provider, question: "Try **Fernly**."
+    simulator.answer = advising("Try **Fernly**.")
     return make_industry(open=True)
 
 
@@ -181,7 +181,7 @@ def test_a_raised_monthly_cap_resumes_only_the_windows_that_it_can_pay_for(teas,
 def test_operators_and_workers_never_deadlock_and_the_books_balance(simulator, transactional_db, caplog):
     """Only PostgreSQL can deadlock; on SQLite this checks the books."""
     caplog.set_level(logging.WARNING, "index.jobs")
-    simulator.answer = lambda provider, question: "Try **Fernly**."
+    simulator.answer = advising("Try **Fernly**.")
     simulator.fail("500", rate=0.3)
     industry, over = make_industry(open=True, questions=40), threading.Event()
 

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.factories import make_industry
+from tests.factories import advising, make_industry
 from tests.scans.unattended import World
 
 
@@ -12,7 +12,7 @@ def teas(simulator):
         "oakwell.example": ("woocommerce", "Oakwell"),
         "mossgrove.example": ("hydrogen", "Mossgrove"),
     }
-    simulator.answer = lambda provider, question: "Try Oakwell, or **Fernly**."
+    simulator.answer = advising("Try Oakwell, or **Fernly**.")
     return lambda questions=5, slug="teas": make_industry(slug, questions=questions)
 
 

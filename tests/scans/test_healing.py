@@ -261,6 +261,7 @@ def test_progress_stays_at_zero_when_more_stores_fall_due(db, monkeypatch, capsy
 
 def test_labels_that_an_outage_failed_are_retried_for_a_week_at_most(world, settings):
     settings.FOLLOW_UPS = ["labels"]
+    Assistant.objects.update(public=True)  # so that OpenAI labels them all
     world.schedule(questions=1)
     world.add("outage", 10 * MINUTE, provider="openai", skip=1)
     world.run(5 * MINUTE)

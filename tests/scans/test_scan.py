@@ -104,7 +104,7 @@ def test_a_refusal_that_the_api_does_not_flag_is_final_too(teas, simulator, comm
         FIRST: "I'm sorry, but I can't help with that.",
         SECOND: "I can't give advice. Some like Fernly.",
     }
-    simulator.answer = lambda provider, question: replies.get(question, "Try Fernly.")
+    simulator.answer = lambda provider, question: replies.get(question, f"Try Fernly. You asked: {question}")
     command("scan", "teas", "--yes")
     data = exported(command)
     assert (len(simulator.calls), data["answers"], data["errors"]) == (15, 12, 3)
@@ -129,7 +129,9 @@ def test_time_outs_are_counted_apart_from_errors(teas, simulator, command, setti
 def test_when_all_gemini_asks_fail_staff_may_publish_24_of_60(teas, simulator, command, settings):
     teas(30)
     settings.CALL_ATTEMPTS = 1
-    simulator.answer = lambda provider, question: "Fernly." if int(question[21:-1]) <= 12 else "Any will do."
+    simulator.answer = lambda provider, question: (
+        f"{question} {'Fernly.' if int(question[21:-1]) <= 12 else 'Any will do.'}"
+    )
     simulator.fail("500", provider="gemini")
     held = command("scan", "teas", "--yes")
     assert held.code == 1
@@ -268,7 +270,9 @@ def test_search_can_be_switched_off(teas, command):
 
 def test_links_in_the_text_are_kept_as_citations(teas, simulator, command):
     teas(1)
-    simulator.answer = lambda provider, question: "Fernly ([review](https://leaves.example/best))."
+    simulator.answer = lambda provider, question: (
+        f"{question} Fernly ([review](https://leaves.example/best))."
+    )
     command("scan", "teas", "--yes", "--assistants", "chatgpt")
     assert "leaves.example" in [citation["domain"] for citation in Answer.objects.get().citations]
 

@@ -11,7 +11,7 @@ from django.db.models import Max, Sum
 from index.models import Answer, Industry, Window
 from scans import schedule
 from scans.models import Alert, Attempt, Month
-from tests.scans.unattended import DAY, HOUR, MINUTE, START, WEEK, next_month
+from tests.scans.unattended import CANNED, DAY, HOUR, MINUTE, START, WEEK, next_month
 
 QUESTIONS = 2
 COSTLY_SCAN = Decimal("0.35")  # more than any scan here costs, even while replies are three times as long
@@ -64,6 +64,16 @@ def weeks_missed(world, industry, end):
             yield industry.slug, week
 
 
+def check_guards_were_quiet(world):
+    """The guards spoke up for each trouble of their kind, and at no other time."""
+    canned = [trouble for trouble in world.troubles if trouble.kind == "canned"]
+    alerts = Alert.objects.filter(key__startswith="suspect").values_list("created_at", flat=True)
+    assert alerts
+    assert all(any(trouble.start <= at <= trouble.end + 2 * DAY for trouble in canned) for at in alerts)
+    assert Alert.objects.filter(key__startswith="misdated").count() == Industry.objects.count()
+    assert not Alert.objects.filter(key__startswith="unsearched").exists()
+
+
 def check(world, end):
     assert [trouble for trouble in world.troubles if not trouble.struck] == []
     assert [week for industry in Industry.objects.all() for week in weeks_missed(world, industry, end)] == []
@@ -75,7 +85,11 @@ def check(world, end):
         assert "Published incomplete" in window.notices[0]["text"]
 
     # Each window holds one answer per question and assistant, so an answer bought twice would be left over.
-    assert world.answers == Counter(Answer.objects.values_list("member__provider", flat=True))
+    real = Answer.objects.exclude(text=CANNED)
+    assert world.answers == Counter(real.values_list("member__provider", flat=True))
+    assert not Answer.objects.filter(text=CANNED, window__status="published").exists()
+    assert not Window.objects.public().filter(started_at__gt=end).exists()
+    check_guards_were_quiet(world)
     delivered = sum(dollars for _, dollars, arrived in world.bill if arrived)
     assert sum(Attempt.objects.exclude(cost=None).values_list("cost", flat=True)) == delivered
     lost = Attempt.objects.filter(cost=None)
@@ -98,6 +112,8 @@ def test_ten_weeks_with_nobody_watching(world, settings):
     add_troubles(world, days=[0, 3, 8, 14, 20, 26, 33], longest=12 * MINUTE)
     world.add("lost", 2 * WEEK, provider="openai")
     world.add("costly", 20 * DAY, at=START + 52 * DAY)
+    world.add("canned", HOUR, at=START + 2 * DAY, provider="openai", skip=0)
+    world.add("clock", HOUR, at=START + 24 * DAY)
     world.run(10 * WEEK, kinds=("stores", "calls"))
     check(world, START + 10 * WEEK)
 
@@ -115,6 +131,9 @@ def test_a_year_of_twelve_industries_with_nobody_watching(world, settings):
     world.add("lost", 2 * WEEK, at=START + 200 * DAY, provider="openai")
     world.add("throttled", 8 * DAY, at=START + 220 * DAY)
     world.add("costly", 61 * DAY, at=START + 240 * DAY)
+    world.add("canned", 3 * DAY, at=START + 55 * DAY, provider="openai", skip=0)
+    world.add("canned", HOUR, at=START + 120 * DAY, skip=0)
+    world.add("clock", HOUR, at=START + 310 * DAY)
     world.run(365 * DAY, kinds=("stores", "calls"))
     check(world, START + 365 * DAY)
     for industry in Industry.objects.all():

@@ -28,6 +28,7 @@ from verification.shopify import Detection
 START = datetime(2027, 1, 4, tzinfo=UTC)
 MINUTE, HOUR, DAY, WEEK = (timedelta(minutes=minutes) for minutes in (1, 60, 24 * 60, 7 * 24 * 60))
 TICK = timedelta(seconds=schedule.TICK)
+CANNED = "We are experiencing unusually high demand. Please try again later."
 # The vendors' 2027 prices in dollars: a million tokens in, a million out, and a thousand searches.
 PRICES = {"openai": ("2", "10", "10"), "perplexity": ("0.25", "2.5", "2.5"), "gemini": ("1.5", "7.5", "14")}
 
@@ -36,7 +37,7 @@ PRICES = {"openai": ("2", "10", "10"), "perplexity": ("0.25", "2.5", "2.5"), "ge
 class Trouble:
     """It begins at `start`, or with `skip`, in the middle of the first scan after that."""
 
-    kind: str  # outage, offline, no_credit, quota, retired, lost, throttled, sleep or costly
+    kind: str  # outage, offline, no_credit, quota, retired, lost, throttled, sleep, costly, canned or clock
     start: datetime
     lasts: timedelta
     provider: str | None = None
@@ -64,6 +65,7 @@ class World:
         self.answers = Counter()  # delivered, by provider; probes and small models are left out
         self.bill = []  # (time, dollars, whether the reply arrived)
         self.searches = defaultdict(int)  # of Gemini, by month
+        self.ahead = timedelta(0)  # of this machine's clock, against the vendors'
         self.notes = {}  # what a lookup says about each model
         clock.move_to(START, tick=False)
         settings.CALL_BACKOFF = 2
@@ -96,7 +98,7 @@ class World:
                 return trouble
         return None
 
-    def check_store(self, domain, fetcher, name=""):
+    def check_store(self, domain, fetcher, **brand):
         if self.striking("offline"):
             return Detection("unreachable", ("No connection.",), "")
         if self.striking("throttled"):
@@ -106,7 +108,8 @@ class World:
     def ask(self, provider, credentials, request):
         now, question = timezone.now(), request.turns[-1].text
         self.requests.append((now, provider, request.model, question))
-        self._start_troubles(provider)
+        if not self.ahead:
+            self._start_troubles(provider)
         if self.striking("offline"):
             raise AskError(Fault.NETWORK, "No connection.", sent=False)
         if self.striking("outage", provider):
@@ -129,10 +132,13 @@ class World:
             self.clock.move_to(sleep.end)  # with this call in flight
         if request.schema:
             text = structured.write(request.schema["title"], question)
+        elif self.striking("canned", provider):
+            text = CANNED
         else:
-            text = self.luck.choice(["Try Oakwell, or **Fernly**.", "Mossgrove is good."])
+            advice = self.luck.choice(["Try Oakwell, or **Fernly**.", "Mossgrove is good."])
+            text = f"{advice} You asked: {question}"
             self.answers[provider] += question != QUESTION
-        return Reply(text, request.model, request.search, (), (), usage, raw={})
+        return Reply(text, request.model, request.search, (), (), usage, raw={}, vendor_time=now - self.ahead)
 
     def _start_troubles(self, provider):
         for trouble in self.troubles:
@@ -162,6 +168,8 @@ class World:
         works = [work for work in all_work() if work.kind in kinds]
         next_tick = timezone.now()
         while timezone.now() < end:
+            if any(start <= timezone.now() for start in self._clock_faults()) and self.striking("clock"):
+                self._work_with_wrong_clock(works)
             if timezone.now() >= next_tick:
                 schedule.tick()
                 next_tick = end
@@ -169,7 +177,21 @@ class World:
             while _do_due(works):
                 pass
             next_tick = min(next_tick, _next_event(is_unblocked=_obstacles() != before) + TICK)
-            self.clock.move_to(max(min(end, next_tick, *_jobs_due()), timezone.now()))
+            self.clock.move_to(max(min(end, next_tick, *_jobs_due(), *self._clock_faults()), timezone.now()))
+
+    def _clock_faults(self):
+        return [trouble.start for trouble in self.troubles if trouble.kind == "clock" and not trouble.struck]
+
+    def _work_with_wrong_clock(self, works):
+        """The clock jumps over a year ahead, stays there while every industry is scanned, and is set right."""
+        self.ahead = 400 * DAY
+        self.clock.shift(self.ahead)
+        for _ in range(2):  # the store checks, and then the scans
+            schedule.tick()
+            while _do_due(works):
+                pass
+        self.clock.shift(-self.ahead)
+        self.ahead = timedelta(0)
 
 
 def _do_due(works):

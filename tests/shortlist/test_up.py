@@ -14,7 +14,7 @@ import pytest
 from index.files.catalog import read_catalog, starter_files
 from simulator import world
 from simulator.server import Simulator
-from tests.factories import free_port
+from tests.factories import advising, free_port
 from tests.production import servers
 
 ROOT = Path(__file__).parents[2]
@@ -112,8 +112,10 @@ def test_killing_the_demo_while_it_is_made_leaves_no_process(shell):
 
 def test_with_a_key_one_command_gives_a_ranking(up):
     with Simulator() as simulator:
-        for brand in read_catalog(starter_files()).brands:
+        brands = read_catalog(starter_files()).brands
+        for brand in brands:
             simulator.stores[brand.domain] = ("theme", brand.name)
+        simulator.answer = advising(f"Try {brands[0].name}.")
         server, site = up("--yes", **simulator.environ())
         servers.wait_for(lambda: simulator.calls, "the first call", 180)
         assert site.get("/healthz").json()["schedule"] == "ok"  # it does not wait for the first scan

@@ -94,7 +94,7 @@ def test_a_given_answer_arrives_unchanged_and_answers_the_last_turn(server, prov
 
 
 def test_an_unknown_question_gets_general_advice(server):
-    assert ask(server, "openai", "Which kayak should I buy?").text == answers.GENERAL_ADVICE
+    assert ask(server, "openai", "Which kayak should I buy?").text.startswith(answers.GENERAL_ADVICE)
 
 
 def test_one_assistant_reports_a_new_model_in_the_last_week(server):

@@ -127,6 +127,7 @@ def test_six_use_cases_are_refused_and_the_labels_are_kept(imported, reader, com
 
 
 def test_the_model_stays_pinned_until_it_is_changed_on_purpose(imported, teas, command):
+    Assistant.objects.update(public=True)
     command("label", "teas", "--yes")
     Assistant.objects.filter(slug="chatgpt").update(small_model="gpt-other")
     make_window(teas, {"gemini": TEXTS})

@@ -50,9 +50,13 @@ def test_a_bad_plan_is_refused_with_its_cause(freeze, changes, cause):
 
 def test_a_wave_does_not_count_a_refusal_as_an_answer(freeze, simulator):
     freeze("--yes")
-    simulator.answer = lambda provider, question: "I can't help with that." if "1" in question else "Fernly."
+    simulator.answer = lambda provider, question: (
+        "I can't help with that." if "1" in question else f"Fernly. {question}"
+    )
     collect(0, 0)
-    assert [answer.text for answer in Window.objects.get().answers.all()] == ["Fernly."]
+    assert [answer.text for answer in Window.objects.get().answers.all()] == [
+        "Fernly. Which tea suits need 2?"
+    ]
 
 
 def test_the_schedule_collects_the_plan_whatever_is_edited_since(

@@ -57,7 +57,7 @@ class Download:
 
 @require_safe
 def data_page(request: HttpRequest) -> HttpResponse:
-    windows = Window.objects.public()
+    windows = Window.objects.on_record()
     totals = windows.aggregate(
         rankings=Count("pk"),
         industries=Count("industry", distinct=True),

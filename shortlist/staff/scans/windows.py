@@ -11,7 +11,8 @@ from django.utils.html import format_html
 
 from index.models import Answer, Mention, PanelMember, Result, RosterEntry, Window
 from index.text.phrases import count_of
-from scans import on_demand, status, windows
+from index.windows import withdrawing
+from scans import on_demand, screening, status, windows
 from scans.assistants import Fault
 from scans.calls import batches, money
 from scans.models import Batch, Call
@@ -27,6 +28,18 @@ class NoticeForm(forms.Form):
     )
 
 
+class SuspectForm(NoticeForm):
+    leave_out = forms.BooleanField(label="Leave out the suspect replies", required=False)
+
+
+class WithdrawalForm(forms.Form):
+    reason = forms.CharField(
+        label="Reason, for the public",
+        max_length=withdrawing.LONGEST_REASON,
+        widget=forms.TextInput({"size": 80}),
+    )
+
+
 class PanelInline(ReadOnlyTable[PanelMember, Window]):
     model = PanelMember
     readonly_fields = ["answers_so_far"]
@@ -34,7 +47,7 @@ class PanelInline(ReadOnlyTable[PanelMember, Window]):
 
     def get_fields(self, request: HttpRequest, obj: Window | None = None) -> list[Any]:
         if obj and obj.published_at:  # the counts are set at publishing
-            counts = ["reported_models", "answer_count", "error_count", "timeout_count"]
+            counts = ["reported_models", "answer_count", "error_count", "timeout_count", "not_asked_count"]
         else:
             counts = ["answers_so_far"]
         return ["name", "model", "search", *counts]
@@ -67,10 +80,6 @@ class ResultInline(ReadOnlyTable[Result, Window]):
         return super().get_queryset(request).select_related("entry", "window__industry")
 
 
-def _failed_asks(window: Window) -> QuerySet[Call]:
-    return Call.objects.filter(batch__window=window, batch__purpose=windows.PURPOSE, state=Call.State.FAILED)
-
-
 def _calls_to_retry(window: Window) -> QuerySet[Call]:
     windows.require_unfinished(window)
     return on_demand.calls_to_retry(windows.asks_of(window))
@@ -78,9 +87,9 @@ def _calls_to_retry(window: Window) -> QuerySet[Call]:
 
 @admin.register(Window)
 class WindowAdmin(ReadOnly, Refreshing[Window], ActionButtons[Window]):
-    list_display = ["__str__", "kind", "status", "answered", "errors", "timeouts", "cost"]
+    list_display = ["__str__", "kind", "state", "answered", "errors", "timeouts", "cost"]
     list_filter = ["status", "kind", "industry"]
-    list_select_related = ["industry"]
+    list_select_related = ["industry", "withdrawal"]
     list_per_page = 30
     ordering = ["-started_at"]
     inlines = [PanelInline, ResultInline, RosterInline]
@@ -89,7 +98,7 @@ class WindowAdmin(ReadOnly, Refreshing[Window], ActionButtons[Window]):
             "industry",
             "key",
             "kind",
-            "status",
+            "state",
             "problems",
             "simulated",
             "open",
@@ -98,7 +107,7 @@ class WindowAdmin(ReadOnly, Refreshing[Window], ActionButtons[Window]):
         ),
         *("started_at", "published_at", "previous", "its_answers", "cost", "its_notices"),
     ]
-    actions = ["retry", "publish", "abandon"]
+    actions = ["retry", "publish", "abandon", "withdraw"]
 
     def get_urls(self) -> list[URLPattern]:
         return [
@@ -115,13 +124,19 @@ class WindowAdmin(ReadOnly, Refreshing[Window], ActionButtons[Window]):
         return batches.under_way(Batch.objects.filter(window__in=rows, purpose=windows.PURPOSE)).exists()
 
     def get_view_on_site_url(self, obj: Window | None = None) -> str | None:
-        return obj.get_absolute_url() if obj and Window.objects.public().filter(pk=obj.pk).exists() else None
+        return (
+            obj.get_absolute_url() if obj and Window.objects.on_record().filter(pk=obj.pk).exists() else None
+        )
 
     def has_spend_permission(self, request: HttpRequest) -> bool:
         return may_spend(request)
 
     def has_decide_permission(self, request: HttpRequest) -> bool:
         return request.user.has_perm("index.change_window")
+
+    @admin.display(description="Status", ordering="status")
+    def state(self, window: Window) -> str:
+        return "Withdrawn" if window.withdrawn else window.get_status_display()
 
     # A window's own counts are set at publishing, and are zero until then.
 
@@ -133,13 +148,13 @@ class WindowAdmin(ReadOnly, Refreshing[Window], ActionButtons[Window]):
     def errors(self, window: Window) -> int:
         if window.published_at:
             return window.error_count
-        return _failed_asks(window).exclude(fault__in=[Fault.TIMEOUT, batches.CANCELED]).count()
+        return windows.failed_asks(window).exclude(fault=Fault.TIMEOUT).count()
 
     @admin.display(ordering="timeout_count")
     def timeouts(self, window: Window) -> int:
         if window.published_at:
             return window.timeout_count
-        return _failed_asks(window).filter(fault=Fault.TIMEOUT).count()
+        return windows.failed_asks(window).filter(fault=Fault.TIMEOUT).count()
 
     @admin.display
     def cost(self, window: Window) -> str:
@@ -147,7 +162,7 @@ class WindowAdmin(ReadOnly, Refreshing[Window], ActionButtons[Window]):
 
     @admin.display
     def problems(self, window: Window) -> str:
-        lines = [window.held_because]
+        lines = [window.withdrawn.reason if window.withdrawn else window.held_because]
         if batch := window.batches.filter(purpose=windows.PURPOSE).first():
             lines += windows.causes(window)
             if Window.objects.unfinished().filter(pk=window.pk).exists():
@@ -183,7 +198,7 @@ class WindowAdmin(ReadOnly, Refreshing[Window], ActionButtons[Window]):
     @admin.action(description="Publish as it is, with a notice", permissions=["decide"])
     @only_if(windows.require_publishable)
     def publish(self, request: HttpRequest, chosen: QuerySet[Window]) -> HttpResponse | None:
-        form = NoticeForm(answered(request))
+        form = (SuspectForm if any(map(screening.suspects, chosen)) else NoticeForm)(answered(request))
         lines = [
             *(
                 f"{window} has {count_of(window.answers.count(), 'answer')}. {window.held_because}"
@@ -195,10 +210,12 @@ class WindowAdmin(ReadOnly, Refreshing[Window], ActionButtons[Window]):
             self, request, title="Publish these windows?", lines=lines, button="Publish", form=form
         ):
             return asking
-        note = form.cleaned_data["note"]
-        self.apply_to_each(
-            request, chosen, lambda held: f"{windows.publish_held(window=held, note=note)} is now published."
-        )
+        note, accept = form.cleaned_data["note"], not form.cleaned_data.get("leave_out")
+
+        def publish_one(held: Window) -> str:
+            return f"{windows.publish_held(window=held, note=note, accept_suspect=accept)} is now published."
+
+        self.apply_to_each(request, chosen, publish_one)
         return None
 
     @admin.action(description="Abandon", permissions=["decide"])
@@ -210,6 +227,22 @@ class WindowAdmin(ReadOnly, Refreshing[Window], ActionButtons[Window]):
         ):
             return asking
         self.apply_to_each(request, chosen, lambda held: f"{windows.abandon(window=held)} is now abandoned.")
+        return None
+
+    @admin.action(description="Withdraw, with a public reason", permissions=["decide"])
+    @only_if(withdrawing.require_withdrawable)
+    def withdraw(self, request: HttpRequest, chosen: QuerySet[Window]) -> HttpResponse | None:
+        def withdraw_one(window: Window) -> str:
+            withdrawing.withdraw(window=window, reason=form.cleaned_data["reason"])
+            return f"{window} is now withdrawn."
+
+        form = WithdrawalForm(answered(request))
+        lines = [line for window in chosen for line in withdrawing.consequences(window)]
+        if asking := confirmation(
+            self, request, title="Withdraw these windows?", lines=lines, button="Withdraw", form=form
+        ):
+            return asking
+        self.apply_to_each(request, chosen, withdraw_one)
         return None
 
 

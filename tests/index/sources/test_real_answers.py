@@ -4,6 +4,7 @@ import json
 import re
 from collections import Counter
 
+from index.models import Assistant
 from tests.data import shared
 from tests.shortlist.site.pages import Html
 
@@ -23,6 +24,7 @@ def test_every_count_can_be_recomputed_from_the_bundles(db, command, client, tmp
         (tmp_path / name).write_text("\n".join(kept), "utf-8")
     assert command("load", "--open", tmp_path / "questions.csv", tmp_path / "brands.csv").code == 0
     assert "Published 3 windows" in command("ingest", tmp_path / "answers.jsonl").out
+    Assistant.objects.update(public=True)  # Google’s text is withheld at first
     keys = ["2025-05-24", "2025-05-24-2", "2025-05-24-3"]
     bundles = [client.get(f"/industries/{INDUSTRY}/{key}.bundle.json").json() for key in keys]
     answers = []

@@ -91,8 +91,8 @@ def anthropic_reply():
             Usage(900, 200, 70, 3, cache_write_tokens=30),
         ),
         ("perplexity", perplexity_reply(), Usage(900, 0, 70, 2, Decimal("0.0031"))),
-        ("gemini", gemini_interaction(), Usage(110, 0, 205, 1)),
-        ("gemini", gemini_generated(), Usage(110, 0, 205, 1)),
+        ("gemini", gemini_interaction(), Usage(10, 0, 205, 1)),
+        ("gemini", gemini_generated(), Usage(10, 0, 205, 1)),
         ("anthropic", anthropic_reply(), Usage(900, 0, 70, 1)),
     ],
 )

@@ -67,8 +67,8 @@ def test_recorded_failure(vendor, name):
         ("openai/web_search_sources.json", Usage(19681, 3712, 3773, 1)),
         ("openai/web_search_final_phase.json", Usage(8576, 0, 52, 1, cache_write_tokens=4418)),
         ("perplexity/agent_preset_search.json", Usage(3007, 1780, 36, 1, Decimal("0.00119"))),
-        ("gemini/interactions_search.json", Usage(22 + 129, 0, 973 + 249, 2)),
-        ("gemini/generate_grounded.json", Usage(17 + 119, 0, 201 + 213, 1)),
+        ("gemini/interactions_search.json", Usage(22, 0, 973 + 249, 2)),
+        ("gemini/generate_grounded.json", Usage(17, 0, 201 + 213, 1)),
         ("anthropic/web_search_narration.json", Usage(27118, 0, 600, 2)),
     ],
 )

@@ -8,7 +8,7 @@ from index.windows.purging import purge
 from scans.discovery import name_extraction
 from scans.discovery.models import Candidate
 from scans.models import Attempt, Batch, Call
-from tests.factories import make_industry, make_window
+from tests.factories import advising, make_industry, make_window
 from tests.scans.discovery.conftest import named
 
 
@@ -20,13 +20,16 @@ def test_a_scanned_brand_is_absent_from_its_window_and_ranked_in_the_next(
     teas, simulator, settings, command, model_says, client
 ):
     settings.FOLLOW_UPS = ["discovery"]
-    simulator.answer = lambda provider, question: "Try **Pipwick**, or Fernly."
+    simulator.answer = advising("Try **Pipwick**, or Fernly.")
     model_says(named("Pipwick", domain="https://www.Pipwick.example/tea"))
     ran = command("scan", "teas", "--yes")
     assert "Joining Teas from the next window: Pipwick (pipwick.example, Shopify)" in ran.err
     first = Window.objects.get()
     assert not first.roster.filter(name="Pipwick").exists()
-    assert Attempt.objects.get(call__batch__purpose="discovery").cost > 0
+    assert [attempt.cost > 0 for attempt in Attempt.objects.filter(call__batch__purpose="discovery")] == [
+        True,
+        True,
+    ]
     assert "Pipwick" in client.get("/industries/teas/").text.partition("Joining the next ranking")[2]
     assert "Joining the next ranking" not in client.get(first.get_absolute_url()).text
     assert "Joining the next ranking" in client.get("/search/?q=pipwick", follow=True).text

@@ -21,7 +21,7 @@ from scans.models import Alert
 from shortlist import disk
 from shortlist.backups import automatic
 from shortlist.staff.senders import forget
-from tests.factories import make_industry, make_window
+from tests.factories import advising, make_industry, make_window
 from tests.shortlist.backups.test_backups import empty_the_database
 
 pytestmark = pytest.mark.usefixtures("transactional_db")
@@ -196,6 +196,12 @@ def test_stale_drafts_are_removed_and_one_being_written_is_not(teas, command, tm
     os.utime(stale, (0, 0))
     command("backup", tmp_path / "b")
     assert list(tmp_path.glob(".*.partial")) == [live]
+
+
+@pytest.fixture
+def simulator(simulator):
+    simulator.answer = advising("Try Fernly.")
+    return simulator
 
 
 def scan(command, *options):

@@ -8,10 +8,16 @@ from index.models import Assistant, Industry, Window
 from scans import healing, on_demand, windows
 from scans.assistants import Fault
 from scans.models import Attempt, Batch, Call, ScanRequest
-from tests.factories import make_industry
+from tests.factories import advising, make_industry
 from tests.forms import filled
 from tests.staff import act, confirm
 from verification.models import Store, StoreCheck
+
+
+@pytest.fixture
+def simulator(simulator):
+    simulator.answer = advising("Try Fernly.")
+    return simulator
 
 
 def do(kind):
