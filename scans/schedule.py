@@ -45,14 +45,15 @@ class ScheduledScan:
 
 
 def next_scan(industry: Industry, last: datetime) -> datetime:
-    """The industry's own slot in its cadence, from half a cadence to a whole one after its last scan."""
+    """The industry's own slot in its cadence, and at most half a week short of a cadence after its last scan."""
     cadence = timedelta(days=industry.cadence_days)
     first = EPOCH + cadence * (industry.pk * GOLDEN % 1)
     slot = first + cadence * ((last - first) // cadence + 1)
-    if slot - last >= cadence / 2:
+    leeway = min(cadence, timedelta(weeks=1)) / 2
+    if slot - last >= cadence - leeway:
         return slot
     # The last scan was late. Skipping the slot could leave a week without a scan, so it is put off instead.
-    return last + cadence / 2 + (slot - last) / 2
+    return last + cadence - leeway + (slot - last) * (leeway / cadence)
 
 
 def turns(industries: QuerySet[Industry]) -> list[ScheduledScan]:
@@ -197,7 +198,7 @@ def panel_if_ready(industry: Industry, *, set_aside: Decimal = Decimal(0)) -> li
         # Half a window this month and half the next would not be one moment.
         raise UserError(
             f"It needs about {money.in_dollars(needed)}, more than is left under the monthly cap."
-            " It waits for next month, or for a higher SHORTLIST_MONTHLY_CAP."
+            " It starts if running scans leave enough, or else with a higher cap or a new month."
         )
     readiness.require_verdicts(industry)
     return panel

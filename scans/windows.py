@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from datetime import datetime, timedelta
 from decimal import Decimal
-from typing import Any
+from typing import TypedDict
 
 from django.conf import settings
 from django.db import transaction
@@ -14,6 +14,7 @@ from django.utils import timezone
 
 from index import hooks
 from index.errors import UserError
+from index.method.bundle_types import SourceData
 from index.method.reading import cited_addresses
 from index.method.refusals import is_refusal
 from index.models import Answer, Assistant, Brand, Industry, PanelMember, QuestionSet, Searches, Window
@@ -113,7 +114,7 @@ def add_asks(window: Window, budget: Decimal | None, *, unattended: bool) -> Non
                 assistant=member.assistant,
                 request=Request(member.model, (Turn("user", question.text),), search=bool(member.search)),
                 estimate=price,
-                subject={"member": member.pk, "question": question.pk},
+                subject=AskSubject(member=member.pk, question=question.pk),
             )
             for question in questions
         )
@@ -121,11 +122,16 @@ def add_asks(window: Window, budget: Decimal | None, *, unattended: bool) -> Non
 
 def stored_citations(
     reported: Sequence[Citation], text: str, retrieved: Sequence[Citation] = ()
-) -> list[dict[str, Any]]:
+) -> list[SourceData]:
     """The sources that came with an answer, then those that only its text holds."""
     known = {citation.url for citation in reported}
     in_text = citations({"url": url} for url in cited_addresses(text) if url not in known)
     return source_records((*reported, *in_text), retrieved)
+
+
+class AskSubject(TypedDict):
+    member: int
+    question: int
 
 
 class Scan:
@@ -139,8 +145,8 @@ class Scan:
         assert call.batch.window_id
         answer = Answer.objects.create(
             window_id=call.batch.window_id,
-            member_id=call.subject["member"],
-            question_id=call.subject["question"],
+            member_id=call.subject_as(AskSubject)["member"],
+            question_id=call.subject_as(AskSubject)["question"],
             text=reply.text,
             model=reply.model,
             searched=reply.searched,

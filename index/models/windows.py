@@ -8,6 +8,7 @@ from django.db.models import Exists, F, OuterRef, Q
 from django.urls import reverse
 
 from index.method import matching
+from index.method.bundle_types import SourceData
 from index.models.catalog import Assistant, Brand, Industry, Question, QuestionSet, Verdict
 
 
@@ -211,7 +212,7 @@ class Answer(models.Model):
     model = models.TextField(blank=True, help_text="As the API reported it.")
     searched = models.BooleanField(null=True)
     asked_at = models.DateTimeField(null=True)
-    citations = models.JSONField(default=list)  # [{url, title, domain}]
+    citations: "models.JSONField[list[SourceData], list[SourceData]]" = models.JSONField(default=list)
     usage = models.JSONField(null=True)
     raw = models.JSONField("raw reply", null=True)
 

@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any, TypeVar
 
+from index.method.bundle_types import SourceData
 from index.text.domains import site_of
 
 from .base import AskError, Citation, Fault, Reply, ToolCall, Usage
@@ -67,11 +68,16 @@ def citations(sources: Iterable[Json], url_field: str = "url") -> tuple[Citation
     return tuple(found.values())
 
 
-def source_records(cited: Sequence[Citation], retrieved: Sequence[Citation]) -> list[Json]:
+def source_records(cited: Sequence[Citation], retrieved: Sequence[Citation]) -> list[SourceData]:
     """Return an answer's sources as they are stored: those it cites, then the rest, marked as retrieved."""
     cited_urls = {source.url for source in cited}
-    uncited = [asdict(source) | {"retrieved": True} for source in retrieved if source.url not in cited_urls]
-    return [asdict(source) for source in cited] + uncited
+    uncited = [source for source in retrieved if source.url not in cited_urls]
+    records = [
+        SourceData(url=source.url, title=source.title, domain=source.domain) for source in (*cited, *uncited)
+    ]
+    for record in records[len(cited) :]:
+        record["retrieved"] = True
+    return records
 
 
 def annotations(parts: Iterable[Json]) -> list[Json]:

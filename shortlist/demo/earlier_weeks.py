@@ -35,7 +35,7 @@ def publish_week(industry: Industry, week: int) -> None:
     Batch.objects.create(purpose=windows.PURPOSE, window=window, cap=settings.SCAN_CAP, settled=True)
     for member in panel:
         _store_answers(window, member, week)
-    window = publish(window=window)
+    window = publish(window=window, at=moment)
     for purpose in settings.FOLLOW_UPS:
         if purpose != "discovery" or _has_new_brand(industry, week):
             follow_ups.start(window=window, purpose=purpose)

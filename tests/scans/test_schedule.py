@@ -74,6 +74,17 @@ def test_rescans_keep_their_cadence_and_are_spread_over_it():
     assert schedule.next_scan(Industry(pk=1), first + timedelta(hours=3)) == first + WEEK
 
 
+@pytest.mark.parametrize("days", [14, 28])
+def test_a_longer_cadence_is_kept_from_the_first_scan(days):
+    for pk in range(1, 13):
+        last = timezone.now()
+        for _ in range(20):
+            due = schedule.next_scan(Industry(pk=pk, cadence_days=days), last)
+            last, gap = due, due - last
+            assert timedelta(days=days - 3.5) <= gap <= timedelta(days=days)
+        assert gap == timedelta(days=days)
+
+
 def test_a_window_left_to_staff_is_not_scanned_over_and_becomes_overdue(
     scheduled, simulator, later, settings
 ):

@@ -22,7 +22,7 @@ from shortlist.site.data.base import JSON, PLAIN, open_data
 from shortlist.site.data.files import CSV
 from shortlist.site.page import PageMeta, absolute_url, show
 
-MAX_DOWNLOADS = 3  # each holds one of the four threads that shortlist.web starts
+MAX_DOWNLOADS = 12  # each holds one of shortlist.web's threads, even while its reader has paused it
 BUSY = "Too many tables are being downloaded. Please try again in a few seconds.\n"
 
 

@@ -7,6 +7,7 @@ from index.jobs.work import drain, work_of
 from index.models import Assistant, Industry, Window
 from scans import healing, on_demand, windows
 from scans.assistants import Fault
+from scans.calls import pauses
 from scans.models import Attempt, Batch, Call, ScanRequest
 from tests.factories import advising, make_industry
 from tests.forms import filled
@@ -59,6 +60,26 @@ def test_a_scan_that_cannot_start_says_why_until_one_does(admin_client, simulato
     Industry.objects.update(open=True)
     windows.open_window(industry=Industry.objects.get(), panel=Assistant.objects.filter(slug="gemini"))
     assert "could not start" not in admin_client.get("/admin/").text
+
+
+def test_a_refusal_goes_once_its_cause_does(admin_client, simulator):
+    on_demand.request_scan(industry=make_industry())
+    check_stores("unreachable")
+    do("scan_requests")
+    page = admin_client.get("/admin/").text
+    assert "<code>shortlist stores --all</code>" in page and "`" not in page
+    Industry.objects.update(open=True)
+    assert "could not start" not in admin_client.get("/admin/").text
+
+
+def test_a_resumed_assistant_is_not_called_paused(admin_client, simulator):
+    on_demand.request_scan(industry=make_industry())
+    check_stores("shopify")
+    Assistant.objects.filter(slug="gemini").update(paused="No credit.")
+    do("scan_requests")
+    assert "could not start" in admin_client.get("/admin/").text
+    pauses.unpause(assistants=Assistant.objects.all())
+    assert "paused" not in admin_client.get("/admin/").text
 
 
 def test_scan_now_without_a_key_says_which_to_set(admin_client):
