@@ -1,0 +1,126 @@
+"""Withheld text stays out of public pages, and goes only to the vendor that wrote it."""
+
+import json
+from importlib import import_module
+
+import pytest
+from django.apps import apps
+
+from audits import lifecycle
+from index.models import Assistant, Window
+from scans.models import Call
+from stability.models import Label
+from tests.audits.building import parlo, work_through
+from tests.factories import make_industry, make_window
+
+SECRET = "moonlit picnics"
+
+
+def ingest(command, tmp_path, assistant, model=""):
+    make_industry(open=True)
+    row = {"industry": "teas", "question": "Which tea suits need 1?", "text": f"Fernly, for {SECRET}."}
+    (file := tmp_path / "answers.jsonl").write_text(
+        json.dumps(row | {"assistant": assistant, "model": model})
+    )
+    assert command("ingest", file).code == 0
+
+
+@pytest.mark.parametrize(
+    ("assistant", "model", "is_public"),
+    [
+        ("Google Gemini", "", False),
+        ("gemini-3.8-flash", "", False),
+        ("AI Overviews", "", False),
+        ("Engine B", "models/gemini-3.8-flash", False),
+        ("Lombard", "gpt-6.2-sol", True),
+    ],
+)
+def test_an_import_of_googles_text_is_withheld_under_any_name(
+    db, command, client, tmp_path, assistant, model, is_public
+):
+    ingest(command, tmp_path, assistant, model)
+    assert (SECRET in client.get("/industries/teas/latest.bundle.json").text) == is_public
+
+
+def test_an_upgrade_withholds_earlier_imports_unless_staff_chose_otherwise(db):
+    Assistant.objects.create(slug="google-gemini", name="Google Gemini")
+    chosen = Assistant.objects.create(slug="bard", name="Bard", public=False)
+    chosen.public = True
+    chosen.save()
+    import_module("index.migrations.0012_withhold_imported_gemini").withhold(apps, None)
+    assert dict(Assistant.objects.filter(provider="").values_list("slug", "public")) == {
+        "google-gemini": False,
+        "bard": True,
+    }
+
+
+def readers_of_secret(simulator):
+    return {call.provider for call in simulator.calls if call.schema and SECRET in call.question}
+
+
+@pytest.mark.parametrize("purpose", ["discovery", "labels"])
+@pytest.mark.parametrize("author", ["gemini", "perplexity"])
+def test_a_scans_follow_ups_send_it_only_to_its_vendor(simulator, settings, command, purpose, author):
+    settings.FOLLOW_UPS = [purpose]
+    Assistant.objects.filter(slug=author).update(public=False)
+    make_industry(open=True)
+    simulator.answer = lambda provider, question: (
+        f"{question} **Fernly** is best for {SECRET if provider == author else 'work'}."
+    )
+    assert command("scan", "teas", "--yes").code == 0
+    assert readers_of_secret(simulator) == {author}
+    if purpose == "labels":
+        assert Label.objects.count() == Window.objects.get().answer_count
+
+
+@pytest.mark.parametrize(("key", "readers"), [("set", {"gemini"}), ("", set())])
+def test_an_import_is_read_by_google_or_by_nobody(simulator, settings, command, tmp_path, key, readers):
+    if not key:
+        settings.VENDOR_KEYS["GEMINI_API_KEY"] = ""
+    ingest(command, tmp_path, "Engine B", "gemini-3.8-flash")
+    assert command("discover", "teas", "--yes").code == 0
+    command("label", "teas", "--yes")
+    command("label", "teas", "--retest", "--yes")
+    assert readers_of_secret(simulator) == readers
+
+
+def test_its_phrases_are_drafted_and_sorted_by_its_vendor(simulator, command):
+    texts = {
+        slug: [f"**Fernly** is best for {use} in spot {number}." for number in range(14)]
+        for slug, use in (("chatgpt", "work"), ("gemini", SECRET))
+    }
+    make_window(make_industry(questions=14, open=True), texts)
+
+    def label_with_phrase(title, prompt):
+        if title != "MentionLabels":
+            return written(title, prompt)
+        answers = json.loads(prompt.splitlines()[-1])["answers"]
+        labels = [
+            {
+                "mention": number,
+                "label": "top_choice",
+                "best_for": answer["text"].partition("for ")[2],
+                "caution": "",
+            }
+            for number, answer in enumerate(answers, 1)
+        ]
+        return json.dumps({"labels": labels})
+
+    written, simulator.structured = simulator.structured, label_with_phrase
+    command("label", "teas", "--yes")
+    assert readers_of_secret(simulator) == {"gemini"}
+    assert set(Call.objects.filter(subject__step="sort").values_list("provider", flat=True)) == {
+        "openai",
+        "gemini",
+    }
+
+
+def test_an_audit_has_geminis_conversations_read_twice_by_gemini(simulator, settings):
+    settings.AUDIT_REQUESTS = 1
+    audit = work_through(lifecycle.start_audit(product=parlo()))
+    runs = audit.runs.filter(agent="gemini")
+    own = {run.pk for run in runs}
+    assert {call.provider for call in audit.batch.calls.all() if own & set(call.subject.get("runs", ()))} == {
+        "gemini"
+    }
+    assert {(run.status, bool(run.second_reading)) for run in runs} == {("finished", True)}
