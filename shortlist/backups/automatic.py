@@ -149,9 +149,11 @@ def _own_folder() -> Iterator[None]:
 
 
 def _last_erasure() -> int:
+    """A number that grows with each erasure, even after a restore has taken the ids back."""
     if Erasure._meta.db_table not in connection.introspection.table_names():  # not upgraded yet
         return 0
-    return Erasure.objects.aggregate(last=Max("id"))["last"] or 0
+    found = Erasure.objects.aggregate(at=Max("at"), id=Max("id"))
+    return int(found["at"].timestamp() * 1000) + int(found["id"]) if found["at"] else 0
 
 
 def _state() -> str:

@@ -40,7 +40,7 @@ class Header(BaseModel):
     origin: str = ""  # which installation it is from; see history.History
     # Only automatic backups have these.
     state: str = ""  # differs once the database has changed
-    erasure: int = 0  # the last Erasure before it
+    erasure: int = 0  # stands for the last Erasure before it
 
 
 class Table(BaseModel):

@@ -154,6 +154,15 @@ def test_a_purge_reaches_the_backups(clock, teas, command):
         assert subprocess.run(search, capture_output=True, check=False).stdout == b""
 
 
+def test_it_reaches_those_from_before_a_restore_too(teas, command, tmp_path):
+    command("backup", tmp_path / "b")
+    automatic.note_erasure()
+    automatic.keep_up()
+    restore(command, tmp_path / "b")
+    command("purge", "chatgpt", "--yes")
+    assert automatic.kept() and not is_backed_up("oracle")
+
+
 def test_so_does_removing_an_email_address(teas):
     Alert.objects.create(key="reply", to="ann@shop.example")
     automatic.keep_up()
