@@ -288,8 +288,8 @@ def _warn_of_withheld_text(ingested: Ingested) -> None:
 def _warn_of_unchecked_stores(ingested: Ingested) -> None:
     latest = {window.industry: window for window in ingested.published if not window.open}
     for window in latest.values():
-        if count := window.roster.filter(verdict="").count():
+        if count := window.roster.filter(verdict__in=["", "unreachable"]).count():
             ingested.warnings.append(
-                f"{window}: {count} of its brands had no store check, so they are not ranked. Run"
-                " `shortlist stores` before an ingest, or load the industry with --open."
+                f"{window}: {count} of its brands have no verdict on their stores, so they are not ranked."
+                " `shortlist stores --all` says why."
             )

@@ -69,5 +69,5 @@ def connect() -> None:
         audit_purging.purge,
         checkup.purge,
         erasing.purge,
-        lambda assistant, before: automatic.note_erasure(),
+        automatic.note_erasure,
     ]

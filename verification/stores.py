@@ -191,8 +191,6 @@ class StoreChecks(JobWork[Store, "Detection"]):
 
         name, *aliases = _names_at(job.domain) or [""]
         lend_connection()
-        if not (aliases or job.accepted_site):
-            return check_store(job.domain, fetcher(), name=name)
         return check_store(job.domain, fetcher(), name=name, aliases=aliases, accepted=job.accepted_site)
 
     def record(self, job: Store, result: "Detection") -> None:

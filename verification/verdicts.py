@@ -36,7 +36,11 @@ def weigh(store: Store, check: StoreCheck, industries: list[Industry]) -> None:
     if before is None or before.verdict == check.verdict:
         _apply(store, check)
         return
-    if store.change is None or store.change.verdict != check.verdict:
+    if (
+        store.change is None
+        or store.change.verdict != check.verdict
+        or store.change.checked_at > check.checked_at
+    ):
         store.change = check
     _save(store)
     is_confirmed = (
@@ -67,7 +71,7 @@ def _hold_mass_change(industry: Industry) -> bool:
     """If too many of the industry's stores are changing at once, hold them all, and undo those already applied."""
     domains = Brand.objects.listed_in(industry).values("domain")
     stores = Store.objects.filter(domain__in=domains)
-    just_changed = Q(changed_at__gt=timezone.now() - SECOND_LOOK)
+    just_changed = Q(changed_at__range=(timezone.now() - SECOND_LOOK, timezone.now()))
     changing = list(stores.filter(Q(change__isnull=False) | just_changed))
     if len(changing) < MASS_CHANGE or 5 * len(changing) <= stores.count():
         return False

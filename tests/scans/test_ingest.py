@@ -127,5 +127,12 @@ def test_an_import_never_sets_the_panel(teas, command, tmp_path, settings):
     teas()
     settings.VENDOR_KEYS["OPENAI_API_KEY"] = ""
     (tmp_path / "a.jsonl").write_text(json.dumps(answer()))
-    assert "had no store check" in command("ingest", tmp_path / "a.jsonl").err
+    assert command("ingest", tmp_path / "a.jsonl").code == 0
     assert "perplexity, gemini" in command("scan", "teas", "--dry-run").out
+
+
+def test_stores_are_checked_before_their_verdicts_are_published(teas, command, tmp_path):
+    teas()
+    (tmp_path / "a.jsonl").write_text(json.dumps(answer()))
+    command("ingest", tmp_path / "a.jsonl")
+    assert Window.objects.get().results.get(entry__slug="fernly").rank == 1

@@ -7,11 +7,13 @@ from itertools import pairwise
 import pytest
 from django.db import connection
 from django.db.models import Max, Sum
+from django.utils import timezone
 
-from index.models import Answer, Industry, Window
+from index.models import Answer, Brand, Industry, RosterEntry, Window
 from scans import schedule
 from scans.models import Alert, Attempt, Month
-from tests.scans.unattended import CANNED, DAY, HOUR, MINUTE, START, WEEK, next_month
+from tests.scans.unattended import CANNED, DAY, HOUR, MINUTE, NEW_DOMAIN, START, WEEK, next_month
+from verification.verdicts import waiting_for_staff
 
 QUESTIONS = 2
 COSTLY_SCAN = Decimal("0.35")  # more than any scan here costs, even while replies are three times as long
@@ -72,6 +74,10 @@ def check_guards_were_quiet(world):
     assert all(any(trouble.start <= at <= trouble.end + 2 * DAY for trouble in canned) for at in alerts)
     assert Alert.objects.filter(key__startswith="misdated").count() == Industry.objects.count()
     assert not Alert.objects.filter(key__startswith="unsearched").exists()
+    [block] = [trouble for trouble in world.troubles if trouble.kind == "blocked"]
+    held = Alert.objects.filter(key__startswith="stores changed").values_list("created_at", flat=True)
+    assert len(held) == 1 and block.start <= held[0] <= block.end  # the industries share their stores
+    assert not waiting_for_staff()
 
 
 def check(world, end):
@@ -90,8 +96,14 @@ def check(world, end):
     assert not Answer.objects.filter(text=CANNED, window__status="published").exists()
     assert not Window.objects.public().filter(started_at__gt=end).exists()
     check_guards_were_quiet(world)
+    assert not RosterEntry.objects.filter(window__status="published").exclude(verdict="shopify").exists()
+    assert Brand.objects.get(name="Fernly").domain == NEW_DOMAIN
+    assert world.lost_ids and not world.lost_ids & set(map(str, Window.objects.all()))
     delivered = sum(dollars for _, dollars, arrived in world.bill if arrived)
-    assert sum(Attempt.objects.exclude(cost=None).values_list("cost", flat=True)) == delivered
+    assert (
+        sum(Attempt.objects.exclude(cost=None).values_list("cost", flat=True))
+        == delivered - world.lost_dollars
+    )
     lost = Attempt.objects.filter(cost=None)
     assert lost.count() == sum(not arrived for _, _, arrived in world.bill) > 0
     against_caps = Month.objects.aggregate(total=Sum("committed"))["total"]
@@ -106,6 +118,13 @@ def check(world, end):
     assert max(scans.values()) - min(scans.values()) <= 3
 
 
+def run_with_restore(world, on_day, days):
+    kinds = ("stores", "calls")
+    world.run(on_day * DAY, kinds=kinds)
+    world.lose_a_window_and_restore(kinds=kinds)
+    world.run(START + days * DAY - timezone.now(), kinds=kinds)
+
+
 def test_ten_weeks_with_nobody_watching(world, settings):
     settings.MONTHLY_CAP, settings.GEMINI_FREE_SEARCHES = Decimal("1.30"), 20
     world.schedule(2, QUESTIONS)
@@ -114,7 +133,9 @@ def test_ten_weeks_with_nobody_watching(world, settings):
     world.add("costly", 20 * DAY, at=START + 52 * DAY)
     world.add("canned", HOUR, at=START + 2 * DAY, provider="openai", skip=0)
     world.add("clock", HOUR, at=START + 24 * DAY)
-    world.run(10 * WEEK, kinds=("stores", "calls"))
+    world.add("moved", 10 * WEEK, at=START + 10 * DAY)
+    world.add("blocked", 8 * DAY, at=START + 58 * DAY)
+    run_with_restore(world, on_day=28, days=70)
     check(world, START + 10 * WEEK)
 
 
@@ -134,7 +155,9 @@ def test_a_year_of_twelve_industries_with_nobody_watching(world, settings):
     world.add("canned", 3 * DAY, at=START + 55 * DAY, provider="openai", skip=0)
     world.add("canned", HOUR, at=START + 120 * DAY, skip=0)
     world.add("clock", HOUR, at=START + 310 * DAY)
-    world.run(365 * DAY, kinds=("stores", "calls"))
+    world.add("moved", 365 * DAY, at=START + 85 * DAY)
+    world.add("blocked", 12 * DAY, at=START + 330 * DAY)
+    run_with_restore(world, on_day=90, days=365)
     check(world, START + 365 * DAY)
     for industry in Industry.objects.all():
         starts = industry.windows.public().order_by("started_at").values_list("started_at", flat=True)

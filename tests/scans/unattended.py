@@ -10,6 +10,7 @@ from datetime import UTC, datetime, timedelta
 from decimal import Decimal
 from types import SimpleNamespace
 
+from django.db import transaction
 from django.db.models import Min
 from django.utils import timezone
 
@@ -19,6 +20,8 @@ from scans import schedule
 from scans.assistants import AskError, Fault, Reply, Usage
 from scans.calls.pauses import QUESTION
 from scans.models import TIME_LIMIT, Batch, Call, Pause, ScanRequest
+from shortlist.backups import automatic
+from shortlist.backups.recovery import recover
 from simulator import structured
 from stability.models import Wave
 from tests.factories import make_industry
@@ -28,6 +31,7 @@ from verification.shopify import Detection
 START = datetime(2027, 1, 4, tzinfo=UTC)
 MINUTE, HOUR, DAY, WEEK = (timedelta(minutes=minutes) for minutes in (1, 60, 24 * 60, 7 * 24 * 60))
 TICK = timedelta(seconds=schedule.TICK)
+NEW_DOMAIN = "getfernly.example"
 CANNED = "We are experiencing unusually high demand. Please try again later."
 # The vendors' 2027 prices in dollars: a million tokens in, a million out, and a thousand searches.
 PRICES = {"openai": ("2", "10", "10"), "perplexity": ("0.25", "2.5", "2.5"), "gemini": ("1.5", "7.5", "14")}
@@ -37,7 +41,8 @@ PRICES = {"openai": ("2", "10", "10"), "perplexity": ("0.25", "2.5", "2.5"), "ge
 class Trouble:
     """It begins at `start`, or with `skip`, in the middle of the first scan after that."""
 
-    kind: str  # outage, offline, no_credit, quota, retired, lost, throttled, sleep, costly, canned or clock
+    # outage, offline, no_credit, quota, retired, lost, throttled, blocked, moved, sleep, costly, canned or clock
+    kind: str
     start: datetime
     lasts: timedelta
     provider: str | None = None
@@ -66,6 +71,7 @@ class World:
         self.bill = []  # (time, dollars, whether the reply arrived)
         self.searches = defaultdict(int)  # of Gemini, by month
         self.ahead = timedelta(0)  # of this machine's clock, against the vendors'
+        self.lost_ids, self.lost_dollars = set(), Decimal(0)  # in a restore
         self.notes = {}  # what a lookup says about each model
         clock.move_to(START, tick=False)
         settings.CALL_BACKOFF = 2
@@ -103,7 +109,12 @@ class World:
             return Detection("unreachable", ("No connection.",), "")
         if self.striking("throttled"):
             return Detection("unreachable", ("Throttled.",), "", throttled_until=timezone.now() + 10 * MINUTE)
-        return Detection("shopify", ("Simulated.",), f"https://{domain}/")
+        if self.striking("blocked"):
+            return Detection("unreachable", ("A block page.",), "", is_doubtful=True, site_mark="filter")
+        moved_to = NEW_DOMAIN if domain == "fernly.example" and self.striking("moved") else ""
+        return Detection(
+            "shopify", ("Simulated.",), f"https://{domain}/", site_mark=domain, moved_to=moved_to
+        )
 
     def ask(self, provider, credentials, request):
         now, question = timezone.now(), request.turns[-1].text
@@ -178,6 +189,22 @@ class World:
                 pass
             next_tick = min(next_tick, _next_event(is_unblocked=_obstacles() != before) + TICK)
             self.clock.move_to(max(min(end, next_tick, *_jobs_due(), *self._clock_faults()), timezone.now()))
+
+    def lose_a_window_and_restore(self, **options):
+        """Back up, run until a window is published, and go back to the backup.
+
+        A savepoint stands in for the file, since the test is one transaction. The rest is the real restore's.
+        """
+        backed_up_at, answers, paid = timezone.now(), self.answers.copy(), len(self.bill)
+        backup = transaction.savepoint()
+        while not (lost := Window.objects.public().filter(published_at__gt=backed_up_at)):
+            self.run(6 * HOUR, **options)
+        self.lost_ids |= set(map(str, lost))
+        automatic.keep_up()
+        transaction.savepoint_rollback(backup)
+        recover(backed_up_at=backed_up_at)
+        self.lost_dollars += sum(dollars for _, dollars, _ in self.bill[paid:])
+        self.answers = answers
 
     def _clock_faults(self):
         return [trouble.start for trouble in self.troubles if trouble.kind == "clock" and not trouble.struck]

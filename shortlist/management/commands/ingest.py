@@ -5,6 +5,7 @@ from typing import Any
 from django.conf import settings
 from django.core.management.base import CommandParser
 
+from index.catalog.catalog_rules import find_industry
 from index.errors import UserError
 from index.files.answer_fields import list_names
 from index.files.answers import AnswerFile
@@ -19,8 +20,10 @@ from shortlist.cli.answer_files import (
     read_answer_file,
 )
 from shortlist.cli.terminal import ask, progress, table, warn
+from shortlist.cli.watching import check_stores
 from shortlist.management.base import ShortlistCommand
 from stability import reports
+from verification import stores
 
 
 class Command(ShortlistCommand):
@@ -53,6 +56,10 @@ class Command(ShortlistCommand):
         elif file.ignored:
             warn(f"{options['file']}: ignored {list_names(file.ignored)}.")
         _check_repeated_sentences(file, options)
+        if not options["dry_run"]:
+            # A brand whose store was never checked would be unranked in these windows for good.
+            industries = filter(None, map(find_industry, {row.industry for row in file.rows}))
+            check_stores(stores.track(stores.domains_of(industries)).filter(latest=None))
         with progress("Counting windows") as report:
             ingested = ingest(
                 rows=file.rows,
