@@ -4,7 +4,7 @@ import hashlib
 from typing import Any
 
 from django.db import models
-from django.db.models import Exists, F, OuterRef, Q
+from django.db.models import Exists, F, OuterRef, Q, Subquery
 from django.urls import reverse
 
 from index.method import matching
@@ -29,6 +29,16 @@ class WindowQuerySet(models.QuerySet["Window"]):
         later = Q(date__gt=OuterRef("date")) | Q(sequence__gt=OuterRef("sequence"))
         since = Window.objects.public().filter(industry=OuterRef("industry"), date__gte=OuterRef("date"))
         return self.public().filter(~Exists(since.filter(later)))
+
+    def with_last_withdrawn(self) -> "WindowQuerySet":
+        """Adds the key of the last window that was withdrawn after each one was measured against it."""
+        since = Withdrawal.objects.filter(
+            window__industry=OuterRef("industry"), window__pk__lt=OuterRef("pk"), date__gte=OuterRef("date")
+        )
+        found: WindowQuerySet = self.annotate(
+            last_withdrawn=Subquery(since.order_by("-window").values("window__key")[:1])
+        )
+        return found
 
     def unfinished(self) -> "WindowQuerySet":
         return self.filter(status__in=[Window.Status.RUNNING, Window.Status.HELD])
@@ -76,6 +86,8 @@ class Window(models.Model):
     notices = models.JSONField(default=list, blank=True)  # [{kind, text}]
     dropped = models.JSONField(default=list, blank=True)  # [{brand, slug, previous_rank}]
 
+    last_withdrawn: str | None  # not a column: see WindowQuerySet.with_last_withdrawn
+
     objects = WindowQuerySet.as_manager()
 
     class Meta:
@@ -109,6 +121,11 @@ class Window(models.Model):
     @property
     def withdrawn(self) -> "Withdrawal | None":
         return getattr(self, "withdrawal", None)
+
+    @property
+    def follows_withdrawn(self) -> bool:
+        """Whether its movement was measured from a window that has since been withdrawn, and so is no news."""
+        return bool(self.previous and self.previous.withdrawn)
 
     def matcher(self) -> matching.Matcher:
         """Build the matcher of this window: its own roster, under the version that it began with."""

@@ -25,7 +25,12 @@ DESCRIPTION = (
 
 @require_safe
 def home(request: HttpRequest) -> HttpResponse:
-    current = Window.objects.current().select_related("industry").order_by("industry__name")
+    current = (
+        Window.objects.current()
+        .with_last_withdrawn()
+        .select_related("industry", "previous__withdrawal")
+        .order_by("industry__name")
+    )
     windows = {window.pk: window for window in current}
     shown = Result.objects.filter(Q(rank__lte=LEADERS) | MOVED, window__in=windows)
     leaders, lasting, sudden = defaultdict(list), [], []
@@ -33,9 +38,9 @@ def home(request: HttpRequest) -> HttpResponse:
         result.window = windows[result.window_id]
         if result.rank and result.rank <= LEADERS:
             leaders[result.window_id].append(result)
-        if trend := lasting_trend(result):
+        if (trend := lasting_trend(result)) and result.window.last_withdrawn not in trend.keys:
             lasting.append((result, trend))
-        elif result.change in REAL:
+        elif result.change in REAL and not result.window.follows_withdrawn:
             sudden.append(result)
     lasting.sort(key=lambda pair: -abs(pair[1].points))
     sudden_pairs = _with_previous(sudden)

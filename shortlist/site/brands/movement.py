@@ -27,9 +27,15 @@ def movement_context(result: Result, previous: Result | None, windows: Sequence[
     window, slug = result.window, result.entry.slug
     if result.score is None:
         return {}
+    if window.previous_id and window.previous_id not in {earlier.pk for earlier in windows}:
+        return {
+            "last_move": f"We withdrew the ranking before that of {dated(window)}, so its move is not tested."
+        }
     if len(windows) < 2:
         return {"last_move": f"The ranking of {dated(window)} is the first, so there is no move to test yet."}
     trend = leading_trend(window, result.trend, result.long_trend)
+    if trend and not {earlier.key for earlier in windows}.issuperset(trend.keys):
+        trend = None  # it pooled a window that was later withdrawn
     # Explain a lasting change if there is one, and otherwise a real change since the last ranking.
     per_side = trend.per_side if trend and trend.is_real else 1
     history = stored_history(window, 2 * per_side)

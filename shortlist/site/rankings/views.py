@@ -80,7 +80,7 @@ def _ranking(request: HttpRequest, window: Window, path: str) -> HttpResponse:
     histories = score_histories(charted, assistant)
     everyone = table.rows_of(results, panel, assistant, movements(window, results, assistant), histories)
     optional_columns = {
-        "movement": bool(at) and (not member or any(row.move.previous_rank for row in everyone)),
+        "movement": bool(window.previous) and (not member or any(row.move.previous_rank for row in everyone)),
         "trend": len(charted) >= HISTORY_FROM,
     }
     choices = wanted.shown_by([key for key in orders if optional_columns.get(key, True)])
@@ -121,7 +121,7 @@ def _ranking(request: HttpRequest, window: Window, path: str) -> HttpResponse:
         every_brand_url=choices.url(window, view=EVERY_BRAND),
         headings=headings,
         assistant_headings=[(member, headings[f"score-{member.slug}"]) for member in panel],
-        previous=context["windows"][at - 1] if at else None,
+        previous=window.previous,
         shows_movement=optional_columns["movement"],
         history_length=len(charted) if optional_columns["trend"] else 0,
         has_trends=any(row.move.trend for row in ranked),

@@ -44,7 +44,11 @@ def news_in(weeks: Sequence[Week]) -> dict[Week, list[IndustryNews]]:
     found: dict[Week, list[IndustryNews]] = {week: [] for week in weeks}
     if not weeks:
         return found
-    published = Window.objects.public().select_related("industry", "previous__industry")
+    published = (
+        Window.objects.public()
+        .with_last_withdrawn()
+        .select_related("industry", "previous__industry", "previous__withdrawal")
+    )
     windows = list(
         published.filter(published_at__gte=min(weeks).start, published_at__lt=max(weeks).end).order_by("id")
     )
@@ -92,7 +96,8 @@ def _industry_news(
     windows: list[Window], results: dict[int, list[Result]], debuts: dict[tuple[int, str], int]
 ) -> IndustryNews:
     first, latest = windows[0], results[windows[-1].pk]
-    before = results[first.previous_id] if first.previous_id else []
+    is_compared = bool(first.previous_id) and not first.follows_withdrawn
+    before = results[first.previous_id or 0] if is_compared else []
     leaders = [result for result in latest if result.rank == 1]
     former_leaders = [result for result in before if result.rank == 1]
     led = {result.entry.slug for result in former_leaders}
@@ -101,13 +106,13 @@ def _industry_news(
     movers = [
         Mover(result, trend, is_new=was_moving.get(result.entry.slug) != trend.change)
         for result in latest
-        if (trend := lasting_trend(result))
+        if (trend := lasting_trend(result)) and result.window.last_withdrawn not in trend.keys
     ]
     moving = {(mover.result.entry.slug, mover.trend.change) for mover in movers}
 
     jumps, newcomers = [], []
     for window in windows:
-        for result in results[window.pk]:
+        for result in [] if window.follows_withdrawn else results[window.pk]:
             if result.change in REAL and (result.entry.slug, result.change) not in moving:
                 jumps.append(result)
             if first.previous_id and result.rank:
@@ -118,7 +123,7 @@ def _industry_news(
         windows=windows,
         leaders=leaders,
         former_leaders=former_leaders,
-        new_leaders=[result for result in leaders if first.previous_id and not _slugs(result) & led],
+        new_leaders=[result for result in leaders if is_compared and not _slugs(result) & led],
         movers=movers,
         jumps=jumps,
         newcomers=newcomers,

@@ -8,6 +8,8 @@ from index.method.verify import verify
 from index.models import Window, Withdrawal
 from index.windows.bundles import bundle_json
 from index.windows.withdrawing import withdraw
+from shortlist.site.weekly.news import news_in
+from shortlist.site.weekly.weeks import Week
 from stability.observing import windows_of
 from tests.factories import FIRST_DAY, make_industry, make_window
 
@@ -82,9 +84,29 @@ def test_a_window_published_since_keeps_its_figures_and_says_so(junk, client):
     withdraw(window=junk, reason=REASON)
     assert list(Window.objects.current()) == [later]
     assert bundle_json(Window.objects.get(pk=later.pk)) == before
-    assert "which we later withdrew" in client.get("/industries/teas/").text
+    ranking = client.get("/industries/teas/").text
+    assert "which we later withdrew" in ranking and "New since March 9, 2026" in ranking
+    assert "We withdrew the ranking before" in client.get("/brands/fernly/").text
     for url in ("/", "/industries/teas/changes/", "/brands/fernly/", "/weekly/", "/findings/"):
         assert client.get(url, follow=True).status_code == 200
+
+
+@pytest.mark.parametrize("weeks_since", [1, 2])
+def test_a_change_measured_against_it_is_no_longer_news(client, weeks_since):
+    def news():
+        [industry] = news_in([week := Week.of(latest.published_at)])[week]
+        moved = [*industry.jumps, *industry.movers, *industry.new_leaders]
+        home = client.get("/").text
+        return bool(moved), "Real gain" in home or "Real loss" in home or "Rising" in home
+
+    industry = make_industry(questions=12)
+    wrong = [make_window(industry, {"chatgpt": ["Mossgrove"] * 12}) for _ in range(weeks_since)]
+    for _ in wrong:
+        latest = make_window(industry, {"chatgpt": ["Fernly"] * 12})
+    assert news() == (True, True)
+    for window in wrong:
+        withdraw(window=window, reason=REASON)
+    assert news() == (False, False)
 
 
 def test_an_only_window_from_the_future_blocks_no_later_one(client):
