@@ -7,13 +7,14 @@ from typing import Any, TypeVar
 from django import forms
 from django.contrib import admin, messages
 from django.contrib.auth.models import User
+from django.core.exceptions import PermissionDenied
 from django.db import transaction
 from django.db.models import Model, QuerySet
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.template.response import TemplateResponse
 
 from index.errors import UserError
-from shortlist.staff.stale_forms import MergingForm
+from shortlist.staff.stale_forms import OPENED_WITH, MergingForm
 
 M = TypeVar("M", bound=Model)
 Parent = TypeVar("Parent", bound=Model)
@@ -55,6 +56,15 @@ class StaleCheckedAdmin(admin.ModelAdmin[M]):
     ) -> Any:
         form = super().get_form(request, obj, change, **kwargs)
         return type(form.__name__, (MergingForm, form), {}) if obj else form
+
+    def changeform_view(self, request: HttpRequest, *args: Any, **kwargs: Any) -> Any:
+        try:
+            return super().changeform_view(request, *args, **kwargs)
+        except PermissionDenied:
+            if OPENED_WITH not in request.POST:
+                raise
+            messages.error(request, "Nothing was saved, because this can no longer be edited.")
+            return HttpResponseRedirect(request.get_full_path())
 
     def get_object(self, request: HttpRequest, object_id: str, from_field: str | None = None) -> M | None:
         row = super().get_object(request, object_id, from_field)
