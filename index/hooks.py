@@ -4,6 +4,7 @@ import datetime
 from collections.abc import Callable, Iterable
 from typing import Generic, ParamSpec
 
+from index.catalog.changelog import BrandChange
 from index.models import Assistant, Window
 
 P = ParamSpec("P")
@@ -44,6 +45,11 @@ def window_held(*, window: Window) -> None:
 @Hook
 def window_abandoned(*, window: Window) -> None:
     """The window will never be published."""
+
+
+@Hook
+def catalog_changed(*, changes: list[BrandChange]) -> None:
+    """The catalog was edited. `changes` leaves out deleted brands, and changes to industries."""
 
 
 @Hook

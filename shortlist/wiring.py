@@ -15,7 +15,7 @@ from index.jobs import work
 from scans import alerts, follow_ups
 from scans.calls import batches, erasing, pauses
 from scans.calls.sending import Calls
-from scans.discovery import name_extraction
+from scans.discovery import name_extraction, review
 from scans.discovery.drafting import Drafting
 from scans.discovery.store_search import StoreSearches
 from scans.on_demand import ScanRequests
@@ -55,6 +55,7 @@ def connect() -> None:
 
     hooks.standing_verdicts = standing_verdicts
     hooks.first_free_sequence = recovery.first_free_sequence
+    hooks.catalog_changed.handlers = [review.settle_queues]
     hooks.alert_staff.handlers = [alerts.alert]
     hooks.write_to.handlers = [alerts.write_to]
     hooks.schedule_ticked.handlers = [waves.open_due, reports.request_missing]

@@ -64,11 +64,6 @@ class Edit(Protocol):
         """Write the change, or raise a UserError. Only `change_catalog` and other edits call this."""
 
 
-@hooks.Hook
-def catalog_changed(*, changes: list[BrandChange]) -> None:
-    """The catalog was edited. `changes` leaves out deleted brands, and changes to industries."""
-
-
 def lock_catalog() -> None:
     """Make changes take turns. Opening a window locks its industry too, so it gets all of a change or none."""
     list(Industry.objects.select_for_update(no_key=True).order_by("pk").values_list("pk"))
@@ -113,5 +108,5 @@ def change_catalog(
         raise UserError("This change needs a reason, which the public will see.")
     else:
         log.write(outcome.logged, reason=reason, correction=correction)
-        catalog_changed(changes=outcome.changes)
+        hooks.catalog_changed(changes=outcome.changes)
     return outcome
