@@ -35,9 +35,8 @@ class WindowQuerySet(models.QuerySet["Window"]):
         since = Withdrawal.objects.filter(
             window__industry=OuterRef("industry"), window__pk__lt=OuterRef("pk"), date__gte=OuterRef("date")
         )
-        found: WindowQuerySet = self.annotate(
-            last_withdrawn=Subquery(since.order_by("-window").values("window__key")[:1])
-        )
+        columns = {"last_withdrawn": Subquery(since.order_by("-window").values("window__key")[:1])}
+        found: WindowQuerySet = self.annotate(**columns)  # as a keyword, mypy would see it declared twice
         return found
 
     def unfinished(self) -> "WindowQuerySet":
