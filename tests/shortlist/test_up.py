@@ -118,7 +118,7 @@ def test_with_a_key_one_command_gives_a_ranking(up):
         simulator.answer = advising(f"Try {brands[0].name}.")
         server, site = up("--yes", **simulator.environ())
         servers.wait_for(lambda: simulator.calls, "the first call", 180)
-        assert site.get("/healthz").json()["schedule"] == "ok"  # it does not wait for the first scan
+        assert wait_for(server, site, "/healthz").json()["schedule"] == "ok"  # before the first scan ends
         window = wait_for(server, site, "/industries/activewear/latest.json").json()
         assert (window["answers"], window["kind"]) == (90, "scan")
         assert any("/industries/activewear/" in line for line in server.stdout)

@@ -184,8 +184,8 @@ def test_open_is_kept_by_a_later_load(load):
 def test_the_starter_catalog_loads_whole_and_switches_nothing_on(command):
     ran = command("load", "--starter")
     assert (ran.code, ran.err) == (0, "")
-    assert Industry.objects.filter(scheduled=False, open=False).count() == 12
-    assert Question.objects.count() == 360
+    assert Industry.objects.filter(scheduled=False, open=False).count() == 40
+    assert Question.objects.count() == 1200
 
 
 def test_real_brands_are_kept_from_simulated_figures(command, settings):

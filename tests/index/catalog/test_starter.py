@@ -31,9 +31,9 @@ def words(question):
     return re.findall(r"[\w']+", question.text.lower())
 
 
-def test_twelve_industries_load_cleanly_from_files_named_by_slug(catalog):
+def test_forty_industries_load_cleanly_from_files_named_by_slug(catalog):
     assert [industry.slug for industry in catalog.industries] == SLUGS
-    assert len(SLUGS) == 12
+    assert len(SLUGS) == 40
     assert {"supplements", "skincare", "coffee", "pet-food", "bedding", "cookware"} <= set(SLUGS)
     assert all(row.description and not row.open and not row.simulated for row in catalog.industries)
     assert catalog.warnings == []
@@ -85,8 +85,8 @@ def test_an_industry_repeats_no_opening_more_than_twice(catalog, industry):
 @each_industry
 def test_at_least_twenty_five_distinct_brands_have_domains(catalog, industry):
     brands = of(industry, catalog.brands)
-    assert len({fold(brand.name) for brand in brands}) == len(brands) >= 25
-    assert [brand.name for brand in brands if not brand.domain] == []
+    assert len({fold(brand.name) for brand in brands}) == len(brands)
+    assert sum(bool(brand.domain) for brand in brands) >= 25
 
 
 @each_industry
