@@ -46,7 +46,8 @@ class Batch(models.Model):
         constraints = [models.UniqueConstraint(name="purpose_once_per_window", fields=["window", "purpose"])]
 
     def __str__(self) -> str:
-        return f"{self.purpose} {self.window or self.pk}"
+        audit = getattr(self, "audit", None) if self.purpose == "audit" else None  # staff know its number
+        return f"{self.purpose} {self.window or (audit or self).pk}"
 
     @property
     def deadline(self) -> datetime | None:

@@ -17,6 +17,7 @@ BASE_URL = "https://api.v0.dev/v2"
 POLL_SECONDS = 3.0
 BUILD_SECONDS = 900.0
 FILE_TRIES = 3
+ASKING_ACTIONS = ("ask_user_questions", "exit_plan_mode")
 
 
 class V0:
@@ -79,7 +80,7 @@ class V0:
         return f"{chat}/messages/{_id(queued.get('messageId'), Fault.INCOMPLETE)}"
 
     def _wait(self, path: str, request: Request) -> Json:
-        """Return the finished message. A build that passes its budget or its time is stopped."""
+        """Return the finished message. A build that passes its budget or its time, or needs a person, is stopped."""
         deadline = time.monotonic() + BUILD_SECONDS
         message: Json = {}
         cause = "It did not finish in time."
@@ -91,6 +92,9 @@ class V0:
                 if error.fault.retryable:
                     continue
                 cause = str(error)
+                break
+            if _waits_for_a_reply(message):
+                cause = "It asked a question and waited for a reply, which an audit never gives."
                 break
             if message.get("finishReason"):
                 return message
@@ -118,6 +122,14 @@ class V0:
         except httpx2.RequestError as error:
             raise connection_error(error, self._url) from error
         return read_json(response, self._key)
+
+
+def _waits_for_a_reply(message: Json) -> bool:
+    """Whether v0 has paused for an answer, a plan's approval or a permission. Polling would never end that."""
+    parts = objects(message.get("parts"))
+    return any(part.get("name") in ASKING_ACTIONS for part in of_type(parts, "agent-action")) or any(
+        part.get("suggestedPermissions") for part in of_type(parts, "tool-call")
+    )
 
 
 def _id(value: object, fault: Fault) -> str:

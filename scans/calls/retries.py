@@ -33,6 +33,12 @@ def retry_unanswered(batch: Batch) -> bool:
     return True
 
 
+def retry_calls(batch: Batch, calls: QuerySet[Call]) -> None:
+    """Give these failed calls of a locked batch more attempts now, within its cap."""
+    if _requeue(calls, timedelta(0)):
+        Batch.objects.filter(pk=batch.pk).update(settled=False)
+
+
 def stop_retrying(batch: Batch) -> None:
     Batch.objects.filter(pk=batch.pk).update(retry_at=None)
 

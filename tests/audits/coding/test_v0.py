@@ -198,3 +198,21 @@ def test_a_scan_cannot_ask_it(service):
     audited()
     with pytest.raises(UserError, match="no assistant called"):
         choose_panel(None, ["coding-v0"])
+
+
+@pytest.mark.parametrize("finish", [None, "stop"])
+@pytest.mark.parametrize(
+    "part",
+    [
+        {"type": "agent-action", "name": "ask_user_questions"},
+        {"type": "agent-action", "name": "exit_plan_mode"},
+        {"type": "tool-call", "suggestedPermissions": [{"toolName": "Bash"}]},
+    ],
+)
+def test_a_build_that_waits_for_a_reply_is_stopped_at_once(service, monkeypatch, part, finish):
+    monkeypatch.setattr(v0, "BUILD_SECONDS", 1)
+    status, asking = message(finish)
+    service.replies[POLL] = [(status, asking | {"parts": [*asking["parts"], part]})]
+    run = audited().runs.get()
+    assert (run.status, "waited for a reply" in run.detail) == ("failed", True)
+    assert [len(service.bodies(route)) for route in (SEND, POLL, STOP)] == [1, 1, 1]
