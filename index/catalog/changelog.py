@@ -130,6 +130,8 @@ def industry_lines(before: Snapshot, after: Snapshot) -> Iterator[str]:
             yield f"{new}: Renamed from {old}."
         if old.description != new.description:
             yield f"{new}: Its description is now “{new.description}”, not “{old.description}”."
+        if old.group != new.group:
+            yield f"{new}: Listed under {f'“{new.group}”' if new.group else 'no heading'} on the home page."
         if old.open != new.open:
             yield f"{new}: Ranks {'every listed brand' if new.open else 'only Shopify brands'}."
         yield from (f"{new}: No longer asks “{text}”" for text in was if text not in now)

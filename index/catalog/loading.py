@@ -94,6 +94,7 @@ class _Loader:
             is_change=not is_new,
             name=row.name,
             description=row.description or industry.description,
+            group=row.group or industry.group,
             open=self.open or (industry.open if row.open is None else row.open),
             simulated=row.simulated or industry.simulated,
         )

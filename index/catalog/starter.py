@@ -23,6 +23,8 @@ from index.method.questions import question_key
 from index.models import Brand, Industry, StarterRecord
 
 Contents = dict[str, Any]  # see contents_of
+# Domains that earlier starter catalogs gave in error. Any other domain is staff's own, and stays.
+MISTAKEN_DOMAINS = {"myollie.com", "mizunousa.com", "proraso.com"}
 
 
 def contents_of(starter: Catalog, industry: IndustryRow) -> Contents:
@@ -34,6 +36,7 @@ def contents_of(starter: Catalog, industry: IndustryRow) -> Contents:
             brands[row.name] = {key: list(texts) for key, texts in lists.items() if texts}
     return {
         "heading": [industry.name, industry.description],
+        "group": industry.group,
         "questions": [row.text for row in starter.questions if row.industry == industry.slug],
         "brands": brands,
     }
@@ -157,8 +160,11 @@ class _Update:
             self.catalog.brands += brands
             self.catalog.questions += questions
             return
-        if before["heading"] == [industry.name, industry.description]:
-            self.catalog.industries.append(row)
+        if before["heading"] != [industry.name, industry.description]:
+            row = replace(row, name=industry.name, description=industry.description)
+        if before.get("group", "") != industry.group:
+            row = replace(row, group=industry.group)
+        self.catalog.industries.append(row)
         self.catalog.questions += _merged_questions(industry, before["questions"], questions)
         self.catalog.withdrawn += set(before["questions"]) - {question.text for question in questions}
         for name in sorted(before["brands"].keys() - {brand.name for brand in brands}):
@@ -175,6 +181,10 @@ class _Update:
         brand = _listed_brand(industry, row)
         if not brand:  # staff removed it
             return
+        if brand.domain in MISTAKEN_DOMAINS and not brand.verdict_override:
+            brand.move_to(row.domain)
+            brand.save()
+            self.removals["domains corrected"] += 1
         aliases, exceptions, strict = (set(before.get(key, ())) for key in ("aliases", "except", "strict"))
         # An alias whose case rule staff set is theirs.
         withdrawn = brand.aliases.filter(text__in=aliases - set(row.aliases), case_sensitive=None)

@@ -16,6 +16,7 @@ _INDUSTRY_KEYS = {
     "name": str,
     "slug": str,
     "description": str,
+    "group": str,
     "open": bool,
     "simulated": bool,
     "questions": list,
@@ -63,6 +64,7 @@ def _industry(document: dict[str, Any], where: str) -> IndustryRow:
         open=document.get("open"),
         simulated=document.get("simulated", False),
         where=where,
+        group=one_line(document.get("group", ""), "group", required=False),
     )
 
 

@@ -21,6 +21,7 @@ class IndustryRow:
     open: bool | None
     simulated: bool
     where: str
+    group: str = ""
 
 
 @dataclass(frozen=True)

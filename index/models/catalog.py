@@ -26,6 +26,9 @@ class Industry(models.Model):
     slug = models.SlugField(max_length=120, unique=True, help_text="Permanent: URLs and exports carry it.")
     name = models.CharField(max_length=100)
     description = models.CharField(max_length=500, blank=True)
+    group = models.CharField(
+        max_length=100, blank=True, default="", help_text="Its heading on the home page, such as “Home”."
+    )
     open = models.BooleanField(default=False, help_text="Skip the store check and rank every listed brand.")
     simulated = models.BooleanField(default=False, editable=False)
     scheduled = models.BooleanField(default=False, help_text="Rescan on the schedule. This spends money.")

@@ -15,12 +15,15 @@ from shortlist.site.page import PageMeta, absolute_url, show
 from shortlist.site.ties import tied_beyond
 
 LEADERS = 3
+GROUPED_FROM = 9
 MOVERS = 6
 SUDDEN_MOVERS = 2  # places kept for the latest jumps, however many lasting changes there are
 MODEL_CHANGES = 3
 DESCRIPTION = (
     "Which Shopify brands AI assistants name when shoppers ask what to buy, with the answers to show it."
 )
+
+Ranking = tuple[Window, list[Result], int]  # with its leaders, and how many more are tied with them
 
 
 @require_safe
@@ -45,6 +48,10 @@ def home(request: HttpRequest) -> HttpResponse:
     lasting.sort(key=lambda pair: -abs(pair[1].points))
     sudden_pairs = _with_previous(sudden)
     lasting_shown = lasting[: MOVERS - min(len(sudden_pairs), SUDDEN_MOVERS)]
+    rankings = [
+        (window, leaders[pk][:LEADERS], tied_beyond([result.rank for result in leaders[pk]], LEADERS))
+        for pk, window in windows.items()
+    ]
     data = {
         "@type": "WebSite",
         "name": settings.SITE_NAME,
@@ -67,10 +74,8 @@ def home(request: HttpRequest) -> HttpResponse:
             simulated=simulated,
             data=data,
         ),
-        rankings=[
-            (window, leaders[pk][:LEADERS], tied_beyond([result.rank for result in leaders[pk]], LEADERS))
-            for pk, window in windows.items()
-        ],
+        rankings=rankings,
+        groups=_grouped(rankings),
         brand_links=BrandLinks([window.industry_id for window in windows.values()]),
         lasting=lasting_shown,
         model_changes=_model_changes([trend for _, trend in lasting_shown]),
@@ -83,6 +88,19 @@ def home(request: HttpRequest) -> HttpResponse:
         all_open=bool(windows) and all(window.open for window in windows.values()),
         unranked=Industry.objects.exclude(pk__in=[window.industry_id for window in windows.values()]),
     )
+
+
+def _grouped(rankings: list[Ranking]) -> list[tuple[str, list[Ranking]]]:
+    """Returns the rankings under their headings, or under none while there are few enough to take in at once."""
+    groups = defaultdict(list)
+    for ranking in rankings:
+        groups[ranking[0].industry.group].append(ranking)
+    if len(rankings) < GROUPED_FROM or len(groups) == 1:
+        return [("", rankings)]
+    return [
+        (name or "Other industries", groups[name])
+        for name in sorted(groups, key=lambda name: (not name, name))
+    ]
 
 
 def _model_changes(trends: list[Trend]) -> list[str]:

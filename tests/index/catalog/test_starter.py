@@ -35,7 +35,9 @@ def test_forty_industries_load_cleanly_from_files_named_by_slug(catalog):
     assert [industry.slug for industry in catalog.industries] == SLUGS
     assert len(SLUGS) == 40
     assert {"supplements", "skincare", "coffee", "pet-food", "bedding", "cookware"} <= set(SLUGS)
-    assert all(row.description and not row.open and not row.simulated for row in catalog.industries)
+    assert all(
+        row.description and row.group and not row.open and not row.simulated for row in catalog.industries
+    )
     assert catalog.warnings == []
 
 

@@ -141,3 +141,17 @@ def test_without_a_terminal_an_update_needs_yes(command):
     ran = command("load", "--starter")
     assert (ran.code, "Add --yes" in ran.err, "Target: Removed from Bedding." in ran.out) == (1, True, True)
     assert not Brand.objects.get(name="Slip").strict
+
+
+def test_an_update_gives_a_heading_but_keeps_one_that_staff_chose(command):
+    command("load", "--starter", "--yes")
+    assert Industry.objects.get().group == "Home"
+    edit_catalog(edits.SaveIndustry(Industry.objects.get(), {"group": "Sleep"}))
+    assert "Nothing changed." in command("load", "--starter", "--yes").out
+    assert Industry.objects.get().group == "Sleep"
+
+
+def test_an_update_corrects_a_domain_that_the_starter_catalog_got_wrong(command):
+    edit_catalog(edits.SetDomain(brand=Brand.objects.get(name="Sijo"), domain="myollie.com"))
+    command("load", "--starter", "--yes")
+    assert Brand.objects.get(name="Sijo").domain == "sijohome.com"
