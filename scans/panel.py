@@ -1,22 +1,49 @@
 """Chooses the assistants that a scan asks."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from index.errors import UserError
 from index.models import Assistant, Industry, Window
 from scans.assistants import PROVIDERS
+from scans.assistants.providers import APPS
 from scans.calls.keys import missing_setting
+
+APP_SLUGS = ("chatgpt-app", "gemini-app", "google-ai-mode")
+
+
+def apps() -> list[Assistant]:
+    """The ChatGPT app, the Gemini app and Google AI Mode."""
+    return list(Assistant.objects.filter(slug__in=APP_SLUGS, provider__in=APPS).exclude(model=""))
+
+
+def _with_keys(assistants: Iterable[Assistant]) -> list[Assistant]:
+    return [assistant for assistant in assistants if not missing_setting(assistant.provider)]
 
 
 def askable() -> list[Assistant]:
-    """The enabled assistants that have keys."""
-    enabled = Assistant.objects.filter(enabled=True, provider__in=PROVIDERS)
-    return [assistant for assistant in enabled if not missing_setting(assistant.provider)]
+    """The default panel: the enabled assistants that have keys or, if none of them has one, the apps."""
+    enabled = list(Assistant.objects.filter(enabled=True, provider__in=PROVIDERS))
+    return (_with_keys(enabled) or _with_keys(apps())) if enabled else []
+
+
+def chosen_by_industries() -> list[Assistant]:
+    return list(Assistant.objects.filter(provider__in=PROVIDERS, industries__isnull=False).distinct())
+
+
+def in_use() -> list[Assistant]:
+    """The assistants with keys that any industry's scan would ask."""
+    return list(dict.fromkeys([*askable(), *_with_keys(chosen_by_industries())]))
 
 
 def choose_panel(industry: Industry, named: Sequence[str] = ()) -> list[Assistant]:
-    if named:
-        return list(dict.fromkeys(map(_named, named)))
+    """The assistants that are named, or else the industry's own panel, or else the default one."""
+    if slugs := named or [assistant.slug for assistant in industry.panel.all()]:
+        return list(dict.fromkeys(map(_named, slugs)))
+    return usual_panel(industry)
+
+
+def usual_panel(industry: Industry) -> list[Assistant]:
+    """The default panel, unless it would lose one of the industry's assistants for want of a key."""
     panel = askable()
     enabled = Assistant.objects.filter(enabled=True, provider__in=PROVIDERS)
     if not panel:

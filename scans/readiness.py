@@ -19,8 +19,9 @@ def require_unpaused(panel: Iterable[Assistant]) -> None:
     """A window with a paused assistant would pay the others and then be held."""
     paused = Assistant.objects.filter(pk__in=[assistant.pk for assistant in panel]).exclude(paused="").first()
     if paused:
+        remedy = "take it off the industry’s panel" if paused.industries.exists() else "disable it"
         raise UserError(
-            f"{paused.name} is paused. {paused.paused} To scan without it, disable it in the admin."
+            f"{paused.name} is paused. {paused.paused} To scan without it, {remedy} in the admin."
         )
 
 

@@ -7,9 +7,10 @@ from dataclasses import dataclass
 from simulator.world import dice
 
 THROTTLED_STORES = "throttled_stores"  # the one kind that affects store pages, not paid calls
+NO_QUEUE = "no_queue"  # refuses only the calls that are for a queue
 KINDS = (
     *("429", "500", "hang", "drop", "html", "refusal", "incomplete"),
-    *("bad_key", "no_credit", "daily_quota", "zero_quota", "no_model", THROTTLED_STORES),
+    *("bad_key", "no_credit", "daily_quota", "zero_quota", "no_model", NO_QUEUE, THROTTLED_STORES),
 )
 BLEMISHES = ("refusal", "refusal", "incomplete", "incomplete", "500")
 BLEMISH_RATE = 0.02
@@ -55,11 +56,12 @@ class Faults:
         with self._lock:
             self._rules.clear()
 
-    def strike(self, provider: str, question: str) -> str | None:
+    def strike(self, provider: str, question: str, queued: bool) -> str | None:
         """Return how a paid call fails, if it does. The oldest rule that fires decides."""
+        spared = [THROTTLED_STORES] if queued else [THROTTLED_STORES, NO_QUEUE]
         with self._lock:
             for rule in self._rules:
-                if rule.kind != THROTTLED_STORES and rule.covers(provider, question) and rule.fires():
+                if rule.kind not in spared and rule.covers(provider, question) and rule.fires():
                     return rule.kind
         return None
 

@@ -1,19 +1,21 @@
 """The simulator: assistants and stores behind one loopback port."""
 
+import json
 import threading
 import time
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from datetime import UTC, datetime
 from typing import Self
 from urllib.parse import unquote
 
 from simulator import answers, coding, conversations, listings, sites, stores, structured, world
-from simulator.faults import Faults, blemish
+from simulator.faults import NO_QUEUE, Faults, blemish
 from simulator.transport import ADDRESS, Incoming, Listener
 from simulator.wire import VENDORS
-from simulator.wire.base import Ask, BadRequestError, Response, Vendor, parse
+from simulator.wire.base import Ask, BadRequestError, Order, Response, Vendor, new_id
 
 TEXT = {"Content-Type": "text/plain"}
 NOT_FOUND = Response(404, b"The simulator has no such path.", TEXT)
@@ -34,6 +36,7 @@ class Call:
     started: float
     ended: float | None = None  # None while in flight
     schema: str | None = None  # its title, if the request asked for JSON
+    queued: bool = False
 
 
 class Simulator:
@@ -44,6 +47,8 @@ class Simulator:
 
     def __init__(self, port: int = 0, latency: float = 0.0) -> None:
         self.latency = latency
+        self.queue_delay = 0.0
+        self.orders: dict[str, Order] = {}
         self.week = 0
         self.blemishes = False
         self.answer: Callable[[str, str], str] | None = None
@@ -91,6 +96,8 @@ class Simulator:
             "PERPLEXITY_BASE_URL": f"{self.origin}/perplexity",
             "GEMINI_API_KEY": self.key("gemini"),
             "GOOGLE_GEMINI_BASE_URL": f"{self.origin}/gemini",
+            "DATAFORSEO_API_KEY": self.key("dataforseo_chatgpt"),
+            "DATAFORSEO_BASE_URL": f"{self.origin}/dataforseo",
             "SHORTLIST_FETCH_ORIGIN": self.origin,
         }
 
@@ -132,12 +139,14 @@ class Simulator:
             return Response(status, body, headers)
         if outside:
             return self._store_page(host, request.target)
-        provider, _, rest = request.target.partition("?")[0].lstrip("/").partition("/")
-        vendor, path = VENDORS.get(provider), f"/{rest}"
-        if vendor and request.method == "POST" and path in vendor.paths:
-            return self._paid_call(vendor, request)
-        if vendor and request.method == "GET":
-            for prefix in vendor.model_paths:
+        mount, _, rest = request.target.partition("?")[0].lstrip("/").partition("/")
+        path = f"/{rest}"
+        for vendor in (vendor for vendor in VENDORS.values() if vendor.mount == mount):
+            if request.method == "POST" and path in vendor.paths:
+                return self._paid_call(vendor, request, path)
+            if route := vendor.queue_route(request.method, path):
+                return self._about_queue(vendor, request, *route)
+            for prefix in vendor.model_paths if request.method == "GET" else ():
                 if f"{path}/".startswith(f"{prefix}/"):
                     return self._look_up(vendor, request, unquote(path.removeprefix(prefix).strip("/")))
         return NOT_FOUND
@@ -164,10 +173,30 @@ class Simulator:
             return vendor.lookup_error("no_model")
         return Response.of(200, vendor.model(model))
 
-    def _paid_call(self, vendor: Vendor, request: Incoming) -> Response | None:
+    def _about_queue(self, vendor: Vendor, request: Incoming, action: str, order_id: str) -> Response:
+        if not vendor.accepts(request.headers):
+            return vendor.error("bad_key")
+        orders = [order for order in self.orders.copy().values() if order.provider == vendor.provider]
+        for order in orders:
+            if (
+                order.status == "waiting"
+                and (datetime.now(UTC) - order.created).total_seconds() >= self.queue_delay
+            ):
+                order.status = "ready"
+        if action == "list":
+            return Response.of(200, vendor.list_orders(orders))
+        if not (found := self.orders.get(order_id)):
+            return vendor.unknown_order()
+        if action == "cancel" and found.status == "waiting":
+            found.status = "canceled"
+        found.is_collected |= action == "collect" and found.status == "ready"
+        return Response.of(200, vendor.describe(found, action))
+
+    def _paid_call(self, vendor: Vendor, request: Incoming, path: str) -> Response | None:
         started, week = time.monotonic(), self.week
         try:
-            ask = vendor.read(parse(request.body))
+            submission = vendor.submission(path, request.body)
+            ask = vendor.read(submission[0] if submission else vendor.parse(request.body))
         except BadRequestError as error:
             known = vendor.accepts(request.headers)
             with self._record_call(
@@ -175,24 +204,29 @@ class Simulator:
             ):
                 return vendor.error("bad_request", str(error)) if known else vendor.error("bad_key")
 
-        call = Call(vendor.provider, ask.question, week, self._fault(vendor, request, ask, week), started)
+        fault = self._fault(vendor, request, ask, week, queued=bool(submission))
+        call = Call(vendor.provider, ask.question, week, fault, started, queued=bool(submission))
         call.schema = structured.schema_title(ask.body)
         with self._record_call(call):
             if call.fault == "hang":
                 request.hang()
                 return None
             response = self._reply(vendor, ask, call)
+            if submission and response and fault in (None, "refusal", "incomplete"):
+                order = Order(vendor.provider, new_id("order_"), submission[1], json.loads(response.body))
+                response = Response.of(200, vendor.describe(order, "submit"))
+                self.orders[order.id] = order
             # Writing the reply is part of the latency, so that benchmarks get the latency they set.
             if listener := self._listener:
                 listener.stopping.wait(started + self.latency - time.monotonic())
             return response if listener and not listener.stopping.is_set() else None
 
-    def _fault(self, vendor: Vendor, request: Incoming, ask: Ask, week: int) -> str | None:
+    def _fault(self, vendor: Vendor, request: Incoming, ask: Ask, week: int, *, queued: bool) -> str | None:
         if not vendor.accepts(request.headers):
             return "bad_key"
         if not vendor.serves(ask.model):
             return "no_model"
-        if fault := self._faults.strike(vendor.provider, ask.question):
+        if fault := self._faults.strike(vendor.provider, ask.question, queued):
             return fault
         if not self.blemishes or structured.schema_title(ask.body):  # small-model calls are exempt
             return None
@@ -203,6 +237,8 @@ class Simulator:
             return None
         if call.fault == "html":
             return PROXY_PAGE
+        if call.fault == NO_QUEUE:
+            return vendor.error("bad_request", "This service tier does not support the request.")
         if call.fault in ("daily_quota", "zero_quota"):
             return vendor.quota_error(call.fault)
         if call.fault and call.fault in vendor.errors:

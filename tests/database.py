@@ -14,6 +14,7 @@ from index.integrity import guards
 SEEDING_MIGRATIONS = {
     "index.migrations.0002_assistants": "add_assistants",
     "index.migrations.0004_small_model": "add_small_models",
+    "index.migrations.0015_app_assistants": "add_apps",
     "audits.coding.migrations.0002_signatures": "add_signatures",
 }
 

@@ -300,13 +300,17 @@ class SaveIndustry:
     def apply(self, outcome: Outcome) -> None:
         industry = Industry.objects.get(pk=self.industry.pk) if self.industry else Industry()
         old_name = industry.name
-        for name, value in self.values.items():
+        values = dict(self.values)
+        panel = values.pop("panel", None)
+        for name, value in values.items():
             setattr(industry, name, value)
         if industry.name != old_name and (other := namesake_of(industry, among=Industry.objects.all())):
             raise UserError(
                 f"There is already an industry called {other} ({other.slug}). Choose another name and slug."
             )
         industry.save()
+        if panel is not None:
+            industry.panel.set(panel)
         if self.questions:
             SetQuestions(industry, self.questions).apply(outcome)
         outcome.industries.append(industry)

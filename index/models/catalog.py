@@ -35,6 +35,12 @@ class Industry(models.Model):
     cadence_days = models.PositiveSmallIntegerField(
         "days between scans", default=7, validators=[MinValueValidator(1)]
     )
+    panel = models.ManyToManyField(
+        "Assistant",
+        blank=True,
+        related_name="industries",
+        help_text="The assistants that its scans ask. With none checked, they ask the enabled ones.",
+    )
 
     objects = RecordedQuerySet["Industry"].as_manager()
 
@@ -252,7 +258,9 @@ class Assistant(models.Model):
         max_length=200, blank=True, help_text="A cheap model of this provider, to read and label answers."
     )
     search = models.BooleanField(default=True, help_text="Let it search the web.")
-    enabled = models.BooleanField(default=False, help_text="Ask it in scans.")
+    enabled = models.BooleanField(
+        default=False, help_text="Ask it in the industries that have no panel of their own."
+    )
     public = models.BooleanField(default=True, help_text="Show its answers' text and sources to the public.")
     concurrency = models.PositiveSmallIntegerField(
         default=8,

@@ -1,11 +1,11 @@
 """The assistants' APIs behind one interface. An SDK is imported only when its provider is first used."""
 
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import replace
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
-from typing import TypeVar
+from typing import TypeVar, cast
 from urllib.parse import urlsplit
 
 from .base import (
@@ -16,6 +16,7 @@ from .base import (
     Reply,
     Request,
     Step,
+    Ticket,
     Tool,
     ToolCall,
     ToolResult,
@@ -25,7 +26,7 @@ from .base import (
 )
 from .cleaning import safe_error
 from .key_order import with_fixed_key_order
-from .providers import ALL_PROVIDERS, PROVIDERS, Adapter, Provider
+from .providers import ALL_PROVIDERS, PROVIDERS, Adapter, FindsTickets, Provider, QueueAdapter
 
 __all__ = [
     "ALL_PROVIDERS",
@@ -38,13 +39,18 @@ __all__ = [
     "Reply",
     "Request",
     "Step",
+    "Ticket",
     "Tool",
     "ToolCall",
     "ToolResult",
     "Turn",
     "Usage",
     "ask",
+    "cancel",
     "check_model",
+    "collect",
+    "find_ticket",
+    "submit",
     "warm",
 ]
 
@@ -60,23 +66,66 @@ def ask(provider: str, credentials: Credentials, request: Request) -> Reply:
     """Ask once, without retrying. Raises AskError, and nothing else, when there is no answer."""
 
     def run(adapter: Adapter) -> Reply:
-        if not request.turns or request.turns[-1].role != "user":
-            raise AskError(Fault.BAD_REQUEST, "A request must end with a user's turn.", sent=False)
-        if request.schema is not None and not ALL_PROVIDERS[provider].structured:
-            raise AskError(
-                Fault.BAD_REQUEST, f"{ALL_PROVIDERS[provider].label} cannot answer in JSON.", sent=False
-            )
-        if request.tools and not ALL_PROVIDERS[provider].calls_tools:
-            raise AskError(
-                Fault.BAD_REQUEST, f"{ALL_PROVIDERS[provider].label} cannot call tools here.", sent=False
-            )
-        if request.timeout <= 0:
-            raise AskError(Fault.TIMEOUT, "The time limit has already passed.", sent=False)
         date_header.set("")
-        reply = adapter.ask(with_fixed_key_order(request))
-        return replace(reply, vendor_time=_vendor_time())
+        return _dated(adapter.ask(_checked(provider, request)))
 
     return _with_adapter(provider, credentials, run)
+
+
+def submit(provider: str, credentials: Credentials, request: Request, tag: str) -> Ticket | Reply:
+    """Like `ask`, but through the provider's queue. The tag must be unique."""
+
+    def run(adapter: Adapter) -> Ticket | Reply:
+        date_header.set("")
+        result = cast(QueueAdapter, adapter).submit(_checked(provider, request), tag)
+        return _dated(result) if isinstance(result, Reply) else result
+
+    return _with_adapter(provider, credentials, run)
+
+
+def collect(provider: str, credentials: Credentials, ticket: str) -> Reply | AskError | None:
+    """Return how a submitted request ended, or None if it has not. Raises AskError if the vendor does not say."""
+    date_header.set("")
+    result = _with_adapter(provider, credentials, lambda adapter: cast(QueueAdapter, adapter).fetch(ticket))
+    if result is None:
+        return None
+    try:
+        return _dated(
+            _with_adapter(provider, credentials, lambda adapter: cast(QueueAdapter, adapter).read(result))
+        )
+    except AskError as error:
+        return error
+
+
+def cancel(provider: str, credentials: Credentials, ticket: str) -> None:
+    _with_adapter(provider, credentials, lambda adapter: cast(QueueAdapter, adapter).cancel(ticket))
+
+
+def find_ticket(
+    provider: str, credentials: Credentials, tag: str, *, since: datetime, known: Collection[str]
+) -> str:
+    """Look for a submission whose ticket was lost, in a queue that lists its requests."""
+    return _with_adapter(
+        provider, credentials, lambda adapter: cast(FindsTickets, adapter).find(tag, since, known)
+    )
+
+
+def _checked(provider: str, request: Request) -> Request:
+    """Return the request as it is to be sent, unless the provider cannot take it."""
+    known = ALL_PROVIDERS[provider]
+    if not request.turns or request.turns[-1].role != "user":
+        raise AskError(Fault.BAD_REQUEST, "A request must end with a user's turn.", sent=False)
+    if request.schema is not None and not known.structured:
+        raise AskError(Fault.BAD_REQUEST, f"{known.label} cannot answer in JSON.", sent=False)
+    if request.tools and not known.calls_tools:
+        raise AskError(Fault.BAD_REQUEST, f"{known.label} cannot call tools here.", sent=False)
+    if request.timeout <= 0:
+        raise AskError(Fault.TIMEOUT, "The time limit has already passed.", sent=False)
+    return with_fixed_key_order(request)
+
+
+def _dated(reply: Reply) -> Reply:
+    return replace(reply, vendor_time=_vendor_time())
 
 
 def _vendor_time() -> datetime | None:

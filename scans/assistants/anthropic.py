@@ -2,14 +2,17 @@
 
 import json
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Collection
+from datetime import datetime, timedelta
 from typing import Any
+from urllib.parse import quote
 
 import anthropic
+import httpx2
 
-from .base import AskError, Credentials, Fault, Reply, Request, ToolCall, Usage
+from .base import AskError, Credentials, Fault, Reply, Request, Ticket, ToolCall, Usage
 from .faults import reported_error
-from .http_client import CHECK_TIMEOUT, LimitedClient, connection_error, read_json
+from .http_client import CHECK_TIMEOUT, FETCH_TIMEOUT, LimitedClient, connection_error, read_json
 from .reply_json import Json, ReplyReader, at, citations, count, is_count, objects, of_type, string, strings
 from .retirement import shutdown_note
 
@@ -17,6 +20,8 @@ BASE_URL = "https://api.anthropic.com"
 MAX_TOKENS = 16_000  # the SDK demands streaming from about 21,000
 MAX_SEARCHES = 5  # in each round
 MAX_ROUNDS = 4
+# How far from its attempt's start a lost batch may be dated.
+SUBMISSION_SPAN = timedelta(minutes=10)
 
 
 class Anthropic:
@@ -31,6 +36,8 @@ class Anthropic:
             open_telemetry=False,
         )
         self._messages = client.messages.with_raw_response
+        self._batches = client.messages.batches.with_raw_response
+        self._get = client.get
         self._models = client.models.with_raw_response
 
     def ask(self, request: Request) -> Reply:
@@ -50,6 +57,52 @@ class Anthropic:
                 break
         return parse(rounds)
 
+    def submit(self, request: Request, tag: str) -> Ticket:
+        """Each request is a batch of its own, which costs the same and ends without waiting for others."""
+        requests = [{"custom_id": tag, "params": build(request, [])}]
+        body = self._call(self._batches.create, requests=requests, timeout=request.timeout)
+        return Ticket(ReplyReader(body, "", None).require(body.get("id"), str, "id"))
+
+    def fetch(self, ticket: str) -> Json | None:
+        batch = self._call(self._batches.retrieve, message_batch_id=ticket, timeout=FETCH_TIMEOUT)
+        return self._result(ticket) if batch.get("processing_status") == "ended" else None
+
+    def read(self, result: Json) -> Reply:
+        outcome, message = at(result, "result", "type"), at(result, "result", "message")
+        if outcome == "errored":  # which is not billed
+            error = at(result, "result", "error")
+            fault, reason = reported_error(error)
+            is_refused = at(error, "error", "type") == "invalid_request_error"
+            raise AskError(Fault.BAD_REQUEST if is_refused else fault, reason, sent=False, raw=result)
+        if outcome in ("canceled", "expired"):
+            raise AskError(Fault.QUEUE, f"The batch was not run ({outcome}).", sent=False, raw=result)
+        rounds = [ReplyReader(result, "", None).require(message, dict, "message")]
+        if message.get("stop_reason") == "pause_turn":
+            raise _reader(rounds, queued=True).failure(Fault.SERVER, "The batch paused before the answer.")
+        return parse(rounds, queued=True)
+
+    def cancel(self, ticket: str) -> None:
+        self._call(self._batches.cancel, message_batch_id=ticket, timeout=FETCH_TIMEOUT)
+
+    def find(self, tag: str, since: datetime, known: Collection[str]) -> str:
+        listing = self._call(self._batches.list, limit=1000, timeout=FETCH_TIMEOUT)
+        for batch in objects(listing.get("data")):
+            ticket = string(batch.get("id"))
+            if (
+                ticket not in known
+                and batch.get("processing_status") == "ended"
+                and sum(map(count, batch["request_counts"].values())) == 1
+                and abs(datetime.fromisoformat(batch["created_at"]) - since) < SUBMISSION_SPAN
+                and self._result(ticket).get("custom_id") == tag
+            ):
+                return ticket
+        return ""
+
+    def _result(self, ticket: str) -> Json:
+        """A batch's one line of results. The SDK's own method would send the key to a URL that a reply names."""
+        path = f"/v1/messages/batches/{quote(ticket, safe='')}/results"
+        return self._call(self._get, path=path, cast_to=httpx2.Response, options={"timeout": FETCH_TIMEOUT})
+
     def check_model(self, model: str) -> str:
         body = self._call(self._models.retrieve, model_id=model, timeout=CHECK_TIMEOUT)
         ReplyReader(body, "", None).require(body.get("id"), str, "model")
@@ -58,9 +111,10 @@ class Anthropic:
         deprecated = f"{model} is deprecated." if body.get("lifecycle") == "deprecated" else ""
         return shutdown_note(model, body.get("retires_at")) or deprecated
 
-    def _call(self, method: Callable[..., anthropic.APIResponse[Any]], **arguments: Any) -> Json:
+    def _call(self, method: Callable[..., Any], **arguments: Any) -> Json:
         try:
-            response = method(**arguments).http_response
+            result = method(**arguments)
+            response = result if isinstance(result, httpx2.Response) else result.http_response
         except anthropic.APIStatusError as error:
             response = error.response
         except anthropic.APIConnectionError as error:
@@ -108,8 +162,8 @@ def build(request: Request, paused: list[Json]) -> Json:
     return body
 
 
-def parse(rounds: list[Json]) -> Reply:
-    reader, last = _reader(rounds), rounds[-1]
+def parse(rounds: list[Json], *, queued: bool = False) -> Reply:
+    reader, last = _reader(rounds, queued=queued), rounds[-1]
     if last.get("error"):
         raise reader.failure(*reported_error(last))
     reason = reader.require(last.get("stop_reason"), str, "stop reason")
@@ -147,7 +201,7 @@ def _blocks(rounds: list[Json]) -> list[Json]:
     return [block for body in rounds for block in objects(body.get("content"))]
 
 
-def _reader(rounds: list[Json]) -> ReplyReader:
+def _reader(rounds: list[Json], *, queued: bool = False) -> ReplyReader:
     def total(*path: str) -> int:
         return sum(count(at(body, "usage", *path)) for body in rounds)
 
@@ -158,6 +212,7 @@ def _reader(rounds: list[Json]) -> ReplyReader:
         cache_write_tokens=written,
         output_tokens=total("output_tokens"),
         searches=total("server_tool_use", "web_search_requests"),
+        queued=queued,
     )
     reported = any(is_count(at(body, "usage", "input_tokens")) for body in rounds)
     raw = rounds[0] if len(rounds) == 1 else {"rounds": rounds}

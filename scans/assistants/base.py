@@ -86,6 +86,15 @@ class Usage:
     searches: int = 0
     cost: Decimal | None = None  # US dollars, only where the vendor reports it
     cache_write_tokens: int = 0  # part of input_tokens, at a higher price
+    queued: bool = False  # billed at the price of the vendor's queue
+
+
+@dataclass(frozen=True)
+class Ticket:
+    """A vendor's receipt for a request in its queue."""
+
+    id: str
+    cost: Decimal | None = None  # where the vendor charges on submission
 
 
 @dataclass(frozen=True)
@@ -114,6 +123,7 @@ class Fault(StrEnum):
     SERVER = "server"
     UNREADABLE = "unreadable"
     CANNED = "canned"  # one message for several questions; see scans.screening
+    QUEUE = "queue"  # the vendor's queue was too late, or lost the request; see scans.calls.queues
     # Final for this ask.
     REFUSAL = "refusal"
     INCOMPLETE = "incomplete"
@@ -133,6 +143,7 @@ class Fault(StrEnum):
             Fault.SERVER,
             Fault.UNREADABLE,
             Fault.CANNED,
+            Fault.QUEUE,
         )
 
     @property

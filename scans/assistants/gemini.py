@@ -1,14 +1,18 @@
 """Gemini, through Google's Interactions API. Replies in the older generateContent shape are read too."""
 
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
 import httpx2
 from google import genai
 from google.genai import errors, types
 from google.genai.client import DebugConfig
 
-from .base import AskError, Credentials, Fault, Reply, Request, Usage
+from .base import AskError, Credentials, Fault, Reply, Request, Ticket, Usage
 from .cleaning import decode
 from .faults import http_error, reported_error
-from .http_client import CHECK_TIMEOUT, LimitedClient, connection_error, read_json
+from .http_client import CHECK_TIMEOUT, FETCH_TIMEOUT, LimitedClient, connection_error, read_json
 from .reply_json import (
     Json,
     ReplyReader,
@@ -27,6 +31,7 @@ BASE_URL = "https://generativelanguage.googleapis.com"
 # Thinking included, and only to stop a call that runs away. The API has no limit on searches.
 MAX_OUTPUT_TOKENS = 32_000
 
+_PENDING = ("queued", "in_progress")
 _STEP_TYPES = {"user": "user_input", "assistant": "model_output"}
 _REFUSALS = {"SAFETY", "PROHIBITED_CONTENT", "BLOCKLIST", "SPII", "RECITATION"}
 
@@ -51,11 +56,43 @@ class Gemini:
         self._interactions = self._client.interactions.with_raw_response
 
     def ask(self, request: Request) -> Reply:
-        version = _api_version(request.model)
+        return parse(self._create(request))
+
+    def submit(self, request: Request, tag: str) -> Ticket | Reply:
+        # In the foreground, a flex call would hold a thread for minutes, and a restart would lose it.
+        body = self._create(request, service_tier="flex", background=True, store=True)
+        if body.get("status") not in _PENDING:
+            return self.read(body)
+        interaction = ReplyReader(body, "", None).require(body.get("id"), str, "id")
+        return Ticket(f"{_api_version(request.model)}/{interaction}")
+
+    def fetch(self, ticket: str) -> Json | None:
+        body = self._about(ticket, self._interactions.get)
+        status = ReplyReader(body, "", None).require(body.get("status"), str, "status")
+        return None if status in _PENDING else body
+
+    def read(self, result: Json) -> Reply:
+        return parse(result, queued=result.get("service_tier") in ("flex", None))
+
+    def cancel(self, ticket: str) -> None:
+        self._about(ticket, self._interactions.cancel)
+
+    def _about(self, ticket: str, method: Callable[..., Any]) -> Json:
+        version, _, interaction = ticket.partition("/")
+        return self._call(method, id=interaction, api_version=version, timeout=FETCH_TIMEOUT)
+
+    def _create(self, request: Request, **options: Any) -> Json:
+        # Each call leaves megabytes for the garbage collector. With a raised threshold, a scan takes over 1 GB.
+        return self._call(
+            self._interactions.create,
+            **build(request) | options,
+            api_version=_api_version(request.model),
+            timeout=request.timeout,
+        )
+
+    def _call(self, method: Callable[..., Any], **arguments: Any) -> Json:
         try:
-            # Each call leaves megabytes for the garbage collector. With a raised threshold, a scan takes over 1 GB.
-            result = self._interactions.create(**build(request), api_version=version, timeout=request.timeout)
-            response = result.http_response
+            response = method(**arguments).http_response
         except Exception as error:
             # The SDK does not export these exception classes, so they are told apart by what they carry.
             if isinstance(error.__cause__, httpx2.RequestError):
@@ -63,7 +100,7 @@ class Gemini:
             response = getattr(error, "response", None)
             if not isinstance(response, httpx2.Response):
                 raise
-        return parse(read_json(response, self._key))
+        return read_json(response, self._key)
 
     def check_model(self, model: str) -> str:
         options = types.HttpOptions(api_version=_api_version(model), timeout=int(CHECK_TIMEOUT * 1000))
@@ -111,19 +148,19 @@ def _input(request: Request) -> str | list[Json]:
     return steps
 
 
-def parse(body: Json) -> Reply:
+def parse(body: Json, *, queued: bool = False) -> Reply:
     if "candidates" in body or "promptFeedback" in body:
         return _parse_generated(body)
-    return _parse_interaction(body)
+    return _parse_interaction(body, queued)
 
 
-def _parse_interaction(body: Json) -> Reply:
+def _parse_interaction(body: Json, queued: bool) -> Reply:
     steps = objects(body.get("steps"))
     failed = [step.get("call_id") for step in of_type(steps, "google_search_result") if step.get("is_error")]
     calls = [call for call in of_type(steps, "google_search_call") if call.get("id") not in failed]
     queries = [query for call in calls for query in strings(at(call, "arguments", "queries"))]
     usage = _interaction_usage(body, len(set(queries)) or len(calls))
-    reader = ReplyReader(body, string(body.get("model")), usage)
+    reader = ReplyReader(body, string(body.get("model")), usage and replace(usage, queued=queued))
 
     if body.get("error") or body.get("status") in ("failed", "cancelled"):
         raise reader.failure(*reported_error(body))

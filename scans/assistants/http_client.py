@@ -15,6 +15,7 @@ from .reply_json import Json
 MAX_REPLY_BYTES = 8 * 1024 * 1024
 CONNECT_TIMEOUT = 15.0
 CHECK_TIMEOUT = 20.0
+FETCH_TIMEOUT = 60.0  # for a look at a vendor's queue
 
 # The SDKs add headers from the environment (organizations, tokens, *_CUSTOM_HEADERS). Only these pass.
 _ALLOWED_HEADERS = ("accept", "content-type", "user-agent", "anthropic-version", "api-revision")

@@ -1,10 +1,10 @@
 """ChatGPT, through OpenAI's Responses API."""
 
-from dataclasses import asdict
+from dataclasses import asdict, replace
 
 from . import responses
-from .base import Credentials, Reply, Request, ToolCall
-from .http_client import CHECK_TIMEOUT
+from .base import Credentials, Reply, Request, Ticket, ToolCall
+from .http_client import CHECK_TIMEOUT, FETCH_TIMEOUT
 from .reply_json import (
     Json,
     ReplyReader,
@@ -23,6 +23,8 @@ BASE_URL = "https://api.openai.com/v1"
 # Far above what an ordinary answer needs. They only stop a call that runs away.
 MAX_TOOL_CALLS = 20  # searches, and pages opened
 MAX_OUTPUT_TOKENS = 32_000  # reasoning included
+WINDOW = "8h"
+_PENDING = ("queued", "in_progress")
 
 
 class OpenAI(responses.SDKAdapter):
@@ -33,6 +35,28 @@ class OpenAI(responses.SDKAdapter):
 
     def ask(self, request: Request) -> Reply:
         return parse(self._call(self._responses.create, **build(request), timeout=request.timeout))
+
+    def submit(self, request: Request, tag: str) -> Ticket | Reply:
+        # Unless it is stored, a result is gone after ten minutes, and a stopped machine would lose it.
+        queue = {"store": True, "background": True, "background_options": {"completion_window": WINDOW}}
+        body = self._call(self._responses.create, **build(request) | queue, timeout=request.timeout)
+        if body.get("status") not in _PENDING:
+            return parse(body, queued=_window_of(body) == WINDOW)  # a gateway may ignore the options
+        return Ticket(ReplyReader(body, "", None).require(body.get("id"), str, "id"))
+
+    def fetch(self, ticket: str) -> Json | None:
+        sources = ["web_search_call.action.sources"]
+        body = self._call(
+            self._responses.retrieve, response_id=ticket, include=sources, timeout=FETCH_TIMEOUT
+        )
+        status = ReplyReader(body, "", None).require(body.get("status"), str, "status")
+        return None if status in _PENDING else body
+
+    def read(self, result: Json) -> Reply:
+        return parse(result, queued=_window_of(result) in (WINDOW, None))
+
+    def cancel(self, ticket: str) -> None:
+        self._call(self._responses.cancel, response_id=ticket, timeout=FETCH_TIMEOUT)
 
     def check_model(self, model: str) -> str:
         body = self._call(self._models.retrieve, model=model, timeout=CHECK_TIMEOUT)
@@ -74,14 +98,19 @@ def _with_tools(body: Json, request: Request) -> Json:
     }
 
 
-def parse(body: Json) -> Reply:
+def _window_of(body: Json) -> object:
+    return at(body, "background_options", "completion_window")
+
+
+def parse(body: Json, *, queued: bool = False) -> Reply:
     output = objects(body.get("output"))
     calls = of_type(output, "web_search_call")
     calls = [call for call in calls if call.get("status") != "failed"]
     # Opening a page or finding text in it is not billed as a search.
     searches = [call for call in calls if at(call, "action", "type") not in ("open_page", "find_in_page")]
     billed = count(at(body, "tool_usage", "web_search", "num_requests")) or len(searches)
-    reader = ReplyReader(body, string(body.get("model")), responses.read_usage(body.get("usage"), billed))
+    usage = responses.read_usage(body.get("usage"), billed)
+    reader = ReplyReader(body, string(body.get("model")), usage and replace(usage, queued=queued))
     text, parts = responses.read_answer(body, reader)
     return reader.answer(
         text,

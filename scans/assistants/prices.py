@@ -8,6 +8,7 @@ from functools import lru_cache
 from typing import TYPE_CHECKING
 
 from .base import Usage
+from .providers import APPS
 
 if TYPE_CHECKING:
     from genai_prices.types import ModelInfo, Provider
@@ -20,7 +21,9 @@ TYPICAL_WITH_SEARCH = {
     "gemini": Usage(input_tokens=200, output_tokens=1500, searches=3),
     "anthropic": Usage(input_tokens=25_000, output_tokens=1200, searches=2),
 }
-FLAT_PRICES = {"dataforseo_chatgpt": Decimal("0.004"), "dataforseo_gemini": Decimal("0.004")}
+APP_PRICE, QUEUED_APP_PRICE = Decimal("0.004"), Decimal("0.0012")
+# The share of the tokens' price that a queued call pays. Searches are never discounted.
+QUEUED_SHARE = {"openai": Decimal("0.6"), "gemini": Decimal("0.5"), "anthropic": Decimal("0.5")}
 
 _VENDORS = {"openai": "openai", "perplexity": "perplexity", "gemini": "google", "anthropic": "anthropic"}
 _SNAPSHOT = re.compile(r"-(\d{4}-\d\d-\d\d|\d{8}|\d\d-\d{4}|\d\d-\d\d|00\d|latest)$")
@@ -32,20 +35,26 @@ def cost(provider: str, model: str, usage: Usage | None, at: datetime) -> Decima
         return None
     if usage.cost is not None:
         return usage.cost
+    if usage.queued and provider in APPS:
+        return QUEUED_APP_PRICE
     listing = _listing(provider, model)
     if listing is None or not (usage.input_tokens or usage.output_tokens):
         return None
     if listing[1].id.startswith(("gemini-1", "gemini-2")):
         usage = replace(usage, searches=min(usage.searches, 1))  # billed by the question, not by the query
-    return _list_price(*listing, usage, at)
+    price = _list_price(*listing, usage, at)
+    if price and usage.queued:
+        tokens = _list_price(*listing, replace(usage, searches=0), at) or 0
+        price -= tokens * (1 - QUEUED_SHARE.get(provider, Decimal(1)))
+    return price
 
 
-def estimate(provider: str, model: str, search: bool) -> Decimal | None:
+def estimate(provider: str, model: str, search: bool, *, queued: bool = False) -> Decimal | None:
     """Today's price of one typical shopper question."""
-    if provider in FLAT_PRICES:
-        return FLAT_PRICES[provider]
+    if provider in APPS:
+        return QUEUED_APP_PRICE if queued else APP_PRICE
     usage = TYPICAL_WITH_SEARCH.get(provider) if search else TYPICAL_WITHOUT_SEARCH
-    return cost(provider, model, usage, datetime.now(UTC))
+    return cost(provider, model, usage and replace(usage, queued=queued), datetime.now(UTC))
 
 
 def _list_price(vendor: "Provider", model: "ModelInfo", usage: Usage, at: datetime) -> Decimal | None:

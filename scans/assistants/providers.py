@@ -1,10 +1,11 @@
 """The table of providers. Each adapter is imported on first use, because an SDK takes seconds to import."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
-from typing import Protocol
+from datetime import datetime, timedelta
+from typing import Any, Protocol
 
-from .base import Credentials, Reply, Request
+from .base import Credentials, Reply, Request, Ticket
 
 
 class Adapter(Protocol):
@@ -17,6 +18,35 @@ class Adapter(Protocol):
     def check_model(self, model: str) -> str: ...
 
 
+class QueueAdapter(Protocol):
+    """What the adapter of a provider with a `queue` can also do. Only `submit` costs money."""
+
+    def submit(self, request: Request, tag: str) -> Ticket | Reply:
+        """Put the request in the queue. A vendor may answer at once."""
+
+    def fetch(self, ticket: str) -> dict[str, Any] | None:
+        """Return the result, or None if it is not ready. An AskError says nothing about the result."""
+
+    def read(self, result: dict[str, Any]) -> Reply:
+        """Return the answer in a result, or raise the AskError that it holds."""
+
+    def cancel(self, ticket: str) -> None: ...
+
+
+class FindsTickets(Protocol):
+    def find(self, tag: str, since: datetime, known: Collection[str]) -> str:
+        """Return the ticket of the finished request with this tag, or "". It is none of the `known` ones."""
+
+
+@dataclass(frozen=True)
+class Queue:
+    """A vendor's slower, cheaper service."""
+
+    name: str
+    patience: timedelta  # somewhat more than the vendor promises
+    lists_requests: bool = False  # its adapter FindsTickets
+
+
 @dataclass(frozen=True)
 class Provider:
     label: str
@@ -27,6 +57,7 @@ class Provider:
     structured: bool = True  # accepts Request.schema
     calls_tools: bool = False  # accepts Request.tools
     search_note: str = ""  # what an operator must set up before search works
+    queue: Queue | None = None
 
 
 def _openai() -> type[Adapter]:
@@ -65,6 +96,23 @@ def _gemini_scraper() -> type[Adapter]:
     return GeminiScraper
 
 
+def _ai_mode_scraper() -> type[Adapter]:
+    from .dataforseo import AIModeScraper
+
+    return AIModeScraper
+
+
+def _app(name: str, import_adapter: Callable[[], type[Adapter]]) -> Provider:
+    return Provider(
+        f"{name} through DataForSEO",
+        "DATAFORSEO_API_KEY",
+        "DATAFORSEO_BASE_URL",
+        import_adapter,
+        structured=False,
+        queue=Queue("standard queue", timedelta(hours=3), lists_requests=True),
+    )
+
+
 def _openai_compatible() -> type[Adapter]:
     from .openai_compatible import OpenAICompatible
 
@@ -77,8 +125,21 @@ def _v0() -> type[Adapter]:
     return V0
 
 
+# The consumer apps, as a data provider captures them.
+APPS = {
+    "dataforseo_chatgpt": _app("ChatGPT", _chatgpt_scraper),
+    "dataforseo_gemini": _app("Gemini", _gemini_scraper),
+    "dataforseo_ai_mode": _app("Google AI Mode", _ai_mode_scraper),
+}
 PROVIDERS: dict[str, Provider] = {
-    "openai": Provider("OpenAI", "OPENAI_API_KEY", "OPENAI_BASE_URL", _openai, calls_tools=True),
+    "openai": Provider(
+        "OpenAI",
+        "OPENAI_API_KEY",
+        "OPENAI_BASE_URL",
+        _openai,
+        calls_tools=True,
+        queue=Queue("8-hour background window", timedelta(hours=12)),
+    ),
     "perplexity": Provider("Perplexity", "PERPLEXITY_API_KEY", "PERPLEXITY_BASE_URL", _perplexity),
     "gemini": Provider(
         "Google Gemini",
@@ -87,24 +148,17 @@ PROVIDERS: dict[str, Provider] = {
         _gemini,
         search_note="Search needs billing turned on for the key’s Google project. A free key passes the key check, but"
         " its quota will pause the assistant.",
+        queue=Queue("flex tier", timedelta(hours=3)),
     ),
     "anthropic": Provider(
-        "Anthropic", "ANTHROPIC_API_KEY", "ANTHROPIC_BASE_URL", _anthropic, calls_tools=True
+        "Anthropic",
+        "ANTHROPIC_API_KEY",
+        "ANTHROPIC_BASE_URL",
+        _anthropic,
+        calls_tools=True,
+        queue=Queue("message batches", timedelta(hours=25), lists_requests=True),
     ),
-    "dataforseo_chatgpt": Provider(
-        "ChatGPT through DataForSEO",
-        "DATAFORSEO_API_KEY",
-        "DATAFORSEO_BASE_URL",
-        _chatgpt_scraper,
-        structured=False,
-    ),
-    "dataforseo_gemini": Provider(
-        "Gemini through DataForSEO",
-        "DATAFORSEO_API_KEY",
-        "DATAFORSEO_BASE_URL",
-        _gemini_scraper,
-        structured=False,
-    ),
+    **APPS,
     "openai_compatible": Provider(
         "OpenAI-compatible endpoint",
         "OPENAI_COMPATIBLE_API_KEY",

@@ -6,7 +6,8 @@ from index.models import Answer, Assistant
 
 # Google's models and search products, as files of answers name them.
 _GOOGLE = re.compile(r"gemini|google|vertex|(?<![a-z])(bard|aio|sge|ai.?mode|ai.?overviews?)(?![a-z])", re.I)
-_WRITERS = {"dataforseo_chatgpt": "openai", "dataforseo_gemini": "gemini"}  # a scraper only carries the text
+# A scraper only carries the text.
+_WRITERS = {"dataforseo_chatgpt": "openai", "dataforseo_gemini": "gemini", "dataforseo_ai_mode": "gemini"}
 
 
 def is_googles(*names: str) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from simulator.answers import Answer
 from simulator.layouts import Passage
 from simulator.wire import base
-from simulator.wire.base import Ask, BadRequestError, Json, Vendor
+from simulator.wire.base import Ask, BadRequestError, Json, Order, Vendor
 
 FIELDS = {
     *("cache_control", "max_tokens", "messages", "metadata", "model", "output_config", "service_tier"),
@@ -13,12 +13,13 @@ FIELDS = {
 }
 SEARCH_TOOLS = ("web_search_20250305", "web_search_20260209", "web_search_20260318")
 STOP_REASONS = {None: "end_turn", "refusal": "refusal", "incomplete": "max_tokens"}
+BATCHES = "/v1/messages/batches"
 OPAQUE = "c2ltdWxhdGVk"  # a placeholder for the fields that the vendor encrypts
 
 
 class Anthropic(Vendor):
     provider = "anthropic"
-    paths = ("/v1/messages",)
+    paths = ("/v1/messages", BATCHES)
     models = ("claude-opus-5-5", "claude-sonnet-5-5", "claude-haiku-5-5")
     family = "claude-"
     errors = {
@@ -29,6 +30,37 @@ class Anthropic(Vendor):
         "no_credit": (402, "billing_error"),
         "no_model": (404, "not_found_error"),
     }
+    queue_routes = {
+        rf"GET {BATCHES}": "list",
+        rf"GET {BATCHES}/(\w+)": "look",
+        rf"GET {BATCHES}/(\w+)/results": "collect",
+        rf"POST {BATCHES}/(\w+)/cancel": "cancel",
+    }
+
+    def submission(self, path: str, raw: bytes) -> tuple[Json, str] | None:
+        if path != BATCHES:
+            return None
+        match base.json_in(raw, dict):
+            case {"requests": [{"custom_id": str(tag), "params": {"model": str()} as params}]}:
+                return dict(params), tag
+        raise BadRequestError("The simulator takes batches of one request, with 'custom_id' and 'params'.")
+
+    def describe(self, order: Order, action: str) -> Json:
+        outcome = {"waiting": "processing", "ready": "succeeded", "canceled": "canceled"}[order.status]
+        if action == "collect":
+            message = {"message": order.reply} if order.status == "ready" else {}
+            return {"custom_id": order.tag, "result": {"type": outcome, **message}}
+        counts = dict.fromkeys(("processing", "succeeded", "errored", "canceled", "expired"), 0)
+        return {
+            "id": order.id,
+            "type": "message_batch",
+            "created_at": order.created.isoformat(),
+            "processing_status": "in_progress" if order.status == "waiting" else "ended",
+            "request_counts": counts | {outcome: 1},
+        }
+
+    def list_orders(self, orders: list[Order]) -> Json:
+        return {"data": [self.describe(order, "look") for order in reversed(orders)], "has_more": False}
 
     def accepts(self, headers: Mapping[str, str]) -> bool:
         return super().accepts(headers) or headers.get("x-api-key") == self.key

@@ -1,16 +1,18 @@
 """What every vendor's wire format provides, and the parts that they share."""
 
 import json
+import re
 import uuid
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
-from typing import Any
+from typing import Any, Literal, TypeVar
 
 from simulator.answers import Answer
 
 Json = dict[str, Any]
+T = TypeVar("T")
 
 REFUSAL = "I'm sorry, but I can't help with that request."
 QUOTA_RESET_HOUR = 8  # UTC; midnight in California, where Google's daily quotas start over
@@ -48,6 +50,19 @@ class Ask:
     results: tuple[tuple[str, str], ...] = ()  # the name and result of each function called so far
 
 
+@dataclass
+class Order:
+    """A request in a vendor's queue. It is billed, and its reply written, when it is submitted."""
+
+    provider: str
+    id: str
+    tag: str
+    reply: Json
+    created: datetime = field(default_factory=lambda: datetime.now(UTC))
+    status: Literal["waiting", "ready", "canceled"] = "waiting"
+    is_collected: bool = False
+
+
 class Vendor(ABC):
     provider: str
     paths: tuple[str, ...]  # the URL paths of the paid call
@@ -56,6 +71,13 @@ class Vendor(ABC):
     family: str  # any model id with this prefix is served, since staff choose the ids
     retired: tuple[str, ...] = ()
     errors: Mapping[str, tuple[int, str]]  # fault -> HTTP status and the vendor's name for it
+    # The free requests about its queue: each a pattern of the method and path, and a name for `describe`.
+    queue_routes: Mapping[str, str] = {}
+
+    @property
+    def mount(self) -> str:
+        """The first part of its paths."""
+        return self.provider
 
     @property
     def key(self) -> str:
@@ -93,6 +115,35 @@ class Vendor(ABC):
     def model_list(self) -> Json:
         return {"object": "list", "data": [self.model(model) for model in self.models]}
 
+    def parse(self, raw: bytes) -> Json:
+        body = json_in(raw, dict)
+        if not isinstance(body.get("model"), str):
+            raise BadRequestError("Missing required parameter: 'model'.")
+        if body.get("stream"):
+            raise BadRequestError("The simulator does not stream.")
+        return body
+
+    def submission(self, path: str, raw: bytes) -> tuple[Json, str] | None:
+        """If the paid call is for the queue, return the body to `read` and the client's tag."""
+        return None
+
+    def queue_route(self, method: str, path: str) -> tuple[str, str] | None:
+        """Return the name of a free request about the queue, and the id of the order in its path."""
+        for pattern, action in self.queue_routes.items():
+            if found := re.fullmatch(pattern, f"{method} {path}"):
+                return action, found[1] if found.groups() else ""
+        return None
+
+    def describe(self, order: Order, action: str) -> Json:
+        """Return the body of the reply to "submit", or to a request in `queue_routes`."""
+        raise NotImplementedError
+
+    def list_orders(self, orders: list[Order]) -> Json:
+        raise NotImplementedError
+
+    def unknown_order(self) -> Response:
+        return Response.of(404, self.error_body(404, "not_found", "No request has that id."))
+
     @abstractmethod
     def read(self, body: Json) -> Ask:
         """Parse a request's body. Raises BadRequestError."""
@@ -105,17 +156,13 @@ class Vendor(ABC):
     def error_body(self, status: int, name: str, message: str) -> Json: ...
 
 
-def parse(raw: bytes) -> Json:
+def json_in(raw: bytes, kind: type[T]) -> T:
     try:
         body = json.loads(raw)
     except ValueError:
         raise BadRequestError("The body is not valid JSON.") from None
-    if not isinstance(body, dict):
-        raise BadRequestError("The body must be a JSON object.")
-    if not isinstance(body.get("model"), str):
-        raise BadRequestError("Missing required parameter: 'model'.")
-    if body.get("stream"):
-        raise BadRequestError("The simulator does not stream.")
+    if not isinstance(body, kind):
+        raise BadRequestError(f"The body must be a JSON {'object' if kind is dict else 'array'}.")
     return body
 
 

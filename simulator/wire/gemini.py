@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 
 from simulator.answers import Answer
 from simulator.wire import base
-from simulator.wire.base import Ask, Json, Response, Vendor
+from simulator.wire.base import Ask, BadRequestError, Json, Order, Response, Vendor
 
 FIELDS = {
     *("background", "generation_config", "input", "model", "previous_interaction_id", "response_format"),
@@ -38,6 +38,22 @@ class Gemini(Vendor):
         "no_credit": (402, "payment_required"),
         "no_model": (404, "model_not_found"),
     }
+    queue_routes = {
+        r"GET /v1(?:beta)?/interactions/(\w+)": "collect",
+        r"POST /v1(?:beta)?/interactions/(\w+)/cancel": "cancel",
+    }
+
+    def submission(self, path: str, raw: bytes) -> tuple[Json, str] | None:
+        body = self.parse(raw)
+        if body.get("background") and body.get("store") is False:
+            raise BadRequestError("A background interaction must be stored.")
+        return (body, "") if body.get("background") else None
+
+    def describe(self, order: Order, action: str) -> Json:
+        if order.status == "ready":
+            return order.reply | {"id": order.id}
+        status = "in_progress" if order.status == "waiting" else "cancelled"
+        return {"id": order.id, "object": "interaction", "status": status, "steps": []}
 
     def accepts(self, headers: Mapping[str, str]) -> bool:
         return headers.get("x-goog-api-key") == self.key
@@ -57,6 +73,7 @@ class Gemini(Vendor):
             "model": ask.model,
             "created": now,
             "updated": now,
+            "service_tier": ask.body.get("service_tier", "standard"),
         }
         if fault == "refusal":
             errors = [{"code": "safety", "message": "The response was blocked for safety reasons."}]

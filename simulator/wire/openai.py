@@ -4,14 +4,14 @@ import json
 
 from simulator.answers import Answer
 from simulator.wire import base
-from simulator.wire.base import Ask, BadRequestError, Json, Vendor
+from simulator.wire.base import Ask, BadRequestError, Json, Order, Vendor
 from simulator.wire.responses import envelope, token_usage
 
 FIELDS = {
     *("background", "include", "input", "instructions", "max_output_tokens", "max_tool_calls", "metadata"),
     *("model", "parallel_tool_calls", "previous_response_id", "prompt_cache_key", "reasoning"),
     *("safety_identifier", "service_tier", "store", "stream", "temperature", "text", "tool_choice", "tools"),
-    *("top_p", "truncation", "user"),
+    *("top_p", "truncation", "user", "background_options"),
 }
 ERROR_TYPES = {
     "rate_limit_exceeded": "requests",
@@ -34,6 +34,20 @@ class OpenAI(Vendor):
         "no_credit": (429, "insufficient_quota"),
         "no_model": (404, "model_not_found"),
     }
+    queue_routes = {r"GET /v1/responses/(\w+)": "collect", r"POST /v1/responses/(\w+)/cancel": "cancel"}
+
+    def submission(self, path: str, raw: bytes) -> tuple[Json, str] | None:
+        body = self.parse(raw)
+        if "background_options" in body and not body.get("background"):
+            raise BadRequestError("A completion window requires 'background'.")
+        return (body, "") if body.get("background") else None
+
+    def describe(self, order: Order, action: str) -> Json:
+        body = order.reply | {"id": order.id, "background": True}
+        if order.status == "ready":
+            return body
+        status = "queued" if order.status == "waiting" else "cancelled"
+        return body | {"status": status, "output": [], "usage": None, "tool_usage": None}
 
     def read(self, body: Json) -> Ask:
         base.allow_only(FIELDS, body)
@@ -64,6 +78,7 @@ class OpenAI(Vendor):
             written = arguments if isinstance(arguments, str) else json.dumps(arguments)
             ids = {"id": base.new_id("fc_"), "call_id": base.new_id("call_")}
             body["output"].append({**ids, "type": "function_call", "name": name, "arguments": written})
+        body["background_options"] = ask.body.get("background_options")
         return body | {"tool_usage": {"web_search": {"num_requests": len(answer.queries)}}}
 
     def error_body(self, status: int, name: str, message: str) -> Json:

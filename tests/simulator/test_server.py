@@ -118,7 +118,7 @@ def test_it_runs_alone_on_the_standard_library_and_answers_as_in_any_other_proce
     options = {"cwd": world.HERE.parent, "env": os.environ | {"PYTHONHASHSEED": "7"}, "text": True}
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, **options) as process:
         try:
-            printed = dict(process.stdout.readline().strip().split("=") for _ in range(7))
+            printed = dict(process.stdout.readline().strip().split("=") for _ in range(9))
             same_address = Simulator(urlsplit(printed["SHORTLIST_FETCH_ORIGIN"]).port)
             _, body = post(same_address)
         finally:

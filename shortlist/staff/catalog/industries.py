@@ -16,16 +16,17 @@ from index.catalog.edits import SaveIndustry
 from index.errors import UserError
 from index.files.values import MAX_QUESTION, one_line
 from index.integrity import history
-from index.models import Industry, Question, QuestionSet
+from index.models import Assistant, Industry, Question, QuestionSet
 from scans import on_demand, windows
+from scans.assistants import PROVIDERS
 from scans.calls import money
-from scans.panel import choose_panel
+from scans.panel import usual_panel
 from shortlist.staff.actions import ActionButtons, only_if
 from shortlist.staff.base import ReadOnly, confirmation, is_deleting_industry, may_spend, page
 from shortlist.staff.catalog import uploads
 from shortlist.staff.catalog.previews import CatalogAdmin
 
-SPENDING_FIELDS = ["scheduled", "cadence_days"]
+SPENDING_FIELDS = ["scheduled", "cadence_days", "panel"]
 
 
 class IndustryForm(forms.ModelForm[Industry]):
@@ -38,8 +39,13 @@ class IndustryForm(forms.ModelForm[Industry]):
         " “| brand” (which brand makes the best) or “| switch” (what to switch to).",
     )
 
+    class Meta:
+        widgets = {"panel": forms.CheckboxSelectMultiple}
+
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
+        if isinstance(panel := self.fields.get("panel"), forms.ModelMultipleChoiceField):
+            panel.queryset = Assistant.objects.filter(provider__in=PROVIDERS).exclude(model="")
         if self.instance.pk and (current := self.instance.current_questions()):
             self.initial["question_lines"] = "\n".join(map(_line_of, current.questions()))
 
@@ -108,8 +114,9 @@ class IndustryAdmin(ActionButtons[Industry], CatalogAdmin[Industry]):
         return format_html('<a href="{}">{}</a>', url, industry.brand_count)
 
     def prompts(self, form: Any) -> list[str]:
-        changes_spending = form.instance.scheduled and set(form.changed_data) & set(SPENDING_FIELDS)
-        return _schedule(form.instance) if changes_spending else []
+        if form.instance.scheduled and set(form.changed_data) & set(SPENDING_FIELDS):
+            return _schedule(form.instance, list(form.cleaned_data["panel"]))
+        return []
 
     def questions_without_brands(self, request: HttpRequest) -> HttpResponse:
         if not self.has_view_permission(request):
@@ -143,11 +150,11 @@ def _budget_left() -> str:
     return f"{money.in_dollars(money.left_this_month())} is left under this month’s cap."
 
 
-def _schedule(industry: Industry) -> list[str]:
+def _schedule(industry: Industry, panel: list[Assistant]) -> list[str]:
     try:
         if not industry.pk:
             raise UserError("It has no brands.")
-        cost = f"Each scan should cost about {windows.estimate(industry, choose_panel(industry))}."
+        cost = f"Each scan should cost about {windows.estimate(industry, panel or usual_panel(industry))}."
     except UserError as error:
         cost = f"There is no cost estimate, because a scan cannot start yet. {error}"
     return [

@@ -57,5 +57,6 @@ ANSWERS = {
     "anthropic": message,
     "dataforseo_chatgpt": scraped,
     "dataforseo_gemini": scraped,
+    "dataforseo_ai_mode": scraped,
     "openai_compatible": completion,
 }

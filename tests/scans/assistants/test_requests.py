@@ -57,6 +57,7 @@ SENT = {
     ),
     "dataforseo_chatgpt": (SCRAPER.format("chat_gpt"), TASK, {"force_web_search": True}),
     "dataforseo_gemini": (SCRAPER.format("gemini"), TASK, {}),
+    "dataforseo_ai_mode": ("/v3/serp/google/ai_mode/live/advanced", TASK, {}),
     "openai_compatible": (
         "/v1/chat/completions",
         {"model": MODEL, "messages": MESSAGES, "max_tokens": 16000},
