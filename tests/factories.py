@@ -31,7 +31,15 @@ def domain_of(name):
 
 
 def make_window(
-    industry, answers, *, verdicts=None, model="model-1", at=None, published=True, **answer_fields
+    industry,
+    answers,
+    *,
+    verdicts=None,
+    model="model-1",
+    at=None,
+    published=True,
+    kind=Window.Kind.SCAN,
+    **answer_fields,
 ):
     """`answers` maps an assistant's slug to its texts in question order; None is an error.
 
@@ -49,7 +57,7 @@ def make_window(
     ]
     window = lock_window(
         industry=industry,
-        kind=Window.Kind.SCAN,
+        kind=kind,
         started_at=at or FIRST_DAY + timedelta(weeks=industry.windows.count()),
         question_set=industry.current_questions(),
         panel=panel,

@@ -1,7 +1,7 @@
 """Helpers for every public page: its metadata, its query parameters, its window and its errors."""
 
 import re
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -12,9 +12,10 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.urls import reverse
 
+from index.catalog.catalog_rules import USUAL_QUESTIONS
 from index.models import Window
 from shortlist.site.links import window_url
-from shortlist.site.window_labels import caveats, dated
+from shortlist.site.window_labels import caveats_over, dated
 
 MAX_PARAMETER_LENGTH = 300
 _CONTROL = re.compile(r"[\x00-\x08\x0e-\x1f\x7f]")
@@ -103,11 +104,16 @@ def window_page(
 
 
 def window_context(
-    window: Window, section: str, question_count: int, url_in: Callable[[Window], str] | None = None
+    window: Window,
+    section: str,
+    question_count: int = USUAL_QUESTIONS,
+    url_in: Callable[[Window], str] | None = None,
+    covers: Sequence[Window] = (),
 ) -> dict[str, Any]:
     """Returns the context for window.html. `section` is the route name of the current tab.
 
     `url_in` gives the date picker this page's URL in another window, with what the reader has chosen.
+    A page whose figures come from several windows passes them as `covers`, and gets the caveats of them all.
     """
     windows = published_in(window)
     return {
@@ -117,7 +123,7 @@ def window_context(
         "picker": [(window, url_in(window) if url_in else window_url(section, window)) for window in windows],
         "section": section,
         "question_count": question_count,
-        "caveats": caveats(window, question_count),
+        "caveats": caveats_over(covers or [window], question_count),
     }
 
 

@@ -4,7 +4,6 @@ from shortlist.site.brands.compare import compare
 from shortlist.site.brands.views import brand
 from shortlist.site.changes.views import changes
 from shortlist.site.evidence.answers import answer, answers
-from shortlist.site.evidence.lasting_question import lasting_question
 from shortlist.site.evidence.questions import question, questions
 from shortlist.site.evidence.sources import sources, sources_file
 from shortlist.site.findings.views import finding_file, findings
@@ -23,8 +22,8 @@ industry_pages = [
     path("", latest_ranking, name="ranking"),
     path("changes/", changes, name="changes"),
     path("questions/", questions, name="questions"),
-    path("questions/<int:question_id>/", lasting_question, name="lasting_question"),
-    path("questions/<int:question_id>/<slug:words>/", lasting_question, name="lasting_question"),
+    path("questions/<int:question_id>/", question, name="lasting_question"),
+    path("questions/<int:question_id>/<slug:words>/", question, name="lasting_question"),
     path("answers/", answers, name="answers"),
     path("sources/", sources, name="sources"),
     path("sources/pages.csv", sources_file, name="sources_csv"),

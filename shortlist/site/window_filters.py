@@ -61,6 +61,8 @@ class WindowFilters:
         ever = Question.objects.filter(items__question_set__windows__in=self.published).distinct()
         if not (other := next((member for member in ever if str(member.pk) == wanted), None)):
             raise Missing("This page has no such question.")
+        if respelled := {str(spelling.pk) for spelling in other.spellings()}.intersection(asked):
+            return respelled.pop()
         self.notices.append(f"“{other.text}” was not asked for this ranking, so this shows every question.")
         return ""
 

@@ -1,11 +1,14 @@
 """The dates, notices and caveats that describe a window to readers."""
 
+from collections import defaultdict
+from collections.abc import Sequence
+
 from django.utils.dateformat import format as format_date
 
 from index.catalog.catalog_rules import USUAL_QUESTIONS
 from index.method.noise import FALSE_DISCOVERY_RATE
 from index.models import Window
-from index.text.phrases import count_of
+from index.text.phrases import count_of, listed
 
 # A notice is stored with its window and exported, so its text never changes. Pages reword these phrases.
 READERS_WORDS = {
@@ -71,3 +74,15 @@ def caveats(window: Window, question_count: int = USUAL_QUESTIONS) -> list[tuple
             sentence = notice_text(notice).removeprefix("Published incomplete.").strip()
             found.append(("Incomplete", sentence or "Some answers are missing."))
     return found
+
+
+def caveats_over(windows: Sequence[Window], question_count: int = USUAL_QUESTIONS) -> list[tuple[str, str]]:
+    """Returns the caveats of all these windows. One that holds for only some of them says for which."""
+    carried = defaultdict(list)
+    for window in windows:
+        for caveat in caveats(window, question_count):
+            carried[caveat].append(dated(window))
+    return [
+        (label, sentence if len(dates) == len(windows) else f"For {listed(dates, most=3)}: {sentence}")
+        for (label, sentence), dates in carried.items()
+    ]

@@ -9,9 +9,10 @@ from index.models import RosterEntry, Window
 from index.sources.kinds import RIVAL
 from index.sources.pooling import Pool, PooledPage
 from index.sources.recent import NamedBrand, RecentAnswer, answers_in, recent_windows
-from shortlist.site.evidence.answer_grid import WINNERS
 from shortlist.site.links import answers_url, window_url
 from shortlist.site.ties import tied_beyond
+
+WINNERS = 3  # the rivals listed for a question that a brand lost
 
 
 @dataclass(frozen=True)
@@ -19,6 +20,7 @@ class LostQuestion:
     text: str
     lost: list[tuple[Window, str]]  # each window in which it was lost, with the question's URL there
     asked: int  # windows
+    named: int  # answers that name the brand, in the windows in which it was not lost
     answers: int
     winners: list[tuple[NamedBrand, int]]  # with the number of those answers that name each
     tied_with_winners: int
@@ -91,6 +93,7 @@ def _lost_questions(answers: list[RecentAnswer], latest: Window, own: Collection
                     for window in lost
                 ],
                 asked=len(by_window),
+                named=sum(answer.names(own) for asked in by_window.values() for answer in asked),
                 answers=len(given),
                 winners=winners.most_common(WINNERS),
                 tied_with_winners=tied_beyond(sorted(winners.values(), reverse=True), WINNERS),

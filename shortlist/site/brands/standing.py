@@ -12,6 +12,7 @@ class Standing:
     industry: Industry
     result: Result | None  # in the industry's latest window
     verdict: str  # today's, which may be newer than that window's
+    is_listed: bool  # today, and so in the next window
 
     @property
     def state(self) -> str:
@@ -33,6 +34,7 @@ def standings(brands: Sequence[Brand], verdicts: Mapping[str, str]) -> dict[Bran
     places: dict[int, dict[Industry, Result | None]] = {brand.pk: {} for brand in brands}
     for listing in Listing.objects.filter(brand__in=brands).select_related("industry"):
         places[listing.brand_id][listing.industry] = None
+    listed = {(brand, industry) for brand, own in places.items() for industry in own}
     for result in results.select_related("entry", "window__industry"):
         places[result.entry.brand_id][result.window.industry] = result
 
@@ -43,7 +45,13 @@ def standings(brands: Sequence[Brand], verdicts: Mapping[str, str]) -> dict[Bran
     return {
         brand: sorted(
             (
-                Standing(brand, industry, result, brand.verdict_override or verdicts.get(brand.domain, ""))
+                Standing(
+                    brand,
+                    industry,
+                    result,
+                    brand.verdict_override or verdicts.get(brand.domain, ""),
+                    is_listed=(brand.pk, industry) in listed,
+                )
                 for industry, result in places[brand.pk].items()
             ),
             key=best_first,

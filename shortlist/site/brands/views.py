@@ -17,7 +17,7 @@ from shortlist.site.brands.movement import movement_context
 from shortlist.site.brands.next_steps import next_steps
 from shortlist.site.brands.standing import standings
 from shortlist.site.charts import line_chart
-from shortlist.site.evidence.answer_grid import Evidence, cited
+from shortlist.site.evidence.answer_grid import Evidence
 from shortlist.site.links import with_query
 from shortlist.site.page import Missing, PageMeta, absolute, choice, parameter, published_in, show
 from shortlist.site.query import reads
@@ -26,7 +26,6 @@ from verification.stores import standing_checks
 from verification.verdicts import doubtful_domains
 
 CHART_WINDOWS = 52
-SOURCES = 10
 
 
 def find_brand(slug: str) -> Brand:
@@ -49,7 +48,8 @@ def brand(request: HttpRequest, slug: str) -> HttpResponse:
     history = _history([brand, *absorbed])
     # The industries that it is in, best first, then those that it has left.
     known = list(dict.fromkeys([*(place.industry.slug for place in places), *history]))
-    slugs = [listed_in for listed_in in known if listed_in in history]
+    slugs = [industry for industry in known if industry in history]
+    listed_in = {place.industry.slug for place in places if place.is_listed}
     wanted = choice(request, "industry", known)
     chosen = wanted if wanted in slugs else next(iter(slugs), "")
 
@@ -75,6 +75,7 @@ def brand(request: HttpRequest, slug: str) -> HttpResponse:
         absorbed=absorbed,
         merged_names=listed([merged.name for merged in absorbed]),
         check=check,
+        removed_from=[history[slug][-1].window.industry for slug in slugs if slug not in listed_in],
         only_open=bool(places) and all(place.industry.open for place in places),
     )
 
@@ -117,9 +118,6 @@ def _in_industry(brand: Brand, absorbed: list[Brand], history: list[Result]) -> 
     window, slug = result.window, result.entry.slug
     evidence = Evidence(window, current_names=True)
     grid = [(asked, [(cell, cell.mention_of(slug)) for cell in asked.cells]) for asked in evidence.questions]
-    missed = [
-        cell for cell in evidence.answered if cell.is_public and cell.mentions and not cell.mention_of(slug)
-    ]
     badge = with_query(
         reverse("data:badge", args=[brand.slug]), industry=window.industry.slug, window=window.key
     )
@@ -139,10 +137,7 @@ def _in_industry(brand: Brand, absorbed: list[Brand], history: list[Result]) -> 
         "by_assistant": [(member, result.by_assistant[member.slug]) for member in evidence.panel],
         "panel": evidence.panel,
         "grid": grid,
-        "lost": [asked for asked, cells in grid if asked.picks and not any(mention for _, mention in cells)],
         "steps": next_steps(window, evidence.roster.values(), {member.pk for member in (brand, *absorbed)}),
-        "missed_count": len(missed),
-        "sources": cited(missed)[:SOURCES],
         "rivals": _rivals(brand, result),
         "badge": badge if result.rank and result.entry.brand_id == brand.pk else "",
         "badge_text": f"{result.entry.name}: rank {result.rank} in {window.industry.name}, {dated(window)}"

@@ -10,9 +10,6 @@ from index.method.tally import one_decimal
 from index.models import Answer, Mention, PanelMember, Question, RosterEntry, Window
 from index.text.domains import registrable
 from shortlist.site.links import window_url
-from shortlist.site.ties import tied_beyond
-
-WINNERS = 3  # the rivals listed for a question that a brand lost
 
 
 @dataclass(frozen=True)
@@ -100,14 +97,6 @@ class GridRow:
             picks.values(),
             key=lambda pick: (-len(pick.mentions), sum(m.position for m in pick.mentions), pick.entry.slug),
         )
-
-    @property
-    def winners(self) -> list[Pick]:
-        return self.picks[:WINNERS]
-
-    @property
-    def tied_with_winners(self) -> int:
-        return tied_beyond([len(pick.mentions) for pick in self.picks], WINNERS)
 
     @cached_property
     def agreed(self) -> list[Pick]:

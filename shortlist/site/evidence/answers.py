@@ -6,7 +6,7 @@ from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.views.decorators.http import require_safe
 
-from index.models import Searches, Window
+from index.models import Answer, Searches, Window
 from index.sources.pooling import plain_line
 from index.text.phrases import count_of, listed
 from shortlist.site.evidence.answer_grid import Evidence, GridCell
@@ -91,10 +91,13 @@ def answers(request: HttpRequest, slug: str, key: str = "latest") -> HttpRespons
 def _answer_links(cell: GridCell) -> Callable[[Window], str]:
     """Returns the date picker's links: to the same assistant's answer, or else to the question."""
     question, assistant = cell.question, cell.member.slug
-    answered = set(question.answers.filter(member__slug=assistant).values_list("window", flat=True))
+    given = Answer.objects.filter(question__in=question.spellings(), member__slug=assistant)
+    asked_as = dict(given.values_list("window", "question"))
     question_in = question_links(question)
     return lambda window: (
-        window_url("answer", window, question.pk, assistant) if window.pk in answered else question_in(window)
+        window_url("answer", window, asked_as[window.pk], assistant)
+        if window.pk in asked_as
+        else question_in(window)
     )
 
 

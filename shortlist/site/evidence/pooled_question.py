@@ -1,38 +1,11 @@
 """One question's answers over recent windows: how often each brand was named, and in what words."""
 
-import re
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from index.models import Answer, Brand, Mention, Question, RosterEntry, Window
-from index.text.excerpts import Sentence, passage_at, sentence_at
-from shortlist.site.links import window_url
-
-TELLING_WORDS = 4  # in lower case; with fewer, a sentence is only a heading or a product's name
-QUOTES_TRIED = 6  # for each brand, since each renders a whole answer
-_LIST_NUMBER = re.compile(r"^\d{1,2}[.)] ")  # in a heading, it would read as our rank
-
-
-@dataclass(frozen=True)
-class Quote:
-    sentence: Sentence
-    answer: Answer
-    url: str
-
-    @property
-    def length(self) -> tuple[int, int]:
-        """The words in lower case and all the words, apart from the brand's name."""
-        words = f"{self.sentence.before} {self.sentence.after}".split()
-        return sum(word.islower() for word in words), len(words)
-
-    @property
-    def is_telling(self) -> bool:
-        return self.length[0] >= TELLING_WORDS
-
-    @property
-    def is_whole(self) -> bool:
-        return not (self.sentence.before.startswith("…") or self.sentence.after.endswith("…"))
+from shortlist.site.evidence.quotes import Quotable, Quote, best_quote
 
 
 @dataclass(frozen=True)
@@ -54,6 +27,7 @@ class PooledQuestion:
     windows: Sequence[Window]  # oldest first
     answers: list[Answer]  # newest first
     brands: list[PooledBrand]  # most named first
+    named_in: dict[int, list[Brand]]  # by answer id, in the answer's order
 
     @property
     def assistants(self) -> list[str]:
@@ -93,9 +67,12 @@ def pool_question(question: Question, windows: Sequence[Window]) -> PooledQuesti
 
     # An answer that names a brand and one since merged into it counts once, at the earlier position.
     mentions: dict[Brand, dict[int, Mention]] = defaultdict(dict)
+    in_answer: dict[int, list[Mention]] = {pk: [] for pk in answers}
     for mention in Mention.objects.filter(answer__in=answers).select_related("entry"):
         mention.answer = answers[mention.answer_id]
         mentions[brand_of[mention.entry_id]].setdefault(mention.answer_id, mention)
+        in_answer[mention.answer_id].append(mention)
+    quotable = {pk: Quotable(answer, in_answer[pk]) for pk, answer in answers.items() if answer.is_public}
 
     brands = []
     for brand, by_answer in mentions.items():
@@ -110,31 +87,12 @@ def pool_question(question: Question, windows: Sequence[Window]) -> PooledQuesti
                 named=len(own),
                 answers=sum(answer.window_id in tracked for answer in answers.values()),
                 average_position=sum(mention.position for mention in own) / len(own),
-                quote=_best_quote(own),
+                quote=best_quote(own, quotable),
             )
         )
     brands.sort(key=lambda brand: (-brand.named, brand.average_position, brand.brand.slug))
-    return PooledQuestion(windows, list(answers.values()), brands)
-
-
-def _best_quote(mentions: list[Mention]) -> Quote | None:
-    """Returns the newest public sentence that says something about the brand, or else the longest.
-
-    A whole one comes first, because a sentence too long to show is often a list of products and prices.
-    """
-    public = sorted(
-        (mention for mention in mentions if mention.answer.is_public), key=lambda public: public.doubtful
-    )
-    tried = []
-    for mention in public[:QUOTES_TRIED]:
-        answer = mention.answer
-        url = window_url("answer", answer.window, answer.question_id, answer.member.slug)
-        for cut in (sentence_at, passage_at):
-            sentence = cut(answer.text, mention.start, mention.end)
-            sentence = replace(sentence, before=_LIST_NUMBER.sub("", sentence.before))
-            quote = Quote(sentence, answer, f"{url}#match-{mention.entry.slug}")
-            if quote.is_telling and quote.is_whole:
-                return quote
-            tried.append(quote)
-    telling = next((quote for quote in tried if quote.is_telling), None)
-    return telling or max(tried, key=lambda quote: quote.length, default=None)
+    named_in = {
+        pk: list(dict.fromkeys(brand_of[mention.entry_id] for mention in own))
+        for pk, own in in_answer.items()
+    }
+    return PooledQuestion(windows, list(answers.values()), brands, named_in)

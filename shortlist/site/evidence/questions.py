@@ -1,22 +1,37 @@
-"""The pages that list a window's questions and show who was named for one."""
+"""The pages that list a window's questions and show who was named for one, over recent windows."""
 
 from collections.abc import Callable
 
-from django.http import HttpRequest, HttpResponse
+from django.db.models import Q
+from django.http import HttpRequest, HttpResponse, HttpResponsePermanentRedirect
 from django.views.decorators.http import require_safe
 
 from index.models import Question, QuestionSetItem, Window
+from index.sources.recent import RECENT
 from index.text.phrases import count_of, listed
 from shortlist.site.evidence.answer_grid import Evidence, GridRow
-from shortlist.site.links import canonical_url, question_url, window_url
+from shortlist.site.evidence.pooled_question import PooledQuestion, pool_question
+from shortlist.site.links import canonical_url, question_slug, question_url, window_url
 from shortlist.site.page import Missing, public_window, show, window_context, window_page
+
+NOT_ASKED = "That question was not asked for this ranking."
+
+
+def _spellings(window: Window, question_id: int) -> list[Question]:
+    """A question whose capitals or quotes were changed has several ids, and any of them finds it."""
+    question = window.industry.questions.filter(pk=question_id).first()
+    return list(question.spellings()) if question else []
+
+
+def _as_asked(window: Window, spellings: list[Question]) -> tuple[Evidence, GridRow]:
+    if not (item := window.question_set.items.filter(question__in=spellings).first()):
+        raise Missing(NOT_ASKED)
+    evidence = Evidence(window, item.question_id)
+    return evidence, next(asked for asked in evidence.questions if asked.question.pk == item.question_id)
 
 
 def one_question(window: Window, question_id: int) -> tuple[Evidence, GridRow]:
-    if not window.question_set.items.filter(question__pk=question_id).exists():
-        raise Missing("That question was not asked for this ranking.")
-    evidence = Evidence(window, question_id)
-    return evidence, next(asked for asked in evidence.questions if asked.question.pk == question_id)
+    return _as_asked(window, _spellings(window, question_id))
 
 
 def question_links(question: Question) -> Callable[[Window], str]:
@@ -52,34 +67,64 @@ def questions(request: HttpRequest, slug: str, key: str = "latest") -> HttpRespo
 
 
 @require_safe
-def question(request: HttpRequest, slug: str, key: str, question_id: int) -> HttpResponse:
-    window = public_window(slug, key)
-    evidence, asked = one_question(window, question_id)
-    summary = summary_of(asked)
+def question(
+    request: HttpRequest, slug: str, question_id: int, key: str = "", words: str = ""
+) -> HttpResponse:
+    """Pools the recent windows that asked the question, up to `key` or else up to the last that did."""
+    newest = public_window(slug, key or "latest")
+    spellings = _spellings(newest, question_id)
+    windows = _recently_asked(newest, spellings)
+    if not windows or (key and windows[-1] != newest):
+        raise Missing(NOT_ASKED if key else "No published ranking asked that question.")
+    window = newest if windows[-1] == newest else windows[-1]
+    evidence, asked = _as_asked(window, spellings)
+    path = question_url(window.industry, asked.question)
+    if words and words != question_slug(asked.question):
+        return HttpResponsePermanentRedirect(path)
+
+    def link(row: GridRow | None) -> tuple[str, str] | None:
+        return (
+            (row.question.text, row.url if key else question_url(window.industry, row.question))
+            if row
+            else None
+        )
+
+    pool = pool_question(asked.question, windows)
+    summary = _summary(pool)
     return show(
         request,
         "question.html",
-        window_page(
-            window, f"“{asked.question.text}”", summary, question_url(window.industry, asked.question)
-        ),
-        **window_context(window, "questions", len(evidence.questions), question_links(asked.question)),
+        window_page(window, f"“{asked.question.text}”: the brands that AI assistants name", summary, path),
+        **window_context(window, "questions", url_in=question_links(asked.question), covers=windows),
+        is_retired=window != newest,
         asked=asked,
+        pool=pool,
         summary=summary,
-        agreed={pick.entry.slug for pick in asked.agreed},
-        before=evidence.questions[asked.number - 2] if asked.number > 1 else None,
-        after=next(iter(evidence.questions[asked.number :]), None),
+        answers=[
+            (cell, [brand.name for brand in pool.named_in[cell.answer.pk]] if cell.answer else [])
+            for cell in asked.cells
+        ],
+        has_late_brands=any(brand.answers < len(pool.answers) for brand in pool.brands),
+        before=link(evidence.questions[asked.number - 2] if asked.number > 1 else None),
+        after=link(next(iter(evidence.questions[asked.number :]), None)),
     )
 
 
-def summary_of(asked: GridRow) -> str:
-    assistants = listed([cell.member.name for cell in asked.answered])
-    if not asked.answered:
-        return "No assistant answered this question."
-    if not asked.picks:
-        return f"{assistants} named none of the brands we track."
-    if len(asked.answered) == 1:
-        return f"Only {assistants} answered, and named {asked.picks[0].entry.name} first."
-    if asked.agreed:
-        names = listed([pick.entry.name for pick in asked.agreed])
-        return f"{assistants} {'both' if len(asked.answered) == 2 else 'all'} named {names}."
-    return f"{assistants} did not agree: no brand is in every answer."
+def _recently_asked(newest: Window, spellings: list[Question]) -> list[Window]:
+    """Returns the last few windows that asked the question, up to `newest`, oldest first."""
+    asking = newest.industry.windows.on_record().filter(
+        Q(withdrawal=None) | Q(pk=newest.pk),
+        Q(date__lt=newest.date) | Q(date=newest.date, sequence__lte=newest.sequence),
+        question_set__items__question__in=spellings,
+    )
+    return list(asking.select_related("question_set", "withdrawal").newest_first()[:RECENT])[::-1]
+
+
+def _summary(pool: PooledQuestion) -> str:
+    if not pool.answers:
+        return "No assistant has answered this question recently."
+    if not pool.brands:
+        return f"{listed(pool.assistants)} named none of the brands we track."
+    first, names = pool.leaders[0], [leader.brand.name for leader in pool.leaders]
+    share = f"{first.named} of {count_of(first.answers, 'answer')}{' each' if names[1:] else ''}"
+    return f"{listed(pool.assistants)} named {listed(names, most=4)} most often: in {share}."

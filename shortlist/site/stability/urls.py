@@ -4,6 +4,7 @@ from shortlist.site.stability import views
 
 urlpatterns = [
     path("industries/<slug:slug>/stability/", views.industry, name="stability"),
+    path("industries/<slug:slug>/<slug:key>/stability/", views.industry, name="stability"),
     path("industries/<slug:slug>/stability.json", views.industry_json, name="stability_json"),
     path("studies/<slug:slug>/", views.study, name="study"),
     path("studies/<slug:slug>/plan.json", views.study_plan, name="study_plan"),

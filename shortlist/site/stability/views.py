@@ -7,7 +7,7 @@ from django.views.decorators.http import require_safe
 from index.errors import UserError
 from index.windows.exports import to_json
 from shortlist.site.data.base import JSON, PLAIN, open_data
-from shortlist.site.page import Missing, PageMeta, public_window, show
+from shortlist.site.page import Missing, PageMeta, public_window, show, window_context
 from shortlist.site.stability.findings import findings
 from stability import report_text, reports, studies
 from stability.exporting import COLUMNS, StudyData
@@ -15,8 +15,10 @@ from stability.models import Study
 
 
 @require_safe
-def industry(request: HttpRequest, slug: str) -> HttpResponse:
-    latest = public_window(slug, "latest")
+def industry(request: HttpRequest, slug: str, key: str = "latest") -> HttpResponse:
+    """An industry has one report. `key` keeps the reader's date for the other tabs."""
+    context = window_context(window := public_window(slug, key), "stability")
+    latest = window if key == "latest" else window.industry.windows.public().newest_first().first() or window
     report = reports.stored(latest.industry)
     page = PageMeta(
         f"{latest.industry.name}: how stable are the answers?",
@@ -30,11 +32,10 @@ def industry(request: HttpRequest, slug: str) -> HttpResponse:
         request,
         "stability/industry.html",
         page,
-        industry=latest.industry,
-        window=latest,
+        newest=latest,
         is_behind=bool(report and latest.key not in report["windows"]),
         studies=Study.objects.filter(public=True, waves__industry=latest.industry).distinct(),
-        **(findings(report) if report else {}),
+        **context | (findings(report) if report else {}),
     )
 
 

@@ -26,11 +26,10 @@ def test_it_shows_the_questions_lost_and_what_was_cited_instead(read, latest):
     page = read("/brands/fernly/")
     assert page.row("Which tea suits need 8?")[1:] == ["1", "–"]
     assert page.row("Which tea suits need 10?")[1:] == ["1", "no data"]
-    assert "never this one. Which tea suits need 9? Went to Oakwell (2 of 2), Duskpetal (1 of 2)" in page.text
-    assert page.row("steeped.example") == ["steeped.example", "1"]
+    assert "Lost in" not in page.text  # it lost question 9 only once
     link = f"{LATEST}answers/?source=steeped.example&without=fernly"
-    assert link in page.links
     assert "1 of 19 answers cites steeped.example and names a rival but not Fernly" in read(link).text
+    assert "The best teas Editorial Cited in 1 answer" in page.text
 
 
 def test_a_brand_that_is_not_ranked_on_has_no_score_or_badge(read, latest):
@@ -72,7 +71,7 @@ def test_a_brand_that_left_its_industry_keeps_its_history(read, latest):
     Listing.objects.filter(brand__slug="oakwell").delete()
     make_window(latest.industry, {"chatgpt": ["Fernly"]})
     page = read("/brands/oakwell/")
-    assert "Not listed in any industry" in page.text
+    assert "No longer tracked in Teas" in page.text
     assert "Teas, March 9, 2026" in page.text
     assert not page.all("form", action="/compare/")
 
@@ -145,3 +144,21 @@ def test_a_typo_is_found_among_many_brands_of_one_letter(read, db):
 
 def test_search_finds_an_industry(read, latest):
     assert "Industry: Teas" in read("/search/?q=teas").text
+
+
+def test_an_unranked_brand_has_a_feed_and_one_without_a_domain_says_why_it_has_no_link(read, latest):
+    assert "/brands/quietcup/feed.xml" in read("/brands/quietcup/").links
+    Brand.objects.filter(slug="fernly").update(domain="")
+    assert "There is no link to its store, since we don’t know its domain" in read("/brands/fernly/").text
+
+
+def test_a_removed_brand_says_so(read, latest):
+    assert "No longer tracked" not in read("/brands/fernly/").text
+    Brand.objects.get(slug="fernly").listings.all().delete()
+    assert "No longer tracked in Teas." in read("/brands/fernly/").text
+
+
+def test_the_stability_tab_keeps_the_date(read, latest):
+    tab = "/industries/teas/2026-03-02/stability/"
+    assert tab in read("/industries/teas/2026-03-02/").links
+    assert "/industries/teas/2026-03-02/questions/" in read(tab).links

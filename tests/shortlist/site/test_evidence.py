@@ -57,21 +57,16 @@ def test_nothing_quotes_text_or_sources_that_are_not_public(read, latest, how):
     read(f"{LATEST}answers/?source=steeped.example", 404)
 
 
-def test_a_question_shows_where_assistants_agree_and_links_to_stores(read, latest, question_ids):
+def test_a_question_shows_each_assistants_brands_and_links_to_stores(read, latest, question_ids):
     page = read(f"{LATEST}questions/{question_ids[0]}/")
-    assert "ChatGPT and Gemini both named Fernly." in page.text
-    assert page.row("Brightleaf") == [
-        "Brightleaf Not on Shopify",
-        "1 of 2 answers",
-        "Visit brightleaf.example",
-    ]
+    assert "Read ChatGPT’s answer In order: Fernly, Oakwell, Wren & Alder, Brightleaf." in page.text
+    assert "About Gemini’s answer In order: Fernly." in page.text
     assert page.all("a", href="https://fernly.example/", rel="nofollow noopener")
 
 
 def test_one_answer_is_no_agreement(read, latest, question_ids):
     page = read(f"{LATEST}questions/{question_ids[-1]}/")
-    assert "Only ChatGPT answered, and named Fernly first." in page.text
-    assert "No data: it gave no answer" in page.text
+    assert "Gemini gave no answer." in page.text
     assert "On 9 of them, the assistants agreed" in read(f"{TEAS}questions/").text
     read(f"{LATEST}answers/{question_ids[-1]}/gemini/", 404)
 

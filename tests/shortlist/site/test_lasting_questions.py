@@ -126,3 +126,40 @@ def test_a_question_without_latin_letters_or_answers_has_a_page(read):
     page = read(lasting(window, 2))
     assert canonical(page).endswith(lasting(window, 2))
     assert "No assistant has answered this question recently." in page.text
+
+
+def test_a_date_shows_the_same_page_as_it_stood_then(read, latest, question_ids):
+    dated = f"questions/{question_ids[0]}/"
+    assert read(LATEST + dated).text == read(TEAS + dated).text
+    text = read(FIRST + dated).text
+    assert "Fernly Named in 2 of 2 answers" in text
+    assert "Oakwell" not in text
+
+
+def test_a_clean_sentence_is_preferred_to_one_that_opens_with_rivals_or_prices(read):
+    text = (
+        "Fernly Green$9.99 and also the new Oakwell Black$12.50 are in stock today.\n\n"
+        "Fernly is milder than most, and so is Oakwell.\n\nOakwell brews a strong cup for the morning."
+    )
+    page = read(lasting(make_window(make_industry(questions=1), {"chatgpt": [text]})))
+    assert "“Fernly is milder than most, and so is Oakwell.”" in page.text
+    assert "“Oakwell brews a strong cup for the morning.”" in page.text
+
+
+def test_every_link_works_after_a_questions_capitals_change(read, client):
+    first = make_window(make_industry(questions=["best tea?"]), {"chatgpt": ["Fernly"]})
+    second = make_window(make_industry(questions=["Best tea?"]), {"chatgpt": ["Oakwell"]})
+    old, new = (window.question_set.questions()[0].pk for window in (first, second))
+    assert old != new
+    for url in (lasting(second), f"{LATEST}answers/{new}/chatgpt/", f"{LATEST}answers/?question={new}"):
+        earlier = [link for link in read(url).links if link.startswith(FIRST)]
+        assert earlier
+        assert not any("was not asked" in read(link).text for link in earlier)
+    assert "Fernly" in read(f"{FIRST}questions/{new}/").text
+
+
+def test_a_pool_says_which_of_its_windows_were_imported(read):
+    industry = make_industry(questions=1)
+    make_window(industry, {"chatgpt": ["Fernly"]}, kind="import")
+    text = read(lasting(make_window(industry, {"chatgpt": ["Fernly"]}))).text
+    assert "Imported. For March 2, 2026: These answers were recorded elsewhere" in text

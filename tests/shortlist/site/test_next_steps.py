@@ -141,3 +141,13 @@ def test_mistakes_get_a_clear_error(windows, client, command):
     assert client.get("/brands/fernly/share.png?window=%00").status_code == 400
     assert client.get(f"{CSV}%00").status_code == 400
     assert command("sources", "teas", "--brand", "nobody").code != 0
+
+
+def test_a_lost_question_is_listed_once_and_admits_the_answers_that_named_the_brand(read):
+    industry = make_industry(questions=1)
+    for text in ("Fernly.", "Oakwell.", "Oakwell."):
+        make_window(industry, {"chatgpt": [text]})
+    text = read("/brands/fernly/").text
+    assert text.count("Went to") == 1
+    assert "Lost in 2 of 3 rankings: Mar 9, Mar 16. In the rest, 1 answer named Fernly." in text
+    assert "never" not in text.partition("What to do next")[2]
