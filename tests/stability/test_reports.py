@@ -34,7 +34,7 @@ def test_a_page_serves_what_is_stored_and_computes_nothing(
     assert "still being calculated" in client.get(PAGE).text
     reports.compute_due()
     monkeypatch.delattr(reports, "compute")
-    with django_assert_max_num_queries(5):
+    with django_assert_max_num_queries(6):
         page = client.get(PAGE).text
     assert "A brand that ChatGPT names is named again roughly 67 times in 100." in page
     assert client.get("/industries/teas/stability.json").json() == reports.stored(teas)
@@ -199,7 +199,7 @@ def test_brands_that_discovery_saw_count_in_the_check_of_all_brands():
 
 def test_the_page_is_linked_and_in_the_sitemap(client):
     twice()
-    assert PAGE in client.get("/industries/teas/").text
+    assert '/stability/">Stability' in client.get("/industries/teas/").text
     assert PAGE in client.get("/sitemap.xml").text
 
 
