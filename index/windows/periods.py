@@ -59,7 +59,12 @@ def range_of(period: Sequence[Window], windows: Sequence[Window]) -> str:
     first, last = period[0], period[-1]
     # A date alone would take in that day's later runs.
     has_later_run = any(window.date == last.date and window.sequence > last.sequence for window in windows)
-    return f"{first.key}..{last.date}-{last.sequence}" if has_later_run else f"{first.key}..{last.key}"
+    return f"{first.key}..{exact_key(last)}" if has_later_run else f"{first.key}..{last.key}"
+
+
+def exact_key(window: Window) -> str:
+    """A key that, at either end of a range, means this window and no other of its day."""
+    return f"{window.date}-{window.sequence}"
 
 
 def _moment(window: Window) -> Moment:

@@ -9,16 +9,18 @@ from django.urls import reverse
 from django.views.decorators.http import require_safe
 
 from index.models import Industry, Result, Window
-from shortlist.site.changes.trend import MOVED, REAL, Trend, lasting_trend
+from shortlist.site.changes.movers import Mover, lasting_mover, sudden_mover
+from shortlist.site.changes.trend import MOVED
 from shortlist.site.links import BrandLinks
 from shortlist.site.page import PageMeta, absolute_url, show
 from shortlist.site.ties import tied_beyond
+from shortlist.site.window_labels import ASSISTANT_NOTICES, notice_text
 
 LEADERS = 3
 GROUPED_FROM = 9
 MOVERS = 6
 SUDDEN_MOVERS = 2  # places kept for the latest jumps, however many lasting changes there are
-MODEL_CHANGES = 3
+OTHER_CHANGES = 3
 DESCRIPTION = (
     "Which Shopify brands AI assistants name when shoppers ask what to buy, with the answers to show it."
 )
@@ -31,7 +33,7 @@ def home(request: HttpRequest) -> HttpResponse:
     current = (
         Window.objects.current()
         .with_last_withdrawn()
-        .select_related("industry", "previous__withdrawal")
+        .select_related("industry", "previous__industry", "previous__withdrawal")
         .order_by("industry__name")
     )
     windows = {window.pk: window for window in current}
@@ -41,13 +43,13 @@ def home(request: HttpRequest) -> HttpResponse:
         result.window = windows[result.window_id]
         if result.rank and result.rank <= LEADERS:
             leaders[result.window_id].append(result)
-        if (trend := lasting_trend(result)) and result.window.last_withdrawn not in trend.keys:
-            lasting.append((result, trend))
-        elif result.change in REAL and not result.window.follows_withdrawn:
-            sudden.append(result)
-    lasting.sort(key=lambda pair: -abs(pair[1].points))
-    sudden_pairs = _with_previous(sudden)
-    lasting_shown = lasting[: MOVERS - min(len(sudden_pairs), SUDDEN_MOVERS)]
+        if mover := lasting_mover(result):
+            lasting.append(mover)
+        elif mover := sudden_mover(result):
+            sudden.append(mover)
+    lasting.sort(key=lambda mover: -mover.points)
+    sudden = _largest_first(sudden)
+    movers = (lasting[: MOVERS - min(len(sudden), SUDDEN_MOVERS)] + sudden)[:MOVERS]
     rankings = [
         (window, leaders[pk][:LEADERS], tied_beyond([result.rank for result in leaders[pk]], LEADERS))
         for pk, window in windows.items()
@@ -77,10 +79,9 @@ def home(request: HttpRequest) -> HttpResponse:
         rankings=rankings,
         groups=_grouped(rankings),
         brand_links=BrandLinks([window.industry_id for window in windows.values()]),
-        lasting=lasting_shown,
-        model_changes=_model_changes([trend for _, trend in lasting_shown]),
-        sudden=sudden_pairs[: MOVERS - len(lasting_shown)],
-        mover_count=len(lasting) + len(sudden_pairs),
+        movers=[(mover, mover.sentence(mover.result.window.industry.name)) for mover in movers],
+        other_changes=_other_changes(movers),
+        mover_count=len(lasting) + len(sudden),
         most_movers=MOVERS,
         compared=any(window.previous_id for window in windows.values()),
         answer_count=sum(window.answer_count for window in windows.values()),
@@ -103,34 +104,36 @@ def _grouped(rankings: list[Ranking]) -> list[tuple[str, list[Ranking]]]:
     ]
 
 
-def _model_changes(trends: list[Trend]) -> list[str]:
-    """Returns the latest changes of model within these trends' windows, since one may explain a trend."""
-    wanted = {(trend.window.industry_id, key) for trend in trends for key in trend.keys[1:]}
+def _other_changes(movers: list[Mover]) -> list[str]:
+    """Returns the latest changes to the assistants in the windows behind these moves, which they may explain."""
+    wanted = {
+        (mover.result.window.industry_id, key)
+        for mover in movers
+        for key in (mover.trend.keys[1:] if mover.trend else [mover.result.window.key])
+    }
     windows = Window.objects.filter(
         industry__in={industry for industry, _ in wanted}, key__in={key for _, key in wanted}
     ).order_by("date", "sequence")
     texts = []
     for industry, key, notices in windows.values_list("industry", "key", "notices"):
         if (industry, key) in wanted:
-            texts += [notice["text"] for notice in notices if notice["kind"] == "model"]
-    return list(dict.fromkeys(texts))[-MODEL_CHANGES:]
+            texts += [notice_text(notice) for notice in notices if notice["kind"] in ASSISTANT_NOTICES]
+    return list(dict.fromkeys(texts))[-OTHER_CHANGES:]
 
 
-def _with_previous(moved: list[Result]) -> list[tuple[Result, Result]]:
-    """Pairs each result with the same brand's result in the previous window, largest change first."""
+def _largest_first(sudden: list[Mover]) -> list[Mover]:
+    """Sorts by the change in the brand's share of answers since the previous window."""
     earlier = Result.objects.filter(
-        window__in={result.window.previous_id for result in moved},
-        entry__brand__in={result.entry.brand_id for result in moved},
-    ).select_related("entry", "window__industry")
-    before = {(result.window_id, result.entry.brand_id): result for result in earlier}
-    # A brand that is new to the roster can have a real change, but has no earlier score to show.
-    pairs = [
-        (now, before[key])
-        for now in moved
-        if (key := (now.window.previous_id or 0, now.entry.brand_id)) in before
-    ]
+        window__in={mover.result.window.previous_id for mover in sudden},
+        entry__brand__in={mover.result.entry.brand_id for mover in sudden},
+    )
+    rows = earlier.values_list("window", "entry__brand", "mentions", "window__answer_count")
+    shares = {(window, brand): mentions / answers for window, brand, mentions, answers in rows}
 
-    def share(result: Result) -> float:
-        return result.mentions / result.window.answer_count
+    def size(mover: Mover) -> float:
+        result = mover.result
+        now = result.mentions / result.window.answer_count
+        # A brand that is new to the roster can have a real change, but has no earlier figure.
+        return float(abs(now - shares.get((result.window.previous_id, result.entry.brand_id), now)))
 
-    return sorted(pairs, key=lambda pair: -abs(share(pair[0]) - share(pair[1])))
+    return sorted(sudden, key=size, reverse=True)

@@ -1,5 +1,6 @@
 """The dates, notices and caveats that describe a window to readers."""
 
+import re
 from collections import defaultdict
 from collections.abc import Sequence
 
@@ -9,6 +10,10 @@ from index.catalog.catalog_rules import USUAL_QUESTIONS
 from index.method.noise import FALSE_DISCOVERY_RATE
 from index.models import Window
 from index.text.phrases import count_of, listed
+from scans.assistants import ALL_PROVIDERS
+
+ASSISTANT_NOTICES = ("model", "panel", "search")
+_SOURCES = re.compile(r"(?<=’s answers changed from )(an import|\w+) to (an import|\w+)(?=\.$)")
 
 # A notice is stored with its window and exported, so its text never changes. Pages reword these phrases.
 READERS_WORDS = {
@@ -39,16 +44,20 @@ def notice_text(notice: dict[str, str]) -> str:
     text = notice["text"]
     for stored, shown in READERS_WORDS.items():
         text = text.replace(stored, shown)
-    return text
+    return _SOURCES.sub(lambda found: " to ".join(map(_source_name, found.groups())), text)
+
+
+def _source_name(provider: str) -> str:
+    if provider in ALL_PROVIDERS:
+        return ALL_PROVIDERS[provider].label
+    return "imported files" if provider == "an import" else provider
 
 
 def movement_notices(window: Window, assistant_name: str = "") -> list[str]:
     """What else changed since the previous ranking. With a name, other assistants' changes are left out."""
     found = []
     for notice in window.notices:
-        is_about_others = (
-            notice["kind"] in ("model", "panel", "search") and assistant_name not in notice["text"]
-        )
+        is_about_others = notice["kind"] in ASSISTANT_NOTICES and assistant_name not in notice["text"]
         if notice["kind"] != "held" and not is_about_others:
             found.append(notice_text(notice))
     return found

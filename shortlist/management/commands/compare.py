@@ -46,6 +46,7 @@ def _data(report: ChangesReport) -> dict[str, Any]:
         "before": [window.key for window in report.periods.before],
         "after": [window.key for window in report.periods.after],
         "detectable_gain": report.detectable_gain,
+        "caveats": [f"{label}. {sentence}" for label, sentence in report.caveats] + report.departures,
         "brands": [
             *({"brand": row.name, "slug": row.slug, **asdict(row.difference)} for row in report.rows),
             *({"brand": name, "slug": slug, **not_compared} for slug, name in report.not_compared.items()),
@@ -56,6 +57,7 @@ def _data(report: ChangesReport) -> dict[str, Any]:
 def _lines(report: ChangesReport) -> list[str]:
     simulated = " The data is simulated." if report.simulated else ""
     lines = [f"{report.headline}. {report.description}{simulated}"]
+    lines += [f"{label}. {sentence}" for label, sentence in report.caveats] + report.departures
     if not report.rows:
         return [*lines, report.why_not_compared]
     rows = [("Brand", "Before", "After", "Change", "90% interval", "Result")]
@@ -63,7 +65,7 @@ def _lines(report: ChangesReport) -> list[str]:
         found = row.difference
         scores = (str(found.before), str(found.after), change_text.signed(found.points))
         rows.append(
-            (row.name, *scores, change_text.signed_range(found.interval), change_text.VERDICTS[found.change])
+            (row.name, *scores, change_text.signed_range(found.interval), report.verdicts[found.change])
         )
     lines += ["", table(rows, right=(1, 2, 3, 4)), ""]
     lines += [f"{row.name}: {' '.join(row.explanation.sentences)}" for row in report.rows if row.explanation]

@@ -8,16 +8,17 @@ from django.contrib.humanize.templatetags.humanize import ordinal
 
 from index.method import trends
 from index.models import Result, Window
+from index.text.phrases import count_of
 from index.windows.recounts import stored_history
 from shortlist.site.changes.explanation import Explainer
 from shortlist.site.changes.trend import leading_trend
-from shortlist.site.window_labels import dated
+from shortlist.site.window_labels import dated, too_few_to_test
 
 NOTABLE_GAP = 2  # points between the published move and the tested one; a failed request makes less
 VERDICTS = {
     "up": "That gain is more than chance explains.",
     "down": "That loss is more than chance explains.",
-    "noise": "That is too small to tell from chance.",
+    "noise": "That could be chance.",
     "": "The two rankings cannot be compared for this brand, so we cannot tell that from chance.",
 }
 
@@ -39,8 +40,11 @@ def movement_context(result: Result, previous: Result | None, windows: Sequence[
     # Explain a lasting change if there is one, and otherwise a real change since the last ranking.
     per_side = trend.per_side if trend and trend.is_real else 1
     history = stored_history(window, 2 * per_side)
-    weekly = trends.latest(history, 1, [slug]).differences().get(slug) if history else None
-    context: dict[str, Any] = {"trend": trend, "last_move": _last_move(result, previous, windows[-2], weekly)}
+    last_two = trends.latest(history, 1, [slug]) if history else None
+    context: dict[str, Any] = {
+        "trend": trend,
+        "last_move": _last_move(result, previous, windows[-2], last_two),
+    }
     if history and (per_side > 1 or result.change in ("up", "down")):
         comparison = trends.latest(history, per_side, [slug])
         span = trend.span if trend and trend.is_real else f"since {dated(windows[-2])}"
@@ -52,8 +56,9 @@ def movement_context(result: Result, previous: Result | None, windows: Sequence[
 
 
 def _last_move(
-    result: Result, previous: Result | None, earlier: Window, weekly: trends.Difference | None
+    result: Result, previous: Result | None, earlier: Window, last_two: trends.Comparison | None
 ) -> str:
+    weekly = last_two.differences().get(result.entry.slug) if last_two else None
     dates = f"From {dated(earlier)} to {dated(result.window)}"
     if not previous or previous.score is None:
         sentences = [f"It was scored on {dated(result.window)}, but not on {dated(earlier)}."]
@@ -69,7 +74,11 @@ def _last_move(
             f" it went from {weekly.before} to {weekly.after}."
         )
     if result.change == "noise" and weekly and not weekly.points:
-        return " ".join([*sentences, "Any change is too small to tell from chance."])
+        return " ".join(sentences)
+    if result.change == "noise" and last_two and too_few_to_test(questions := len(last_two.questions)):
+        return " ".join(
+            [*sentences, f"With {count_of(questions, 'question')}, we cannot test a change of any size."]
+        )
     return " ".join([*sentences, VERDICTS[result.change]])
 
 

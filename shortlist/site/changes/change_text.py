@@ -9,7 +9,8 @@ from index.method.trends import FADED, ONE_WINDOW
 from index.models import Window
 from shortlist.site.window_labels import dated
 
-VERDICTS = {"up": "Real gain", "down": "Real loss", "noise": "Too small to tell from chance"}
+VERDICTS = {"up": "Real gain", "down": "Real loss", "noise": "Could be chance"}
+UNTESTED = "Too few questions to test"
 NOT_LASTING = {FADED: "the change has since faded", ONE_WINDOW: "most of that comes from a single ranking"}
 NOT_CAUSE = (
     "This shows change, not cause. It cannot say whether a brand’s own work, a competitor or the assistants"

@@ -1,12 +1,15 @@
 """A comparison of two periods, as the changes page and `compare` show it."""
 
+from collections import defaultdict
 from dataclasses import dataclass
 
 from index.method.trends import REFERENCE_SCORE, Comparison, Difference
+from index.models import Result, Verdict
 from index.text.phrases import count_of, listed
 from index.windows.periods import Periods
 from shortlist.site.changes import change_text
 from shortlist.site.changes.explanation import Explainer, Explanation
+from shortlist.site.window_labels import caveats_over, too_few_to_test
 
 
 @dataclass(frozen=True)
@@ -23,7 +26,23 @@ class ChangesReport:
     comparison: Comparison
     rows: list[BrandChange]  # largest gain first
     not_compared: dict[str, str]  # names by slug
+    departures: list[str]  # sentences on the brands that an earlier window scored and the last did not
     detectable_gain: int | None
+
+    @property
+    def is_testable(self) -> bool:
+        return not too_few_to_test(len(self.comparison.questions))
+
+    @property
+    def verdicts(self) -> dict[str, str]:
+        return change_text.VERDICTS | ({} if self.is_testable else {"noise": change_text.UNTESTED})
+
+    @property
+    def caveats(self) -> list[tuple[str, str]]:
+        """Those of the compared windows, and of the questions that both periods share."""
+        if not self.comparison.questions:
+            return caveats_over(self.periods.windows)
+        return caveats_over(self.periods.windows, len(self.comparison.questions))
 
     @property
     def movers(self) -> list[BrandChange]:
@@ -43,8 +62,10 @@ class ChangesReport:
         for change, verb in (("up", "gained"), ("down", "lost")):
             if names := [row.name for row in self.movers if row.difference.change == change]:
                 clauses.append(f"{listed(names, most=3)} {verb}")
+        if not self.is_testable:
+            return "These periods share too few questions to test a change"
         if not clauses:
-            return "No change is large enough to tell from chance"
+            return "No change is more than chance explains"
         return f"{', and '.join(clauses)} more than chance explains"
 
     @property
@@ -97,5 +118,27 @@ def build_report(periods: Periods) -> ChangesReport:
         comparison=comparison,
         rows=sorted(rows, key=lambda row: -row.difference.points),
         not_compared={slug: name for slug, name in names.items() if slug not in differences},
+        departures=_departures(periods),
         detectable_gain=comparison.detectable_gain(),
     )
+
+
+def _departures(periods: Periods) -> list[str]:
+    """Says why each brand that had a score in these periods has none at their end, and so is not compared."""
+    scored = Result.objects.filter(window__in=periods.windows, score__isnull=False)
+    scored = scored.exclude(entry__slug__in=scored.filter(window=periods.last).values("entry__slug"))
+    names = dict(
+        scored.order_by("window__date", "window__sequence").values_list("entry__slug", "entry__name")
+    )
+    reasons = {}
+    for entry in periods.last.roster.defer("aliases", "exceptions"):
+        reasons |= dict.fromkeys(entry.absorbed, f"merged into {entry.name}")
+        has_left = entry.verdict == Verdict.NOT_SHOPIFY
+        reasons[entry.slug] = "not on Shopify" if has_left else "awaiting a store check"
+    grouped = defaultdict(list)
+    for slug, name in names.items():
+        grouped[reasons.get(slug, "no longer tracked")].append(name)
+    return [
+        f"{listed(own)} had a score earlier, but by the end {'were' if own[1:] else 'was'} {reason}."
+        for reason, own in grouped.items()
+    ]

@@ -49,10 +49,10 @@ class Trend(Difference):
     @property
     def sentence(self) -> str:
         if not self.points:
-            return f"Level {self.span}; any change is too small to tell from chance"
+            return f"Level {self.span}"
         moved = f"{'Up' if self.points > 0 else 'Down'} {change_text.whole_points(self.points)} {self.span}"
         if not self.is_real:
-            return f"{moved}, too small to tell from chance"
+            return f"{moved}, which could be chance"
         caveat = "" if self.is_lasting else f", but {change_text.NOT_LASTING[self.course]}"
         return f"{moved}, more than chance explains{caveat}"
 

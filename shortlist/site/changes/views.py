@@ -1,6 +1,7 @@
 """The page that compares two periods of an industry's rankings."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 from django.http import HttpRequest, HttpResponse
@@ -11,7 +12,7 @@ from index.method.trends import SPANS, windows_per_side
 from index.models import Window
 from index.text.phrases import count_of
 from index.windows import recounts
-from index.windows.periods import Periods, choose_periods, range_of
+from index.windows.periods import Periods, choose_periods, exact_key, range_of
 from shortlist.site import ratelimit
 from shortlist.site.changes import change_text
 from shortlist.site.changes.report import build_report
@@ -22,7 +23,12 @@ from shortlist.site.window_labels import notice_text
 
 MAX_WINDOWS = 53  # in one period: a year of weekly rankings
 RECOUNTS_PER_HOUR = 20  # comparisons by one visitor that need old answers counted for the first time
-DATE_FIELDS = ("before_from", "before_to", "after_from", "after_to")
+DATE_FIELDS = {
+    "before_from": "Earlier period, from",
+    "before_to": "Earlier period, to",
+    "after_from": "Later period, from",
+    "after_to": "Later period, to",
+}
 
 
 class TooManyRecounts(UserError):
@@ -40,6 +46,12 @@ def changes(request: HttpRequest, slug: str, key: str = "latest") -> HttpRespons
     context |= {
         "dates": {name: parameter(request, name) for name in DATE_FIELDS},
         "can_compare": len(windows) > 1,
+        "choices": [
+            (exact_key(choice), choice)
+            for choice in reversed(windows if window.withdrawn else context["windows"])
+        ],
+        # The form may reach later windows, but only a withdrawn window's own page can compare it.
+        "action": canonical_url("changes", window, window.key if window.withdrawn else "latest"),
     }
     description = f"Which {window.industry.name} brands gained or lost in AI assistants’ answers."
     status = 200
@@ -56,7 +68,10 @@ def changes(request: HttpRequest, slug: str, key: str = "latest") -> HttpRespons
         except UserError as error:
             context["error"], status = str(error), 429 if isinstance(error, TooManyRecounts) else 400
     page = window_page(window, f"{window.industry.name}: what changed", description, path)
-    response = show(request, "changes.html", page, **context)
+    if report := context.get("report"):
+        page, context["caveats"] = replace(page, simulated=report.simulated), report.caveats
+    fields = [(name, label, context["dates"][name]) for name, label in DATE_FIELDS.items()]
+    response = show(request, "changes.html", page, **context, fields=fields)
     response.status_code = status
     return response
 
@@ -80,7 +95,7 @@ def _comparison(request: HttpRequest, windows: Sequence[Window], window: Window)
     is_preset = len(periods.before) == per_side and periods.windows == list(windows[-2 * per_side :])
     return {
         "report": build_report(periods),
-        "dates": {name: end.date.isoformat() for name, end in zip(DATE_FIELDS, ends, strict=True)},
+        "dates": {name: exact_key(end) for name, end in zip(DATE_FIELDS, ends, strict=True)},
         "preset": per_side if is_preset else None,
         "also_changed": _other_changes(periods, windows),
         "not_cause": change_text.NOT_CAUSE,

@@ -144,7 +144,7 @@ def movement(result: Result | Movement) -> SafeString:
         arrow, way = ("▲", "Up") if places > 0 else ("▼", "Down")
         shown, spoken = f"{arrow} {abs(places)}", f"{way} {abs(places)}"
     if places and result.change == Result.Change.NOISE:
-        spoken += ", too small to tell from chance"
+        spoken += ", which could be chance"
     elif places and not result.change:
         shown, spoken = f"{shown}*", f"{spoken}, not comparable"
     real = (

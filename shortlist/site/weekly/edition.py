@@ -12,9 +12,9 @@ from django.contrib.humanize.templatetags.humanize import ordinal
 from index.models import Result, Window
 from index.text.phrases import count_of, listed, long_date
 from shortlist.site.changes.change_text import whole_points
-from shortlist.site.links import answers_url
+from shortlist.site.changes.movers import Mover, Words, times_named
 from shortlist.site.rankings.table import headline
-from shortlist.site.weekly.news import IndustryNews, Mover, news_in
+from shortlist.site.weekly.news import IndustryNews, news_in
 from shortlist.site.weekly.weeks import Week
 from shortlist.site.window_labels import dated, notice_text
 
@@ -22,15 +22,8 @@ LATE = timedelta(days=3)
 METHOD_NOTICES = ("panel", "questions", "matcher", "held")
 OWN_CHANGE = {
     "up": " Its gain is more than chance explains.",
-    "noise": " The change in its score is too small to tell from chance.",
+    "noise": " The change in its score could be chance.",
 }
-
-
-class Words(NamedTuple):
-    """Plain text, which each format escapes in its own way. With a path, it is a link."""
-
-    text: str
-    path: str = ""
 
 
 Item = list[Words]
@@ -62,17 +55,18 @@ def editions(weeks: Sequence[Week]) -> list[Edition]:
 def _edition(week: Week, industries: list[IndustryNews]) -> Edition:
     windows = [window for industry in industries for window in industry.windows]
     movers = [mover for industry in industries for mover in industry.movers]
-    movers.sort(key=lambda mover: (not mover.is_new, -abs(mover.trend.points)))
+    continuing = [mover for industry in industries for mover in industry.continuing]
+    movers.sort(key=lambda mover: (mover in continuing, -mover.points))
     news = [
         Section(
             "Lasting movers",
             "Changes that held over several rankings, and that chance does not explain.",
-            [_mover(mover) for mover in movers],
+            [_mover(mover, mover in continuing) for mover in movers],
         ),
         Section(
             "Sudden moves",
             "More than chance explains, but it is too early to say whether they will last.",
-            [_jump(result) for industry in industries for result in industry.jumps],
+            [_mover(jump) for industry in industries for jump in industry.jumps],
         ),
         Section(
             "New leaders",
@@ -97,21 +91,22 @@ def _edition(week: Week, industries: list[IndustryNews]) -> Edition:
     is_quiet = not any(section.items for section in news)
     return Edition(
         week=week,
-        headline=_headline(industries, movers),
+        headline=_headline(industries, [mover for mover in movers if mover not in continuing]),
         summary=_summary(industries, is_quiet),
         sections=[section for section in (*news, *background) if section.items],
         simulated=settings.SIMULATED or (bool(windows) and all(window.simulated for window in windows)),
     )
 
 
-def _headline(industries: list[IndustryNews], movers: list[Mover]) -> str:
+def _headline(industries: list[IndustryNews], new_movers: list[Mover]) -> str:
     """Leads with the best evidence: a change that is real comes before a change of rank."""
     if not industries:
         return "A quiet week, with no new rankings"
-    if movers and movers[0].is_new:
-        result, trend, _ = movers[0]
-        return f"{result.entry.name} is {trend.change} {whole_points(trend.points)} in {_industry(result.window)}"
-    if jumps := [result for industry in industries for result in industry.jumps]:
+    if new_movers:
+        first = new_movers[0]
+        moved = f"{first.change} {whole_points(first.points)}"
+        return f"{first.result.entry.name} is {moved} in {_industry(first.result.window)}"
+    if jumps := [jump.result for industry in industries for jump in industry.jumps]:
         verb = "jumps" if jumps[0].change == "up" else "drops"
         return f"{jumps[0].entry.name} {verb} in {_industry(jumps[0].window)}"
     if any(
@@ -127,7 +122,9 @@ def _headline(industries: list[IndustryNews], movers: list[Mover]) -> str:
         if len(firsts) == 1:
             return f"Our first ranking in {_industry(firsts[0])}"
         return f"Our first rankings in {len(firsts)} industries"
-    return "Earlier changes hold, and nothing new moves" if movers else "A quiet week"
+    if any(industry.movers for industry in industries):
+        return "Earlier changes hold, and nothing new moves"
+    return "A quiet week"
 
 
 def _summary(industries: list[IndustryNews], is_quiet: bool) -> str:
@@ -161,32 +158,11 @@ def _ranking(window: Window) -> Words:
     return Words(f"{_name(window)}, {dated(window)}", window.get_absolute_url())
 
 
-def _named(result: Result) -> Words:
-    text = f"named in {result.mentions} of {count_of(result.window.answer_count, 'answer')}"
-    return Words(text, answers_url(result.window, brand=result.entry.slug))
-
-
-def _mover(mover: Mover) -> Item:
-    result, trend, is_new = mover
-    return [
-        Words(f"{result.entry.name} is "),
-        Words(f"{trend.change} {whole_points(trend.points)} {trend.span}", trend.url),
-        Words(
-            f" in {_industry(result.window)}. It was named in {trend.after}% of answers, compared with"
-            f" {trend.before}% before.{'' if is_new else ' This continues an earlier trend.'}"
-        ),
-    ]
-
-
-def _jump(result: Result) -> Item:
-    assert result.window.previous
-    return [
-        Words(f"{result.entry.name} was "),
-        _named(result),
-        Words(f" in {_industry(result.window)}, a real {'gain' if result.change == 'up' else 'loss'} since "),
-        Words(dated(result.window.previous), result.window.previous.get_absolute_url()),
-        Words("."),
-    ]
+def _mover(mover: Mover, continues: bool = False) -> Item:
+    return (
+        mover.sentence(_industry(mover.result.window))
+        + [Words(" This continues an earlier trend.")] * continues
+    )
 
 
 def _new_leader(result: Result, news: IndustryNews) -> Item:
@@ -196,7 +172,7 @@ def _new_leader(result: Result, news: IndustryNews) -> Item:
     own_change = OWN_CHANGE.get(result.change, "") if len(news.windows) == 1 else ""
     return [
         Words(f"{result.entry.name} {verb} {_industry(result.window)}, "),
-        _named(result),
+        times_named(result),
         Words(f". {former} led before.{own_change}" if former else f".{own_change}"),
     ]
 
@@ -205,7 +181,7 @@ def _newcomer(result: Result) -> Item:
     assert result.rank
     return [
         Words(f"{result.entry.name} ranks {ordinal(result.rank)} in {_industry(result.window)}, "),
-        _named(result),
+        times_named(result),
         Words("."),
     ]
 

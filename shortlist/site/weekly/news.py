@@ -3,19 +3,13 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
 
 from django.db.models import Min, Q
 
 from index.models import Result, Window
-from shortlist.site.changes.trend import MOVED, REAL, Trend, lasting_trend
+from shortlist.site.changes.movers import Mover, lasting_mover, sudden_mover
+from shortlist.site.changes.trend import MOVED, lasting_trend
 from shortlist.site.weekly.weeks import Week
-
-
-class Mover(NamedTuple):
-    result: Result
-    trend: Trend
-    is_new: bool  # it was not moving this way before the week began
 
 
 @dataclass(frozen=True)
@@ -27,7 +21,8 @@ class IndustryNews:
     former_leaders: list[Result]
     new_leaders: list[Result]
     movers: list[Mover]
-    jumps: list[Result]  # real changes from one window to the next, of brands that are not among the movers
+    continuing: list[Mover]  # those of them that were moving this way before the week began
+    jumps: list[Mover]  # real changes from one window to the next, of brands that are not among the movers
     newcomers: list[Result]  # ranked in this industry for the first time
 
     @property
@@ -103,18 +98,14 @@ def _industry_news(
     led = {result.entry.slug for result in former_leaders}
 
     was_moving = {earlier.entry.slug: trend.change for earlier in before if (trend := lasting_trend(earlier))}
-    movers = [
-        Mover(result, trend, is_new=was_moving.get(result.entry.slug) != trend.change)
-        for result in latest
-        if (trend := lasting_trend(result)) and result.window.last_withdrawn not in trend.keys
-    ]
-    moving = {(mover.result.entry.slug, mover.trend.change) for mover in movers}
+    movers = [mover for result in latest if (mover := lasting_mover(result))]
+    moving = {(mover.result.entry.slug, mover.change) for mover in movers}
 
     jumps, newcomers = [], []
     for window in windows:
         for result in [] if window.follows_withdrawn else results[window.pk]:
-            if result.change in REAL and (result.entry.slug, result.change) not in moving:
-                jumps.append(result)
+            if (jump := sudden_mover(result)) and (result.entry.slug, result.change) not in moving:
+                jumps.append(jump)
             if first.previous_id and result.rank:
                 debut = min(debuts.get((window.industry_id, slug), window.pk) for slug in _slugs(result))
                 if debut == window.pk:
@@ -125,6 +116,7 @@ def _industry_news(
         former_leaders=former_leaders,
         new_leaders=[result for result in leaders if is_compared and not _slugs(result) & led],
         movers=movers,
+        continuing=[mover for mover in movers if was_moving.get(mover.result.entry.slug) == mover.change],
         jumps=jumps,
         newcomers=newcomers,
     )

@@ -1,6 +1,8 @@
 import json
+import re
 from datetime import timedelta
 from html import unescape
+from urllib.parse import urlencode
 
 import pytest
 from django.db import connection
@@ -10,6 +12,7 @@ from index.models import Alias, Assistant, Brand, Recount
 from index.windows.publishing import publish
 from index.windows.purging import purge
 from shortlist.site.changes import change_text, views
+from shortlist.site.window_labels import notice_text
 from tests.factories import FIRST_DAY, make_industry, make_window
 from tests.shared_rows import built_once
 from tests.shortlist.site.pages import TEAS, make_hostile
@@ -44,7 +47,7 @@ def test_a_slow_climb_shows_on_the_home_ranking_and_brand_pages(read, teas):
         "",
         "noise",
     }
-    assert "Up 29 points over two weeks." in read("/").text
+    assert "Oakwell is up 29 points over the last two weeks in Teas." in read("/").text
     assert "may explain some of them: ChatGPT’s model changed from old to new." in read("/").text
     ranking = read(TEAS)
     sentence = "Up 29 points over the last two weeks, more than chance explains"
@@ -53,7 +56,7 @@ def test_a_slow_climb_shows_on_the_home_ranking_and_brand_pages(read, teas):
     text = read("/brands/oakwell/").text
     assert f"Oakwell {sentence}." in text
     assert (
-        "From March 16, 2026 to March 23, 2026, its score went from 54.2 to 66.7. That is too small to tell from chance."
+        "From March 16, 2026 to March 23, 2026, its score went from 54.2 to 66.7. That could be chance."
     ) in text
     assert "ChatGPT +29.2, Gemini 0.0. It gained on 10 of 12 questions." in text
     assert "between March 9, 2026 and March 16, 2026, when ChatGPT’s model changed from old to new" in text
@@ -67,7 +70,7 @@ def test_a_spike_is_not_shown_as_a_lasting_change(read):
         week(industry, count)
     home, brand = read("/").text, read("/brands/oakwell/").text
     assert "too early to say whether this will last" in home
-    assert "over two weeks" not in home
+    assert "two weeks" not in home
     assert "more than chance explains, but most of that comes from a single ranking." in brand
 
     week(industry, 0)
@@ -81,7 +84,7 @@ def test_lasting_changes_do_not_crowd_a_fresh_jump_off_the_home_page(read, teas,
     coffees = make_industry("coffees", questions=12)
     for count in (0, 12):
         week(coffees, count)
-    movers = read("/").text.partition("Real movers")[2]
+    movers = read("/").text.partition("Real movers")[2].partition("Industries")[0]
     assert ("Coffees" in movers, "Teas" in movers, "of 2 changes" in movers) == (True, False, True)
 
 
@@ -155,14 +158,14 @@ def test_a_brands_page_does_not_pass_off_a_new_alias_as_a_move(read, teas):
     week(teas, 10)
     text = read("/brands/mossgrove/").text
     assert "went from 0.0 to 8.3. Counting the same questions, assistants and names both times" in text
-    assert "it went from 8.3 to 8.3. Any change is too small to tell from chance." in text
+    assert "it went from 8.3 to 8.3." in text
 
 
 def test_the_page_opens_on_the_trend_and_says_what_it_could_show(read, teas):
     page = read(CHANGES)
     assert "Oakwell gained more than chance explains" in page.text
     assert page.row("Oakwell")[1:4] == ["31.3", "60.4", "+29.1"]
-    assert page.row("Fernly")[-1] == "Too small to tell from chance"
+    assert page.row("Fernly")[-1] == "Could be chance"
     assert "would usually show a gain of about" in page.text
     assert "change, not cause" in page.text
     form = "before_from=2026-03-02&before_to=2026-03-09&after_from=2026-03-16&after_to=2026-03-23"
@@ -195,7 +198,7 @@ def test_the_permanent_url_outlasts_new_windows_new_aliases_and_a_purge(read, te
 def test_a_bad_range_gets_a_message_and_the_form(read, teas, query, message):
     page = read(f"{CHANGES}?{query}", 400)
     assert message in page.text
-    assert len(page.all("input", type="date")) == 4
+    assert len(page.all("select")) == 4
 
 
 def test_one_window_has_nothing_to_compare(read):
@@ -251,3 +254,52 @@ def test_the_command_gives_the_pages_figures(command, teas):
 )
 def test_durations(days, words):
     assert change_text.duration(days, 2) == words
+
+
+@pytest.mark.parametrize("query", ["", "?last=1", "?before=2026-03-02-2&after=2026-03-02-3"])
+def test_the_prefilled_form_compares_the_same_windows_when_they_share_a_day(read, query):
+    industry = make_industry(questions=12)
+    for hour, count in enumerate((0, 3, 7, 10)):
+        week(industry, count, at=FIRST_DAY + timedelta(hours=hour))
+    page = read(CHANGES + query)
+    chosen = re.findall(r'<select name="(\w+)">.*?value="([\d-]+)"\s+selected', page.source, re.DOTALL)
+    assert len(chosen) == 4
+    assert permanent_url(read(f"{CHANGES}?{urlencode(chosen)}")) == permanent_url(page)
+
+
+def test_the_caveats_are_those_of_the_periods_compared(read, command):
+    industry = make_industry(questions=12)
+    for kind in ("import", "import", "scan", "scan"):
+        week(industry, 3, kind=kind)
+    assert "Imported. These answers" in read(f"{CHANGES}?before=2026-03-02&after=2026-03-09").text
+    assert "Imported. For March 2, 2026 and March 9, 2026: These" in read(CHANGES).text
+    week(industry, 3, kind="import")
+    assert "Imported" not in read(f"{CHANGES}?before=2026-03-16&after=2026-03-23").text
+    assert "Imported." in command("compare", "teas", "--before", "2026-03-02", "--after", "2026-03-16").out
+
+
+def test_a_brand_that_left_shopify_or_the_list_is_accounted_for(read, teas):
+    assert "Left out" not in read(CHANGES).text
+    Brand.objects.get(slug="fernly").listings.all().delete()
+    week(teas, 10, verdicts={"Oakwell": "not_shopify"})
+    text = read(CHANGES).text
+    assert "Oakwell had a score earlier, but by the end was not on Shopify." in text
+    assert "Fernly had a score earlier, but by the end was no longer tracked." in text
+
+
+def test_a_large_change_on_few_questions_is_not_called_small(read):
+    industry = make_industry(questions=4)
+    for count in (4, 0):
+        make_window(industry, {"chatgpt": ["Oakwell."] * count + ["Fernly."] * (4 - count)})
+    assert read(CHANGES).row("Oakwell")[-1] == "Too few questions to test"
+    assert (
+        "100.0 to 0.0. With 4 questions, we cannot test a change of any size."
+        in read("/brands/oakwell/").text
+    )
+    for url in (CHANGES, TEAS, "/brands/oakwell/", "/brands/oakwell/feed.xml"):
+        assert "too small" not in read(url).source.lower()
+
+
+def test_a_notice_names_a_provider_as_readers_know_it():
+    stored = {"kind": "panel", "text": "The source of ChatGPT’s answers changed from an import to openai."}
+    assert notice_text(stored) == "The source of ChatGPT’s answers changed from imported files to OpenAI."

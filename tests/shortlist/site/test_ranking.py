@@ -37,7 +37,7 @@ def test_a_row_holds_the_published_figures(read, latest):
 
 def test_movement_within_noise_is_gray_and_stands_beside_notices(read, latest):
     page = read(TEAS)
-    assert page.all("span", title="Down 1, too small to tell from chance")[0]["class"] == "move"
+    assert page.all("span", title="Down 1, which could be chance")[0]["class"] == "move"
     assert page.all("span", title="Newly ranked")[0]["class"] == "move real"
     assert "ChatGPT’s model changed from model-1 to model-2." in page.text
 

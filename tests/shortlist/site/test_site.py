@@ -20,9 +20,9 @@ HUGE = "9" * 5000
 def test_home_lists_leaders_and_only_real_movers(read, latest):
     page = read("/")
     assert page.rows[:2] == [["1", "Fernly", "84.2"], ["2", "Oakwell", "57.9"]]
-    movers = page.text.partition("Real movers")[2]
+    movers = page.text.partition("Real movers")[2].partition("Industries")[0]
     assert "Oakwell Real gain" in movers
-    assert "Named in 11 of 19 answers, compared with 0 of 20 before." in movers
+    assert "named in 11 of 19 answers in Teas, a real gain since March 2, 2026." in movers
     assert "model changed from model-1 to model-2" in movers
     assert "Wren" not in movers
 

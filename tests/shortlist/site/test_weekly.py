@@ -159,7 +159,7 @@ def test_a_lead_that_changes_hands_and_back_within_a_week_is_not_news(read, db):
     text = read("/weekly/2026-W11/").text
     assert "A quiet week" in text
     assert "The latest of 2 rankings published this week." in text
-    assert "Fernly led before. The change in its score is too small" in read("/weekly/2026-W12/").text
+    assert "Fernly led before. The change in its score could be chance" in read("/weekly/2026-W12/").text
 
 
 def test_the_feed_and_the_markdown_hold_the_full_text_with_absolute_links(read, client, teas, settings):
