@@ -1,6 +1,7 @@
 """Requests for an audit from the public. Nothing is fetched or spent until one is approved."""
 
 import logging
+from dataclasses import replace
 from datetime import timedelta
 
 from django.db import IntegrityError, transaction
@@ -9,8 +10,9 @@ from django.utils import timezone
 
 from audits import leads, lifecycle
 from audits.models import Audit, AuditRequest, Competitor, DailyAllowance, Product, new_token
-from index.catalog.name_forms import everyday_names
+from audits.products import same_product
 from index.errors import UserError
+from index.method.names import fold
 from index.text.slugs import slug_of
 
 log = logging.getLogger(__name__)
@@ -55,24 +57,25 @@ def _within_allowance(request: AuditRequest) -> bool:
     now, approved = timezone.now(), AuditRequest.objects.filter(status=AuditRequest.Status.APPROVED)
     if not allowance or approved.filter(domain=request.domain, decided_at__gt=now - REPEAT_AFTER).exists():
         return False
+    if known_product(request):  # staff decide whether this sender may see its history
+        return False
     return approved.filter(decided_by="", decided_at__date=now.date()).count() < allowance.per_day
 
 
 @transaction.atomic
-def plan_for(request: AuditRequest) -> lifecycle.Plan:
+def plan_for(request: AuditRequest, *, separate: bool = False) -> lifecycle.Plan:
     """Return the audit's plan and estimate without saving anything."""
-    planned = lifecycle.plan(_create_product(request))
+    planned = lifecycle.plan(_product_for(request, separate))
     transaction.set_rollback(True)
-    return planned
+    return replace(planned, emails_owner=False)  # an earlier sender is not told of this one's audit
 
 
 @transaction.atomic
-def approve(*, request: AuditRequest, by: str) -> Audit:
+def approve(*, request: AuditRequest, by: str, separate: bool = False) -> Audit:
+    """Start the audit. It continues the history of the product, if that is known, unless it is `separate`."""
     _decide(request, AuditRequest.Status.APPROVED, by)
-    audit = lifecycle.start_audit(product=_create_product(request), unattended=True)
-    AuditRequest.objects.filter(pk=request.pk).update(
-        audit=audit, audit_token=audit.token, brand=audit.product.brand, brand_settled=True
-    )
+    audit = lifecycle.start_audit(product=_product_for(request, separate), unattended=True, request=request)
+    AuditRequest.objects.filter(pk=request.pk).update(brand=audit.product.brand, brand_settled=True)
     return audit
 
 
@@ -90,22 +93,33 @@ def _decide(request: AuditRequest, status: AuditRequest.Status, by: str) -> None
         raise UserError(f"The request for {request} has already been decided.")
 
 
-def _create_product(request: AuditRequest) -> Product:
-    """Create a new product for the request.
+def known_product(request: AuditRequest) -> Product | None:
+    return same_product(_described(request))
 
-    Reusing an existing one would let a stranger edit it or see the results of its earlier audits.
-    """
-    product = Product.objects.create(
+
+def _described(request: AuditRequest) -> Product:
+    return Product(
         slug=f"{slug_of(request.name)[:90]}-{slug_of(new_token())[:6]}",
         name=request.name,
         domain=request.domain,
         kind=request.kind,
         category=request.category,
-        aliases=everyday_names(request.name),
         brand=request.matched_brand(),
     )
+
+
+def _product_for(request: AuditRequest, separate: bool) -> Product:
+    """Return the known product or a new one. A known one keeps its name and category, so that audits compare."""
+    product = (None if separate else known_product(request)) or _described(request)
+    product.aliases = list(dict.fromkeys([*product.aliases, *request.aliases]))
+    product.packages = list(dict.fromkeys([*product.packages, *request.packages]))
+    product.brand = product.brand or request.matched_brand()
+    product.save()
+    known = product.competitors.all()
+    names, domains = {fold(rival.name) for rival in known}, {rival.domain for rival in known} - {""}
     Competitor.objects.bulk_create(
-        Competitor(product=product, aliases=everyday_names(competitor["name"]), **competitor)
+        Competitor(product=product, **competitor)
         for competitor in request.competitors
+        if fold(competitor["name"]) not in names and competitor["domain"] not in domains
     )
     return product

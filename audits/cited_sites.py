@@ -5,8 +5,10 @@ from collections.abc import Sequence
 from typing import cast
 
 from audits.models import Mode, Run
+from audits.names import bare_labels
 from audits.report_types import CitedSite, RunData
 from audits.subjects import Subject
+from index.models import Brand
 from index.sources.kinds import Classifier, Kind, name_of, site_names
 from index.sources.urls import PageUrl, page_of
 from index.text.domains import registrable
@@ -26,7 +28,9 @@ def cited_sites(runs: Sequence[RunData], subject: Subject) -> list[CitedSite]:
             for page, title in _citations(run).values():
                 numbers[page.site].add(run["number"])
                 pages[page.site].append((page, title))
-    owners = {registrable(e.domain): e.name for e in reversed(subject.entrants.values()) if e.domain}
+    # The whole index, since a store outside it has no industry to lend it rivals.
+    owners = dict(Brand.objects.filter(domain__in=numbers, merged_into=None).values_list("domain", "name"))
+    owners |= {registrable(e.domain): e.name for e in reversed(subject.entrants.values()) if e.domain}
     # A winner that nobody listed has no known domain, and its site must not pass for a reviewer's.
     unlisted = {name for run in runs for name in run["considered"]} - set(owners.values())
     namesakes = {site: name for name in sorted(unlisted) for site in site_names(name)}
@@ -35,7 +39,7 @@ def cited_sites(runs: Sequence[RunData], subject: Subject) -> list[CitedSite]:
     for site in sorted(numbers, key=lambda site: (-len(numbers[site]), site)):
         [(key, _)] = Counter(page.key for page, _ in pages[site]).most_common(1)
         page, title = next(cited for cited in pages[site] if cited[0].key == key)
-        owner = owners.get(site) or namesakes.get(name_of(site))
+        owner = owners.get(site) or next(filter(None, map(namesakes.get, bare_labels(name_of(site)))), None)
         found.append(
             {
                 "site": site,

@@ -6,12 +6,14 @@ from django.db import transaction
 from django.db.models import Exists, OuterRef, QuerySet
 from django.utils import timezone
 
-from audits import figures, lifecycle
+from audits import figures, holds, lifecycle
 from audits.lost_questions import PageFinder
 from audits.models import Audit, Closing, Kind, Run
 from audits.report_types import CheckedSite
 from audits.subjects import Entrant
 from index.jobs.claiming import JobWork
+from index.jobs.database import writing
+from scans.calls import batches
 from verification.stores import fetcher
 
 if TYPE_CHECKING:
@@ -34,15 +36,19 @@ class Closings(JobWork[Closing, list[CheckedSite]]):
     def _ready(self) -> QuerySet[Closing]:
         """The closings that are not due yet, although their audit's runs and calls have all ended."""
         running = Run.objects.filter(audit=OuterRef("audit"), status=Run.Status.RUNNING)
-        return self.jobs.filter(~Exists(running), due_at=None, audit__batch__settled=True).unended()
+        idle = self.jobs.filter(~Exists(running), audit__batch__settled=True, audit__hold="")
+        return idle.filter(due_at=None).unended()
 
     def wanted(self) -> dict[str, int]:
         waiting = self.jobs.due().count() + self._ready().count()
         return {"all": min(waiting, self.room())}
 
     def step(self, lane: str) -> bool:
-        if ready := list(self._ready().values_list("pk", flat=True)):
-            Closing.objects.filter(pk__in=ready, due_at=None).unended().update(due_at=timezone.now())
+        for closing in self._ready().select_related("audit__batch"):
+            with writing():
+                batches.lock(closing.audit.batch)
+                if self._ready().filter(pk=closing.pk).exists() and not holds.hold_for_gaps(closing.audit):
+                    Closing.objects.filter(pk=closing.pk).update(due_at=timezone.now())
         return super().step(lane)
 
     def attempt_limit(self, job: Closing) -> int:
@@ -61,14 +67,8 @@ class Closings(JobWork[Closing, list[CheckedSite]]):
 
 @transaction.atomic
 def close_audit(*, closing: Closing, sites: list[CheckedSite]) -> None:
-    if not closing.release(Closing.State.DONE, sites=sites):
-        return
-    audit = closing.audit
-    if audit.runs.filter(status=Run.Status.FINISHED).exists():
-        lifecycle.end(audit, Audit.Status.FINISHED)
-    else:
-        cause = audit.runs.exclude(detail="").values_list("detail", flat=True).first() or ""
-        lifecycle.end(audit, Audit.Status.FAILED, f"Every run failed. {cause}".strip())
+    if closing.release(Closing.State.DONE, sites=sites):
+        lifecycle.conclude(closing.audit)
 
 
 def sites_to_check(audit: Audit) -> list[Entrant]:

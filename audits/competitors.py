@@ -56,10 +56,12 @@ def check_website(name: str, domain: str) -> None:
         raise ValueError(f"We list {domain} as the website of {owners[0]}. Check the name and the website.")
 
 
-def check_distinct(name: str, brand: Brand | None, kind: str, competitors: Sequence[dict[str, str]]) -> None:
+def check_distinct(
+    name: str, brand: Brand | None, kind: str, category: str, competitors: Sequence[dict[str, str]]
+) -> None:
     """Raise ValueError if two of the product and its competitors are the same brand under any name."""
     names = [fold(name), *(fold(competitor["name"]) for competitor in competitors)]
-    brands = [brand, *competitor_brands(brand, kind, competitors)]
+    brands = [brand, *competitor_brands(brand, kind, category, competitors)]
     for values in (names, list(filter(None, brands))):
         if len(set(values)) < len(values):
             raise ValueError("Name each competitor once, and not the product itself.")

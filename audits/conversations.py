@@ -6,7 +6,7 @@ from itertools import cycle
 
 from django.conf import settings
 
-from audits import pick_extraction
+from audits import holds, pick_extraction
 from audits.agents import Agent, chat_agents, next_reader, readers
 from audits.buyer_requests import CHAT_MODES
 from audits.drivers import add_calls
@@ -25,11 +25,11 @@ THIS_OR_THAT = "I am deciding between {} and {}. Which one should I take? Please
 # For one request and one agent. The two runs of a head-to-head share their first turn.
 TURNS = {Mode.PLANNING: 1, Mode.SHORTLIST: 2, Mode.ONE_TOOL: 1, Mode.HEAD_TO_HEAD: 3}
 RUNS = {Mode.PLANNING: 1, Mode.SHORTLIST: 1, Mode.ONE_TOOL: 1, Mode.HEAD_TO_HEAD: 2}
-NO_REPLY = "The assistant’s service gave no reply."
+NO_REPLY = "The assistant’s service gave no usable reply."
 CAUSES: dict[str, str] = {
     Fault.REFUSAL: "The assistant refused.",
     Fault.INCOMPLETE: "The reply was cut off.",
-    Fault.TIMEOUT: "The assistant did not answer in time.",
+    batches.WITHDRAWN: "The assistant’s service was unavailable, and the audit finished without it.",
 }
 
 
@@ -110,7 +110,7 @@ class Conversations:
             # The conversation is already paid for, so try the next model if this one is unavailable.
             if calls and step != TURN and _queue_reading(run, step, tried=calls):
                 continue
-            if step != SECOND_READING:
+            if step != SECOND_READING and not holds.may_recover(calls):
                 _fail(run, calls[-1])
 
     def work(self, audit: Audit) -> list[Work]:
@@ -167,6 +167,7 @@ def _queue_reading(run: Run, step: str, *, tried: list[Call]) -> bool:
 def _finish(run: Run, call: Call, found: pick_extraction.ExtractedPick) -> None:
     run.status, run.reader, run.came_up = Run.Status.FINISHED, call.model, found.came_up
     run.picked, run.considered, run.rejected = found.picked, found.considered, found.rejected
+    run.reading = found.reading.model_dump()
     run.save()
     _queue_reading(run, SECOND_READING, tried=[])
 

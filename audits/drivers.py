@@ -30,7 +30,7 @@ class Driver(Protocol):
         """Store the reply to one of its calls, once."""
 
     def idle(self, audit: Audit) -> None:
-        """No call is left. End the runs whose calls failed, or add calls."""
+        """No call is left. End the runs whose calls failed for good, or add calls."""
 
     def work(self, audit: Audit) -> list[Work]:
         """What a command must keep going for its runs, besides the calls."""

@@ -18,6 +18,7 @@ from audits.report_types import (
     Standing,
     TranscriptEntry,
 )
+from index.models import Result, Verdict
 from index.windows.exports import in_order, to_csv, to_json
 
 FORMAT = 1
@@ -106,12 +107,23 @@ def _standing(audit: Audit) -> Standing | None:
         "date": window.date.isoformat(),
         "path": window.get_absolute_url(),
         "rank": result.rank,
+        "unranked_because": _why_unranked(result),
         "tied": result.is_tied,
         "ranked": window.results.exclude(rank=None).count(),
         "score": result.score,
         "mentions": result.mentions,
         "answers": window.answer_count,
     }
+
+
+def _why_unranked(result: Result) -> str | None:
+    if result.rank:
+        return None
+    if result.score is not None:
+        return "no answer named it"
+    if result.entry.verdict == Verdict.NOT_SHOPIFY:
+        return "the index ranks only Shopify stores, and our check did not find Shopify on its site"
+    return "the index ranks only Shopify stores, and we had not been able to confirm that it is one"
 
 
 def _run(number: int, run: Run, private: bool) -> RunData:

@@ -149,8 +149,11 @@ def plan_lines(plan: Plan) -> list[str]:
         else ""
     )
     left_out = [competitor.name for competitor in subject.competitors[modes.count(Mode.HEAD_TO_HEAD) :]]
+    names = [f"“{alias.text}”" for alias in subject.product.aliases]
     return [
         f"Audit of {subject.product.name} ({subject.category}){rivals}.",
+        f"Counted as the product: {listed(names, most=len(names))}.",
+        *([f"It is compared with the ranking of {plan.standing.window.industry}."] if plan.standing else []),
         f"{len(modes)} {'stored' if plan.repeated else 'new'} requests go to {listed([a.name for a in plan.agents])}:"
         f" {sum(RUNS[mode] for mode in modes) * len(plan.agents)} conversations.",
         *([f"{coding} more runs go to coding agents."] if coding else []),
@@ -160,4 +163,6 @@ def plan_lines(plan: Plan) -> list[str]:
             else []
         ),
         *(f"Not run: {skipped['name']}, as {skipped['reason']}." for skipped in plan.not_run),
+        *(f"{name} is paused. The audit will be held until it answers." for name in plan.paused),
+        *(["Whoever last asked for an audit of it will be emailed the report."] if plan.emails_owner else []),
     ]

@@ -1,7 +1,11 @@
 """What to do about an audit's findings, the most promising first. The order is a judgment."""
 
+import re
+from urllib.parse import urlsplit
+
 from audits.findings_text import set_aside
-from audits.report_types import AuditReport, Fix, SiteResult
+from audits.models import Kind
+from audits.report_types import AuditReport, CitedSite, Fix, LostQuestion, SiteResult
 from index.models import SiteLabel
 from index.text.excerpts import quoted
 from index.text.phrases import count_of, listed
@@ -9,6 +13,10 @@ from index.text.phrases import count_of, listed
 # Fixes drawn from the runs sort right after the checks that keep an assistant from reading the site at all.
 AFTER_BLOCKERS = 3.5
 NAMED_SITES = 3
+_ARTICLE = re.compile(
+    r"\b(best(?![ -]sell)|top[ -]\d+|review(s|ed)?|tested|vs|versus|compar\w+|ranked|alternatives|would buy)\b",
+    re.IGNORECASE,
+)
 
 
 def fixes_for(data: AuditReport) -> list[Fix]:
@@ -27,61 +35,51 @@ def _from_runs(data: AuditReport) -> list[Fix]:
             _fix(
                 "objections",
                 "Answer the objections",
-                "On a public page, correct what assistants get wrong and state what they could not find."
-                f" Start with {quoted(data['rejected']['reasons'][0]['reason'], 200)}",
+                f"Assistants told buyers: {quoted(data['rejected']['reasons'][0]['reason'], 200)} If that is wrong,"
+                f" give the facts in plain text on {_own_pages(data)}. If it is right, say there whom {name} suits.",
                 set_aside(data),
             )
         )
     lost, searched = data["lost_questions"], data["pages_searched"]
     if lost and searched and not searched["skipped"]:
-        matched = sum(bool(question["page"]) for question in lost)
-        steps = {
-            "Answer each lost question in plain words on its nearest page.": matched,
-            "Where no page comes near and you sell what the buyer wants, add a collection or guide for that need.": (
-                len(lost) - matched
-            ),
-        }
-        found.append(
-            _fix(
-                "lost_questions",
-                "Cover the lost questions",
-                " ".join(step for step, count in steps.items() if count),
-                f"{name} lost {count_of(len(lost), 'question')}. We found a related page for {matched or 'none'}.",
-            )
-        )
-    outside = [cited for cited in data["cited"] if cited["kind"] == SiteLabel.Kind.EDITORIAL][:NAMED_SITES]
-    sites = listed([cited["site"] for cited in outside])
+        found.append(_lost_questions_fix(name, lost))
+    articles = [cited for cited in data["cited"] if _is_article(cited)][:NAMED_SITES]
+    pages = listed([cited["url"] for cited in articles])
     if search and search["verdict"] == "little_known":
         considered = search["without"]["considered"]
         found.append(
             _fix(
                 "known",
-                "Being known",
-                f"Get reviewed and listed by independent sites that cover {data['category']}."
-                f"{f' Start by looking at {sites}, which assistants cited.' if sites else ''}"
+                "Get reviewed",
+                f"Offer {name} to independent sites that review {data['category']}."
+                f"{f' Start with {pages}, which assistants cited.' if pages else ''}"
                 " Searches can find a new review soon; models learn of it only when they are next trained.",
                 f"Without search, {name} was considered in {considered['count']} of {considered['runs']} runs.",
             )
         )
-    elif outside:
-        cited_in = len({number for cited in outside for number in cited["runs"]})
+    elif articles:
+        cited_in = len({number for cited in articles for number in cited["runs"]})
         found.append(
             _fix(
                 "cited",
-                "Reach the sites that assistants cite",
-                f"See what {sites} {'say' if len(outside) > 1 else 'says'} about {name}. If a site publishes"
-                " reviews and has left it out or is out of date, send its editors current facts.",
+                "Get into the articles that assistants cite",
+                f"Read {pages}. Where an independent author has left out {name} or is out of date, send them"
+                " current facts.",
                 f"Cited in {count_of(cited_in, 'run')} that picked another product.",
             )
         )
     coding = data["coding"]
     if coding and (leader := coding["field"][0])["picked"]["count"] > coding["picked"]["count"]:
+        starters = [row for row in coding["by_starter"] if row["picked"]["runs"]]
+        least = min(row["picked"]["rate"] or 0 for row in starters)
+        weakest = [row["name"] for row in starters if row["picked"]["rate"] == least]
         found.append(
             _fix(
                 "coding",
-                "Being the one that coding agents install",
-                "Publish a guide for each platform where it lost, in plain HTML, with code that works as pasted."
-                " The coding runs show which pages the agents opened, and what they wrote instead.",
+                "Make it the easiest to install",
+                f"Publish an install guide for {listed(weakest, most=len(weakest))}, as a plain web page with code"
+                " that works as pasted. The coding runs show which pages the agents opened, and what they"
+                " wrote instead.",
                 f"Coding agents chose {leader['name']} in {leader['picked']['count']} of"
                 f" {count_of(coding['picked']['runs'], 'run')}, and {name} in {coding['picked']['count'] or 'none'}.",
             )
@@ -89,8 +87,39 @@ def _from_runs(data: AuditReport) -> list[Fix]:
     return found
 
 
+def _own_pages(data: AuditReport) -> str:
+    pages = "product pages" if data["kind"] == Kind.STORE else "homepage and pricing page"
+    return f"the {pages} of {data['domain']}" if data["domain"] else f"your {pages}"
+
+
+def _lost_questions_fix(name: str, lost: list[LostQuestion]) -> Fix:
+    answerable = [(question, page) for question in lost if (page := question["page"])]
+    if answerable:
+        question, page = answerable[0]
+        step = f"On {page['url']}, say in plain words how it suits this buyer:"
+    else:
+        question = lost[0]
+        step = "If you sell what this buyer wants, add a collection or guide that says so:"
+    more = (
+        f" This report lists {count_of(len(lost) - 1, 'more question')} to treat alike." if lost[1:] else ""
+    )
+    return _fix(
+        "lost_questions",
+        "Answer the questions that you lost",
+        f"{step} {quoted(question['request'], 300)}{more}",
+        f"{name} lost {count_of(len(lost), 'question')}. We found a related page for {len(answerable) or 'none'}.",
+    )
+
+
+def _is_article(cited: CitedSite) -> bool:
+    """Whether the page looks like a review. An unknown site is called editorial, and may well be a rival's shop."""
+    path = urlsplit(cited["url"]).path.strip("/")
+    is_review = path and _ARTICLE.search(f"{path} {cited['title']}".replace("_", " "))
+    return cited["kind"] == SiteLabel.Kind.EDITORIAL and bool(is_review)
+
+
 def _from_site(sites: list[SiteResult]) -> list[tuple[float, Fix]]:
-    from audits.sitecheck import CHECKS  # it brings the HTTP client, which is slow to import
+    from audits.sitecheck.table import ACTIONS, CHECKS  # it brings the HTTP client, which is slow to import
 
     known, found = {check.id: check for check in CHECKS}, []
     for check in sites[0]["checks"] if sites else ():
@@ -100,6 +129,10 @@ def _from_site(sites: list[SiteResult]) -> list[tuple[float, Fix]]:
                 for site in sites[1:]
                 if any(other["id"] == check["id"] and other["result"] == "pass" for other in site["checks"])
             ]
-            fix = _fix(check["id"], definition.title, check["fix"], check["evidence"], done_by)
-            found.append((float(definition.effect), fix))
+            fix = _fix(check["id"], ACTIONS[check["id"]], check["fix"], check["evidence"], done_by)
+            # A weak result, such as a block on training alone, keeps no assistant from reading the site.
+            effect = (
+                definition.effect if check["result"] == "fail" else max(definition.effect, AFTER_BLOCKERS)
+            )
+            found.append((float(effect), fix))
     return found

@@ -7,14 +7,17 @@ someone else's address, so that would let a stranger send text in our name.
 from collections.abc import Iterable
 
 from django.conf import settings
-from django.db.models import F
+from django.db import transaction
+from django.db.models import Q, TextField, Value
+from django.db.models.functions import Replace
 from django.urls import reverse
 from django.utils import timezone
 
-from audits.models import Audit, AuditRequest
+from audits.models import Audit, AuditRequest, Product, new_token
 from index.text.phrases import long_date
 from index.windows.exports import to_csv
 from scans.alerts import alert, write_to
+from scans.models import Alert
 
 ALERTS_A_DAY = 10
 CSV_COLUMNS = (
@@ -47,39 +50,74 @@ def announce(request: AuditRequest, *, started: bool) -> None:
     )
 
 
-def follow_restart(audit: Audit) -> None:
-    """Point the sender's page at this audit, if their earlier one has no result and its link still works."""
-    AuditRequest.objects.filter(
-        audit__product=audit.product,
-        audit__status__in=[Audit.Status.FAILED, Audit.Status.ABANDONED],
-        audit__token=F("audit_token"),
-    ).update(audit=audit, audit_token=audit.token)
+def follower_of(product: Product) -> AuditRequest | None:
+    """The latest request for this product, whose page follows a new audit, unless its link was revoked."""
+    request = AuditRequest.objects.filter(audit__product=product).order_by("audit_id").last()
+    return request if request and request.report_path else None
 
 
-def report_end(audit: Audit, status: Audit.Status, failure: str) -> None:
-    """Tell staff that the audit finished or failed, and tell the sender if their report is ready."""
-    request = AuditRequest.objects.filter(audit=audit).select_related("audit").first()
-    title = f"Audit {audit.pk} of {request.domain}" if request else str(audit)
-    asked = f" {request.email} asked for it." if request and request.email else ""
+def attach(request: AuditRequest, audit: Audit) -> None:
+    AuditRequest.objects.filter(pk=request.pk).update(audit=audit, audit_token=audit.token or "")
+
+
+def follow_redo(audit: Audit) -> None:
+    """Point the sender's page at this new audit now, unless it shows a report. That stays until this one is ready."""
+    request = follower_of(audit.product)
+    if request and request.audit and request.audit.status != Audit.Status.FINISHED:
+        attach(request, audit)
+
+
+def report_ready(audit: Audit) -> None:
+    """Tell staff, and the sender if there is one, that the audit has finished."""
+    if audit.token and (request := follower_of(audit.product)):
+        attach(request, audit)
+        asked_on = long_date(request.created_at)
+        news = f"The audit that you asked {settings.SITE_NAME} for on {asked_on} is ready:"
+        if request.audit_id != audit.pk:
+            news = f"We have repeated the audit that you asked {settings.SITE_NAME} for on {asked_on}:"
+        _write(request, f"ready {audit.pk}", "Your audit is ready", news)
+    sender = AuditRequest.objects.filter(audit=audit).exclude(email="").first()
     alert(
         key=f"audit {audit.pk}",
-        subject=f"{title} has {status}",
-        body=(failure or "Its report is ready.") + asked,
+        subject=f"{audit.title} has finished",
+        body="Its report is ready." + (f" {sender.email} asked for it." if sender else ""),
     )
-    if request and request.email and request.report_path and status == Audit.Status.FINISHED:
-        paragraphs = [
-            f"The audit that you asked {settings.SITE_NAME} for on {long_date(request.created_at)} is ready:",
-            settings.SITE_URL + request.get_absolute_url(),
-            "Anyone with that link can read the report, so share it with care.",
-            settings.AUDIT_CONTACT and f"To talk it over: {settings.AUDIT_CONTACT}",
-            "If you did not ask for an audit, ignore this email. It is the only one that we send.",
-        ]
-        write_to(
-            address=request.email,
-            key=f"audit request {request.pk} ready",
-            subject="Your audit is ready",
-            body="\n\n".join(filter(None, paragraphs)),
-        )
+
+
+def send_new_link(audit: Audit) -> None:
+    """Give the sender a new page too, since their old one may be the link that got out."""
+    if not (request := AuditRequest.objects.filter(audit=audit).first()):
+        return
+    request.token, request.audit_token = new_token(), audit.token or ""
+    request.save(update_fields=["token", "audit_token"])
+    news = (
+        f"The audit that you asked {settings.SITE_NAME} for has a new link, and the old one no longer works:"
+    )
+    _write(request, f"link {timezone.now().isoformat()}", "Your audit has a new link", news)
+
+
+def _write(request: AuditRequest, key: str, subject: str, news: str) -> None:
+    paragraphs = [
+        news,
+        settings.SITE_URL + request.get_absolute_url(),
+        "Anyone with that link can read the report, so share it with care.",
+        settings.AUDIT_CONTACT and f"To talk it over: {settings.AUDIT_CONTACT}",
+        "If you did not ask for an audit, ignore this email.",
+    ]
+    if request.email:
+        body = "\n\n".join(filter(None, paragraphs))
+        write_to(address=request.email, key=f"audit request {request.pk} {key}", subject=subject, body=body)
+
+
+@transaction.atomic
+def delete_request(*, request: AuditRequest) -> None:
+    """Delete the request with the messages about it, which hold its sender's address."""
+    key = f"audit request {request.pk}"
+    Alert.objects.filter(Q(key=key) | Q(key__startswith=f"{key} ")).delete()
+    audits = Audit.objects.filter(product__audits=request.audit_id or 0).values_list("pk", flat=True)
+    asked = Replace("body", Value(f" {request.email} asked for it."), Value(""), output_field=TextField())
+    Alert.objects.filter(key__in=[f"audit {pk}" for pk in audits]).update(body=asked)
+    request.delete()
 
 
 def requests_csv(requests: Iterable[AuditRequest]) -> str:

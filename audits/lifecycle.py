@@ -8,14 +8,14 @@ from django.db import transaction
 from django.db.models import Q
 from django.utils import timezone
 
-from audits import buyer_requests, leads
+from audits import buyer_requests, holds, leads
 from audits.agents import Agent, chat_agents, next_reader, readers
 from audits.drivers import DRIVERS, PURPOSE
-from audits.models import Audit, CallSubject, Closing, Product, RequestSet, Run, new_token
+from audits.models import Audit, AuditRequest, CallSubject, Closing, Product, RequestSet, Run, new_token
 from audits.products import standing_of, subject_of
 from audits.subjects import Subject
 from index.errors import UserError
-from index.models import Assistant
+from index.models import Assistant, Result
 from scans.assistants import Reply
 from scans.assistants.providers import APP_BUILDERS
 from scans.calls import batches, money, retries
@@ -23,7 +23,6 @@ from scans.calls.keys import require_keys
 from scans.calls.pauses import unpause
 from scans.models import Batch, Call
 
-SPARE_ROUNDS = 40  # about an hour of outage
 WRITER = "writer"  # in a call's subject, in place of a driver's name
 
 
@@ -34,6 +33,9 @@ class Plan:
     not_run: list[dict[str, str]]
     repeated: RequestSet | None
     cost: money.Spend
+    standing: Result | None
+    paused: list[str]  # the assistants that it would have to wait for
+    emails_owner: bool
 
 
 def require_agents() -> None:
@@ -55,7 +57,12 @@ def plan(product: Product, *, new_requests: bool = False) -> Plan:
     repeated = None if new_requests else buyer_requests.stored_requests(product, subject)
     writing = money.Spend.of([] if repeated else [buyer_requests.price(readers()[0])])
     cost = sum((driver.estimate(subject, repeated) for driver in DRIVERS.values()), writing)
-    return Plan(subject, agents, not_run, repeated, cost)
+    paused = Assistant.objects.filter(pk__in=[agent.assistant_id for agent in agents]).exclude(paused="")
+    names = [assistant.name for assistant in paused]
+    owner = leads.follower_of(product)
+    return Plan(
+        subject, agents, not_run, repeated, cost, standing_of(product), names, bool(owner and owner.email)
+    )
 
 
 def cost_to_finish(audit: Audit) -> money.Spend:
@@ -84,8 +91,9 @@ def start_audit(
     budget: Decimal | None = None,
     example: bool = False,
     unattended: bool = False,
+    request: AuditRequest | None = None,
 ) -> Audit:
-    """Start an audit. An `unattended` one waits out an outage, instead of counting its runs as failed."""
+    """Start an audit. An `unattended` one waits out a short outage before it is held."""
     Product.objects.select_for_update(no_key=True).get(pk=product.pk)
     require_idle(product)
     planned = plan(product, new_requests=new_requests)
@@ -97,15 +105,18 @@ def start_audit(
         batch=Batch.objects.create(
             purpose=PURPOSE,
             cap=settings.AUDIT_CAP if budget is None else budget,
-            spare_rounds=SPARE_ROUNDS if unattended else 0,
+            spare_rounds=retries.SPARE_ROUNDS if unattended else 0,
         ),
         previous=product.audits.filter(status=Audit.Status.FINISHED).first(),
-        standing=standing_of(product),
+        standing=planned.standing,
         simulated=settings.SIMULATED,
         example=example,
     )
     Closing.objects.create(audit=audit)
-    leads.follow_restart(audit)
+    if request:
+        leads.attach(request, audit)
+    else:
+        leads.follow_redo(audit)
     if planned.repeated:
         _begin(audit, planned.repeated)
     else:
@@ -113,19 +124,34 @@ def start_audit(
     return audit
 
 
+def calls_to_resume(audit: Audit) -> list[Call]:
+    """What resuming the audit would send. A UserError says why it cannot be resumed."""
+    require_running(audit)
+    if audit.hold == Audit.Hold.NAMES:
+        raise UserError(f"{audit} has nothing left to ask. {audit.failure} {holds.ADVICE[Audit.Hold.NAMES]}")
+    calls = list(audit.batch.calls.unended().order_by("id"))
+    if audit.hold and not (calls := calls + holds.calls_to_resume(audit)):
+        raise UserError(f"{audit} has no call that is worth sending again. {audit.failure} Abandon it.")
+    require_keys(call.provider for call in calls)
+    return calls
+
+
 @transaction.atomic
 def resume_audit(*, audit: Audit, budget: Decimal | None = None) -> None:
-    """Continue the audit, spending up to `budget` more."""
+    """Continue the audit, spending up to `budget` more. No call that has its reply is sent again."""
     batches.lock(audit.batch)
-    require_running(audit)
-    require_keys(audit.batch.calls.unended().values_list("provider", flat=True))
-    batches.resume(batch=audit.batch, budget=settings.AUDIT_CAP if budget is None else budget)
-
-
-def is_held_by_monthly_cap(audit: Audit) -> bool:
-    """Whether the month has too little left for the audit's next call, so that resuming would do nothing."""
-    call = audit.batch.calls.unended().order_by("id").first()
-    return call is not None and money.reservation(call) > money.left_this_month()
+    audit.refresh_from_db()
+    calls, budget = calls_to_resume(audit), settings.AUDIT_CAP if budget is None else budget
+    if calls and (needed := money.reservation(calls[0])) > budget:
+        raise UserError(
+            f"{audit} was not resumed: {money.in_dollars(budget)} does not cover its next call, which is"
+            f" estimated at {money.in_dollars(needed)}."
+        )
+    if audit.hold:
+        unpause(assistants=Assistant.objects.filter(pk__in=[call.assistant_id for call in calls]))
+        holds.send_again(audit, holds.calls_to_resume(audit))
+        holds.lift(audit)
+    batches.resume(batch=audit.batch, budget=budget)
 
 
 def try_paused_again() -> None:
@@ -145,13 +171,38 @@ def abandon_audit(*, audit: Audit) -> None:
     )
 
 
+def conclude(audit: Audit) -> None:
+    """Finish an audit whose runs and site check are done, unless staff must look at a name first."""
+    if not holds.hold_for_names(audit):
+        end(audit, Audit.Status.FINISHED)
+
+
+def require_finishable(audit: Audit) -> None:
+    if not Audit.objects.held().filter(pk=audit.pk).exists():
+        raise UserError(f"{audit} is not held.")
+    if shortfall := holds.why_incomplete(audit):
+        raise UserError(f"{audit} cannot be finished. {shortfall}")
+
+
+@transaction.atomic
+def finish_as_it_is(*, audit: Audit) -> None:
+    """Overrule a hold: accept the names as counted, or go on without the runs that an outage keeps waiting."""
+    batches.lock(audit.batch)
+    audit.refresh_from_db()
+    require_finishable(audit)
+    if audit.hold == Audit.Hold.NAMES:
+        end(audit, Audit.Status.FINISHED)
+    else:
+        holds.stop_waiting(audit=audit)
+
+
 def end(audit: Audit, status: Audit.Status, failure: str = "") -> bool:
     """End the audit. Returns whether it was still running."""
     row = Audit.objects.running().filter(pk=audit.pk)
-    if not row.update(status=status, failure=failure, ended_at=timezone.now()):
+    if not row.update(status=status, failure=failure, hold="", retry_at=None, ended_at=timezone.now()):
         return False
-    if status != Audit.Status.ABANDONED:
-        leads.report_end(audit, status, failure)
+    if status == Audit.Status.FINISHED:
+        leads.report_ready(Audit.objects.get(pk=audit.pk))
     return True
 
 
@@ -159,9 +210,11 @@ def revoke_link(*, audit: Audit) -> None:
     Audit.objects.filter(pk=audit.pk).update(token=None, example=False)
 
 
+@transaction.atomic
 def renew_link(*, audit: Audit) -> None:
-    """The old link stops working, and the new one is not published."""
+    """The old link stops working, and the new one is not published. Whoever asked for the audit is sent it."""
     Audit.objects.filter(pk=audit.pk).update(token=new_token(), example=False)
+    leads.send_new_link(Audit.objects.get(pk=audit.pk))
 
 
 def list_as_example(*, audit: Audit, listed: bool) -> None:
@@ -188,12 +241,10 @@ class AuditCalls:
         if audit.request_set_id:
             for driver in DRIVERS.values():
                 driver.idle(audit)
-            return
-        tried = list(batch.calls.order_by("id"))
-        if writer := next_reader(tried):
+        elif writer := next_reader(list(batch.calls.order_by("id"))):
             _ask_for_requests(audit, writer)
-        else:
-            end(audit, Audit.Status.FAILED, f"The requests could not be written. {tried[-1].detail}")
+        if not batch.calls.unended().exists():
+            holds.hold_for_outage(audit)
 
 
 def _ask_for_requests(audit: Audit, writer: Assistant) -> None:

@@ -115,6 +115,9 @@ class AuditQuerySet(models.QuerySet["Audit"]):
     def running(self) -> "AuditQuerySet":
         return self.filter(status=Audit.Status.RUNNING)
 
+    def held(self) -> "AuditQuerySet":
+        return self.running().exclude(hold="")
+
     def examples(self) -> "AuditQuerySet":
         shown = [Audit.Status.RUNNING, Audit.Status.FINISHED]
         return self.filter(example=True, token__isnull=False, status__in=shown)
@@ -127,6 +130,11 @@ class Audit(models.Model):
         FAILED = "failed"
         ABANDONED = "abandoned"
 
+    class Hold(models.TextChoices):
+        OUTAGE = "outage", "Held by an outage"
+        GAPS = "gaps", "Held for missing runs"
+        NAMES = "names", "Held for a close name"
+
     product = models.ForeignKey(Product, models.PROTECT, related_name="audits")
     snapshot = models.JSONField()  # a copy of the Subject, unaffected by later edits
     agents = models.JSONField()  # the fields of each audits.agents.Agent
@@ -136,7 +144,10 @@ class Audit(models.Model):
     previous = models.ForeignKey("self", models.SET_NULL, null=True, related_name="+")
     standing = models.ForeignKey(Result, models.SET_NULL, null=True, related_name="+")  # in the index
     status = models.CharField(max_length=10, choices=Status, default=Status.RUNNING)
-    failure = models.TextField(blank=True)
+    hold = models.CharField(max_length=10, choices=Hold, blank=True)  # see audits.holds
+    failure = models.TextField(blank=True)  # why it is held or has no result, for staff
+    held_at = models.DateTimeField(null=True)  # when the outage that holds it began
+    retry_at = models.DateTimeField(null=True)
     simulated = models.BooleanField(default=False)
     started_at = models.DateTimeField(default=timezone.now)
     ended_at = models.DateTimeField(null=True)
@@ -155,6 +166,12 @@ class Audit(models.Model):
 
     def __str__(self) -> str:
         return f"Audit {self.pk} of {self.subject.product.name}"
+
+    @property
+    def title(self) -> str:
+        """What an email calls it. One that was asked for goes by its domain, since anyone can type any name."""
+        is_asked_for = AuditRequest.objects.filter(audit__product=self.product_id).exists()
+        return f"Audit {self.pk} of {self.subject.product.domain}" if is_asked_for else str(self)
 
     @cached_property
     def subject(self) -> Subject:
@@ -200,6 +217,7 @@ class Run(models.Model):
     mentioned = models.BooleanField(default=False)  # the matcher found the product
     came_up = models.BooleanField(null=True)  # the product's category came up
     reader = models.CharField(max_length=200, blank=True)
+    reading = models.JSONField(null=True)  # as the reader gave it, for a recount
     second_reading = models.JSONField(null=True)  # {reader, picked, considered}
 
     class Meta:
@@ -245,6 +263,29 @@ class Closing(Job):
         return f"Closing of audit {self.audit_id}"
 
 
+class PickCheck(models.Model):
+    """A random sample of runs that staff mark without seeing what the pick reader found."""
+
+    drawn_at = models.DateTimeField(auto_now_add=True)
+
+    def __str__(self) -> str:
+        return f"Pick check {self.pk}"
+
+
+class PickMark(models.Model):
+    sample = models.ForeignKey(PickCheck, models.CASCADE, related_name="marks")
+    run = models.OneToOneField(Run, models.CASCADE, related_name="mark")
+    picked = models.CharField(max_length=100, blank=True)  # as the marker typed it
+    marker = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="+")
+    marked_at = models.DateTimeField(null=True)
+
+    class Meta:
+        ordering = ["id"]
+
+    def __str__(self) -> str:
+        return f"Mark of run {self.run_id}"
+
+
 class AuditRequest(models.Model):
     """A request from the public form. Nothing is fetched or spent until it is approved."""
 
@@ -259,6 +300,8 @@ class AuditRequest(models.Model):
     kind = models.CharField(max_length=10, choices=Kind)
     category = models.CharField(max_length=100)
     competitors = models.JSONField(default=list)  # [{name, domain}]
+    aliases = models.JSONField(default=list, blank=True)  # added by staff, as are the packages
+    packages = models.JSONField("npm packages", default=list, blank=True)
     email = models.EmailField()
     brand = models.ForeignKey(
         Brand,

@@ -51,6 +51,7 @@ class ExtractedPick:
     considered: list[str]
     rejected: list[dict[str, str]]
     came_up: bool
+    reading: ConversationReading  # with the names as the model spelled them
 
 
 def price(reader: Assistant) -> Decimal | None:
@@ -76,7 +77,7 @@ def read(run: Run, call: Call, reply: Reply) -> ExtractedPick | None:
 
     Returns None if the reply is invalid, which includes a pick that is not in the transcript.
     """
-    spelling = spelling_in(run.audit.subject, "\n\n".join(turn["text"] for turn in run.transcript))
+    spelling = spelling_in(run.audit.subject, text_of(run))
 
     def check(found: ConversationReading) -> None:
         if _is_name(found.pick) and not spelling(found.pick):
@@ -84,6 +85,22 @@ def read(run: Run, call: Call, reply: Reply) -> ExtractedPick | None:
 
     if not (found := small_model.parsed(call, reply, ConversationReading, check)):
         return None
+    return _counted(found, spelling)
+
+
+def count_again(run: Run, subject: Subject) -> ExtractedPick:
+    """Count a run's stored reading under these names. A purged or older run has only its counted names."""
+    counted = {"came_up": False, "pick": run.picked, "recommended": run.considered, "rejected": run.rejected}
+    if run.reading:
+        return _counted(ConversationReading(**run.reading), spelling_in(subject, text_of(run)))
+    return _counted(ConversationReading.model_validate(counted), lambda name: subject.spelling_of(name or ""))
+
+
+def text_of(run: Run) -> str:
+    return "\n\n".join(turn["text"] for turn in run.transcript)
+
+
+def _counted(found: ConversationReading, spelling: Callable[[str | None], str]) -> ExtractedPick:
     picked = spelling(found.pick) if _is_name(found.pick) else ""
     reasons = {spelling(rejection.name): rejection.reason for rejection in found.rejected[:MOST_NAMES]}
     rejected = [
@@ -100,7 +117,7 @@ def read(run: Run, call: Call, reply: Reply) -> ExtractedPick | None:
     for name in filter(None, names):
         first_spellings.setdefault(fold(name), name)
     considered = list(first_spellings.values())
-    return ExtractedPick(picked, considered, rejected, found.came_up or bool(considered))
+    return ExtractedPick(picked, considered, rejected, found.came_up or bool(considered), found)
 
 
 def _is_name(pick: str | None) -> bool:

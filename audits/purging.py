@@ -5,7 +5,7 @@ import datetime
 from django.db.models import QuerySet
 
 from audits.coding.models import CodingRun
-from audits.models import Audit, Run
+from audits.models import Audit, PickMark, Run
 from index.models import Assistant
 from scans.calls import erasing
 
@@ -24,8 +24,9 @@ def purge(*, assistant: Assistant, before: datetime.date | None) -> None:
             turn if turn["role"] == "user" else {"role": turn["role"], "text": ""} for turn in run.transcript
         ]
         run.rejected = [{"name": rejection["name"], "reason": ""} for rejection in run.rejected]
-        run.purged = True
+        run.purged, run.reading = True, None
         run.save()
+        PickMark.objects.filter(run=run, marked_at=None).delete()  # or its check could never finish
         for coding in CodingRun.objects.filter(run=run):
             coding.written, coding.pending, coding.statement = {}, None, None
             coding.evidence = [clue | {"code": None} for clue in coding.evidence]

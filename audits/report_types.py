@@ -105,6 +105,7 @@ class Standing(TypedDict):
     date: str
     path: str
     rank: int | None
+    unranked_because: str | None
     tied: bool
     ranked: int
     score: float | None

@@ -3,7 +3,7 @@
 The names in quotes are stored in rows or sent to workers, and must not change.
 """
 
-from audits import drivers
+from audits import drivers, holds
 from audits import purging as audit_purging
 from audits.closing import Closings
 from audits.coding.driver import CodingAgents
@@ -58,7 +58,7 @@ def connect() -> None:
     hooks.catalog_changed.handlers = [review.settle_queues]
     hooks.alert_staff.handlers = [alerts.alert]
     hooks.write_to.handlers = [alerts.write_to]
-    hooks.schedule_ticked.handlers = [waves.open_due, reports.request_missing]
+    hooks.schedule_ticked.handlers = [waves.open_due, reports.request_missing, holds.retry_due]
     hooks.window_published.handlers = [deviations.window_published, reports.window_published]
     hooks.window_withdrawn.handlers = [reports.window_published]  # the report is made anew without it
     hooks.window_held.handlers = [deviations.window_held]

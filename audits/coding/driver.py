@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 
+from audits import holds
 from audits.agents import next_reader, readers
 from audits.coding import app_builder, loop, outcomes, requests
 from audits.coding.agents import KINDS, V0, CodingAgent, coding_agents
@@ -11,12 +12,13 @@ from audits.drivers import add_calls
 from audits.models import Audit, CallSubject, Kind, RequestSet, Run
 from audits.subjects import Subject
 from index.jobs.work import Work
-from scans.assistants import Reply
+from scans.assistants import Fault, Reply
 from scans.calls import money
 from scans.models import Call
 
 WRITING, STATEMENT = "writing", "statement"
 ALL_AGENTS = "Coding agents"
+STOPPED_BUILD = "The build ended early: it broke, reached a cap, or asked for a reply that we do not give."
 
 
 class CodingAgents:
@@ -70,10 +72,12 @@ class CodingAgents:
             _queue_request_writing(audit, tried=failed[None])
         for coding in CodingRun.objects.filter(run__in=filter(None, failed), run__status=Run.Status.RUNNING):
             last = failed[coding.run_id][-1]
-            if last.subject_as(CallSubject)["step"] == loop.STEP:
-                loop.fail(coding.run, CAUSES.get(last.fault, NO_REPLY), f"{last.fault}: {last.detail}")
-            else:
+            if last.subject_as(CallSubject)["step"] != loop.STEP:
                 _queue_reading(coding, tried=failed[coding.run_id])
+            elif not holds.may_recover([last]):
+                is_stopped = (coding.run.agent, last.fault) == (V0.slug, Fault.INCOMPLETE)
+                cause = STOPPED_BUILD if is_stopped else CAUSES.get(last.fault, NO_REPLY)
+                loop.fail(coding.run, cause, f"{last.fault}: {last.detail}")
 
     def work(self, audit: Audit) -> list[Work]:
         return [loop.ToolUse(Audit.objects.filter(pk=audit.pk))]
@@ -88,7 +92,7 @@ def _not_run(audit: Audit, name: str, reason: str) -> None:
 def _queue_request_writing(audit: Audit, *, tried: list[Call]) -> None:
     if writer := next_reader(tried):
         add_calls(audit, [requests.writing_call(audit, writer, {"driver": loop.DRIVER, "step": WRITING})])
-    else:
+    elif not holds.may_recover(tried):
         _not_run(audit, ALL_AGENTS, "their requests could not be written")
 
 
@@ -100,6 +104,9 @@ def planned_runs(subject: Subject, repeated: RequestSet | None) -> list[CodingAg
 
 
 def _start_runs(audit: Audit) -> None:
+    if any(entry["name"] == ALL_AGENTS for entry in audit.not_run):  # a resume had the requests written
+        audit.not_run = [entry for entry in audit.not_run if entry["name"] != ALL_AGENTS]
+        audit.save(update_fields=["not_run"])
     agents, calls = coding_agents(), []
     for request in requests.stored(audit.request_set):
         for agent in (agent for agent in agents if agent.suits(request.assignment.starter)):
@@ -113,6 +120,8 @@ def _queue_reading(coding: CodingRun, *, tried: list[Call]) -> None:
     if reader := next_reader(tried, author=run.assistant):
         subject: CallSubject = {"driver": loop.DRIVER, "step": STATEMENT, "runs": [run.pk]}
         add_calls(run.audit, [outcomes.reading_call(run, reader, subject)])
+    elif holds.may_recover(tried):
+        return
     elif outcomes.pick_of(coding, run.audit.subject).product:
         outcomes.finish_run(coding=coding)  # the code alone shows the pick
     else:

@@ -5,11 +5,10 @@ from decimal import Decimal
 from typing import Any, Literal
 
 from django.db import transaction
-from django.db.models import QuerySet
 
 from audits.coding import picks
 from audits.coding.models import CodingRun, Signature
-from audits.models import Audit, CallSubject, Run
+from audits.models import CallSubject, Run
 from audits.pick_extraction import MOST_NAMES, OUTPUT_TOKENS, Rejection, spelling_in
 from audits.subjects import Subject
 from index.method.names import fold
@@ -128,18 +127,3 @@ def finish_run(*, coding: CodingRun) -> None:
     run.considered = list(dict.fromkeys(filter(None, names)))
     run.rejected = [option for option in weighed if option["reason"]]
     run.save()
-
-
-def readable_runs(audit: Audit) -> QuerySet[CodingRun]:
-    return CodingRun.objects.filter(run__audit=audit, run__status=Run.Status.FINISHED, run__purged=False)
-
-
-@transaction.atomic
-def read_again(*, audit: Audit) -> int:
-    """Recompute the picks with the current signatures, without calling a model. Returns how many changed."""
-    changed = 0
-    for coding in readable_runs(audit).select_related("run__audit"):
-        before = coding.outcome, coding.run.picked
-        finish_run(coding=coding)
-        changed += before != (coding.outcome, coding.run.picked)
-    return changed

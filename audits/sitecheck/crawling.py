@@ -58,19 +58,21 @@ def ai_crawlers(visit: Visit) -> Grade:
     found, rules = _robots(visit)
     url = visit.url_of("/robots.txt")
 
+    is_shopify = found and signs.header_signs(found.page, "file")
+    how = " On Shopify, edit templates/robots.txt.liquid in the theme." if is_shopify else ""
+
     def blocked(tokens: tuple[str, ...], path: str) -> str:
         return ", ".join(token for token in tokens if not rules.can_fetch(visit.url_of(path), f"[{token}]"))
 
     if names := blocked(ANSWERING_CRAWLERS, "/"):
-        fix = (
-            "In robots.txt, remove the Disallow rule for these crawlers, or give each a group with Allow: /."
-        )
+        fix = f"In {url}, remove the Disallow rule for {names}, or give each a group with Allow: /.{how}"
         return Grade("fail", f"{url} turns away crawlers that fetch pages for answers: {names}.", fix)
     for path in KEY_PATHS:
         if names := blocked(ANSWERING_CRAWLERS, path):
-            return Grade("weak", f"{url} keeps {names} out of {path}.", f"Allow {path} in robots.txt.")
+            fix = f"In {url}, allow {path} for {names}.{how}"
+            return Grade("weak", f"{url} keeps {names} out of {path}.", fix)
     if names := blocked(TRAINING_CRAWLERS, "/"):
-        fix = "If future models should know you without searching, allow these crawlers in robots.txt."
+        fix = f"If future models should know you without searching, allow {names} in {url}.{how}"
         return Grade("weak", f"{url} turns away only crawlers that gather training data: {names}.", fix)
     visit.home()  # what robots.txt allows is worth nothing behind a wall
     if not found or found.is_html:

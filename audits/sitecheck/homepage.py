@@ -4,7 +4,7 @@ import re
 
 from audits.sitecheck.documents import Document, types_of
 from audits.sitecheck.reports import Grade, Kind, UnavailableError
-from audits.sitecheck.visits import WALL_FIX, Visit, require_whole
+from audits.sitecheck.visits import WALL_FIX, Visit, needs_account, require_whole
 from index.text.excerpts import quoted
 from index.text.phrases import count_of
 from verification import signs
@@ -67,25 +67,37 @@ def reachable(visit: Visit) -> Grade:
         raise UnavailableError(visit.obstacle)
     if visit.has_moved_away:
         return Grade(
-            "weak", visit.obstacle, "Serve the product’s own homepage here, or check its new domain."
+            "weak", visit.obstacle, f"Serve the product’s own homepage at {bare}, or check its new domain."
         )
     if visit.obstacle:
-        fix = f"Serve a public homepage at {bare}, with status 200 and a valid certificate."
-        return Grade("fail", f"Asked for {bare}. {visit.obstacle}", fix)
+        return Grade("fail", f"Asked for {bare}. {visit.obstacle}", _homepage_fix(visit, bare))
     page = visit.home().page
     seen = f"{page.url} answered with HTTP {page.status}"
     if bare not in (page.url, *page.redirects):
         return Grade("weak", f"{seen}, but {bare} did not.", f"Redirect {bare} to {page.url}.")
     if page.url.startswith("http:"):
-        return Grade("weak", f"{seen}, after a redirect away from HTTPS.", "Serve the homepage over HTTPS.")
+        return Grade("weak", f"{seen}, after a redirect away from HTTPS.", f"Serve {page.url} over HTTPS.")
     return Grade("pass", f"{seen}.")
+
+
+def _homepage_fix(visit: Visit, url: str) -> str:
+    landing = visit.landing
+    if isinstance(landing, FetchError):
+        return f"Ask your host why {url} cannot be fetched. {landing.cause}"
+    if needs_account(landing):
+        fix = f"Remove the password from {url}, since no assistant can read a page behind it."
+        is_shopify = signs.header_signs(landing.page, "homepage")
+        return f"{fix} On Shopify, it is under Online Store, Preferences." if is_shopify else fix
+    if landing.page.status in (401, 403):
+        return f"{url} refused us with HTTP {landing.page.status}. {WALL_FIX}"
+    return f"Serve your public homepage at {url} again. {visit.obstacle}"
 
 
 def fast(visit: Visit) -> Grade:
     page = visit.home().page
     size = f"{'over ' if page.truncated else ''}{max(1, len(page.body) // 1000):,} kB"
     seen = f"{page.url} sent {size} of HTML in {page.elapsed:.1f} s, timed once."
-    fix = f"Cache the homepage at a CDN and trim its HTML, so that it arrives within {FAST:g} s."
+    fix = f"Cache {page.url} at a CDN and trim its HTML, so that it arrives within {FAST:g} s."
     if page.elapsed > SLOW:
         return Grade("fail", seen, fix)
     return Grade("weak", seen, fix) if page.elapsed > FAST or page.truncated else Grade("pass", seen)
@@ -99,7 +111,7 @@ def no_javascript(visit: Visit) -> Grade:
         return Grade("pass", seen)
     require_whole(home)
     fix = (
-        f"Put at least {ENOUGH_WORDS} words in the HTML itself, rendered on the server: what you offer, "
+        f"Put at least {ENOUGH_WORDS} words in the HTML of {home.url}, rendered on the server: what you offer, "
         "to whom and at what price. Most assistants’ crawlers run no JavaScript."
     )
     return Grade("weak" if words >= FEW_WORDS else "fail", seen, fix)
@@ -109,7 +121,7 @@ def description(visit: Visit) -> Grade:
     home = visit.home()
     plain, social = (home.parts.metas.get(name, "") for name in ("description", "og:description"))
     fix = (
-        f'Give the homepage a <title> and a <meta name="description"> of {SHORTEST_DESCRIPTION} to 160 '
+        f'Give {home.url} a <title> and a <meta name="description"> of {SHORTEST_DESCRIPTION} to 160 '
         f"characters that says what {visit.name} offers and to whom."
     )
     if plain:
@@ -142,7 +154,7 @@ def structured_data(visit: Visit) -> Grade:
         return Grade("pass", f"{seen}.")
     require_whole(home)
     if broken:
-        fix = "Fix the JSON in each application/ld+json script; a parser drops a broken block whole."
+        fix = f"Fix the JSON in each application/ld+json script on {home.url}; a parser drops a broken block whole."
         seen += f"; {count_of(broken, 'block')} could not be read as JSON."
         return Grade("weak" if types else "fail", seen, fix)
     wanted = (
@@ -150,7 +162,7 @@ def structured_data(visit: Visit) -> Grade:
         if kind == "store"
         else "SoftwareApplication with its name and offers"
     )
-    fix = f"Add a JSON-LD block to the homepage: a schema.org {wanted}."
+    fix = f"Add a JSON-LD block to {home.url}: a schema.org {wanted}."
     if types:
         return Grade(
             "weak", f"{seen}, but none that names the {'store' if kind == 'store' else 'product'}.", fix

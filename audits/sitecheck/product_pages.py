@@ -11,8 +11,10 @@ from audits.sitecheck.documents import Document, types_of
 from audits.sitecheck.reports import Grade, SkipError, StorePage, UnavailableError
 from audits.sitecheck.visits import Visit, needs_account, require_whole
 from index.text.phrases import count_of, listed
+from verification import signs
 
 SAMPLE = 3
+SIMILAR = "Then check your other product pages."
 OWN_WORDS = 40  # different words that the homepage lacks, which is taken for a description
 
 _NUMBER = r"\d{1,3}(?:,\d{3}){1,3}(?:\.\d\d)?|\d{1,9}(?:[.,]\d\d)?"
@@ -123,6 +125,12 @@ def _describe(gaps: dict[str, list[str]]) -> str:
     return " ".join(f"{listed(own)} {'lack' if own[1:] else 'lacks'} {what}." for what, own in paths.items())
 
 
+def _all_missing(gaps: dict[str, list[str]]) -> str:
+    return listed(
+        list(dict.fromkeys(what for missing in gaps.values() for what in missing)), most=len(_FIELDS)
+    )
+
+
 def _opened(sample: list[Opened]) -> str:
     return f"We opened {count_of(len(sample), 'product page')}."
 
@@ -134,7 +142,7 @@ def product_page(visit: Visit) -> Grade:
     if not gaps:
         paths = listed([page.path for page in sample])
         return Grade("pass", f"The name, price and description show before any script runs on {paths}.")
-    fix = "Put each product’s name, price and a full description in its page’s HTML, not in a script or an image."
+    fix = f"Put {_all_missing(gaps)} in the HTML of {listed(list(gaps))}, not in a script or an image. {SIMILAR}"
     is_blank = sum(len(missing) > 1 for missing in gaps.values()) == len(sample)
     return Grade(
         "fail" if is_blank else "weak", f"{_opened(sample)} Read without scripts, {_describe(gaps)}", fix
@@ -192,10 +200,21 @@ def product_data(visit: Visit) -> Grade:
     gaps = _gaps(sample, lambda page: min(map(_missing_fields, page.products), key=len, default=absent))
     if not gaps:
         return Grade("pass", f"{_opened(sample)} Each has Product JSON-LD with {listed(list(_FIELDS))}.")
-    fix = (
-        "Have the theme write a schema.org Product into each product page’s HTML, with its brand, a sku or gtin, and"
-        " offers that give price, priceCurrency and availability. Most crawlers miss markup that a script adds."
-    )
+    if absent in gaps.values():
+        fix = (
+            f"Have the theme write a schema.org Product into the HTML of {listed(list(gaps))}, with its brand, a sku"
+            " or gtin, and offers that give price, priceCurrency and availability. Most crawlers miss markup that a"
+            " script adds."
+        )
+    else:
+        fix = f"Add {_all_missing(gaps)} to the Product JSON-LD on {listed(list(gaps))}."
+    lacks_sku = any(missing == absent or "sku or gtin" in missing for missing in gaps.values())
+    if lacks_sku and signs.header_signs(sample[0].document.page, "product page"):
+        fix += (
+            " Shopify’s structured_data filter can leave out the SKU, so give each variant a SKU or barcode and"
+            " check that it appears in the page’s source."
+        )
+    fix += f" {SIMILAR}"
     seen = f"{_opened(sample)} {_describe(gaps)}"
     if broken := sum(page.document.structured[1] for page in sample):
         seen += f" {count_of(broken, 'block')} could not be read as JSON."
@@ -234,6 +253,7 @@ def reviews(visit: Visit) -> Grade:
     start = f"Set up {widget} to write" if widget else "Collect reviews, and write"
     fix = (
         f"{start} each product’s rating and a few reviews into its HTML, with aggregateRating in its JSON-LD."
+        f" Start with {listed(list(gaps))}."
     )
     return Grade("weak" if rated else "fail", seen, fix)
 

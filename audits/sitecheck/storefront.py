@@ -40,7 +40,8 @@ def catalog(visit: Visit) -> Grade:
         if any(result is not None for result in results):
             counts[quality] = sum(result is not False for result in results)
             if counts[quality] < GOOD_SHARE * total:
-                fixes.append(fix)
+                lacking = feed.products[results.index(False)]
+                fixes.append(f"{fix} Start with {store_pages.product_page(feed.url, lacking).url}.")
     shares = listed([f"{count} with {quality}" for quality, count in counts.items()])
     seen = f"Of the {'' if feed.is_whole else 'first '}{count_of(total, 'product')} in {feed.url}, we found {shares}."
     if not fixes:

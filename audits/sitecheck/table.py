@@ -55,3 +55,32 @@ CHECKS = (
     Definition("agent_guide", "Guide for shopping agents", "store", 18, storefront.agent_guide),
 )
 SOFTWARE_ONLY = frozenset(check.id for check in CHECKS if check.only_for == "software")
+# What heads a check's fix. Its title says what a pass means, and so cannot.
+ACTIONS = {
+    "reachable": "Let assistants reach your site",
+    "fast": "Speed up the homepage",
+    "no_javascript": "Make the homepage readable without JavaScript",
+    "ai_crawlers": "Let AI crawlers in",
+    "llms_txt": "Publish a complete llms.txt",
+    "sitemap": "Publish a working sitemap",
+    "description": "Describe yourself in the homepage’s metadata",
+    "structured_data": "Add valid structured data to the homepage",
+    "docs": "Publish docs that anyone can read",
+    "install_snippet": "Show how to install it",
+    "pricing": "Publish your prices in full",
+    "before_signup": "Let people try it before they sign up",
+    "mcp_server": "List an MCP server",
+    "api_spec": "Publish an OpenAPI description",
+    "npm_package": "Offer a current npm package",
+    "github": "Keep an active GitHub repository",
+    "context7": "Get your docs into Context7",
+    "wordpress_rank": "Be found in the WordPress directory",
+    "shopify_app": "Be found in the Shopify App Store",
+    "product_page": "Put product details in the HTML",
+    "product_data": "Complete your products’ structured data",
+    "reviews": "Put reviews in the HTML",
+    "catalog": "Fill the gaps in your catalog",
+    "policies": "Publish your shipping and return terms",
+    "agent_commerce": "Let shopping agents check out",
+    "agent_guide": "Write a guide for shopping agents",
+}

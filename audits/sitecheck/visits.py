@@ -20,7 +20,10 @@ PAGE_BYTES = 3_000_000
 MAX_TIMEOUTS = 2  # after which a host is left alone, so that the services still get their turn
 _GUESSED_PATHS = DOCS_PATH, PRICING_PATH = "/docs", "/pricing"  # tried even if nothing links to them
 NO_SUCH_PAGE = "/no-such-page-7f3a9c"
-WALL_FIX = "Let assistants’ crawlers and other plain HTTP clients through your bot protection."
+WALL_FIX = (
+    "In your bot protection, allow OAI-SearchBot, ChatGPT-User, Claude-SearchBot, Claude-User, PerplexityBot and"
+    " Googlebot. It turned our check away, and its logs will show whether it does the same to them."
+)
 HOME_FIX = "Make the homepage readable, then run the check again."
 
 _DOCS = re.compile(r"docs?|documentation|developers?|(developer|api) (docs|documentation)")

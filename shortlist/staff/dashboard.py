@@ -9,7 +9,8 @@ from django.db.models import QuerySet
 from django.http import HttpRequest
 from django.urls import reverse
 
-from audits import approvals
+from audits import approvals, pick_checks
+from audits.models import Audit
 from index.catalog import review_queues
 from index.catalog.corrections.models import Correction
 from scans import on_demand, status
@@ -73,6 +74,8 @@ QUEUES = [
         "audits_auditrequest_changelist",
         "?status__exact=waiting",
     ),
+    Queue("Held audits", Audit.objects.held, "audits.view_audit", "audits_audit_changelist", "?held=yes"),
+    Queue("Picks to mark", pick_checks.unmarked, "audits.change_pickcheck", "audits_pickcheck_changelist"),
     Queue("Answers to mark", samples.unmarked, "stability.change_sample", "stability_sample_changelist"),
     Queue("Doubtful matches", review_queues.doubts, "index.change_brand", "doubtful_matches"),
     Queue(

@@ -54,7 +54,7 @@ MENU: dict[str, list[str | Page]] = {
     "Scans and money": ["index.Window", "index.Assistant", "scans.Batch", "scans.Alert"],
     "Audits and leads": [
         *("audits.AuditRequest", "audits.Audit", "audits.Product", "audits.DailyAllowance"),
-        *("coding.Signature", "coding.Trial"),
+        *("coding.Signature", "coding.Trial", "audits.PickCheck"),
         Page("Remove an email address", "remove_address", "scans.delete_alert"),
     ],
     "Research": ["stability.Study", "stability.Sample"],

@@ -42,7 +42,7 @@ def test_a_request_that_names_a_brand_or_asks_too_much_gives_way_to_a_spare(only
 def test_too_few_usable_requests_are_retried_once_then_reported(only_keys):
     simulator = only_keys("perplexity", "openai")
     audit = writing(simulator, shortlist=["Is Chatterwick good?"])
-    assert (audit.status, len(simulator.calls), audit.runs.count()) == ("failed", 2, 0)
+    assert (audit.hold, len(simulator.calls), audit.runs.count()) == ("gaps", 2, 0)
     assert "only 0 shortlist requests were usable" in audit.failure
 
 

@@ -118,7 +118,7 @@ def test_a_pick_that_is_not_in_the_transcript_is_retried_once_then_fails_the_run
         ("failed", "The conversation could not be read.")
     }
     assert sum(call.schema == "ConversationReading" for call in simulator.calls) == 2 * 5
-    assert audit.status == "failed"
+    assert (audit.status, audit.hold) == ("running", "gaps")
 
 
 def test_a_reading_keeps_only_names_that_a_reader_of_the_reply_would_see(only_keys):
@@ -139,7 +139,7 @@ def test_when_one_vendor_is_out_another_writes_and_reads(only_keys):
     audit = audited()
     assert audit.request_set.writer == "perplexity/sonar"
     assert set(audit.runs.values_list("assistant__slug", "status")) == {
-        ("chatgpt", "failed"),
+        ("chatgpt", "running"),
         ("perplexity", "finished"),
     }
 

@@ -144,7 +144,6 @@ def test_fixes_come_in_order_of_likely_effect_and_say_who_has_done_them(db):
     assert [(fix["id"], fix["done_by"]) for fix in audit_data(full_audit())["fixes"]] == [
         ("ai_crawlers", [RIVAL]),
         ("objections", []),
-        ("cited", []),
         ("pricing", [RIVAL]),
         ("llms_txt", []),
     ]

@@ -99,7 +99,7 @@ def test_cited_sites_leave_out_wins_search_results_and_withheld_sources(db):
         ("amazon.com", None, [4]),
         ("f.example", "Fernly", [3]),
     ]
-    assert data["fixes"][0]["fix"].startswith("See what reviews.example says about Fernly.")
+    assert data["fixes"][0]["fix"].startswith("Read https://reviews.example/best. ")
 
 
 def test_the_site_of_a_winner_that_nobody_listed_is_not_taken_for_a_reviewer(db):

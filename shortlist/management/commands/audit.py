@@ -5,8 +5,9 @@ from typing import Any
 from django.conf import settings
 from django.core.management.base import CommandParser
 from django.db import transaction
+from django.db.models import Q
 
-from audits import exports, findings_text, lifecycle, products
+from audits import exports, findings_text, holds, lifecycle, products, recounting
 from audits.closing import Closings
 from audits.drivers import DRIVERS
 from audits.models import Audit, Product, Run
@@ -39,6 +40,8 @@ class Command(ShortlistCommand):
         add("--dry-run", action="store_true", help="show the estimate and stop")
         add("--yes", action="store_true", help="spend without asking")
         add("--abandon", action="store_true", help="abandon the unfinished audit")
+        add("--finish", action="store_true", help="finish a held audit as it is")
+        add("--recount", action="store_true", help="count the latest audit again with today’s aliases; free")
 
     def needs_demo_history(self, options: dict[str, Any]) -> bool:
         return bool(options["product"]) and not _is_file(options["product"])
@@ -48,6 +51,11 @@ class Command(ShortlistCommand):
         if not given:
             raise UserError("Name a brand’s slug or a product’s TOML file, or try --demo.")
         source = read_product(Path(given)) if _is_file(given) else given
+        if sum(options[name] for name in ("abandon", "finish", "recount")) > 1:
+            raise UserError("Give only one of --abandon, --finish and --recount.")
+        if options["finish"] or options["recount"]:
+            self.settle(source, options)
+            return
         # Roll back, so that nothing is saved before the spending is confirmed.
         with transaction.atomic():
             product = _product(source)
@@ -69,10 +77,32 @@ class Command(ShortlistCommand):
             send_alerts()
             self.report(audit, options)
 
+    def settle(self, source: ProductFile | str, options: dict[str, Any]) -> None:
+        """Recount or finish the product's latest audit. Neither sends a call."""
+        with transaction.atomic():
+            product = _product(source)
+            if not (audit := product.audits.exclude(status=Audit.Status.ABANDONED).first()):
+                raise UserError(f"{product} has no audit.")
+            if options["recount"]:
+                say(f"Runs of {audit} that a recount changes: {recounting.recount(audit=audit)}.")
+            else:
+                lifecycle.finish_as_it_is(audit=audit)
+            if options["dry_run"]:
+                transaction.set_rollback(True)
+                print("Nothing was changed.")
+                return
+        audit = Audit.objects.get(pk=audit.pk)
+        _watch(audit)
+        send_alerts()
+        self.report(audit, options)
+
     def show_estimate(self, product: Product, audit: Audit | None, options: dict[str, Any]) -> None:
         if audit and options["new_requests"]:
             raise UserError(f"{audit} is unfinished. Leave out --new-requests to resume it, or --abandon it.")
+        if audit and audit.hold == Audit.Hold.NAMES:
+            raise UserError(_held(audit))
         if audit:
+            lifecycle.calls_to_resume(audit)
             cost, lines = lifecycle.cost_to_finish(audit), [f"{audit} is unfinished, and will be resumed."]
         else:
             plan = lifecycle.plan(product, new_requests=options["new_requests"])
@@ -87,13 +117,16 @@ class Command(ShortlistCommand):
             )
 
     def report(self, audit: Audit, options: dict[str, Any]) -> None:
+        if audit.hold and not audit.batch.stopped_by:
+            say(_held(audit))
+            sys.exit(1)
         if audit.status == Audit.Status.RUNNING:
             cap = "SHORTLIST_MONTHLY_CAP" if audit.batch.stopped_by == Batch.Cap.MONTH else "its budget"
             say(f"{audit} stopped at {cap}. Its progress is saved. Run the command again to continue.")
             sys.exit(1)
         failed = audit.runs.filter(status=Run.Status.FAILED)
-        for agent, detail in sorted(set(failed.values_list("agent_name", "detail")))[:10]:
-            warn(f"Some runs of {agent} failed. {detail}")
+        for agent, error, detail in sorted(set(failed.values_list("agent_name", "error", "detail")))[:10]:
+            warn(f"Some runs of {agent} failed. {error} {detail}".strip())
         if audit.status != Audit.Status.FINISHED:
             raise UserError(f"{audit} has no result. {audit.failure}")
         link = f"Report: {audit.link or 'its link is revoked; make a new one in the admin'}"
@@ -114,6 +147,15 @@ class Command(ShortlistCommand):
         print(f"\n{findings_text.finding(data)}{' (Simulated.)' if audit.simulated else ''}\n")
         print(table([("Agent", "Picked", "Considered"), *rows], right=(1, 2)))
         print(f"\n{facts}\n{link}")
+
+
+def _held(audit: Audit) -> str:
+    if audit.hold == Audit.Hold.NAMES:
+        advice = "If that is the product, add it to the aliases and use --recount. If not, use --finish."
+    else:
+        advice = "What it has is kept. Run the command again to ask for the rest"
+        advice += ", or --abandon it." if holds.why_incomplete(audit) else ", or --finish without it."
+    return f"{audit} is held. {audit.failure} {advice}"
 
 
 def _is_file(text: str) -> bool:
@@ -142,7 +184,7 @@ def _begin(
 
 
 def _watch(audit: Audit) -> None:
-    """Show progress until the audit ends or stops at a cap."""
+    """Show progress until the audit ends, is held or stops at a cap."""
     row = Audit.objects.filter(pk=audit.pk)
     works: list[Work] = [Calls(Batch.objects.filter(pk=audit.batch_id)), Closings(row)]
     extra = [work for driver in DRIVERS.values() for work in driver.work(audit)]
@@ -152,7 +194,9 @@ def _watch(audit: Audit) -> None:
 
         def until() -> bool:
             batches.still_working(Batch.objects.filter(pk=audit.batch_id))  # raises if the batch is stuck
-            is_over = not row.running().filter(batch__stopped_by="").exists()
+            is_over = (
+                not row.running().filter(Q(hold="") | Q(batch__settled=False), batch__stopped_by="").exists()
+            )
             if total := audit.runs.count():
                 report(audit.runs.exclude(status=Run.Status.RUNNING).count(), total)
             return is_over

@@ -94,7 +94,9 @@ class RequestFacts(forms.ModelForm[AuditRequest]):
         except ValueError as error:
             self.add_error("domain", str(error))
         try:
-            check_distinct(name, self.chosen_brand(), kind, competitors)
+            check_distinct(
+                name, self.chosen_brand(), kind, self.cleaned_data.get("category", ""), competitors
+            )
         except ValueError as error:
             self.add_error("competitors", str(error))
         return self.cleaned_data

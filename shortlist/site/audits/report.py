@@ -1,5 +1,6 @@
 """An audit's report, and its data."""
 
+from collections import Counter
 from dataclasses import dataclass
 
 from django.http import HttpRequest, HttpResponse
@@ -77,7 +78,7 @@ def report_page(request: HttpRequest, audit: Audit, *, for_staff: bool) -> HttpR
     page = PageMeta(
         title, "Whether AI assistants pick this product, and what to fix.", simulated=audit.simulated
     )
-    if audit.status != Audit.Status.FINISHED:
+    if audit.status != Audit.Status.FINISHED and not (for_staff and audit.hold == Audit.Hold.NAMES):
         ended = audit.runs.exclude(status=Run.Status.RUNNING).count()
         return show(
             request, "audits/unfinished.html", page, audit=audit, ended=ended, total=audit.runs.count()
@@ -117,6 +118,7 @@ def report_page(request: HttpRequest, audit: Audit, *, for_staff: bool) -> HttpR
         agents={_label(run): run["model"] for run in (*runs, *finished)},
         uncontested=data["planning"]["came_up"]["runs"] - data["planning"]["came_up"]["count"],
         failed=[run for run in runs if run["status"] == Run.Status.FAILED],
+        causes=Counter(run["error"] for run in runs if run["error"]).most_common(),
         withheld=sorted({_label(run) for run in runs if run["withheld"]}),
         small_below=SMALL_BELOW,
         unfolded=request.GET.get("transcripts") == "open",

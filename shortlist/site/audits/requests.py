@@ -8,7 +8,7 @@ from django.utils.crypto import salted_hmac
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_http_methods, require_safe
 
-from audits import approvals, products
+from audits import approvals, pick_checks, products
 from audits.models import Audit, AuditRequest
 from index.catalog.lookup import survivor
 from index.models import Brand
@@ -38,7 +38,14 @@ def ask(request: HttpRequest) -> HttpResponse:
         status = 429
     latest = {audit.product_id: audit for audit in Audit.objects.examples().order_by("id")}
     page = PageMeta("Audits", DESCRIPTION, reverse("audits"))
-    response = show(request, "audits/ask.html", page, form=form, examples=list(latest.values()))
+    response = show(
+        request,
+        "audits/ask.html",
+        page,
+        form=form,
+        examples=list(latest.values()),
+        accuracy=pick_checks.latest_accuracy(),
+    )
     response.status_code = status
     return response
 
@@ -65,7 +72,7 @@ def _fingerprint(request: HttpRequest, form: AuditRequestForm) -> str:
 @require_safe
 def asked(request: HttpRequest, token: str) -> HttpResponse:
     if not (sent := AuditRequest.objects.filter(token=token).select_related("audit").first()):
-        raise Missing("There is no request at this URL.")
+        raise Missing("There is no request at this URL. If we replaced its link, see our latest email.")
     return show(
         request, "audits/asked.html", PageMeta("Your request", ""), sent=sent, sends_mail=settings.SENDS_MAIL
     )

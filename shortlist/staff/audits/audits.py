@@ -12,13 +12,11 @@ from django.template.loader import render_to_string
 from django.urls import path, reverse
 from django.utils.html import format_html
 
-from audits import figures, findings_text, lifecycle
-from audits.coding.outcomes import read_again, readable_runs
+from audits import figures, findings_text, holds, lifecycle, recounting
 from audits.models import Audit, Run
 from index.errors import UserError
 from index.text.phrases import long_date
 from scans.calls import batches, money
-from scans.calls.keys import require_keys
 from scans.models import Batch
 from shortlist.site.audits.report import report_page
 from shortlist.site.security import private
@@ -48,37 +46,41 @@ def _require_listed(audit: Audit) -> None:
         raise UserError(f"{audit} is not listed.")
 
 
-def _require_coding_runs(audit: Audit) -> None:
-    if not readable_runs(audit).exists():
-        raise UserError(f"{audit} has no coding runs to read.")
-
-
 def _require_resumable(audit: Audit) -> None:
-    lifecycle.require_running(audit)
-    if batches.under_way(Batch.objects.filter(pk=audit.batch_id)).exists():
+    calls = lifecycle.calls_to_resume(audit)
+    if not (audit.hold or audit.batch.stopped_by or batches.stuck(Batch.objects.filter(pk=audit.batch_id))):
         raise UserError(f"{audit} has not stopped.")
-    require_keys(audit.batch.calls.unended().values_list("provider", flat=True))
-    if lifecycle.is_held_by_monthly_cap(audit):
+    if calls and money.reservation(calls[0]) > money.left_this_month():
         raise UserError(f"{audit} is still stopped by {_cap()}. Raise the cap, or wait until next month.")
+
+
+class HeldFilter(admin.SimpleListFilter):
+    title, parameter_name = "hold", "held"
+
+    def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, str]]:
+        return [("yes", "Held")]
+
+    def queryset(self, request: HttpRequest, queryset: QuerySet[Audit]) -> QuerySet[Audit]:
+        return queryset.exclude(hold="") if self.value() else queryset
 
 
 @admin.register(Audit)
 class AuditAdmin(Spending, ReadOnly, Refreshing[Audit], ActionButtons[Audit]):
     list_display = ["__str__", "day", "state", "picked", "cost", "shared_report"]
-    list_filter = ["status", "example"]
+    list_filter = ["status", HeldFilter, "example"]
     list_select_related = ["batch"]
     search_fields = ["product__name", "product__domain"]
     fields = [
         *("product", "started_at", "state", "picked", "cost", "shared_report", "example", "staff_copy"),
         *("disagreements", "failed_runs"),
     ]
-    actions = ["revoke", "renew", "list_as_example", "unlist", "read_again", "resume", "abandon"]
+    actions = ["revoke", "renew", "list_as_example", "unlist", "recount", "resume", "finish", "abandon"]
 
     def has_manage_permission(self, request: HttpRequest) -> bool:
         return request.user.has_perm("audits.change_audit")
 
     def is_waiting(self, rows: list[Audit]) -> bool:
-        running = [row.batch_id for row in rows if row.status == Audit.Status.RUNNING]
+        running = [row.batch_id for row in rows if row.status == Audit.Status.RUNNING and not row.hold]
         return Batch.objects.filter(pk__in=running, stopped_by="").exists()
 
     def get_urls(self) -> list[Any]:
@@ -97,6 +99,8 @@ class AuditAdmin(Spending, ReadOnly, Refreshing[Audit], ActionButtons[Audit]):
     def state(self, audit: Audit) -> str:
         if audit.status == Audit.Status.RUNNING and audit.batch.stopped_by:
             return f"Stopped at {audit.batch.get_stopped_by_display()}"
+        if audit.hold:
+            return f"{audit.get_hold_display()}. {audit.failure} {holds.ADVICE[Audit.Hold(audit.hold)]}"
         return (
             f"{audit.get_status_display()}. {audit.failure}" if audit.failure else audit.get_status_display()
         )
@@ -139,7 +143,7 @@ class AuditAdmin(Spending, ReadOnly, Refreshing[Audit], ActionButtons[Audit]):
 
     @admin.action(description="Make a new link, and revoke the old", permissions=["manage"])
     def renew(self, request: HttpRequest, chosen: QuerySet[Audit]) -> HttpResponse | None:
-        lines = [*map(str, chosen), LINK_ENDS]
+        lines = [*map(str, chosen), LINK_ENDS, "Whoever asked for the audit will be emailed the new one."]
         if any(audit.token for audit in chosen) and (
             page := confirmation(self, request, title="Replace the link?", lines=lines, button="Replace")
         ):
@@ -164,16 +168,22 @@ class AuditAdmin(Spending, ReadOnly, Refreshing[Audit], ActionButtons[Audit]):
     def unlist(self, request: HttpRequest, chosen: QuerySet[Audit]) -> None:
         self.apply_to_each(request, chosen, _unlist)
 
-    @admin.action(description="Read the coding runs again, with today’s signatures", permissions=["manage"])
-    @only_if(_require_coding_runs)
-    def read_again(self, request: HttpRequest, chosen: QuerySet[Audit]) -> None:
-        self.apply_to_each(
-            request,
-            chosen,
-            lambda audit: f"{audit} was read again. Runs whose outcome changed: {read_again(audit=audit)}.",
-        )
+    @admin.action(description="Recount with today’s aliases and signatures", permissions=["manage"])
+    @only_if(recounting.require_countable)
+    def recount(self, request: HttpRequest, chosen: QuerySet[Audit]) -> None:
+        self.apply_to_each(request, chosen, _recount)
 
-    @admin.action(description="Resume after a cap", permissions=["spend"])
+    @admin.action(description="Finish as it is", permissions=["manage"])
+    @only_if(lifecycle.require_finishable)
+    def finish(self, request: HttpRequest, chosen: QuerySet[Audit]) -> HttpResponse | None:
+        lines = [f"{audit}: {audit.failure}" for audit in chosen]
+        lines.append("The report will be shown, and emailed to whoever asked for it.")
+        if page := confirmation(self, request, title="Finish as it is?", lines=lines, button="Finish"):
+            return page
+        self.apply_to_each(request, chosen, _finish)
+        return None
+
+    @admin.action(description="Resume", permissions=["spend"])
     @only_if(_require_resumable)
     def resume(self, request: HttpRequest, chosen: QuerySet[Audit]) -> HttpResponse | None:
         form = BudgetForm(answered(request))
@@ -213,6 +223,18 @@ def _list(audit: Audit) -> str:
 def _unlist(audit: Audit) -> str:
     lifecycle.list_as_example(audit=audit, listed=False)
     return f"{audit} is no longer listed. Its link works until you revoke it."
+
+
+def _recount(audit: Audit) -> str:
+    changed = recounting.recount(audit=audit)
+    after = Audit.objects.get(pk=audit.pk)
+    news = f" It is still held. {after.failure}" if after.hold else " It has finished." if audit.hold else ""
+    return f"{audit} was recounted. Runs that changed: {changed}.{news}"
+
+
+def _finish(audit: Audit) -> str:
+    lifecycle.finish_as_it_is(audit=audit)
+    return f"{audit} is no longer held."
 
 
 def _abandon(audit: Audit) -> str:

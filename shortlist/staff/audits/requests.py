@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from django import forms
 from django.conf import settings
 from django.contrib import admin, messages
 from django.db.models import QuerySet
@@ -11,21 +12,26 @@ from django.utils.http import content_disposition_header
 
 from audits import approvals, leads, lifecycle
 from audits.models import AuditRequest, DailyAllowance
-from audits.products import competitor_brands
+from audits.product_file import package_name
+from audits.products import competitor_brands, industry_of
 from index.catalog.lookup import matching_brands
 from index.errors import UserError
 from index.models import Brand
 from scans.calls import money
-from shortlist.site.audits.forms import RequestFacts
+from shortlist.backups.automatic import note_erasure
+from shortlist.site.audits.forms import LinesField, RequestFacts, named
 from shortlist.site.data.files import CSV
 from shortlist.staff.actions import ActionButtons, only_if
 from shortlist.staff.audits.spending import Spending, estimate_lines
-from shortlist.staff.base import StaleCheckedAdmin, confirmation
+from shortlist.staff.base import StaleCheckedAdmin, answered, confirmation
 
-FACTS = ["name", "domain", "brand", "kind", "category", "competitors"]
+FACTS = ["name", "domain", "brand", "kind", "category", "aliases", "packages", "competitors"]
 
 
 class MatchForm(RequestFacts):
+    aliases = LinesField(named("alias"), help_text="Other names that assistants use for it, one per line.")
+    packages = LinesField(package_name, label="npm packages")
+
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         if field := self.fields.get("brand"):
@@ -38,6 +44,14 @@ class MatchForm(RequestFacts):
 
     def chosen_brand(self) -> Brand | None:
         return self.cleaned_data.get("brand")
+
+
+class ApprovalForm(forms.Form):
+    separate = forms.BooleanField(
+        label="Keep it apart from the earlier audits",
+        required=False,
+        help_text="Check this if the sender should not see their figures, competitors or trials.",
+    )
 
 
 def _require_approvable(sent: AuditRequest) -> None:
@@ -75,6 +89,14 @@ class AuditRequestAdmin(Spending, ActionButtons[AuditRequest], StaleCheckedAdmin
         obj.brand_settled = True
         obj.save(update_fields=[*FACTS, "brand_settled"])
 
+    def delete_model(self, request: HttpRequest, obj: AuditRequest) -> None:
+        leads.delete_request(request=obj)
+        note_erasure()
+
+    def delete_queryset(self, request: HttpRequest, queryset: QuerySet[AuditRequest]) -> None:
+        for sent in queryset:
+            self.delete_model(request, sent)
+
     def has_decide_permission(self, request: HttpRequest) -> bool:
         return request.user.has_perm("audits.change_auditrequest")
 
@@ -84,7 +106,7 @@ class AuditRequestAdmin(Spending, ActionButtons[AuditRequest], StaleCheckedAdmin
 
     @admin.display(description="Competitors, as matched")
     def rivals(self, sent: AuditRequest) -> str:
-        matches = competitor_brands(sent.matched_brand(), sent.kind, sent.competitors)
+        matches = competitor_brands(sent.matched_brand(), sent.kind, sent.category, sent.competitors)
         notes = (f"{brand} in the index" if brand else "no match" for brand in matches)
         return format_html_join("", "<div>{} ({})</div>", zip(sent.competitor_lines, notes, strict=True))
 
@@ -95,18 +117,22 @@ class AuditRequestAdmin(Spending, ActionButtons[AuditRequest], StaleCheckedAdmin
     @admin.action(description="Approve and audit", permissions=["spend"])
     @only_if(_require_approvable)
     def approve(self, request: HttpRequest, chosen: QuerySet[AuditRequest]) -> HttpResponse | None:
+        form = ApprovalForm(answered(request)) if any(map(approvals.known_product, chosen)) else None
+        separate = bool(form and form.is_valid() and form.cleaned_data["separate"])
         try:
-            lines = estimate_lines(approvals.plan_for(audit_request) for audit_request in chosen)
+            lines = estimate_lines(approvals.plan_for(sent, separate=separate) for sent in chosen)
         except UserError as error:
             messages.error(request, str(error))
             return None
         lines[:0] = map(_match_line, chosen)
         lines.append(f"Each audit stops at {money.in_dollars(settings.AUDIT_CAP)}.")
-        if page := confirmation(self, request, title="Approve and audit?", lines=lines, button="Approve"):
+        if page := confirmation(
+            self, request, title="Approve and audit?", lines=lines, button="Approve", form=form
+        ):
             return page
 
         def approve_one(sent: AuditRequest) -> str:
-            approvals.approve(request=sent, by=request.user.get_username())
+            approvals.approve(request=sent, by=request.user.get_username(), separate=separate)
             return f"The audit of {sent} has started."
 
         self.apply_to_each(request, chosen, approve_one)
@@ -138,7 +164,11 @@ def _match_line(sent: AuditRequest) -> str:
     match = f"is {brand} in the index" if brand else "matches no brand in the index"
     if not brand and (namesake := next(iter(matching_brands(sent.name)), None)):
         match += f", though {namesake} is listed with {namesake.domain or 'no domain'}"
-    return f"{sent} {match}. If that is wrong, edit the request and save it first."
+    if brand and brand.listings.count() > 1 and not industry_of(brand, sent.category):
+        match += ", but its category does not say which of that brand’s industries is meant"
+    known = approvals.known_product(sent)
+    history = f" It continues the audits of the product {known.slug}." if known else ""
+    return f"{sent} {match}. To change that, or to add aliases or packages, edit the request first.{history}"
 
 
 @admin.register(DailyAllowance)

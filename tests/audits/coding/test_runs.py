@@ -13,6 +13,7 @@ from audits.coding.driver import CodingAgents
 from audits.coding.models import CodingRun, Signature, Trial
 from audits.coding.projects import STARTERS
 from audits.drivers import DRIVERS
+from audits.exports import audit_data
 from audits.models import Audit, Run
 from index.models import Assistant
 from index.windows import purging
@@ -146,7 +147,8 @@ def test_a_run_that_loops_ends_at_its_cap_and_is_left_out(
         return calling(("list_files", {})) if looping else Answer((Passage("I installed **Parlo Chat**."),))
 
     simulator.coder = act
-    data = audit()
+    assert error in audit().err  # a quarter of the runs is too many to leave out, so it is held
+    data = audit_data(Audit.objects.get(hold="gaps"))
     (failed,) = [run for run in data["runs"] if run["status"] == "failed"]
     assert error in failed["error"]
     assert sum(call.provider == "anthropic" for call in steps(simulator)) == calls
@@ -155,7 +157,8 @@ def test_a_run_that_loops_ends_at_its_cap_and_is_left_out(
 
 def test_a_vendor_that_refuses_fails_only_its_own_run(audit, simulator):
     simulator.fail("refusal", provider="anthropic")
-    assert Counter(run["error"] for run in audit()["runs"]) == {None: 3, "The assistant refused.": 1}
+    audit()
+    assert Counter(Run.objects.values_list("error", flat=True)) == {"": 3, "The assistant refused.": 1}
 
 
 def test_a_stopped_audit_goes_on_without_paying_for_a_step_again(audit, simulator):
@@ -241,7 +244,7 @@ def test_an_unknown_host_is_reported_until_staff_give_it_a_signature(audit, simu
     admin_client.post("/admin/coding/signature/add/", signature)
     assert Signature.objects.get(name="parlo chat").hosts == "pchat.example"
     paid, stored = len(simulator.calls), Audit.objects.get()
-    admin_client.post("/admin/audits/audit/", {"action": "read_again", "_selected_action": stored.pk})
+    admin_client.post("/admin/audits/audit/", {"action": "recount", "_selected_action": stored.pk})
     assert admin_client.get(f"/audits/{stored.token}.json").json()["pick_rate"] == 1
     assert len(simulator.calls) == paid
 

@@ -48,7 +48,7 @@ def test_the_command_prints_each_check_with_its_fix(command, simulated):
     assert ran.out.startswith("parlochat.example: 3 of 11 checks passed, 4 skipped.\nKind: store.\n")
     assert "npm_package" not in ran.out
     assert "fail     ai_crawlers" in ran.out
-    assert "Fix: In robots.txt" in ran.out
+    assert "Fix: In https://parlochat.example/robots.txt" in ran.out
 
 
 @pytest.mark.parametrize(("domain", "cause"), [(" ", "cannot be empty"), ("me@fernly.example", "email")])

@@ -10,14 +10,15 @@ from django.test import Client
 from django.utils import timezone
 
 from audits import approvals, leads, lifecycle, products
-from audits.models import Audit, AuditRequest, Competitor, Product
+from audits.models import Audit, AuditRequest, Competitor, DailyAllowance, Product
+from audits.product_file import read_product
 from index.errors import UserError
 from index.models import Brand
 from scans.alerts import send_alerts
 from scans.calls import batches
 from scans.models import Alert, Batch
 from tests.audits.building import add_run, made_audit
-from tests.factories import make_industry
+from tests.factories import make_industry, make_window
 from tests.forms import filled
 from tests.staff import act, confirm, editor_client
 
@@ -161,7 +162,7 @@ def test_alerts_name_each_sender_up_to_a_daily_limit(coffee):
     assert Alert.objects.filter(body__startswith="1@a.example asked for an audit of a.example").exists()
 
 
-def test_the_sender_follows_a_restart_and_gets_one_email(coffee, client, settings, mailoutbox):
+def test_the_sender_follows_a_restart_and_gets_one_email_for_it(coffee, client, settings, mailoutbox):
     settings.SENDS_MAIL, settings.ALERT_EMAILS = True, ["staff@agency.example"]
     settings.AUDIT_CONTACT = "https://agency.example/book"
     first = approved(client)
@@ -171,7 +172,6 @@ def test_the_sender_follows_a_restart_and_gets_one_email(coffee, client, setting
     second = lifecycle.start_audit(product=first.product)
     assert not Alert.objects.exclude(to="").exists()
     lifecycle.end(second, Audit.Status.FINISHED)
-    lifecycle.end(lifecycle.start_audit(product=first.product), Audit.Status.FINISHED)
     assert second.path in client.get(page).text
 
     send_alerts()
@@ -236,3 +236,108 @@ def test_the_report_has_the_publishers_contact(db, client, settings, contact, li
     add_run(audit, 1)
     page = client.get(audit.path).text
     assert f'href="{link}"' in page and "may be reused" not in page  # a client's report is not open data
+
+
+def letters():
+    return list(Alert.objects.filter(to=FORM["email"]).order_by("id").values_list("body", flat=True))
+
+
+def finish(audit):
+    lifecycle.end(audit, Audit.Status.FINISHED)
+    return audit
+
+
+def test_the_sender_keeps_their_report_until_a_redo_is_ready_and_is_then_told(coffee, client):
+    first = finish(approved(client))
+    page = AuditRequest.objects.get().get_absolute_url()
+    assert lifecycle.plan(first.product).emails_owner
+    second = lifecycle.start_audit(product=first.product)
+    assert first.path in client.get(page).text
+    finish(second)
+    assert second.path in client.get(page).text
+    assert [("repeated" in body, page in body) for body in letters()] == [(False, True), (True, True)]
+
+
+def test_a_new_link_is_sent_and_neither_old_one_leads_to_the_report(coffee, client):
+    audit = finish(approved(client))
+    old = [audit.path, AuditRequest.objects.get().get_absolute_url()]
+    lifecycle.renew_link(audit=audit)
+    assert [client.get(path).status_code for path in old] == [404, 404]
+    page = AuditRequest.objects.get().get_absolute_url()
+    assert page in letters()[1] and Audit.objects.get().path in client.get(page).text
+
+
+def test_requests_commands_and_files_for_one_store_share_its_history(coffee, client, admin_client, tmp_path):
+    send(client, category="coffee beans")
+    first = finish(approvals.approve(request=AuditRequest.objects.get(), by="editor"))
+    assert products.find_product("larkhollow-coffee") == first.product
+    path = tmp_path / "store.toml"
+    path.write_text(f'name = "Larkhollow"\nkind = "store"\ncategory = "coffee"\ndomain = "{FORM["domain"]}"')
+    assert products.save_product(described=read_product(path)) == first.product
+
+    DailyAllowance.objects.create(per_day=5)
+    AuditRequest.objects.update(decided_at=timezone.now() - timedelta(days=40))
+    send(client, name="Larkhollow", category="coffee", email="other@example.com")
+    again = approvals.waiting().get()  # staff decide who may see a history
+    page = act(admin_client, "approve", again)
+    assert "It continues the audits of the product" in page.text
+    confirm(admin_client, page)
+    second = finish(Audit.objects.get(asked_for=again))
+    assert (second.previous, Product.objects.count(), len(letters())) == (first, 1, 1)
+
+    send(client, category="coffee", email="stranger@example.com")
+    confirm(admin_client, act(admin_client, "approve", approvals.waiting().get()), separate="on")
+    assert (Audit.objects.first().previous, Product.objects.count()) == (None, 2)
+
+
+@pytest.mark.parametrize(
+    ("category", "rivals", "ranking"),
+    [
+        ("coffee beans", ["Oakwell"], "coffee"),
+        ("travel mugs", ["Tinmere"], "mugs"),
+        ("a tumbler", ["Tinmere"], "mugs"),  # by its questions
+        ("gifts", [], None),
+    ],
+)
+def test_a_brand_in_two_industries_meets_the_one_that_it_asked_about(all_keys, db, category, rivals, ranking):
+    make_window(make_industry("coffee", brands=["Fernly", "Oakwell"]), {"chatgpt": ["Fernly"] * 3})
+    mugs = make_industry("mugs", brands=["Fernly", "Tinmere"], questions=["Which tumbler stays hot?"])
+    make_window(mugs, {"chatgpt": ["Tinmere"]})
+    sent = AuditRequest.objects.create(
+        name="Fernly", domain="fernly.example", kind="store", category=category
+    )
+    audit = approvals.approve(request=sent, by="editor")
+    assert [rival.name for rival in audit.subject.competitors] == rivals
+    assert (audit.standing and audit.standing.window.industry.slug) == ranking
+
+
+def test_staff_add_aliases_and_packages_before_they_approve(coffee, client, admin_client):
+    send(client)
+    address = f"/admin/audits/auditrequest/{AuditRequest.objects.get().pk}/change/"
+    form = filled(admin_client.get(address), "auditrequest_form")
+    admin_client.post(address, form | {"aliases": "Larky", "packages": "@lark/beans"})
+    page = act(admin_client, "approve", AuditRequest.objects.get())
+    assert "“Larky”" in page.text
+    confirm(admin_client, page)
+    subject = Audit.objects.get().subject
+    assert (subject.named_in("Try Larky."), subject.product.packages) == ([FORM["name"]], ("@lark/beans",))
+
+
+def test_deleting_a_request_takes_its_address_out_of_stored_messages(coffee, client, admin_client):
+    first = finish(approved(client))
+    lifecycle.renew_link(audit=finish(lifecycle.start_audit(product=first.product)))
+    sent = AuditRequest.objects.get()
+    send(client, email="other@example.com")
+    admin_client.post(f"/admin/audits/auditrequest/{sent.pk}/delete/", {"post": "yes"})
+    stored = str(list(Alert.objects.values()))
+    assert (FORM["email"] in stored, "other@example.com" in stored) == (False, True)
+
+
+def test_resuming_with_no_money_is_refused_and_alerts_give_the_audits_number(coffee, client, admin_client):
+    Batch.objects.create(purpose="probe", cap=0)
+    audit = approved(client)
+    batches.stop(batch=Batch.objects.get(audit=audit), cap=Batch.Cap.OWN)
+    assert audit.pk != audit.batch_id
+    assert Alert.objects.latest("id").subject.startswith(f"The audit {audit.pk} stopped")
+    page = confirm(admin_client, act(admin_client, "resume", audit), budget="0").text
+    assert "was not resumed: $0.00 does not cover" in page and Batch.objects.get(audit=audit).stopped_by

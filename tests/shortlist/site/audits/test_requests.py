@@ -39,7 +39,7 @@ def test_a_request_starts_nothing_until_staff_approve(all_keys, client):
     assert audit.path in client.get(page).text
     with pytest.raises(UserError, match="already been decided"):
         approvals.approve(request=sent, by="editor")
-    lifecycle.renew_link(audit=audit)
+    lifecycle.revoke_link(audit=audit)
     assert "has been withdrawn" in client.get(page).text
 
 
