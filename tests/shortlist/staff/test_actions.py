@@ -119,7 +119,7 @@ def test_pages_wait_only_while_there_is_work(admin_client, running):
         ("list_as_example", {"example": True}, "already listed"),
         ("list_as_example", {"status": "failed"}, "no report to list"),
         ("unlist", {}, "is not listed"),
-        ("read_again", {}, "no coding runs"),
+        ("finish", {}, "is not held"),
     ],
 )
 def test_what_cannot_be_done_to_an_ended_audit(admin_client, action, fields, why):

@@ -49,7 +49,7 @@ def test_a_forgotten_senders_audit_ends_without_writing_to_them():
     request, audit = send_both("ann@shop.example"), made_audit()
     AuditRequest.objects.filter(pk=request.pk).update(audit=audit, audit_token=audit.token)
     editor_client().post(PAGE, {"address": "ann@shop.example", "confirmed": "1"})
-    leads.report_end(audit, "finished", "")
+    leads.report_ready(audit)
     assert Alert.objects.latest("id").body == "Its report is ready."
 
 
