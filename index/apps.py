@@ -12,8 +12,10 @@ class IndexConfig(AppConfig):
             history,  # they need the models
             permissions,  # they need the models
         )
+        from index.search.indexing import index_missing
 
         history.connect()
         post_migrate.connect(permissions.update_editors, sender=self)
         pre_migrate.connect(guards.remove, sender=self)
         post_migrate.connect(guards.install, sender=self)
+        post_migrate.connect(index_missing, sender=self)

@@ -10,7 +10,7 @@ from index.method.english import is_ordinary
 from index.method.names import fold
 from index.models import Alias, Brand
 from index.text.domains import clean_domain, registrable
-from index.text.search_words import terms_of
+from index.text.search_words import words_in
 
 # A lower-case ending tells a domain from a name with a dot in it, such as J.Crew or e.l.f.
 _DOMAIN = re.compile(
@@ -89,7 +89,7 @@ def brands_within(text: str) -> list[Brand]:
         for start in range(len(words) - length + 1):
             run = " ".join(words[start : start + length])
             # "On" is a brand in "On running shoes", but not in "shoes on sale".
-            if start == 0 or terms_of(run):
+            if start == 0 or words_in(run):
                 runs.append(run)
     brands = _candidates(runs, "")
     found = [brand for run in runs for brand in brands if _closeness(run, brand, same_industry=False)]

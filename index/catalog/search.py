@@ -1,10 +1,10 @@
 """Finding brands by name, alias or domain. The database narrows the field, so no search reads every brand."""
 
-from difflib import SequenceMatcher
 from typing import Any
 
 from django.db.models import Case, Q, QuerySet, Value, When
 from django.db.models.functions import Length
+from rapidfuzz.distance import OSA
 
 from index.catalog.lookup import brands_within, matching_brands, survivor
 from index.method.names import fold
@@ -13,7 +13,7 @@ from index.text.domains import clean_domain, registrable
 
 SHOWN = 12
 CANDIDATES = 20  # for each of name, alias and domain
-ALIKE = 0.74  # lets two letters of four change places
+LONG_NAME = 8  # letters; from here on, a name may be typed with two slips instead of one
 Found = list[tuple[int, str]]  # a brand's id, and the text of it that was found
 
 
@@ -74,12 +74,13 @@ def _alike(key: str) -> Found:
         shared: Any = sum((Case(When(sign, then=1), default=0) for sign in signs), Value(0))
         best = rows.filter(near).order_by(shared.desc(), Length(field), field)
         found += best.values_list(brand, field)[:CANDIDATES]
-    likeness = {text: _likeness(key, text) for _, text in found}
-    return sorted((hit for hit in found if likeness[hit[1]] >= ALIKE), key=lambda match: -likeness[match[1]])
+    slips = {text: _slips(key, text) for _, text in found}
+    most = 2 if len(key) >= LONG_NAME else 1
+    return sorted((hit for hit in found if min(slips[hit[1]]) <= most), key=lambda hit: sorted(slips[hit[1]]))
 
 
-def _likeness(key: str, text: str) -> float:
-    """Against the whole, or against its start: people leave off "Coffee Roasters" and ".com"."""
+def _slips(key: str, text: str) -> tuple[int, int]:
+    """From the whole, and from its start: people leave off "Coffee Roasters" and ".com"."""
     whole = fold(text)
-    start = SequenceMatcher(None, key, whole[: len(key)]).ratio() if len(key) > 4 else 0
-    return max(SequenceMatcher(None, key, whole).ratio(), start * 0.95)
+    starts = [whole[: len(key) + extra] for extra in (-1, 0, 1)] if len(key) > 4 else [whole]
+    return OSA.distance(key, whole), min(OSA.distance(key, start) for start in starts)

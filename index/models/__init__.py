@@ -14,6 +14,7 @@ from index.models.catalog import (
     Verdict,
 )
 from index.models.generation import Generation
+from index.models.search import SearchWords
 from index.models.sources import Searches, SiteLabel
 from index.models.windows import (
     Answer,
@@ -45,6 +46,7 @@ __all__ = [
     "Recount",
     "Result",
     "RosterEntry",
+    "SearchWords",
     "Searches",
     "SiteLabel",
     "StarterRecord",

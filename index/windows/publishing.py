@@ -27,6 +27,7 @@ from index.models import (
     RosterEntry,
     Window,
 )
+from index.search.indexing import index_industry
 from index.windows import habits, recounts
 from index.windows.notices import notice, notices_between
 
@@ -162,6 +163,8 @@ def publish(
     Result.objects.bulk_create(_results(window, roster, panel, earlier))
     window.status, window.published_at = Window.Status.PUBLISHED, at or timezone.now()
     window.save()
+    if window.kind != Window.Kind.STUDY:
+        index_industry(window.industry)
     hooks.window_published(window=window)
     return window
 

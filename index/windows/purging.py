@@ -6,7 +6,8 @@ from django.db import transaction
 from django.db.models import QuerySet
 
 from index import hooks
-from index.models import Answer, Assistant, Searches, Window
+from index.models import Answer, Assistant, Industry, Searches, Window
+from index.search.indexing import index_industry
 
 
 def windows_to_purge(before: datetime.date | None = None) -> QuerySet[Window]:
@@ -26,4 +27,8 @@ def purge(*, assistant: Assistant, before: datetime.date | None = None) -> int:
     hooks.text_purged(assistant=assistant, before=before)
     answers = purgeable(assistant=assistant, before=before)
     Searches.objects.filter(answer__in=answers).delete()
-    return answers.update(text="", citations=[], raw=None)
+    industries = list(Industry.objects.filter(pk__in=answers.values("window__industry")).order_by("pk"))
+    count = answers.update(text="", citations=[], raw=None)
+    for industry in industries:
+        index_industry(industry)
+    return count

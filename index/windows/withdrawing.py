@@ -6,6 +6,7 @@ from django.utils import timezone
 from index import hooks
 from index.errors import UserError
 from index.models import Industry, Window, Withdrawal
+from index.search.indexing import index_industry
 
 LONGEST_REASON = 300
 
@@ -45,5 +46,6 @@ def withdraw(*, window: Window, reason: str) -> Withdrawal:
     withdrawal = Withdrawal.objects.create(
         window=window, reason=checked_reason(reason), date=timezone.now().date()
     )
+    index_industry(window.industry)
     hooks.window_withdrawn(window=window)
     return withdrawal

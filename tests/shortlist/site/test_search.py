@@ -3,9 +3,12 @@
 from urllib.parse import quote
 
 import pytest
+from django.core.management.sql import emit_post_migrate_signal
 
-from index.models import Industry
-from index.text.search_words import terms_of
+from index.models import Assistant, Industry, SearchWords
+from index.search.topics import find_topics
+from index.windows.purging import purge
+from index.windows.withdrawing import withdraw
 from tests.factories import make_industry, make_window
 from tests.shared_rows import built_once
 
@@ -52,19 +55,10 @@ def test_a_product_finds_its_questions_and_industries(found):
         "sunscreen": ["skincare", "best-sun-screen"],
         "MATTRESSES": ["mattresses", "which-mattress-sleeps-cool"],
         "bean": ["coffee", "best-beans-for-cold-brew"],
-        "old": [],
+        "matress": ["mattresses", "which-mattress-sleeps-cool"],
+        "sleeping": ["mattresses", "which-mattress-sleeps-cool"],
     }
-    assert {text: found(text) for text in cases} == cases
-
-
-def test_a_word_and_its_plural_are_one_term():
-    singulars = "watch headache mousse glass box axe tomato shoe lens knife scarf shelf curve hoodie puppy"
-    plurals = (
-        "watches headaches mousses glasses boxes axes tomatoes shoes lenses knives scarves shelves curves"
-    )
-    for one, many in zip(singulars.split(), f"{plurals} hoodies puppies".split(), strict=True):
-        assert terms_of(one) == terms_of(many) != []
-    assert len(terms_of("shoe show toe tea tease")) == 5
+    assert {text: found(text)[: len(wanted)] for text, wanted in cases.items()} == cases
 
 
 def test_a_brand_is_found_among_other_words(found):
@@ -82,8 +76,64 @@ def test_the_other_words_choose_among_a_brands_industries(read, shop):
     assert "/brands/voltaro/?industry=mattresses" in read("/search/?q=voltaro+mattress").links
 
 
-def test_an_unknown_brand_gets_the_nearest_industry_and_is_still_said_to_be_missing(read, shop):
+def test_a_match_is_never_said_to_be_missing_and_a_miss_gets_the_nearest_industry(read, shop):
     text = read("/search/?q=Zzyzx+mattress").text
     assert "The nearest that we cover Industry: Mattresses" in text
-    assert "“Zzyzx mattress” is not in the index" in text
-    assert "is not in the index" not in read("/search/?q=cold+brew").text
+    assert "is not in the index" not in text
+    text = read("/search/?q=toffee").text
+    assert "“toffee” is not in the index" in text
+    assert "The industry with the nearest name is Coffee." in text
+
+
+def test_a_domain_or_a_name_two_slips_away_suggests_no_brand(read):
+    make_window(make_industry(brands=["Ring"]), {"chatgpt": ["Ring"]})
+    assert [
+        "/brands/ring/" in read(f"/search/?q={text}").links for text in ("rtings.com", "rtings", "rnig")
+    ] == [False, False, True]
+
+
+@pytest.fixture
+def answered(db):
+    industry = make_industry(questions=2)
+    make_window(industry, {"chatgpt": ["Fernly.", "Oakwell."]})
+    answers = {
+        "chatgpt": ["Fernly.", "Oakwell soothes during pregnancy."],
+        "gemini": ["Confidentially, Fernly."],
+    }
+    return make_window(industry, answers)
+
+
+def test_an_answers_words_find_its_question(answered):
+    for text in ("soothing", "pregnant", "pregnacy"):
+        assert [question.text for question in find_topics(text).questions] == ["Which tea suits need 2?"]
+
+
+def test_withheld_words_are_neither_found_nor_offered_as_a_spelling(answered):
+    assert [find_topics(text).is_match for text in ("confidentially", "confidentialy")] == [False, False]
+    Assistant.objects.update(public=True)
+    assert find_topics("confidentialy").corrected == {"confidentialy": "confidentially"}
+
+
+@pytest.mark.parametrize("how", ["withheld", "purged", "withdrawn"])
+def test_words_leave_search_with_their_answers(answered, how):
+    assert find_topics("soothes").is_match
+    if how == "withheld":
+        Assistant.objects.update(public=False)
+    elif how == "purged":
+        purge(assistant=Assistant.objects.get(slug="chatgpt"))
+    else:
+        withdraw(window=answered, reason="Wrong.")
+    assert not find_topics("soothes").is_match
+    assert ("soothes" in str(SearchWords.objects.get().questions)) == (how == "withheld")
+
+
+def test_an_unpublished_window_is_not_searched(answered):
+    make_window(answered.industry, {"chatgpt": ["Fernly tingles."]}, published=False)
+    assert not find_topics("tingles").is_match
+
+
+def test_migrating_indexes_an_existing_database(answered):
+    SearchWords.objects.all().delete()
+    assert not find_topics("soothes").is_match
+    emit_post_migrate_signal(0, False, "default")
+    assert find_topics("soothes").is_match
