@@ -20,9 +20,10 @@ from index.files.problems import Problems, shown
 from index.files.records import Catalog, QuestionRow
 from index.imports.boilerplate import Boilerplate, current_matcher
 from index.imports.runs import Ask, Entry, Run, group_runs, without_published
+from index.method.products.cards import with_cards
 from index.method.questions import question_key
 from index.method.refusals import is_refusal
-from index.models import Answer, Assistant, Industry, PanelMember, Question, QuestionSet, Window
+from index.models import Answer, Assistant, Industry, PanelMember, Question, QuestionSet, Searches, Window
 from index.models.windows import text_hash
 from index.text.phrases import count_of
 from index.text.slugs import slug_of, title_of
@@ -207,6 +208,7 @@ def _answer_texts(
     left_out: Counter[tuple[str, str]] = Counter()
     for (question, assistant), row in run.rows.items():
         text, removed = boilerplate.remove(row)
+        text = with_cards(text, row.cards)
         if row.failure:
             warnings.append(f"{row.where} counts as an error, because {row.failure}.")
         elif not text.strip():
@@ -253,17 +255,25 @@ def _publish(run: Run, boilerplate: Boilerplate, ingested: Ingested) -> None:
         fingerprint=run.fingerprint(),
     )
     asked = {question_key(question.text): question for question in window.question_set.questions()}
-    Answer.objects.bulk_create(
+    answers = Answer.objects.bulk_create(
         _answer(
             window, panel[assistant], asked[question_key(question.text)], run.rows[question, assistant], text
         )
         for (question, assistant), text in texts.items()
     )
+    Searches.objects.bulk_create(
+        Searches(answer=answer, queries=list(searches))
+        for answer, ask in zip(answers, texts, strict=True)
+        if (searches := run.rows[ask].searches)
+    )
     ingested.published.append(publish(window=window, notices=notices))
 
 
 def _answer(window: Window, member: PanelMember, question: Question, row: AnswerRow, text: str) -> Answer:
-    given = citations([{"url": url, "title": title} for url, title in row.citations])
+    given, retrieved = (
+        citations({"url": url, "title": title} for url, title in pages)
+        for pages in (row.citations, row.retrieved)
+    )
     return Answer(
         window=window,
         member=member,
@@ -273,7 +283,8 @@ def _answer(window: Window, member: PanelMember, question: Question, row: Answer
         model=row.model,
         searched=row.searched,
         asked_at=row.asked_at,
-        citations=stored_citations(given, text),
+        citations=stored_citations(given, text, retrieved),
+        cards=list(row.cards),
     )
 
 

@@ -152,6 +152,7 @@ class Scan:
             searched=reply.searched,
             asked_at=call.attempt.started_at,
             citations=stored_citations(reply.citations, reply.text, reply.retrieved),
+            cards=list(reply.cards),
             usage=usage_data(reply.usage),
             raw=reply.raw,
         )

@@ -99,7 +99,9 @@ SERVICE_URLS = {
 CONTEXT7_API_KEY = env.text("CONTEXT7_API_KEY")
 
 # The work that runs after a scan is published.
-FOLLOW_UPS = [name for name in ("discovery", "labels") if name not in env.words("SHORTLIST_SKIP_AFTER_SCAN")]
+_skipped = env.words("SHORTLIST_SKIP_AFTER_SCAN")
+FOLLOW_UPS = [name for name in ("discovery", "labels") if name not in _skipped]
+READ_FEEDS, READ_PAGES = "feeds" not in _skipped, "pages" not in _skipped
 
 # Storage
 DATABASE_URL = env.address("DATABASE_URL", "postgresql", "postgres", "sqlite")
@@ -232,6 +234,8 @@ CACHE_IGNORES = [
     *("index.Mention", "index.PanelMember", "index.Result", "index.RosterEntry"),  # shown with their window
     "index.Searches",  # written and purged with its answer
     "verification.ShopifyPause",  # on no page
+    *("index.Feed", "index.Extraction"),  # shown through the rows that are made from them
+    *("index.CitedPage.state", "index.CitedPage.attempts", "index.CitedPage.due_at"),
     "index.Recount",  # stored before any page uses it, and never changed
     *("verification.Store.state", "verification.Store.attempts", "verification.Store.due_at"),
 ]

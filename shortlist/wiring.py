@@ -12,6 +12,7 @@ from audits.conversations import Conversations
 from audits.lifecycle import AuditCalls
 from index import hooks
 from index.jobs import work
+from index.products import extracting
 from scans import alerts, follow_ups
 from scans.calls import batches, erasing, pauses
 from scans.calls.sending import Calls
@@ -25,6 +26,7 @@ from shortlist.backups import automatic, recovery
 from shortlist.checkup import calls as checkup
 from stability import deviations, labeling, reports, samples, waves
 from stability.retesting import Retest
+from verification import cited_pages, feeds
 from verification.stores import StoreChecks, standing_verdicts
 
 
@@ -32,6 +34,9 @@ def connect() -> None:
     for kind in (
         Calls,
         StoreChecks,
+        feeds.FeedReads,
+        cited_pages.PageReads,
+        extracting.Extractions,
         reports.Reports,
         ScanRequests,
         StoreSearches,
@@ -58,8 +63,19 @@ def connect() -> None:
     hooks.catalog_changed.handlers = [review.settle_queues]
     hooks.alert_staff.handlers = [alerts.alert]
     hooks.write_to.handlers = [alerts.write_to]
-    hooks.schedule_ticked.handlers = [waves.open_due, reports.request_missing, holds.retry_due]
-    hooks.window_published.handlers = [deviations.window_published, reports.window_published]
+    hooks.schedule_ticked.handlers = [
+        waves.open_due,
+        reports.request_missing,
+        extracting.request_missing,
+        holds.retry_due,
+    ]
+    hooks.window_published.handlers = [
+        deviations.window_published,
+        reports.window_published,
+        feeds.window_published,
+        cited_pages.window_published,
+        extracting.window_published,
+    ]
     hooks.window_withdrawn.handlers = [reports.window_published]  # the report is made anew without it
     hooks.window_held.handlers = [deviations.window_held]
     hooks.window_abandoned.handlers = [deviations.window_abandoned]

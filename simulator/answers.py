@@ -4,16 +4,17 @@ import random
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from itertools import cycle
+from itertools import cycle, islice
 from typing import Any
 
-from simulator import world
+from simulator import offers, world
 from simulator.layouts import Notes, Passage, Pick, Source, lay_out
 
 SEARCH_RATE = {"gemini": 0.75}  # the others search whenever allowed
 LINK_RATE = {"openai": 0.3}  # how often a name links to its store; the others rarely do
 NOBODY_RATE = 0.025
 CAUTION_RATE = 0.12
+PRODUCT_RATE = 0.5  # how often an answer with no cards names a product
 TITLES = (
     "Tested: our {product} picks for {need}",
     "A buyer's guide to {need}",
@@ -34,6 +35,7 @@ class Answer:
     queries: tuple[str, ...] = ()  # empty when it did not search
     sources: tuple[Source, ...] = ()  # every page retrieved, cited or not
     named: tuple[str, ...] = ()  # the brands in the text, in order, for checking the matcher
+    cards: tuple[offers.Offer, ...] = ()
     tool_calls: tuple[tuple[str, Any], ...] = ()  # each a name and its arguments
 
     @property
@@ -69,8 +71,16 @@ def write(provider: str, question: str, week: int, search: bool) -> Answer:
         caution = replace(picks.pop(), reason=world.dice(brands[-1].name).choice(industry.cautions))
     notes = Notes(topic.need, picks, caution, dice.sample(topic.advice, 2), sources[-1] if sources else None)
     queries = (f"best {industry.product} for {topic.need}", question.lower().rstrip("?"))
+    passages = list(lay_out(provider, notes, dice))
+    products = tuple(islice(offers.offers(provider, topic, brands[: len(picks)]), offers.MOST_CARDS))
+    cards = products if provider in offers.SHOWS_CARDS else ()
+    if products and not cards and world.dice("product", provider, question).random() < PRODUCT_RATE:
+        passages.append(
+            Passage(f"\n\nFor reference, the {products[0].title} costs ${products[0].price:,.0f}.")
+        )
     return Answer(
-        passages=tuple(lay_out(provider, notes, dice)),
+        passages=tuple(passages),
+        cards=cards,
         queries=queries[: dice.randint(1, 2)] if searched else (),
         sources=tuple(sources),
         named=tuple(brand.name for brand in brands),

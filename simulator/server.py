@@ -11,7 +11,7 @@ from datetime import UTC, datetime
 from typing import Self
 from urllib.parse import unquote
 
-from simulator import answers, coding, conversations, listings, sites, stores, structured, world
+from simulator import answers, articles, coding, conversations, listings, sites, stores, structured, world
 from simulator.faults import NO_QUEUE, Faults, blemish
 from simulator.transport import ADDRESS, Incoming, Listener
 from simulator.wire import VENDORS
@@ -156,7 +156,8 @@ class Simulator:
         while domain and domain not in self.stores:  # a store also answers on its subdomains
             domain = domain.partition(".")[2]
         if not domain:
-            return NO_STORE
+            article = articles.respond(host, target)
+            return Response(article[0], article[2], article[1]) if article else NO_STORE
         kind, name = self.stores[domain]
         if stores.is_served_by_shopify(kind) and self._faults.throttles_store():
             status, headers, body = stores.THROTTLED

@@ -11,6 +11,11 @@ from simulator import sites, world
 from simulator.sites import Reply
 
 IMAGE = "https://cdn.shopify.com/s/files/1/0000/0001/files/simulated.jpg"
+SOLD_OUT_RATE = 0.08
+_MODELS = (
+    *("Daybreak", "Meridian", "Harbor", "Solstice", "Overlook", "Tidewater", "Lantern", "Foothill"),
+    *("Keystone", "Northstar", "Prairie", "Canyon", "Orchard", "Cascade", "Heritage", "Evergreen"),
+)
 _POLICIES = {
     "/policies/shipping-policy": "Shipping costs five dollars within the United States, or nothing above forty."
     " Parcels leave our warehouse Monday through Friday, reach most addresses in three business days, and come"
@@ -31,12 +36,14 @@ class Item:
     description: str
     kind: str
     price: str
+    in_stock: bool = True
 
 
 @cache
 def items(domain: str) -> tuple[Item, ...]:
     """One product for the topic that the brand is known for, and one for some of the others."""
     roll = world.dice("items", domain)
+    models = world.dice("models", domain).sample(_MODELS, len(_MODELS))
     found = [Item("starter-set", "Starter set", "A simulated product.", "", "29.00")]
     for industry in world.industries():
         for brand in (brand for brand in industry.brands if brand.domain == domain):
@@ -47,7 +54,9 @@ def items(domain: str) -> tuple[Item, ...]:
                         f" {brand.name} {topic.praise[0]}."
                     )
                     price = f"{roll.randint(*industry.prices)}.00"
-                    found.append(Item(topic.slug, topic.need.capitalize(), text, industry.product, price))
+                    title = f"{models.pop()} {industry.product.split()[-1].capitalize()}"
+                    in_stock = world.dice("stock", domain, topic.slug).random() > SOLD_OUT_RATE
+                    found.append(Item(topic.slug, title, text, industry.product, price, in_stock))
     return tuple(found[1:] or found)
 
 
@@ -62,7 +71,7 @@ def feed(domain: str, name: str, query: str) -> bytes:
             "body_html": f"<p>{escape(item.description)}</p>",
             "vendor": name,
             "product_type": item.kind,
-            "variants": [{"id": first_id + 100 + number, "price": item.price, "available": True}],
+            "variants": [{"id": first_id + 100 + number, "price": item.price, "available": item.in_stock}],
             "images": [{"src": IMAGE}],
         }
         for number, item in enumerate(items(domain)[: int(limit) if limit.isdecimal() else None])
@@ -97,7 +106,8 @@ def agent_file(domain: str, path: str) -> Reply | None:
 
 def _product(domain: str, name: str, item: Item) -> Reply:
     roll = world.dice("product page", domain)
-    offer = {"@type": "Offer", "price": item.price, "priceCurrency": "USD", "availability": "InStock"}
+    stock = "InStock" if item.in_stock else "OutOfStock"
+    offer = {"@type": "Offer", "price": item.price, "priceCurrency": "USD", "availability": stock}
     facts: dict[str, object] = {"offers": offer}
     if roll.random() < 0.6:
         facts |= {"brand": name, "sku": item.handle}

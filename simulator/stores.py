@@ -68,6 +68,8 @@ def _theme(request: _Request) -> Reply:
     if request.path == _FEED:
         feed = shops.feed(request.domain, request.name, request.query)
         return 200, {"content-type": "application/json", **_SHOPIFY}, feed
+    if request.path == "/cart.js":
+        return sites.reply(json.dumps({"items": [], "currency": "USD"}), "application/json")
     if file := shops.agent_file(request.domain, request.path):
         return file
     head = (

@@ -79,10 +79,12 @@ class Fetcher:
         max_bytes: int | None = None,
         timeout: float | None = None,
         may_be_store: bool = True,
+        before_redirect: Callable[[str], None] | None = None,
     ) -> FetchedPage:
         """Return the page at the end of any redirects, whatever its status, or raise FetchError.
 
         With `may_be_store=False`, the request is not spaced from those to other hosts.
+        `before_redirect` is given each new URL, and can raise an exception to keep it from being fetched.
         """
         max_bytes = self._max_bytes if max_bytes is None else max_bytes
         timeout = self._timeout if timeout is None else timeout
@@ -104,6 +106,8 @@ class Fetcher:
                     return replace(page, cookies=cookies, redirects=tuple(redirects), elapsed=elapsed)
                 redirects.append(page.url)
                 previous, target = target, checked_url(location, target)
+                if before_redirect:
+                    before_redirect(str(target))
                 if target.raw_host != previous.raw_host:
                     headers, cookies = None, frozenset()
                 elif (previous.scheme, target.scheme) == ("https", "http"):

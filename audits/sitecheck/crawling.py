@@ -14,6 +14,7 @@ from audits.sitecheck.visits import Visit
 from index.text.excerpts import quoted
 from index.text.phrases import count_of
 from verification import signs
+from verification.robots import MAX_BYTES, parse_robots
 
 ANSWERING_CRAWLERS = (
     *("OAI-SearchBot", "Claude-SearchBot", "PerplexityBot", "Googlebot", "Bingbot", "Applebot"),
@@ -25,33 +26,18 @@ TRAINING_CRAWLERS = (
     "Bytespider",
 )
 KEY_PATHS = ("/products/", "/collections/", "/docs/", "/pricing")
-TEXT_BYTES = 512_000  # RFC 9309 asks for at least 500 KiB
+TEXT_BYTES = MAX_BYTES
 SITEMAP_BYTES = 10_000_000
 MAX_SITEMAPS = 4
 MAX_URLS = 50_000  # in one file, by the sitemap protocol
 
-_TOKENS = {token.lower() for token in ANSWERING_CRAWLERS + TRAINING_CRAWLERS}
-_AGENT_LINE = re.compile(r"\s*user(?:-|\s*)agent[\s:]+(\*(?![\w-])|[\w-]*)", re.IGNORECASE)
 _HEADING = re.compile(r"# +(\S.*)")
 _MARKDOWN_LINK = re.compile(r"\]\([^()\s]{1,2000}\)")
 
 
 def _robots(visit: Visit) -> tuple[Document | None, Protego]:
     found = visit.get(visit.url_of("/robots.txt"), TEXT_BYTES)
-    lines = found.page.text.splitlines() if found else []
-    return found, Protego.parse("\n".join(map(_exact_agent, lines)))
-
-
-def _exact_agent(line: str) -> str:
-    """Protego would apply a group for "Claude" to Claude-User. Brackets make it match whole tokens.
-
-    All other crawlers become one, since it copies each rule to every crawler of a group.
-    """
-    match = _AGENT_LINE.match(line)
-    if not match:
-        return line
-    token = match[1].lower()
-    return "User-agent: *" if token == "*" else f"User-agent: [{token if token in _TOKENS else 'other'}]"
+    return found, parse_robots(found.page.text if found else "", ANSWERING_CRAWLERS + TRAINING_CRAWLERS)
 
 
 def ai_crawlers(visit: Visit) -> Grade:

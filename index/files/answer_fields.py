@@ -39,6 +39,7 @@ ANSWERS = Layout(
         ),
         _column("run", "run number, run index, run id, repeat, repetition, trial, iteration, round, wave"),
         _column("citations", "sources, cited urls, citation urls, source urls, references, urls, links"),
+        _column("cards", "product cards"),
         _column("searched", "web search, used search, search used, used web search"),
         Column("error"),
     ),
@@ -149,7 +150,7 @@ def _candidates(file: FlatFile, column: Column) -> list[str]:
     """Return the keys that may give a field, its own name first."""
     own = key(column.name)
     present = [synonym for synonym in map(key, (column.name, *column.synonyms)) if synonym in file.spellings]
-    if column.name == "citations":
+    if column.name in ("citations", "cards"):
         return present
     found = []
     for heading in present:

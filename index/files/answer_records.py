@@ -1,10 +1,10 @@
 """Turns an answers file of any format into flat records, before anything is known about their fields."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import chain, islice
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from index.errors import UserError
 from index.files.grids import MAX_CELLS, MAX_COLUMNS
@@ -25,10 +25,23 @@ GIVEN_TWICE = object()  # stands for a field that a record gives twice, with dif
 Pairs = Iterable[tuple[str, Any]]
 
 
+class Expansion(NamedTuple):
+    """An answer that was read from a vendor's saved reply: our fields, and what only such a reply has."""
+
+    pairs: Pairs
+    retrieved: tuple[tuple[str, str], ...] = ()  # (url, title)
+    searches: tuple[str, ...] = ()
+
+
+Expand = Callable[[Record], list[Expansion] | None]  # None for a record that is no saved reply
+
+
 @dataclass(frozen=True, slots=True)
 class FlatRecord:
     values: dict[str, Any]  # by the key() of each dotted name; nulls are left out
     where: str
+    retrieved: tuple[tuple[str, str], ...] = ()
+    searches: tuple[str, ...] = ()
 
 
 @dataclass
@@ -44,18 +57,18 @@ class FlatFile:
         return (record.values[field_key] for record in self.records if field_key in record.values)
 
 
-def read_flat_file(path: Path, layout: Layout, problems: Problems) -> FlatFile:
+def read_flat_file(path: Path, layout: Layout, problems: Problems, expand: Expand) -> FlatFile:
     """Read JSON Lines, JSON, CSV, TSV or XLSX. The layout only helps to find the header or the wrapped list."""
     file = FlatFile(str(path))
     value_count = 0
-    for pairs, where in _records(path, file, layout, problems):
+    for (pairs, retrieved, searches), where in _records(path, file, layout, problems, expand):
         values: dict[str, Any] = {}
         for name, value in _flatten(pairs):
             field_key = key(name)
             file.spellings.setdefault(field_key, name)
             if values.setdefault(field_key, value) != value:
                 values[field_key] = GIVEN_TWICE
-        file.records.append(FlatRecord(values, where))
+        file.records.append(FlatRecord(values, where, retrieved, searches))
         value_count += len(values)
         if len(file.records) > MAX_ANSWERS:
             raise UserError(f"{path}: more than the limit of {MAX_ANSWERS:,} answers. Split it.")
@@ -64,36 +77,55 @@ def read_flat_file(path: Path, layout: Layout, problems: Problems) -> FlatFile:
     return file
 
 
-def _records(path: Path, file: FlatFile, layout: Layout, problems: Problems) -> Iterator[tuple[Pairs, str]]:
+def _records(
+    path: Path, file: FlatFile, layout: Layout, problems: Problems, expand: Expand
+) -> Iterator[tuple[Expansion, str]]:
     data = read_bytes(path, limit=MAX_FILE_BYTES)
     content = data if data.startswith(ZIP_SIGNATURE) else decode(data, file.name)
     has_json_suffix = path.suffix.lower() in (".json", ".jsonl", ".ndjson")
     if isinstance(content, str) and (has_json_suffix or looks_like_json(content)):
         check_value_count(data, file.name)
-        return _json_records(content, file, layout, problems)
+        return _json_records(content, file, layout, problems, expand)
     file.is_table = True
-    return read_all_columns(content, file.name, layout, problems, file.warnings)
+    rows = read_all_columns(content, file.name, layout, problems, file.warnings)
+    return ((Expansion(pairs), where) for pairs, where in rows)
 
 
 def _json_records(
-    text: str, file: FlatFile, layout: Layout, problems: Problems
-) -> Iterator[tuple[Pairs, str]]:
-    records = read_records(text, file.name, problems)
+    text: str, file: FlatFile, layout: Layout, problems: Problems, expand: Expand
+) -> Iterator[tuple[Expansion, str]]:
+    records = _expanded(read_records(text, file.name, problems), problems, expand)
     first = list(islice(records, 2))
-    if len(first) != 1 or not (wrapped := _wrapped_list(first[0][0], layout, file.name)):
+    document = first[0][0] if len(first) == 1 else None
+    if not isinstance(document, Record) or not (wrapped := _wrapped_list(document, layout, file.name)):
         for record, where in chain(first, records):
-            yield record.pairs, where
+            yield Expansion(record.pairs) if isinstance(record, Record) else record, where
         return
 
     file.is_wrapped = True
     list_name, items = wrapped
-    shared = [(f"{WRAPPER}.{name}", value) for name, value in _leaves(first[0][0], list_name)]
+    shared = [(f"{WRAPPER}.{name}", value) for name, value in _leaves(document, list_name)]
     for number, item in enumerate(items, start=1):
         where = f"{file.name}, item {number} of {shown(list_name)}"
         if isinstance(item, Record):
-            yield chain(item.pairs, shared), where
+            yield Expansion(chain(item.pairs, shared)), where
         else:
             problems.add(where, f"{shown(item)} is not an object in {{braces}}.")
+
+
+def _expanded(
+    records: Iterable[tuple[Record, str]], problems: Problems, expand: Expand
+) -> Iterator[tuple[Record | Expansion, str]]:
+    for record, where in records:
+        try:
+            answers = expand(record)
+        except ValueError as error:
+            problems.add(where, str(error))
+            continue
+        if answers is None:
+            yield record, where
+        for number, answer in enumerate(answers or (), 1):
+            yield answer, f"{where}, task {number}"
 
 
 def _leaves(wrapper: Record, list_name: str) -> list[tuple[str, Any]]:
@@ -107,8 +139,8 @@ def _wrapped_list(document: Record, layout: Layout, name: str) -> tuple[str, lis
     """Find the list of answers in a file that is one object. Return None if the object is itself an answer."""
     lists = {}
     for path, value in _flatten(document.pairs, list_items=0):
-        is_citations = layout.spellings.get(key(path)) == "citations"
-        if isinstance(value, list) and not is_citations and any(isinstance(item, Record) for item in value):
+        is_detail = layout.spellings.get(key(path)) in ("citations", "cards")
+        if isinstance(value, list) and not is_detail and any(isinstance(item, Record) for item in value):
             lists[path] = value
     if not lists or _has_text(document, layout):
         return None

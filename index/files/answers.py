@@ -12,12 +12,14 @@ from typing import Any
 from index.errors import UserError
 from index.files.answer_failures import marks_failure
 from index.files.answer_fields import FieldMap, choose_fields, layout_for, list_fields
-from index.files.answer_records import FlatRecord, read_flat_file
+from index.files.answer_records import Expand, FlatRecord, read_flat_file
 from index.files.dates import DateColumn
 from index.files.json_records import Record, parse_json
 from index.files.problems import Problems, shown
 from index.files.tables import SPREADSHEET_ERRORS
 from index.files.values import MAX_NAME, MAX_QUESTION, is_blank, key, one_line
+from index.method.bundle_types import CardData
+from index.method.products.cards import MAX_CARDS, card_of
 
 MAX_ANSWER_CHARACTERS = 200_000
 MAX_CITATIONS = 1_000
@@ -47,6 +49,9 @@ class AnswerRow:
     failure: str = ""  # what in the file says that this is not an answer
     # Which of "run" and "asked_at" the record calls by those names. The first release read no others.
     own_names: tuple[str, ...] = field(default=(), compare=False)
+    cards: tuple[CardData, ...] = field(default=(), hash=False)
+    retrieved: tuple[tuple[str, str], ...] = ()  # search results that it does not cite
+    searches: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -64,6 +69,7 @@ def read_answers(
     required: Collection[str] = REQUIRED,
     columns: Mapping[str, str] | None = None,
     defaults: Mapping[str, str] | None = None,
+    expand: Expand = lambda record: None,
 ) -> AnswerFile:
     """Read the answers in file order, or raise one UserError that lists what is wrong.
 
@@ -73,7 +79,7 @@ def read_answers(
     columns, defaults = columns or {}, defaults or {}
     try:
         with Problems() as problems:
-            file = read_flat_file(path, layout_for(columns), problems)
+            file = read_flat_file(path, layout_for(columns), problems, expand)
         if not file.records:
             raise UserError(f"{path}: there are no answers in the file.")
         reader = _RowReader(choose_fields(file, columns), required, columns, defaults)
@@ -135,7 +141,14 @@ class _RowReader:
         if self.fields.file.is_table and len(values["text"]) == FULL_SPREADSHEET_CELL:
             failure = failure or "its text fills a spreadsheet cell, so it was cut off"
         own_names = tuple(name for name in ("run", "asked_at") if key(name) in record.values)
-        return AnswerRow(**values, where=record.where, failure=failure, own_names=own_names)
+        return AnswerRow(
+            **values,
+            where=record.where,
+            failure=failure,
+            own_names=own_names,
+            retrieved=record.retrieved,
+            searches=record.searches,
+        )
 
     def _value(self, record: FlatRecord, name: str, *, may_be_absent: bool) -> Any:
         value = self.fields.value(record, name)
@@ -176,6 +189,7 @@ def _readers(dates: DateColumn) -> dict[str, Callable[[Any], Any]]:
         "asked_at": lambda value: None if is_blank(text := _scalar(value, "asked_at")) else dates.read(text),
         "run": _run,
         "citations": _citations,
+        "cards": _cards,
         "searched": _searched,
     }
 
@@ -223,6 +237,23 @@ def _searched(value: Any) -> bool | None:
     if word not in _BOOLEANS and not is_blank(word):
         raise ValueError(f'"searched" must be true, false or null, not {shown(value)}.')
     return _BOOLEANS.get(word)
+
+
+def _cards(value: Any) -> tuple[CardData, ...]:
+    if isinstance(value, str) and value.lstrip().startswith("["):
+        with suppress(ValueError, RecursionError):
+            value = parse_json(value)
+    if not isinstance(value, list) and (not isinstance(value, str) or is_blank(value) or value.isdecimal()):
+        return ()  # nothing, or a count
+    if len(value) > MAX_CARDS and isinstance(value, list):
+        raise ValueError(f"the answer has {len(value):,} cards; the limit is {MAX_CARDS}.")
+    cards = [
+        card_of(*map(item.get, CardData.__annotations__)) if isinstance(item, Record) else None
+        for item in value
+    ]
+    if not all(cards):
+        raise ValueError('"cards" must be a list of objects like {"title": "…", "seller": "…", "price": 95}.')
+    return tuple(filter(None, cards))
 
 
 def _citations(value: Any) -> tuple[tuple[str, str], ...]:

@@ -53,8 +53,9 @@ def _guards(vendor: str) -> Iterator[Guard]:
         for table in ("index_panelmember", "index_rosterentry", "index_result"):
             yield Guard(table, event, owned, FROZEN)
         if event == "UPDATE":
-            # Only a purge is allowed: it erases the text, sources and raw reply, and keeps the hash.
+            # Only a purge is allowed: it erases the text, sources, cards and raw reply, and keeps the hash.
             purge = "NEW.text = '' AND NEW.citations = '[]' AND NEW.raw IS NULL"
+            purge += " AND COALESCE(NEW.cards, '[]') = '[]' AND (NEW.cards IS NULL) = (OLD.cards IS NULL)"
             owned = f"({owned}) AND ({changed(*FROZEN_ANSWER_COLUMNS)} OR NOT ({purge}))"
         yield Guard("index_answer", event, owned, FROZEN)
         windows = [f"(SELECT window_id FROM index_answer WHERE id = {row}.answer_id)" for row in rows]

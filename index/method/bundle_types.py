@@ -14,6 +14,16 @@ class SourceData(TypedDict):
     retrieved: NotRequired[bool]  # only on a search result that the answer does not cite
 
 
+class CardData(TypedDict):
+    """A product that an app showed with its answer, as `Answer.cards` stores it and a bundle shows it."""
+
+    title: str
+    seller: str | None
+    price: float | None
+    currency: str | None
+    url: str | None
+
+
 class AliasData(TypedDict):
     text: str
     case_sensitive: bool | None
@@ -46,6 +56,7 @@ class AnswerData(TypedDict):
     sha256: str
     text: str | None
     citations: list[SourceData] | None
+    cards: NotRequired[list[CardData] | None]  # absent if the answer is from before cards were kept
 
 
 class MentionData(TypedDict):

@@ -14,6 +14,7 @@ from index.models.catalog import (
     Verdict,
 )
 from index.models.generation import Generation
+from index.models.products import CitedPage, Extraction, Feed, NamedProduct, OwnCitation
 from index.models.search import SearchWords
 from index.models.sources import Searches, SiteLabel
 from index.models.windows import (
@@ -33,12 +34,17 @@ __all__ = [
     "Answer",
     "Assistant",
     "Brand",
+    "CitedPage",
     "ConfirmedPhrase",
     "ExceptionPhrase",
+    "Extraction",
+    "Feed",
     "Generation",
     "Industry",
     "Listing",
     "Mention",
+    "NamedProduct",
+    "OwnCitation",
     "PanelMember",
     "Question",
     "QuestionSet",

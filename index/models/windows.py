@@ -8,7 +8,7 @@ from django.db.models import Exists, F, OuterRef, Q, Subquery
 from django.urls import reverse
 
 from index.method import matching
-from index.method.bundle_types import SourceData
+from index.method.bundle_types import CardData, SourceData
 from index.models.catalog import Assistant, Brand, Industry, Question, QuestionSet, Verdict
 
 
@@ -229,6 +229,10 @@ class Answer(models.Model):
     searched = models.BooleanField(null=True)
     asked_at = models.DateTimeField(null=True)
     citations: "models.JSONField[list[SourceData], list[SourceData]]" = models.JSONField(default=list)
+    # Null if the answer is from before cards were kept.
+    cards: "models.JSONField[list[CardData] | None, list[CardData] | None]" = models.JSONField(
+        null=True, default=list
+    )
     usage = models.JSONField(null=True)
     raw = models.JSONField("raw reply", null=True)
 

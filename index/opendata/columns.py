@@ -157,3 +157,31 @@ CITATIONS = (
     Column("domain", "string", "The host that the source is credited to.", optional=True),
     Column("site", "string", "That host without its subdomain.", optional=True),
 )
+
+PRODUCTS = (
+    *ANSWER,
+    Column("position", "integer", "Its place among the answer’s products, from 1."),
+    Column("source", "string", "card if an app showed it on one, or else text.", values=("card", "text")),
+    Column("title", "string", "Its name, as the answer shows it."),
+    Column("slug", "string", "Its brand’s permanent id. Empty unless we track the brand.", optional=True),
+    Column("product", "string", "The store’s title for it, without its color.", optional=True),
+    Column("price", "number", "The price that the answer gives, or the low end of a range.", optional=True),
+    Column("currency", "string", "That price’s currency, such as USD.", optional=True),
+    Column("seller", "string", "The seller that the answer gives.", optional=True),
+    Column(
+        "own_store", "boolean", "Whether the brand is the seller. Empty if that is unknown.", optional=True
+    ),
+    Column(
+        "store_price", "number", "The store’s nearest price, or with no price, its lowest.", optional=True
+    ),
+    Column("store_currency", "string", "The store’s currency.", optional=True),
+    Column("store_url", "string", "The product’s page at the store.", optional=True),
+    Column("store_date", "date", "The day that the store’s feed was read, in UTC.", optional=True),
+    Column(
+        "problem",
+        "string",
+        "price if the price is more than 10% from all of the store’s, or sold_out if nothing is in stock.",
+        optional=True,
+        values=("price", "sold_out"),
+    ),
+)

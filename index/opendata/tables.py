@@ -16,6 +16,7 @@ from index.models import Answer, Mention, Window, Withdrawal
 from index.models.catalog import lasting_id_of
 from index.opendata import columns
 from index.opendata.columns import Column
+from index.products.exports import product_rows
 from index.text.domains import registrable
 from index.windows.exports import TREND_COLUMNS, csv_lines, trend_cells
 
@@ -226,6 +227,14 @@ TABLES = {
             "A row for each source that a public answer cites.",
             columns.CITATIONS,
             _citations,
+            (*ANSWER_KEY, "position"),
+            refers_to=["answers"],
+        ),
+        Table(
+            "products",
+            "A row for each product that a public answer shows on a card or names in its text.",
+            columns.PRODUCTS,
+            lambda window: product_rows([window]),
             (*ANSWER_KEY, "position"),
             refers_to=["answers"],
         ),

@@ -10,7 +10,9 @@ from index.text.domains import registrable
 
 Kind = SiteLabel.Kind
 OWN, RIVAL = "own", "rival"  # in place of Kind.BRAND, on the pages for one brand
+ASSISTANT = "assistant"  # an assistant's or a search engine's own page
 LABELS = {
+    ASSISTANT: "Assistant",
     OWN: "Own site",
     RIVAL: "Rival",
     Kind.BRAND: "Brand",
@@ -33,6 +35,11 @@ _FORUMS = re.compile(
     "facebook|instagram|pinterest|quora|reddit|stackexchange|threads|tiktok|trustpilot|twitter|x|yelp|youtu"
     "|youtube|.*forums?"
 )
+_ASSISTANT_PAGE = re.compile(
+    r"([^/]+\.)?(chatgpt\.com|openai\.com|oaiusercontent\.com|perplexity\.ai|claude\.ai|grok\.com|meta\.ai|bing\.com"
+    r"|copilot\.microsoft\.com|gstatic\.com|googleusercontent\.com|(gemini|shopping)\.google\.com)(/|$)"
+    r"|google(\.[a-z]{2,3}){1,2}(/|$)"
+)
 _FORUM_PAGE = re.compile(r"^(forums?|community)\.|/(forums?|threads?)/")
 _STORE_NAME = re.compile(r"shop(?!p|ify).+|.+(?<!work)shops?|.+((?<!re)stores?|outlets?|warehouse|depot)")
 # Most of these paths are the ones that Shopify gives a store.
@@ -46,6 +53,10 @@ def site_names(brand: str) -> list[str]:
     """Return what a brand's site may be called, for a brand whose domain is unknown. See `name_of`."""
     name = "".join(core_words(brand))
     return [name + word for word in ("", *TRADE_WORDS)] if name else []
+
+
+def is_retailer(site: str) -> bool:
+    return bool(_RETAILERS.fullmatch(site.partition(".")[0]))
 
 
 def name_of(site: str) -> str:
@@ -63,7 +74,11 @@ class Classifier:
         # The reader's brand comes last, so that it keeps a domain that it shares with another.
         for entry in sorted(roster, key=lambda entry: entry.brand_id in own):
             if entry.domain:
-                self._by_site[registrable(entry.domain)] = entry.brand_id
+                site = registrable(entry.domain)
+                self._by_site[site] = entry.brand_id
+                self._by_name[name_of(site)] = (
+                    entry.brand_id
+                )  # its shop in another country, or on myshopify.com
             else:
                 self._by_name |= dict.fromkeys(site_names(entry.name), entry.brand_id)
 
@@ -73,7 +88,9 @@ class Classifier:
             if label := self._labels.get(domain):
                 return self._brand_kind(label.brand_id) if label.kind == Kind.BRAND else label.kind
         name = page.site.partition(".")[0]
-        if _RETAILERS.fullmatch(name):
+        if _ASSISTANT_PAGE.match(page.host + page.path) and page.site not in self._by_site:
+            return ASSISTANT
+        if is_retailer(page.site):
             return Kind.RETAILER
         if _FORUMS.fullmatch(name):
             return Kind.FORUM

@@ -89,7 +89,7 @@ class Pool:
     def with_hidden_pages(self) -> int:
         """The number of answers with a citation that gives only its site, as Gemini's redirects do."""
         return sum(
-            any(_site_of(source) and not _page_of(source) for source in answer.cited)
+            any(site_of_source(source) and not _page_of(source) for source in answer.cited)
             for answer in self.answers
         )
 
@@ -117,7 +117,7 @@ class Pool:
 
 
 def cited_sites(answer: RecentAnswer) -> set[str]:
-    return {site for source in answer.cited if (site := _site_of(source))}
+    return {site for source in answer.cited if (site := site_of_source(source))}
 
 
 def plain_line(text: str) -> str:
@@ -133,7 +133,7 @@ def _page_of(source: SourceData) -> PageUrl | None:
     return page if page and page.host == source.get("domain") else None
 
 
-def _site_of(source: SourceData) -> str:
+def site_of_source(source: SourceData) -> str:
     if page := _page_of(source):
         return page.site
     return registrable(source["domain"]) if source.get("domain") and page_of(source["url"]) else ""

@@ -8,6 +8,7 @@ from index.method.bundle_types import (
     AliasData,
     AnswerData,
     BundleData,
+    CardData,
     EntryData,
     HistoryData,
     MentionData,
@@ -63,7 +64,7 @@ def bundle_json(window: Window, *, private: bool = False) -> str:
 
 
 def _answer(answer: Answer, number: int, quoted: bool) -> AnswerData:
-    return {
+    record: AnswerData = {
         "question": number,
         "assistant": answer.member.slug,
         "model": answer.model or None,
@@ -73,6 +74,10 @@ def _answer(answer: Answer, number: int, quoted: bool) -> AnswerData:
         "text": answer.text if quoted else None,
         "citations": _sources(answer) if quoted else None,
     }
+    if answer.cards is not None:
+        cards = in_order(answer.cards, *CardData.__annotations__)
+        record["cards"] = cast(list[CardData], cards) if quoted else None
+    return record
 
 
 def _sources(answer: Answer) -> list[SourceData]:

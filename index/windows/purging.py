@@ -3,10 +3,10 @@
 import datetime
 
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import Case, JSONField, QuerySet, Value, When
 
 from index import hooks
-from index.models import Answer, Assistant, Industry, Searches, Window
+from index.models import Answer, Assistant, CitedPage, Industry, NamedProduct, OwnCitation, Searches, Window
 from index.search.indexing import index_industry
 
 
@@ -26,9 +26,17 @@ def purge(*, assistant: Assistant, before: datetime.date | None = None) -> int:
     """Erase the assistant's answers, and every copy that another app holds. Returns the number of answers."""
     hooks.text_purged(assistant=assistant, before=before)
     answers = purgeable(assistant=assistant, before=before)
-    Searches.objects.filter(answer__in=answers).delete()
+    # A page that is cited again is read again.
+    pages = CitedPage.objects.filter(
+        industry__in=answers.filter(member__assistant__public=True).values("window__industry")
+    )
+    (pages.filter(requested_at__date__lt=before) if before else pages).delete()
+    for derived in (Searches, NamedProduct, OwnCitation):
+        derived.objects.filter(answer__in=answers).delete()
+    # An answer from before cards were kept must not gain the field in its bundle.
+    cards = Case(When(cards__isnull=False, then=Value([], JSONField())), output_field=JSONField())
     industries = list(Industry.objects.filter(pk__in=answers.values("window__industry")).order_by("pk"))
-    count = answers.update(text="", citations=[], raw=None)
+    count = answers.update(text="", citations=[], cards=cards, raw=None)
     for industry in industries:
         index_industry(industry)
     return count

@@ -7,6 +7,8 @@ from decimal import Decimal
 from enum import StrEnum
 from typing import Any, Literal
 
+from index.method.bundle_types import CardData
+
 # The Date header of the latest response in this thread. The HTTP client sets it, whichever SDK is in between.
 date_header: ContextVar[str] = ContextVar("date_header", default="")
 
@@ -109,6 +111,7 @@ class Reply:
     tool_calls: tuple[ToolCall, ...] = ()  # with any, the model has not finished, and its text may be empty
     output: tuple[dict[str, Any], ...] = ()  # in the vendor's own form, to be sent back in a Turn or a Step
     retrieved: tuple[Citation, ...] = ()  # search results that the answer does not cite
+    cards: tuple[CardData, ...] = ()  # the products that an app showed
     files: dict[str, str] = field(default_factory=dict)  # an app builder's project, after its changes
     vendor_time: datetime | None = field(default=None, compare=False)  # from the Date header
 

@@ -6,6 +6,7 @@ from urllib.parse import quote
 
 import httpx2
 
+from .app_cards import AI_MODE_CARDS, CHATGPT_CARDS, all_cards, answer_text, is_card_link
 from .base import AskError, Credentials, Fault, Reply, Request, Ticket, Usage
 from .cleaning import basic_token
 from .http_client import CHECK_TIMEOUT, FETCH_TIMEOUT, LimitedClient, connection_error, read_json
@@ -14,7 +15,6 @@ from .reply_json import Json, ReplyReader, citations, dollars, objects, of_type,
 BASE_URL = "https://api.dataforseo.com"
 UNITED_STATES = 2840
 
-_PRODUCT_CARDS = "chat_gpt_products"
 _AD = "chat_gpt_ad"
 _OVERVIEW = "ai_overview"
 _OVERVIEW_AD = "ai_overview_paid"
@@ -150,48 +150,39 @@ def parse(body: Json, *, queued: bool = False) -> Reply:
 
 def _read_ai_mode(overview: Json, reader: ReplyReader) -> Reply:
     parts = [part for part in objects(overview.get("items")) if part.get("type") != _OVERVIEW_AD]
-    whole = reader.require(overview.get("markdown") or "", str, "text")
-    text = whole or "\n\n".join(strings([part.get("markdown") or part.get("text") for part in parts]))
+    whole, cards = reader.require(overview.get("markdown") or "", str, "text"), all_cards(parts)
+    shown = [{"markdown": whole}, *of_type(parts, AI_MODE_CARDS)] if whole else parts
     references = [source for part in (overview, *parts) for source in objects(part.get("references"))]
-    return reader.answer(text, searched=True, cited=citations(references))
+    cited = citations(source for source in references if not is_card_link(source, cards))
+    return reader.answer(answer_text(shown, cards), searched=True, cited=cited, cards=cards)
 
 
 def _read_chat(result: Json, reader: ReplyReader) -> Reply:
     items = objects(result.get("items"))
-    ad_urls = strings([ad.get("url") for ad in of_type(items, _AD)])
-    sources = [source for source in objects(result.get("sources")) if source.get("url") not in ad_urls]
+    ad_urls, cards = strings([ad.get("url") for ad in of_type(items, _AD)]), all_cards(items)
+
+    def pages(name: str) -> list[Json]:
+        listed = objects(result.get(name))
+        return [page for page in listed if page.get("url") not in ad_urls and not is_card_link(page, cards)]
+
     queries = strings(result.get("fan_out_queries"))
     return reader.answer(
-        _answer_text(reader.require(result.get("markdown") or "", str, "text"), items),
-        searched=bool(sources or queries or result.get("search_results")),
-        cited=citations(sources),
-        retrieved=citations(
-            page for page in objects(result.get("search_results")) if page.get("url") not in ad_urls
-        ),
+        answer_text(_parts(reader.require(result.get("markdown") or "", str, "text"), items), cards),
+        searched=bool(pages("sources") or queries or result.get("search_results")),
+        cited=citations(pages("sources")),
+        retrieved=citations(pages("search_results")),
         queries=queries,
+        cards=cards,
     )
 
 
-def _answer_text(markdown: str, items: list[Json]) -> str:
-    """Return the answer as a shopper sees it: with its product cards in place, and without ads."""
-    if not of_type(items, _PRODUCT_CARDS) and not of_type(items, _AD):
-        return markdown
+def _parts(markdown: str, items: list[Json]) -> list[Json]:
+    """Return the parts of the answer as a shopper sees it: with its product cards, and without ads."""
+    if not of_type(items, CHATGPT_CARDS) and not of_type(items, _AD):
+        return [{"markdown": markdown}]
     shown = [item for item in items if item.get("type") != _AD]
-    has_text_items = any(string(item.get("markdown")) for item in shown if item.get("type") != _PRODUCT_CARDS)
-    blocks = [] if has_text_items else [markdown]
-    for item in shown:
-        is_cards = item.get("type") == _PRODUCT_CARDS
-        blocks.append(_card_list(item) if is_cards else string(item.get("markdown")))
-    return "\n\n".join(block for block in blocks if block.strip())
-
-
-def _card_list(item: Json) -> str:
-    """Return product cards as a Markdown list of their titles and sellers."""
-    lines = []
-    for card in objects(item.get("items")):
-        if label := " · ".join(strings([card.get("title"), card.get("merchants")])):
-            lines.append("- " + " ".join(label.split()))
-    return "\n".join(lines)
+    has_text_items = any(string(item.get("markdown")) for item in shown if item.get("type") != CHATGPT_CARDS)
+    return shown if has_text_items else [{"markdown": markdown}, *shown]
 
 
 def _task_in(body: Json) -> Json:

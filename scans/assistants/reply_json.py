@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any, TypeVar
 
-from index.method.bundle_types import SourceData
+from index.method.bundle_types import CardData, SourceData
 from index.text.domains import site_of
 
 from .base import AskError, Citation, Fault, Reply, ToolCall, Usage
@@ -114,6 +114,7 @@ class ReplyReader:
         tool_calls: Sequence[ToolCall] = (),
         output: Iterable[Json] = (),
         retrieved: tuple[Citation, ...] = (),
+        cards: Sequence[CardData] = (),
     ) -> Reply:
         if not text.strip() and not tool_calls:
             raise self.failure(Fault.INCOMPLETE, "The reply has no text.")
@@ -129,6 +130,7 @@ class ReplyReader:
             tool_calls=tuple(tool_calls),
             output=tuple(output),
             retrieved=tuple(page for page in retrieved if page.url not in cited_urls),
+            cards=tuple(cards),
         )
 
     def require(self, value: Any, kind: type[T], name: str) -> T:

@@ -10,6 +10,7 @@ from index.files.answer_fields import ANSWERS, FIELDS
 from index.files.answers import REQUIRED, AnswerFile, read_answers
 from index.files.dates import DateColumn
 from index.files.values import key
+from scans import saved_replies
 from shortlist.cli.terminal import warn
 
 FORMATS = "JSON Lines, JSON, CSV or XLSX"
@@ -45,7 +46,9 @@ def read_answer_file(
         if columns.setdefault(field, name) != name:
             raise UserError(f"--column gives two names for {field}. Keep one.")
     defaults = {field: options[option] for field, option in OPTION_OF_FIELD.items() if options.get(option)}
-    file = read_answers(path, required=required, columns=columns, defaults=defaults)
+    file = read_answers(
+        path, required=required, columns=columns, defaults=defaults, expand=saved_replies.answers_in
+    )
     for warning in file.warnings:
         warn(warning)
     for field in defaults:

@@ -7,10 +7,11 @@ from django.conf import settings
 from django.db.models import QuerySet
 from django.urls import reverse
 
-from index.jobs.models import JobQuerySet
+from index.jobs.models import J, JobQuerySet
 from index.jobs.running import run
 from index.jobs.work import Work
-from index.models import Assistant, Brand, RosterEntry, Verdict, Window
+from index.models import Assistant, Brand, CitedPage, Feed, RosterEntry, Verdict, Window
+from index.products import extracting
 from index.text.phrases import count_of
 from scans import heartbeats, status, windows
 from scans.calls import batches, money, pauses
@@ -21,19 +22,36 @@ from scans.models import Batch, Call, Heartbeat
 from shortlist.cli import watching
 from shortlist.cli.terminal import progress, say, table, warn
 from stability import reports
+from verification.cited_pages import PageReads
+from verification.feeds import FeedReads
 from verification.models import Store
-from verification.stores import StoreChecks, unchecked, verdicts_for
+from verification.stores import StoreChecks, verdicts_for
 
 TOP = 10
 PATIENCE = 30  # seconds without any progress, after which workers may be missing
 
 
 def check_stores(stores: JobQuerySet[Store]) -> None:
-    if total := unchecked(stores).count():
-        # More stores can fall due meanwhile, such as those whose pause has ended.
-        _watch(
-            "Checking stores", StoreChecks(stores), lambda: (max(total - unchecked(stores).count(), 0), total)
-        )
+    _work_through("Checking stores", StoreChecks(stores), stores)
+
+
+def read_feeds(feeds: JobQuerySet[Feed]) -> None:
+    """Read those that are due, and then find the products of every window that is waiting for that."""
+    _work_through("Reading stores’ feeds", FeedReads(feeds), feeds)
+    extracting.extract_due()
+
+
+def read_pages(pages: JobQuerySet[CitedPage]) -> None:
+    _work_through("Reading cited pages", PageReads(pages), pages)
+
+
+def _work_through(label: str, work: Work, jobs: JobQuerySet[J]) -> None:
+    def left() -> int:
+        return (jobs.due() | jobs.in_flight()).count()
+
+    if total := left():
+        # More rows can fall due meanwhile, such as those whose pause has ended.
+        _watch(label, work, lambda: (max(total - left(), 0), total))
 
 
 def find_stores(read: Sequence[Window]) -> None:
@@ -110,6 +128,8 @@ def scan_windows(opened: Sequence[Window]) -> bool:
     if batches.still_working(follow_ups):
         make_calls(follow_ups, "Reading the answers")
     find_stores(opened)
+    read_feeds(Feed.objects.all())
+    read_pages(CitedPage.objects.all())
     reports.compute_due()
     return all(window.status == Window.Status.PUBLISHED for window in opened)
 

@@ -1,11 +1,13 @@
 """Publishes one of the demo's earlier weeks straight from the simulator's answers, with no requests."""
 
 from datetime import timedelta
+from itertools import starmap
 
 from django.conf import settings
 from django.db import transaction
 from django.utils import timezone
 
+from index.method.products.cards import card_of, with_cards
 from index.models import Answer, Industry, PanelMember, Searches, Window
 from index.models.windows import text_hash
 from index.windows.publishing import lock_window, publish
@@ -51,13 +53,16 @@ def _store_answers(window: Window, member: PanelMember, week: int) -> None:
         sources = dict.fromkeys(passage.source for passage in reply.passages)
         cited = [Citation(source.url, source.title, source.domain) for source in sources if source]
         queries.append(list(reply.queries))
+        cards = list(filter(None, starmap(card_of, reply.cards)))
+        text = with_cards(reply.text, cards)
         rows.append(
             Answer(
                 window=window,
                 member=member,
                 question=question,
-                text=reply.text,
-                sha256=text_hash(reply.text),
+                text=text,
+                sha256=text_hash(text),
+                cards=cards,
                 model=world.reported_model(member.provider, member.model, week),
                 searched=bool(reply.queries),
                 asked_at=window.started_at,

@@ -6,10 +6,12 @@ from django.conf import settings
 from django.db import transaction
 from filelock import FileLock
 
+from index.catalog.changes import change_catalog
+from index.catalog.edits import SaveIndustry
 from index.catalog.loading import load
 from index.files.catalog import read_catalog
 from index.jobs.running import run
-from index.models import Industry, Window
+from index.models import Assistant, CitedPage, Feed, Industry, Window
 from scans import windows
 from scans.calls import batches
 from scans.calls.sending import Calls
@@ -18,12 +20,15 @@ from scans.discovery.store_search import StoreSearches
 from scans.models import Batch
 from scans.panel import choose_panel
 from shortlist.cli.terminal import say
+from shortlist.cli.watching import read_feeds, read_pages
 from shortlist.demo.earlier_weeks import publish_week
 from shortlist.site.templatetags.site import NOTICE_FILE
 from simulator import world
 from simulator.server import Simulator
 from stability import reports, retesting
 from verification import stores
+
+WITH_APP = "mattresses"  # only an app shows product cards
 
 
 def begin() -> None:
@@ -33,6 +38,11 @@ def begin() -> None:
         with transaction.atomic():
             industries = load(catalog=read_catalog(world.catalog_files())).industries
             Industry.objects.filter(pk__in=[industry.pk for industry in industries]).update(scheduled=True)
+            shopping = Industry.objects.get(slug=WITH_APP)
+            panel = [*choose_panel(shopping), Assistant.objects.get(slug="chatgpt-app")]
+            change_catalog(
+                SaveIndustry(shopping, {"panel": panel}), reason="The demo also asks the ChatGPT app."
+            )
 
 
 def ensure_history(simulator: Simulator) -> None:
@@ -84,3 +94,5 @@ def make_week(simulator: Simulator, industries: Sequence[Industry], week: int) -
         [Calls(), StoreSearches()],
         until=lambda: not batches.still_working(Batch.objects.all()) and not searching.exists(),
     )
+    read_feeds(Feed.objects.all())
+    read_pages(CitedPage.objects.all())

@@ -11,6 +11,7 @@ from django.views.decorators.http import require_safe
 from index.catalog.search import SHOWN, find_brands
 from index.method.names import fold
 from index.models import Brand
+from index.products.search import find_products
 from index.search.topics import Topics, find_topics
 from index.text.search_words import words_in
 from shortlist.site.brands.standing import Standing, standings
@@ -78,4 +79,5 @@ def search(request: HttpRequest) -> HttpResponse:
         full=len(found.brands) == SHOWN,
         brands_first=found.brands_first,
         topics=found.topics,
+        products=find_products(text),
     )

@@ -9,6 +9,7 @@ from shortlist.site.evidence.sources import sources, sources_file
 from shortlist.site.findings.views import finding_file, findings
 from shortlist.site.home import home
 from shortlist.site.methodology import methodology
+from shortlist.site.products.views import products
 from shortlist.site.publisher.embed import embed
 from shortlist.site.publisher.pages import PageConverter, publisher_page
 from shortlist.site.rankings.views import latest_ranking, ranking
@@ -25,6 +26,7 @@ industry_pages = [
     path("questions/<int:question_id>/", question, name="lasting_question"),
     path("questions/<int:question_id>/<slug:words>/", question, name="lasting_question"),
     path("answers/", answers, name="answers"),
+    path("products/", products, name="products"),
     path("sources/", sources, name="sources"),
     path("sources/pages.csv", sources_file, name="sources_csv"),
     path("embed/", embed, name="embed"),
@@ -35,6 +37,7 @@ industry_pages = [
     path("<slug:key>/questions/<int:question_id>/", question, name="question"),
     path("<slug:key>/answers/", answers, name="answers"),
     path("<slug:key>/answers/<int:question_id>/<slug:assistant>/", answer, name="answer"),
+    path("<slug:key>/products/", products, name="products"),
     path("<slug:key>/sources/", sources, name="sources"),
     path("<slug:key>/sources/pages.csv", sources_file, name="sources_csv"),
 ]

@@ -8,6 +8,7 @@ from urllib.parse import unquote_plus
 
 from simulator.answers import Answer
 from simulator.layouts import Source
+from simulator.offers import Offer
 from simulator.wire import base
 from simulator.wire.base import Ask, BadRequestError, Json, Order, Response, Vendor
 
@@ -103,7 +104,20 @@ class ChatGPTApp(App):
     fields = FIELDS | {"force_web_search"}
 
     def result(self, answer: Answer) -> Json:
-        return _chat(answer, "chat_gpt", "gpt-6") | {
+        result = _chat(answer, "chat_gpt", "gpt-6")
+        for card in answer.cards:  # each is drawn in the text, and its button is listed as a source
+            button = f"Shop {card.seller}"
+            drawn = f"**{card.title}**\n\n# \\${card.price:,.2f}\n\n{card.seller}\n\n[{button}]({card.url})\n\n---"
+            result["markdown"] += f"\n\n{drawn}"
+            result["sources"] = [
+                *result["sources"],
+                {"type": "chat_gpt_source", "title": button, "url": card.url},
+            ]
+            result["items"].append({"type": "chat_gpt_text", "markdown": drawn})
+        if listed := [card._asdict() for card in answer.cards]:
+            listed = [{"merchants": card.pop("seller"), **card} for card in listed]
+            result["items"].append({"type": "chat_gpt_products", "items": listed})
+        return result | {
             "search_results": [_page(source, "chatgpt_search_result") for source in answer.sources],
             "fan_out_queries": list(answer.queries),
         }
@@ -123,8 +137,21 @@ class AIMode(App):
 
     def result(self, answer: Answer) -> Json:
         shown = {"markdown": answer.text, "references": _cited(answer, "ai_overview_reference")}
-        overview = {"type": "ai_overview", **shown, "items": [{"type": "ai_overview_element", **shown}]}
+        overview: Json = {"type": "ai_overview", **shown, "items": [{"type": "ai_overview_element", **shown}]}
+        if answer.cards:
+            overview["items"].append(
+                {"type": "ai_overview_shopping", "items": list(map(_google_card, answer.cards))}
+            )
         return {"type": "ai_mode", "items": [overview]}
+
+
+def _google_card(card: Offer) -> Json:
+    return {
+        "title": card.title,
+        "seller": card.seller,
+        "price": {"current": card.price, "currency": card.currency},
+        "url": "https://www.google.com/search?ibp=oshop&q=product",
+    }
 
 
 def _chat(answer: Answer, app: str, model: str) -> Json:

@@ -10,6 +10,7 @@ from index.errors import UserError
 from index.files.answer_fields import list_names
 from index.files.answers import AnswerFile
 from index.imports.boilerplate import repeated_sentences
+from index.models import Feed
 from index.text.phrases import count_of
 from scans.ingest import Ingested, ingest
 from shortlist.cli.answer_files import (
@@ -20,7 +21,7 @@ from shortlist.cli.answer_files import (
     read_answer_file,
 )
 from shortlist.cli.terminal import ask, progress, table, warn
-from shortlist.cli.watching import check_stores
+from shortlist.cli.watching import check_stores, read_feeds
 from shortlist.management.base import ShortlistCommand
 from stability import reports
 from verification import stores
@@ -71,6 +72,7 @@ class Command(ShortlistCommand):
             )
         if not options["dry_run"]:
             reports.compute_due()
+            read_feeds(Feed.objects.all())
         for warning in ingested.warnings:
             warn(warning)
         _print_windows(ingested, dry_run=options["dry_run"])

@@ -8,11 +8,14 @@ from index.errors import UserError
 from index.models import Brand
 from index.sources.exports import sources_csv, sources_data
 from index.sources.pooling import Pool
+from index.sources.readings import pages_naming_rivals
 from index.sources.recent import RECENT, ids_of
 from index.text.phrases import count_of
 from index.windows.exports import to_json
 from shortlist.cli.terminal import table
+from shortlist.cli.watching import read_pages
 from shortlist.management.base import ShortlistCommand, positive
+from verification import cited_pages
 
 SHOWN = 25
 
@@ -32,16 +35,21 @@ class Command(ShortlistCommand):
             metavar="N",
             help=f"how many to pool (default {RECENT})",
         )
+        parser.add_argument(
+            "--refresh", action="store_true", help="first read the most cited pages, within the weekly limit"
+        )
         parser.add_argument("--format", choices=["text", "json", "csv"], default="text")
 
     def handle(self, *args: Any, **options: Any) -> None:
         industry = get_industry(options["industry"])
         if not (last := industry.windows.public().newest_first().first()):
             raise UserError(f"{industry.slug} has no published window yet.")
-        brand = None if options["brand"] is None else _brand(options["brand"])
+        brand = None if options["brand"] is None else brand_named(options["brand"])
         pool = Pool.up_to(last, own=ids_of(brand) if brand else (), count=options["windows"])
         if not pool.windows:
             raise UserError(f"{brand} is in none of the recent windows of {industry.slug}.")
+        if options["refresh"]:
+            read_pages(cited_pages.request(last=last))
         if options["format"] == "json":
             about = {"industry": industry.slug, "brand": brand and brand.slug}
             print(to_json({**about, **sources_data(pool)}), end="")
@@ -49,9 +57,12 @@ class Command(ShortlistCommand):
             print(sources_csv(pool), end="")
         else:
             print("\n\n".join(_paragraphs(pool, brand)))
+            if brand and (gaps := pages_naming_rivals(brand, last, count=options["windows"])[:SHOWN]):
+                rows = [(gap.page.url, gap.rivals_text) for gap in gaps]
+                print("\n" + table([(f"Page that does not name {brand}", "It names"), *rows]))
 
 
-def _brand(text: str) -> Brand:
+def brand_named(text: str) -> Brand:
     if not (brand := Brand.objects.filter(slug=text.lower()).first() or match_brand(text)):
         raise UserError(f"No brand has the slug {text!r}.")
     return brand

@@ -1,13 +1,13 @@
 """Where a brand is missing from recent answers: which questions, which pages and which assistant."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 from dataclasses import dataclass
 from fractions import Fraction
 
 from index.models import RosterEntry, Window
-from index.sources.kinds import RIVAL
-from index.sources.pooling import Pool, PooledPage
+from index.sources.pooling import Pool
+from index.sources.readings import PageReading, readings
 from index.sources.recent import NamedBrand, RecentAnswer, answers_in, recent_windows
 from shortlist.site.links import answers_url, window_url
 from shortlist.site.ties import tied_beyond
@@ -42,25 +42,23 @@ class AssistantShare:
 class NextSteps:
     questions: list[LostQuestion]
     pool: Pool
+    pages: list[PageReading]
     weakest: AssistantShare | None  # None unless the assistants differ
     strongest: AssistantShare | None
 
-    @property
-    def pages(self) -> list[PooledPage]:
-        """The cited pages that the brand could hope to be on, which a rival's are not."""
-        return [page for page in self.pool.cited if page.kind != RIVAL]
 
-
-def next_steps(window: Window, roster: Iterable[RosterEntry], own: Collection[int]) -> NextSteps:
+def next_steps(window: Window, roster: Collection[RosterEntry], own: Collection[int]) -> NextSteps:
     """`own` holds the ids of the brand and of those merged into it."""
     slugs = recent_windows(window, own=own)
     windows = list(slugs)
     answers = answers_in(windows)
     shares = sorted(_shares(answers, window, own, slugs), key=lambda share: (share.share, share.name))
     differ = bool(shares) and shares[0].share < shares[-1].share
+    pool = Pool(windows, answers, roster, own)
     return NextSteps(
         questions=_lost_questions(answers, window, own),
-        pool=Pool(windows, answers, roster, own),
+        pool=pool,
+        pages=readings(pool, roster, own),
         weakest=shares[0] if differ else None,
         strongest=shares[-1] if differ else None,
     )

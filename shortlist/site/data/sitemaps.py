@@ -82,6 +82,7 @@ def _pages() -> Iterator[SitemapPage]:
     for window in by_set.values():
         yield SitemapPage(window.industry.get_absolute_url(), window.published_at)
         yield SitemapPage(reverse("stability", args=[window.industry.slug]), window.published_at)
+        yield SitemapPage(reverse("products", args=[window.industry.slug]), window.published_at)
         yield SitemapPage(window_url("questions", window), window.published_at)
     items = QuestionSetItem.objects.filter(question_set__in=by_set).order_by("id")
     for item in items.select_related("question"):

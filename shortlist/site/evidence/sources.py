@@ -9,6 +9,7 @@ from django.views.decorators.http import require_safe
 from index.models import RosterEntry, Window
 from index.sources.exports import sources_csv
 from index.sources.pooling import Pool
+from index.sources.readings import readings
 from index.sources.recent import ids_of
 from index.text.domains import registrable
 from shortlist.site.data.base import open_data
@@ -94,12 +95,15 @@ def _without_brand(
         window.question_set.items.count(),
         lambda other: with_query(window_url("sources", other), brand=entry.slug),
     )
+    pooled = _pooled(window, entry)
+    read = readings(pooled["pool"], window.roster.only("window", "brand", "name"), ids_of(entry.brand))
     return show(
         request,
         "brand_sources.html",
         page,
         **context,
-        **_pooled(window, entry),
+        **pooled,
+        gaps=[reading for reading in read if reading.names_only_rivals],
         entry=entry,
         filter_notices=notices,
     )

@@ -7,8 +7,10 @@ from fractions import Fraction
 from itertools import combinations
 from typing import NamedTuple
 
+from django.db.models import Count, Q
+
 from index.method.tally import one_decimal
-from index.models import Answer, Mention, PanelMember, Result, Verdict, Window
+from index.models import Answer, Mention, NamedProduct, PanelMember, Result, Verdict, Window
 from index.sources.pooling import cited_sites
 from index.sources.recent import answers_in
 from shortlist.site.ties import tied_beyond
@@ -45,6 +47,19 @@ def results_of(windows: Sequence[Window]) -> dict[Window, list[Result]]:
     for result in named.select_related("entry").defer("entry__aliases"):
         found[by_id[result.window_id]].append(result)
     return found
+
+
+def own_store_cards(windows: Sequence[Window]) -> list[Share]:
+    """Counts the cards that lead to their brand's own store, of those with a known brand and seller."""
+    cards = NamedProduct.objects.public().filter(window__in=windows, source="card").exclude(own_store=None)
+    counts = cards.values_list("window").annotate(
+        own=Count("pk", filter=Q(own_store=True)), total=Count("pk")
+    )
+    by_id = {window.pk: window for window in windows}
+    shares = [
+        Share(by_id[pk], own, total, f"{own} of {total}") for pk, own, total in counts.order_by("window")
+    ]
+    return _largest_first(shares)
 
 
 def _largest_first(shares: list[Share]) -> list[Share]:

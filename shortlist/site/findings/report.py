@@ -152,6 +152,22 @@ def shopify_share(findings: Findings) -> Finding:
     )
 
 
+def own_store(findings: Findings) -> Finding:
+    shares = figures.own_store_cards(findings.windows)
+    return _by_industry(
+        shares,
+        title="Where product cards lead",
+        sentence=f"When an app shows a brand’s product on a card, it leads to the brand’s own store"
+        f" {_pooled(shares)} of the time."
+        if shares
+        else "No answer that we may show has a product card for a brand that we track.",
+        note="It counts the cards with a known seller, for the brands that we track. Ads are left out.",
+        heading="To the brand’s store, %",
+        route="products",
+        columns=["own_store_cards", "cards"],
+    )
+
+
 def cited_sites(findings: Findings) -> Finding:
     sites, answers = figures.most_cited(findings.windows)
     sentence = "No answer that we may show cites a site."
@@ -188,4 +204,5 @@ FINDINGS: dict[str, Callable[[Findings], Finding]] = {
     "disagreement": disagreement,
     "cited-sites": cited_sites,
     "shopify-share": shopify_share,
+    "own-store": own_store,
 }

@@ -131,6 +131,7 @@ def addresses(window):
         f"{base}answers/?brand={first}",
         f"{base}answers/?without={first}",
         *(f"{base}answers/{question}/{member.slug}/" for member in window.panel.all()),
+        f"{base}products/",
         f"{base}sources/",
         f"{base}sources/?brand={second}",
         f"/brands/{first}/",

@@ -51,7 +51,10 @@ def test_a_brand_is_told_its_lost_questions_pages_and_weakest_assistant(read, wi
     assert "need 1? Went to Oakwell (8 of 8 answers), Mossgrove (4). Lost in 4 of 4 rankings" in steps
     assert "need 2? Went to" not in steps
     assert "Gemini named Fernly in 0 of 12 answers. ChatGPT named it in 7 of 12".lower() in steps.lower()
-    assert "=A guide Editorial Cited in 9 answers · steeped.example" in steps and "Unread" not in steps
+    assert (
+        "=A guide Editorial We haven’t checked it for Fernly. Cited in 9 answers · steeped.example" in steps
+        and "Unread" not in steps
+    )
     assert "changes nothing in the index" in steps
     assert {GUIDE, "/audits/?brand=fernly&industry=teas#request"} <= set(page.links)
     evidence = next(link for link in page.links if "assistant=gemini&without=fernly" in link)

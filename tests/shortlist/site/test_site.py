@@ -221,4 +221,4 @@ def test_queries_do_not_grow_with_industries_or_windows(read, latest):
             make_window(industry, {"chatgpt": [text] * 10})
     make_window(latest.industry, {"chatgpt": ["Fernly, Oakwell"] * 10})
     assert [address for address in pages if queries(address) > before[address]] == []
-    assert 0 < min(before.values()) <= max(before.values()) <= 27
+    assert 0 < min(before.values()) <= max(before.values()) <= 32
