@@ -11,6 +11,7 @@ from django.core.exceptions import ImproperlyConfigured
 from index.text.encoding import NotTextError, decode_text
 
 LOGOS = ("logo.svg", "logo.png")
+DARK_LOGOS = ("logo-dark.svg", "logo-dark.png")
 STYLE_SHEET = "theme.css"
 # The first part of the site's own URLs, which a page may not take.
 RESERVED = (
@@ -25,6 +26,8 @@ class Theme:
     templates: list[Path] = field(default_factory=list)  # the folder, if the theme has it
     static: list[Path] = field(default_factory=list)
     logo: str = ""  # among the static files
+    dark_logo: str = ""
+    image_logo: Path | None = None  # for share images, which cannot draw an SVG
     style_sheet: str = ""
     pages: Mapping[str, str] = field(default_factory=dict)  # Markdown by slug
 
@@ -49,6 +52,8 @@ def read_theme(name: str) -> Theme:
             templates=[parts["templates"]] if "templates" in parts else [],
             static=[parts["static"]] if "static" in parts else [],
             logo=next((static[logo].name for logo in LOGOS if logo in static), ""),
+            dark_logo=next((static[logo].name for logo in DARK_LOGOS if logo in static), ""),
+            image_logo=static.get("logo.png"),
             style_sheet=static[STYLE_SHEET].name if STYLE_SHEET in static else "",
             pages=_read_pages(parts["pages"]) if "pages" in parts else {},
         )

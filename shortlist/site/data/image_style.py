@@ -1,15 +1,55 @@
-"""The site's colors and fonts for generated images, which cannot use its style sheet."""
+"""The site's colors, logo and fonts for generated images."""
 
+import logging
 from functools import cache
 from pathlib import Path
 
+import tinycss2
+from django.conf import settings
 from django.contrib.staticfiles import finders
-from PIL import ImageFont
+from PIL import Image, ImageFont
+from tinycss2.color4 import Color, parse_color
 
-PAPER, WASH, INK, QUIET, RULE = "#fdfcf9", "#f3f1ea", "#1b1d1f", "#5f6367", "#dedbd2"
-ACCENT, FILL = "#0b5d6b", "#86bcc3"
+from shortlist.theme import read_text
+
+log = logging.getLogger(__name__)
 SERIF = "fonts/source-serif-4-600.woff2"  # among the static files
 SANS, BOLD = "sans.woff", "sans-bold.woff"  # pages use the reader's own sans, so pictures bring one
+
+
+def colors() -> dict[str, str]:
+    """Returns the light colors by their CSS variables' names, with the theme's in place of ours."""
+    theme = settings.THEME
+    found = _root_colors(Path(str(finders.find("site.css"))))
+    return found | _root_colors(theme.static[0] / theme.style_sheet) if theme.style_sheet else found
+
+
+@cache
+def _root_colors(style_sheet: Path) -> dict[str, str]:
+    """Reads the variables of the top-level `:root` rules that are plain, opaque colors."""
+    found = {}
+    for rule in tinycss2.parse_stylesheet(read_text(style_sheet), skip_comments=True):
+        if rule.type != "qualified-rule" or tinycss2.serialize(rule.prelude).strip() != ":root":
+            continue
+        for setting in tinycss2.parse_blocks_contents(rule.content):
+            color = parse_color(tinycss2.serialize(setting.value)) if setting.type == "declaration" else None
+            if isinstance(color, Color) and color.alpha == 1 and color.space in ("srgb", "hsl", "hwb"):
+                parts = (round(255 * min(max(part or 0, 0), 1)) for part in color.to("srgb").coordinates)
+                found[setting.name.removeprefix("--")] = f"#{bytes(parts).hex()}"
+    return found
+
+
+@cache
+def logo(path: Path, size: tuple[int, int]) -> Image.Image | None:
+    """Returns the theme's logo, shrunk to fit."""
+    try:
+        with Image.open(path) as file:
+            image = file.convert("RGBA")
+    except OSError:
+        log.warning("Share images leave out %s, which is not a PNG image.", path)
+        return None
+    image.thumbnail(size)
+    return image
 
 
 @cache

@@ -27,23 +27,35 @@ class Card:
     """A picture with the site's masthead and footer. Text is placed by its baseline."""
 
     def __init__(self, *, corner: str, footer: str, simulated: bool) -> None:
-        self.image = Image.new("RGB", (WIDTH, HEIGHT), image_style.PAPER)
+        self.colors = image_style.colors()
+        self.image = Image.new("RGB", (WIDTH, HEIGHT), self.colors["paper"])
         self.draw = ImageDraw.Draw(self.image)
         self.simulated = simulated
-        self.draw.rounded_rectangle((LEFT, 34, LEFT + 35, 69), 5, image_style.ACCENT)
-        for top, length in ((42, 19), (50, 13), (58, 7)):
-            self.draw.rectangle((LEFT + 8, top, LEFT + 8 + length, top + 3), image_style.PAPER)
-        self.draw.line((LEFT, 90, RIGHT, 90), image_style.INK)
+        name_left = LEFT + self._draw_logo()
+        self.draw.line((LEFT, 90, RIGHT, 90), self.colors["ink"])
         host = urlsplit(settings.SITE_URL).netloc
-        self.text(LEFT + 48, 64, _drawable(settings.SITE_NAME, host), SERIF, 36, width=580)
-        self.text(RIGHT, 62, corner, SANS, 24, image_style.QUIET, right=True)
+        self.text(name_left, 64, _drawable(settings.SITE_NAME, host), SERIF, 36, width=LEFT + 628 - name_left)
+        self.text(RIGHT, 62, corner, SANS, 24, self.colors["quiet"], right=True)
         if simulated:
-            self.draw.rectangle((0, 566, WIDTH, HEIGHT), image_style.INK)
-            self.text(LEFT, 607, SIMULATED, BOLD, 24, image_style.PAPER)
+            self.draw.rectangle((0, 566, WIDTH, HEIGHT), self.colors["ink"])
+            self.text(LEFT, 607, SIMULATED, BOLD, 24, self.colors["paper"])
         else:
-            self.draw.line((LEFT, 566, RIGHT, 566), image_style.RULE)
-            self.text(LEFT, 603, footer, SANS, 20, image_style.QUIET, width=700)
-            self.text(RIGHT, 603, host, BOLD, 20, image_style.QUIET, width=340, right=True)
+            self.draw.line((LEFT, 566, RIGHT, 566), self.colors["rule"])
+            self.text(LEFT, 603, footer, SANS, 20, self.colors["quiet"], width=700)
+            self.text(RIGHT, 603, host, BOLD, 20, self.colors["quiet"], width=340, right=True)
+
+    def _draw_logo(self) -> int:
+        """Returns the width that it takes. Our mark never stands in for a publisher's."""
+        theme = settings.THEME
+        if theme.image_logo and (logo := image_style.logo(theme.image_logo, (200, 36))):
+            self.image.paste(logo, (LEFT, 52 - logo.height // 2), logo)
+            return logo.width + 12
+        if theme.logo:
+            return 0
+        self.draw.rounded_rectangle((LEFT, 34, LEFT + 35, 69), 5, self.colors["accent"])
+        for top, length in ((42, 19), (50, 13), (58, 7)):
+            self.draw.rectangle((LEFT + 8, top, LEFT + 8 + length, top + 3), self.colors["paper"])
+        return 48
 
     def text(
         self,
@@ -52,14 +64,20 @@ class Card:
         words: str,
         face: str,
         size: int,
-        color: str = image_style.INK,
+        color: str = "",
         *,
         width: int = RIGHT - LEFT,
         right: bool = False,
     ) -> None:
         face = face if image_style.can_draw(words, face) else BOLD
         words = image_style.shorten(words, face, size, width)
-        self.draw.text((x, y), words, color, image_style.font(face, size), anchor="rs" if right else "ls")
+        self.draw.text(
+            (x, y),
+            words,
+            color or self.colors["ink"],
+            image_style.font(face, size),
+            anchor="rs" if right else "ls",
+        )
 
     def response(self, title: str) -> HttpResponse:
         about, output = PngImagePlugin.PngInfo(), io.BytesIO()
@@ -101,7 +119,7 @@ def brand_image(request: HttpRequest, slug: str) -> HttpResponse:
     card = _window_card(window, _name_of(result))
     standing = f"{badges.standing_of(result)} in {_drawable(window.industry.name, window.industry.slug)}"
     named = f"Named in {result.mentions} of {count_of(window.answer_count, 'AI answer')}"
-    card.text(LEFT, 216, f"{named}. {standing}.", SANS, 27, image_style.QUIET)
+    card.text(LEFT, 216, f"{named}. {standing}.", SANS, 27, card.colors["quiet"])
     ranked = list(window.results.exclude(rank=None).select_related("entry"))
     start = max(0, min(ranked.index(result) - ROWS // 2, len(ranked) - ROWS)) if result.rank else 0
     for row, ranked_result in enumerate(ranked[start : start + ROWS]):
@@ -119,7 +137,7 @@ def window_image(request: HttpRequest, industry: str, key: str) -> HttpResponse:
     caption = f"The {brands} that AI assistants named most, in {answers}"
     if tied := tied_beyond([result.rank for result in leaders], ROWS):
         caption += f" ({tied} more tied)"
-    card.text(LEFT, 216, caption, SANS, 27, image_style.QUIET)
+    card.text(LEFT, 216, caption, SANS, 27, card.colors["quiet"])
     for row, result in enumerate(leaders[:ROWS]):
         _row(card, 246 + 62 * row, result)
     if not leaders:
@@ -132,12 +150,14 @@ def _row(card: Card, top: int, result: Result, *, faint: bool = False) -> None:
         return round(BAR_LEFT + (BAR_RIGHT - BAR_LEFT) * score / 100)
 
     middle, baseline, score = top + 31, top + 42, result.score or 0
-    card.draw.line((LEFT, top, RIGHT, top), image_style.RULE)
-    card.text(LEFT, baseline, str(result.rank), SANS, 28, image_style.QUIET)
-    face, color = (SANS, image_style.QUIET) if faint else (BOLD, image_style.INK)
-    fill, line = (image_style.RULE, image_style.QUIET) if faint else (image_style.FILL, image_style.ACCENT)
+    card.draw.line((LEFT, top, RIGHT, top), card.colors["rule"])
+    card.text(LEFT, baseline, str(result.rank), SANS, 28, card.colors["quiet"])
+    face, color = (SANS, card.colors["quiet"]) if faint else (BOLD, card.colors["ink"])
+    fill, line = (
+        (card.colors["rule"], card.colors["quiet"]) if faint else (card.colors["fill"], card.colors["accent"])
+    )
     card.text(LEFT + 46, baseline, _name_of(result), face, 29, color, width=BAR_LEFT - LEFT - 66)
-    card.draw.rectangle((BAR_LEFT, middle - 12, BAR_RIGHT, middle + 12), image_style.WASH)
+    card.draw.rectangle((BAR_LEFT, middle - 12, BAR_RIGHT, middle + 12), card.colors["wash"])
     card.draw.rectangle((BAR_LEFT, middle - 12, along(score), middle + 12), fill)
     if result.interval:
         low, high = map(along, result.interval)
@@ -160,6 +180,11 @@ def site_image(request: HttpRequest) -> HttpResponse:
     for number, line in enumerate(lines):
         card.text(LEFT, 222 + 92 * number, line, SERIF, 82)
     card.text(
-        LEFT, 490, "An open index. Every number leads to the answers behind it.", SANS, 31, image_style.QUIET
+        LEFT,
+        490,
+        "An open index. Every number leads to the answers behind it.",
+        SANS,
+        31,
+        card.colors["quiet"],
     )
     return card.response(f"{settings.SITE_NAME}: {TAGLINE}")

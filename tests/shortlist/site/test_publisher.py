@@ -1,6 +1,7 @@
 """The publisher's theme, pages, analytics script and embeddable top ten."""
 
 import html
+import io
 import re
 from datetime import timedelta
 
@@ -8,6 +9,7 @@ import pytest
 from django.core.exceptions import ImproperlyConfigured
 from django.template import Engine
 from django.urls import URLResolver, get_resolver
+from PIL import Image
 
 from audits.models import AuditRequest
 from index.catalog.corrections.models import Correction
@@ -241,3 +243,15 @@ def test_the_embed_says_when_it_cuts_a_tie(read):
     page = read(f"{TEAS}embed/")
     assert len(page.rows) == 10
     assert "2 more brands tie for 2nd." in page.text
+
+
+def test_a_theme_has_a_dark_logo_and_reaches_the_share_images(read, client, use_theme):
+    logo = io.BytesIO()
+    Image.new("RGB", (72, 72), "lime").save(logo, "PNG")
+    css = ":root { --paper: ivory; --ink: var(--x); --quiet: hsl(0 100% 50%) }"
+    css += " @media print { :root { --paper: red } }"
+    use_theme({"static/logo.png": logo.getvalue(), "static/logo-dark.svg": "<svg/>", "static/theme.css": css})
+    assert "dark" in read("/").all("source", srcset="/static/logo-dark.svg")[0]["media"]
+    image = Image.open(io.BytesIO(client.get("/share.png").content))
+    assert (image.getpixel((0, 0)), image.getpixel((80, 50))) == ((255, 255, 240), (0, 255, 0))
+    assert {(255, 0, 0), (0x1B, 0x1D, 0x1F)} <= {color for _, color in image.getcolors(1 << 16)}

@@ -149,7 +149,9 @@ def test_what_is_simulated_says_so(client, teas, settings, simulated):
     for route in ("/share.png", "/industries/teas/latest.png"):
         image = picture(client.get(route))
         assert image.size == (1200, 630)
-        assert ("#{:02x}{:02x}{:02x}".format(*image.getpixel((5, 620))) == image_style.INK) == simulated
+        assert (
+            "#{:02x}{:02x}{:02x}".format(*image.getpixel((5, 620))) == image_style.colors()["ink"]
+        ) == simulated
     for route in ("/industries.json", "/industries/teas/latest.json"):
         assert f'"simulated": {json.dumps(simulated)}' in client.get(route).text
 
