@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Iterable
+from typing import Any
 
-from django.db.models import Q
+from django.db.models import BooleanField, Func, Q
 
 from index.catalog.name_forms import core_words, shortened
 from index.method.english import is_ordinary
@@ -134,15 +135,29 @@ def _may_be_on(domain: str, brand: Brand, name: str) -> bool:
     return registrable(domain) == registrable(brand.domain)
 
 
+class _OpensOddly(Func):
+    """Whether a field's first three characters are not all A to Z. On SQLite, a regex calls Python for each row."""
+
+    output_field = BooleanField()
+    template = "%(expressions)s !~ '^[A-Za-z]{3}'"
+
+    def as_sqlite(self, compiler: Any, connection: Any, **context: Any) -> Any:
+        template = "%(expressions)s NOT GLOB '[A-Za-z][A-Za-z][A-Za-z]*'"
+        return self.as_sql(compiler, connection, template=template, **context)
+
+
 def _candidates(names: list[str], domain: str) -> list[Brand]:
     """Return the brands on the domain, and those with a name or alias that starts like one of these."""
     wanted = Q(domain__in=[domain, registrable(domain)]) if domain else Q(pk__in=[])
     names = list(filter(fold, names))
     wanted |= Q(folded_name__in=[fold(name) for name in names])
-    for letters in {"".join(core_words(name))[:3] for name in names}:
+    starts = {"".join(core_words(name))[:3] for name in names}
+    # Aliases are stored as written, so only one that opens with three plain letters can be ruled out here.
+    may_fit = Q(_OpensOddly("text")) | Q(text__istartswith="the")
+    for letters in starts:
         wanted |= Q(folded_name__startswith=letters) | Q(folded_name__startswith=f"the{letters}")
-        # Aliases are stored as written, so only a first letter without an accent can rule one out.
-        start = rf"^(the )?({re.escape(letters[0])}|[^ -~])"
-        aliases = Alias.objects.filter(text__iregex=start).values_list("brand", "text")
-        wanted |= Q(pk__in=[pk for pk, text in aliases if "".join(core_words(text))[:3] == letters])
+        may_fit |= Q(text__istartswith=letters)
+    if starts:
+        aliases = Alias.objects.filter(may_fit).values_list("brand", "text")
+        wanted |= Q(pk__in=[pk for pk, text in aliases if "".join(core_words(text))[:3] in starts])
     return list(Brand.objects.filter(wanted).select_related("merged_into").prefetch_related("aliases"))

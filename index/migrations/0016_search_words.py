@@ -23,8 +23,8 @@ class Migration(migrations.Migration):
                         to="index.industry",
                     ),
                 ),
-                ("questions", models.JSONField()),
                 ("digest", models.CharField(max_length=64)),
+                ("questions", models.JSONField()),
             ],
             options={
                 "verbose_name_plural": "search words",

@@ -9,9 +9,10 @@ class SearchWords(models.Model):
     """An industry's current questions, and the commonest words of their recent answers."""
 
     industry = models.OneToOneField(Industry, models.CASCADE, primary_key=True, related_name="search_words")
+    # Of `questions`. Every search reads it, so it comes first: SQLite reads a row's columns in order.
+    digest = models.CharField(max_length=64)
     # [{id, text, words: {assistant id: {word: count}}}]. Each assistant is apart, since it may be withheld.
     questions = models.JSONField()
-    digest = models.CharField(max_length=64)  # of `questions`, so that a process can tell that they changed
 
     class Meta:
         verbose_name_plural = "search words"

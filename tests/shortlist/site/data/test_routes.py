@@ -159,7 +159,7 @@ def test_what_is_simulated_says_so(client, teas, settings, simulated):
 def test_pictures_have_the_colors_of_the_style_sheet(client):
     css = client.get("/static/site.css").text
     for name in ("paper", "wash", "ink", "quiet", "rule", "accent", "fill"):
-        assert f"--{name}: {getattr(image_style, name.upper())};" in css
+        assert f"--{name}: {image_style.colors()[name]};" in css
 
 
 def test_a_name_that_the_fonts_lack_is_noticed():
