@@ -8,7 +8,7 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from index.models import Assistant, Window
-from scans.models import Attempt, Batch, Call, ModelCheck, Pause, ScanRequest
+from scans.models import Attempt, Batch, Call, ModelCheck, Pause, ScanRequest, Submission
 from verification.models import Store
 
 TOLERANCE = timedelta(days=2)
@@ -41,6 +41,7 @@ def end_false_waits() -> None:
         (Pause.objects.all(), "probe_at", latest),
         (Batch.objects.all(), "retry_at", latest),
         (Call.objects.filter(assistant__in=Assistant.objects.all()), "due_at", latest),  # by its index
+        (Submission.objects.all(), "due_at", latest),
         (ModelCheck.objects.all(), "due_at", latest),
         (ScanRequest.objects.all(), "due_at", latest),
         (Store.objects.all(), "due_at", now + LONGEST_STORE_WAIT),

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from datetime import datetime, timedelta
 from decimal import Decimal
-from typing import Any, TypeVar, cast
+from typing import Any, Self, TypeVar, cast
 
 from django.db import models
 from django.db.models import Q
@@ -39,6 +39,7 @@ class Batch(models.Model):
     retries = models.PositiveIntegerField(default=0, editable=False)  # by the schedule, so far
     spare_rounds = models.PositiveIntegerField(default=0, editable=False)  # see retries.use_spare_round
     expired = models.BooleanField(default=False, editable=False)  # its window ran out of time
+    economy = models.BooleanField("uses the cheaper queues", default=False, editable=False)
 
     class Meta:
         verbose_name_plural = "batches"
@@ -59,9 +60,26 @@ class Batch(models.Model):
         return self.deadline is not None and self.deadline <= timezone.now()
 
 
+class CallQuerySet(JobQuerySet["Call"]):
+    def unended(self) -> Self:
+        return self.filter(state__in=[Call.State.WAITING, Call.State.RUNNING, Call.QUEUED])
+
+    def queued(self) -> Self:
+        return self.filter(state=Call.QUEUED)
+
+    def unqueued(self) -> Self:
+        """The unended calls that are not in a vendor's queue."""
+        return super().unended()
+
+
 class Call(Job):
     """One request to an assistant. A scan's calls are its asks."""
 
+    QUEUED = "queued"  # one more state: it waits at the vendor, and its Submission is what falls due
+
+    state = models.CharField(
+        max_length=10, choices=[*Job.State.choices, (QUEUED, "Queued")], default=Job.State.WAITING
+    )
     batch = models.ForeignKey(Batch, models.CASCADE, related_name="calls", db_index=False)
     key = models.CharField(max_length=200)
     assistant = models.ForeignKey(Assistant, models.PROTECT, related_name="calls", db_index=False)
@@ -70,13 +88,14 @@ class Call(Job):
     request = models.JSONField()
     subject = models.JSONField(default=dict)  # what its purpose needs to store the reply; see subject_as
     estimate = dollars(null=True)  # null: the price is unknown
+    economy = models.BooleanField("uses the cheaper queue", default=False)
     attempt_limit = models.PositiveIntegerField()
     fault = models.CharField(max_length=20, blank=True)
     detail = models.TextField(blank=True)
 
     attempt: "Attempt"  # not a column: the attempt that this process has claimed
 
-    objects = JobQuerySet["Call"].as_manager()
+    objects = CallQuerySet.as_manager()
 
     class Meta:
         indexes = [
@@ -119,6 +138,42 @@ class Attempt(models.Model):
 
     def __str__(self) -> str:
         return f"{self.call}, attempt {self.number}"
+
+
+class Submission(Job):
+    """An attempt in a vendor's queue. It falls due each time that its result is to be looked for."""
+
+    attempt = models.OneToOneField(Attempt, models.CASCADE, related_name="submission")
+    tag = models.CharField(max_length=32)  # our name for it, by which a lost ticket can be found
+    ticket = models.TextField(blank=True)  # the vendor's name for it
+    cost = dollars(null=True)  # where the vendor charges on submission
+    late_at = models.DateTimeField()
+
+    objects = JobQuerySet["Submission"].as_manager()
+
+    class Meta:
+        indexes = [models.Index(fields=["due_at"], name="submission_due")]
+
+    def __str__(self) -> str:
+        return f"Submission of {self.attempt}"
+
+
+class ClosedQueue(models.Model):
+    """A queue that refused calls of one kind, or was too late with them, and is not used for a while."""
+
+    provider = models.CharField(max_length=40)
+    model = models.CharField(max_length=200)
+    search = models.BooleanField()
+    reason = models.TextField()
+    until = models.DateTimeField()
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(name="queue_closed_once", fields=["provider", "model", "search"])
+        ]
+
+    def __str__(self) -> str:
+        return f"Queue of {self.model}"
 
 
 class Month(models.Model):

@@ -1,132 +1,205 @@
-"""Works out what the schedule costs in a month, and which industries, cadence and panel a budget can pay for."""
+"""Works out what the schedule costs in a month, and which panels and cadences a budget can pay for."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterable, Sequence
+from copy import copy
+from dataclasses import dataclass
 from decimal import Decimal
+from functools import cache
 
 from django.conf import settings
 from django.db import transaction
+from django.db.models import Count, OuterRef, Subquery
 
-from index.models import Assistant, Industry
+from index.errors import UserError
+from index.models import Assistant, Industry, QuestionSet, Window
 from index.text.phrases import listed
 from scans import follow_ups
 from scans.assistants import PROVIDERS
-from scans.calls import money
+from scans.assistants.providers import APPS
+from scans.calls import money, queues
 from scans.calls.keys import missing_setting
-from scans.panel import askable
+from scans.panel import apps, askable
 
 DAYS = 31  # a budget has to last the longest month
-CADENCES = (7, 14, 28)
-SCRAPERS = {"openai": "dataforseo_chatgpt", "gemini": "dataforseo_gemini"}
-SCRAPER_MODEL = "app"
+WEEKLY = 7
+CADENCES = (WEEKLY, 14, 28)
+CENT = Decimal("0.01")
+APPS_GIVE_UP = (
+    "The ChatGPT app, the Gemini app and Google AI Mode, which are what shoppers see. DataForSEO captures them, so"
+    " you cannot choose the model, and Perplexity is left out. Google’s text is not shown. Labels and a model’s"
+    " search for new brands need an API key too. Check that the apps’ terms allow it."
+)
+
+Route = tuple[str, str, bool]  # a provider, a model, and whether it searches
 
 
-@dataclass(frozen=True)
-class Member:
-    """An assistant as a plan would ask it."""
-
-    slug: str
-    name: str
-    provider: str
-    model: str
-    search: bool
-
-
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Panel:
     name: str
-    members: tuple[Member, ...]
+    members: tuple[Assistant, ...]  # with the models that a plan would give them
     gives_up: str = ""
+    is_default: bool = False  # an industry gets it by having no panel of its own
 
     @property
     def needs(self) -> list[str]:
         """The keys that it lacks."""
         return sorted({missing_setting(member.provider) for member in self.members} - {""})
 
+    @property
+    def description(self) -> str:
+        about = self.gives_up or ", ".join(f"{member.name} ({member.model})" for member in self.members) + "."
+        return f"{about} It needs {listed(self.needs)}." if self.needs else about
+
 
 @dataclass(frozen=True)
-class Option:
-    """A panel at a cadence, with the industries that a budget then covers."""
+class Group:
+    """Industries that share a panel and a cadence."""
 
     panel: Panel
     cadence_days: int
-    industries: list[Industry]
-    cost: Decimal  # a month, for those industries
+    industries: Sequence[Industry]
 
 
-@dataclass
-class Pricer:
-    """Prices months of scans with one panel. A model without a known price counts as it does against the cap."""
+@dataclass(frozen=True)
+class Option:
+    """A plan that fits a budget. Its first group has the panel that the most important industries get."""
 
-    panel: Panel
-    _sizes: dict[int, int] = field(default_factory=dict)
-    _follow_ups: dict[int, Decimal] = field(default_factory=dict)
-
-    def __post_init__(self) -> None:
-        self._asks = [
-            money.typical_ask(member.provider, member.model, member.search) for member in self.panel.members
-        ]
+    groups: tuple[Group, ...]
+    cost: Decimal  # a month
 
     @property
-    def has_unknown_prices(self) -> bool:
-        return any(ask.price is None for ask in self._asks)
+    def name(self) -> str:
+        if len(self.groups) == 1:
+            return self.groups[0].panel.name
+        return ", ".join(f"{group.panel.name} for {len(group.industries)}" for group in self.groups)
 
-    def monthly_cost(self, industries: Sequence[Industry], cadence_days: int | None = None) -> Decimal:
-        """The cost of scanning these industries for a month, each at its own cadence unless one is given."""
-        questions = cost = Decimal(0)
-        for industry in industries:
-            scans = Decimal(DAYS) / (cadence_days or industry.cadence_days)
-            size = self._size(industry)
-            questions += scans * size
-            cost += scans * self._follow_up_cost(size * len(self._asks))
+    @property
+    def cadence_days(self) -> int:
+        return self.groups[0].cadence_days
+
+    @property
+    def cadence(self) -> str:
+        return "weekly" if self.cadence_days == WEEKLY else f"every {self.cadence_days} days"
+
+    @property
+    def industries(self) -> list[Industry]:
+        return [industry for group in self.groups for industry in group.industries]
+
+    @property
+    def needs(self) -> list[str]:
+        return sorted({key for group in self.groups for key in group.panel.needs})
+
+
+class Pricer:
+    """Prices months of scans, with discovery and labels. An unknown price counts as it does against the cap."""
+
+    def __init__(self) -> None:
+        self.has_unknown_prices = False
+        self._ask, self._follow_up_cost = cache(self._typical_ask), cache(self._follow_ups)
+        latest = QuestionSet.objects.filter(industry=OuterRef("pk")).order_by("-version")
+        size = Subquery(latest.annotate(size=Count("items")).values("size")[:1])
+        self._sizes = dict(Industry.objects.annotate(size=size).values_list("pk", "size"))
+
+    def monthly_cost(self, groups: Iterable[Group]) -> Decimal:
+        scans = [
+            (group.panel.members, industry, Decimal(DAYS) / group.cadence_days)
+            for group in groups
+            for industry in group.industries
+        ]
+        return self._cost(scans, economy=settings.ECONOMY)
+
+    def schedule_cost(self, industries: Sequence[Industry]) -> Decimal:
+        """A month of these industries, each with the panel and the cadence that it has now."""
+        default, own = tuple(_default_members()), _own_panels(industries)
+        return self.monthly_cost(
+            Group(Panel("", own.get(industry.pk, default)), industry.cadence_days, [industry])
+            for industry in industries
+        )
+
+    def first_scans_extra(self, groups: Iterable[Group]) -> Decimal:
+        """What it adds, once, that an industry's first scan does not wait in the queues."""
+        scanned = set(
+            Window.objects.public().filter(kind=Window.Kind.SCAN).values_list("industry", flat=True)
+        )
+        scans = [
+            (group.panel.members, industry, Decimal(1))
+            for group in groups
+            for industry in group.industries
+            if industry.pk not in scanned
+        ]
+        return self._cost(scans, economy=False) - self._cost(scans, economy=settings.ECONOMY)
+
+    def _cost(
+        self, scans: Iterable[tuple[tuple[Assistant, ...], Industry, Decimal]], *, economy: bool
+    ) -> Decimal:
+        """The cost of scanning each industry so many times, within one month."""
+        questions: dict[Route, Decimal] = {}
+        cost = Decimal(0)
+        for members, industry, times in scans:
+            size = self._sizes[industry.pk] or 0
+            cost += times * self._follow_up_cost(members, size, economy)
+            for member in members:
+                route = member.provider, member.model, member.search
+                questions[route] = questions.get(route, 0) + times * size
         free_searches = Decimal(settings.GEMINI_FREE_SEARCHES)
-        for ask in self._asks:
-            free = min(questions * ask.searches, free_searches)
+        for route, count in questions.items():
+            ask = self._ask(route, economy)
+            free = min(count * ask.searches, free_searches)
             free_searches -= free
-            cost += questions * money.Spend.of([ask.price]).against_cap - free * ask.search_price
-        return cost.quantize(Decimal("0.01"))
+            cost += count * money.Spend.of([ask.price]).against_cap - free * ask.search_price
+        return cost.quantize(CENT)
 
-    def _size(self, industry: Industry) -> int:
-        if industry.pk not in self._sizes:
-            questions = industry.current_questions()
-            self._sizes[industry.pk] = questions.items.count() if questions else 0
-        return self._sizes[industry.pk]
+    def _typical_ask(self, route: Route, economy: bool) -> money.TypicalAsk:
+        ask = money.typical_ask(*route, queued=economy and queues.is_open(*route))
+        self.has_unknown_prices |= ask.price is None
+        return ask
 
-    def _follow_up_cost(self, answers: int) -> Decimal:
-        if answers not in self._follow_ups:
-            self._follow_ups[answers] = follow_ups.estimate(answers).against_cap
-        return self._follow_ups[answers]
+    def _follow_ups(self, members: tuple[Assistant, ...], size: int, economy: bool) -> Decimal:
+        return follow_ups.estimate(dict.fromkeys(members, size), economy=economy).against_cap
 
 
-def _assistants() -> list[Assistant]:
-    """The assistants that a scan would ask, or before any key is set, all that are enabled."""
-    return askable() or list(Assistant.objects.filter(enabled=True, provider__in=PROVIDERS))
+def _enabled() -> list[Assistant]:
+    """The enabled assistants that have keys or, before any has one, all of them."""
+    enabled = list(Assistant.objects.filter(enabled=True, provider__in=PROVIDERS))
+    return [assistant for assistant in enabled if not missing_setting(assistant.provider)] or enabled
 
 
-def current_panel() -> Panel:
-    members = [
-        Member(assistant.slug, assistant.name, assistant.provider, assistant.model, assistant.search)
-        for assistant in _assistants()
-    ]
-    return Panel("Current panel", tuple(members))
+def _default_members() -> list[Assistant]:
+    return askable() or _enabled()
 
 
-def panels() -> list[Panel]:
-    """The current panel, then each cheaper one that can be made from it."""
-    current = current_panel()
-    found = [current, _with_small_models(current), _through_dataforseo(current), _without_costliest(current)]
-    return [panel for panel in found if panel and panel.members]
+def _own_panels(industries: Sequence[Industry]) -> dict[int, tuple[Assistant, ...]]:
+    panels: dict[int, tuple[Assistant, ...]] = {}
+    rows = Industry.panel.through.objects.filter(industry__in=industries, assistant__provider__in=PROVIDERS)
+    for row in rows.select_related("assistant").order_by("assistant"):
+        panels[row.industry_id] = (*panels.get(row.industry_id, ()), row.assistant)
+    return panels
 
 
-def _price(member: Member) -> Decimal:
+def panel_of(industry: Industry) -> list[Assistant]:
+    """The assistants to price an industry with, whether or not their keys are set."""
+    return list(industry.panel.all()) or _default_members()
+
+
+def apps_panel() -> Panel:
+    return Panel("Apps", tuple(apps()), APPS_GIVE_UP)
+
+
+def default_panel() -> Panel:
+    members = _enabled()
+    name = "Enabled assistants" if any(member.provider in APPS for member in members) else "APIs"
+    return Panel(name, tuple(members), is_default=True)
+
+
+def _price(member: Assistant) -> Decimal:
     return money.Spend.of([money.estimate_ask(member.provider, member.model, member.search)]).against_cap
 
 
 def _with_small_models(panel: Panel) -> Panel | None:
-    small_models = {assistant.slug: assistant.small_model for assistant in _assistants()}
     members, changes = [], []
     for member in panel.members:
-        smaller = replace(member, model=small_models[member.slug] or member.model)
+        smaller = copy(member)
+        smaller.model = member.small_model or member.model
         if _price(smaller) < _price(member):
             changes.append(f"{member.name} uses {smaller.model}")
             member = smaller
@@ -136,23 +209,7 @@ def _with_small_models(panel: Panel) -> Panel | None:
     gives_up = (
         f"{listed(changes)}. Smaller models may name other brands than the ones that shoppers are shown."
     )
-    return Panel("Cheaper models", tuple(members), gives_up)
-
-
-def _through_dataforseo(panel: Panel) -> Panel | None:
-    members, names = [], []
-    for member in panel.members:
-        if scraper := SCRAPERS.get(member.provider):
-            names.append(member.name)
-            member = Member(f"{member.slug}-app", f"{member.name} app", scraper, SCRAPER_MODEL, search=True)
-        members.append(member)
-    if not names:
-        return None
-    gives_up = (
-        f"A third party scrapes the answers of {listed(names)} from the consumer apps, so you cannot choose the"
-        " model. Check that the apps’ terms allow it."
-    )
-    return Panel("DataForSEO", tuple(members), gives_up)
+    return Panel("Cheaper models", tuple(members), gives_up, is_default=True)
 
 
 def _without_costliest(panel: Panel) -> Panel | None:
@@ -165,39 +222,89 @@ def _without_costliest(panel: Panel) -> Panel | None:
 
 
 def scannable() -> list[Industry]:
-    return list(Industry.objects.filter(question_sets__isnull=False, listings__isnull=False).distinct())
+    asked = Industry.objects.filter(pk__in=QuestionSet.objects.values("industry"))
+    return list(asked.filter(listings__isnull=False).distinct())
 
 
 def options(industries: Sequence[Industry], budget: Decimal) -> list[Option]:
-    """For each panel, how many of the industries fit the budget at each cadence, up to one that fits them all."""
+    """The plans that fit the budget, starting with those that need no new key. Earlier industries are served first."""
+    pricer, default, app_panel = Pricer(), default_panel(), apps_panel()
+    found = _at_each_cadence(default, industries, budget, pricer)
+    if default.members and app_panel.members and not set(default.members) & set(app_panel.members):
+        found += _mixed(default, app_panel, industries, budget, pricer)
+    only_apps = default.needs and not app_panel.needs
+    cheaper = [] if only_apps else [_with_small_models(default), _without_costliest(default)]
+    for panel in filter(None, [app_panel, *cheaper]):
+        found += _at_each_cadence(panel, industries, budget, pricer)
+    return sorted(found, key=lambda option: bool(option.needs))
+
+
+def _at_each_cadence(
+    panel: Panel, industries: Sequence[Industry], budget: Decimal, pricer: Pricer
+) -> list[Option]:
+    """How many of the industries fit at each cadence, up to one that fits them all."""
     found = []
-    for panel in panels():
-        pricer = Pricer(panel)
-        for days in CADENCES:
-            covered = list(industries)
-            while covered and pricer.monthly_cost(covered, days) > budget:
-                covered.pop()
-            if covered:
-                found.append(Option(panel, days, covered, pricer.monthly_cost(covered, days)))
-            if len(covered) == len(industries):
-                break
+    for days in CADENCES if panel.members else ():
+        plans = ((Group(panel, days, industries[:count]),) for count in range(len(industries), 0, -1))
+        found += _first_to_fit(plans, budget, pricer)
+        if found and len(found[-1].industries) == len(industries):
+            break
     return found
 
 
-@transaction.atomic
-def adopt(*, option: Option, industries: Sequence[Industry]) -> None:
-    """Give the assistants the option's panel, and these industries its cadence."""
-    before = {member.slug for member in current_panel().members}
-    for member in option.panel.members:
-        facts = {"provider": member.provider, "model": member.model, "enabled": True}
-        # Google's terms are why Gemini's text is not public by default, whatever the route.
-        new = facts | {"name": member.name, "public": "gemini" not in member.provider}
-        Assistant.objects.update_or_create(slug=member.slug, defaults=facts, create_defaults=new)
-    dropped = before - {member.slug for member in option.panel.members}
-    Assistant.objects.filter(slug__in=dropped).update(enabled=False)
-    Industry.objects.filter(pk__in=[industry.pk for industry in industries]).update(
-        cadence_days=option.cadence_days
+def _mixed(
+    first: Panel, rest: Panel, industries: Sequence[Industry], budget: Decimal, pricer: Pricer
+) -> list[Option]:
+    """Every industry weekly, with the first panel for as many as can have it, unless all can."""
+    if pricer.monthly_cost([Group(first, WEEKLY, industries)]) <= budget:
+        return []
+    plans = (
+        (Group(first, WEEKLY, industries[:count]), Group(rest, WEEKLY, industries[count:]))
+        for count in range(len(industries) - 1, 0, -1)
     )
+    return _first_to_fit(plans, budget, pricer)
+
+
+def _first_to_fit(plans: Iterable[tuple[Group, ...]], budget: Decimal, pricer: Pricer) -> list[Option]:
+    for groups in plans:
+        if (cost := pricer.monthly_cost(groups)) <= budget:
+            return [Option(groups, cost)]
+    return []
+
+
+def with_first(option: Option, chosen: Sequence[Industry]) -> Option:
+    """The same plan with other industries in its first group. In a mixed plan, the rest get the second panel."""
+    first, *others = option.groups
+    rest = [industry for industry in option.industries if industry not in chosen]
+    groups = [Group(first.panel, first.cadence_days, chosen)]
+    groups += [Group(group.panel, group.cadence_days, rest) for group in others]
+    return Option(tuple(groups), Pricer().monthly_cost(groups))
+
+
+@transaction.atomic
+def adopt(*, option: Option, among: Sequence[Industry]) -> None:
+    """Schedule the plan's industries, each with its panel and cadence, and take the others `among` off the schedule."""
+    if option.needs:
+        raise UserError(f"That plan needs {listed(option.needs)}. Set it and restart, or choose another.")
+    Industry.objects.filter(pk__in=[industry.pk for industry in among]).update(scheduled=False)
+    for group in option.groups:
+        for member in group.panel.members:
+            Assistant.objects.filter(pk=member.pk).exclude(model=member.model).update(model=member.model)
+        for industry in group.industries:
+            industry.panel.set([] if group.panel.is_default else group.panel.members)
+        Industry.objects.filter(pk__in=[industry.pk for industry in group.industries]).update(
+            scheduled=True, cadence_days=group.cadence_days
+        )
+
+
+@transaction.atomic
+def switch_on(*, industries: Sequence[Industry]) -> None:
+    """Schedule these as they are. One that gets the apps for want of other keys keeps them when a key is added."""
+    Industry.objects.filter(pk__in=[industry.pk for industry in industries]).update(scheduled=True)
+    if stand_ins := [assistant for assistant in askable() if not assistant.enabled]:
+        for industry in industries:
+            if not industry.panel.exists():
+                industry.panel.set(stand_ins)
 
 
 def scheduled() -> list[Industry]:
@@ -209,7 +316,7 @@ def over_cap_warning(industries: Sequence[Industry] | None = None) -> str:
     industries = scheduled() if industries is None else industries
     if not industries:
         return ""
-    cost, cap = Pricer(current_panel()).monthly_cost(industries), money.monthly_cap()
+    cost, cap = Pricer().schedule_cost(industries), money.monthly_cap()
     if cost <= cap:
         return ""
     return (

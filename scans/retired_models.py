@@ -3,6 +3,7 @@
 from datetime import timedelta
 
 from django.db import transaction
+from django.db.models import Q
 from django.utils import timezone
 
 from index.jobs.claiming import JobWork
@@ -10,10 +11,10 @@ from index.models import Assistant, PanelMember, Window
 from scans import assistants
 from scans.alerts import alert
 from scans.assistants import AskError, Fault
-from scans.calls import batches, money
+from scans.calls import batches, queues
 from scans.calls.keys import credentials
 from scans.models import Batch, Call, ModelCheck
-from scans.panel import askable
+from scans.panel import in_use
 
 # Only these providers publish shutdown dates. Looking one up is free.
 ANNOUNCING_PROVIDERS = ("openai", "anthropic")
@@ -28,7 +29,7 @@ def schedule_checks() -> None:
     """Keep one daily check for each model that the panel uses."""
     used = {
         (assistant.provider, model)
-        for assistant in askable()
+        for assistant in in_use()
         if assistant.provider in ANNOUNCING_PROVIDERS
         for model in _models_of(assistant)
     }
@@ -45,7 +46,7 @@ def warnings() -> list[str]:
     announced = {(check.provider, check.model): check.warning for check in checks}
     return [
         f"{assistant.name}: {announced[assistant.provider, model]} Choose another model in the admin."
-        for assistant in Assistant.objects.filter(enabled=True)
+        for assistant in Assistant.objects.filter(Q(enabled=True) | Q(industries__isnull=False)).distinct()
         for model in _models_of(assistant)
         if (assistant.provider, model) in announced
     ]
@@ -100,7 +101,9 @@ def take_new_models(window: Window, batch: Batch) -> None:
         if not member.answers.exists() and not calls.in_flight().exists():
             member.model = member.assistant.model
             member.save(update_fields=["model"])
-            estimate = money.estimate_ask(member.provider, member.model, bool(member.search))
+            estimate = queues.estimate_ask(
+                member.provider, member.model, bool(member.search), economy=batch.economy
+            )
             batches.change_model(calls, model=member.model, estimate=estimate)
 
 

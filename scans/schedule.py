@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from decimal import Decimal
 
+from django.conf import settings
 from django.db import transaction
 from django.db.models import OuterRef, QuerySet, Subquery
 from django.utils import timezone
@@ -175,10 +176,15 @@ def _open_due() -> None:
             )
 
 
+def uses_queues(industry: Industry) -> bool:
+    """Whether its next scheduled scan waits in the cheaper queues. Somebody is waiting for a first ranking."""
+    return bool(settings.ECONOMY) and industry.windows.public().filter(kind=Window.Kind.SCAN).exists()
+
+
 def _needed_soon(industry: Industry) -> Decimal:
     if has_unfinished_window(industry) or not is_checking_stores(industry):
         return Decimal(0)
-    return windows.estimate(industry, choose_panel(industry)).against_cap
+    return windows.estimate(industry, choose_panel(industry), economy=uses_queues(industry)).against_cap
 
 
 def has_unfinished_window(industry: Industry) -> bool:
@@ -193,7 +199,7 @@ def panel_if_ready(industry: Industry, *, set_aside: Decimal = Decimal(0)) -> li
     """The panel of a scheduled scan that could start now. Otherwise a UserError says what it waits for."""
     panel = choose_panel(industry)
     readiness.require_unpaused(panel)
-    needed = windows.estimate(industry, panel).against_cap
+    needed = windows.estimate(industry, panel, economy=uses_queues(industry)).against_cap
     if needed > windows.unpromised_money() - set_aside:
         # Half a window this month and half the next would not be one moment.
         raise UserError(
@@ -213,4 +219,6 @@ def open_if_due(industry: Industry, *, set_aside: Decimal = Decimal(0)) -> Windo
         if not turn_of(industry).is_due or has_unfinished_window(industry) or is_checking_stores(industry):
             return None
         panel = panel_if_ready(industry, set_aside=set_aside)
-        return windows.open_window(industry=industry, panel=panel, unattended=True)
+        return windows.open_window(
+            industry=industry, panel=panel, unattended=True, economy=uses_queues(industry)
+        )

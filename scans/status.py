@@ -10,9 +10,9 @@ from django.utils import timezone
 
 from index.errors import UserError
 from index.models import Assistant, Industry, Window
-from index.text.phrases import long_date
+from index.text.phrases import count_of, long_date
 from scans import heartbeats, planning, retired_models, schedule, windows
-from scans.calls import batches, money, pauses, retries
+from scans.calls import batches, money, pauses, queues, retries
 from scans.models import Alert, Batch, Call, Heartbeat
 
 
@@ -70,7 +70,11 @@ def gather() -> Status:
         industries=[_industry(turns[industry.pk], latest.get(industry.pk)) for industry in industries],
         windows=[_window(batch) for batch in asking.select_related("window__industry").order_by("id")],
         paused=[_pause(assistant) for assistant in Assistant.objects.exclude(paused="")],
-        warnings=[*retired_models.warnings(), *filter(None, [planning.over_cap_warning()])],
+        warnings=[
+            *retired_models.warnings(),
+            *map(queues.describe, queues.closed()),
+            *filter(None, [planning.over_cap_warning()]),
+        ],
         spent=money.spent_this_month(),
         cap=money.monthly_cap(),
         left=money.left_this_month(),
@@ -169,6 +173,12 @@ def next_steps(batch: Batch) -> list[str]:
 def _running_steps(batch: Batch) -> list[str]:
     if batch.finish_errors >= batches.FINISH_TRIES:
         return ["It could not be published, and the schedule keeps trying. The log has the cause."]
+    if queued := batch.calls.queued().count():
+        late = batch.calls.queued().aggregate(at=Max("log__submission__late_at"))["at"]
+        return [
+            f"It waits for {count_of(queued, 'answer')} from the vendors’ cheaper queues."
+            f" What has not come is asked at the normal price {_when(late)}."
+        ]
     due = batch.calls.aggregate(at=Min("due_at"))["at"]
     if due and due > timezone.now() and not batch.calls.in_flight().exists():
         return [f"What got no reply is asked again {_when(due)}."]

@@ -9,7 +9,7 @@ from typing import TypedDict
 
 from django.conf import settings
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import Count, QuerySet
 from django.utils import timezone
 
 from index import hooks
@@ -25,9 +25,9 @@ from scans import clock, follow_ups, readiness, retired_models, screening
 from scans.alerts import alert
 from scans.assistants import Citation, Fault, Reply, Request, Turn
 from scans.assistants.reply_json import citations, source_records
-from scans.calls import batches, money, retries
+from scans.calls import batches, money, queues, retries
 from scans.calls.pauses import unpause
-from scans.calls.sending import usage_data
+from scans.calls.recording import usage_data
 from scans.models import TIME_LIMIT, Batch, Call
 from verification.stores import verdicts_for
 
@@ -45,22 +45,24 @@ def questions_to_ask(industry: Industry) -> QuestionSet:
     return question_set
 
 
-def estimate(industry: Industry, panel: Sequence[Assistant]) -> money.Spend:
+def estimate(industry: Industry, panel: Sequence[Assistant], *, economy: bool = False) -> money.Spend:
     count = questions_to_ask(industry).items.count()
     asks = [
-        money.estimate_ask(assistant.provider, assistant.model, assistant.search) for assistant in panel
+        queues.estimate_ask(assistant.provider, assistant.model, assistant.search, economy=economy)
+        for assistant in panel
     ] * count
-    return money.Spend.of(asks) + follow_ups.estimate(len(asks))
+    return money.Spend.of(asks) + follow_ups.estimate(dict.fromkeys(panel, count), economy=economy)
 
 
 def unpromised_money() -> Decimal:
     """What the monthly cap has left after the calls that are waiting, and all that unfinished windows need."""
     open_windows = Window.objects.unfinished().filter(started_at__gt=timezone.now() - TIME_LIMIT)
     asks = Call.objects.filter(batch__purpose=PURPOSE, batch__window__in=open_windows)
-    promised = money.Spend()
-    if count := asks.count():
-        retried = batches.unanswered(asks).values_list("estimate", flat=True)
-        promised = money.Spend.of(retried) + follow_ups.estimate(count)
+    promised = money.Spend.of(batches.unanswered(asks).values_list("estimate", flat=True))
+    for economy in (False, True):
+        counts = dict(asks.filter(batch__economy=economy).values_list("assistant").annotate(Count("id")))
+        authors = Assistant.objects.filter(pk__in=counts)
+        promised += follow_ups.estimate({author: counts[author.pk] for author in authors}, economy=economy)
     return money.left_this_month() - batches.planned() - promised.against_cap
 
 
@@ -71,15 +73,23 @@ def asks_of(window: Window) -> Batch:
 def missing_asks(window: Window) -> QuerySet[Call]:
     """What resuming or retrying the window would ask."""
     batch = asks_of(window)
-    left = batch.calls.unended()
+    left = batch.calls.unqueued()
     return left | batches.worth_retrying(batch) if window.status == Window.Status.HELD else left
 
 
 @transaction.atomic
 def open_window(
-    *, industry: Industry, panel: Sequence[Assistant], budget: Decimal | None = None, unattended: bool = False
+    *,
+    industry: Industry,
+    panel: Sequence[Assistant],
+    budget: Decimal | None = None,
+    unattended: bool = False,
+    economy: bool = False,
 ) -> Window:
-    """Lock a window and make its asks due. An `unattended` one waits out a short outage before it publishes."""
+    """Lock a window and make its asks due. An `unattended` one waits out a short outage before it publishes.
+
+    With `economy`, its asks and its follow-ups use the vendors' cheaper queues.
+    """
     question_set = questions_to_ask(industry)
     readiness.require_unpaused(panel)
     readiness.require_verdicts(industry)
@@ -92,17 +102,18 @@ def open_window(
         verdicts=verdicts_for(industry),
         simulated=settings.SIMULATED,
     )
-    add_asks(window, budget, unattended=unattended)
+    add_asks(window, budget, unattended=unattended, economy=economy)
     log.info("window=%s opened as %s", window.pk, window)
     return window
 
 
-def add_asks(window: Window, budget: Decimal | None, *, unattended: bool) -> None:
+def add_asks(window: Window, budget: Decimal | None, *, unattended: bool, economy: bool = False) -> None:
     batch = Batch.objects.create(
         purpose=PURPOSE,
         window=window,
         cap=settings.SCAN_CAP if budget is None else budget,
         spare_rounds=retries.SPARE_ROUNDS if unattended else 0,
+        economy=economy,
     )
     questions = window.question_set.questions()
     for member in window.panel.select_related("assistant"):
@@ -322,7 +333,7 @@ def _publish(window: Window, note: str, notices: Sequence[dict[str, str]] = ()) 
             ),
         )
     asks = asks_of(window)
-    follow_ups.after_scan(window, budget=asks.cap - asks.committed)
+    follow_ups.after_scan(window, budget=asks.cap - asks.committed, economy=asks.economy)
     log.info("window=%s published as %s", window.pk, window)
     return window
 

@@ -73,6 +73,7 @@ UNVERIFIED_LIMIT = env.number("SHORTLIST_UNVERIFIED_LIMIT", 50, most=100)
 CALL_ATTEMPTS = int(env.number("SHORTLIST_CALL_ATTEMPTS", 5, least=1, most=20))
 CALL_BACKOFF = env.number("SHORTLIST_CALL_BACKOFF", 2)
 CALL_TIMEOUT = env.number("SHORTLIST_CALL_TIMEOUT", 180, least=0.1)
+ECONOMY = not env.flag("SHORTLIST_ASK_AT_ONCE")  # the schedule uses the vendors' cheaper queues
 LEASE = env.number("SHORTLIST_LEASE", 15, least=1)
 SCAN_CAP = Decimal(str(env.number("SHORTLIST_SCAN_CAP", 10, most=1e6)))
 AUDIT_CAP = Decimal(str(env.number("SHORTLIST_AUDIT_CAP", 20, most=1e6)))

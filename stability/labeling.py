@@ -27,8 +27,8 @@ ANSWER_CHARACTERS, ANSWER_OUTPUT_TOKENS = 3_000, 300
 class Labeling:
     """Labels a window after its scan. Each call to `finish` starts the next step that has work to do."""
 
-    def estimate(self, answers: int) -> money.Spend:
-        return typical_cost(classifiers.proposed(), answers)
+    def estimate(self, reader: Assistant, answers: int) -> money.Spend:
+        return typical_cost(classifiers.proposed(reader.slug), answers)
 
     def record(self, call: Call, reply: Reply) -> None:
         if call.subject_as(CallSubject)["step"] == "label":

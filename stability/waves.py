@@ -11,7 +11,7 @@ from index.jobs.leases import is_outage
 from index.models import Assistant, Brand, PanelMember, RosterEntry, Window
 from index.windows.publishing import save_new_window
 from scans.alerts import alert
-from scans.calls import money
+from scans.calls import money, queues
 from scans.calls.keys import require_keys
 from scans.windows import add_asks, unpromised_money
 from stability import classifiers, deviations, labeling, studies
@@ -77,7 +77,9 @@ def open_wave(*, wave: Wave) -> Window | None:
     wave.window = window
     wave.save()
     # The estimate was agreed to when the study was frozen.
-    add_asks(window, max(settings.SCAN_CAP, 2 * cost.against_cap), unattended=True)
+    add_asks(
+        window, max(settings.SCAN_CAP, 2 * cost.against_cap), unattended=True, economy=_uses_queues(wave)
+    )
     if now.date() > wave.planned:
         deviations.log(study, f"{wave}, planned for {wave.planned}, began late, on {now.date()}. {why}")
     return window
@@ -103,8 +105,16 @@ def _panel(wave: Wave) -> list[PanelMember]:
     return panel
 
 
+def _uses_queues(wave: Wave) -> bool:
+    """A queue would answer hours after a study's fixed hour."""
+    return bool(settings.ECONOMY) and wave.study.plan.get("hour") is None
+
+
 def _cost(wave: Wave, panel: list[PanelMember]) -> money.Spend:
-    prices = [money.estimate_ask(member.provider, member.model, bool(member.search)) for member in panel]
+    prices = [
+        queues.estimate_ask(member.provider, member.model, bool(member.search), economy=_uses_queues(wave))
+        for member in panel
+    ]
     asks = prices * wave.question_set.items.count()
     cost = money.Spend.of(asks) + labeling.typical_cost(classifiers.pinned(wave.study), len(asks))
     if cost.against_cap > unpromised_money():

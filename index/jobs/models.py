@@ -54,7 +54,7 @@ class Job(models.Model):
         self.state, self.attempts, self.due_at = Job.State.RUNNING, self.attempts + 1, until
         return True
 
-    def release(self, state: "Job.State", due_at: datetime | None = None, **fields: Any) -> bool:
+    def release(self, state: str, due_at: datetime | None = None, **fields: Any) -> bool:
         """Set the row's state and other fields, unless someone took it since it was read or claimed."""
         return bool(self._as_read().update(state=state, due_at=due_at, **fields))
 

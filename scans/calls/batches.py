@@ -23,7 +23,7 @@ from index.jobs.leases import through_outage
 from index.models import Assistant
 from scans.alerts import alert
 from scans.assistants import Fault, Reply, Request
-from scans.calls import money
+from scans.calls import money, queues
 from scans.models import Batch, Call
 
 log = logging.getLogger(__name__)
@@ -95,6 +95,8 @@ def new_call(
 
 def add_calls(calls: Iterable[Call]) -> None:
     """Save the calls. A key that its batch already has is skipped, so that nothing is paid for twice."""
+    calls = list(calls)
+    queues.assign(calls)
     Call.objects.bulk_create(calls, ignore_conflicts=True)
 
 
@@ -194,7 +196,7 @@ def still_working(batches: QuerySet[Batch]) -> bool:
 def stop(*, batch: Batch, cap: Batch.Cap) -> None:
     """Send no more of its calls until it is resumed."""
     batch = lock(batch)
-    batch.calls.unended().exclude(pk__in=batch.calls.in_flight()).update(
+    batch.calls.unqueued().exclude(pk__in=batch.calls.in_flight()).update(
         state=Call.State.WAITING, due_at=None
     )
     Batch.objects.filter(pk=batch.pk).update(stopped_by=cap)
@@ -217,7 +219,7 @@ def resume(*, batch: Batch, budget: Decimal | None = None, retry: bool = False) 
     """Continue, spending up to `budget` more. With `retry`, calls that got no reply get new attempts."""
     lock(batch)
     now = timezone.now()
-    batch.calls.unended().filter(due_at=None).update(due_at=now)
+    batch.calls.unqueued().filter(due_at=None).update(due_at=now)
     if retry:
         limit = F("attempts") + settings.CALL_ATTEMPTS
         worth_retrying(batch).update(state=Call.State.WAITING, due_at=now, attempt_limit=limit)
@@ -238,7 +240,7 @@ def resume_within_monthly_cap() -> None:
 
 
 def remaining_estimates(batch: Batch) -> list[Decimal | None]:
-    return list(batch.calls.unended().values_list("estimate", flat=True))
+    return list(batch.calls.unqueued().values_list("estimate", flat=True))
 
 
 @transaction.atomic

@@ -62,12 +62,8 @@ def in_dollars(amount: Decimal) -> str:
 
 def spent(attempts: QuerySet[Attempt]) -> Spend:
     """What these attempts cost. One in flight is left out, while one lost in a crash has an unknown cost."""
-    in_flight = Q(
-        ended_at=None,
-        number=F("call__attempts"),
-        call__state=Call.State.RUNNING,
-        call__due_at__gt=timezone.now(),
-    )
+    is_out = Q(call__state=Call.State.RUNNING, call__due_at__gt=timezone.now()) | Q(call__state=Call.QUEUED)
+    in_flight = Q(is_out, ended_at=None, number=F("call__attempts"))
     totals = attempts.aggregate(known=Sum("cost"), unknown=Count("id", filter=Q(cost=None) & ~in_flight))
     return Spend(totals["known"] or Decimal(0), totals["unknown"])
 
@@ -116,26 +112,34 @@ class TypicalAsk:
     search_price: Decimal = Decimal(0)  # of each
 
 
-def typical_ask(provider: str, model: str, search: bool) -> TypicalAsk:
+def typical_ask(provider: str, model: str, search: bool, *, queued: bool = False) -> TypicalAsk:
     """What such asks cost lately, or else the list price of a typical one."""
     alike = Attempt.objects.filter(
         call__batch__purpose="scan", call__provider=provider, call__model=model, call__request__search=search
     )
     recent = list(alike.filter(fault="", cost__gt=0).order_by("-id").values_list("cost", "usage")[:60])
+    usages = [usage for _, usage in recent if usage]
     if search and has_free_searches(provider, model):
         # Some recent searches were free and some were not, so the price is worked out from usage.
-        usages = [usage for _, usage in recent if usage] or [asdict(prices.TYPICAL_WITH_SEARCH[provider])]
-        if typical := _priced_by_usage(provider, model, usages):
+        assumed = [asdict(prices.TYPICAL_WITH_SEARCH[provider])]
+        if typical := _priced_by_usage(provider, model, usages or assumed, queued):
             return typical
-    if recent:
-        return TypicalAsk(_mean([cost or 0 for cost, _ in recent]))
-    return TypicalAsk(prices.estimate(provider, model, search))
+    if costs := [cost or 0 for cost, usage in recent if (usage or {}).get("queued", False) == queued]:
+        return TypicalAsk(_mean(costs))
+    if usages and (
+        typical := _priced_by_usage(provider, model, usages, queued)
+    ):  # all were at the other price
+        return TypicalAsk(typical.price)
+    return TypicalAsk(prices.estimate(provider, model, search, queued=queued))
 
 
-def _priced_by_usage(provider: str, model: str, usages: list[dict[str, Any]]) -> TypicalAsk | None:
+def _priced_by_usage(
+    provider: str, model: str, usages: list[dict[str, Any]], queued: bool
+) -> TypicalAsk | None:
     tokens = Usage(
         input_tokens=round(_mean([usage["input_tokens"] for usage in usages])),
         output_tokens=round(_mean([usage["output_tokens"] for usage in usages])),
+        queued=queued,
     )
     without = prices.cost(provider, model, tokens, timezone.now())
     with_one = prices.cost(provider, model, replace(tokens, searches=1), timezone.now())
@@ -149,9 +153,9 @@ def _mean(values: Sequence[Decimal | int]) -> Decimal:
     return (Decimal(sum(values)) / len(values)).quantize(MICRO)
 
 
-def estimate_ask(provider: str, model: str, search: bool) -> Decimal | None:
+def estimate_ask(provider: str, model: str, search: bool, *, queued: bool = False) -> Decimal | None:
     """What one ask should cost now. Its searches are free if the month's allowance covers a window of them."""
-    ask = typical_ask(provider, model, search)
+    ask = typical_ask(provider, model, search, queued=queued)
     if ask.price is not None and ask.searches:
         free = settings.GEMINI_FREE_SEARCHES - _this_month().gemini_searches
         if free >= ask.searches * ASKS_IN_A_WINDOW:

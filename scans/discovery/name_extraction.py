@@ -70,11 +70,9 @@ _PROPOSED = {"brand": Candidate.Kind.BRAND, "product_line": Candidate.Kind.LINE}
 class Discovery:
     """Plans and records the discovery calls that follow every scan."""
 
-    def estimate(self, answers: int) -> money.Spend:
-        if not (answers and (readers := small_model.readers())):
-            return money.Spend()
+    def estimate(self, reader: Assistant, answers: int) -> money.Spend:
         calls = ceil(answers * TYPICAL_ANSWER / CHARACTERS_PER_CALL)
-        return money.Spend.of([_price(readers[0], answers * TYPICAL_ANSWER // calls)] * calls)
+        return money.Spend.of([_price(reader, answers * TYPICAL_ANSWER // calls)] * calls)
 
     def record(self, call: Call, reply: Reply) -> None:
         assert call.batch.window

@@ -13,8 +13,8 @@ from django.utils import timezone
 from pydantic import BaseModel, ValidationError
 
 from index.errors import UserError
-from index.models import Assistant, Industry, Window
-from scans import schedule, windows
+from index.models import Industry, Window
+from scans import planning, schedule, windows
 from scans.calls import money
 from scans.models import Batch, Call, Month
 from shortlist.backups import history
@@ -123,6 +123,6 @@ def _scan_cost(industry: Industry) -> Decimal:
     if last := industry.windows.public().filter(kind=Window.Kind.SCAN).newest_first().first():
         return Batch.objects.filter(window=last).aggregate(cost=Sum("committed"))["cost"] or Decimal(0)
     try:
-        return windows.estimate(industry, list(Assistant.objects.filter(enabled=True))).against_cap
+        return windows.estimate(industry, planning.panel_of(industry)).against_cap
     except UserError:  # it has no questions, so it was not scanned
         return Decimal(0)

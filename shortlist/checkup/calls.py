@@ -4,18 +4,19 @@ import datetime
 from decimal import Decimal
 from typing import TypedDict
 
+from django.conf import settings
 from django.db import transaction
 
 from index.errors import UserError
 from index.models import Assistant
 from scans.assistants import PROVIDERS, Reply, Request, Turn
-from scans.calls import batches, erasing, money, small_model
+from scans.calls import batches, erasing, money, queues, small_model
 from scans.models import Batch, Call
-from scans.panel import askable
+from scans.panel import in_use
 from shortlist.checkup import samples
 
 PURPOSE = "doctor"
-ASK, FOLLOW_UP, SCHEMA = "ask", "follow-up", "schema"
+ASK, FOLLOW_UP, SCHEMA, QUEUE = "ask", "follow-up", "schema", "cheaper queue"
 QUESTION = "Which brand of loose-leaf green tea should I buy online right now? Name two or three."
 SECOND_QUESTION = "Which one of those would you pick? Answer in one sentence."
 ATTEMPTS = 2  # a person is waiting
@@ -33,9 +34,11 @@ class CheckSubject(TypedDict, total=False):
 
 
 def estimate() -> money.Spend:
-    """Each assistant is asked twice. A paused one is tested first, which is a third ask."""
-    asks = [_price(assistant) for assistant in askable() for _ in range(3 if assistant.paused else 2)]
-    return money.Spend.of([*asks, *(call.estimate for call in _schema_calls(Batch()))])
+    """Each assistant is asked twice, and once through its queue. A paused one is tested first."""
+    asks = [_price(assistant) for assistant in in_use() for _ in range(3 if assistant.paused else 2)]
+    return money.Spend.of(
+        [*asks, *(call.estimate for call in (*_schema_calls(Batch()), *_queue_calls(Batch())))]
+    )
 
 
 @transaction.atomic
@@ -48,8 +51,9 @@ def start() -> Batch:
         )
     batch = Batch.objects.create(purpose=PURPOSE, cap=needed * HEADROOM + money.STAND_IN)
     _add(
-        *(_ask(batch, assistant, ASK, Turn("user", QUESTION)) for assistant in askable()),
+        *(_ask(batch, assistant, ASK, Turn("user", QUESTION)) for assistant in in_use()),
         *_schema_calls(batch),
+        *_queue_calls(batch),
     )
     return batch
 
@@ -67,6 +71,24 @@ def _ask(batch: Batch, assistant: Assistant, step: str, *turns: Turn) -> Call:
         estimate=_price(assistant),
         subject=CheckSubject(step=step),
     )
+
+
+def _queue_calls(batch: Batch) -> list[Call]:
+    """One ask for each queue that the schedule would use, even if it is closed."""
+    calls = []
+    for assistant in in_use() if settings.ECONOMY else ():
+        if PROVIDERS[assistant.provider].queue:
+            call = _ask(batch, assistant, QUEUE, Turn("user", QUESTION))
+            call.economy = True
+            call.estimate = money.estimate_ask(call.provider, call.model, assistant.search, queued=True)
+            calls.append(call)
+    return calls
+
+
+def last_queue_calls() -> list[Call]:
+    """The latest live check's calls to the queues, whose answers may have come after it ended."""
+    latest = Batch.objects.filter(purpose=PURPOSE).order_by("id").last()
+    return list(latest.calls.filter(subject__step=QUEUE).order_by("assistant")) if latest else []
 
 
 def _schema_calls(batch: Batch) -> list[Call]:
@@ -108,6 +130,8 @@ class LiveCheck:
             "sources": len(reply.citations) + len(reply.retrieved),
         }
         batches.add_to_subject(call, seen)
+        if call.economy:
+            queues.reopen(call)
         if call.subject_as(CheckSubject)["step"] == ASK and PROVIDERS[call.provider].structured:
             turns = Turn("user", QUESTION), Turn("assistant", reply.text, reply.output)
             _add(_ask(call.batch, call.assistant, FOLLOW_UP, *turns, Turn("user", SECOND_QUESTION)))

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 
 from index.text.phrases import count_of
 from scans.assistants import PROVIDERS, AskError, Fault
-from scans.calls import batches, money, pauses, small_model
+from scans.calls import batches, money, pauses, queues, small_model
 from scans.models import Batch, Call
 from shortlist.checkup import calls, samples
 from shortlist.logs import without_secrets
@@ -37,12 +37,23 @@ FIXES: dict[str, str] = {
 
 
 def findings(batch: Batch) -> list[Diagnosis]:
-    return [_finding(call) for call in batch.calls.select_related("assistant").order_by("assistant", "id")]
+    return [finding(call) for call in batch.calls.select_related("assistant").order_by("assistant", "id")]
 
 
-def _finding(call: Call) -> Diagnosis:
+def finding(call: Call) -> Diagnosis:
     cost = money.spent(call.log.all())
     subject = f"{call.assistant.name}, {_task(call)} ({cost})"
+    if call.state == Call.QUEUED:
+        return Diagnosis(
+            "note",
+            f"{call.assistant.name}, {_task(call)}",
+            f"The {queues.queue_of(call.provider).name} took the question. The schedule collects the answer, and"
+            " `shortlist doctor` then shows how it went.",
+        )
+    if _task(call) == calls.QUEUE and not call.economy and (refused := call.log.order_by("number").first()):
+        return Diagnosis(
+            "note", subject, f"{refused.detail.rstrip('.')}. Scans pay the normal price instead."
+        )
     if call.state != Call.State.DONE:
         return Diagnosis("FAIL", subject, _cause_and_fix(call))
     seen, doubts = call.subject_as(calls.CheckSubject), []
@@ -51,7 +62,7 @@ def _finding(call: Call) -> Diagnosis:
     else:
         text = f"{seen['model'] or call.model} gave {count_of(seen['words'], 'word')}"
         text += f" and {count_of(seen['sources'], 'source')}."
-    if seen["step"] == calls.ASK and call.assistant.search:
+    if seen["step"] in (calls.ASK, calls.QUEUE) and call.assistant.search:
         if not seen["searched"]:
             doubts.append(
                 "It chose not to search. If that keeps happening, choose another model in the admin."

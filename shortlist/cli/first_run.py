@@ -6,7 +6,6 @@ from argparse import ArgumentTypeError
 from collections.abc import Sequence
 
 from django.conf import settings
-from django.db import transaction
 
 from index.catalog.catalog_rules import get_industry
 from index.errors import UserError
@@ -16,7 +15,7 @@ from scans import planning, windows
 from scans.calls import money
 from scans.panel import askable, choose_panel
 from shortlist.cli import live_check
-from shortlist.cli.plan_text import cadence, options_text
+from shortlist.cli.plan_text import options_text
 from shortlist.cli.terminal import ask, confirm_spending, say, table, warn
 from shortlist.management.base import dollars
 
@@ -44,27 +43,36 @@ def set_up(*, is_new: bool, yes: bool, has_budget: bool) -> list[Industry]:
     option = _choose_option(industries)
     if not option:
         return switch_on(_choose_industries(industries), yes=False)
-    chosen = option.industries
-    if len(chosen) < len(industries):
+    first = option.groups[0]
+    if (count := len(first.industries)) < len(industries):
         say(table(list(enumerate((industry.slug for industry in industries), 1)), right=(0,)))
-        question = (
-            f"Which industries? {len(chosen)} fit. (numbers or names, or Enter for the first {len(chosen)})"
+        which = f"Which industries get the {first.panel.name}?" if option.groups[1:] else "Which industries?"
+        question = f"{which} {count} fit. (numbers or names, or Enter for the first {count})"
+        option = planning.with_first(
+            option, _ask_industries(question, industries, default=list(first.industries))
         )
-        chosen = _ask_industries(question, industries, default=chosen)
-    if chosen:
-        cost = money.in_dollars(planning.Pricer(option.panel).monthly_cost(chosen, option.cadence_days))
-        names, cap = ", ".join(map(str, chosen)), money.in_dollars(money.monthly_cap())
-        say(f"Scanning {names} now and {cadence(option.cadence_days)} should cost about {cost} a month.")
-        say("To spread the scans over the calendar, the next few may come up to four days early.")
-        if len(chosen) > len(option.industries):
-            warn(
-                f"That is more than the budget of {cap}, so once it is used up, scans wait for the next month."
-            )
-        confirm_spending(yes=False)
-        with transaction.atomic():
-            planning.adopt(option=option, industries=chosen)
-            _schedule(chosen)
-    return chosen
+    if option.industries:
+        _confirm(option)
+        planning.adopt(option=option, among=industries)
+    return option.industries
+
+
+def _confirm(option: planning.Option) -> None:
+    for group in option.groups:
+        say(f"{group.panel.name}: {', '.join(map(str, group.industries)) or 'none'}.")
+    say(f"Scanning them now and {option.cadence} should cost about {money.in_dollars(option.cost)} a month.")
+    if extra := planning.Pricer().first_scans_extra(option.groups):
+        say(
+            f"First scans do not wait in the cheaper queues, which adds about {money.in_dollars(extra)}, once."
+        )
+    say("To spread the scans over the calendar, the next few may come up to four days early.")
+    if option.cost + extra > (cap := money.monthly_cap()):
+        subject = "That is" if option.cost > cap else "The first month may cost"
+        warn(
+            f"{subject} more than the budget of {money.in_dollars(cap)}, so once it is used up, scans wait for the"
+            " next month."
+        )
+    confirm_spending(yes=False)
 
 
 def _offer_live_check() -> None:
@@ -95,7 +103,7 @@ def _ask_budget() -> None:
 def _choose_option(industries: Sequence[Industry]) -> planning.Option | None:
     budget = money.monthly_cap()
     options = planning.options(industries, budget)
-    cost = planning.Pricer(planning.current_panel()).monthly_cost(industries)
+    cost = planning.Pricer().schedule_cost(industries)
     say(
         f"\nScheduling {count_of(len(industries), 'industry')} would cost about {money.in_dollars(cost)} a month."
     )
@@ -104,7 +112,7 @@ def _choose_option(industries: Sequence[Industry]) -> planning.Option | None:
     while options and (answer := ask("\nWhich plan? (a number, or Enter to choose industries yourself)")):
         if not (option := numbered.get(answer)):
             say(f"Enter a number from 1 to {len(options)}.")
-        elif needs := option.panel.needs:
+        elif needs := option.needs:
             say(f"That plan needs {' and '.join(needs)}. Set it and start again, or choose another.")
         else:
             return option
@@ -143,15 +151,11 @@ def switch_on(industries: list[Industry], *, yes: bool) -> list[Industry]:
         return []
     cost = sum((windows.estimate(industry, choose_panel(industry)) for industry in industries), money.Spend())
     say(
-        f"Each round of scans of {', '.join(map(str, industries))} should cost about {cost}. The schedule repeats it"
-        f" while Shortlist runs, and stops at {money.in_dollars(money.monthly_cap())} a month."
+        f"The first round of scans of {', '.join(map(str, industries))} should cost about {cost}. The schedule"
+        f" repeats it while Shortlist runs, and stops at {money.in_dollars(money.monthly_cap())} a month."
     )
     if warning := planning.over_cap_warning(list({*planning.scheduled(), *industries})):
         warn(warning)
     confirm_spending(yes=yes)
-    _schedule(industries)
+    planning.switch_on(industries=industries)
     return industries
-
-
-def _schedule(industries: Sequence[Industry]) -> None:
-    Industry.objects.filter(pk__in=[industry.pk for industry in industries]).update(scheduled=True)

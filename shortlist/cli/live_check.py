@@ -1,34 +1,45 @@
 """Runs the live check from a command, and prints its results."""
 
+from datetime import timedelta
 from pathlib import Path
 
+from django.conf import settings
 from django.utils import timezone
 
 from index.errors import UserError
 from scans.calls import batches, money
 from scans.models import Attempt, Batch
-from scans.panel import askable
+from scans.panel import in_use
 from shortlist.checkup import calls, results, stores
 from shortlist.cli.terminal import say
 from shortlist.cli.watching import make_calls, probe_paused
 
+QUEUE_WAIT = 10  # times SHORTLIST_CALL_BACKOFF, so 20 seconds by default
+
 
 def description() -> str:
     return (
-        "The live check asks each assistant a question and a follow-up, tries each of our JSON schemas, and checks"
-        f" {stores.STORES} stores. It publishes nothing, and should cost about {calls.estimate()}."
+        "The live check asks each assistant a question and a follow-up, tries each cheaper queue and each of our"
+        f" JSON schemas, and checks {stores.STORES} stores. It publishes nothing, and"
+        f" should cost about {calls.estimate()}."
     )
 
 
 def run(*, save_to: Path | None = None) -> bool:
     """Returns whether nothing failed."""
     began = timezone.now()
-    probes = probe_paused(askable())
+    probes = probe_paused(in_use())
     batch = calls.start()
+
+    def only_queues_are_left() -> bool:
+        patience = timedelta(seconds=QUEUE_WAIT * settings.CALL_BACKOFF)
+        just_sent = batch.calls.queued().filter(log__started_at__gt=timezone.now() - patience)
+        return batch.calls.queued().exists() and not (batch.calls.unqueued() | just_sent).exists()
+
     try:
-        make_calls(Batch.objects.filter(pk=batch.pk), "Calling")
+        make_calls(Batch.objects.filter(pk=batch.pk), "Calling", enough=only_queues_are_left)
     finally:
-        if batch.calls.unended().exists():  # or the schedule would make them later, with nobody looking
+        if batch.calls.unqueued().exists():  # or the schedule would make them later, with nobody looking
             batches.cancel(batch=batch, reason="The check stopped before this call was made.")
     found = [*results.findings(batch), *stores.findings()]
     for finding in found:

@@ -16,8 +16,9 @@ from shortlist.cli.terminal import say
 from shortlist.management.base import ShortlistCommand, comma_list, dollars, port
 
 GO_LIVE = (
-    "No API key is set, so this is the demo. To go live, put OPENAI_API_KEY, PERPLEXITY_API_KEY or\n"
-    "GEMINI_API_KEY in the environment or in a .env file here, and run `shortlist up` again.\n"
+    "No API key is set, so this is the demo. To go live, put OPENAI_API_KEY, PERPLEXITY_API_KEY,\n"
+    "GEMINI_API_KEY or DATAFORSEO_API_KEY in the environment or in a .env file here,\n"
+    "and run `shortlist up` again.\n"
 )
 
 

@@ -67,15 +67,25 @@ def find_stores(read: Sequence[Window]) -> None:
         say(line)
 
 
-def make_calls(among: QuerySet[Batch], label: str = "Asking") -> None:
+def make_calls(
+    among: QuerySet[Batch], label: str = "Asking", enough: Callable[[], bool] | None = None
+) -> None:
     calls = Call.objects.filter(batch__in=among)
 
     def counts() -> tuple[int, int]:
         left, total = calls.unended().count(), calls.count()
         return total - left, total
 
+    def finished() -> bool:
+        return not batches.still_working(among) or bool(enough and enough())
+
+    economy = among.filter(economy=True).exists()
+    if economy:
+        say(
+            "The cheaper queues can take hours. If you stop this command, the schedule or the same command goes on."
+        )
     try:
-        _watch(label, Calls(among), counts, finished=lambda: not batches.still_working(among))
+        _watch(label, Calls(among), counts, finished=finished, is_slow=economy)
     finally:
         if in_flight := calls.in_flight().count():
             say(f"{count_of(in_flight, 'call')} had not come back.")
@@ -92,10 +102,15 @@ def probe_paused(panel: Iterable[Assistant]) -> list[Batch]:
 
 
 def _watch(
-    label: str, work: Work, counts: Callable[[], tuple[int, int]], finished: Callable[[], bool] | None = None
+    label: str,
+    work: Work,
+    counts: Callable[[], tuple[int, int]],
+    finished: Callable[[], bool] | None = None,
+    *,
+    is_slow: bool = False,
 ) -> None:
     began, at_first = time.monotonic(), counts()
-    warned = not settings.REDIS_URL
+    warned = is_slow or not settings.REDIS_URL
     with progress(label) as report:
 
         def until() -> bool:
@@ -178,7 +193,7 @@ def _why_unpublished(window: Window) -> str:
     else:
         cap = "SHORTLIST_MONTHLY_CAP" if batch.stopped_by == Batch.Cap.MONTH else "its budget"
         lines = [
-            f"{window} stopped at {cap}, with {count_of(batch.calls.unended().count(), 'request')} to go."
+            f"{window} stopped at {cap}, with {count_of(batch.calls.unqueued().count(), 'request')} to go."
         ]
     choices = []
     if not batch.is_past_deadline:

@@ -8,7 +8,7 @@ from django.urls import reverse
 
 from index.models import Industry, Window
 from scans.alerts import recipients
-from scans.panel import askable
+from scans.panel import in_use
 
 
 @dataclass(frozen=True)
@@ -36,9 +36,9 @@ def launch() -> Launch:
     steps = [
         Step(
             "Add an API key",
-            bool(askable()),
-            "Put `OPENAI_API_KEY`, `PERPLEXITY_API_KEY` or `GEMINI_API_KEY` in `.env`, and restart."
-            " Then try it with `shortlist doctor --live`.",
+            bool(in_use()),
+            "Put `OPENAI_API_KEY`, `PERPLEXITY_API_KEY`, `GEMINI_API_KEY` or `DATAFORSEO_API_KEY` in `.env`,"
+            " and restart. Then try it with `shortlist doctor --live`.",
         ),
         Step(
             "Add an industry",
@@ -55,7 +55,7 @@ def launch() -> Launch:
         Step(
             "Turn on the schedule",
             Industry.objects.filter(scheduled=True).exists(),
-            "Open an industry and check Scheduled. `shortlist plan` shows what fits your budget.",
+            "Open Industries and choose a plan that fits your budget, or check Scheduled on one industry.",
             "index_industry_changelist",
         ),
         Step("Name the publisher", bool(settings.PUBLISHER), "Set `SHORTLIST_PUBLISHER`, and restart."),

@@ -75,6 +75,7 @@ class World:
         self.notes = {}  # what a lookup says about each model
         clock.move_to(START, tick=False)
         settings.CALL_BACKOFF = 2
+        settings.ECONOMY = False  # these vendors have no queues; tests/scans/calls/test_queues.py has those
         settings.VENDOR_KEYS = dict.fromkeys(settings.VENDOR_KEYS, "simulated")
         monkeypatch.setattr("scans.assistants.ask", self.ask)
         monkeypatch.setattr("scans.assistants.warm", lambda provider: None)

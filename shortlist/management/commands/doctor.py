@@ -13,12 +13,13 @@ from index.integrity.permissions import administrators
 from index.models import Assistant, Industry
 from scans import assistants, planning
 from scans.alerts import recipients
-from scans.calls import money
+from scans.calls import money, queues
 from scans.calls.keys import credentials, missing_setting
 from scans.calls.pauses import explain
-from scans.panel import askable
+from scans.panel import chosen_by_industries, in_use
 from shortlist import demo, disk
 from shortlist.backups.status import backup_status
+from shortlist.checkup import calls, results
 from shortlist.checkup.results import Diagnosis
 from shortlist.cli import live_check
 from shortlist.cli.terminal import confirm_spending, say
@@ -54,12 +55,12 @@ class Command(ShortlistCommand):
             raise UserError(f"Cannot write {save_to}. Name a file in a folder that exists.")
         findings = [_database(), *_broker()]
         if has_database := findings[0].level == "ok":
-            findings += [*_assistants(live=live), *_catalog(), *_staff(), *_storage()]
+            findings += [*_assistants(live=live), *_queues(live=live), *_catalog(), *_staff(), *_storage()]
         findings += _settings()
         for finding in findings:
             print(finding, flush=True)
         passed = all(finding.level != "FAIL" for finding in findings)
-        if live and has_database and askable():
+        if live and has_database and in_use():
             say(f"\n{live_check.description()}")
             confirm_spending(yes=options["yes"])
             passed &= live_check.run(save_to=save_to)
@@ -109,6 +110,7 @@ def _broker() -> Iterator[Diagnosis]:
 
 def _assistants(*, live: bool) -> Iterator[Diagnosis]:
     enabled = list(Assistant.objects.filter(enabled=True, provider__in=assistants.PROVIDERS))
+    enabled = list(dict.fromkeys([*enabled, *in_use(), *chosen_by_industries()]))
     with ThreadPoolExecutor() as pool:
         checked = list(pool.map(_assistant, enabled))
     for assistant, finding in zip(enabled, checked, strict=True):
@@ -139,6 +141,16 @@ def _assistant(assistant: Assistant) -> Diagnosis:
     return Diagnosis(
         "note" if note else "ok", assistant.name, f"{assistant.model}: {note or 'key and model accepted'}"
     )
+
+
+def _queues(*, live: bool) -> Iterator[Diagnosis]:
+    for closed in queues.closed():
+        yield Diagnosis("note", "Queues", queues.describe(closed))
+    for call in () if live else calls.last_queue_calls():
+        found = results.finding(call)
+        yield Diagnosis(
+            "ok" if found.level == "ok" else "note", f"Last live check, {found.subject}", found.text
+        )
 
 
 def _catalog() -> Iterator[Diagnosis]:

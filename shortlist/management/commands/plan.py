@@ -1,6 +1,7 @@
 from decimal import Decimal
 from typing import Any
 
+from django.conf import settings
 from django.core.management.base import CommandParser
 
 from index.errors import UserError
@@ -25,11 +26,10 @@ class Command(ShortlistCommand):
         scheduled = planning.scheduled()
         if not (industries := scheduled or planning.scannable()):
             raise UserError("No industry is loaded. Try `shortlist load --starter`.")
-        panel = planning.current_panel()
-        if not panel.members:
+        if not all(map(planning.panel_of, industries)):
             raise UserError("No assistant is enabled. Enable one in the admin.")
-        pricer = planning.Pricer(panel)
-        cost, fitting = pricer.monthly_cost(industries), planning.options(industries, budget)
+        pricer = planning.Pricer()
+        cost, fitting = pricer.schedule_cost(industries), planning.options(industries, budget)
         if pricer.has_unknown_prices:
             warn(
                 f"A model has no known price, so each of its calls counts as {money.in_dollars(money.STAND_IN)}."
@@ -49,8 +49,12 @@ class Command(ShortlistCommand):
             return
         print(_summary(len(industries), cost, budget, is_scheduled=bool(scheduled)), end="\n\n")
         print(options_text(fitting, budget=budget, total=len(industries)))
-        print("\nThese are estimates for a 31-day month. Audits and studies come out of the same cap.")
-        print("Change assistants and schedules in the admin.")
+        print("\nThese are estimates for a 31-day month, with discovery and labels.")
+        if settings.ECONOMY:
+            print(
+                "They use the prices of the cheaper queues. An industry’s first scan asks at once, and costs more."
+            )
+        print("Audits and studies come out of the same cap. Apply a plan in the admin, under Industries.")
 
 
 def _summary(count: int, cost: Decimal, budget: Decimal, *, is_scheduled: bool) -> str:
@@ -64,16 +68,25 @@ def _summary(count: int, cost: Decimal, budget: Decimal, *, is_scheduled: bool) 
 
 
 def _option_data(option: planning.Option) -> dict[str, Any]:
-    panel = option.panel
+    groups: list[dict[str, Any]] = [
+        {
+            "panel": group.panel.name,
+            "assistants": [
+                {"name": member.name, "provider": member.provider, "model": member.model}
+                for member in group.panel.members
+            ],
+            "cadence_days": group.cadence_days,
+            "industries": [industry.slug for industry in group.industries],
+        }
+        for group in option.groups
+    ]
     return {
-        "panel": panel.name,
-        "assistants": [
-            {"name": member.name, "provider": member.provider, "model": member.model}
-            for member in panel.members
-        ],
+        "panel": option.name,
+        "assistants": [assistant for group in groups for assistant in group["assistants"]],
         "cadence_days": option.cadence_days,
         "industries": [industry.slug for industry in option.industries],
         "monthly_cost": float(option.cost),
-        "gives_up": panel.gives_up,
-        "needs": panel.needs,
+        "gives_up": " ".join(group.panel.gives_up for group in option.groups).strip(),
+        "needs": option.needs,
+        "groups": groups,
     }

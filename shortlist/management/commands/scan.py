@@ -23,15 +23,15 @@ from verification import stores
 class Plan:
     """What scanning one industry would ask: a new window's questions, or what an unfinished one lacks."""
 
-    def __init__(self, industry: Industry, named: list[str]) -> None:
-        self.industry = industry
+    def __init__(self, industry: Industry, named: list[str], *, economy: bool) -> None:
+        self.industry, self.economy = industry, economy
         self.window = _unfinished(industry)
         if self.window and _is_settled_by_rule(self.window):
             self.window = None
         if not self.window:
             self.panel = choose_panel(industry, named)
             self.asks = windows.questions_to_ask(industry).items.count() * len(self.panel)
-            self.cost = windows.estimate(industry, self.panel)
+            self.cost = windows.estimate(industry, self.panel, economy=economy)
             return
         self.panel = [member.assistant for member in self.window.panel.all()]
         if named and {slug.lower() for slug in named} != {assistant.slug for assistant in self.panel}:
@@ -58,7 +58,9 @@ class Plan:
     def begin(self, budget: Decimal | None) -> Window:
         if self.window:
             return windows.resume_window(window=self.window, budget=budget)
-        return windows.open_window(industry=self.industry, panel=self.panel, budget=budget)
+        return windows.open_window(
+            industry=self.industry, panel=self.panel, budget=budget, economy=self.economy
+        )
 
 
 class Command(ShortlistCommand):
@@ -70,6 +72,9 @@ class Command(ShortlistCommand):
         parser.add_argument("--assistants", type=comma_list, default=[], metavar="A,B", help="the panel")
         parser.add_argument(
             "--budget", type=dollars, metavar="USD", help="the most that this command may spend"
+        )
+        parser.add_argument(
+            "--economy", action="store_true", help="use the vendors’ cheaper queues, which can take hours"
         )
         parser.add_argument("--dry-run", action="store_true", help="show the estimate and stop")
         parser.add_argument("--yes", action="store_true", help="spend without asking")
@@ -101,7 +106,13 @@ class Command(ShortlistCommand):
                 if industry.pk not in {window.industry_id for window in late}
             ]
         if industries:
-            self.scan([Plan(industry, options["assistants"]) for industry in industries], options)
+            self.scan(
+                [
+                    Plan(industry, options["assistants"], economy=options["economy"])
+                    for industry in industries
+                ],
+                options,
+            )
         if options["retry"] and any(window.status == Window.Status.ABANDONED for window in late):
             sys.exit(1)
 

@@ -21,10 +21,12 @@ from scans import on_demand, windows
 from scans.assistants import PROVIDERS
 from scans.calls import money
 from scans.panel import usual_panel
+from scans.schedule import uses_queues
 from shortlist.staff.actions import ActionButtons, only_if
 from shortlist.staff.base import ReadOnly, confirmation, is_deleting_industry, may_spend, page
 from shortlist.staff.catalog import uploads
 from shortlist.staff.catalog.previews import CatalogAdmin
+from shortlist.staff.scans import plans
 
 SPENDING_FIELDS = ["scheduled", "cadence_days", "panel"]
 
@@ -86,7 +88,7 @@ def _text_and_form(line: str) -> tuple[str, str]:
 @admin.register(Industry)
 class IndustryAdmin(ActionButtons[Industry], CatalogAdmin[Industry]):
     form = IndustryForm
-    list_display = ["name", "brands", "open", "scheduled", "cadence_days"]
+    list_display = ["name", "brands", "open", "scheduled", "cadence_days", "asks"]
     list_filter = ["scheduled", "open"]
     search_fields = ["name", "slug"]
     actions = ["scan_now"]
@@ -95,6 +97,7 @@ class IndustryAdmin(ActionButtons[Industry], CatalogAdmin[Industry]):
         view = self.admin_site.admin_view
         return [
             path("upload/", view(lambda request: uploads.upload(self, request)), name="upload_catalog"),
+            path("plans/", view(lambda request: plans.choose(self, request)), name="plans"),
             path("barren/", view(self.questions_without_brands), name="questions_without_brands"),
             *super().get_urls(),
         ]
@@ -106,7 +109,12 @@ class IndustryAdmin(ActionButtons[Industry], CatalogAdmin[Industry]):
         return (["slug"] if obj else []) + ([] if may_spend(request) else SPENDING_FIELDS)
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Industry]:
-        return super().get_queryset(request).annotate(brand_count=Count("listings")).order_by("name")
+        industries = super().get_queryset(request).prefetch_related("panel")
+        return industries.annotate(brand_count=Count("listings")).order_by("name")
+
+    @admin.display(description="Panel")
+    def asks(self, industry: Industry) -> str:
+        return ", ".join(map(str, industry.panel.all())) or "Default"
 
     @admin.display(ordering="brand_count")
     def brands(self, industry: Any) -> str:
@@ -154,7 +162,8 @@ def _schedule(industry: Industry, panel: list[Assistant]) -> list[str]:
     try:
         if not industry.pk:
             raise UserError("It has no brands.")
-        cost = f"Each scan should cost about {windows.estimate(industry, panel or usual_panel(industry))}."
+        estimate = windows.estimate(industry, panel or usual_panel(industry), economy=uses_queues(industry))
+        cost = f"Each scan should cost about {estimate}."
     except UserError as error:
         cost = f"There is no cost estimate, because a scan cannot start yet. {error}"
     return [
