@@ -35,8 +35,8 @@ class Industry(models.Model):
     cadence_days = models.PositiveSmallIntegerField(
         "days between scans", default=7, validators=[MinValueValidator(1)]
     )
-    panel = models.ManyToManyField(
-        "Assistant",
+    panel: "models.ManyToManyField[Assistant, Any]" = models.ManyToManyField(
+        "index.Assistant",
         blank=True,
         related_name="industries",
         help_text="The assistants that its scans ask. With none checked, they ask the enabled ones.",

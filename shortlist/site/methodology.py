@@ -14,6 +14,7 @@ from index.method import noise, trends
 from index.method.matching import MATCHER_VERSION
 from index.models import Assistant, Industry, PanelMember, QuestionSet, Window
 from index.text.phrases import listed
+from scans.assistants.providers import APPS
 from scans.windows import HOURS
 from shortlist.site.page import PageMeta, show
 from verification.models import VERDICT_STANDS
@@ -34,6 +35,7 @@ def methodology(request: HttpRequest) -> HttpResponse:
     assistants = [
         {
             "assistant": assistant,
+            "is_app": assistant.provider in APPS,
             "answers": sum(member.answer_count for member in members),
             "models": sorted({model for member in members for model in member.reported_models}),
             "search": _search(members) if members else "On" if assistant.search else "Off",
@@ -52,6 +54,7 @@ def methodology(request: HttpRequest) -> HttpResponse:
         imported=sum(window.kind == Window.Kind.IMPORT for window in windows),
         questions=_range(version.size for version in sets.annotate(size=Count("items"))) or USUAL_QUESTIONS,
         assistants=assistants,
+        apps=[row["assistant"] for row in assistants if row["is_app"]],
         scheduled=len(cadences),
         cadence=_range(cadences),
         hold_below=settings.HOLD_BELOW,

@@ -65,7 +65,16 @@ def cost_of(window):
     return money.spent_on(window.batches.all()).known
 
 
-@pytest.mark.parametrize(("panel", "most"), [("chatgpt,perplexity,gemini", "0.75"), (APPS, "0.35")])
+def test_at_typical_usage_the_default_panel_costs_under_three_quarters(teas):
+    at_once, queued = (
+        windows.estimate(teas, choose_panel(teas), economy=economy) for economy in (False, True)
+    )
+    assert queued.known / at_once.known == pytest.approx(Decimal("0.71"), abs=Decimal("0.005"))
+
+
+# The simulator's answers have few tokens, so more of their cost is search fees, which no queue discounts.
+@pytest.mark.slow
+@pytest.mark.parametrize(("panel", "most"), [("chatgpt,perplexity,gemini", "0.81"), (APPS, "0.35")])
 def test_a_scheduled_window_costs_less_than_the_first(simulator, command, time_machine, wait, panel, most):
     time_machine.move_to(datetime(2027, 1, 4, tzinfo=UTC), tick=False)
     command("load", world.catalog_files()[0])
