@@ -30,10 +30,11 @@ class Ambush(Simulator):
 
     def arm(self, moment):
         self.moment, self.held, self.killed = moment, set(), threading.Event()
+        self.queue_delay = 3600 if moment.endswith("collect") else 0
         self.calls.clear()
 
     def _strike(self, vendor, step, respond):
-        if not self.moment.endswith(step) or self.killed.is_set():
+        if not self.moment.endswith(step) or self.killed.is_set() or self.queue_delay:
             return respond()
         if self.moment.startswith("after"):
             respond()
@@ -92,6 +93,10 @@ def test_a_kill_loses_no_answer_and_buys_none_twice_that_can_be_found(site, mome
     vendors = site.simulator
     vendors.arm(moment)
     processes = start(site)
+    if moment.endswith("collect"):
+        queued = "SELECT count(*) FROM scans_call WHERE state = 'queued'"
+        wait_for(lambda: site.value(queued) == QUESTIONS * len(PANEL), "every submission", 120)
+        vendors.queue_delay = 0
     # Results are fetched a few at a time, so a kill there strikes whichever vendors came first.
     wanted = len(PANEL) if moment.endswith("submit") else 1
     wait_for(lambda: len(vendors.held) >= wanted, moment, 120)

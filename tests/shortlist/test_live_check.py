@@ -42,7 +42,8 @@ def test_it_tries_everything_books_the_cost_and_publishes_nothing(live, simulato
     for name in ("ChatGPT", "Perplexity", "Gemini"):
         assert f"{name}, ask ($0." in ran.out and f"{name}, follow-up ($0." in ran.out
     assert {call.schema for call in simulator.calls} == {None, *(sample.shape.__name__ for sample in SAMPLES)}
-    assert len(simulator.calls) == Attempt.objects.count() == 6 + len(SAMPLES) + 2
+    assert len(simulator.calls) == Attempt.objects.count() == 6 + len(SAMPLES) + 2 + 2
+    assert [call.provider for call in simulator.calls if call.queued] == ["openai", "gemini"]
     assert ran.out.count("(free): on Shopify") == 3
     assert f"cost {money.in_dollars(Month.objects.get().committed)}, which counts" in ran.out
     assert not (Window.objects.exists() or Answer.objects.exists() or StoreCheck.objects.exists())
@@ -88,7 +89,7 @@ def test_bad_json_and_unreachable_stores_each_get_their_fix(live, simulator):
 
 
 def test_an_interrupted_check_leaves_no_call_for_the_schedule(live, monkeypatch):
-    def interrupt(*given):
+    def interrupt(*given, **options):
         raise KeyboardInterrupt
 
     monkeypatch.setattr("shortlist.cli.live_check.make_calls", interrupt)

@@ -20,8 +20,8 @@ class Reading:
 
     found = []
 
-    def estimate(self, answers):
-        return money.Spend(Decimal(100))
+    def estimate(self, reader, answers):
+        return money.Spend(Decimal(100) * answers / 6)
 
     def record(self, call, reply):
         if color := small_model.parsed(call, reply, Color):
