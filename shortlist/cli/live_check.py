@@ -46,6 +46,8 @@ def run(*, save_to: Path | None = None) -> bool:
         print(finding)
     cost = money.spent(Attempt.objects.filter(call__batch__in=[batch, *probes], started_at__gte=began))
     print(f"The live check cost {cost}, which counts toward the monthly cap.", flush=True)
+    if waiting := list(batch.calls.queued().values_list("estimate", flat=True)):
+        print(f"The calls that are still in a queue should add about {money.Spend.of(waiting)}.", flush=True)
     if save_to:
         try:
             save_to.write_text(results.bug_report(batch, found), "utf-8")

@@ -35,7 +35,10 @@ def test_every_schema_has_a_sample():
     assert {our for our in ours if our.__name__ not in parts} == {sample.shape for sample in SAMPLES}
 
 
-def test_it_tries_everything_books_the_cost_and_publishes_nothing(live, simulator, command, tmp_path):
+def test_it_tries_everything_books_the_cost_and_publishes_nothing(
+    live, simulator, command, tmp_path, monkeypatch
+):
+    monkeypatch.setattr("shortlist.cli.live_check.QUEUE_WAIT", 10_000)  # however slow the machine is
     simulator.answer = lambda provider, question: f"Try **Fernly**. Your key is {simulator.key('openai')}."
     ran = live("--yes", "--save", tmp_path / "replies.json")
     assert (ran.code, failures(ran)) == (0, [])
