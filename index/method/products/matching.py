@@ -1,5 +1,6 @@
 """Finds the products in an answer, and compares them with their stores. The rules are in docs/products.md."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import timedelta
@@ -18,6 +19,10 @@ from index.text.domains import registrable, site_of
 
 FRESH = timedelta(days=3)  # the most between an answer and the feed that it is compared with
 TOLERANCE = 0.10
+# The rest of a link from a product's name to a seller's page for it.
+_STORE_LINK = re.compile(
+    r"[^\[\]\n]{0,200}\]\((https?://[^/\s)]++)[^\s)]{0,500}?(?:/(?:products?|p|dp|ip|itm)/|variant=)"
+)
 
 Problem = Literal["", "price", "sold_out"]
 
@@ -75,8 +80,10 @@ class ProductMatcher:
             others = [(other.start, other.end) for other in named if other is not passage]
             others += [(match.start, match.end) for match in brands if match.brand != passage.brand]
             quote = quote_for(text, (passage.start, passage.end), others)
-            seller = quote.seller if quote else ""
-            own_store = self._is_own(passage.brand, seller, "")
+            link = _STORE_LINK.match(text, passage.end)
+            site = _shown(registrable(site_of(link[1]))) if link else ""
+            seller = (quote.seller if quote else "") or site
+            own_store = self._is_own(passage.brand, seller, site if seller == site else "")
             yield (
                 (passage.brand, passage.product["title"]),
                 Found(
