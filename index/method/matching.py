@@ -5,15 +5,16 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import accumulate, combinations
 
-from index.method.names import parse
+from index.method.english import is_ordinary
+from index.method.names import cased, parse
 from index.method.rules import Hit, Rule, minds_case, rules_for
 from index.method.spelling import POSSESSIVE, keys
-from index.method.strict import without_ordinary_uses
+from index.method.strict import certain_brands, has_trademark_sign, without_ordinary_uses
 from index.method.visible_text import VisibleText
 from index.method.words_in_text import Words
 
 # Any change that can alter a result needs a new version. Published windows are verified under theirs.
-MATCHER_VERSION = 2
+MATCHER_VERSION = 3
 MATCHER_VERSIONS = range(1, MATCHER_VERSION + 1)
 
 _LONGEST_WORD = 100  # no name is longer, and the limit keeps the time linear
@@ -98,8 +99,8 @@ class Matcher:
         visible = VisibleText(text, version=self.version)
         words = Words(visible.text, by_script=self.version >= 2)
         hits = _outside_exceptions(list(self._hits(visible, words)))
-        hits = _longest(without_ordinary_uses(hits, visible, words), len(visible.text))
-        certain = {hit.rule.brand for hit in hits if not hit.doubtful}
+        hits = _longest(without_ordinary_uses(hits, visible, words, self.version), len(visible.text))
+        certain = certain_brands(hits, visible, words, self.version)
         positions: dict[str, int] = {}
         matches = []
         for hit in hits:
@@ -125,8 +126,12 @@ class Matcher:
                 (key,) = keys([words.text[start : words.end(first)]])
                 for hit in self._hits_at(visible, words, first, start, key):
                     is_unit = words.text[start - 1].isdigit() and len(hit.rule.name.letters) <= _LONGEST_UNIT
-                    if not (hit.rule.is_ordinary_word or hit.rule.strict or is_unit):
+                    if is_unit and not (self.version >= 3 and hit.rule.strict):
+                        continue
+                    if not (hit.rule.is_ordinary_word or hit.rule.strict):
                         yield hit
+                    elif self.version >= 3 and _starts_new_cell(hit, words):
+                        yield hit._replace(doubtful=not hit.rule.strict)
 
     def _hits_at(self, visible: VisibleText, words: Words, first: int, start: int, key: str) -> Iterator[Hit]:
         """Find the names that begin at `start`, in word `first`. `key` is the key of that word from there on."""
@@ -135,7 +140,13 @@ class Matcher:
             for rule in rules:
                 written = [words.text[start : words.end(first)], *words.written[first + 1 : stop]]
                 is_exact = rule.name.has_apostrophe or written[-1] not in POSSESSIVE
-                if (rule.plural_ending and written[-1] in POSSESSIVE) or not rule.accepts_case(written):
+                if rule.plural_ending and written[-1] in POSSESSIVE:
+                    continue
+                if not rule.accepts_case(written) and not (
+                    self.version >= 3
+                    and cased(written) == rule.name.cased.upper()
+                    and has_trademark_sign(visible, start, words.end(stop - 1))
+                ):
                     continue
                 word_keys = [key, *words.keys[first + 1 : stop]]
                 if not rule.name.is_spelled_by(written, word_keys, words.gaps[first + 1 : stop]):
@@ -155,6 +166,13 @@ class Matcher:
         if rule.is_ordinary_word:
             return words.starts_sentence(first) or (self.version >= 2 and words.is_in_label(first))
         return rule.is_ordinary_phrase and "".join(written).islower() and not rule.name.cased.islower()
+
+
+def _starts_new_cell(hit: Hit, words: Words) -> bool:
+    """Recognize "kitchensCaraway Fry Pan" and "$95Caraway Fry Pan", but not "GummyBear pack" or "iRing Holder"."""
+    before = words.text[words.start(hit.first) : hit.start]
+    is_whole_word = before.isdigit() or (len(before) > 2 and before.islower() and is_ordinary(before))
+    return is_whole_word and words.follows_space(hit.stop) and words.is_capitalized(hit.stop)
 
 
 def conflicts(brands: Iterable[BrandRules]) -> list[Conflict]:

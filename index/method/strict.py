@@ -1,4 +1,4 @@
-"""Decides whether a strict name, such as On or July, is used as a name where it appears."""
+"""Decides whether a word is used as a name. That admits a strict name, such as On, and settles doubt about others."""
 
 import re
 from bisect import bisect_left
@@ -7,28 +7,18 @@ from collections.abc import Sequence
 from functools import cached_property
 
 from index.method.english import LOWERCASE_IN_TITLES, SMALL_WORDS, is_ordinary, word_set
+from index.method.product_titles import CALENDAR, INSTITUTIONS, NOT_PRODUCTS, TOPICS, starts_product_title
 from index.method.rules import Hit
-from index.method.spelling import POSSESSIVE, SKIP
+from index.method.spelling import POSSESSIVE, SKIP, TYPED_TRADEMARK
 from index.method.visible_text import VisibleText
 from index.method.words_in_text import Words
 
-_CALENDAR = word_set("""january february march april may june july august september october november december
-    monday tuesday wednesday thursday friday saturday sunday
-    mondays tuesdays wednesdays thursdays fridays saturdays sundays""")
 _BEFORE_A_DATE = word_set("in on of since until till through during early mid late last next this every each")
 _AFTER_A_DATE = word_set("""sale sales deal deals discounts prices heat weather trip trips vacation weekend
     holiday holidays flight flights wedding prime morning mornings night nights""")
 # A sentence may open with one of these and go straight on to a brand.
 _OPENERS = SMALL_WORDS | word_set("""and but or both either also if while when although though because however
     try choose consider pick buy get use avoid skip see visit compare""")
-_INSTITUTIONS = word_set("""company center centre clinic institute university association council department
-    journal magazine store shop depot street avenue road program plan plans week month day""")
-_NOT_PRODUCTS = _CALENDAR | word_set("""amazon reddit youtube tiktok instagram facebook ebay etsy walmart
-    costco sephora ulta google shopify faq faqs us usa uk eu tv i day week month year step page level tip""")
-# A label that ends in one of these is about a subject, not a product.
-_TOPICS = _INSTITUTIONS | word_set("""tips guide benefits options considerations factors matters issues concerns
-    standards quality testing comparison overview checks checklist costs features differences types ingredients
-    products sales deals""")
 _BEFORE_A_PICK = word_set("best top budget overall pick favorite cheapest why is are")
 _SELLING_VERBS = word_set("makes sells offers specializes")
 _CALLED_A_BRAND = re.compile(r"(?:,| is) an? (?:[\w-]+,? ){0,3}(?:brand|company|maker|roaster|startup)\b")
@@ -55,11 +45,18 @@ _PICK_LABEL = re.compile(
     re.IGNORECASE,
 )
 _ENTRY_PREFIX = re.compile(r"^(?:[^\w\n]|[\d_])*+(?=\w)", re.MULTILINE)
+_DECORATION = re.compile(r"[^\x00-\x7f]+ ?|\[")  # emoji and links, which vary within one list
+_TRADEMARK = re.compile(rf"[*_]*+(?:<sup>)?(?:[®™]|&reg;|&trade;|{TYPED_TRADEMARK})")
 _DIGITS = re.compile(r"\d+")
 _LONGEST_PRODUCT = 6  # words
 
 
-def without_ordinary_uses(hits: list[Hit], visible: VisibleText, words: Words) -> list[Hit]:
+def has_trademark_sign(visible: VisibleText, start: int, end: int) -> bool:
+    """Whether ® or ™ follows visible.text[start:end]. There they look like citation markers, so read the Markdown."""
+    return _TRADEMARK.match(visible.markdown, visible.quote(start, end)[2]) is not None
+
+
+def without_ordinary_uses(hits: list[Hit], visible: VisibleText, words: Words, version: int) -> list[Hit]:
     """Drop the hits of strict names that the text uses as ordinary words."""
     kept = [hit for hit in hits if not hit.rule.strict]
     undecided = [hit for hit in hits if hit.rule.strict]
@@ -67,7 +64,7 @@ def without_ordinary_uses(hits: list[Hit], visible: VisibleText, words: Words) -
     for _ in range(2):
         if not undecided:
             break
-        usage = _Usage(visible, words, kept)
+        usage = _Usage(visible, words, kept, version)
         rejected: list[Hit] = []
         for hit in undecided:
             (kept if usage.is_name(hit) else rejected).append(hit)
@@ -75,18 +72,66 @@ def without_ordinary_uses(hits: list[Hit], visible: VisibleText, words: Words) -
     return kept
 
 
-class _Usage:
-    """Judges strict hits in one answer, given the hits already known to be brands."""
+def certain_brands(hits: list[Hit], visible: VisibleText, words: Words, version: int) -> set[str]:
+    """Return the brands that need no review. From version 3, the evidence for a strict name settles a doubt."""
+    if version < 3:
+        return {hit.rule.brand for hit in hits if not hit.doubtful}
+    usage = _Usage(visible, words, hits, version)
+    certain = set()
+    for hit in hits:
+        if hit.rule.brand not in certain and not usage.leaves_doubt(hit):
+            certain.add(hit.rule.brand)
+    return certain
 
-    def __init__(self, visible: VisibleText, words: Words, known: Sequence[Hit]) -> None:
-        self.visible, self.words = visible, words
+
+class _Usage:
+    """Judges hits in one answer, given the hits already known to be brands."""
+
+    def __init__(self, visible: VisibleText, words: Words, known: Sequence[Hit], version: int) -> None:
+        self.visible, self.words, self.version = visible, words, version
         self.known_by_first = {hit.first: hit for hit in known}
         self.known_by_last = {hit.stop - 1: hit for hit in known}
         self.known = sorted(known, key=lambda hit: hit.start)
 
+    def leaves_doubt(self, hit: Hit) -> bool:
+        """Whether this hit, which counts, might still be ordinary words."""
+        if hit.rule.strict or not (hit.doubtful or hit.rule.is_ordinary_word):
+            return False
+        if self.words.follows_space(hit.first) and hit.first - 1 in self.known_by_last:
+            return False  # "Google Nest", where Google is on the roster too
+        if not hit.doubtful:
+            return self._follows_other_name(hit)
+        return not (self.is_name(hit) or self._is_whole_item(hit))
+
+    def _follows_other_name(self, hit: Hit) -> bool:
+        """Recognize "a Google Nest Hub". An ordinary word may only be opening the sentence: "Meanwhile Nest"."""
+        words, before = self.words, hit.first - 1
+        if not (words.follows_space(hit.first) and words.is_capitalized(before)):
+            return False
+        return not words.starts_phrase(before) or (
+            self._is_in_longer_name(hit) and bool(self._capitalized_words_after(hit))
+        )
+
+    def _is_whole_item(self, hit: Hit) -> bool:
+        """Recognize "Target: low prices" among other brands' labels, even where the lines have run together."""
+        words = self.words
+        if not (words.starts_phrase(hit.first) and self._has_label(hit)):
+            return False
+        place = bisect_left(self.known, hit.start, key=lambda other: other.start)
+        nearby = self.known[max(place - 3, 0) : place + 4]
+        return any(other.rule.brand != hit.rule.brand and self._has_label(other) for other in nearby)
+
+    def _has_label(self, hit: Hit) -> bool:
+        stop = self._capitalized_words_after(hit).stop
+        return self.words.gaps[stop].startswith((":", " - ", " — "))
+
     def is_name(self, hit: Hit) -> bool:
+        if self.version >= 3 and hit.start > self.words.start(hit.first):  # run into the word before
+            return starts_product_title(hit, self.words) or self._precedes_product(hit)
         if self._lacks_capitals(hit) or self._is_date(hit):
             return False
+        if self.version >= 3 and self._is_trademarked(hit):
+            return True
         if self._is_picked_in_title(hit):
             return True
         if self._is_in_longer_name(hit):
@@ -98,12 +143,21 @@ class _Usage:
             or self._is_called_a_brand(hit)
             or self._is_used_as_noun(hit)
             or self._precedes_product(hit)
+            or (self.version >= 3 and starts_product_title(hit, self.words))
             or self._opens_product_item(hit)
             or self._wins_award(hit)
             or self._is_listed_in_sentence(hit)
             or self._is_listed_in_cells(hit)
             or self._is_listed_in_lines(hit)
         )
+
+    def _is_trademarked(self, hit: Hit) -> bool:
+        """Recognize "On®" and "Discover it®", but not "Carry-On®" or "On Vibram® soles"."""
+        words = self.words
+        if not words.starts_phrase(hit.first):
+            return False
+        has_small_word = words.follows_space(hit.stop) and words.written[hit.stop] in SMALL_WORDS
+        return has_trademark_sign(self.visible, hit.start, words.end(hit.stop) if has_small_word else hit.end)
 
     def _lacks_capitals(self, hit: Hit) -> bool:
         if hit.rule.minds_case or hit.rule.name.cased.islower():
@@ -114,7 +168,7 @@ class _Usage:
 
     def _is_date(self, hit: Hit) -> bool:
         words = self.words
-        if hit.rule.name.letters not in _CALENDAR:
+        if hit.rule.name.letters not in CALENDAR:
             return False
         before = words.key(hit.first - 1) if words.gaps[hit.first] in (" ", "-") else ""
         after = words.key(hit.stop) if words.gaps[hit.stop] in (" ", ", ") else ""
@@ -122,7 +176,7 @@ class _Usage:
                   if words.is_capitalized(word)]  # fmt: skip
         has_number = before[:1].isdigit() or after[:1].isdigit()
         has_date_word = before in _BEFORE_A_DATE or after in _AFTER_A_DATE
-        return has_number or has_date_word or not _CALENDAR.isdisjoint(nearby)
+        return has_number or has_date_word or not CALENDAR.isdisjoint(nearby)
 
     def _is_picked_in_title(self, hit: Hit) -> bool:
         """Recognize "Best New Balance Shoes". One word is not enough: "Best Wellness Foods"."""
@@ -146,7 +200,7 @@ class _Usage:
                     return True
         following = self._capitalized_words_after(hit)
         # A longer run of capitals is a product's name, whatever its last word.
-        return 0 < len(following) <= 2 and words.key(following[-1]) in _INSTITUTIONS
+        return 0 < len(following) <= 2 and words.key(following[-1]) in INSTITUTIONS
 
     def _has_unexplained_capital(self, hit: Hit) -> bool:
         words = self.words
@@ -166,7 +220,7 @@ class _Usage:
 
     def _is_called_a_brand(self, hit: Hit) -> bool:
         """Recognize "July, an Australian brand" and "Bloom is a good option". July may be a good option as a month."""
-        text, is_month = self.words.text, hit.rule.name.letters in _CALENDAR
+        text, is_month = self.words.text, hit.rule.name.letters in CALENDAR
         return bool(
             _CALLED_A_BRAND.match(text, hit.end) or (not is_month and _CALLED_A_PICK.match(text, hit.end))
         )
@@ -186,9 +240,11 @@ class _Usage:
         if len(following) < 2 or hit.rule.name.letters in SMALL_WORDS:
             return False
         next_word = self.words.key(hit.stop)
-        if next_word != "the" and (next_word in _OPENERS or next_word in _NOT_PRODUCTS):
+        if next_word != "the" and (next_word in _OPENERS or next_word in NOT_PRODUCTS):
             return False  # "Away From Home"
-        if self.words.key(following[-1]) in _TOPICS:
+        if any(
+            self.words.key(word) in TOPICS for word in (following if self.version >= 3 else following[-1:])
+        ):
             return False
         start = self.visible.quote(hit.start, hit.end)[1]
         markdown = self.visible.markdown
@@ -207,7 +263,7 @@ class _Usage:
         """A product name is a coined word (Cloudstratus), a word in capitals (CORE), or numbered (Cloud 6)."""
         words = self.words
         following = self._capitalized_words_after(hit)
-        if not following or hit.stop in self.known_by_first or words.key(hit.stop) in _NOT_PRODUCTS:
+        if not following or hit.stop in self.known_by_first or words.key(hit.stop) in NOT_PRODUCTS:
             return False
         stop = following[-1] + 1
         if hit.rule.name.letters in SMALL_WORDS and words.gaps[stop].startswith(","):
@@ -275,7 +331,8 @@ class _Usage:
         """Map where each line's words start in the Markdown to the starts of all lines marked up alike."""
         by_markup = defaultdict(list)
         for prefix in _ENTRY_PREFIX.finditer(self.visible.markdown):
-            by_markup[_DIGITS.sub("1", prefix[0])].append(prefix.end())
+            markup = _DECORATION.sub("", prefix[0]) if self.version >= 3 else prefix[0]
+            by_markup[_DIGITS.sub("1", markup)].append(prefix.end())
         return {start: starts for starts in by_markup.values() for start in starts}
 
     @cached_property

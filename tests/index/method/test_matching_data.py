@@ -29,7 +29,17 @@ def rules(row):
     )
 
 
-@pytest.mark.parametrize(("folder", "version"), [("mentions", 1), ("mentions", 2), ("mentions-hard", 2)])
+@pytest.mark.parametrize(
+    ("folder", "version"),
+    [
+        ("mentions", 1),
+        ("mentions", 2),
+        ("mentions", 3),
+        ("mentions-hard", 2),
+        ("mentions-hard", 3),
+        ("mentions-strict", 3),
+    ],
+)
 def test_labeled_cases(folder, version):
     matcher = Matcher(map(rules, rows(f"{folder}/brands.csv")), version=version)
     wanted = {case["text"]: case["want"] for case in lines(f"{folder}/cases.jsonl")}
@@ -71,3 +81,14 @@ def test_nearly_every_brand_that_the_source_labeled_is_found(real):
         labeled += len(brands)
         found += len(brands & {fold(match.brand) for match in matcher.mentions(answer["text"])})
     assert found / labeled > 0.95
+
+
+def test_real_answers_leave_a_quarter_of_version_2s_doubtful_marks_at_most(real):
+    rosters = defaultdict(list)
+    for row in rows("answers/brands.csv"):
+        rosters[row["industry"]].append(rules(row))
+    earlier = {industry: Matcher(roster, version=2) for industry, roster in rosters.items()}
+    before = [match for answer, _ in real for match in earlier[answer["industry"]].mentions(answer["text"])]
+    after = [match for answer, matcher in real for match in matcher.mentions(answer["text"])]
+    assert [match.brand for match in after] == [match.brand for match in before]
+    assert 0 < 4 * sum(match.doubtful for match in after) <= sum(match.doubtful for match in before)

@@ -149,5 +149,5 @@ def test_version_1_has_none_of_these_rules():
 
 
 def test_an_unknown_version_is_refused():
-    with pytest.raises(ValueError, match="no matcher version 3"):
-        Matcher(ROSTER, version=3)
+    with pytest.raises(ValueError, match="no matcher version 99"):
+        Matcher(ROSTER, version=99)
