@@ -17,6 +17,8 @@ from index.models.windows import text_hash
 
 # Answers this far apart are separate windows, even if the file gives them the same run.
 LONGEST_RUN = timedelta(days=7)
+# A job that is restarted later than this is another moment, as a scan would be.
+LATEST_RESTART = timedelta(hours=48)
 
 Ask = tuple[Question, Assistant]
 
@@ -43,6 +45,9 @@ class Run:
     @property
     def started_at(self) -> datetime:
         return min((row.asked_at for row in self.rows.values() if row.asked_at), default=timezone.now())
+
+    def answered(self) -> set[Ask]:
+        return {ask for ask, row in self.rows.items() if _is_answered(row)}
 
     def order(self) -> tuple[object, ...]:
         # Run 10 comes after run 9.
@@ -113,7 +118,39 @@ def group_runs(entries: Sequence[Entry], problems: Problems, warnings: list[str]
         for period in _periods(group, join_days=bool(name)):
             rounds = _rounds(period, problems, warnings)
             runs += [Run(industry, name, rows, repeat) for repeat, rows in enumerate(rounds)]
-    return sorted(runs, key=Run.order)
+    return sorted(_join_restarts(runs, warnings), key=Run.order)
+
+
+def _join_restarts(runs: list[Run], warnings: list[str]) -> list[Run]:
+    """Join runs that answer different questions at about one time, as a job does when each restart gets a new id.
+
+    A field called "run" is taken at its word, and so are runs that were published apart.
+    """
+    kept: list[Run] = []
+    jobs: dict[Industry, list[Run]] = defaultdict(list)
+    restarts: dict[str, int] = defaultdict(int)
+    for started_at, run in sorted(((run.started_at, run) for run in runs), key=lambda pair: pair[0]):
+        if not run.name or any("run" in row.own_names for row in run.rows.values()) or run.is_published():
+            kept.append(run)
+            continue
+        recent = jobs[run.industry] = [
+            job for job in jobs[run.industry] if started_at - job.started_at <= LATEST_RESTART
+        ]
+        unfinished = [job for job in recent if job.answered().isdisjoint(run.answered())]
+        if job := max(unfinished, key=lambda job: job.started_at.date(), default=None):
+            job.rows |= {
+                ask: row for ask, row in run.rows.items() if _is_answered(row) or ask not in job.rows
+            }
+            restarts[job.where] += 1
+        else:
+            recent.append(run)
+            kept.append(run)
+    warnings += [
+        f"{where}: {count + 1} runs answer different questions, so they make one window, as restarts of one job."
+        ' To keep them apart, call their field "run".'
+        for where, count in restarts.items()
+    ]
+    return kept
 
 
 def _periods(entries: list[Entry], *, join_days: bool) -> Iterator[list[Entry]]:

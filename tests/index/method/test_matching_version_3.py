@@ -20,7 +20,7 @@ GAINED = [
     ("March Weekend Bag is here.\n\nMarch Cabin Case\n$295.00", "March"),
     ("## March Cabin Pro", "March"),
     ("Comfort 50-Pint Dehumidifier", "Comfort"),
-    ("Top picks: Comfort Night Balm: This one is rich.", "Comfort"),
+    ("It is light.Comfort Night Balm: This one is rich.", "Comfort"),
     ("Up® shoes run small.", "Up"),
     ("Sale$99Up Men's Skyrunner", "Up"),
     ("OUT LOUD™ Speaker", "Out Loud"),
