@@ -73,7 +73,7 @@ def test_a_bundle_verifies_with_no_database_and_says_what_it_could_not_match(she
 
 def test_a_bundle_is_the_same_on_every_database(data):
     """This also moves with the matcher and method versions and the wording of notices."""
-    assert text_hash(json.dumps(data)) == "c1b8673e2b4c2d825f2785fc9da4735def6c0f12b00aada7f37f605bb9efa9d9"
+    assert text_hash(json.dumps(data)) == "f52a23dddec222a7a1858e1bd7d5b253ba455b9f7164a86a4cbd0b555eb84b67"
 
 
 def test_no_later_edit_changes_a_byte(window, settings):
