@@ -20,6 +20,8 @@ from index.files.problems import Problems, shown
 from index.files.records import Catalog, QuestionRow
 from index.imports.boilerplate import Boilerplate, current_matcher
 from index.imports.runs import Ask, Entry, Run, group_runs, without_published
+from index.method.matching import Matcher
+from index.method.names import fold
 from index.method.products.cards import with_cards
 from index.method.questions import question_key
 from index.method.refusals import is_refusal
@@ -27,6 +29,7 @@ from index.models import Answer, Assistant, Industry, PanelMember, Question, Que
 from index.models.windows import text_hash
 from index.text.phrases import count_of
 from index.text.slugs import slug_of, title_of
+from index.windows import habits
 from index.windows.notices import notice
 from index.windows.publishing import lock_window, publish
 from scans.assistants.reply_json import citations
@@ -206,15 +209,22 @@ def _answer_texts(
     matcher = cache(lambda: current_matcher(run.industry))
     texts = {}
     left_out: Counter[tuple[str, str]] = Counter()
+    wordings = {ask: habits.wording(with_cards(row.text, row.cards)) for ask, row in run.rows.items()}
+    alike = Counter((ask[1], wording) for ask, wording in wordings.items() if not run.rows[ask].failure)
     for (question, assistant), row in run.rows.items():
         text, removed = boilerplate.remove(row)
         text = with_cards(text, row.cards)
+        count = alike[assistant, wordings[question, assistant]]
         if row.failure:
             warnings.append(f"{row.where} counts as an error, because {row.failure}.")
         elif not text.strip():
             warnings.append(f"{row.where} has no text, and counts as an error.")
         elif is_refusal(text, matcher):
             warnings.append(f"{row.where} is a refusal, and counts as an error.")
+        elif count >= habits.CANNED_FROM and _may_be_canned(text, matcher()):
+            warnings.append(
+                f"{row.where} is a canned reply that {assistant.name} gave to {count} questions, and counts as an error."
+            )
         else:
             texts[question, assistant] = text
             left_out.update((assistant.name, sentence) for sentence in removed)
@@ -226,6 +236,11 @@ def _answer_texts(
         for (name, sentence), count in left_out.items()
     ]
     return texts, notices
+
+
+def _may_be_canned(text: str, matcher: Matcher) -> bool:
+    """A study may ask for nothing but a brand's name, and then the favorite's is rightly the same each time."""
+    return not any(fold(match.text) == fold(text) for match in matcher.mentions(text))
 
 
 def _publish(run: Run, boilerplate: Boilerplate, ingested: Ingested) -> None:

@@ -1,7 +1,7 @@
 """Decides which of a file's fields hold the question, the text, the date and so on."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 from itertools import islice
 from typing import Any
@@ -52,6 +52,9 @@ _DECISIVE = ("industry", "question", "assistant", "text", "asked_at", "run")
 _VAGUE_DATE_NAMES = ("created", "time", "day", "ts")
 _DATE_IN_NAME = re.compile(r"date|day|when|stamp|epoch|(?<![a-z])(at|on|time|ts)$", re.IGNORECASE)
 _LIST_ITEM = re.compile(r"\.\d+(\.|$)")
+_NUMBERED_CITATION = re.compile(
+    r"(?:citation|source|reference|cited|url|link)s?(?:url|link)?\d{1,4}(?:url|link)?"
+)
 _SAMPLE = 20
 _MOST_LISTED = 40
 
@@ -63,19 +66,31 @@ class FieldMap:
     file: FlatFile
     keys: dict[str, list[str]] = field(default_factory=dict)
     failure_keys: list[str] = field(default_factory=list)
+    numbered_citations: list[str] = field(default_factory=list)  # citation_1, citation_2 and so on
     disagreements: dict[str, str] = field(default_factory=dict)  # a message for each field that has one
 
     def value(self, record: FlatRecord, name: str) -> Any:
         for field_key in self.keys[name]:
-            if field_key in record.values:
+            if field_key in record.values and not (name == "citations" and self._is_count(record, field_key)):
                 if record.values[field_key] is GIVEN_TWICE:
                     raise ValueError(f'"{name}" is given twice, with different values. Keep one.')
                 return record.values[field_key]
+        if name == "citations" and self.numbered_citations:
+            cells = (record.values.get(heading) for heading in self.numbered_citations)
+            return [cell for cell in cells if isinstance(cell, str) and "." in cell]
         return None
+
+    def _is_count(self, record: FlatRecord, field_key: str) -> bool:
+        """Whether a citations cell only counts the numbered ones, or is empty."""
+        text = str(record.values[field_key]).strip()
+        return bool(self.numbered_citations) and (text.isdecimal() or is_blank(text))
 
     def used(self) -> dict[str, list[str]]:
         """Return the file's own names for each field that it gives."""
-        keys = self.keys | {"error": self.failure_keys}
+        keys = self.keys | {
+            "error": self.failure_keys,
+            "citations": self.keys["citations"] + self.numbered_citations,
+        }
         return {
             name: [self.file.spellings[heading] for heading in found] for name, found in keys.items() if found
         }
@@ -101,18 +116,31 @@ def layout_for(columns: Mapping[str, str]) -> Layout:
     )
 
 
-def choose_fields(file: FlatFile, columns: Mapping[str, str]) -> FieldMap:
-    """Match the file's fields to ours. `columns` holds the user's choices; an empty one turns a field off."""
+def choose_fields(file: FlatFile, columns: Mapping[str, str], defaults: Collection[str] = ()) -> FieldMap:
+    """Match the file's fields to ours. `columns` holds the user's choices; an empty one turns a field off.
+
+    `defaults` names the fields that the user gave a value for.
+    """
     fields = FieldMap(file)
+    columns = {**_chat_roles(file, columns), **columns}
+    container = _container(file, columns)
     taken = {key(source) for source in columns.values()}
     for column in ANSWERS.columns:
         if column.name in columns:
             fields.keys[column.name] = _chosen(file, column.name, columns[column.name])
             continue
-        found = [candidate for candidate in _candidates(file, column) if candidate not in taken]
+        candidates = _candidates(file, column)
+        if container and not candidates:
+            nested = tuple(f"{container}.{name}" for name in column.synonyms)
+            candidates = _candidates(file, column, (f"{container}.{column.name}", *nested))
+        found = [candidate for candidate in candidates if candidate not in taken]
         fields.keys[column.name] = found
         if column.name in _DECISIVE and (message := _disagreement(file, column.name, found)):
             fields.disagreements[column.name] = message
+    if not (fields.keys["assistant"] or "assistant" in columns or "assistant" in defaults):
+        fields.keys["assistant"] = fields.keys["model"]
+    if "citations" not in columns:
+        fields.numbered_citations = _numbered_citations(file, taken)
     if "run" not in columns and not _is_run_believable(fields):
         fields.keys["run"] = [heading for heading in fields.keys["run"] if heading == "run"]
         fields.disagreements.pop("run", None)
@@ -146,10 +174,51 @@ def _chosen(file: FlatFile, name: str, source: str) -> list[str]:
     return [key(source)] if source else []
 
 
-def _candidates(file: FlatFile, column: Column) -> list[str]:
-    """Return the keys that may give a field, its own name first."""
+def _chat_roles(file: FlatFile, columns: Mapping[str, str]) -> dict[str, str]:
+    """Read a chat log, where "user" is the question and "assistant" is the text rather than who wrote it."""
+    has_roles = {"user", "assistant"} <= file.spellings.keys()
+    has_usual_names = any(
+        ANSWERS.spellings.get(heading) in ("question", "text") for heading in file.spellings
+    )
+    if not has_roles or has_usual_names or not columns.keys().isdisjoint(("assistant", "text")):
+        return {}
+    return {"question": "user", "text": "assistant"}
+
+
+def _container(file: FlatFile, columns: Mapping[str, str]) -> str:
+    """Return the name of the one nested object that holds the text, in records that have none of their own."""
+    if columns.get("text"):
+        return ""
+    parents = set()
+    for heading, name in file.spellings.items():
+        parent, _, last = name.rpartition(".")
+        is_text = ANSWERS.spellings.get(key(last)) == "text" and not _LIST_ITEM.search(name)
+        if is_text and any(isinstance(value, str) for value in file.values_of(heading)):
+            parents.add(parent)
+    return parents.pop() if len(parents) == 1 else ""
+
+
+def _numbered_citations(file: FlatFile, taken: Collection[str]) -> list[str]:
+    """Return the numbered columns that hold URLs. "Source 1" may hold a title instead, beside "URL 1"."""
+    return [
+        heading
+        for heading in file.spellings
+        if _NUMBERED_CITATION.fullmatch(heading)
+        and heading not in taken
+        and "." not in file.spellings[heading]
+        and any(
+            str(value).lstrip().lower().startswith(("http://", "https://", "www."))
+            for value in file.values_of(heading)
+        )
+    ]
+
+
+def _candidates(file: FlatFile, column: Column, names: tuple[str, ...] = ()) -> list[str]:
+    """Return the keys that may give a field, its own name first. `names` replaces the column's usual names."""
     own = key(column.name)
-    present = [synonym for synonym in map(key, (column.name, *column.synonyms)) if synonym in file.spellings]
+    present = [
+        synonym for synonym in map(key, names or (column.name, *column.synonyms)) if synonym in file.spellings
+    ]
     if column.name in ("citations", "cards"):
         return present
     found = []

@@ -31,6 +31,8 @@ _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 _BOOLEANS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 _BETWEEN_URLS = re.compile(r"(?<![\s|;,])[\s|;,]++(?=https?://)")
 _QUOTED_URL = re.compile(r"""'(https?://[^']*+)'""")
+_ESCAPED_BREAK = re.compile(r"(?:\\r)?\\n")
+_SURELY_A_BREAK = re.compile(r"\\n(?![a-z])")  # unlike the one in C:\new
 _OPTIONS = {"industry": "--industry NAME", "assistant": "--assistant NAME"}
 
 
@@ -82,7 +84,7 @@ def read_answers(
             file = read_flat_file(path, layout_for(columns), problems, expand)
         if not file.records:
             raise UserError(f"{path}: there are no answers in the file.")
-        reader = _RowReader(choose_fields(file, columns), required, columns, defaults)
+        reader = _RowReader(choose_fields(file, columns, defaults), required, columns, defaults)
         reader.check_fields()
         rows = []
         with Problems() as problems:
@@ -108,6 +110,7 @@ class _RowReader:
         self.fields, self.required, self.defaults = fields, required, defaults
         self.is_whole = set(REQUIRED) <= set(required)
         self.readers = _readers(DateColumn(self._date_text(record) for record in fields.file.records))
+        self.has_escaped_breaks = _has_escaped_breaks(fields)
         # An unreadable value stops the import, unless it is a detail that was only found under another name.
         self.strict = set(required)
         if self.is_whole:
@@ -140,6 +143,8 @@ class _RowReader:
                 values[name] = read(None)
         if self.fields.file.is_table and len(values["text"]) == FULL_SPREADSHEET_CELL:
             failure = failure or "its text fills a spreadsheet cell, so it was cut off"
+        if self.has_escaped_breaks:
+            values["text"] = _ESCAPED_BREAK.sub("\n", values["text"])
         own_names = tuple(name for name in ("run", "asked_at") if key(name) in record.values)
         return AnswerRow(
             **values,
@@ -152,7 +157,7 @@ class _RowReader:
 
     def _value(self, record: FlatRecord, name: str, *, may_be_absent: bool) -> Any:
         value = self.fields.value(record, name)
-        if self.fields.file.is_table and value in SPREADSHEET_ERRORS:
+        if self.fields.file.is_table and isinstance(value, str) and value in SPREADSHEET_ERRORS:
             raise ValueError(f"the {name} is the spreadsheet error {value}.")
         if self.fields.file.is_table and name == "text" and is_blank(value or ""):
             value = ""  # such as NULL or NaN, which is how an export writes a missing answer
@@ -176,6 +181,13 @@ class _RowReader:
         with suppress(ValueError):  # reported when its record is read
             return _scalar(self.fields.value(record, "asked_at"), "asked_at")
         return ""
+
+
+def _has_escaped_breaks(fields: FieldMap) -> bool:
+    r"""Whether the file was saved with \n in place of its line breaks. If so, no answer has a real one."""
+    values = (value for heading in fields.keys["text"] for value in fields.file.values_of(heading))
+    texts = [value.strip() for value in values if isinstance(value, str)]
+    return not any("\n" in text for text in texts) and any(map(_SURELY_A_BREAK.search, texts))
 
 
 def _readers(dates: DateColumn) -> dict[str, Callable[[Any], Any]]:

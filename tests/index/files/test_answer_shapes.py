@@ -126,7 +126,7 @@ REFUSED = {
     "a date that is none": (lines(row(date="last week")), (), "is not a date"),
     "two dates": (lines(row(date=DAY, created_at="2026-05-01")), (), "could be the asked_at"),
     "two texts": (lines({"prompt": Q1, "answer": "Fernly", "raw_response": "Oakwell"}), GIVEN, "could be the text"),
-    "only a model": (lines(row(assistant=None, model="m-1")), (), "--assistant NAME"),
+    "no assistant or model": (lines(row(assistant=None)), (), "--assistant NAME"),
     "no text": (table(["prompt", "said"], [Q1, "Fernly"]), GIVEN, 'fields are "prompt", "said"'),
     "no header": (table([Q1, "Fernly"]), GIVEN, "found no header"),
     "a column that is not there": (lines(row()), ("--column", "text=body"), 'no field "body"'),
@@ -211,6 +211,64 @@ def test_added_questions_join_the_current_ones_once(ingest):
     assert version.industry.current_questions() == version
 
 
+JOB = ["run_id", "prompt", "timestamp", "answer"]
+LATE, NEXT_DAY = f"{DAY}T23:50:00Z", "2026-04-07T00:10:00Z"
+
+
+@pytest.mark.parametrize(
+    ("rows", "expected"),
+    [
+        pytest.param([JOB, ["b", Q1, LATE, "Fernly"], ["b", Q2, LATE, "Oakwell"], ["a", Q3, NEXT_DAY, "Fernly"]], [(DAY, 0, "Fernly Oakwell Fernly")], id="past midnight"),
+        pytest.param([JOB, ["a", Q1, LATE, "Fernly"], ["a", Q2, LATE, ""], ["b", Q2, NEXT_DAY, "Oakwell"]], [(DAY, 0, "Fernly Oakwell")], id="a failure is tried again"),
+        pytest.param([JOB, ["a", Q1, DAY, "Fernly"], ["a", Q2, DAY, "Oakwell"], ["b", Q1, LATE, "Oakwell"], ["c", Q2, LATE, "Fernly"]], [(DAY, 0, "Fernly Oakwell"), (f"{DAY}-2", 0, "Oakwell Fernly")], id="a second round"),
+        pytest.param([JOB, ["a", Q1, DAY, "Fernly"], ["a", Q2, DAY, "Oakwell"], ["b", Q3, "2026-04-10", "Fernly"]], [(DAY, 0, "Fernly Oakwell"), ("2026-04-10", 0, "Fernly")], id="days later"),
+        pytest.param([["run", *JOB[1:]], ["a", Q1, DAY, "Fernly"], ["b", Q2, DAY, "Oakwell"]], [(DAY, 0, "Fernly"), (f"{DAY}-2", 0, "Oakwell")], id="a field called run"),
+    ],
+)  # fmt: skip
+def test_restarts_of_a_job_make_one_window(ingest, rows, expected):
+    ingest(table(*rows), *GIVEN)
+    assert windows() == expected
+
+
+@pytest.mark.parametrize(
+    ("texts", "stored"),
+    [
+        ([r"Mild:\r\n\nFernly", r"Or\noakwell"], ["Mild:\n\nFernly", "Or\noakwell"]),
+        ([r"Fernly, in C:\new"], None),
+        ([r"Type \n for Fernly", "Real\nbreak"], None),
+    ],
+)
+def test_escaped_line_breaks_are_restored_only_in_a_file_without_real_ones(ingest, texts, stored):
+    ingest(table(["prompt", "answer"], *zip((Q1, Q2), texts, strict=False)), *GIVEN)
+    assert list(Answer.objects.order_by("question").values_list("text", flat=True)) == (stored or texts)
+
+
+def test_numbered_columns_give_citations_but_titles_and_counts_do_not(ingest):
+    header = ["prompt", "answer", "sources", "Source 1", "Source 1 URL", "url_2", "url_3"]
+    ingest(
+        table(header, [Q1, "Fernly", 2, "A guide", "https://a.example/", "https://b.example/", "N/A"]), *GIVEN
+    )
+    urls = [citation["url"] for citation in Answer.objects.get().citations]
+    assert urls == ["https://a.example/", "https://b.example/"]
+
+
+@pytest.mark.parametrize(
+    ("texts", "errors"),
+    [
+        (["Upgrade to go on.", "Upgrade  to go on. ", "Upgrade to go on."], 3),
+        (["Sign in with Oakwell."] * 3, 3),
+        (["Try Oakwell.", "Try Oakwell.", "Try Fernly."], 0),
+        (["Oakwell."] * 3, 0),
+    ],
+)
+def test_one_reply_to_three_questions_is_canned_unless_it_is_only_a_name(ingest, texts, errors):
+    rows = map(row, (Q1, Q2, Q3), texts)
+    ran = ingest(lines(*rows, row(Q1, texts[0], assistant="perplexity")), *GIVEN)
+    window = Window.objects.get()
+    assert (window.error_count, window.answers.count()) == (errors, 4 - errors)
+    assert ran.err.count("is a canned reply") == errors
+
+
 def with_footer():
     rows = [row(question, f"Fernly wins test {n}.{FOOTER} Share") for n, question in enumerate((Q1, Q2, Q3))]
     return lines(*rows, row(Q1, f"{FOOTER} It is good.", assistant="perplexity"))
@@ -284,6 +342,8 @@ OUTSIDE = {
     "other-keys.jsonl": [(None, 0, "Fernly")],
     "wrapped-1.json": [(None, 0, "Fernly")],
     "citation-count.jsonl": [(None, 0, "Fernly")],
+    "escaped-newlines.csv": [(MARCH, 0, "Mossvale Fernly")],
+    "chat-roles.csv": [(MARCH, 0, "Mossvale")],
 }
 
 
@@ -301,6 +361,23 @@ def test_outside_files_give_their_expected_windows(command, outside, name):
     assert windows() == [(key or today, *rest) for key, *rest in OUTSIDE[name]]
 
 
+def test_an_outside_job_that_was_restarted_is_one_window(command, outside):
+    assert "restarts of one job" in command("ingest", outside / "restarted-job.csv").err
+    window = Window.objects.get()
+    assert (window.answers.count(), window.panel.count()) == (4, 2)
+    assert "Published 0 windows. 1 had been" in command("ingest", outside / "restarted-job.csv").out
+
+
+@pytest.mark.parametrize(
+    ("name", "options", "count"),
+    [("numbered-citations.csv", (), 2), ("nested-content.json", ("--assistant", "google-ai-mode"), 1)],
+)
+def test_outside_files_keep_their_citations(command, outside, name, options, count):
+    assert command("ingest", outside / name, "--industry", "tea", *options).code == 0
+    answer = Answer.objects.get()
+    assert (answer.window.key, len(answer.citations)) == (MARCH, count)
+
+
 def test_outside_files_that_need_options(command, outside):
     assert "--add-questions" in command("ingest", outside / "unloaded-question.jsonl").err
     assert "Published 1" in command("ingest", outside / "unloaded-question.jsonl", "--add-questions").out
@@ -311,7 +388,7 @@ def test_outside_files_that_need_options(command, outside):
         outside / "wrapped-2.json",
         "--industry=tea",
     )
-    assert '"content.markdown_text"' in command(*mentions).err
+    assert '"brand": "Mossvale"' in command(*mentions).out
     assert '"brand": "Mossvale"' in command(*mentions, "--column", "text=content.markdown_text").out
 
 

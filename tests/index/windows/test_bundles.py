@@ -73,7 +73,7 @@ def test_a_bundle_verifies_with_no_database_and_says_what_it_could_not_match(she
 
 def test_a_bundle_is_the_same_on_every_database(data):
     """This also moves with the matcher and method versions and the wording of notices."""
-    assert text_hash(json.dumps(data)) == "f52a23dddec222a7a1858e1bd7d5b253ba455b9f7164a86a4cbd0b555eb84b67"
+    assert text_hash(json.dumps(data)) == "9d0a150fa6908aae1a029eac32acb4ebd89693b9adfef8710b8246617f77181e"
 
 
 def test_no_later_edit_changes_a_byte(window, settings):
