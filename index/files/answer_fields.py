@@ -200,7 +200,7 @@ def _container(file: FlatFile, columns: Mapping[str, str]) -> str:
 
 def _numbered_citations(file: FlatFile, taken: Collection[str]) -> list[str]:
     """Return the numbered columns that hold URLs. "Source 1" may hold a title instead, beside "URL 1"."""
-    return [
+    found = [
         heading
         for heading in file.spellings
         if _NUMBERED_CITATION.fullmatch(heading)
@@ -211,6 +211,7 @@ def _numbered_citations(file: FlatFile, taken: Collection[str]) -> list[str]:
             for value in file.values_of(heading)
         )
     ]
+    return sorted(found, key=lambda heading: int(re.sub(r"\D", "", heading)))
 
 
 def _candidates(file: FlatFile, column: Column, names: tuple[str, ...] = ()) -> list[str]:

@@ -244,9 +244,9 @@ def test_escaped_line_breaks_are_restored_only_in_a_file_without_real_ones(inges
 
 
 def test_numbered_columns_give_citations_but_titles_and_counts_do_not(ingest):
-    header = ["prompt", "answer", "sources", "Source 1", "Source 1 URL", "url_2", "url_3"]
+    header = ["prompt", "answer", "sources", "Source 1", "url_2", "Source 1 URL", "url_3"]
     ingest(
-        table(header, [Q1, "Fernly", 2, "A guide", "https://a.example/", "https://b.example/", "N/A"]), *GIVEN
+        table(header, [Q1, "Fernly", 2, "A guide", "https://b.example/", "https://a.example/", "N/A"]), *GIVEN
     )
     urls = [citation["url"] for citation in Answer.objects.get().citations]
     assert urls == ["https://a.example/", "https://b.example/"]
