@@ -23,6 +23,7 @@ SAME_ROOT = 6  # first letters, as in "pregnant" and "pregnancy", which have dif
 OWN_WEIGHT = 0.5  # of an industry's name, description and questions, against its answers
 QUESTION_WEIGHT = 0.2  # of its best question, likewise
 NEAR_BEST = 0.25  # other industries are offered if they have this share of the best one's score
+AS_GOOD = 0.75  # and their questions, if they have this share
 # Plurals that the stemmer does not join to their singulars.
 IRREGULAR = {
     "knives": "knife",
@@ -144,7 +145,8 @@ class Ranker:
         np.maximum.at(best_question, self._industry_of, by_question)
         by_industry += QUESTION_WEIGHT * best_question
         industries = _best(by_industry, 3, NEAR_BEST * by_industry.max())
-        is_offered = np.isin(self._industry_of, industries) & (by_question > 0)
+        likely = [place for place in industries if by_industry[place] >= AS_GOOD * by_industry.max()]
+        is_offered = np.isin(self._industry_of, likely) & (by_question > 0)
         questions = _best((by_question + by_industry[self._industry_of]) * is_offered, most, 0)
 
         texts = [self._about[place] for place in industries]

@@ -18,8 +18,8 @@ from shortlist.site.window_labels import ASSISTANT_NOTICES, notice_text
 
 LEADERS = 3
 GROUPED_FROM = 9
-MOVERS = 6
-SUDDEN_MOVERS = 2  # places kept for the latest jumps, however many lasting changes there are
+MOVERS = 3  # one row; the weekly edition has them all
+SUDDEN_MOVERS = 1  # a place kept for the latest jump, however many lasting changes there are
 OTHER_CHANGES = 3
 DESCRIPTION = (
     "Which Shopify brands AI assistants name when shoppers ask what to buy, with the answers to show it."
@@ -134,6 +134,6 @@ def _largest_first(sudden: list[Mover]) -> list[Mover]:
         result = mover.result
         now = result.mentions / result.window.answer_count
         # A brand that is new to the roster can have a real change, but has no earlier figure.
-        return float(abs(now - shares.get((result.window.previous_id, result.entry.brand_id), now)))
+        return float(abs(now - shares.get((result.window.previous_id or 0, result.entry.brand_id), now)))
 
     return sorted(sudden, key=size, reverse=True)

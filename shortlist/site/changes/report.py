@@ -130,7 +130,7 @@ def _departures(periods: Periods) -> list[str]:
     names = dict(
         scored.order_by("window__date", "window__sequence").values_list("entry__slug", "entry__name")
     )
-    reasons = {}
+    reasons: dict[str, str] = {}
     for entry in periods.last.roster.defer("aliases", "exceptions"):
         reasons |= dict.fromkeys(entry.absorbed, f"merged into {entry.name}")
         has_left = entry.verdict == Verdict.NOT_SHOPIFY
