@@ -9,6 +9,7 @@ from django.utils import timezone
 from audits import figures, holds, lifecycle
 from audits.lost_questions import PageFinder
 from audits.models import Audit, Closing, Kind, Run
+from audits.names import brand_name
 from audits.report_types import CheckedSite
 from audits.subjects import Entrant
 from index.jobs.claiming import JobWork
@@ -93,7 +94,7 @@ def _check(audit: Audit) -> list[CheckedSite]:
     sites = [
         Site(
             entrant.domain,
-            entrant.name,
+            brand_name(entrant),
             kind,
             subject.platforms,
             entrant.packages,

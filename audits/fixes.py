@@ -35,8 +35,9 @@ def _from_runs(data: AuditReport) -> list[Fix]:
             _fix(
                 "objections",
                 "Answer the objections",
-                f"Assistants told buyers: {quoted(data['rejected']['reasons'][0]['reason'], 200)} If that is wrong,"
-                f" give the facts in plain text on {_own_pages(data)}. If it is right, say there whom {name} suits.",
+                f"A reason that assistants gave against {name}, in short:"
+                f" {quoted(data['rejected']['reasons'][0]['reason'], 200)} Answer it in plain text on"
+                f" {_own_pages(data)}: correct what is wrong, and add what is missing.",
                 set_aside(data),
             )
         )
@@ -96,12 +97,12 @@ def _lost_questions_fix(name: str, lost: list[LostQuestion]) -> Fix:
     answerable = [(question, page) for question in lost if (page := question["page"])]
     if answerable:
         question, page = answerable[0]
-        step = f"On {page['url']}, say in plain words how it suits this buyer:"
+        step = f"If {page['url']} has what this buyer wants, say so there in plain words:"
     else:
         question = lost[0]
         step = "If you sell what this buyer wants, add a collection or guide that says so:"
     more = (
-        f" This report lists {count_of(len(lost) - 1, 'more question')} to treat alike." if lost[1:] else ""
+        f" Do the same for the {count_of(len(lost) - 1, 'other question')} listed below." if lost[1:] else ""
     )
     return _fix(
         "lost_questions",

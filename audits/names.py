@@ -6,7 +6,7 @@ from difflib import SequenceMatcher
 
 from audits.buyer_requests import stems
 from audits.models import Run
-from audits.subjects import Subject
+from audits.subjects import Entrant, Subject
 from index.catalog.lookup import domains_in, match_brand
 from index.catalog.name_forms import TRADE_WORDS, core_words, everyday_names
 from index.method.english import is_ordinary
@@ -45,6 +45,13 @@ def other_names(name: str, domain: str, category: str) -> list[str]:
 
 def _label(domain: str) -> str:
     return registrable(domain).partition(".")[0].replace("-", "") if domain else ""
+
+
+def brand_name(entrant: Entrant) -> str:
+    """Return the one of its names that its domain spells, or else its own. Directories list it under that."""
+    labels = bare_labels(_label(entrant.domain))
+    names = [alias.text for alias in entrant.aliases if not domains_in(alias.text)]
+    return next((name for name in names if parse(name).letters in labels), entrant.name)
 
 
 def bare_labels(label: str) -> list[str]:

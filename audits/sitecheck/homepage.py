@@ -86,11 +86,10 @@ def _homepage_fix(visit: Visit, url: str) -> str:
         return f"Ask your host why {url} cannot be fetched. {landing.cause}"
     if needs_account(landing):
         fix = f"Remove the password from {url}, since no assistant can read a page behind it."
-        is_shopify = signs.header_signs(landing.page, "homepage")
-        return f"{fix} On Shopify, it is under Online Store, Preferences." if is_shopify else fix
+        return f"{fix} On Shopify, it is under Online Store, Preferences." if visit.is_shopify else fix
     if landing.page.status in (401, 403):
         return f"{url} refused us with HTTP {landing.page.status}. {WALL_FIX}"
-    return f"Serve your public homepage at {url} again. {visit.obstacle}"
+    return f"Open {url}, and if it does not show your homepage, take that up with your host. {visit.obstacle}"
 
 
 def fast(visit: Visit) -> Grade:

@@ -11,7 +11,6 @@ from audits.sitecheck.documents import Document, types_of
 from audits.sitecheck.reports import Grade, SkipError, StorePage, UnavailableError
 from audits.sitecheck.visits import Visit, needs_account, require_whole
 from index.text.phrases import count_of, listed
-from verification import signs
 
 SAMPLE = 3
 SIMILAR = "Then check your other product pages."
@@ -125,10 +124,8 @@ def _describe(gaps: dict[str, list[str]]) -> str:
     return " ".join(f"{listed(own)} {'lack' if own[1:] else 'lacks'} {what}." for what, own in paths.items())
 
 
-def _all_missing(gaps: dict[str, list[str]]) -> str:
-    return listed(
-        list(dict.fromkeys(what for missing in gaps.values() for what in missing)), most=len(_FIELDS)
-    )
+def _all_missing(gaps: dict[str, list[str]]) -> list[str]:
+    return list(dict.fromkeys(what for missing in gaps.values() for what in missing))
 
 
 def _opened(sample: list[Opened]) -> str:
@@ -142,7 +139,7 @@ def product_page(visit: Visit) -> Grade:
     if not gaps:
         paths = listed([page.path for page in sample])
         return Grade("pass", f"The name, price and description show before any script runs on {paths}.")
-    fix = f"Put {_all_missing(gaps)} in the HTML of {listed(list(gaps))}, not in a script or an image. {SIMILAR}"
+    fix = f"Put {listed(_all_missing(gaps))} in the HTML of {listed(list(gaps))}, not in a script or an image. {SIMILAR}"
     is_blank = sum(len(missing) > 1 for missing in gaps.values()) == len(sample)
     return Grade(
         "fail" if is_blank else "weak", f"{_opened(sample)} Read without scripts, {_describe(gaps)}", fix
@@ -207,9 +204,9 @@ def product_data(visit: Visit) -> Grade:
             " script adds."
         )
     else:
-        fix = f"Add {_all_missing(gaps)} to the Product JSON-LD on {listed(list(gaps))}."
+        fix = f"In the Product JSON-LD on {listed(list(gaps))}, add these fields: {', '.join(_all_missing(gaps))}."
     lacks_sku = any(missing == absent or "sku or gtin" in missing for missing in gaps.values())
-    if lacks_sku and signs.header_signs(sample[0].document.page, "product page"):
+    if lacks_sku and visit.is_shopify:
         fix += (
             " Shopify’s structured_data filter can leave out the SKU, so give each variant a SKU or barcode and"
             " check that it appears in the page’s source."

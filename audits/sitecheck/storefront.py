@@ -119,8 +119,8 @@ def agent_commerce(visit: Visit) -> Grade:
     found = visit.get(url, TEXT_BYTES)
     profile = ((json_object(found.page) if found else None) or {}).get("ucp")
     fix = (
-        "Serve a Universal Commerce Protocol profile at /.well-known/ucp, with no redirect. Shopify does this for"
-        " its themes; a headless store has to pass the request on."
+        "Serve a Universal Commerce Protocol profile at /.well-known/ucp, with no redirect. Ask your store’s platform"
+        " whether it offers one. Shopify does, but a headless storefront has to pass the request on to it."
     )
     if not found or not isinstance(profile, dict):
         visit.home()

@@ -11,7 +11,7 @@ from audits.sitecheck.documents import Document, Link
 from audits.sitecheck.reports import Site, UnavailableError
 from audits.sitecheck.services import Services
 from index.text.domains import registrable, site_of
-from verification import destinations, obstacles
+from verification import destinations, obstacles, signs
 from verification.fetcher import Fetcher, FetchError
 from verification.markup import Markup
 
@@ -80,6 +80,15 @@ class Visit:
     def is_walled(self) -> bool:
         landing = self.landing
         return isinstance(landing, Document) and obstacles.is_bot_wall(landing.page, landing.markup)
+
+    @cached_property
+    def is_shopify(self) -> bool:
+        """Whether the homepage shows Shopify's headers or a theme, so that a fix can say where to go in Shopify."""
+        landing = self.landing
+        return isinstance(landing, Document) and bool(
+            signs.header_signs(landing.page, "homepage")
+            or signs.theme_signs(landing.markup, self.site.domain)[1:]
+        )
 
     @cached_property
     def obstacle(self) -> str:

@@ -11,6 +11,7 @@ from index.files.catalog import read_catalog
 from index.models import Assistant
 from simulator import world
 from tests.audits.building import RIVAL, add_run, made_audit, site, work_through
+from tests.factories import make_industry
 
 PAGES = [
     StorePage("product", "pillow", "Side Sleeper Pillow"),
@@ -100,6 +101,24 @@ def test_cited_sites_leave_out_wins_search_results_and_withheld_sources(db):
         ("f.example", "Fernly", [3]),
     ]
     assert data["fixes"][0]["fix"].startswith("Read https://reviews.example/best. ")
+
+
+@pytest.mark.parametrize(
+    ("url", "title"),
+    [
+        ("https://oakwell.example/pages/reviews", "Reviews"),  # a brand in the index
+        ("https://drinkquillon.example/best-tea", "The best tea"),  # named after the winner
+        ("https://unknown.example/", "The best tea online"),
+        ("https://unknown.example/best-sellers", "Tea"),
+    ],
+)
+def test_a_store_outside_the_index_is_not_sent_to_a_rivals_shop(db, url, title):
+    make_industry()
+    audit = made_audit(Product.objects.create(slug="new", name="Newleaf", kind="store", category="tea"))
+    source = {"url": url, "title": title, "domain": url.split("/")[2]}
+    add_run(audit, 1, "Quillon", transcript=[{"role": "assistant", "text": "Quillon", "sources": [source]}])
+    data = audit_data(audit)
+    assert (len(data["cited"]), data["fixes"]) == (1, [])
 
 
 def test_the_site_of_a_winner_that_nobody_listed_is_not_taken_for_a_reviewer(db):

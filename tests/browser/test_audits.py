@@ -51,3 +51,17 @@ def test_a_visitor_fixes_a_mistake_and_asks_for_an_audit(open_page, violations):
     page.get_by_label("Its website").fill("talktern.example")
     page.get_by_role("button", name="Send the request").click()
     assert page.get_by_role("heading", name="We have your request").is_visible()
+
+
+def test_a_name_does_not_break_inside_a_word_on_a_phone(open_page):
+    audit = full_audit(rival="Chatterwickery")
+    audit.runs.update(agent_name="ChatGPT without search, names swapped")
+    page = open_page(viewport={"width": 320, "height": 700})
+    page.goto(audit.path)
+    lines = """cells => cells.filter(cell => cell.firstChild.data?.startsWith("Chatterwickery")).map(cell => {
+        const word = document.createRange();
+        word.setStart(cell.firstChild, 0);
+        word.setEnd(cell.firstChild, 14);
+        return word.getClientRects().length;
+    })"""
+    assert set(page.locator(".run summary span, .rates th, .duels th").evaluate_all(lines)) == {1}

@@ -5,7 +5,7 @@ from urllib.parse import parse_qs, urlsplit
 
 import pytest
 
-from audits.sitecheck import store_pages
+from audits.sitecheck import store_pages, table
 from tests.audits.sitecheck.synthetic import (
     DOWN,
     DRIP,
@@ -306,3 +306,29 @@ def test_collections_are_listed_unless_they_are_empty_and_titles_are_printable(s
     listed = [{"handle": "dim", "title": "Dim\0rooms"}, {"handle": "old", "products_count": 0}, 7]
     found = store({"/collections.json": data({"collections": listed})}, list_pages=True)
     assert [page.title for page in found.page_list.pages] == ["Dim rooms", "Boston Fern"]
+
+
+def test_fixes_name_the_page_or_crawler_and_what_to_do_on_shopify(checks):
+    shopify = {"Content-Type": "text/html", "powered-by": "Shopify"}
+    markup = {key: value for key, value in MARKUP.items() if key != "sku"}
+    pages = {
+        "/": (200, shopify, home()[2]),
+        "/robots.txt": text("User-agent: PerplexityBot\nDisallow: /"),
+        FEED: feed(product(product_type="")),
+        FERN: page(markup=markup),
+    }
+    found = checks(pages, kind="store")
+    assert "PerplexityBot" in found["ai_crawlers"].fix
+    assert (
+        found["catalog"].fix == "Give each product a type. Start with https://fernly.example/products/fern."
+    )
+    assert (
+        f"{FERN}, add these fields: sku or gtin. Shopify’s structured_data filter"
+        in found["product_data"].fix
+    )
+    locked = checks({"/": redirect("https://fernly.example/password"), "/password": home()}, kind="store")
+    assert locked["reachable"].fix.startswith("Remove the password from https://fernly.example/")
+
+
+def test_every_check_has_an_instruction_to_head_its_fix():
+    assert list(table.ACTIONS) == [check.id for check in table.CHECKS]
