@@ -3,13 +3,14 @@
 A held audit is still running. Its report is not shown or sent.
 """
 
+import logging
 from collections import defaultdict
 from collections.abc import Iterable
 from fractions import Fraction
 
 from django.conf import settings
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.urls import reverse
 from django.utils import timezone
 
@@ -17,12 +18,14 @@ from audits.coding.agents import KINDS
 from audits.models import Audit, CallSubject, Run
 from audits.names import lookalikes
 from index.errors import UserError
+from index.jobs.leases import is_outage
 from index.text.phrases import listed
 from scans.alerts import alert
 from scans.assistants import Fault
 from scans.calls import batches, retries
 from scans.models import TIME_LIMIT, Call
 
+log = logging.getLogger(__name__)
 MOST_MISSING = Fraction(1, 5)  # of an audit's runs
 Hold = Audit.Hold
 ADVICE = {
@@ -80,7 +83,7 @@ def hold_for_outage(audit: Audit) -> None:
     if not (calls := awaited_calls(audit)):
         return
     now = timezone.now()
-    since = audit.held_at or now
+    since = min(audit.held_at or now, now)
     wait = min(max(now - since, batches.FIRST_WAIT), batches.LONGEST_WAIT)
     causes = {call.assistant.name: call.assistant.paused or call.detail for call in calls}
     reason = " ".join(f"It is waiting for {name}: {cause.rstrip('.')}." for name, cause in causes.items())
@@ -151,8 +154,16 @@ def send_again(audit: Audit, calls: list[Call]) -> None:
 
 def retry_due() -> None:
     """The schedule's turn at each audit that an outage holds."""
-    for audit in Audit.objects.held().filter(hold=Hold.OUTAGE, retry_at__lte=timezone.now()):
-        _retry(audit)
+    now = timezone.now()
+    # A time beyond the longest wait was set by a clock that ran ahead.
+    waiting = Q(retry_at__gt=now, retry_at__lte=now + 2 * batches.LONGEST_WAIT)
+    for audit in Audit.objects.held().filter(~waiting, hold=Hold.OUTAGE):
+        try:
+            _retry(audit)
+        except Exception as error:  # one audit must not hold up the rest of the schedule
+            if is_outage(error):
+                raise
+            log.exception("audit=%s could not be retried", audit.pk)
 
 
 @transaction.atomic
