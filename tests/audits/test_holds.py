@@ -48,7 +48,9 @@ def fail_at(simulator, monkeypatch, kind, wanted):
     """Fail the calls whose prompts `wanted` accepts, until the returned function is called."""
     broken = [kind]
     monkeypatch.setattr(
-        simulator._faults, "strike", lambda provider, prompt: broken[0] if broken and wanted(prompt) else None
+        simulator._faults,
+        "strike",
+        lambda provider, prompt, *_: broken[0] if broken and wanted(prompt) else None,
     )
     return broken.clear
 
@@ -84,7 +86,7 @@ def asked_for():
 
 
 def assert_held(audit, client, hold):
-    assert (audit.status, audit.hold) == ("running", hold)
+    assert (audit.status, audit.hold) == ("running", hold), audit.failure
     assert Alert.objects.filter(subject__endswith="is held", to="").count() == 1
     assert not Alert.objects.exclude(to="").exists()
     assert "on hold" in client.get(audit.path).text
