@@ -18,7 +18,10 @@ from audits.report_types import (
     Standing,
     TranscriptEntry,
 )
-from index.models import Result, Verdict
+from index.catalog.lookup import survivor
+from index.models import Result, SiteLabel, Verdict
+from index.products.recent import brand_problems
+from index.sources.readings import pages_naming_rivals
 from index.windows.exports import in_order, to_csv, to_json
 
 FORMAT = 1
@@ -100,7 +103,7 @@ def _site(site: CheckedSite) -> SiteResult:
 def _standing(audit: Audit) -> Standing | None:
     if not (result := audit.standing):
         return None
-    window = result.window
+    window, brand = result.window, survivor(result.entry.brand)
     return {
         "industry": window.industry.name,
         "window": window.key,
@@ -113,6 +116,20 @@ def _standing(audit: Audit) -> Standing | None:
         "score": result.score,
         "mentions": result.mentions,
         "answers": window.answer_count,
+        "problems": [
+            {
+                "problem": seen.problem,
+                "product": seen.product,
+                "url": seen.store_url,
+                "evidence": seen.problem_text,
+            }
+            for seen in brand_problems(brand, window)
+        ],
+        "missed_pages": [
+            {"url": read.page.url, "rivals": read.rivals, "read_on": read.read_at.date().isoformat()}
+            for read in pages_naming_rivals(brand, window)
+            if read.read_at and read.page.kind == SiteLabel.Kind.EDITORIAL
+        ],
     }
 
 

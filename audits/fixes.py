@@ -1,18 +1,38 @@
 """What to do about an audit's findings, the most promising first. The order is a judgment."""
 
 import re
+from datetime import date
 from urllib.parse import urlsplit
 
 from audits.findings_text import set_aside
 from audits.models import Kind
-from audits.report_types import AuditReport, CitedSite, Fix, LostQuestion, SiteResult
+from audits.report_types import (
+    AuditReport,
+    CitedSite,
+    Fix,
+    LostQuestion,
+    MissedPage,
+    ProductProblem,
+    SiteResult,
+)
 from index.models import SiteLabel
 from index.text.excerpts import quoted
-from index.text.phrases import count_of, listed
+from index.text.phrases import count_of, listed, long_date
 
 # Fixes drawn from the runs sort right after the checks that keep an assistant from reading the site at all.
 AFTER_BLOCKERS = 3.5
 NAMED_SITES = 3
+PRODUCT_STEPS = {
+    "price": (
+        "Correct the prices that assistants quote",
+        "An assistant quoted a price that your store did not have for {pages}. Check that the page, its structured"
+        " data and any feed that you send out all give today’s price.",
+    ),
+    "sold_out": (
+        "Restock what assistants name",
+        "Assistants named what we found sold out: {pages}. Restock, or link from there to a replacement.",
+    ),
+}
 _ARTICLE = re.compile(
     r"\b(best(?![ -]sell)|top[ -]\d+|review(s|ed)?|tested|vs|versus|compar\w+|ranked|alternatives|would buy)\b",
     re.IGNORECASE,
@@ -29,7 +49,9 @@ def _fix(key: str, title: str, fix: str, evidence: str, done_by: list[str] | Non
 
 
 def _from_runs(data: AuditReport) -> list[Fix]:
-    name, search, found = data["product"], data["search"], []
+    name, search = data["product"], data["search"]
+    found = _product_fixes(data["index"]["problems"]) if data["index"] else []
+    missed = data["index"]["missed_pages"][:NAMED_SITES] if data["index"] else []
     if data["rejected"]["reasons"]:
         found.append(
             _fix(
@@ -45,7 +67,7 @@ def _from_runs(data: AuditReport) -> list[Fix]:
     if lost and searched and not searched["skipped"]:
         found.append(_lost_questions_fix(name, lost))
     articles = [cited for cited in data["cited"] if _is_article(cited)][:NAMED_SITES]
-    pages = listed([cited["url"] for cited in articles])
+    pages = listed([page["url"] for page in missed] or [cited["url"] for cited in articles])
     if search and search["verdict"] == "little_known":
         considered = search["without"]["considered"]
         found.append(
@@ -58,6 +80,8 @@ def _from_runs(data: AuditReport) -> list[Fix]:
                 f"Without search, {name} was considered in {considered['count']} of {considered['runs']} runs.",
             )
         )
+    elif missed:
+        found.append(_missed_pages_fix(name, missed))
     elif articles:
         cited_in = len({number for cited in articles for number in cited["runs"]})
         found.append(
@@ -86,6 +110,33 @@ def _from_runs(data: AuditReport) -> list[Fix]:
             )
         )
     return found
+
+
+def _product_fixes(problems: list[ProductProblem]) -> list[Fix]:
+    found = []
+    for problem, (title, step) in PRODUCT_STEPS.items():
+        # Several assistants may have the same problem with one product.
+        by_product = {seen["product"]: seen for seen in reversed(problems) if seen["problem"] == problem}
+        if own := list(by_product.values())[:NAMED_SITES]:
+            pages = listed([f"{seen['product']} ({seen['url']})" for seen in own])
+            evidence = " ".join(["In the index’s answers:", *(seen["evidence"] for seen in own)])
+            found.append(_fix(problem, title, step.format(pages=pages), evidence))
+    return found
+
+
+def _missed_pages_fix(name: str, missed: list[MissedPage]) -> Fix:
+    readings = (
+        f"On {long_date(date.fromisoformat(page['read_on']))}, {page['url']} named {listed(page['rivals'])},"
+        f" and not {name}."
+        for page in missed
+    )
+    return _fix(
+        "cited",
+        "Get into the articles that assistants cite",
+        f"Send current facts about {name} to whoever writes {listed([page['url'] for page in missed])}."
+        f" {'Those pages name' if missed[1:] else 'That page names'} your rivals and not you.",
+        " ".join(["Cited in the index’s answers that left it out.", *readings]),
+    )
 
 
 def _own_pages(data: AuditReport) -> str:

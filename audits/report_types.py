@@ -97,6 +97,23 @@ class Agreement(TypedDict):
     agreed: int
 
 
+class ProductProblem(TypedDict):
+    """A wrong price or a sold-out product in one of the index's answers."""
+
+    problem: str  # price or sold_out
+    product: str
+    url: str
+    evidence: str
+
+
+class MissedPage(TypedDict):
+    """A page that the index's answers cite, and that names rivals but not the product."""
+
+    url: str
+    rivals: list[str]
+    read_on: str
+
+
 class Standing(TypedDict):
     """The product's place in the index."""
 
@@ -111,6 +128,8 @@ class Standing(TypedDict):
     score: float | None
     mentions: int
     answers: int
+    problems: list[ProductProblem]
+    missed_pages: list[MissedPage]
 
 
 class CheckResult(TypedDict):

@@ -44,14 +44,13 @@ def ai_crawlers(visit: Visit) -> Grade:
     found, rules = _robots(visit)
     url = visit.url_of("/robots.txt")
 
-    is_shopify = found and signs.header_signs(found.page, "file")
-    how = " On Shopify, edit templates/robots.txt.liquid in the theme." if is_shopify else ""
+    how = " On Shopify, edit templates/robots.txt.liquid in the theme." if visit.is_shopify else ""
 
     def blocked(tokens: tuple[str, ...], path: str) -> str:
         return ", ".join(token for token in tokens if not rules.can_fetch(visit.url_of(path), f"[{token}]"))
 
     if names := blocked(ANSWERING_CRAWLERS, "/"):
-        fix = f"In {url}, remove the Disallow rule for {names}, or give each a group with Allow: /.{how}"
+        fix = f"In {url}, remove the rule that disallows {names}.{how}"
         return Grade("fail", f"{url} turns away crawlers that fetch pages for answers: {names}.", fix)
     for path in KEY_PATHS:
         if names := blocked(ANSWERING_CRAWLERS, path):

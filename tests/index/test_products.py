@@ -9,12 +9,15 @@ import pytest
 from django.db import IntegrityError, transaction
 from django.utils import timezone
 
+from audits import products
+from audits.exports import audit_data
 from index.method.products.cards import card_line, card_of
 from index.models import Answer, Assistant, Brand, Feed, NamedProduct, Window
 from index.products import extracting
 from index.products.recent import brand_problems
 from index.windows.bundles import bundle_data
 from index.windows.purging import purge
+from tests.audits.building import made_audit
 from tests.data import shared
 from tests.factories import make_industry, make_window
 from tests.index.method.test_products import item, products_of
@@ -209,3 +212,11 @@ def test_a_scan_of_an_app_finds_products_and_reads_pages(simulator, command, cli
     assert "shelfmart" not in client.get("/data/citations.csv").getvalue().decode()
     assert "but not Kettlewick," in client.get("/brands/kettlewick/").text
     assert "problems:" in command("products", "coffee", "--refresh").out
+
+
+def test_an_audits_fixes_name_the_products_concerned(bags):
+    product = products.find_product("fernly")
+    price, sold_out = audit_data(made_audit(product, standing=products.standing_of(product)))["fixes"]
+    assert "Weekender (https://fernly.example/products/weekender)" in price["fix"]
+    assert "quoted $129 for Weekender on March 2, 2026" in price["evidence"]
+    assert "sold out: Daypack (https://fernly.example/products/daypack)" in sold_out["fix"]

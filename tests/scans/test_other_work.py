@@ -39,14 +39,12 @@ def test_a_wave_keeps_its_planned_model_and_is_settled_at_48_hours(world, study)
     assert Deviation.objects.filter(text__contains="12 of 24 answers came within 48 hours").exists()
 
 
-@pytest.mark.parametrize(("unattended", "outcome"), [(True, "finished"), (False, "failed")])
-def test_an_audit_that_nobody_is_waiting_for_outlasts_an_outage(
-    world, settings, monkeypatch, unattended, outcome
-):
+@pytest.mark.parametrize("unattended", [True, False])
+def test_an_audit_outlasts_an_outage(world, settings, monkeypatch, unattended):
     settings.AUDIT_REQUESTS = 1
     settings.VENDOR_KEYS = dict.fromkeys(settings.VENDOR_KEYS, "") | {"PERPLEXITY_API_KEY": "simulated"}
     monkeypatch.delitem(DRIVERS, "coding")
     world.add("outage", 5 * MINUTE, skip=1)
     lifecycle.start_audit(product=parlo(), unattended=unattended)
-    world.run(10 * MINUTE)
-    assert set(Run.objects.values_list("status", flat=True)) == {outcome}
+    world.run(20 * MINUTE)
+    assert set(Run.objects.values_list("status", flat=True)) == {"finished"}

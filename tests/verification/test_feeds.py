@@ -7,10 +7,13 @@ import httpx
 import pytest
 from django.utils import timezone
 
+from audits import products
+from audits.exports import audit_data
 from index.jobs.work import drain
 from index.models import Brand, CitedPage, Extraction, Feed
 from index.products import extracting
 from index.sources.readings import own_shares, pages_naming_rivals
+from tests.audits.building import made_audit
 from tests.factories import make_industry, make_window
 from tests.index.method.test_products import item
 from tests.shortlist.site.pages import Html
@@ -131,6 +134,10 @@ def test_a_brand_is_told_which_pages_name_its_rivals_and_not_it(web, client):
     assert [(r.page.domain, r.rivals) for r in pages_naming_rivals(fernly, window)] == [
         ("gap.example", ["Oakwell"])
     ]
+    product = products.find_product("fernly")
+    [fix] = audit_data(made_audit(product, standing=products.standing_of(product)))["fixes"]
+    assert "whoever writes https://gap.example/a. That page names your rivals" in fix["fix"]
+    assert "https://gap.example/a named Oakwell, and not Fernly." in fix["evidence"]
     assert not {"https://closed.example/a", "https://down.example/a", *never} & set(web.asked)
     assert CitedPage.objects.exclude(failure="").count() == 4
     page = Html(client.get("/brands/fernly/").text)

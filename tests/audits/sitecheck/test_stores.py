@@ -318,7 +318,7 @@ def test_fixes_name_the_page_or_crawler_and_what_to_do_on_shopify(checks):
         FERN: page(markup=markup),
     }
     found = checks(pages, kind="store")
-    assert "PerplexityBot" in found["ai_crawlers"].fix
+    assert "disallows PerplexityBot. On Shopify, edit" in found["ai_crawlers"].fix
     assert (
         found["catalog"].fix == "Give each product a type. Start with https://fernly.example/products/fern."
     )
