@@ -37,6 +37,7 @@ class Item:
     kind: str
     price: str
     in_stock: bool = True
+    need: str = ""  # its one tag
 
 
 @cache
@@ -56,7 +57,7 @@ def items(domain: str) -> tuple[Item, ...]:
                     price = f"{roll.randint(*industry.prices)}.00"
                     title = f"{models.pop()} {industry.product.split()[-1].capitalize()}"
                     in_stock = world.dice("stock", domain, topic.slug).random() > SOLD_OUT_RATE
-                    found.append(Item(topic.slug, title, text, industry.product, price, in_stock))
+                    found.append(Item(topic.slug, title, text, industry.product, price, in_stock, topic.need))
     return tuple(found[1:] or found)
 
 
@@ -71,6 +72,7 @@ def feed(domain: str, name: str, query: str) -> bytes:
             "body_html": f"<p>{escape(item.description)}</p>",
             "vendor": name,
             "product_type": item.kind,
+            "tags": [item.need] if item.need else [],
             "variants": [{"id": first_id + 100 + number, "price": item.price, "available": item.in_stock}],
             "images": [{"src": IMAGE}],
         }

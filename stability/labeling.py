@@ -14,7 +14,7 @@ from scans.alerts import alert
 from scans.assistants import Reply
 from scans.calls import batches, erasing, money, small_model
 from scans.models import Batch, Call
-from stability import classifiers, deviations, recommendations, reports, use_cases
+from stability import classifiers, deviations, off_roster, recommendations, reports, use_cases
 from stability.classifiers import CallSubject
 from stability.models import Classifier, Label, Study
 
@@ -22,6 +22,7 @@ PURPOSE = "labels"
 RETEST = "retest"
 # A typical answer, with the sorting of its phrases.
 ANSWER_CHARACTERS, ANSWER_OUTPUT_TOKENS = 3_000, 300
+STUDY_READINGS = 2  # of an answer, at most: one for the roster's brands, and one for the others
 
 
 class Labeling:
@@ -33,6 +34,8 @@ class Labeling:
     def record(self, call: Call, reply: Reply) -> None:
         if call.subject_as(CallSubject)["step"] == "label":
             Label.objects.bulk_create(recommendations.labels_in(call, reply), ignore_conflicts=True)
+        elif call.subject_as(CallSubject)["step"] == off_roster.STEP:
+            off_roster.record_labels(call, reply)
         elif call.subject_as(CallSubject)["step"] == "draft":
             use_cases.record_draft(call, reply)
         else:
@@ -86,7 +89,8 @@ def unlabeled(classifier: Classifier, window: Window) -> QuerySet[Answer]:
 
 def label_calls(classifier: Classifier, batch: Batch, window: Window) -> list[Call]:
     """Return the calls for the unlabeled answers. A group is labeled whole, so a rerun forms the same groups."""
-    return recommendations.label_calls(classifier, batch, unlabeled(classifier, window))
+    on_roster = recommendations.label_calls(classifier, batch, unlabeled(classifier, window))
+    return on_roster + off_roster.label_calls(classifier, batch, window)
 
 
 def unsorted(classifier: Classifier, window: Window) -> QuerySet[Label]:

@@ -170,6 +170,23 @@ class Label(models.Model):
         return f"{self.mention}: {self.kind}"
 
 
+class OffRosterLabel(models.Model):
+    """A classifier's label for a brand that a study's answer names and its roster lacks."""
+
+    answer = models.ForeignKey(Answer, models.CASCADE, related_name="+", db_index=False)
+    classifier = models.ForeignKey(Classifier, models.CASCADE, related_name="+")
+    start = (
+        models.PositiveIntegerField()
+    )  # of the name in the text, since the brand may not be in the catalog
+    kind = models.CharField(max_length=20, choices=KINDS, blank=True)  # empty: the model skipped it
+
+    class Meta:
+        constraints = [models.UniqueConstraint(name="off_roster_label_once", fields=["answer", "start"])]
+
+    def __str__(self) -> str:
+        return f"Answer {self.answer_id} at {self.start}: {self.kind}"
+
+
 class Report(Job):
     """The stored analysis of an industry or a study. While a new one is due, the last is still served."""
 

@@ -12,10 +12,10 @@ from index.method.matching import BrandRules
 from index.method.questions import latest_spellings
 from index.method.results import same_rules
 from index.models import Answer, Industry, Mention, RosterEntry, Window
-from stability.analysis.records import SHORTLIST, Observed, Place
+from stability.analysis.records import ONE_OF_MANY, SHORTLIST, TOP_CHOICE, Observed, Place
 from stability.classifiers import Subject
 from stability.models import Classifier, Label
-from stability.off_roster import OffRoster
+from stability.off_roster import OffRoster, Other
 
 # An industry's report covers a quarter, so that years of windows take no longer to analyze than one.
 PERIOD = timedelta(days=91)
@@ -55,10 +55,19 @@ class _Mentions:
                 places.append(Place(place.brand, place.position, label.second_kind or ""))
         return tuple(places)
 
-    def merged_with(self, others: list[tuple[int, str]]) -> tuple[str, ...]:
-        """Return these brands and the others, each once, in order of appearance."""
-        own = [(start, place.brand) for start, place in zip(self.starts, self.places, strict=True)]
-        return tuple(dict.fromkeys(brand for _, brand in sorted(own + others)))
+    def merged_with(self, others: list[Other]) -> dict[str, str | None]:
+        """Return these brands and the others, each once, in order of appearance, with their labels."""
+        own = [
+            Other(start, place.brand, label=place.label)
+            for start, place in zip(self.starts, self.places, strict=True)
+        ]
+        is_capped = any(label.capped for label in self.labels)
+        merged: dict[str, str | None] = {}
+        for other in sorted(own + others, key=lambda other: other.start):
+            merged.setdefault(
+                other.brand, ONE_OF_MANY if is_capped and other.label == TOP_CHOICE else other.label
+            )
+        return merged
 
 
 def windows_of(subject: Subject) -> list[Window]:
@@ -161,6 +170,8 @@ def observed_by_answer(windows: Sequence[Window], off_roster: OffRoster | None =
     for pk, member, window_id, asked_at, assistant, question, form, industry, model in rows:
         own, window = mentions[pk], windows_by_pk[window_id]
         label = own.labels[0] if own.labels else default_labels[member]
+        everyone = own.merged_with(off_roster[pk]) if pk in off_roster else None
+        labels = [kind for kind in (everyone or {}).values() if kind is not None]
         found[pk] = Observed(
             assistant=assistant,
             question=spellings[question],
@@ -175,7 +186,8 @@ def observed_by_answer(windows: Sequence[Window], off_roster: OffRoster | None =
             use_cases_known=all(label.use_case is not None for label in own.labels),
             capped=label.capped,
             second_pass=own.second_pass(),
-            all_brands=own.merged_with(off_roster[pk]) if pk in off_roster else None,
+            all_brands=None if everyone is None else tuple(everyone),
+            all_labels=tuple(labels) if everyone is not None and len(labels) == len(everyone) else None,
         )
     return found
 

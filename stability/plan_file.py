@@ -17,7 +17,7 @@ from index.text.slugs import slug_of
 from stability.analysis.records import Margins
 
 REQUIRED = ("name", "industries", "panel", "waves")
-KEYS = (*REQUIRED, "slug", "description", "classifier", "public", "margins")
+KEYS = (*REQUIRED, "slug", "description", "classifier", "public", "hour", "margins")
 MOST_WAVES = 60
 
 
@@ -32,6 +32,7 @@ class Draft:
     classifier: str  # an assistant's slug; empty for the first that can label
     public: bool
     margins: Margins
+    hour: int | None = None  # UTC; None for as early in the day as the schedule can
 
 
 def read_plan(path: Path) -> Draft:
@@ -50,6 +51,7 @@ def read_plan(path: Path) -> Draft:
         "waves": _waves,
         "classifier": _text,
         "public": _flag,
+        "hour": _hour,
         "margins": _margins,
     }
     found: dict[str, Any] = {"description": "", "classifier": "", "public": False, "margins": Margins()}
@@ -90,6 +92,12 @@ def _slug(value: object, key: str) -> str:
 def _flag(value: object, key: str) -> bool:
     if not isinstance(value, bool):
         raise ValueError(f'"{key}" must be true or false, without quotes.')
+    return value
+
+
+def _hour(value: object, key: str) -> int:
+    if type(value) is not int or not 0 <= value <= 23:
+        raise ValueError(f'"{key}" must be a whole number from 0 to 23, in UTC, not {shown(value)}.')
     return value
 
 

@@ -17,7 +17,7 @@ from stability import cautions, classifiers
 from stability.analysis.records import CAUTIONED, SHORTLIST, settle_top_choices
 from stability.classifiers import CallSubject
 from stability.models import Classifier, Label
-from stability.prompts import MentionLabels
+from stability.prompts import MentionLabel, MentionLabels
 
 MENTIONS_PER_CALL = 200
 CHARACTERS_PER_CALL = 80_000
@@ -59,13 +59,13 @@ def groups(answers: Sequence[ToLabel]) -> Iterator[list[ToLabel]]:
 def label_calls(classifier: Classifier, batch: Batch, answers: QuerySet[Answer]) -> list[Call]:
     """Return the calls that label these answers, apart from withheld ones whose vendor has no small model here."""
     return [
-        _label_call(classifier, batch, reader, group)
+        label_call(classifier, batch, reader, group)
         for group in groups(labelable(answers))
         if (reader := classifiers.reader_of(classifier, group[0].assistant))
     ]
 
 
-def _label_call(classifier: Classifier, batch: Batch, reader: Assistant, answers: Sequence[ToLabel]) -> Call:
+def label_call(classifier: Classifier, batch: Batch, reader: Assistant, answers: Sequence[ToLabel]) -> Call:
     numbers = count(1)
     material = [
         {
@@ -89,10 +89,10 @@ def _label_call(classifier: Classifier, batch: Batch, reader: Assistant, answers
     )
 
 
-def labels_in(call: Call, reply: Reply) -> list[Label]:
-    """Return unsaved labels for all the call's mentions, or none if the reply is invalid."""
-    answers: dict[int, list[int]] = dict(call.subject_as(CallSubject)["answers"])
-    numbered = dict(enumerate((pk for mentions in answers.values() for pk in mentions), 1))
+def given_labels(call: Call, reply: Reply) -> dict[tuple[int, int], MentionLabel] | None:
+    """Return what the model gave, by answer and mention, or None if the reply is invalid."""
+    answers = call.subject_as(CallSubject)["answers"]
+    numbered = dict(enumerate(((answer, key) for answer, mentions in answers for key in mentions), 1))
 
     def check(found: MentionLabels) -> None:
         numbers = [label.mention for label in found.labels]
@@ -101,13 +101,19 @@ def labels_in(call: Call, reply: Reply) -> list[Label]:
         if len(set(numbers)) < len(numbers):
             raise ValueError("a mention is labeled twice")
         # Otherwise a skipped answer would look like one that shortlists nobody.
-        labeled = {numbered[number] for number in numbers}
-        if any(labeled.isdisjoint(mentions) for mentions in answers.values()):
+        if len({numbered[number][0] for number in numbers}) < len(answers):
             raise ValueError("an answer has no label at all")
 
-    if not (found := small_model.parsed(call, reply, MentionLabels, check)):
+    found = small_model.parsed(call, reply, MentionLabels, check)
+    return {numbered[label.mention]: label for label in found.labels} if found else None
+
+
+def labels_in(call: Call, reply: Reply) -> list[Label]:
+    """Return unsaved labels for all the call's mentions, or none if the reply is invalid."""
+    if not (found := given_labels(call, reply)):
         return []
-    given = {numbered[label.mention]: label for label in found.labels}
+    answers: dict[int, list[int]] = dict(call.subject_as(CallSubject)["answers"])
+    given = {pk: label for (_, pk), label in found.items()}
     labels = []
     for answer, text in Answer.objects.filter(pk__in=answers).values_list("pk", "text"):
         words, mentions = _words(text), answers[answer]

@@ -79,7 +79,9 @@ class Proposal:
             for assistant in self.panel
         ]
         asks = prices * (self.question_count * waves)
-        return money.Spend.of(asks) + labeling.typical_cost(self.classifier, len(asks))
+        return money.Spend.of(asks) + labeling.typical_cost(
+            self.classifier, labeling.STUDY_READINGS * len(asks)
+        )
 
     def warnings(self) -> list[str]:
         gaps = [(later - earlier).days for earlier, later in combinations(self.draft.waves, 2)]
@@ -123,6 +125,10 @@ def propose(draft: Draft) -> Proposal:
         raise UserError(
             f"The wave of {draft.waves[0]} is in the past. A plan must be frozen before its first wave."
         )
+    if draft.hour is not None and (draft.waves[0], draft.hour) < (timezone.now().date(), timezone.now().hour):
+        raise UserError(
+            f"The first wave’s hour, {draft.hour:02}:00 UTC, has passed today. Start on a later day."
+        )
     questions = {industry: questions_to_ask(industry) for industry in map(get_industry, draft.industries)}
     panel = choose_panel(next(iter(questions)), [slug.lower() for slug in draft.panel])
     return Proposal(draft, questions, panel, classifiers.proposed(draft.classifier))
@@ -135,6 +141,7 @@ def _plan(proposal: Proposal) -> dict[str, Any]:
         "name": draft.name,
         "description": draft.description,
         "waves": [day.isoformat() for day in draft.waves],
+        **({} if draft.hour is None else {"hour": draft.hour}),
         "margins": asdict(draft.margins),
         "bootstrap": {"draws": DRAWS, "seed": SEED},
         "matcher": MATCHER_VERSION,

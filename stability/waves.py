@@ -45,7 +45,7 @@ def _not_started(wave: Wave, why: str) -> None:
 
 @transaction.atomic
 def open_wave(*, wave: Wave) -> Window | None:
-    """Open the wave's window. Returns None if it is too late, or another schedule was first."""
+    """Open the wave's window. Returns None if it is not its hour or too late, or another schedule was first."""
     wave = Wave.objects.select_for_update(no_key=True).get(pk=wave.pk)
     if wave.window_id or wave.missed:
         return None
@@ -54,6 +54,10 @@ def open_wave(*, wave: Wave) -> Window | None:
     if now.date() > wave.last_chance:
         Wave.objects.filter(pk=wave.pk).update(missed=True)
         deviations.log(study, f"{wave}, planned for {wave.planned}, was missed. {why}")
+        return None
+    hour = study.plan.get("hour", now.hour)
+    # A wave that has missed its hour waits for the next day's, while it has a day left.
+    if now.hour < hour or (now.hour > hour and now.date() < wave.last_chance):
         return None
     if not studies.is_intact(study):
         raise UserError("The stored plan no longer matches its hash.")
@@ -82,6 +86,8 @@ def open_wave(*, wave: Wave) -> Window | None:
     )
     if now.date() > wave.planned:
         deviations.log(study, f"{wave}, planned for {wave.planned}, began late, on {now.date()}. {why}")
+    if now.hour != hour:
+        deviations.log(study, f"{wave}, planned for {hour:02}:00 UTC, began at {now:%H:%M}. {why}")
     return window
 
 
@@ -116,7 +122,9 @@ def _cost(wave: Wave, panel: list[PanelMember]) -> money.Spend:
         for member in panel
     ]
     asks = prices * wave.question_set.items.count()
-    cost = money.Spend.of(asks) + labeling.typical_cost(classifiers.pinned(wave.study), len(asks))
+    cost = money.Spend.of(asks) + labeling.typical_cost(
+        classifiers.pinned(wave.study), labeling.STUDY_READINGS * len(asks)
+    )
     if cost.against_cap > unpromised_money():
         raise UserError("It needed more than was left under the monthly cap.")
     return cost

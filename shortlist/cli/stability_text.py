@@ -7,7 +7,7 @@ from index.text.phrases import count_of
 from shortlist.cli.terminal import table
 from stability import report_text
 from stability.analysis.records import MEASURES
-from stability.analysis.report_types import AssistantReport, Core, CurvePoint, Rate, StabilityReport
+from stability.analysis.report_types import AssistantReport, Core, Curve, CurvePoint, Rate, StabilityReport
 
 CORE_SHOWN = 5
 
@@ -101,11 +101,20 @@ def _rates(report: StabilityReport, assistants: list[AssistantReport]) -> Iterat
         ("Share of answers that", *names),
         [(title, *(_rate(own[title]) for own in shares)) for title in shares[0]],
     )
+    yield from _curves("Repeat rate by days apart", names, [[own["curve"]] for own in assistants])
+    for other in ("top_choice", "use_case"):
+        drawn = [[curve for curve in own["other_curves"] if curve["measure"] == other] for own in assistants]
+        yield from _curves(f"{MEASURES[other]}, by days apart", names, drawn)
+
+
+def _curves(title: str, names: Sequence[str], drawn: list[list[Curve]]) -> Iterator[str]:
+    """`drawn` has each assistant's curve, or none."""
     curves = [
-        {(p["from"], p["to"] or 0): p for p in assistant["curve"]["points"]} for assistant in assistants
+        {(point["from"], point["to"] or 0): point for curve in own for point in curve["points"]}
+        for own in drawn
     ]
     yield from _section(
-        ("Repeat rate by days apart", *names),
+        (title, *names),
         [
             (
                 f"{least}–{most}" if most else f"{least}+",

@@ -67,6 +67,7 @@ class Observed:
     capped: bool | None = None  # whether it had too many top choices; None if that was not recorded
     second_pass: tuple[Place, ...] | None = None  # its places as a retest labeled them
     all_brands: tuple[str, ...] | None = None  # in order, on the roster or not; None if it was not searched
+    all_labels: tuple[str, ...] | None = None  # one for each of those; None unless every one was labeled
 
 
 def settle_top_choices(labels: Sequence[str]) -> list[str]:

@@ -27,6 +27,7 @@ from stability.analysis.robustness import RobustnessChecks, repeat_rates
 from stability.analysis.verdicts import Above, NoDrift, Within, alone, holm
 
 LISTS = ("named", "shortlist")
+OTHER_CURVES = ("top_choice", "use_case")
 NEAR_ZERO = 0.05  # for the overlap between industries
 
 
@@ -92,6 +93,7 @@ def _assistants(
             "margin": margin_tests[slug],
             "drift": drift_test(pairs, drift_measure, drift, drift_tests[slug]),
             "curve": curve(pairs, drift_measure),
+            "other_curves": [drawn for measure in OTHER_CURVES if (drawn := curve(pairs, measure))["points"]],
             "secondary": _secondary(pairs, margins),
             "halves": split_halves(pairs, in_first_half, drift_measure),
             "by_model": checks.by_model(pairs),

@@ -2,7 +2,7 @@
 
 from typing import NotRequired, TypedDict
 
-FORMAT = 2  # raise it when the rules change, and the schedule recomputes the stored reports
+FORMAT = 3  # raise it when the rules change, and the schedule recomputes the stored reports
 
 
 class Rate(TypedDict):
@@ -136,6 +136,7 @@ class AssistantReport(TypedDict):
     margin: Test | None
     drift: DriftTest | None
     curve: Curve
+    other_curves: list[Curve]  # for the top choice and the use case, where there are labels
     secondary: Secondary
     halves: SplitHalves
     by_model: dict[str, Variant]
@@ -225,8 +226,10 @@ class StabilityReport(TypedDict):
 
 
 def upgrade(report: StabilityReport) -> StabilityReport:
-    """Fill in, as unknown, the fields that a format 1 report lacks, so that it shows until it is recomputed."""
-    if report["format"] >= FORMAT:
+    """Fill in, as unknown, the fields that an older report lacks, so that it shows until it is recomputed."""
+    for assistant in report["assistants"].values():
+        assistant.setdefault("other_curves", [])
+    if report["format"] > 1:
         return report
     if "retest" in report:
         report["retest"]["answers"] = None

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import zip_longest
 
 import numpy as np
 
@@ -75,19 +76,28 @@ def _with_second_pass(answers: Sequence[Observed], frames: Frames, pairs: Pairs)
 def _with_all_brands(answers: Sequence[Observed], frames: Frames, pairs: Pairs) -> dict[int, Pairs]:
     """Return the pairs of answers that were searched for brands off the roster, counting those brands too.
 
-    Such brands have no labels, so only the measures that need none can be computed.
+    An assistant's shortlists count only once all such brands are labeled. Otherwise the rate would rest on the
+    answers that happen to name none.
     """
     searched = np.array([answer.all_brands is not None for answer in answers])
     pairs = pairs.where(searched[pairs["left"]] & searched[pairs["right"]])
     if not pairs:
         return {}
     places = [
-        [Place(brand, position) for position, brand in enumerate(answer.all_brands or (), 1)]
+        [
+            Place(brand, position, label)
+            for position, (brand, label) in enumerate(
+                zip_longest(answer.all_brands or (), answer.all_labels or (), fillvalue=""), 1
+            )
+        ]
         for answer in answers
     ]
-    unlabeled = with_places(frames, places, any_brand=True)
-    pairs = replace(pairs, labeled=np.zeros(len(pairs), dtype=bool))
-    return _by_assistant(recompare(unlabeled, pairs), pairs["assistant"])
+    lacking = searched & np.array(
+        [bool(answer.classifier) and answer.all_labels is None for answer in answers]
+    )
+    is_labeled = ~np.isin(pairs["assistant"], frames.answers["assistant"].to_numpy()[lacking])
+    pairs = replace(pairs, labeled=pairs.labeled & is_labeled)
+    return _by_assistant(recompare(with_places(frames, places, any_brand=True), pairs), pairs["assistant"])
 
 
 def _by_assistant(pairs: Pairs, assistants: Ints) -> dict[int, Pairs]:

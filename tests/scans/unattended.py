@@ -14,6 +14,7 @@ from django.db import transaction
 from django.db.models import Min
 from django.utils import timezone
 
+from audits.models import Audit
 from index.jobs.work import all_work, drain
 from index.models import Industry, Window
 from scans import schedule
@@ -246,6 +247,7 @@ def _next_event(*, is_unblocked):
     now = timezone.now()
     moments = [
         *Batch.objects.filter(retry_at__isnull=False).values_list("retry_at", flat=True),
+        *Audit.objects.filter(retry_at__gt=now).values_list("retry_at", flat=True),
         *Pause.objects.exclude(probe_at=None).values_list("probe_at", flat=True),
         next_month(now),
     ]

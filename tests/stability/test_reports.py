@@ -148,7 +148,7 @@ def test_a_report_in_the_first_format_shows_until_the_schedule_recomputes_it(cli
     for expected in ("67 times in 100", "Earlier rules", "In every run (up to 2 runs)"):
         assert expected in page
     assert "Disagree" not in page
-    assert reports.current(teas)["format"] == 2
+    assert reports.current(teas)["format"] == 3
     schedule.tick()
     reports.compute_due()
     page = client.get(PAGE).text

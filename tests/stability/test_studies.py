@@ -1,14 +1,17 @@
+import datetime
 import hashlib
 import json
 
 import pytest
+from django.utils import timezone
 
 from index.models import Assistant, Window
 from scans import schedule, windows
 from scans.models import Batch
-from stability.models import Study, UseCases, Wave
+from stability import reports
+from stability.models import OffRosterLabel, Study, UseCases, Wave
 from tests.factories import make_industry
-from tests.stability.conftest import USES, collect, day, days_later, work
+from tests.stability.conftest import KINDS, USES, collect, day, days_later, text_for, work
 
 
 def log():
@@ -220,3 +223,52 @@ def test_a_study_is_private_until_staff_say_otherwise(freeze, client, admin_clie
     for expected in (study.sha256, "A &lt;b&gt;late", "Provisional", "shortlisted again roughly 100 times"):
         assert expected in page
     assert hashlib.sha256(client.get("/studies/spring/plan.json").content).hexdigest() == study.sha256
+
+
+def collect_at(number, hour):
+    moment = datetime.datetime.combine(day(number), datetime.time(hour, 5), datetime.UTC)
+    with days_later((moment - timezone.now()) / datetime.timedelta(days=1)):
+        schedule.tick()
+        work()
+    return Window.objects.count()
+
+
+def test_a_plan_can_fix_the_hour_of_its_waves(freeze):
+    assert "from 0 to 23" in freeze("--yes", days=(1, 2), hour="24").err
+    ran = freeze("--yes", days=(1, 10, 20, 21), hour="15")
+    assert "15:00 UTC" in ran.out + ran.err
+    assert [collect_at(1, hour) for hour in (0, 14, 15)] == [0, 0, 1]
+    assert [collect_at(*moment) for moment in ((10, 16), (11, 3), (11, 15))] == [1, 1, 2]
+    assert collect_at(20, 18) == 3  # the next wave leaves it no other day
+    assert [window.started_at.hour for window in Window.objects.order_by("id")] == [15, 15, 18]
+    late, off_the_hour = Study.objects.get().deviations.values_list("text", flat=True)
+    assert "began late" in late and "planned for 15:00 UTC, began at 18:05" in off_the_hour
+
+
+def test_brands_off_the_roster_are_labeled_so_that_the_check_measures_shortlisting(
+    freeze, simulator, command, client, monkeypatch
+):
+    monkeypatch.setitem(KINDS, "Newleaf", "one_of_many")
+    freeze("--yes", days=(0, 1, 8), public="true")
+    simulator.answer = lambda _, question: f"{text_for(question[-2])} Newleaf is good, unlike Quillon."
+    collect(0)
+    make_industry(brands=["Newleaf", "Quillon"], questions=2, open=True)  # found after the first wave
+    simulator.answer = lambda _, question: f"{text_for(question[-2])} It is not like Quillon."
+    collect(1)
+
+    def repeat():
+        found = reports.compute(Study.objects.get())["assistants"]["chatgpt"]
+        return found["repeat"]["shortlist"]["rate"], found["robustness"]["all_brands"]["repeat"]["shortlist"]
+
+    on_roster, everyone = repeat()
+    assert (on_roster, everyone["rate"]) == (1, 4 / 5)  # Fernly and Oakwell twice, Newleaf once
+    OffRosterLabel.objects.last().delete()
+    assert repeat() == (1, None)
+    collect(8)
+    assert repeat()[1]["rate"] == pytest.approx(12 / 14, abs=1e-4)
+    paid = len(simulator.calls)
+    assert command("label", "--study", "spring", "--yes").code == 0 and len(simulator.calls) == paid
+
+    page = client.get("/studies/spring/").text
+    assert page.count('<g class="shortlist">') == page.count('<g class="top_choice">') == 1
+    assert "Top choice, by days apart" in command("study", "report", "spring").out

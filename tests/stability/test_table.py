@@ -34,7 +34,7 @@ def test_reading_a_table_leaves_no_file_behind(shell, tmp_path_factory):
 
 def test_a_table_is_reported_as_text(command, tmp_path):
     ran = command("stability", "--table", write_made_up_table(tmp_path))
-    assert (ran.code, ran.err) == (0, "")
+    assert (ran.code, ran.err.count("Warning"), "baseline is left out" in ran.err) == (0, 1, True)
     assert "A brand that chatgpt shortlists is shortlisted again roughly 80 times in 100." in ran.out
     assert "0.80 (0.00–0.86)" in ran.out
     assert "In every run (2 to 3 runs), by number of questions: A (1), B (1)" in ran.out
@@ -122,3 +122,15 @@ def test_a_table_needs_its_columns_and_a_row(table, command):
     assert 'no column "position"' in table("assistant,question,date,brand\na,q,2026-03-02,A\n").err
     assert "no rows" in table(f"{HEADER}\n").err
     assert "Name an industry" in command("stability").err
+
+
+def test_a_table_without_industries_has_no_baseline_and_says_why(command, tmp_path):
+    rows = [f"a,{question},2026-01-0{day},Fernly,1" for question in "xy" for day in (1, 2)]
+    baselines = []
+    for column, cell in (("", ""), (",industry", ",teas")):
+        lines = [f"assistant,question,date,brand,position{column}", *(row + cell for row in rows)]
+        (tmp_path / "t.csv").write_text("\n".join(lines))
+        ran = command("stability", "--table", tmp_path / "t.csv", "--format", "json")
+        baselines.append(json.loads(ran.out)["assistants"]["a"]["baseline"]["named"])
+        assert ("baseline is left out" in ran.err) == (not column)
+    assert (baselines[0], baselines[1]["rate"]) == (None, 1)

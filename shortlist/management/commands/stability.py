@@ -15,6 +15,10 @@ from stability.analysis.report_types import StabilityReport
 from stability.table import read_stability_table
 
 WARNINGS_SHOWN = 20
+NO_BASELINE = (
+    "The market baseline is left out. It compares the questions of one industry, and pooling several would put it"
+    ' near zero. To get it, give every row an "industry".'
+)
 
 
 class Command(ShortlistCommand):
@@ -56,4 +60,9 @@ def _analyze_table(path: Path) -> StabilityReport:
     report = analyze(table.answers)
     for slug, assistant in report["assistants"].items():
         assistant["name"] = table.names[slug]
+    if not all(answer.industry for answer in table.answers):
+        for assistant in report["assistants"].values():
+            assistant["baseline"] = dict.fromkeys(assistant["baseline"])
+        if report["questions"] > 1:
+            warn(NO_BASELINE)
     return report

@@ -57,6 +57,7 @@ def _freeze(options: dict[str, Any]) -> None:
         ("Panel", ", ".join(f"{assistant.slug} ({assistant.model})" for assistant in proposal.panel)),
         ("Classifier", proposal.classifier or "none"),
         ("Waves", ", ".join(map(str, draft.waves))),
+        *([] if draft.hour is None else [("Asked at", f"{draft.hour:02}:00 UTC")]),
         ("Margin, band", f"{draft.margins.margin:g}, ±{draft.margins.band:g}"),
     ]
     (print if options["dry_run"] else say)(

@@ -6,10 +6,11 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import NamedTuple
 
-from stability.analysis.records import CURVE
-from stability.analysis.report_types import AssistantReport, CurvePoint
+from stability.analysis.records import CURVE, MEASURES
+from stability.analysis.report_types import AssistantReport, Curve, CurvePoint
 
 HEIGHT = 170
+SHIFTS = (0, -2, 2)  # sideways, so that one curve's intervals do not hide another's
 
 
 class Dot(NamedTuple):
@@ -22,12 +23,19 @@ class Dot(NamedTuple):
 
 
 @dataclass(frozen=True)
+class Line:
+    measure: str
+    title: str
+    dots: list[Dot]
+    steps: list[tuple[Dot, Dot]]
+
+
+@dataclass(frozen=True)
 class DriftChart:
     height: int
     y_ticks: list[tuple[int, float]]
     x_ticks: list[tuple[str, float]]
-    dots: list[Dot]
-    steps: list[tuple[Dot, Dot]]
+    lines: list[Line]  # the one that the test and the band are about comes first
     band: tuple[float, float] | None  # its top and its height
 
 
@@ -45,40 +53,43 @@ def _ends(point: CurvePoint) -> tuple[float, float]:
 def drift_charts(assistants: Sequence[AssistantReport], band: float) -> list[DriftChart | None]:
     """Return a chart for each assistant, all on one scale, or None where there is only one point."""
     curves = [
-        assistant["curve"]["points"] if len(assistant["curve"]["points"]) > 1 else []
+        [curve for curve in (assistant["curve"], *assistant["other_curves"]) if len(curve["points"]) > 1]
         for assistant in assistants
     ]
     nears = [_near_rate(assistant) for assistant in assistants]
-    values = [value for curve in curves for point in curve for value in (point["rate"], *_ends(point))]
+    points = [point for own in curves for curve in own for point in curve["points"]]
+    values = [value for point in points for value in (point["rate"], *_ends(point))]
     if not values:
         return [None] * len(assistants)
     values += [near + side * band for near in nears if near is not None for side in (-1, 1)]
     # At least 30 points tall, so that a flat curve looks flat.
     top = max(min(math.ceil(10 * max(values)), 10), 3)
     bottom = max(min(math.floor(10 * min(values)), top - 3), 0)
-    gaps = [gap for gap in CURVE if any(point["from"] == gap[0] for curve in curves for point in curve)]
+    gaps = [gap for gap in CURVE if any(point["from"] == gap[0] for point in points)]
     across = {least: round(100 * (n + 0.5) / len(gaps), 2) for n, (least, _) in enumerate(gaps)}
     names = {least: f"{least}–{most}" if most else f"{least}+" for least, most in gaps}
 
     def y(rate: float) -> float:
         return round(HEIGHT * min(max((top - 10 * rate) / (top - bottom), 0), 1), 1)
 
-    def dot(point: CurvePoint) -> Dot:
+    def dot(point: CurvePoint, shift: float) -> Dot:
         rate, gap = point["rate"], point["from"]
         low, high = _ends(point)
-        return Dot(across[gap], y(rate), y(high), y(low), names[gap], point)
+        return Dot(round(across[gap] + shift, 2), y(rate), y(high), y(low), names[gap], point)
 
-    def chart(curve: list[CurvePoint], near: float | None) -> DriftChart:
-        dots = [dot(point) for point in curve]
+    def line(curve: Curve, shift: float) -> Line:
+        dots = [dot(point, shift) for point in curve["points"]]
+        return Line(curve["measure"], MEASURES[curve["measure"]], dots, list(pairwise(dots)))
+
+    def chart(own: list[Curve], near: float | None) -> DriftChart:
         return DriftChart(
             height=HEIGHT,
             y_ticks=[
                 (10 * tick, y(tick / 10)) for tick in range(top, bottom - 1, -2 if top - bottom > 5 else -1)
             ],
             x_ticks=[(names[least], x) for least, x in across.items()],
-            dots=dots,
-            steps=list(pairwise(dots)),
+            lines=[line(curve, shift) for curve, shift in zip(own, SHIFTS, strict=False)],
             band=None if near is None else (y(near + band), round(y(near - band) - y(near + band), 1)),
         )
 
-    return [chart(curve, near) if curve else None for curve, near in zip(curves, nears, strict=True)]
+    return [chart(own, near) if own else None for own, near in zip(curves, nears, strict=True)]
