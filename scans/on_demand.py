@@ -135,7 +135,7 @@ def calls_to_retry(batch: Batch) -> QuerySet[Call]:
         calls = windows.missing_asks(batch.window)
     elif batch.window:
         calls = batch.calls.unended() | batches.worth_retrying(batch)
-    else:  # such as an audit, which has already counted a failed call as a failed run
+    else:  # such as an audit, whose failed calls are sent again from its own page
         calls = batch.calls.unended()
     if batch.settled and not calls.exists():
         raise UserError(f"The {batch} has no call that is worth sending again.")

@@ -38,7 +38,8 @@ def test_the_pages_fit_and_pass_axe(labeled, open_page, violations):
     page.goto("/industries/teas/")
     page.get_by_role("link", name="Stability").click()
     assert "A brand that ChatGPT shortlists" in page.locator(".headlines li").first.inner_text()
-    assert page.locator(".drift circle").count() == 8
+    assert page.locator(".drift .shortlist circle").count() == 8
+    assert page.locator(".drift .top_choice circle").count() == 8
 
 
 def test_staff_mark_a_sample_and_go_back_to_correct_it(teas, open_page, violations, monkeypatch):  # noqa: F811
