@@ -74,7 +74,7 @@ class App(Vendor):
         """Return what the app showed."""
 
     def describe(self, order: Order, action: str) -> Json:
-        facts = {"id": order.id, "data": {"tag": order.tag}}
+        facts: Json = {"id": order.id, "data": {"tag": order.tag}}
         if action == "submit":
             return _envelope(CREATED, "Task Created.", cost=QUEUED_PRICE, **facts)
         if order.status != "ready":

@@ -20,7 +20,7 @@ from index.models import Assistant, Industry, Question, QuestionSet
 from scans import on_demand, windows
 from scans.assistants import PROVIDERS
 from scans.calls import money
-from scans.panel import usual_panel
+from scans.panel import APP_SLUGS, usual_panel
 from scans.schedule import uses_queues
 from shortlist.staff.actions import ActionButtons, only_if
 from shortlist.staff.base import ReadOnly, confirmation, is_deleting_industry, may_spend, page
@@ -114,7 +114,14 @@ class IndustryAdmin(ActionButtons[Industry], CatalogAdmin[Industry]):
 
     @admin.display(description="Panel")
     def asks(self, industry: Industry) -> str:
-        return ", ".join(map(str, industry.panel.all())) or "Default"
+        panel = industry.panel.all()
+        if {assistant.slug for assistant in panel} == set(APP_SLUGS):
+            return "Apps"
+        return ", ".join(map(str, panel)) or "Default"
+
+    def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
+        # The usual title is too long to share a line with this page's buttons.
+        return super().changelist_view(request, {"title": "Industries", **(extra_context or {})})
 
     @admin.display(ordering="brand_count")
     def brands(self, industry: Any) -> str:
