@@ -7,7 +7,8 @@ from django.db.models.functions import Length
 from rapidfuzz.distance import OSA
 
 from index.catalog.lookup import brands_within, matching_brands, survivor
-from index.method.names import fold
+from index.method.english import is_ordinary
+from index.method.names import fold, parse
 from index.models import Alias, Brand
 from index.text.domains import clean_domain, registrable
 
@@ -34,7 +35,9 @@ def find_brands(text: str, *, loosely: bool = True) -> tuple[list[Brand], bool]:
     if loosely and not found:
         found = [(brand.pk, brand.name) for brand in brands_within(text)]
         guessed = not found
-        found += _alike(fold(registrable(domain).split(".")[0]) or key if domain else key)
+        words = parse(text).words
+        if domain or len(words) == 1 or not all(map(is_ordinary, words)):  # a plain phrase is no typo
+            found += _alike(fold(registrable(domain).split(".")[0]) or key if domain else key)
     ids = list(dict.fromkeys(pk for pk, _ in found))[:SHOWN]
     brands = Brand.objects.select_related("merged_into").in_bulk(ids)
     return list(dict.fromkeys(survivor(brands[pk]) for pk in ids)), guessed

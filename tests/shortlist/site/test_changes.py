@@ -148,7 +148,7 @@ def test_an_assistants_tab_leaves_out_other_assistants_model_changes(read, teas)
 
 
 def test_the_stability_page_has_the_same_tabs_as_the_ranking(read, teas):
-    tabs = "Ranking Changes Questions Answers Sources Stability"
+    tabs = "Ranking Changes Questions Answers Products Sources Stability"
     assert tabs in read(TEAS).text
     assert tabs in read(f"{TEAS}stability/").text
 
