@@ -48,4 +48,4 @@ def test_a_list_that_cuts_through_a_tie_says_so(read):
         make_window(industry, {"chatgpt": [", ".join(brands)]})
     assert "3 more brands are tied for 1st." in read("/").text
     assert "The chart leaves out 1 brand tied with its last." in read(TEAS).text
-    assert read("/brands/quietcup/").text.count("and 3 more named as often") == 2
+    assert read("/brands/quietcup/").text.count("and 3 more named as often") == 1
