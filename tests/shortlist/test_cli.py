@@ -8,6 +8,7 @@ import pytest
 
 from simulator.server import Simulator
 from tests.data import shared
+from tests.factories import advising
 
 TEAS = """name = "Teas"
 questions = [%s]
@@ -92,6 +93,7 @@ def test_the_demo_takes_no_setting_from_outside(shell):
 def test_a_killed_scan_resumes_without_asking_for_what_is_stored(shell):
     (shell.folder / "teas.toml").write_text(TEAS)
     with Simulator(latency=0.3) as simulator:
+        simulator.answer = advising("Try Fernly.")
         settings = simulator.environ() | {
             "SHORTLIST_LEASE": "2",
             "SHORTLIST_SKIP_AFTER_SCAN": "discovery labels",
