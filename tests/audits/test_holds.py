@@ -117,7 +117,7 @@ def test_a_failure_holds_the_audit_and_an_outage_ends_in_a_whole_report(
     only_keys, quick, settings, monkeypatch, client, kind, stage
 ):
     simulator = only_keys("openai")
-    monkeypatch.setattr("scans.calls.sending.LONGEST_RETRY_AFTER", 0)
+    monkeypatch.setattr("scans.calls.recording.LONGEST_RETRY_AFTER", 0)
     monkeypatch.setattr("scans.calls.retries.SPARE_ROUNDS", 0)
     usual = settings.CALL_TIMEOUT
     if kind == "hang":

@@ -23,8 +23,8 @@ ABOUT = "---\ndraft: no\n---\n\n# About *Café* Desk\n\nWe’re a small\nagency.
 STORED = {
     Allowance: "key used expires_at",
     Correction: "id kind brand_name brand industry text domain details email created_at status decided_at reply",
-    AuditRequest: "id token name domain kind category competitors aliases packages email brand brand_settled fingerprint status"
-    " created_at decided_at decided_by audit audit_token",
+    AuditRequest: "id token name domain kind category competitors email brand brand_settled fingerprint status"
+    " aliases packages created_at decided_at decided_by audit audit_token",
 }
 
 
