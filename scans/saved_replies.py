@@ -34,7 +34,7 @@ def _answer(body: Json) -> Expansion:
     try:
         reply = dataforseo.parse(body)
     except AskError as error:
-        return Expansion([*pairs, ("error", str(error))])
+        return Expansion([*pairs, ("text", ""), ("error", str(error))])
     pairs += [
         ("text", reply.text),
         ("model", reply.model),

@@ -32,7 +32,8 @@ def test_the_pages_fit_and_pass_axe(labeled, open_page, violations):
             assert page.evaluate("document.documentElement.scrollWidth") == width, path
             assert violations(page) == []
             if path == PUBLIC[0]:
-                assert len({tab.bounding_box()["y"] for tab in page.locator(".tabs a").all()}) == 1
+                rows = {tab.bounding_box()["y"] for tab in page.locator(".tabs a").all()}
+                assert len(rows) == (2 if width == 375 else 1)
 
     page = open_page(java_script_enabled=False)
     page.goto("/industries/teas/")

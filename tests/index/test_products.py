@@ -105,6 +105,8 @@ def test_a_saved_reply(luggage, command, name, brands, retrieved, want):
 def test_saved_replies_may_share_a_file_and_a_failed_one_is_an_error(luggage, command, tmp_path):
     good, failed = (json.loads(shared(f"products/{n}.json").read_text()) for n in ("chatgpt-app", "ai-mode"))
     failed["tasks"][0]["status_code"] = 40101
+    (tmp_path / "failed.json").write_text(json.dumps(failed))
+    assert "Status 40101" in command("ingest", tmp_path / "failed.json", "--industry", "luggage").err
     (tmp_path / "saved.jsonl").write_text(f"{json.dumps(good)}\n{json.dumps(failed)}", encoding="utf-16")
     assert "1 answer, 1 error" in command("ingest", tmp_path / "saved.jsonl", "--industry", "luggage").out
     assert Answer.objects.get().searches.queries == ["best carry on luggage reviews"]
