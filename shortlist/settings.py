@@ -237,6 +237,7 @@ CACHE_IGNORES = [
     "verification.ShopifyPause",  # on no page
     *("index.Feed", "index.Extraction"),  # shown through the rows that are made from them
     *("index.CitedPage.state", "index.CitedPage.attempts", "index.CitedPage.due_at"),
+    "index.PooledCounts",  # pages are the same with and without them
     "index.Recount",  # stored before any page uses it, and never changed
     *("verification.Store.state", "verification.Store.attempts", "verification.Store.due_at"),
 ]

@@ -11,6 +11,7 @@ from audits.coding.loop import ToolUse
 from audits.conversations import Conversations
 from audits.lifecycle import AuditCalls
 from index import hooks
+from index.findings import storing as findings
 from index.jobs import work
 from index.products import extracting
 from scans import alerts, follow_ups
@@ -68,6 +69,7 @@ def connect() -> None:
         reports.request_missing,
         extracting.request_missing,
         holds.retry_due,
+        findings.store_missing,
     ]
     hooks.window_published.handlers = [
         deviations.window_published,
@@ -75,8 +77,12 @@ def connect() -> None:
         feeds.window_published,
         cited_pages.window_published,
         extracting.window_published,
+        findings.store,
     ]
-    hooks.window_withdrawn.handlers = [reports.window_published]  # the report is made anew without it
+    hooks.window_withdrawn.handlers = [
+        reports.window_published,  # the report is made anew without it
+        findings.recount_from,
+    ]
     hooks.window_held.handlers = [deviations.window_held]
     hooks.window_abandoned.handlers = [deviations.window_abandoned]
     hooks.text_purged.handlers = [

@@ -71,10 +71,17 @@ def score_interval(hits: Sequence[int], asked: Sequence[int]) -> tuple[float, fl
     Assistants tend to agree on a question, so its answers are worth fewer independent ones. The design effect says
     how many times fewer. A few mentions cannot show it, so it is pulled toward the middle of its range.
     """
-    questions, answers = len(asked), sum(asked)
-    share = sum(hits) / answers
-    largest_effect = sum(count * count for count in asked) / answers
+    share = sum(hits) / sum(asked)
     spread = math.fsum((hit - share * count) ** 2 for hit, count in zip(hits, asked, strict=True))
+    return wilson_interval(sum(hits), sum(asked), len(asked), spread, sum(count * count for count in asked))
+
+
+def wilson_interval(
+    hits: int, answers: int, questions: int, spread: float, squares: int
+) -> tuple[float, float]:
+    """`spread` sums each question's squared distance from its expected hits, and `squares` its answers squared."""
+    share = hits / answers
+    largest_effect = squares / answers
     observed = spread * questions / max(1, questions - 1) + PRIOR_MENTIONS * (1 + largest_effect) / 2
     independent = answers * share * (1 - share) + PRIOR_MENTIONS
     size = answers / min(max(observed / independent, 1), largest_effect)

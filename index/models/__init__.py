@@ -13,6 +13,7 @@ from index.models.catalog import (
     StarterRecord,
     Verdict,
 )
+from index.models.findings import PooledCounts
 from index.models.generation import Generation
 from index.models.products import CitedPage, Extraction, Feed, NamedProduct, OwnCitation
 from index.models.search import SearchWords
@@ -46,6 +47,7 @@ __all__ = [
     "NamedProduct",
     "OwnCitation",
     "PanelMember",
+    "PooledCounts",
     "Question",
     "QuestionSet",
     "QuestionSetItem",

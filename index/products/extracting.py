@@ -7,6 +7,7 @@ from urllib.parse import quote
 from django.db import transaction
 from django.utils import timezone
 
+from index.findings.storing import recount_from
 from index.jobs.claiming import JobWork
 from index.jobs.work import drain
 from index.method.products.matching import Found, ProductMatcher
@@ -145,6 +146,8 @@ def record_extraction(*, job: Extraction, products: list[NamedProduct], citation
     )
     OwnCitation.objects.filter(answer__window=job.window_id).delete()
     OwnCitation.objects.bulk_create(row for row in citations if row.answer_id in answers)
+    if any(product.source == NamedProduct.Source.CARD for product in products):
+        recount_from(window=job.window)
 
 
 class Extractions(JobWork[Extraction, Extracted]):

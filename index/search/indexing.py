@@ -2,10 +2,8 @@
 
 import json
 from collections import Counter, defaultdict
-from typing import Any
 
-from django.db import connection, transaction
-from django.db.migrations.executor import MigrationExecutor
+from django.db import transaction
 
 from index.models import Answer, Industry, SearchWords
 from index.models.catalog import lasting_id_of
@@ -47,10 +45,6 @@ def index_industry(industry: Industry) -> None:
     )
 
 
-def index_missing(**kwargs: Any) -> None:
-    """Runs after migrating, so that an upgraded or restored database can be searched at once."""
-    executor = MigrationExecutor(connection)
-    if executor.migration_plan(executor.loader.graph.leaf_nodes()):
-        return  # the tables are not yet those of the models
+def index_missing() -> None:
     for industry in Industry.objects.filter(search_words=None, windows__isnull=False).distinct():
         index_industry(industry)

@@ -6,6 +6,7 @@ from django.db import transaction
 from django.db.models import Case, JSONField, QuerySet, Value, When
 
 from index import hooks
+from index.findings.storing import forget
 from index.models import Answer, Assistant, CitedPage, Industry, NamedProduct, OwnCitation, Searches, Window
 from index.search.indexing import index_industry
 
@@ -39,4 +40,5 @@ def purge(*, assistant: Assistant, before: datetime.date | None = None) -> int:
     count = answers.update(text="", citations=[], cards=cards, raw=None)
     for industry in industries:
         index_industry(industry)
+        forget(industry)
     return count

@@ -1,4 +1,4 @@
-from django.urls import include, path, register_converter
+from django.urls import include, path, re_path, register_converter
 
 from shortlist.site.brands.compare import compare
 from shortlist.site.brands.views import brand
@@ -14,6 +14,7 @@ from shortlist.site.publisher.embed import embed
 from shortlist.site.publisher.pages import PageConverter, publisher_page
 from shortlist.site.rankings.views import latest_ranking, ranking
 from shortlist.site.search import search
+from shortlist.site.weekly.urls import KEY as WEEK_KEY
 
 register_converter(PageConverter, "page")
 
@@ -53,5 +54,7 @@ urlpatterns = [
     path("weekly/", include("shortlist.site.weekly.urls")),
     path("findings/", findings, name="findings"),
     path("findings/<slug:name>.csv", finding_file, name="finding_csv"),
+    re_path(rf"^findings/{WEEK_KEY}/$", findings, name="findings"),
+    re_path(rf"^findings/{WEEK_KEY}/(?P<name>[a-z-]+)\.csv$", finding_file, name="finding_csv"),
     path("<page:slug>/", publisher_page, name="page"),
 ]

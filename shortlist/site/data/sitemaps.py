@@ -75,6 +75,7 @@ def _pages() -> Iterator[SitemapPage]:
     for week in weeks_with_rankings():
         if week.has_ended:
             yield SitemapPage(week.get_absolute_url(), week.end)
+            yield SitemapPage(reverse("findings", args=[week.key]), week.end)
     for _, path in page_links():
         yield SitemapPage(path)
     current = Window.objects.current()

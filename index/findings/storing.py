@@ -1,0 +1,86 @@
+"""Keeps each window's pooled counts, so that the findings read one row for each industry.
+
+The rows only save time. Where one is missing or out of date, a page counts for itself until the schedule stores it.
+"""
+
+from collections.abc import Sequence
+from datetime import datetime
+
+from django.db import transaction
+from django.db.models import Exists, OuterRef, Subquery
+
+from index.findings.counting import Counts, count_pool
+from index.models import Assistant, Industry, PanelMember, PooledCounts, Window
+from index.sources.recent import RECENT
+
+STORED_PER_TICK = 50
+
+
+def latest_windows(before: datetime | None = None) -> list[Window]:
+    """Returns each industry's latest public window, of those that were published before this time."""
+    own = Window.objects.public().filter(industry=OuterRef("pk")).newest_first()
+    if before:
+        own = own.filter(published_at__lt=before)
+    ids = Industry.objects.values_list(Subquery(own.values("pk")[:1]), flat=True)
+    windows = Window.objects.filter(pk__in=list(ids)).select_related("industry").defer("dropped", "history")
+    return list(windows.order_by("industry__slug"))
+
+
+def counts_of(windows: Sequence[Window]) -> dict[Window, Counts]:
+    usable = PooledCounts.objects.filter(window__in=windows, withheld=_withheld())
+    stored = dict(usable.values_list("window", "counts"))
+    return {window: stored.get(window.pk) or count_pool(window) for window in windows}
+
+
+def _withheld() -> str:
+    has_answered = Exists(PanelMember.objects.filter(assistant=OuterRef("pk")))
+    ids = Assistant.objects.filter(has_answered, public=False).order_by("pk").values_list("pk", flat=True)
+    return ",".join(map(str, ids))
+
+
+def _lock(industry_id: int) -> None:
+    """Without it, a row could be stored with what a purge or a withdrawal is taking out."""
+    Industry.objects.select_for_update(no_key=True).get(pk=industry_id)
+
+
+@transaction.atomic
+def store(*, window: Window) -> None:
+    _lock(window.industry_id)
+    if Window.objects.public().filter(pk=window.pk).exists():
+        fields = {"withheld": _withheld(), "counts": count_pool(window)}
+        PooledCounts.objects.update_or_create(window=window, defaults=fields)
+
+
+@transaction.atomic
+def recount_from(*, window: Window) -> None:
+    """Counts again every pool that has this window, after it was withdrawn or its cards were read."""
+    _lock(window.industry_id)
+    PooledCounts.objects.filter(window=window).delete()
+    since = window.industry.windows.public().filter(date__gte=window.date)
+    since = since.exclude(date=window.date, sequence__lt=window.sequence)
+    for affected in since.order_by("date", "sequence")[:RECENT]:
+        store(window=affected)
+
+
+@transaction.atomic
+def forget(industry: Industry) -> None:
+    """Drops the industry's rows, after a purge. Only the latest is stored again at once."""
+    _lock(industry.pk)
+    PooledCounts.objects.filter(window__industry=industry).delete()
+    if latest := industry.windows.public().newest_first().first():
+        store(window=latest)
+
+
+def store_latest() -> None:
+    """Stores what today's findings need."""
+    latest = Window.objects.filter(pk__in=[window.pk for window in latest_windows()])
+    for window in latest.exclude(pooled_counts__withheld=_withheld()):
+        store(window=window)
+
+
+def store_missing() -> None:
+    """Catches up a little, newest first. The schedule calls this."""
+    store_latest()
+    missing = Window.objects.public().exclude(pooled_counts__withheld=_withheld())
+    for window in missing.order_by("-pk")[:STORED_PER_TICK]:
+        store(window=window)
