@@ -13,6 +13,7 @@ from audits.lifecycle import AuditCalls
 from index import hooks
 from index.findings import storing as findings
 from index.jobs import work
+from index.opendata.tables import TABLES
 from index.products import extracting
 from scans import alerts, follow_ups
 from scans.calls import batches, erasing, pauses
@@ -25,7 +26,7 @@ from scans.retired_models import ModelChecks
 from scans.windows import Scan
 from shortlist.backups import automatic, recovery
 from shortlist.checkup import calls as checkup
-from stability import deviations, labeling, reports, samples, waves
+from stability import deviations, labeling, public_labels, reports, samples, waves
 from stability.retesting import Retest
 from verification import cited_pages, feeds
 from verification.stores import StoreChecks, standing_verdicts
@@ -58,6 +59,7 @@ def connect() -> None:
         doctor=checkup.LiveCheck(),
     )
     drivers.DRIVERS.update(chat=Conversations(), coding=CodingAgents())
+    TABLES[public_labels.TABLE.name] = public_labels.TABLE
 
     hooks.standing_verdicts = standing_verdicts
     hooks.first_free_sequence = recovery.first_free_sequence

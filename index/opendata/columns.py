@@ -158,6 +158,12 @@ CITATIONS = (
     Column("site", "string", "That host without its subdomain.", optional=True),
 )
 
+SEARCHES = (
+    *ANSWER,
+    Column("position", "integer", "Its place among the answer’s searches, from 1."),
+    Column("query", "string", "What the assistant searched for, as it reported."),
+)
+
 PRODUCTS = (
     *ANSWER,
     Column("position", "integer", "Its place among the answer’s products, from 1."),

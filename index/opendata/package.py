@@ -83,8 +83,8 @@ def write_package(folder: Path) -> int:
     window_ids = public_window_ids()
     files: dict[str, Iterable[str]] = {DESCRIPTOR: [descriptor()]}
     files |= {table.filename: table.csv(window_ids) for table in TABLES.values()}
-    taken = [name for name in files if (folder / name).exists()]
-    if taken and not _holds_an_export(folder):
+    exported = _earlier_export(folder)
+    if taken := [name for name in files if (folder / name).exists() and name not in exported]:
         raise UserError(
             f"{folder / taken[0]} is not from an earlier export. Move it, or choose another folder."
         )
@@ -98,9 +98,12 @@ def write_package(folder: Path) -> int:
     return len(window_ids)
 
 
-def _holds_an_export(folder: Path) -> bool:
+def _earlier_export(folder: Path) -> set[str]:
+    """Returns the files of the export in this folder. One by an earlier release has fewer tables."""
     try:
-        resources = json.loads((folder / DESCRIPTOR).read_bytes())["resources"]
-        return {resource["name"] for resource in resources} == set(TABLES)
+        names = {resource["name"] for resource in json.loads((folder / DESCRIPTOR).read_bytes())["resources"]}
     except (OSError, ValueError, LookupError, TypeError):
-        return False
+        return set()
+    if not {"windows", "scores"} <= names <= set(TABLES):
+        return set()
+    return {DESCRIPTOR, *(TABLES[name].filename for name in names)}

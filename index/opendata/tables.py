@@ -12,7 +12,7 @@ from typing import Any
 from django.db.models import Case, F, QuerySet, Value, When
 
 from index.method.trends import SPANS
-from index.models import Answer, Mention, Window, Withdrawal
+from index.models import Answer, Mention, Result, Window, Withdrawal
 from index.models.catalog import lasting_id_of
 from index.opendata import columns
 from index.opendata.columns import Column
@@ -55,10 +55,11 @@ class Table:
             )
 
 
-def public_window_ids() -> list[int]:
-    """Returns the windows that the tables cover, oldest first."""
+def public_window_ids(industry: str = "") -> list[int]:
+    """Returns the windows that the tables cover, oldest first, for all industries or the one with this slug."""
+    windows = Window.objects.on_record().order_by("date", "industry_id", "sequence")
     return list(
-        Window.objects.on_record().order_by("date", "industry_id", "sequence").values_list("pk", flat=True)
+        (windows.filter(industry__slug=industry) if industry else windows).values_list("pk", flat=True)
     )
 
 
@@ -91,17 +92,23 @@ def _windows(window: Window) -> Iterator[Row]:
     }
 
 
-def _scores(window: Window) -> Iterator[Row]:
-    stored = window.results.values(
+def score_rows(results: QuerySet[Result]) -> Iterator[Row]:
+    """Yields every column of the scores table."""
+    stored = results.values(
         *("mentions", "score", "rank", "average_position", "questions_hit", "previous_rank"),
         *("interval", "rank_interval", "change", *SPANS),
         brand=F("entry__name"),
         slug=F("entry__slug"),
         domain=F("entry__domain"),
         verdict=F("entry__verdict"),
+        industry=F("window__industry__slug"),
+        window_key=F("window__key"),
+        date=F("window__date"),
+        answers=F("window__answer_count"),
+        simulated=F("window__simulated"),
     )
     for result in stored:
-        row: dict[str, Any] = {**result, "answers": window.answer_count}
+        row: dict[str, Any] = {**result, "window": result["window_key"]}
         for name in ("interval", "rank_interval"):
             row[f"{name}_low"], row[f"{name}_high"] = row[name] or (None, None)
         for span in SPANS:
@@ -188,6 +195,16 @@ def _citations(window: Window) -> Iterator[Row]:
             }
 
 
+def _searches(window: Window) -> Iterator[Row]:
+    answers = _public_answers_of(window).filter(window__withdrawal=None)
+    for question, assistant, queries in answers.values_list(
+        "lasting_id", "member__slug", "searches__queries"
+    ):
+        for position, query in enumerate(filter(str.strip, queries or ()), 1):
+            yield {"question_id": question, "assistant": assistant, "position": position, "query": query}
+
+
+# shortlist.wiring adds the tables of higher apps.
 TABLES = {
     table.name: table
     for table in (
@@ -202,7 +219,7 @@ TABLES = {
             "scores",
             "A row for each window and tracked brand, with its score, rank and trends.",
             columns.SCORES,
-            _scores,
+            lambda window: score_rows(window.results.all()),
             SCORE_KEY,
             refers_to=["windows"],
         ),
@@ -235,6 +252,14 @@ TABLES = {
             "A row for each product that a public answer shows on a card or names in its text.",
             columns.PRODUCTS,
             lambda window: product_rows([window]),
+            (*ANSWER_KEY, "position"),
+            refers_to=["answers"],
+        ),
+        Table(
+            "searches",
+            "A row for each web search that an assistant ran for a public answer, outside withdrawn windows.",
+            columns.SEARCHES,
+            _searches,
             (*ANSWER_KEY, "position"),
             refers_to=["answers"],
         ),

@@ -10,6 +10,7 @@ from index.catalog.lookup import survivor
 from index.models import Brand, Industry, Result
 from index.text.phrases import listed
 from shortlist.site.brands.history import score_chart
+from shortlist.site.brands.standing import Standing
 from shortlist.site.brands.views import CHART_WINDOWS
 from shortlist.site.evidence.answer_grid import Evidence
 from shortlist.site.links import with_query
@@ -34,10 +35,7 @@ def compare(request: HttpRequest) -> HttpResponse:
     brands = chosen[:MAX_BRANDS]
 
     places = standings_now(brands)
-    results: dict[Industry, list[Result]] = {}
-    for standing in (standing for brand in brands for standing in places[brand]):
-        if standing.result:
-            results.setdefault(standing.industry, []).append(standing.result)
+    results = results_by_industry(places)
     shared = {industry.slug: industry for industry, found in results.items() if len(found) == len(brands)}
     industry = shared.get(choice(request, "industry", shared) or next(iter(shared), ""))
     names = listed([brand.name for brand in brands])
@@ -61,6 +59,14 @@ def compare(request: HttpRequest) -> HttpResponse:
     )
     response.status_code = 200 if len(brands) >= MIN_BRANDS else 400
     return response
+
+
+def results_by_industry(places: dict[Brand, list[Standing]]) -> dict[Industry, list[Result]]:
+    results: dict[Industry, list[Result]] = {}
+    for standing in (standing for own in places.values() for standing in own):
+        if standing.result:
+            results.setdefault(standing.industry, []).append(standing.result)
+    return results
 
 
 def _brands_called(slugs: list[str]) -> list[Brand]:

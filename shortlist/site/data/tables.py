@@ -20,7 +20,8 @@ from index.opendata.tables import TABLES, Table, public_window_ids
 from shortlist.site.cache import PUBLIC
 from shortlist.site.data.base import JSON, PLAIN, open_data
 from shortlist.site.data.files import CSV
-from shortlist.site.page import PageMeta, absolute_url, show
+from shortlist.site.page import PageMeta, absolute_url, parameter, show
+from shortlist.site.query import reads
 
 MAX_DOWNLOADS = 12  # each holds one of shortlist.web's threads, even while its reader has paused it
 BUSY = "Too many tables are being downloaded. Please try again in a few seconds.\n"
@@ -36,12 +37,12 @@ class Download:
         self._parts = parts
 
     @classmethod
-    def start(cls, table: Table) -> "Download | None":
+    def start(cls, table: Table, window_ids: list[int]) -> "Download | None":
         """Returns None if too many are running."""
         with cls._starting:
             if len(cls._running) >= MAX_DOWNLOADS:
                 return None
-            cls._running.add(download := cls(table.csv(public_window_ids())))
+            cls._running.add(download := cls(table.csv(window_ids)))
             return download
 
     def __iter__(self) -> "Download":
@@ -104,15 +105,22 @@ def package(request: HttpRequest) -> HttpResponse:
     return HttpResponse(descriptor(), JSON)
 
 
+@reads("industry")
 @gzip_page
 @open_data
 def table(request: HttpRequest, name: str) -> HttpResponseBase:
     if not (found := TABLES.get(name)):
         raise Http404
-    parts = Download.start(found) if request.method == "GET" else ()
+    industry = parameter(request, "industry")
+    window_ids = public_window_ids(industry)
+    if industry and not window_ids:
+        raise Http404
+    parts = Download.start(found, window_ids) if request.method == "GET" else ()
     if parts is None:
         return HttpResponse(BUSY, PLAIN, status=429, headers={"Retry-After": "10"})
-    disposition = content_disposition_header(True, found.filename)
+    disposition = content_disposition_header(
+        True, f"{industry}-{found.filename}" if industry else found.filename
+    )
     return StreamingHttpResponse(
         parts,
         CSV,

@@ -1,6 +1,17 @@
 from django.urls import path
 
-from shortlist.site.data import badges, brand_feeds, directory, feeds, files, images, sitemaps, tables
+from shortlist.site.data import (
+    badges,
+    brand_feeds,
+    brand_history,
+    directory,
+    feeds,
+    files,
+    images,
+    mcp,
+    sitemaps,
+    tables,
+)
 
 WINDOW = "industries/<slug:industry>/<slug:key>"
 
@@ -14,6 +25,7 @@ urlpatterns = [
     path("data/", tables.data_page, name="page"),
     path("data/datapackage.json", tables.package, name="package"),
     path("data/<slug:name>.csv", tables.table, name="table"),
+    path("mcp", mcp.server, name="mcp"),
     path("feed.xml", feeds.feed, name="feed"),
     path("industries/<slug:industry>/feed.xml", feeds.feed, name="feed"),
     path("share.png", images.site_image, name="share"),
@@ -22,6 +34,8 @@ urlpatterns = [
         path(f"{WINDOW}{kind.suffix}", files.window_file, {"kind": name}, name)
         for name, kind in files.KINDS.items()
     ),
+    path("brands/<slug:slug>.json", brand_history.brand_file, {"kind": "json"}, "brand_json"),
+    path("brands/<slug:slug>.csv", brand_history.brand_file, {"kind": "csv"}, "brand_csv"),
     path("brands/<slug:slug>/feed.xml", brand_feeds.brand_feed, name="brand_feed"),
     path("brands/<slug:slug>/badge.svg", badges.badge, name="badge"),
     path("brands/<slug:slug>/share.png", images.brand_image, name="brand_image"),

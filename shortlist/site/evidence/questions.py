@@ -17,7 +17,7 @@ from shortlist.site.page import Missing, public_window, show, window_context, wi
 NOT_ASKED = "That question was not asked for this ranking."
 
 
-def _spellings(window: Window, question_id: int) -> list[Question]:
+def spellings_of(window: Window, question_id: int) -> list[Question]:
     """A question whose capitals or quotes were changed has several ids, and any of them finds it."""
     question = window.industry.questions.filter(pk=question_id).first()
     return list(question.spellings()) if question else []
@@ -31,7 +31,7 @@ def _as_asked(window: Window, spellings: list[Question]) -> tuple[Evidence, Grid
 
 
 def one_question(window: Window, question_id: int) -> tuple[Evidence, GridRow]:
-    return _as_asked(window, _spellings(window, question_id))
+    return _as_asked(window, spellings_of(window, question_id))
 
 
 def question_links(question: Question) -> Callable[[Window], str]:
@@ -72,8 +72,8 @@ def question(
 ) -> HttpResponse:
     """Pools the recent windows that asked the question, up to `key` or else up to the last that did."""
     newest = public_window(slug, key or "latest")
-    spellings = _spellings(newest, question_id)
-    windows = _recently_asked(newest, spellings)
+    spellings = spellings_of(newest, question_id)
+    windows = recently_asked(newest, spellings)
     if not windows or (key and windows[-1] != newest):
         raise Missing(NOT_ASKED if key else "No published ranking asked that question.")
     window = newest if windows[-1] == newest else windows[-1]
@@ -90,7 +90,7 @@ def question(
         )
 
     pool = pool_question(asked.question, windows)
-    summary = _summary(pool)
+    summary = summary_of(pool)
     return show(
         request,
         "question.html",
@@ -110,7 +110,7 @@ def question(
     )
 
 
-def _recently_asked(newest: Window, spellings: list[Question]) -> list[Window]:
+def recently_asked(newest: Window, spellings: list[Question]) -> list[Window]:
     """Returns the last few windows that asked the question, up to `newest`, oldest first."""
     asking = newest.industry.windows.on_record().filter(
         Q(withdrawal=None) | Q(pk=newest.pk),
@@ -120,7 +120,7 @@ def _recently_asked(newest: Window, spellings: list[Question]) -> list[Window]:
     return list(asking.select_related("question_set", "withdrawal").newest_first()[:RECENT])[::-1]
 
 
-def _summary(pool: PooledQuestion) -> str:
+def summary_of(pool: PooledQuestion) -> str:
     if not pool.answers:
         return "No assistant has answered this question recently."
     if not pool.brands:

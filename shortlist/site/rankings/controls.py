@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass, replace
 from index.models import Window
 from shortlist.site.links import window_url, with_query
 
-EVERY_BRAND = "all"
+EVERY_BRAND, RECOMMENDED = "all", "recommended"
 
 
 @dataclass(frozen=True)
@@ -50,7 +50,7 @@ class Choices:
         return [(name, value) for name, value in asdict(self).items() if value and name != "q"]
 
     def _normal(self) -> "Choices":
-        """The list of every brand has one order, and an assistant's tab has no column for any assistant."""
+        """The other views have one order, and an assistant's tab has no column for any assistant."""
         column = self.sort.removeprefix("-")
         if self.assistant and column == f"score-{self.assistant}" and not self.view:
             return replace(self, sort=self.sort.removesuffix(f"-{self.assistant}"))

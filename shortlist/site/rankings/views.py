@@ -28,12 +28,13 @@ from shortlist.site.page import (
 )
 from shortlist.site.query import reads
 from shortlist.site.rankings import table
-from shortlist.site.rankings.controls import EVERY_BRAND, Choices
+from shortlist.site.rankings.controls import EVERY_BRAND, RECOMMENDED, Choices
 from shortlist.site.rankings.movement import movements, score_histories
 from shortlist.site.rankings.opening import mentions_opening, ranking_opening
 from shortlist.site.ties import tied_beyond
 from shortlist.site.window_filters import WindowFilters
 from shortlist.site.window_labels import dated, movement_notices
+from stability.public_labels import LabelCounts, label_counts, labels_of
 
 CHART_BRANDS = 5
 CHART_WINDOWS = 13
@@ -68,7 +69,7 @@ def _ranking(request: HttpRequest, window: Window, path: str) -> HttpResponse:
     orders = table.orders(panel)
     wanted = Choices(
         assistant,
-        choice(request, "view", [EVERY_BRAND]),
+        choice(request, "view", [EVERY_BRAND, RECOMMENDED]),
         _sort(request, window, orders),
         parameter(request, "q"),
     )
@@ -119,6 +120,9 @@ def _ranking(request: HttpRequest, window: Window, path: str) -> HttpResponse:
         ],
         ranked_url=choices.url(window, view=""),
         every_brand_url=choices.url(window, view=EVERY_BRAND),
+        recommended_url=choices.url(window, view=RECOMMENDED),
+        has_labels=labels_of(window).exists(),
+        recommended=_recommended(window, rows, assistant) if choices.view == RECOMMENDED else [],
         headings=headings,
         assistant_headings=[(member, headings[f"score-{member.slug}"]) for member in panel],
         previous=window.previous,
@@ -142,6 +146,15 @@ def _ranking(request: HttpRequest, window: Window, path: str) -> HttpResponse:
         ),
         tied_off_chart=tied_beyond([row.rank for row in leaders], CHART_BRANDS),
     )
+
+
+def _recommended(
+    window: Window, rows: Sequence[table.Row], assistant: str
+) -> list[tuple[table.Row, LabelCounts]]:
+    """Returns every named brand with its labels, the most often shortlisted first."""
+    counts = label_counts(window, assistant)
+    named = [(row, counts.get(row.result.entry.slug, LabelCounts())) for row in table.by_mentions(rows)]
+    return sorted(named, key=lambda pair: (-pair[1].shortlisted, -pair[1].top_choice))
 
 
 def _sort(request: HttpRequest, window: Window, orders: Collection[str]) -> str:

@@ -33,6 +33,8 @@ def brand_labels(entry: RosterEntry, industry: Industry) -> dict[str, object]:
     report = reports.stored(industry)
     if not report or not (found := report["brands"].get(entry.slug)):
         return {}
+    if industry.windows.filter(key__in=report["windows"], withdrawal__isnull=False).exists():
+        return {}  # the report is being made anew without it
     counts = {
         "Top choice": found["top_choice"],
         "Shortlisted with others": found["one_of_many"],
@@ -54,6 +56,8 @@ def brand_labels(entry: RosterEntry, industry: Industry) -> dict[str, object]:
         "windows": len(report["windows"]),
         "total": total,
         "kinds": [(title, times, one_decimal(100 * times, total or 1)) for title, times in counts.items()],
+        "shortlisted": found["top_choice"] + found["one_of_many"],
+        "top_choice": found["top_choice"],
         "cautioned": found["cautioned_against"],
         "use_cases": list(found["use_cases"].items())[:WORDS_SHOWN],
         "phrases": _most_common([phrase for phrase, _ in words]),

@@ -19,7 +19,7 @@ from tests.factories import FIRST_DAY, make_industry, make_window
 from tests.shared_rows import built_once
 from tests.shortlist.site.pages import HOSTILE, Html, make_hostile, make_teas
 
-NAMES = ["windows", "scores", "answers", "mentions", "citations"]
+NAMES = ["windows", "scores", "answers", "mentions", "citations", "products", "searches", "labels"]
 WINDOW, BRAND = ["industry", "window"], ["industry", "window", "slug"]
 
 
@@ -149,7 +149,7 @@ def test_citations_are_the_cited_sources_and_text_stays_text(client, history):
 
 def test_nothing_withheld_or_purged_appears(client, history):
     def shown(assistant):
-        data = {name: rows[rows.assistant == assistant] for name, rows in list(frames(client).items())[2:]}
+        data = {name: rows[rows.assistant == assistant] for name, rows in list(frames(client).items())[2:5]}
         return (
             set(data["answers"].text_status),
             data["mentions"].text.notna().any(),
@@ -225,7 +225,8 @@ def test_invented_rankings_among_real_ones_are_marked(client, history):
     )
     assert "Simulated data is included, in 1 ranking" in Html(client.get("/data/").text).text
     assert "marked as simulated" in client.get("/data/datapackage.json").json()["description"]
-    assert [set(rows[rows.simulated].industry) for rows in frames(client).values()] == [{"hats"}] * 5
+    filled = [rows for rows in frames(client).values() if len(rows)]
+    assert [set(rows[rows.simulated].industry) for rows in filled] == [{"hats"}] * 5
 
 
 def test_an_empty_site_has_valid_empty_tables(db, client, command, tmp_path):
