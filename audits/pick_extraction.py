@@ -67,7 +67,7 @@ def reading_call(run: Run, reader: Assistant, subject: CallSubject) -> Call:
         instructions=INSTRUCTIONS,
         material={"category": run.audit.subject.category, "conversation": turns},
         shape=ConversationReading,
-        subject=subject,
+        subject={**subject, "quotes": [run.assistant_id]},
         output_tokens=OUTPUT_TOKENS,
     )
 

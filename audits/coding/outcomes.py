@@ -55,7 +55,7 @@ def reading_call(run: Run, reader: Assistant, subject: CallSubject) -> Call:
         instructions=INSTRUCTIONS,
         material={"category": run.audit.subject.category, "request": run.request.text, "said": said_in(run)},
         shape=CodingStatement,
-        subject=subject,
+        subject={**subject, "quotes": [run.assistant_id]},
         output_tokens=OUTPUT_TOKENS,
     )
 

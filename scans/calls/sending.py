@@ -13,15 +13,17 @@ from index.models import Assistant
 from scans import assistants
 from scans.assistants import AskError, Fault, Reply, Ticket
 from scans.assistants.providers import APP_BUILDERS
-from scans.calls import batches, money, pauses, queues, recording
+from scans.calls import batches, erasing, money, pauses, queues, recording
 from scans.calls.collecting import Collections
 from scans.calls.keys import credentials
+from scans.calls.withholding import quotes_withheld_text
 from scans.models import Attempt, Batch, Call
 
 # The lane for batches that have no call left to finish them: new, empty ones, and those left by a crash.
 FINISHING = ":finishing"  # no assistant's slug has a colon
 COLLECTING = ":collecting"  # the lane for calls in the vendors' queues
 STOPPED = "The process stopped during the call."
+WITHHELD = "The text that it quotes is no longer public."
 # A call may be claimed this long before its turn under a rate limit, and waits for it.
 LOOKAHEAD = timedelta(seconds=5)
 
@@ -95,7 +97,8 @@ class Calls(JobWork[Call, Reply | Ticket | AskError]):
 
     def attempt_limit(self, job: Call) -> int:
         is_lost = _is_lost_build(job) or queues.unfinished_attempt(job)
-        return 0 if is_lost or job.batch.is_past_deadline or _is_paused(job) else job.attempt_limit
+        is_barred = job.batch.is_past_deadline or _is_paused(job) or quotes_withheld_text(job)
+        return 0 if is_lost or is_barred else job.attempt_limit
 
     def give_up(self, job: Call, error: Exception | None) -> None:
         if error:
@@ -103,6 +106,10 @@ class Calls(JobWork[Call, Reply | Ticket | AskError]):
         elif attempt := queues.unfinished_attempt(job):
             job.attempt, attempt.call = attempt, job
             self.record(job, AskError(Fault.NETWORK, STOPPED))
+        elif quotes_withheld_text(job):
+            job.release(Call.State.FAILED, fault=batches.WITHDRAWN, detail=WITHHELD)
+            if job.batch.window_id:  # its follow-up then asks a model that may read the text
+                erasing.free_keys(Call.objects.filter(pk=job.pk))
         elif job.batch.is_past_deadline:
             batches.fail_unsent(job.batch.calls.filter(assistant=job.assistant), *batches.OUT_OF_TIME)
         elif _is_paused(job):

@@ -3,6 +3,7 @@
 import re
 
 from index.models import Answer, Assistant
+from scans.models import Call
 
 # Google's models and search products, as files of answers name them.
 _GOOGLE = re.compile(r"gemini|google|vertex|(?<![a-z])(bard|aio|sge|ai.?mode|ai.?overviews?)(?![a-z])", re.I)
@@ -23,6 +24,12 @@ def may_read(provider: str, author: Assistant) -> bool:
     if not writer and is_googles(author.slug, author.name, *_imported_models(author)):
         writer = "gemini"
     return provider == writer
+
+
+def quotes_withheld_text(call: Call) -> bool:
+    """Whether the call holds text that its vendor may no longer be sent. Its subject's "quotes" lists the authors."""
+    authors = Assistant.objects.filter(pk__in=call.subject.get("quotes", ()), public=False)
+    return not all(may_read(call.provider, author) for author in authors)
 
 
 def _imported_models(author: Assistant) -> list[str]:

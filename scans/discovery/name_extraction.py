@@ -51,6 +51,7 @@ For a brand, `domain` is the bare domain of its own store if you are sure of it.
 
 class ReadSubject(TypedDict):
     answers: list[int]
+    quotes: list[int]  # the assistants that wrote them
 
 
 class NewName(small_model.Shape):
@@ -197,6 +198,7 @@ def _calls(batch: Batch, window: Window, reader: Assistant, answers: Sequence[An
     tried = batch.calls.filter(assistant=reader, model=reader.small_model).exclude(fault=batches.WITHDRAWN)
     asked = {pk for subject in tried.values_list("subject", flat=True) for pk in subject["answers"]}
     known = sorted({alias.text for brand in known_brands(window) for alias in brand.aliases})
+    authors = dict(window.answers.values_list("pk", "member__assistant"))
     for group in _groups([answer for answer in answers if answer.pk not in asked]):
         yield small_model.structured_call(
             batch=batch,
@@ -205,6 +207,6 @@ def _calls(batch: Batch, window: Window, reader: Assistant, answers: Sequence[An
             instructions=INSTRUCTIONS,
             material={"industry": window.industry.name, "known": known, "answers": list(group.values())},
             shape=NewNames,
-            subject=ReadSubject(answers=list(group)),
+            subject=ReadSubject(answers=list(group), quotes=sorted({authors[pk] for pk in group})),
             output_tokens=OUTPUT_TOKENS,
         )

@@ -3,7 +3,7 @@
 from typing import Any
 
 from django import forms
-from django.contrib import admin
+from django.contrib import admin, messages
 from django.db.models import QuerySet
 from django.http import HttpRequest
 
@@ -13,6 +13,7 @@ from index.models import Assistant
 from scans.assistants import ALL_PROVIDERS
 from scans.calls.keys import missing_setting
 from scans.calls.pauses import unpause
+from scans.calls.withholding import is_googles
 from shortlist.staff.actions import ActionButtons, only_if
 from shortlist.staff.base import CheckedAdmin, Recorded, may_spend
 
@@ -53,6 +54,19 @@ class AssistantAdmin(Recorded, ActionButtons[Assistant], CheckedAdmin[Assistant]
 
     def has_change_permission(self, request: HttpRequest, obj: Any = None) -> bool:
         return may_spend(request) and super().has_change_permission(request, obj)
+
+    def save_model(self, request: HttpRequest, obj: Assistant, form: Any, change: bool) -> None:
+        """Google's text starts withheld. Showing it takes a save of its own."""
+        facts = ("slug", "name", "provider", "model")
+        was_googles = change and is_googles(*Assistant.objects.values_list(*facts).get(pk=obj.pk))
+        if obj.public and not was_googles and is_googles(*(getattr(obj, fact) for fact in facts)):
+            obj.public = False
+            messages.warning(
+                request,
+                f"The text of {obj} is counted but not shown, because Google’s terms forbid showing it."
+                " Its “public” switch changes that.",
+            )
+        super().save_model(request, obj, form, change)
 
     @admin.action(description="Resume asking", permissions=["change"])
     @only_if(_require_paused)

@@ -8,6 +8,8 @@ from django.apps import apps
 
 from audits import lifecycle
 from index.models import Assistant, Window
+from scans import follow_ups
+from scans.calls.sending import FINISHING, Calls
 from scans.models import Call
 from stability.models import Label
 from tests.audits.building import parlo, work_through
@@ -124,3 +126,42 @@ def test_an_audit_has_geminis_conversations_read_twice_by_gemini(simulator, sett
         "gemini"
     }
     assert {(run.status, bool(run.second_reading)) for run in runs} == {("finished", True)}
+
+
+@pytest.mark.parametrize("command_name", ["discover", "label"])
+def test_waiting_calls_are_not_sent_once_the_text_is_withheld(simulator, command, command_name):
+    make_window(make_industry(open=True), {"perplexity": [f"**Fernly** is best for {SECRET}."]})
+    batch = follow_ups.start(
+        window=Window.objects.get(), purpose={"discover": "discovery", "label": "labels"}[command_name]
+    )
+    Calls().step(FINISHING)  # which adds the calls
+    assert set(batch.calls.values_list("provider", "state")) == {("openai", "waiting")}
+    Assistant.objects.filter(slug="perplexity").update(public=False)
+    while Calls().step("chatgpt"):
+        pass
+    assert readers_of_secret(simulator) == set()
+    command(command_name, "teas", "--yes")
+    assert readers_of_secret(simulator) == {"perplexity"}
+
+
+@pytest.mark.parametrize(
+    ("name", "provider", "model", "is_public"),
+    [
+        ("Second", "gemini", "flash", False),
+        ("Second", "dataforseo_ai_mode", "", False),
+        ("Second", "dataforseo_gemini", "", False),
+        ("Google Overviews", "", "", False),
+        ("Second", "openai", "gpt-6", True),
+    ],
+)
+def test_googles_assistant_starts_withheld_in_the_admin(admin_client, name, provider, model, is_public):
+    fields = {"name": name, "provider": provider, "model": model, "concurrency": 8, "public": "on"}
+    page = admin_client.post("/admin/index/assistant/add/", fields | {"slug": "second"}, follow=True)
+    added = Assistant.objects.get(slug="second")
+    assert added.public == is_public != ("counted but not shown" in page.text)
+
+    url = f"/admin/index/assistant/{added.pk}/change/"
+    admin_client.post(url, fields)
+    assert Assistant.objects.get(slug="second").public
+    admin_client.post(url, fields | {"provider": "gemini"})
+    assert Assistant.objects.get(slug="second").public != is_public  # unless staff chose so for Google's text
