@@ -181,6 +181,7 @@ class Month(models.Model):
 
     first_day = models.DateField(primary_key=True)
     committed = dollars(default=Decimal(0))
+    lost = dollars(default=Decimal(0))  # the part of that whose calls a restore did not bring back
     gemini_searches = models.PositiveIntegerField(default=0)  # counted against Google's free allowance
 
     def __str__(self) -> str:

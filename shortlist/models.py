@@ -18,6 +18,9 @@ class Erasure(models.Model):
     """Something was erased for good, so the automatic backups from before it must be replaced."""
 
     at = models.DateTimeField(default=timezone.now)
+    # Of a purge, so that a restore can repeat it.
+    assistant = models.SlugField(max_length=120, blank=True, db_index=False)
+    before = models.DateField(null=True)
 
     def __str__(self) -> str:
         return f"Erasure of {self.at:%Y-%m-%d}"

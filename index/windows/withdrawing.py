@@ -1,5 +1,7 @@
 """Takes a published window out of use. The window itself does not change, so its bundle still verifies."""
 
+import datetime
+
 from django.db import transaction
 from django.utils import timezone
 
@@ -40,11 +42,11 @@ def consequences(window: Window) -> list[str]:
 
 
 @transaction.atomic
-def withdraw(*, window: Window, reason: str) -> Withdrawal:
+def withdraw(*, window: Window, reason: str, date: datetime.date | None = None) -> Withdrawal:
     Industry.objects.select_for_update(no_key=True).get(pk=window.industry_id)
     require_withdrawable(window)
     withdrawal = Withdrawal.objects.create(
-        window=window, reason=checked_reason(reason), date=timezone.now().date()
+        window=window, reason=checked_reason(reason), date=date or timezone.now().date()
     )
     index_industry(window.industry)
     hooks.window_withdrawn(window=window)

@@ -74,7 +74,7 @@ def spent_on(batches: Iterable[Batch]) -> Spend:
 
 def spent_this_month() -> Spend:
     start = datetime.datetime.combine(first_day(timezone.now()), datetime.time(), datetime.UTC)
-    return spent(Attempt.objects.filter(started_at__gte=start))
+    return spent(Attempt.objects.filter(started_at__gte=start)) + Spend(_this_month().lost)
 
 
 def first_day(moment: datetime.datetime) -> datetime.date:

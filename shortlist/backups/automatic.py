@@ -8,7 +8,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import date, datetime, timedelta
 from pathlib import Path
 
 from django.apps import apps
@@ -19,10 +19,11 @@ from django.utils import timezone
 from filelock import FileLock
 
 from index.errors import UserError
+from index.models import Assistant
 from index.models.generation import Generation
 from scans.alerts import alert
 from shortlist import disk, environment
-from shortlist.backups import history, recovery, saving, tables
+from shortlist.backups import history, recovery, retractions, saving, tables
 from shortlist.backups.format import Header, Reader
 from shortlist.models import Erasure
 
@@ -83,9 +84,9 @@ def back_up_before_upgrade() -> None:
             ) from None
 
 
-def note_erasure(**what: object) -> None:
+def note_erasure(*, assistant: Assistant | None = None, before: date | None = None) -> None:
     """Call it in the transaction that erases. The next `keep_up` replaces every backup from before it."""
-    Erasure.objects.create()
+    Erasure.objects.create(assistant=assistant.slug if assistant else "", before=before)
 
 
 def keep_up() -> None:
@@ -94,6 +95,7 @@ def keep_up() -> None:
         return
     with _own_folder():
         recovery.record_spending()
+        retractions.record(folder())
         erased = _last_erasure()
         origin = history.origin()
         tainted = [old for old in kept() if old.header.origin == origin and old.header.erasure < erased]

@@ -3,11 +3,15 @@
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import TypeVar
 
 from django.contrib.admin.models import LogEntry
+from pydantic import BaseModel, ValidationError
 
 from index.models import Window
 from shortlist.backups.format import DamagedError, Reader
+
+Note = TypeVar("Note", bound=BaseModel)
 
 
 @dataclass
@@ -31,6 +35,24 @@ def of_database() -> History:
 
 def origin() -> str:
     return str(LogEntry.objects.order_by("id").values_list("action_time", flat=True).first() or "")
+
+
+def write_note(folder: Path, name: str, note: BaseModel) -> None:
+    """Keep something beside the backups, so that it outlives the database."""
+    path = _note_file(folder, name)
+    path.with_suffix(".draft").write_text(note.model_dump_json(), "utf-8")
+    path.with_suffix(".draft").replace(path)
+
+
+def read_note(folder: Path, name: str, shape: type[Note]) -> Note | None:
+    with suppress(OSError, ValidationError):
+        return shape.model_validate_json(_note_file(folder, name).read_bytes())
+    return None
+
+
+def _note_file(folder: Path, name: str) -> Path:
+    """Each installation has its own, so that one started in a lost database's place does not overwrite it."""
+    return folder / f".{name}-{''.join(filter(str.isdigit, origin()))}.json"
 
 
 def of_backup(path: Path) -> History:

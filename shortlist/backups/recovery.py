@@ -1,7 +1,7 @@
 """Allows for what the old site did after its backup: the ids that it published, and the money that it spent."""
 
 import datetime
-from contextlib import suppress
+from collections.abc import Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from pathlib import Path
@@ -10,14 +10,14 @@ from django.conf import settings
 from django.db import transaction
 from django.db.models import F, Sum
 from django.utils import timezone
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
 
 from index.errors import UserError
 from index.models import Industry, Window
 from scans import planning, schedule, windows
 from scans.calls import money
 from scans.models import Batch, Call, Month
-from shortlist.backups import history
+from shortlist.backups import history, retractions
 from shortlist.models import Restore
 
 MOST_WINDOWS_IN_A_DAY = 100  # of one industry
@@ -37,6 +37,7 @@ class Recovery:
     added: Decimal  # to this month's spending
     is_estimate: bool
     renamed: dict[str, str]  # the unfinished windows' new ids
+    repeated: list[str] | None  # see retractions.repeat
 
 
 def record_spending() -> None:
@@ -45,19 +46,13 @@ def record_spending() -> None:
     record = Spending(
         origin=history.origin(), at=now, committed=month.committed, gemini_searches=month.gemini_searches
     )
-    draft = _spending_file(record.origin).with_suffix(".draft")
-    draft.write_text(record.model_dump_json())
-    draft.replace(_spending_file(record.origin))
-
-
-def _spending_file(origin: str) -> Path:
-    """Each installation has its own, so that one started in a lost database's place does not overwrite it."""
-    return settings.HOME / "backups" / f".spending-{''.join(filter(str.isdigit, origin))}.json"
+    history.write_note(settings.HOME / "backups", "spending", record)
 
 
 @transaction.atomic
-def recover(*, backed_up_at: datetime.datetime) -> Recovery:
-    """Make a database that was just restored safe to go on from."""
+def recover(*, backed_up_at: datetime.datetime, beside: Path | None = None) -> Recovery:
+    """Make a database that was just restored safe to go on from. `beside` is the backup's own folder."""
+    folders = [settings.HOME / "backups", *filter(None, [beside])]
     now = timezone.now()
     Restore.objects.create(backed_up_at=backed_up_at, restored_at=now)
     renamed = {}
@@ -70,7 +65,7 @@ def recover(*, backed_up_at: datetime.datetime) -> Recovery:
         renamed[old] = window.key
 
     month = Month.objects.filter(pk=money.first_day(now)).first() or Month()
-    record = _recorded_spending(since=backed_up_at)
+    record = _recorded_spending(folders, since=backed_up_at)
     added, searches = Decimal(0), month.gemini_searches
     if record is None:
         added = _likely_spending(backed_up_at, now)
@@ -80,9 +75,9 @@ def recover(*, backed_up_at: datetime.datetime) -> Recovery:
     if added:
         Month.objects.get_or_create(pk=money.first_day(now))
     Month.objects.filter(pk=money.first_day(now)).update(
-        committed=F("committed") + added, gemini_searches=searches
+        committed=F("committed") + added, lost=F("lost") + added, gemini_searches=searches
     )
-    return Recovery(added, record is None, renamed)
+    return Recovery(added, record is None, renamed, retractions.repeat(folders, since=backed_up_at))
 
 
 def first_free_sequence(date: datetime.date) -> int:
@@ -97,12 +92,10 @@ def _past_every_id(date: datetime.date, restored_at: datetime.datetime) -> int:
     return MOST_WINDOWS_IN_A_DAY + (restored_at - midnight) // datetime.timedelta(minutes=1)
 
 
-def _recorded_spending(*, since: datetime.datetime) -> Spending | None:
-    with suppress(OSError, ValidationError):
-        record = Spending.model_validate_json(_spending_file(history.origin()).read_bytes())
-        if record.at >= since:
-            return record
-    return None
+def _recorded_spending(folders: Sequence[Path], *, since: datetime.datetime) -> Spending | None:
+    records = (history.read_note(folder, "spending", Spending) for folder in folders)
+    recent = [record for record in records if record and record.at >= since]
+    return max(recent, key=lambda record: record.at, default=None)
 
 
 def _likely_spending(since: datetime.datetime, now: datetime.datetime) -> Decimal:

@@ -6,6 +6,7 @@ All of that is one transaction, so a failure at any point leaves the database as
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Literal
 
 from django.conf import settings
@@ -22,10 +23,10 @@ from shortlist import environment
 from shortlist.backups import tables
 from shortlist.backups.format import DamagedError, Header, Migration, Reader
 from shortlist.backups.recovery import Recovery, recover
-from shortlist.database import migration_lock
+from shortlist.database import erase_freed_pages, migration_lock
 
 
-def restore(backup: Reader) -> Recovery:
+def restore(backup: Reader, *, beside: Path | None = None) -> Recovery:
     loader = MigrationLoader(None)
     _require_known_migrations(backup.header, loader)
     migrations = set(backup.header.migrations)
@@ -41,9 +42,11 @@ def restore(backup: Reader) -> Recovery:
         _migrate(set(loader.graph.nodes))
         # Nothing is left to apply, but triggers and permissions are installed after migrating.
         call_command("migrate", verbosity=0, interactive=False, skip_checks=True)
-        recovery = recover(backed_up_at=backup.header.created_at)
+        recovery = recover(backed_up_at=backup.header.created_at, beside=beside)
         if backup.header.secret_key and not environment.text("SHORTLIST_SECRET_KEY"):
             environment.replace_secret_key(settings.HOME, backup.header.secret_key)
+    if recovery.repeated:
+        erase_freed_pages()
     return recovery
 
 

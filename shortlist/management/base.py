@@ -8,7 +8,7 @@ from shortlist import demo
 from shortlist.database import ensure_database
 
 # A site that is run from cron has no schedule to back it up, so these commands do.
-ADD_DATA = ("scan", "ingest", "audit", "discover", "label", "study")
+ADD_DATA = ("scan", "ingest", "audit", "discover", "label", "study", "withdraw")
 
 
 class ShortlistCommand(BaseCommand):

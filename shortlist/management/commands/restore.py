@@ -27,7 +27,7 @@ class Command(ShortlistCommand):
         try:
             with nullcontext(sys.stdin.buffer) if name == "-" else Path(name).open("rb") as file:
                 backup = Reader(file)
-                recovery = restore(backup)
+                recovery = restore(backup, beside=None if name == "-" else Path(name).parent)
         except OSError as error:
             raise UserError(f"{error.filename or name}: {error.strerror}. Nothing was restored.") from None
         except KeyboardInterrupt:
@@ -42,6 +42,10 @@ class Command(ShortlistCommand):
                 f"The old site {spent} {in_dollars(recovery.added)} after the backup, which counts toward this"
                 " month’s cap."
             )
+        if recovery.repeated is None:
+            say("The old site’s backups folder is not here, so repeat any later withdrawal or purge.")
+        for sentence in recovery.repeated or ():
+            say(sentence)
         for window, key in recovery.renamed.items():
             say(f"{window} is unfinished, and continues as {key}, since the old site may have published it.")
         saved, given = backup.header.secret_key, environment.text("SHORTLIST_SECRET_KEY")

@@ -15,7 +15,7 @@ from django.core.management import call_command
 from django.db import connection
 
 from index.errors import UserError
-from index.models import Industry, Window
+from index.models import Answer, Assistant, Industry, Window, Withdrawal
 from scans.calls import money
 from scans.models import Alert
 from shortlist import disk
@@ -271,3 +271,39 @@ def test_elsewhere_it_counts_the_scans_that_came_due_this_month(
     before = money.left_this_month()
     restore(command, tmp_path / "b")
     assert abs(before - money.left_this_month() - scans * cost) < Decimal("0.0001") < cost
+
+
+def test_the_lost_calls_show_as_spent(clock, simulator, command, tmp_path):
+    make_industry(open=True)
+    command("backup", tmp_path / "b")
+    scan(command)
+    automatic.keep_up()
+    spent = money.spent_this_month()
+    restore(command, tmp_path / "b")
+    assert money.spent_this_month() == spent != money.Spend()
+
+
+@pytest.mark.parametrize("new_home", [False, True])
+def test_a_restore_repeats_later_purges_and_withdrawals(teas, clock, command, settings, new_home):
+    automatic.keep_up()
+    command("backup", old := automatic.folder() / "own.backup")
+    clock.shift(DAY)
+    command("purge", "chatgpt", "--yes")
+    make_window(teas, {"chatgpt": ["Fernly, says the sibyl"]})
+    first = Window.objects.earliest("id")
+    command("withdraw", "teas", "--window", first.key, "--reason", "Wrong file.", "--yes")
+    Assistant.objects.filter(slug="perplexity").update(public=False)
+    clock.shift(DAY)
+    automatic.keep_up()
+    newer = automatic.latest().path
+    if new_home:
+        settings.HOME = settings.HOME.with_name("other")
+
+    clock.shift(DAY)
+    assert "Withdrew teas" in restore(command, old).err
+    assert list(Answer.objects.values_list("text", flat=True)) == [""]
+    assert list(Withdrawal.objects.values_list("reason", "date__day")) == [("Wrong file.", 3)]
+    assert not Assistant.objects.get(slug="perplexity").public
+    automatic.keep_up()
+    restore(command, newer)  # it is still there, and what came after the purge is kept
+    assert set(Answer.objects.values_list("text", flat=True)) == {"", "Fernly, says the sibyl"}

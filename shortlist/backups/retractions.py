@@ -1,0 +1,58 @@
+"""Remembers what staff took back, outside the database, so that restoring an older backup does not republish it."""
+
+import datetime
+from collections.abc import Sequence
+from pathlib import Path
+
+from pydantic import BaseModel
+
+from index.models import Assistant, Window, Withdrawal
+from index.windows.purging import purge
+from index.windows.withdrawing import withdraw
+from shortlist.backups import history
+from shortlist.models import Erasure
+
+NAME = "retractions"
+
+
+class Retractions(BaseModel):
+    purges: set[tuple[datetime.datetime, str, datetime.date | None]] = set()  # when, whose, before which day
+    withdrawals: set[tuple[str, str, datetime.date, str]] = set()  # industry, window, date, reason
+    withheld: set[str] = set()  # the assistants that are not public now
+
+
+def record(folder: Path) -> None:
+    """Purges and withdrawals are only added, since a restored database may lack what they were about."""
+    known = history.read_note(folder, NAME, Retractions)
+    purges = Erasure.objects.exclude(assistant="").values_list("at", "assistant", "before")
+    withdrawals = Withdrawal.objects.values_list("window__industry__slug", "window__key", "date", "reason")
+    current = Retractions(
+        purges={*purges, *(known.purges if known else ())},
+        withdrawals={*withdrawals, *(known.withdrawals if known else ())},
+        withheld=set(Assistant.objects.filter(public=False).values_list("slug", flat=True)),
+    )
+    if current != known:
+        history.write_note(folder, NAME, current)
+
+
+def repeat(folders: Sequence[Path], *, since: datetime.datetime) -> list[str] | None:
+    """Take back again what was taken back after `since`. Returns what was done, or None if no record was found."""
+    records = [found for folder in folders if (found := history.read_note(folder, NAME, Retractions))]
+    done = []
+    purges = {entry for found in records for entry in found.purges if entry[0] > since}
+    for at, slug, before in sorted(purges, key=lambda entry: entry[0]):
+        if assistant := Assistant.objects.filter(slug=slug).first():
+            purge(assistant=assistant, before=before)
+            # With a later time, it would condemn the backups made since, which never held the text.
+            Erasure.objects.filter(pk=Erasure.objects.latest("id").pk).update(at=at)
+            done.append(f"Purged {assistant} again, as on {at:%Y-%m-%d}.")
+    for found in records:
+        for industry, key, date, reason in sorted(found.withdrawals):
+            if window := Window.objects.public().filter(industry__slug=industry, key=key).first():
+                withdraw(window=window, reason=reason, date=date)
+                done.append(f"Withdrew {window} again, as on {date}.")
+        for assistant in Assistant.objects.filter(slug__in=found.withheld, public=True):
+            assistant.public = False
+            assistant.save(update_fields=["public"])
+            done.append(f"Turned off the “public” switch of {assistant} again.")
+    return done if records else None
