@@ -107,6 +107,13 @@ def window_json(window: Window) -> str:
     return to_json({**window_data(window), **({"withdrawn": withdrawal_data(window)} if has_field else {})})
 
 
+def _window_csv(window: Window, header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
+    """A withdrawn window's table gains a last column that says so."""
+    if not (withdrawal := window.withdrawn):
+        return to_csv(header, rows)
+    return to_csv([*header, "withdrawn"], ([*row, f"{withdrawal.date}: {withdrawal.reason}"] for row in rows))
+
+
 def ranking_csv(window: Window) -> str:
     data: Mapping[str, Any] = window_data(window)  # the columns are looked up by name
     assistants = [assistant["slug"] for assistant in data["assistants"]]
@@ -115,7 +122,8 @@ def ranking_csv(window: Window) -> str:
     header = [*FIGURES, "change", "interval_low", "interval_high", "rank_interval_low", "rank_interval_high"]
     trend_names = list(SPANS) if window.method_version > 1 else []
     trend_header = [f"{name}_{column}" for name in trend_names for column in TREND_COLUMNS]
-    return to_csv(
+    return _window_csv(
+        window,
         [*header, *(f"{slug}_{figure}" for slug, figure in own), *about, *trend_header, "date"],
         (
             [
@@ -155,7 +163,8 @@ def answers_of(window: Window) -> list[Answer]:
 
 def mentions_csv(window: Window, *, private: bool = False) -> str:
     columns = ("question", "assistant", "brand", "slug", "position", "text", "doubtful", "verdict")
-    return to_csv(
+    return _window_csv(
+        window,
         ["industry", "window", "date", *columns, "simulated"],
         (
             [

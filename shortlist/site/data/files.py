@@ -32,7 +32,8 @@ KINDS = {
 @open_data
 def window_file(request: HttpRequest, industry: str, key: str, kind: str) -> HttpResponse:
     window, chosen = public_window(industry, key), KINDS[kind]
-    name = f"{'simulated-' * window.simulated}{window.industry.slug}-{window.key}{chosen.suffix}"
+    marks = "withdrawn-" * bool(window.withdrawn) + "simulated-" * window.simulated
+    name = f"{marks}{window.industry.slug}-{window.key}{chosen.suffix}"
     disposition = content_disposition_header(chosen.download, name)
     return HttpResponse(
         chosen.write(window), chosen.content_type, headers={"Content-Disposition": disposition}

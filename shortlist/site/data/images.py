@@ -96,7 +96,7 @@ def _drawable(name: str, instead: str) -> str:
 def _window_card(window: Window, heading: str) -> Card:
     card = Card(
         corner=dated(window),
-        footer="Bars: share of answers that name the brand. Lines: 90% interval.",
+        footer="" if window.withdrawn else "Bars: share of answers that name the brand. Lines: 90% interval.",
         simulated=window.simulated,
     )
     fits = (size for size in (60, 52) if image_style.font(SERIF, size).getlength(heading) <= RIGHT - LEFT)
@@ -131,6 +131,9 @@ def brand_image(request: HttpRequest, slug: str) -> HttpResponse:
 def window_image(request: HttpRequest, industry: str, key: str) -> HttpResponse:
     window = public_window(industry, key)
     card = _window_card(window, _drawable(window.industry.name, window.industry.slug))
+    if window.withdrawn:
+        card.text(LEFT, 390, "We withdrew this ranking.", SERIF, 44)
+        return card.response(f"Withdrawn: {window.industry.name}, {dated(window)}")
     answers = count_of(window.answer_count, "answer")
     brands = "brands" if window.open else "Shopify brands"
     leaders = list(window.results.exclude(rank=None).select_related("entry"))

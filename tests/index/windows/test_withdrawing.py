@@ -1,8 +1,11 @@
+import csv
+import io
 import json
 from datetime import timedelta
 
 import pytest
 from django.urls import reverse
+from PIL import Image
 
 from index.method.verify import verify
 from index.models import Window, Withdrawal
@@ -11,7 +14,7 @@ from index.windows.withdrawing import withdraw
 from shortlist.site.weekly.news import news_in
 from shortlist.site.weekly.weeks import Week
 from stability.observing import windows_of
-from tests.factories import FIRST_DAY, make_industry, make_window
+from tests.factories import FIRST_DAY, advising, make_industry, make_window
 
 pytestmark = pytest.mark.django_db
 GOOD = {"chatgpt": ["Fernly", "Fernly, Oakwell", "Fernly, too"]}
@@ -164,3 +167,30 @@ def test_staff_withdraw_in_the_admin_once(junk, admin_client):
     assert "is now withdrawn" in admin_client.post(url, confirmed, follow=True).text
     assert "is already withdrawn" in admin_client.post(url, confirmed, follow=True).text
     assert Withdrawal.objects.get().reason == REASON
+
+
+def test_its_files_and_images_say_so_and_its_badges_go(junk, client):
+    base = junk.get_absolute_url()[:-1]
+    assert "withdrawn" not in client.get(f"{base}.csv").text
+    withdraw(window=junk, reason=REASON)
+    for suffix in (".csv", ".mentions.csv"):
+        response = client.get(base + suffix)
+        assert 'filename="withdrawn-teas' in response["Content-Disposition"]
+        notes = {row["withdrawn"] for row in csv.DictReader(io.StringIO(response.text))}
+        assert notes == {f"{Withdrawal.objects.get().date}: {REASON}"}
+    assert Image.open(io.BytesIO(client.get(f"{base}.png").content)).info["Title"].startswith("Withdrawn")
+    for file in ("badge.svg", "share.png"):
+        assert client.get(f"/brands/mossgrove/{file}?window={junk.key}").status_code == 404
+
+
+def test_the_site_stands_when_the_only_window_is_withdrawn_and_a_scan_follows(client, command, simulator):
+    withdraw(window=(only := make_window(make_industry(open=True), JUNK)), reason=REASON)
+    pages = ("", "data/", "feed.xml", "sitemap.xml", "llms.txt", "industries.json", "share.png", "weekly/")
+    pages += ("findings/", "search/?q=mossgrove", "industries/teas/", "brands/mossgrove/", "methodology/")
+    for page in pages:
+        assert client.get(f"/{page}", follow=True).status_code in (200, 404), page
+    for tab in ("", "changes/", "questions/", "sources/", "embed/"):
+        assert client.get(only.get_absolute_url() + tab).status_code == 200, tab
+    simulator.answer = advising("Try Fernly.")
+    assert command("scan", "teas", "--yes", "--assistants", "chatgpt").code == 0
+    assert client.get("/industries/teas/latest.json").json()["previous"] is None
