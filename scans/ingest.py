@@ -190,7 +190,7 @@ def _check_not_edited_copy(run: Run, texts: dict[Ask, str]) -> None:
     )
     given = set()
     for (question, assistant), row in run.rows.items():
-        for text in (row.text, texts.get((question, assistant), "")):
+        for text in (row.text, row.escaped_text, texts.get((question, assistant), "")):
             given.add((question_key(question.text), assistant.pk, row.asked_at, text_hash(text)))
     for key, asked, *facts in stored.filter(asked_at__gte=run.started_at).values_list(
         "window__key", "question__text", "member__assistant", "asked_at", "sha256"

@@ -54,6 +54,8 @@ class AnswerRow:
     cards: tuple[CardData, ...] = field(default=(), hash=False)
     retrieved: tuple[tuple[str, str], ...] = ()  # search results that it does not cite
     searches: tuple[str, ...] = ()
+    # The text before its escaped line breaks were read, which is how earlier releases stored it.
+    escaped_text: str = field(default="", compare=False)
 
 
 @dataclass(frozen=True)
@@ -144,6 +146,7 @@ class _RowReader:
         if self.fields.file.is_table and len(values["text"]) == FULL_SPREADSHEET_CELL:
             failure = failure or "its text fills a spreadsheet cell, so it was cut off"
         if self.has_escaped_breaks:
+            values["escaped_text"] = values["text"]
             values["text"] = _ESCAPED_BREAK.sub("\n", values["text"])
         own_names = tuple(name for name in ("run", "asked_at") if key(name) in record.values)
         return AnswerRow(

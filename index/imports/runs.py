@@ -67,7 +67,11 @@ class Run:
         return found
 
     def is_published(self) -> bool:
-        return self.industry.windows.filter(fingerprint=self.fingerprint()).exists()
+        fingerprints = [self.fingerprint()]
+        if any(row.escaped_text for row in self.rows.values()):
+            escaped = {ask: replace(row, text=row.escaped_text or row.text) for ask, row in self.rows.items()}
+            fingerprints.append(replace(self, rows=escaped).fingerprint())
+        return self.industry.windows.filter(fingerprint__in=fingerprints).exists()
 
 
 def _day(row: AnswerRow) -> date | None:

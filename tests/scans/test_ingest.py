@@ -136,3 +136,15 @@ def test_stores_are_checked_before_their_verdicts_are_published(teas, command, t
     (tmp_path / "a.jsonl").write_text(json.dumps(answer()))
     command("ingest", tmp_path / "a.jsonl")
     assert Window.objects.get().results.get(entry__slug="fernly").rank == 1
+
+
+@pytest.mark.parametrize("fields", [{}, {"run": "first"}, {"asked_at": None, "date": "2026-03-02"}])
+def test_a_file_that_was_imported_with_its_escaped_breaks_is_not_published_again(ingest, monkeypatch, fields):
+    rows = [answer(text=r"Two teas:\n\n1. Fernly\n2. Oakwell", **fields), answer(2, **fields)]
+    with monkeypatch.context() as earlier_release:
+        earlier_release.setattr("index.files.answers._has_escaped_breaks", lambda fields: False)
+        ingest(*rows)
+    assert Answer.objects.filter(text__contains=r"\n").exists()
+    assert ingest(*rows).code == 0
+    assert "already published" in ingest(rows[0], answer(2, text="Oakwell.", **fields)).err
+    assert Window.objects.count() == 1
