@@ -1,6 +1,7 @@
 """Admin actions that offer only what can be done, check before they confirm, and report only what happened."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
+from copy import copy
 from functools import wraps
 from typing import Any, TypeVar
 
@@ -14,7 +15,6 @@ from index.errors import UserError
 M = TypeVar("M", bound=Model)
 Action = Callable[[Any, HttpRequest, Any], HttpResponse | None]
 MOST_REFUSALS = 5
-WITHHELD = "shortlist.withheld_actions"
 
 
 def only_if(check: Callable[[Any], object]) -> Callable[[Action], Action]:
@@ -70,6 +70,8 @@ def _narrow_selection(request: HttpRequest, allowed: list[Any]) -> None:
 class ActionButtons(admin.ModelAdmin[M]):
     """Offers the actions that can be done: as buttons on a row's page, and in the menu of a list."""
 
+    impossible: Collection[str] = ()  # actions that no listed row allows; set only on one request's copy
+
     def render_change_form(
         self, request: HttpRequest, context: dict[str, Any], *args: Any, **kwargs: Any
     ) -> Any:
@@ -89,20 +91,21 @@ class ActionButtons(admin.ModelAdmin[M]):
         listing = (getattr(response, "context_data", None) or {}).get("cl")
         if request.method != "GET" or not listing:
             return response
-        request.META[WITHHELD] = [
+        narrowed = copy(self)  # other requests share this one
+        narrowed.impossible = [
             name
             for name in self.get_actions(request)
             if all(_refusal(getattr(self, name, None), row) for row in listing.result_list)
         ]
+        if not narrowed.impossible:
+            return response
         # Django chooses the menu and the checkboxes before it knows the rows, so the page is built again.
-        return super().changelist_view(request, extra_context) if request.META[WITHHELD] else response
+        return super(ActionButtons, narrowed).changelist_view(request, extra_context)
 
     def get_actions(self, request: HttpRequest, action_location: Any = None) -> dict[str, Any]:
         location = {"action_location": action_location} if action_location else {}  # new in Django 6.1
         actions = super().get_actions(request, **location)
-        return {
-            name: action for name, action in actions.items() if name not in request.META.get(WITHHELD, ())
-        }
+        return {name: action for name, action in actions.items() if name not in self.impossible}
 
     def apply_to_each(
         self, request: HttpRequest, rows: Iterable[M], change: Callable[[M], str], *, is_logged: bool = False

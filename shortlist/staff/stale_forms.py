@@ -21,10 +21,9 @@ class MergingForm(forms.BaseForm):
         saved = {field.name: _lines(field, field.field.prepare_value(field.initial)) for field in editable}
         self.token = signing.dumps(saved, salt=OPENED_WITH, compress=True)
         self.conflicts: dict[str, str] = {}
+        sent = self.data.get(self.add_prefix(OPENED_WITH))
         try:
-            opened = (
-                signing.loads(self.data[OPENED_WITH], salt=OPENED_WITH) if OPENED_WITH in self.data else saved
-            )
+            opened = saved if sent is None else signing.loads(sent, salt=OPENED_WITH)
         except signing.BadSignature:
             opened = {}
         self.is_stale = opened != saved

@@ -18,6 +18,7 @@ from shortlist.site.audits.forms import CleanedField, LinesField, named
 from shortlist.staff.actions import ActionButtons, only_if
 from shortlist.staff.audits.spending import BudgetForm, Spending, estimate_lines
 from shortlist.staff.base import CheckedAdmin, answered, confirmation
+from shortlist.staff.stale_forms import MergingForm
 
 
 class CompetitorForm(forms.ModelForm[Any]):
@@ -58,11 +59,11 @@ class ProductForm(CompetitorForm):
         return data
 
 
-class CompetitorRow(CompetitorForm):
-    def __init__(self, *args: Any, **kwargs: Any) -> None:
-        super().__init__(*args, **kwargs)
-        for field in self.fields.values():  # so that a row left alone never undoes someone else's edit of it
-            field.show_hidden_initial = True
+class CompetitorRow(MergingForm, CompetitorForm):
+    def clean(self) -> dict[str, Any]:
+        if self.data.get(self.add_prefix("id")) and not self.instance.pk:  # someone deleted it meanwhile
+            self.cleaned_data["DELETE"] = True
+        return self.cleaned_data
 
 
 class CompetitorInline(admin.TabularInline[Competitor, Product]):

@@ -1,6 +1,7 @@
 import pytest
 from django.contrib import admin
 
+from audits.models import Competitor, Product
 from index.catalog import edits
 from index.models import Assistant, Brand, Industry, Listing
 from scans.discovery.models import Draft
@@ -152,3 +153,36 @@ def test_every_standard_change_form_is_checked(admin_client):
         and not isinstance(page, StaleCheckedAdmin)
     ]
     assert unchecked == []
+
+
+@pytest.fixture
+def rival():
+    product = Product.objects.create(slug="parlo", name="Parlo", category="live chat", kind="software")
+    return product.competitors.create(name="Chatwick", domain="chatwick.example", aliases=["Wick"])
+
+
+@pytest.mark.parametrize("typed", [{"category": "help desk"}, {"competitors-0-name": "Chatwick Pro"}])
+def test_a_competitor_keeps_what_someone_else_saved(admin_client, rival, typed):
+    first, second = Editing(admin_client, rival.product), Editing(admin_client, rival.product)
+    first.save({"competitors-0-domain": "wick.example", "competitors-0-aliases": "Wick\nCW Chat"})
+    assert "was changed successfully" in second.save(typed)
+    rival.refresh_from_db()
+    assert (rival.domain, rival.aliases) == ("wick.example", ["Wick", "CW Chat"])
+    assert rival.name == typed.get("competitors-0-name", "Chatwick")
+
+
+def test_two_edits_of_a_competitors_field_are_refused_once(admin_client, rival):
+    first, second = Editing(admin_client, rival.product), Editing(admin_client, rival.product)
+    first.save({"competitors-0-domain": "wick.example"})
+    assert REFUSED in second.save({"competitors-0-domain": "other.example"})
+    assert Competitor.objects.get().domain == "wick.example"
+    second.save()
+    assert Competitor.objects.get().domain == "other.example"
+
+
+def test_a_competitor_that_someone_deleted_is_explained(admin_client, rival):
+    page = Editing(admin_client, rival.product)
+    rival.delete()
+    text = page.save({"category": "help desk"})
+    assert "was changed successfully" in text
+    assert not Competitor.objects.exists()
