@@ -18,7 +18,7 @@ def allow(request: HttpRequest, *, form: str, limit: int, per: timedelta = timed
 
     Call it once the form is valid, so that a mistake costs nothing. On False, respond with status 429.
     """
-    key = salted_hmac(f"ratelimit {form}", _network(client_address(request)), algorithm="sha256").hexdigest()
+    key = salted_hmac(f"ratelimit {form}", client_network(request), algorithm="sha256").hexdigest()
     now = timezone.now()
     Allowance.objects.filter(expires_at__lte=now).delete()
     with transaction.atomic():
@@ -49,8 +49,9 @@ def _address(text: str) -> str | None:
     return str(getattr(address, "ipv4_mapped", None) or address)
 
 
-def _network(address: str | None) -> str:
+def client_network(request: HttpRequest) -> str:
     """Returns the IPv4 address, or the /64 of an IPv6 address, since one subscriber controls all of it."""
+    address = client_address(request)
     if address and ":" in address:
         return str(ipaddress.ip_network(f"{address}/64", strict=False))
     return address or ""

@@ -22,8 +22,10 @@ from shortlist.site.data.base import JSON, PLAIN, open_data
 from shortlist.site.data.files import CSV
 from shortlist.site.page import PageMeta, absolute_url, parameter, show
 from shortlist.site.query import reads
+from shortlist.site.ratelimit import client_network
 
 MAX_DOWNLOADS = 12  # each holds one of shortlist.web's threads, even while its reader has paused it
+MAX_PER_READER = 3  # so that one reader's paused downloads do not block the others
 BUSY = "Too many tables are being downloaded. Please try again in a few seconds.\n"
 
 
@@ -33,16 +35,17 @@ class Download:
     _running: "WeakSet[Download]" = WeakSet()  # weak, so that one that is never closed still ends
     _starting, _computing = threading.Lock(), threading.Lock()
 
-    def __init__(self, parts: Iterator[str]) -> None:
-        self._parts = parts
+    def __init__(self, parts: Iterator[str], reader: str) -> None:
+        self._parts, self.reader = parts, reader
 
     @classmethod
-    def start(cls, table: Table, window_ids: list[int]) -> "Download | None":
+    def start(cls, table: Table, window_ids: list[int], reader: str) -> "Download | None":
         """Returns None if too many are running."""
         with cls._starting:
-            if len(cls._running) >= MAX_DOWNLOADS:
+            readers = [download.reader for download in cls._running]
+            if len(readers) >= MAX_DOWNLOADS or readers.count(reader) >= MAX_PER_READER:
                 return None
-            cls._running.add(download := cls(table.csv(window_ids)))
+            cls._running.add(download := cls(table.csv(window_ids), reader))
             return download
 
     def __iter__(self) -> "Download":
@@ -53,7 +56,8 @@ class Download:
             return next(self._parts)
 
     def close(self) -> None:
-        self._running.discard(self)
+        with self._starting:
+            self._running.discard(self)
 
 
 @require_safe
@@ -115,7 +119,7 @@ def table(request: HttpRequest, name: str) -> HttpResponseBase:
     window_ids = public_window_ids(industry)
     if industry and not window_ids:
         raise Http404
-    parts = Download.start(found, window_ids) if request.method == "GET" else ()
+    parts = Download.start(found, window_ids, client_network(request)) if request.method == "GET" else ()
     if parts is None:
         return HttpResponse(BUSY, PLAIN, status=429, headers={"Retry-After": "10"})
     disposition = content_disposition_header(

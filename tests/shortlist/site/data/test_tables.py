@@ -182,7 +182,9 @@ def test_a_table_is_read_as_it_is_sent(client, history, django_assert_num_querie
 
 
 def test_downloads_leave_a_thread_for_readers(client, history):
-    running = [client.get("/data/windows.csv") for _ in range(MAX_DOWNLOADS)]
+    running = [
+        client.get("/data/windows.csv", REMOTE_ADDR=f"192.0.2.{number}") for number in range(MAX_DOWNLOADS)
+    ]
     for _ in running:
         busy = client.get("/data/scores.csv")
         assert (busy.status_code, busy["Retry-After"]) == (429, "10")
@@ -190,6 +192,17 @@ def test_downloads_leave_a_thread_for_readers(client, history):
     for response in running:
         response.getvalue()
     assert download(client, "scores")
+
+
+@pytest.mark.parametrize("address", ["192.0.2.1", "2001:db8::{}"])
+def test_one_readers_stalled_downloads_do_not_block_the_others(client, history, address):
+    stalled = [
+        client.get("/data/windows.csv", REMOTE_ADDR=address.format(number)) for number in range(MAX_DOWNLOADS)
+    ]
+    assert [response.status_code for response in stalled] == [200] * 3 + [429] * 9
+    assert download(client, "scores")
+    for response in stalled:
+        response.getvalue()
 
 
 def test_a_tables_headers(client, history):
