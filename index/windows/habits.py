@@ -1,5 +1,6 @@
 """How an assistant usually answers in an industry, so that a window in which it does not can be noticed."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from statistics import median
@@ -11,11 +12,16 @@ from index.windows.notices import notice
 
 USUAL_WINDOWS = 8
 CANNED_FROM = 3  # questions that got the same reply
+# A request's id, a date or a time of day: eight or more such characters with a digit among them, or 9:41.
+_STAMP = re.compile(r"(?<![\w:.+-])(?=[\w:.+-]*[0-9])[\w:.+-]{8,}|[0-9]{1,2}:[0-9]{2}", re.ASCII)
+SHORTEST_STAMPED = 20  # characters besides the stamps. In less, such a code may be the answer itself.
 
 
 def wording(text: str) -> str:
-    """What two replies share when they are the same word for word."""
-    return " ".join(text.split())
+    """What two replies share when they are the same word for word, apart from ids and times."""
+    words = " ".join(text.split())
+    unstamped = _STAMP.sub("", words)
+    return unstamped if len(unstamped) >= SHORTEST_STAMPED else words
 
 
 def is_far_below(count: int, total: int, usual: float) -> bool:

@@ -245,3 +245,36 @@ def test_the_guards_are_quiet_on_real_answers(command, monkeypatch):
     command("ingest", folder / "answers.jsonl", "--yes")
     assert len(checked) >= 66
     assert fired == []
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "We are experiencing unusually high demand. Request ID: req_8f{0}a1c9e{0}",
+        "Servicio no disponible desde 2027-03-02T10:0{0}:11Z. Vuelva más tarde.",
+        "Something went wrong at 9:1{0} (ref 5e0c41d{0}-77aa-4b1c-9d0{0}-3f2a).",
+    ],
+)
+def test_a_canned_reply_is_known_despite_its_id_or_time(world, vendors, text):
+    def change(provider, question, reply):
+        number = int(question[21:-1])
+        return replace(reply, text=text.format(number)) if provider == "openai" and number <= 4 else reply
+
+    vendors(change)
+    world.run(3 * DAY)
+    assert counts(Window.objects.public().get())["chatgpt"] == (6, 4)
+
+
+def test_an_outage_in_two_wordings_is_not_counted(world, vendors):
+    def change(provider, question, reply):
+        number = int(question[21:-1])
+        is_out = provider == "openai" and number <= 6
+        return replace(reply, text=(CANNED, SPANISH)[number % 2]) if is_out else reply
+
+    vendors(change)
+    world.run(3 * DAY)
+    assert counts(Window.objects.public().get())["chatgpt"] == (4, 6)
+
+
+def test_short_answers_that_name_different_models_are_not_one_wording():
+    assert habits.wording("Fernly WH-1000XM5.") != habits.wording("Fernly WH-1000XM4.")
