@@ -28,6 +28,7 @@ class Counts(TypedDict):
     first_window: str
     first_date: str
     answers: int
+    has_imports: bool
     shares: dict[str, ShareData]  # by the finding's name
     public_answers: Sequence[int]  # Sums, with no part
     sites: dict[str, Sequence[int]]  # the part, part_squares and products of each site's Sums
@@ -60,6 +61,7 @@ def count_pool(last: Window) -> Counts:
         "first_window": windows[0].key,
         "first_date": windows[0].date.isoformat(),
         "answers": sum(window.answer_count for window in windows),
+        "has_imports": any(window.kind == Window.Kind.IMPORT for window in windows),
         "shares": {
             "concentration": _concentration(pool),
             "disagreement": _disagreement(pool),

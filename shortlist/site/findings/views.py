@@ -61,6 +61,7 @@ def findings(request: HttpRequest, key: str = "") -> HttpResponse:
         window_count=sum(pool["windows"] for pool in pools),
         oldest=min((date.fromisoformat(pool["first_date"]) for pool in pools), default=None),
         newest=max((window.date for window in found.pools), default=None),
+        has_imports=any(pool.get("has_imports") for pool in pools),
         week=week,
         earlier=earlier if _has_page(earlier) else None,
         later=later if later.has_ended else None,

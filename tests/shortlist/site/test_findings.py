@@ -198,3 +198,12 @@ def test_an_interval_from_sums_is_that_of_a_score():
         questions = [(rng.randint(0, total), total) for total in totals]
         pooled = added([sums_of(questions[:1]), sums_of(questions[1:])])
         assert pooled.interval == score_interval([part for part, _ in questions], totals)
+
+
+def test_an_import_anywhere_in_the_pool_is_disclosed(read, db):
+    teas = make_industry()
+    make_window(teas, {"chatgpt": ["Fernly"]})
+    assert "imported answers" not in read("/findings/").text
+    for kind in (Window.Kind.IMPORT, Window.Kind.SCAN):
+        make_window(teas, {"chatgpt": ["Fernly"]}, kind=kind)
+    assert "They include imported answers" in read("/findings/").text
