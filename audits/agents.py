@@ -43,7 +43,8 @@ def chat_agents() -> tuple[list[Agent], list[dict[str, str]]]:
             agents += _agents(assistant)
     if not agents:
         raise UserError(
-            f"No assistant has a key. Set one of {', '.join(keys)}, in the environment or in .env."
+            f"No assistant has a key that an audit can use. Set one of {', '.join(keys)}, in the environment or"
+            " in .env. The apps take no part, since they cannot hold a conversation."
         )
     return agents, not_run
 

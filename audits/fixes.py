@@ -116,7 +116,10 @@ def _product_fixes(problems: list[ProductProblem]) -> list[Fix]:
     found = []
     for problem, (title, step) in PRODUCT_STEPS.items():
         # Several assistants may have the same problem with one product.
-        by_product = {seen["product"]: seen for seen in reversed(problems) if seen["problem"] == problem}
+        by_product: dict[str, ProductProblem] = {}
+        for seen in problems:  # newest first
+            if seen["problem"] == problem:
+                by_product.setdefault(seen["product"], seen)
         if own := list(by_product.values())[:NAMED_SITES]:
             pages = listed([f"{seen['product']} ({seen['url']})" for seen in own])
             evidence = " ".join(["In the index’s answers:", *(seen["evidence"] for seen in own)])

@@ -7,6 +7,7 @@ from datetime import timedelta
 from itertools import combinations
 from typing import Any, TypedDict
 
+from django.conf import settings
 from django.db import IntegrityError, transaction
 from django.utils import timezone
 
@@ -17,7 +18,7 @@ from index.method.noise import DRAWS, SEED
 from index.models import Assistant, Brand, Industry, QuestionSet
 from index.models.windows import text_hash
 from index.windows.publishing import roster_entry
-from scans.calls import money
+from scans.calls import money, queues
 from scans.panel import choose_panel
 from scans.windows import questions_to_ask
 from stability import classifiers, deviations, labeling, prompts, reports
@@ -74,8 +75,9 @@ class Proposal:
         return sum(question.items.count() for question in self.questions.values())
 
     def cost(self, waves: int) -> money.Spend:
+        economy = bool(settings.ECONOMY) and self.draft.hour is None  # as its waves will be asked
         prices = [
-            money.estimate_ask(assistant.provider, assistant.model, assistant.search)
+            queues.estimate_ask(assistant.provider, assistant.model, assistant.search, economy=economy)
             for assistant in self.panel
         ]
         asks = prices * (self.question_count * waves)

@@ -50,7 +50,7 @@ class FeedReading:
 
 def read_feed(host: str, fetcher: "Fetcher") -> FeedReading:
     from verification.fetcher import FetchError
-    from verification.signs import feed_products
+    from verification.signs import feed_items, is_product
 
     listings: dict[object, Product | None] = {}
     received, complete = 0, False
@@ -66,12 +66,12 @@ def read_feed(host: str, fetcher: "Fetcher") -> FeedReading:
             landed = site_of(page.url)
             if registrable(landed) != registrable(host) and not landed.endswith(".myshopify.com"):
                 return FeedReading("The feed redirects to another site.")
-            if (items := feed_products(page)) is None:
+            if (items := feed_items(page)) is None or (items and not any(map(is_product, items))):
                 if listings:
                     break
                 return FeedReading("The feed is too large." if page.truncated else "The store has no feed.")
             known = len(listings)
-            listings |= {item["id"]: listing_of(item) for item in items}
+            listings |= {item["id"]: listing_of(item) for item in filter(is_product, items)}
             complete = len(items) < PAGE_SIZE or len(listings) == known
             if complete or received >= MAX_BYTES:
                 break

@@ -2,6 +2,7 @@
 
 import json
 import re
+from typing import Any
 
 from index.text.domains import registrable, site_of
 from verification.markup import Markup
@@ -58,14 +59,20 @@ def header_signs(page: FetchedPage, what: str) -> list[str]:
     return signs
 
 
-def feed_products(feed: FetchedPage) -> list[dict[str, object]] | None:
-    """Return the products of a feed that has Shopify's shape, or None for any other body."""
+def feed_items(feed: FetchedPage) -> list[Any] | None:
+    """Return a feed's items, whatever their shape, or None for any other body."""
     try:
         content = json.loads(feed.text) if feed.ok else None
     except (ValueError, RecursionError):
         return None
     products = content.get("products") if isinstance(content, dict) else None
-    return products if isinstance(products, list) and all(map(_is_product, products)) else None
+    return products if isinstance(products, list) else None
+
+
+def feed_products(feed: FetchedPage) -> list[dict[str, object]] | None:
+    """Return the products of a feed that has Shopify's shape, or None for any other body."""
+    items = feed_items(feed)
+    return items if items is not None and all(map(is_product, items)) else None
 
 
 def has_shopify_ucp_endpoint(profile: FetchedPage) -> bool:
@@ -77,7 +84,7 @@ def has_shopify_ucp_endpoint(profile: FetchedPage) -> bool:
     return profile.ok and bool(_UCP_ENDPOINT.search(services))
 
 
-def _is_product(product: object) -> bool:
+def is_product(product: object) -> bool:
     match product:
         case {"id": int(), "handle": str(), "variants": [{"price": str()}, *_]}:
             return True

@@ -59,13 +59,14 @@ def extract(window: Window) -> Extracted:
     read = Feed.objects.filter(domain__in=[entry.domain for entry in stores]).exclude(read_at=None)
     by_domain = {feed.domain: feed for feed in read}
     feeds = {entry.slug: by_domain[entry.domain] for entry in stores if entry.domain in by_domain}
+    answers = list(window.answers.exclude(text="").defer("raw", "usage"))
     matcher = ProductMatcher(
         window.matcher(),
         {slug: entry.domain for slug, entry in roster.items()},
         {slug: _shelf(feed, roster[slug]) for slug, feed in feeds.items()},
         frozenset(slug for slug, entry in roster.items() if is_retailer(registrable(entry.domain))),
+        [card for answer in answers for card in answer.cards or ()],
     )
-    answers = list(window.answers.exclude(text="").defer("raw", "usage"))
     products = []
     for answer in answers:
         for found in matcher.products(answer.text, answer.cards or ()):

@@ -12,6 +12,7 @@ CHATGPT_CARDS = "chat_gpt_products"
 AI_MODE_CARDS = "ai_overview_shopping"
 
 _LINK = re.compile(r"(!?)\[([^\[\]\n]{0,500})\]\((https?://(?:[^()\s]|\([^()\s]*\)){1,2000})\)")
+_PER = re.compile(r"/|\b(?:per|mo|months?|monthly)\b", re.IGNORECASE)
 _PRICE_OR_RULE = re.compile(r"[A-Z]{0,3}[$€£]? ?[0-9][0-9.,]*\+?|-{3,}")
 
 
@@ -22,11 +23,25 @@ def cards_in(item: Json) -> list[CardData]:
         fields = ("title", "merchants", "price", "currency", "url")
         cards = [card_of(*map(card.get, fields)) for card in listed]
     elif item.get("type") == AI_MODE_CARDS:
-        paths = (["title"], ["seller"], ["price", "current"], ["price", "currency"], ["url"])
-        cards = [card_of(*(at(card, *path) for path in paths)) for card in listed]
+        cards = [
+            card_of(
+                card.get("title"),
+                card.get("seller"),
+                _full_price(card),
+                at(card, "price", "currency"),
+                card.get("url"),
+            )
+            for card in listed
+        ]
     else:
         return []
     return list(filter(None, cards))
+
+
+def _full_price(card: Json) -> object:
+    """A card that shows a monthly payment or a price per unit does not give the product's price."""
+    is_partial = _PER.search(string(at(card, "price", "displayed_price")))
+    return None if is_partial else at(card, "price", "current")
 
 
 def all_cards(items: Sequence[Json]) -> list[CardData]:

@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 
 from index.text.phrases import count_of
 from scans.assistants import PROVIDERS, AskError, Fault
+from scans.assistants.providers import APPS
 from scans.calls import batches, money, pauses, queues, small_model
 from scans.models import Batch, Call
 from shortlist.checkup import calls, samples
@@ -63,7 +64,9 @@ def finding(call: Call) -> Diagnosis:
         text = f"{seen['model'] or call.model} gave {count_of(seen['words'], 'word')}"
         text += f" and {count_of(seen['sources'], 'source')}."
     if seen["step"] in (calls.ASK, calls.QUEUE) and call.assistant.search:
-        if not seen["searched"]:
+        if not seen["searched"] and call.provider in APPS:
+            doubts.append("It chose not to search, as an app may.")
+        elif not seen["searched"]:
             doubts.append(
                 "It chose not to search. If that keeps happening, choose another model in the admin."
             )

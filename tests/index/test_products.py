@@ -15,8 +15,10 @@ from index.method.products.cards import card_line, card_of
 from index.models import Answer, Assistant, Brand, Feed, NamedProduct, Window
 from index.products import extracting
 from index.products.recent import brand_problems
+from index.products.search import find_products
 from index.windows.bundles import bundle_data
 from index.windows.purging import purge
+from scans.assistants.app_cards import AI_MODE_CARDS, cards_in
 from tests.audits.building import made_audit
 from tests.data import shared
 from tests.factories import make_industry, make_window
@@ -222,3 +224,42 @@ def test_an_audits_fixes_name_the_products_concerned(bags):
     assert "Weekender (https://fernly.example/products/weekender)" in price["fix"]
     assert "quoted $129 for Weekender on March 2, 2026" in price["evidence"]
     assert "sold out: Daypack (https://fernly.example/products/daypack)" in sold_out["fix"]
+
+
+def test_search_reads_the_names_once_and_follows_a_new_feed(bags, django_assert_num_queries):
+    assert [product.latest.name for product in find_products("fernly")] == ["Daypack", "Weekender"]
+    with django_assert_num_queries(2) as run:
+        assert find_products("kettle") == []
+    assert not any("namedproduct" in query["sql"] for query in run.captured_queries)
+
+    extracting.request([bags])
+    stock("fernly.example", [item("Weekender Bag")], bags.started_at)
+    assert [product.latest.name for product in find_products("weekender bag")] == ["Weekender Bag"]
+    Assistant.objects.update(public=False)
+    assert find_products("weekender") == []
+
+
+@pytest.mark.parametrize(
+    ("price", "want"),
+    [
+        ({"current": 58, "displayed_price": "$58.00"}, 58),
+        ({"current": 58, "displayed_price": "$58.00/mo"}, None),
+        ({"current": 58, "displayed_price": "$58.00 for 24 mo."}, None),
+        ({"current": None}, None),
+        (None, None),
+    ],
+)
+def test_a_monthly_payment_on_a_card_is_not_a_price(price, want):
+    (card,) = cards_in({"type": AI_MODE_CARDS, "items": [{"title": "Fernly Daypack", "price": price}]})
+    assert card["price"] == want
+
+
+def test_an_audits_fix_names_the_newest_problems():
+    industry, names = make_industry("bags", questions=1), ["Weekender", "Daypack", "Sling", "Satchel"]
+    for week, name in enumerate(names):
+        at = timezone.now() - timedelta(weeks=4 - week)
+        make_window(industry, {"chatgpt": [f"Try the Fernly {name}."]}, at=at)
+        stock("fernly.example", [item(title, available=False) for title in names], at)
+    product = products.find_product("fernly")
+    (fix,) = audit_data(made_audit(product, standing=products.standing_of(product)))["fixes"]
+    assert [name for name in names if name in fix["fix"]] == names[1:]

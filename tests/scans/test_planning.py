@@ -166,3 +166,12 @@ def test_the_starter_industries_fit_thirty_dollars_weekly_on_the_apps(db, comman
         assert (len(option["industries"]), option["cadence_days"]) == (40, 7)
         costs.append(option["monthly_cost"])
     assert costs[0] == round(40 * 90 * 31 / 7 * 0.0012, 2) < costs[1] <= 30
+
+
+def test_plan_says_what_the_first_month_costs(industries, command):
+    option = plan(command, "--budget", "100")["options"][0]
+    said = command("plan", "--budget", str(option["monthly_cost"])).out
+    (line,) = [line for line in said.splitlines() if line.startswith("Plan 1’s first month")]
+    assert float(line.partition("$")[2].partition(",")[0]) > option["monthly_cost"]
+    assert "over the budget" in line
+    assert "over the budget" not in command("plan", "--budget", "100").out

@@ -1,6 +1,7 @@
 import datetime
 import hashlib
 import json
+import re
 
 import pytest
 from django.utils import timezone
@@ -26,6 +27,16 @@ def test_freezing_shows_the_estimate_and_asks(freeze):
     assert freeze("--yes").code == 0
     assert (Wave.objects.count(), Batch.objects.count()) == (3, 0)
     assert "already frozen" in freeze("--yes").err
+
+
+def test_the_estimate_uses_the_queues_unless_the_hour_is_fixed(freeze, settings):
+    def estimate(**changes):
+        return float(re.search(r"estimated at \$([0-9]+\.[0-9]+)", freeze(**changes).err)[1])
+
+    settings.ECONOMY = False
+    at_once = estimate()
+    settings.ECONOMY = True
+    assert estimate() < estimate(hour=14) == at_once
 
 
 @pytest.mark.parametrize(

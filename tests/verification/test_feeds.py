@@ -164,3 +164,19 @@ def test_pages_are_read_within_a_weekly_limit(web, monkeypatch):
     CitedPage.objects.update(requested_at=timezone.now() - timedelta(weeks=1))
     publish(industry, "Tea.", citations=sources)
     assert [url[-1] for url in web.asked if "robots" not in url] == list("0123")
+
+
+def test_odd_items_do_not_cost_a_store_its_feed(web):
+    odd = [
+        None,
+        item("A", id=2, variants=[]),
+        item("B", id=3, handle=None),
+        item("C", id=4) | {"title": None},
+    ]
+    good = item("Salt &amp; Sand <br><em>Tote</em>", vendor=None, options=None)
+    web[FEED.format(1)] = json.dumps({"products": [*odd, good]})
+    reading = feeds.read_feed("fernly.example", stores.fetcher())
+    assert ([product["title"] for product in reading.products], reading.complete) == (
+        ["Salt & Sand Tote"],
+        True,
+    )

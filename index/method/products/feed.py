@@ -1,5 +1,6 @@
 """Reduces a Shopify feed to its products. A model's colors are one product, however the store lists them."""
 
+import html
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
@@ -10,6 +11,7 @@ from index.method.products.terms import COLORS, PARTS, terms_of
 
 _SEPARATOR = re.compile(r" in | [-–—|/] |, | (?=\()")
 _NOT_BEFORE_A_COLOR = re.compile(r"\b(leave|all|built|plug|made|one)$", re.IGNORECASE)  # Leave in Cream
+_TAG = re.compile(r"</?[a-zA-Z][^<>]*>")
 _PRICE = re.compile(r"[0-9]{1,7}(\.[0-9]{1,3})?")
 
 
@@ -28,7 +30,8 @@ def listing_of(item: Mapping[str, Any]) -> Product | None:
     """Reduce one item of a feed. Returns None for one that has no title or price."""
     variants = [variant for variant in item["variants"] if isinstance(variant, dict)]
     prices = {float(v["price"]) for v in variants if _PRICE.fullmatch(str(v.get("price")))} - {0}
-    if not (prices and (title := one_line(item.get("title")))):
+    title = one_line(html.unescape(_TAG.sub(" ", one_line(item.get("title")))))  # themes show a title as HTML
+    if not (prices and title):
         return None
     return Product(
         title=_without_color_option(title, item.get("options")),

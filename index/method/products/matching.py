@@ -1,7 +1,7 @@
 """Finds the products in an answer, and compares them with their stores. The rules are in docs/products.md."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import timedelta
 from typing import Literal
@@ -40,7 +40,10 @@ class Found:
 
 
 class ProductMatcher:
-    """`domains` and `shelves` are by the brand's slug. `retailers` are the brands known to sell others' goods."""
+    """`domains` and `shelves` are by the brand's slug. `retailers` are the brands known to sell others' goods.
+
+    `cards` are those of the whole window, which show who else does.
+    """
 
     def __init__(
         self,
@@ -48,12 +51,22 @@ class ProductMatcher:
         domains: Mapping[str, str],
         shelves: Mapping[str, Shelf],
         retailers: frozenset[str] = frozenset(),
+        cards: Iterable[CardData] = (),
     ) -> None:
         self._matcher, self._shelves, self._retailers = matcher, shelves, retailers
         self._sites = {slug: registrable(domain) for slug, domain in domains.items() if domain}
         self._owners: dict[str, list[str]] = {}
         for slug, site in self._sites.items():
             self._owners.setdefault(site, []).append(slug)
+        self._resellers = set(filter(None, map(self._reseller, cards)))
+
+    def _reseller(self, card: CardData) -> str:
+        """The brand that sells this card, if its title opens with another brand."""
+        linked = self._owners.get(registrable(site_of(card["url"])), []) if card["url"] else []
+        stores = linked or [self._seller_brand(card["seller"] or "")]
+        named = self._matcher.mentions(card["title"]) if stores[0] else []
+        is_anothers = named and not named[0].start and all(match.brand not in stores for match in named)
+        return stores[0] if is_anothers else ""
 
     def products(self, text: str, cards: Sequence[CardData] = ()) -> list[Found]:
         """Return every card, and each other product that the text names, in the order shown."""
@@ -125,8 +138,10 @@ class ProductMatcher:
         vendors = [match.brand for match in self._matcher.mentions(listed["vendor"])] if listed else []
         if vendors and store not in vendors:
             return vendors[0]
-        is_resold = store in self._retailers or (shelf and listed and shelf.is_resold(listed))
-        return "" if is_resold else store
+        if store in self._retailers or (shelf and listed and shelf.is_resold(listed)):
+            return ""
+        is_own = listed or (shelf and shelf.by_name(terms_of(title))) or store in {m.brand for m in in_title}
+        return store if is_own or store not in self._resellers else ""
 
     def _seller_brand(self, seller: str) -> str:
         """The brand that a seller is, as in "Fernly" or "Fernly: Made for the road", but not "eBay - Fernly"."""

@@ -5,37 +5,60 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from index.method.offsets import Span
+from index.method.products.terms import CATEGORIES, singular
 
 REACH = 1500  # characters after a product's name in which its price may stand
 
 _NUMBER = r"(?:[0-9]{1,3}(?:,[0-9]{3}){1,2}|[0-9]{1,7})(?:\.[0-9]{2})?(?![0-9]|[.,][0-9]|[kKM]\b)"
 _MONEY = re.compile(
     rf"(?P<sign>(?:\b[A-Z]{{1,3}})?\$|[€£])\ ?(?P<low>{_NUMBER})"
-    rf"(?:\ ?(?:[-–—]|to)\ ?[$€£]?(?P<high>{_NUMBER}))?(?P<open>\+)?(?:\ ?(?P<code>USD|CAD|AUD|NZD|SGD)\b)?"
+    rf"(?:\ ?(?:[-–—]|to)\ ?[$€£]?(?P<high>{_NUMBER}))?(?P<open>\+|\ and\ up\b)?(?:\ ?(?P<code>USD|CAD|AUD|NZD|SGD)\b)?"
 )
 _SIGNS = {"$": "USD", "US$": "USD", "USD$": "USD", "C$": "CAD", "CA$": "CAD", "A$": "AUD", "AU$": "AUD"}
 _SIGNS |= {"€": "EUR", "£": "GBP"}
-_MARKUP = re.compile(r"(?<=\])\([^()\s]*+\)|\[[0-9]{1,3}\]|[*_\\\[\]®™]")
+_MARKUP = re.compile(r"~~[^~]{1,40}~~|(?<=\])\([^()\s]*+\)|\[[0-9]{1,3}\]|[*_\\\[\]®™]")
 _ROUGHLY = r"(?:\b(?:about|around|roughly|approximately|approx\.?|only|just|typically|usually|now)|[~≈\s])*"
 _VERB = r"\b(?:costs?|is|are|runs?|(?:sells?|retails?|goes|priced|starts?|starting|listed)\ (?:at|for|from))"
 # What stands between a product and its price, in one sentence.
 _AT_ONCE = re.compile(rf"[\s(,:|·–—-]*+(?:(?:price|msrp|at|from|for):?)?{_ROUGHLY}", re.IGNORECASE)
 _LEAD_IN = re.compile(rf"(?:{_VERB}|\b(?:for|at|price:)|\(|\s[-–—]){_ROUGHLY}$", re.IGNORECASE)
+# These make it the price of a product that is not new, or of another day or country.
+_OTHER_TERMS = (
+    r"used|refurbished|renewed|second-?hand|pre-?owned|open[ -]box|clearance|black\ friday|cyber\ monday|prime\ day"
+    r"|in\ (?:canada|australia|new\ zealand|singapore|mexico)"
+)
+# Before its name, these make the sentence about a part, several of it, or other terms.
+_NOT_THE_SUBJECT = re.compile(
+    rf"\b(?:{_OTHER_TERMS})\b[^.!?:]*$"
+    r"|\b(?:(?:pair|set|pack|case|bundle)\ of|two|three|four|(?:subscription|upgrade|upgrading)\ to)\ (?:the\ )?$",
+    re.IGNORECASE,
+)
+_FOR_IT = re.compile(r"\b(?:for|of|on|to|with|fits?)\ (?:the\ |an?\ |your\ )?$")
+_IS_PRICED = re.compile(rf"\ {_VERB}{_ROUGHLY}[$€£]")
+_ADVERBS = re.compile(r"\b(?:\w+ly|also|still|now|only|just|itself)\b")
+_BEFORE_A_VERB = re.compile(rf"(.*?)(?:\bis\ )?{_VERB}{_ROUGHLY}")
+_BEFORE_A_BRACKET = re.compile(rf"((?:\ [a-z&+-]+){{1,3}})\ \({_ROUGHLY}")
+# What keeps the product the subject of "costs": "weighs little and", ", which" and "is a tote that".
+_SAME_SUBJECT = re.compile(r".*\b(?:and|it)|\W*(?:which|that)|is\ .*\b(?:which|that)")
 _SOMETHING_ELSE = re.compile(
-    r"\b(?:add|adding|adds\ [^$]*\bfor|plus|with|without|than|vs|versus|unlike|while|but|or"
+    rf"\b(?:{_OTHER_TERMS}|together|combined)\b"
+    r"|\b(?:add|adding|adds\ [^$]*\bfor|plus|with|without|than|vs|versus|unlike|while|but|or"
     r"|a\ \w+\ (?:costs?|is)|extra|optional|budget"
-    r"|\w*ship\w*|orders?|warranty|replace\w*|refills?|accessor\w+|subscri\w+|sav\w+|sale|used|refurbished|bundle"
-    r"|rivals?|others?|alternatives?|version|model|size|if|was|were)\b|;",
+    r"|\w*ship\w*|orders?|warranty|replace\w*|refills?|accessor\w+|subscri\w+|sav\w+|sale|bundle"
+    r"|rivals?|others?|alternatives?|version|model|size|if|was|were|launched|debuted)\b|;",
     re.IGNORECASE,
 )
 _ANOTHER_NAME = re.compile(r"(?<=[a-z,] )[A-Z]")
-_NOT_A_PRICE = re.compile(
-    r"\s*+(?:/|(?:off|less|more|cheaper|pricier|extra|per|monthly|or\ (?:more|less)|and\ under|in\ savings|savings?"
-    r"|discount|coupon|credit|rebate|gift|budget|shipping|delivery|fee|deposit|down|value|used|refurbished"
-    r"|for\ (?:two|three|a\ pair|[0-9])|(?:with|after|on)\ (?:a\ )?(?:subscri\w+|code|coupon|sale|discount)"
-    r"|an?\ (?:month|year|week|day|night|serving|cup|pound|ounce|meal))\b)",
+# Most words after an amount make it something else ("off", "a month", "for members"), so only these may follow.
+_SIZE = r"(?:twin|full|queen|king|small|medium|large|standard|base|full-size)"
+_ENDS_A_PRICE = re.compile(
+    rf"\s*+(?:$|[.,;:!?)|·–—-]|\(\s*+(?:[~$]|(?:for\ (?:an?\ |the\ )?)?{_SIZE}\b"
+    r"|(?:was|down\ from|msrp|list|depending|at|on|from)\b)"
+    rf"|(?:and(?!\ under)|but|so|which|plus|vs|versus|depending|direct(?:ly)?|new|msrp|list|retail|{_SIZE}"
+    rf"|(?:for|in)\ (?:an?\ |the\ )?{_SIZE}|or\ so|with\ free|is|(?:at|on|from|via|through)\ (?-i:[A-Z])\w*)\b)",
     re.IGNORECASE,
 )
+_ON_OTHER_TERMS = re.compile(rf"[\s(,]*+(?:(?:on|during)\ )?(?:{_OTHER_TERMS}|sale)\b", re.IGNORECASE)
 _SELLER = re.compile(
     r"[\s(),]*+(?:at|on|from|via|through)\ ([A-Z][\w'’&-]*+(?:\.com)?(?:\ [A-Z][\w'’&-]*+){0,2})"
 )
@@ -51,7 +74,12 @@ _ITEM = re.compile(r"(\s*+)(?:[-*+•]|[0-9]{1,3}[.)])\s")
 _HEADS_ITS_LINE = re.compile(r"[\W0-9]*+(?:.{0,80}(?::|\s[-–—]|\bis|\bbuy)\s*+)?(?:the\ )?", re.IGNORECASE)
 _DETAIL = re.compile(r"[\s+•-]*+[^:$]{1,30}:")
 _NEXT_PICK = re.compile(r"[\s+•-]*+(?:best|also|runner|budget|top|alternative|upgrade|for)\b", re.IGNORECASE)
-_PRICE_HEADING = re.compile(r"(?!.*(?:per|/|ship|sale))(?:.*\b(?:price|cost|msrp)\b)", re.IGNORECASE)
+# "Annual cost" and "Price (CAD)" head other amounts.
+_PRICE_HEADING = re.compile(
+    rf"(?=.*\b(?:price|cost|msrp)\b)(?:\W|\b(?:price|cost|msrp|approx(?:imate)?|est(?:imated)?|typical|starting|from"
+    rf"|list|retail|current|range|us|usd|size|20[0-9]{{2}}|{_SIZE})\b)*+$",
+    re.IGNORECASE,
+)
 
 
 class Quote(NamedTuple):
@@ -72,6 +100,8 @@ def quote_for(text: str, name: Span, others: Sequence[Span]) -> Quote | None:
     before = _plain(text[max(earlier, start - 200) : start])
     first, *later = text[end:limit].split("\n")
     first = _plain(f"[{first}" if first.startswith("]") else first)
+    if _NOT_THE_SUBJECT.search(before) or (_FOR_IT.search(before) and _IS_PRICED.match(first)):
+        return None
     if quote := _just_before(before):
         return quote
     if earlier > line_start and re.fullmatch(r"[\s,]*(?:and|or|&|vs\.?)\s+(?:the )?", before):
@@ -91,7 +121,7 @@ def _plain(markdown: str) -> str:
 def _quote(money: re.Match[str]) -> Quote | None:
     after = money.string[money.end() :]
     low, high = (float(number.replace(",", "")) for number in (money["low"], money["high"] or money["low"]))
-    if not low or _NOT_A_PRICE.match(after):
+    if not low or not _ENDS_A_PRICE.match(after) or _ON_OTHER_TERMS.match(after):
         return None
     seller = _SELLER.match(after)
     high = float("inf") if money["open"] else max(low, high)
@@ -113,10 +143,22 @@ def _in_sentence(after: str) -> Quote | None:
     between = sentence[: money.start()]
     if seller := _SELLER.match(between):
         between = between[seller.end() :]
+    if _has_another_subject(between):
+        return None
     is_plain = not _SOMETHING_ELSE.search(between) and not _ANOTHER_NAME.search(between)
     if (_AT_ONCE.fullmatch(between) or (is_plain and _LEAD_IN.search(between))) and (quote := _quote(money)):
         return quote._replace(seller=seller[1]) if seller else quote
     return None
+
+
+def _has_another_subject(between: str) -> bool:
+    """As in "Fernly Kettle filters cost $12" and "Fernly Harness and leash ($80)", but not "Weekender bag costs"."""
+    if not (lead := _BEFORE_A_VERB.fullmatch(between) or _BEFORE_A_BRACKET.fullmatch(between)):
+        return False
+    subject = _ADVERBS.sub("", lead[1]).strip(" ,:(–—-")
+    if _SAME_SUBJECT.fullmatch(subject) or (lead.re is _BEFORE_A_BRACKET and subject.startswith("is ")):
+        return False
+    return not all(singular(word) in CATEGORIES for word in subject.split())
 
 
 def _in_details(opening: str, first: str, later: Sequence[str]) -> Quote | None:

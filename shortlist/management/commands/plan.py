@@ -51,9 +51,18 @@ class Command(ShortlistCommand):
         print(options_text(fitting, budget=budget, total=len(industries)))
         print("\nThese are estimates for a 31-day month, with discovery and labels.")
         if settings.ECONOMY:
-            print(
-                "They use the prices of the cheaper queues. An industry’s first scan asks at once, and costs more."
-            )
+            print("They use the prices of the cheaper queues.")
+        for number, option in enumerate(fitting, 1):
+            if extra := pricer.first_scans_extra(option.groups):
+                over = (
+                    " That is over the budget, so some scans would wait."
+                    if option.cost + extra > budget
+                    else ""
+                )
+                print(
+                    f"Plan {number}’s first month costs about {money.in_dollars(option.cost + extra)}, since first"
+                    f" scans ask at once.{over}"
+                )
         print("Audits and studies come out of the same cap. Apply a plan in the admin, under Industries.")
 
 

@@ -29,7 +29,7 @@ def products_of(items):
     return merge_colors(filter(None, map(listing_of, items)))
 
 
-def matcher_of(feeds, *, retailers=(), currency="USD", complete=True):
+def matcher_of(feeds, *, retailers=(), currency="USD", complete=True, cards=()):
     return ProductMatcher(
         Matcher(BrandRules(name, (Alias(name),)) for name in feeds),
         {name: domain_of(name) for name in feeds},
@@ -38,6 +38,7 @@ def matcher_of(feeds, *, retailers=(), currency="USD", complete=True):
             for name, items in feeds.items()
         },
         frozenset(retailers),
+        cards,
     )
 
 
@@ -108,6 +109,7 @@ FERNLY = [
         ("Fernly Weekender ($125)", "price"),
         ("Fernly Weekender ($50–$200)", ""),
         ("Fernly Weekender ($50+)", ""),
+        ("Fernly Weekender ($50 and up)", ""),
         ("Fernly Weekender ($50 at Bagmart)", ""),
         ("Fernly Weekender at Bagmart for $50", ""),
         ("Fernly Weekender ($50 at Fernly)", "price"),
@@ -166,6 +168,55 @@ def test_whose_card_it_is(shown, want):
     matcher = matcher_of({"Fernly": FERNLY, "Oakwell": resold, "Bagmart": []}, retailers=["Bagmart"])
     (found,) = matcher.products(card_line(shown), [shown])
     assert (found.brand, found.product and found.product["title"], found.own_store) == want
+
+
+@pytest.mark.parametrize("sold", [{"seller": "Oakwell"}, {"url": "https://oakwell.example/p/1"}])
+def test_a_store_seen_selling_another_brand_owns_only_what_is_known_to_be_its_own(sold):
+    cards = [card(title, **sold) for title in ("Fernly Daypack", "Norvik Roller", "Oakwell Tote", "Zephyr")]
+
+    def owners(feed, window):
+        matcher = matcher_of({"Fernly": FERNLY, "Oakwell": feed}, cards=window)
+        return [found.brand for found in matcher.products("", cards)]
+
+    assert owners([], cards) == ["Fernly", "", "Oakwell", ""]
+    assert owners([item("Zephyr")], cards) == ["Fernly", "", "Oakwell", "Oakwell"]
+    assert owners([], cards[1:])[-1] == "Oakwell"
+
+
+@pytest.mark.parametrize(
+    ("text", "price"),
+    [
+        ("Fernly Weekender: ~~$425~~ $100", 100),
+        ("The Fernly Weekender bag costs $100.", 100),
+        ("The Fernly Weekender currently costs $100.", 100),
+        ("The Fernly Weekender weighs little and costs $100.", 100),
+        ("The Fernly Weekender is $100 for a small.", 100),
+        ("Go for the Fernly Weekender ($100).", 100),
+        ("A used Fernly Weekender goes for $40.", None),
+        ("Fernly Weekender: $40 (open box)", None),
+        ("Fernly Weekender ($40 on Black Friday)", None),
+        ("The Fernly Weekender is $249 in Canada.", None),
+        ("In Australia, the Fernly Weekender is $249.", None),
+        ("A replacement strap for the Fernly Weekender is $18.", None),
+        ("Monogramming on the Fernly Weekender costs $18.", None),
+        ("Fernly Weekender inserts cost $12.", None),
+        ("Fernly Weekender rain covers ($12)", None),
+        ("The Fernly Weekender and pouch together cost $180.", None),
+        ("A pair of Fernly Weekenders costs $200.", None),
+        ("Fernly Weekender ($270 for a 3-pack)", None),
+        ("Fernly Weekender: returns are $19.", None),
+        ("The Fernly Weekender comes with a plan that costs $19.", None),
+        ("The Fernly Weekender, which costs $100, is roomy.", 100),
+        ("Fernly Weekender\n- Price: $25 x 4 installments", None),
+        ("The Fernly Weekender is $70 for members.", None),
+        ("Fernly Weekender ($78 with student discount)", None),
+        ("The Fernly Weekender launched at $68.", None),
+        ("| Bag | Price (CAD) |\n|---|---|\n| Fernly Weekender | $249 |", None),
+        ("| Bag | Repair cost | Approx. price |\n|---|---|---|\n| Fernly Weekender | $12 | $100 |", 100),
+    ],
+)
+def test_the_price_of_a_part_a_pack_or_other_terms_is_not_the_products(text, price):
+    assert named(matcher_of({"Fernly": FERNLY}), text) == [["Fernly", "Weekender", price]]
 
 
 def test_a_product_on_a_card_is_not_counted_again_in_the_text():

@@ -234,3 +234,22 @@ def test_the_live_check_tries_each_queue_and_does_not_wait_for_it(simulator, com
     command("doctor", "--live", "--yes")
     wait(1)
     assert not queues.closed()
+
+
+def test_canned_replies_from_a_queue_are_asked_again_in_it(teas, simulator, wait):
+    real, simulator.answer = simulator.answer, lambda *_, **__: "We are busy. Please come back in a while."
+    window = queue(teas, "chatgpt-app")
+    wait(0)
+    simulator.answer = real
+    wait(2)
+    assert Attempt.objects.filter(fault="canned").count() == 3
+    assert is_published(window) and bills(simulator) == (6, 0)
+
+
+@pytest.mark.parametrize("slug", ["chatgpt", "gemini", "chatgpt-app"])
+def test_a_result_that_the_vendor_has_dropped_is_asked_once_more(teas, simulator, wait, slug):
+    window = queue(teas, slug)
+    wait(0)
+    simulator.orders.clear()
+    wait(1)
+    assert is_published(window) and bills(simulator) == (3, 3)
