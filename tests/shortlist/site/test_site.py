@@ -10,6 +10,7 @@ from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
 from index.models import Industry, Window
+from index.products.search import find_products
 from index.search.topics import find_topics
 from index.windows.publishing import publish
 from tests.factories import make_industry, make_window
@@ -209,6 +210,7 @@ def test_a_refused_form_and_a_fault_get_pages_of_our_own(db, monkeypatch):
 def test_queries_do_not_grow_with_industries_or_windows(read, latest):
     def queries(address):
         find_topics("tea")  # loads the search words, which a process does once for each change
+        find_products("tea")
         with CaptureQueriesContext(connection) as captured:
             read(address)
         return len(captured)
