@@ -115,10 +115,10 @@ def test_the_most_named_brand_need_not_be_the_most_recommended(read, labeled):
     assert address in read("/industries/teas/").links
     page = read(address)
     assert "Model-labeled" in page.text
-    assert (page.row("Fernly")[1:], page.row("Oakwell")[1:]) == (list("2220"), list("3003"))
-    assert read(f"{address}&assistant=gemini").row("Fernly")[1:] == list("1110")
+    assert (page.row("Fernly")[2:], page.row("Oakwell")[2:]) == (list("2220"), list("3003"))
+    assert read(f"{address}&assistant=gemini").row("Fernly")[2:] == list("1110")
     Label.objects.filter(mention__answer__member__slug="gemini").delete()
-    assert read(address).row("Fernly") == ["Fernly 1 of 2 labeled", *"2110"]
+    assert read(address).row("Fernly") == ["Fernly 1 of 2 labeled", "25", *"2110"]
 
     drain(reports.Reports(), "all", stop=lambda: False)
     sentence = "Of 3 answers that named Oakwell, 0 shortlisted it, 0 of them as a top choice, and 3 cautioned"
