@@ -6,10 +6,12 @@ from importlib import import_module
 import pytest
 from django.apps import apps
 
-from audits import lifecycle
+from audits import lifecycle, pick_extraction
+from index.method.bundle_types import CardData
 from index.models import Assistant, Window
 from scans import follow_ups
 from scans.calls.sending import FINISHING, Calls
+from scans.calls.withholding import may_read
 from scans.models import Call
 from stability.models import Label
 from tests.audits.building import parlo, work_through
@@ -165,3 +167,33 @@ def test_googles_assistant_starts_withheld_in_the_admin(admin_client, name, prov
     assert Assistant.objects.get(slug="second").public
     admin_client.post(url, fields | {"provider": "gemini"})
     assert Assistant.objects.get(slug="second").public != is_public  # unless staff chose so for Google's text
+
+
+def test_an_audits_waiting_readings_go_to_the_vendor_once_the_text_is_withheld(
+    simulator, settings, monkeypatch
+):
+    settings.AUDIT_REQUESTS = 1
+    reading_call = pick_extraction.reading_call
+
+    def withhold_after_queueing(run, reader, subject):
+        Assistant.objects.filter(slug="perplexity", pk=run.assistant_id).update(public=False)
+        return reading_call(run, reader, subject)
+
+    monkeypatch.setattr(pick_extraction, "reading_call", withhold_after_queueing)
+    audit = work_through(lifecycle.start_audit(product=parlo()))
+    runs = audit.runs.filter(assistant__slug="perplexity")
+    readings = audit.batch.calls.filter(subject__quotes=[runs[0].assistant_id])
+    assert set(readings.exclude(log=None).values_list("provider", flat=True)) == {"perplexity"}
+    assert readings.filter(provider="openai", fault="withdrawn").exists()
+    assert {run.status for run in runs} == {"finished"}
+
+
+@pytest.mark.parametrize(
+    ("assistant", "is_public"), [("gemini-app", False), ("google-ai-mode", False), ("chatgpt-app", True)]
+)
+def test_an_apps_product_cards_are_withheld_with_its_text(db, client, assistant, is_public):
+    cards = [dict.fromkeys(CardData.__annotations__, "") | {"title": f"Fernly {SECRET}"}]
+    make_window(make_industry(open=True), {assistant: [f"Fernly, for {SECRET}."]}, cards=cards)
+    assert (SECRET in client.get("/industries/teas/latest.bundle.json").text) == is_public
+    author = Assistant.objects.get(slug=assistant)
+    assert (may_read("perplexity", author), may_read("gemini", author)) == (is_public, True)
