@@ -114,7 +114,7 @@ def main() -> int:
         tempfile.TemporaryDirectory(prefix="shortlist-benchmark-") as name,
         database(Path(name), 1, None) as env,
     ):
-        run(sys.executable, "-m", "benchmarks.site_data", "1", str(WINDOWS), env=env)
+        run(sys.executable, "-m", "benchmarks.site_data", "1", "25", str(WINDOWS), str(WINDOWS), env=env)
         with listening(*SHORTLIST, "serve", env=env) as port:
             slowdown(port, Path(name))
             crawl(port)

@@ -36,7 +36,7 @@ def measure(windows: int, postgres: str | None) -> dict[str, float]:
         tempfile.TemporaryDirectory(prefix="shortlist-benchmark-") as name,
         database(Path(name), 1, postgres) as env,
     ):
-        run(sys.executable, "-m", "benchmarks.site_data", "1", str(windows), env=env)
+        run(sys.executable, "-m", "benchmarks.site_data", "1", "25", str(windows), str(windows), env=env)
         env["DJANGO_SETTINGS_MODULE"] = "shortlist.settings"
         output = Path(name, "tables")
         figures = json.loads(run(sys.executable, "-c", MEASURE, str(output), env=env).splitlines()[-1])

@@ -1,11 +1,11 @@
-"""The public site through the real server: the page cache, a ranking's weight, and pages as the index grows.
+"""The public site through the real server: the page cache, a ranking's weight, and work as the index grows.
 
 Run `python -m benchmarks.site [--postgres URL]`. It needs wrk and redis-server, and exits with 1 on a miss.
+The large site takes several minutes to build, and about 8 GB of disk at its peak.
 """
 
 import argparse
 import gzip
-import itertools
 import json
 import os
 import re
@@ -17,7 +17,9 @@ import sys
 import tempfile
 import time
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, contextmanager
+from datetime import UTC, datetime
 from http.client import HTTPConnection, HTTPMessage
 from pathlib import Path
 from urllib.parse import urljoin, urlsplit
@@ -26,22 +28,15 @@ import psycopg
 
 from shortlist.demo import OUTSIDE
 
-SMALL, LARGE, WINDOWS = 10, 100, 52
+SMALL, LARGE = ("12", "25", "52"), ("120", "250", "156")  # industries, brands of each, and windows
 RANKING, BARE = "/industries/teas/", "/robots.txt"
-PAGES = {
-    "home": "/",
-    "ranking": RANKING,
-    "brand": "/brands/fernly/",
-    "search": "/search/?q=fernly",
-    "search, misspelled": "/search/?q=frenly",
-}
-LEAST_RATE, MOST_BYTES, MOST_SLOWDOWN = 0.5, 100_000, 1.5
-LOAD_ROUNDS, TIMING_ROUNDS = 5, 60
+SLOWEST = ("/industries.json", "/sitemap-1.xml", "/weekly/feed.xml", "/weekly/")
+LEAST_RATE, MOST_BYTES, MOST_SLOWDOWN, MOST_WAIT = 0.5, 100_000, 1.5, 3
+LOAD_ROUNDS, WAIT_ROUNDS = 5, 5
 SHORTLIST = (sys.executable, "-m", "shortlist")
 
 Environment = dict[str, str]
 missed: list[str] = []
-serial = itertools.count(1)
 
 
 def report(line: str, met: bool) -> None:
@@ -142,7 +137,6 @@ def throughput(port: int, label: str) -> None:
 
 
 def freshness(port: int, label: str, env: Environment) -> None:
-    day = f"2022-01-{next(serial):02}"
     answer = {
         "industry": "teas",
         "question": "Which tea suits need 1?",
@@ -151,11 +145,12 @@ def freshness(port: int, label: str, env: Environment) -> None:
     }
     paths = (RANKING, f"{RANKING}latest.json", "/feed.xml")
     with tempfile.NamedTemporaryFile("w", suffix=".jsonl") as file:
-        print(json.dumps(answer | {"asked_at": day}), file=file, flush=True)
+        print(json.dumps(answer | {"asked_at": datetime.now(UTC).isoformat()}), file=file, flush=True)
         warm = [get(port, path) for path in paths for _ in range(2)][1::2]
-        run(*SHORTLIST, "ingest", file.name, env=env)
-    was_cached = all(page[1]["X-Cache"] == "hit" and day not in text_of(*page) for page in warm)
-    shows = all(day in text_of(*get(port, path)) for path in paths)
+        printed = run(*SHORTLIST, "ingest", file.name, env=env)
+    key = re.findall(r"teas/(\d{4}-\d\d-\d\d(?:-\d+)?)", printed)[-1]
+    was_cached = all(page[1]["X-Cache"] == "hit" and key not in text_of(*page) for page in warm)
+    shows = all(key in text_of(*get(port, path)) for path in paths)
     report(f"{label}: a window from another process shows in the next request", was_cached and shows)
 
 
@@ -181,17 +176,49 @@ def uncached(port: int, path: str, number: int) -> float:
     return time.perf_counter() - started
 
 
-def growth(ports: list[int], queries: list[dict[str, int]]) -> None:
-    for name, path in PAGES.items():
-        few, many = (query[name] for query in queries)
-        report(f"{name}: {few} queries with {SMALL} industries, {many} with {LARGE}", few == many)
-        rounds = [[uncached(port, path, number) for port in ports] for number in range(TIMING_ROUNDS)]
-        small, large = (1000 * statistics.median(times) for times in zip(*rounds, strict=True))
-        line = f"{name}: {large / small:.2f} times as long uncached, {large:.1f} against {small:.1f} ms"
-        if name == "home":  # it lists every industry, so it has no such target
-            print(f"      {line}")
-        else:
-            report(line, large / small <= MOST_SLOWDOWN)
+def costs(env: Environment) -> dict[str, list[float]]:
+    lines = run(sys.executable, "-m", "benchmarks.site_costs", env=env).splitlines()
+    return {name: figures for name, *figures in map(json.loads, lines)}
+
+
+def growth(small: dict[str, list[float]], large: dict[str, list[float]]) -> None:
+    for name in small:
+        if not (small[name] and large[name]):
+            print(f"      {name}: not timed, since this site has no such page")
+            continue
+        (fast, few, short), (slow, many, long) = small[name], large[name]
+        output = long / short if short else 1
+        report(
+            f"{name}: {slow / fast:.1f} times as long for {output:.1f} times the output,"
+            f" {1000 * slow:.0f} against {1000 * fast:.0f} ms, {many} against {few} queries",
+            slow / fast <= max(MOST_SLOWDOWN, output),
+        )
+
+
+def cached_wait(port: int) -> float:
+    time.sleep(0.02)
+    started = time.perf_counter()
+    get(port, RANKING)
+    return time.perf_counter() - started
+
+
+def wait_behind_slow_pages(port: int) -> None:
+    get(port, RANKING)
+    alone, beside = [], []
+    with ThreadPoolExecutor(len(SLOWEST)) as readers:
+        for number in range(WAIT_ROUNDS):
+            alone += [cached_wait(port) for _ in range(30)]
+            building = [readers.submit(uncached, port, path, number) for path in SLOWEST]
+            while not all(page.done() for page in building):
+                beside.append(cached_wait(port))
+            for page in building:
+                page.result()
+    idle, busy = 1000 * statistics.median(alone), 1000 * statistics.median(beside)
+    report(
+        f"a cached page takes {busy / idle:.1f} times as long while the slowest are built,"
+        f" {busy:.1f} against {idle:.1f} ms, and {1000 * max(beside):.0f} ms at worst",
+        busy / idle <= MOST_WAIT,
+    )
 
 
 def main() -> int:
@@ -202,17 +229,16 @@ def main() -> int:
         sys.exit(f"Install {' and '.join(lacking)} first.")
     with ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="shortlist-benchmark-")))
-        envs, queries = [], []
+        envs = []
         for size in (SMALL, LARGE):
-            print(f"Making {size} industries of {WINDOWS} windows.", file=sys.stderr)
-            envs.append(stack.enter_context(database(folder, size, postgres)))
-            queries.append(
-                json.loads(run(sys.executable, "-m", "benchmarks.site_data", str(size), env=envs[-1]))
-            )
-        ports = [stack.enter_context(listening(*SHORTLIST, "serve", env=env)) for env in envs]
-        growth(ports, queries)
-        weight(ports[-1])
-        throughput(ports[-1], "without Redis")
+            print("Making {} industries of {} brands and {} windows.".format(*size), file=sys.stderr)
+            envs.append(stack.enter_context(database(folder, int(size[0]), postgres)))
+            run(sys.executable, "-m", "benchmarks.site_data", *size, env=envs[-1])
+        growth(*map(costs, envs))
+        small, large = (stack.enter_context(listening(*SHORTLIST, "serve", env=env)) for env in envs)
+        wait_behind_slow_pages(large)
+        weight(small)
+        throughput(large, "without Redis")
         with listening("redis-server", "--bind", "127.0.0.1", "--save", "", "--dir", str(folder)) as redis:
             env = envs[-1] | {"REDIS_URL": f"redis://127.0.0.1:{redis}/0"}
             port = stack.enter_context(listening(*SHORTLIST, "serve", env=env))
@@ -220,7 +246,7 @@ def main() -> int:
             # Last, since a new window replaces the ranking that was measured.
             freshness(port, "with Redis", env)
         freshness(port, "with Redis down", env)
-        freshness(ports[-1], "without Redis", envs[-1])
+        freshness(large, "without Redis", envs[-1])
     return 1 if missed else 0
 
 
