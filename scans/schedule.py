@@ -20,6 +20,7 @@ from index.models import Assistant, Industry, Window
 from scans import clock, healing, heartbeats, readiness, retired_models, webhooks, windows
 from scans.alerts import alert, send_alerts
 from scans.calls import batches, money, pauses
+from scans.discovery import pilot
 from scans.models import TIME_LIMIT, Batch, Heartbeat
 from scans.panel import choose_panel
 from verification import stores
@@ -151,7 +152,7 @@ def _open_due() -> None:
     scheduled = turns(Industry.objects.filter(scheduled=True))
     if not scheduled:
         return
-    stores.track(stores.domains_of(turn.industry for turn in scheduled))
+    stores.track_scheduled()
     retired_models.schedule_checks()
     # Money is set aside for an industry that waits only for its store checks, so that it keeps its place.
     set_aside = Decimal(0)
@@ -217,6 +218,8 @@ def open_if_due(industry: Industry, *, set_aside: Decimal = Decimal(0)) -> Windo
         # Under the lock, so that a second schedule sees the window that the first one opened.
         industry = Industry.objects.select_for_update(no_key=True).get(pk=industry.pk)
         if not turn_of(industry).is_due or has_unfinished_window(industry) or is_checking_stores(industry):
+            return None
+        if pilot.is_being_read(industry):
             return None
         panel = panel_if_ready(industry, set_aside=set_aside)
         return windows.open_window(

@@ -181,6 +181,9 @@ class Scan:
         screening.remove_canned(window, batch)
         if batch.calls.unended().exists():
             return
+        if window.kind == Window.Kind.PILOT:
+            _end_pilot(window, batch)
+            return
         shortfall, suspects = _shortfall(window), screening.suspects(window)
         is_lacking = shortfall or suspects or batch.calls.filter(fault=batches.EXPIRED).exists()
         if batch.is_past_deadline and is_lacking:
@@ -191,6 +194,12 @@ class Scan:
             _hold(window, shortfall)
         elif batch.is_past_deadline or not retries.use_spare_round(batch):
             _publish(window, "")
+
+
+def _end_pilot(window: Window, batch: Batch) -> None:
+    window.held_because = "A pilot only finds brands, and is never published."
+    _mark_abandoned(window)
+    follow_ups.start(window=window, purpose="discovery", budget=max(batch.cap - batch.committed, Decimal(0)))
 
 
 def is_half_answered(batch: Batch) -> bool:

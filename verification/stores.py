@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from django.conf import settings
 from django.db import transaction
+from django.db.models import Exists, OuterRef
 from django.utils import timezone
 
 from index.catalog.changes import change_catalog
@@ -17,7 +18,7 @@ from index.errors import UserError
 from index.jobs.claiming import JobWork
 from index.jobs.database import lend_connection
 from index.jobs.models import JobQuerySet
-from index.models import Brand, Industry, RosterEntry
+from index.models import Brand, Industry, Listing, RosterEntry
 from verification import verdicts
 from verification.models import Store, StoreCheck
 from verification.shared_pause import DatabasePause
@@ -72,6 +73,15 @@ def track(domains: Iterable[str]) -> JobQuerySet[Store]:
         [Store(domain=domain, due_at=timezone.now()) for domain in new], ignore_conflicts=True
     )
     return stores
+
+
+def track_scheduled() -> None:
+    """Add the stores that the scheduled industries lack. The database finds them, since there are rarely any."""
+    untracked = Brand.objects.exclude(domain="").exclude(domain__in=Store.objects.values("domain"))
+    is_listed = Exists(
+        Listing.objects.filter(brand=OuterRef("pk"), industry__scheduled=True, industry__open=False)
+    )
+    track(untracked.filter(is_listed, merged_into=None).order_by().values_list("domain", flat=True))
 
 
 def recheck(*, domains: Iterable[str]) -> JobQuerySet[Store]:

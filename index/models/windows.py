@@ -4,7 +4,7 @@ import hashlib
 from typing import Any
 
 from django.db import models
-from django.db.models import Exists, F, OuterRef, Q, Subquery
+from django.db.models import F, OuterRef, Q, Subquery
 from django.urls import reverse
 
 from index.method import matching
@@ -26,9 +26,9 @@ class WindowQuerySet(models.QuerySet["Window"]):
 
     def current(self) -> "WindowQuerySet":
         """The latest public window of each industry."""
-        later = Q(date__gt=OuterRef("date")) | Q(sequence__gt=OuterRef("sequence"))
-        since = Window.objects.public().filter(industry=OuterRef("industry"), date__gte=OuterRef("date"))
-        return self.public().filter(~Exists(since.filter(later)))
+        own = Window.objects.public().filter(industry=OuterRef("pk")).newest_first()
+        latest = Industry.objects.order_by().values_list(Subquery(own.values("pk")[:1]))
+        return self.filter(pk__in=latest)
 
     def with_last_withdrawn(self) -> "WindowQuerySet":
         """Adds the key of the last window that was withdrawn after each one was measured against it."""
@@ -48,6 +48,7 @@ class Window(models.Model):
         SCAN = "scan"
         IMPORT = "import"
         STUDY = "study", "Study wave"
+        PILOT = "pilot"  # never published; see scans.discovery.pilot
 
     class Status(models.TextChoices):
         RUNNING = "running"
@@ -102,7 +103,7 @@ class Window(models.Model):
                 name="import_once", fields=["industry", "fingerprint"], condition=~Q(fingerprint="")
             ),
             models.CheckConstraint(
-                name="window_kind_known", condition=Q(kind__in=["scan", "import", "study"])
+                name="window_kind_known", condition=Q(kind__in=["scan", "import", "study", "pilot"])
             ),
             models.CheckConstraint(
                 name="published_window_has_time_and_answers",

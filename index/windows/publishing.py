@@ -141,6 +141,8 @@ def publish(
     window = Window.objects.select_for_update(no_key=True).get(pk=window.pk)
     if window.status not in (Window.Status.RUNNING, Window.Status.HELD):
         raise UserError(f"{window} is already {window.status}.")
+    if window.kind == Window.Kind.PILOT:
+        raise UserError(f"{window} is a pilot, which is never published.")
     answers = list(window.answers.defer("raw", "citations", "usage"))
     if not answers:
         raise UserError(f"{window} has no answers to publish. Retry or abandon it.")

@@ -1,4 +1,4 @@
-"""Finds the sites that a candidate's answers link to."""
+"""Finds the sites that a candidate's answers and their product cards link to."""
 
 import re
 from collections import Counter
@@ -30,6 +30,7 @@ def linked_domains(candidate: Candidate) -> list[str]:
         answer = sighting.answer
         # Citations include the text's links. A search result that was not cited may be an unrelated company's.
         hosts = [source["domain"] for source in answer.citations if not source.get("retrieved")]
+        hosts += [site_of(card["url"]) for card in answer.cards or () if card["url"]]
         domains = {own_domain(host) for host in hosts if host and resembles(host, candidate.name)}
         if target := _TARGET.match(answer.text, sighting.end):
             domains.add(own_domain(site_of(target[1])))

@@ -33,6 +33,7 @@ class Candidate(Job):
     class Kind(models.TextChoices):
         BRAND = "brand", "A brand, says a model"
         LINE = "line", "A product line, says a model"
+        CARD = "card", "A brand, says a product card"
         GUESS = "guess", "A guess from the answers’ structure"
         ALIAS = "alias", "A near miss of a listed brand"
 

@@ -11,6 +11,7 @@ from index.files.records import matchable
 from index.method.matching import BrandRules, Match, Matcher
 from index.method.names import parse
 from index.models import Answer, Brand, Industry, Window
+from scans.discovery.cards import brands_on
 from scans.discovery.links import linked_domains, own_domain
 from scans.discovery.models import Candidate, Sighting
 from scans.discovery.names import is_outlet, key_of, locate, most_common, resembles
@@ -19,7 +20,12 @@ from scans.discovery.structure import guess_brands
 
 MAX_WORDS = 6
 # A later kind replaces an earlier one, never the other way around.
-_PRECEDENCE: list[str] = [Candidate.Kind.GUESS, Candidate.Kind.BRAND, Candidate.Kind.LINE]
+_PRECEDENCE: list[str] = [
+    Candidate.Kind.GUESS,
+    Candidate.Kind.CARD,
+    Candidate.Kind.BRAND,
+    Candidate.Kind.LINE,
+]
 _NO_NAME = re.compile(r"[<>\[\]{}|\\=@]|://")
 
 
@@ -42,11 +48,17 @@ def known_brands(window: Window) -> list[BrandRules]:
 
 
 def propose_from_structure(*, window: Window, only: Iterable[int] | None = None) -> None:
-    """Propose guesses for staff to review. With `only`, propose just the names in those answers."""
+    """Propose the brands on product cards, and guesses to review. With `only`, just the names in those answers."""
     answers = readable_answers(window)
     questions = [question.text for question in window.question_set.questions()]
     names = guess_brands([answer.text for answer in answers], known_brands(window), questions)
-    propose(window=window, proposals=[Proposal(name, Candidate.Kind.GUESS) for name in names], read=only)
+    shown = window.answers.exclude(text="").values_list("cards", flat=True)
+    makers = sorted(brands_on(card for cards in shown for card in cards or ()))
+    proposals = [
+        *(Proposal(name, Candidate.Kind.CARD) for name in makers),
+        *(Proposal(name, Candidate.Kind.GUESS) for name in names),
+    ]
+    propose(window=window, proposals=proposals, read=only)
 
 
 @transaction.atomic

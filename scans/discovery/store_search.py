@@ -83,7 +83,7 @@ def _join(candidate: Candidate) -> None:
     words = core_words(candidate.name)
     for rejected in candidate.industry.candidates.filter(status=Candidate.Status.REJECTED):
         if rejected.domain == candidate.domain or (
-            rejected.kind == Candidate.Kind.BRAND
+            rejected.kind in (Candidate.Kind.BRAND, Candidate.Kind.CARD)
             and all(one == other for one, other in zip(words, core_words(rejected.name), strict=False))
         ):
             raise UserError(f"It may be another name for {rejected.name}, which was rejected.")

@@ -7,9 +7,10 @@ from django.core.management.base import CommandParser
 from index.catalog.catalog_rules import get_industry
 from index.errors import UserError
 from index.models import Industry, Window
+from scans import windows
 from scans.alerts import send_alerts
 from scans.calls import money, small_model
-from scans.discovery import name_extraction
+from scans.discovery import coverage, name_extraction, pilot
 from scans.discovery.models import Candidate
 from scans.models import Batch, Call
 from shortlist.cli.terminal import confirm_spending, say, table, warn
@@ -23,15 +24,29 @@ class Command(ShortlistCommand):
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("industry", metavar="INDUSTRY")
         parser.add_argument("--window", metavar="ID", help="default: latest")
-        parser.add_argument("--no-model", action="store_true", help="spend nothing, and only propose names")
+        parser.add_argument(
+            "--no-model", action="store_true", help="spend nothing: use the answers’ layout and product cards"
+        )
+        parser.add_argument(
+            "--pilot",
+            action="store_true",
+            help="before a first ranking, ask the cheapest assistant for answers",
+        )
         parser.add_argument("--yes", action="store_true", help="spend without asking")
         parser.add_argument("--format", choices=["text", "json"], default="text")
 
     def handle(self, *args: Any, **options: Any) -> None:
-        window = _window(get_industry(options["industry"]), options["window"])
-        name_extraction.check_readable(window)
-        finished = True
-        if options["no_model"] or not small_model.readers():
+        industry, finished = get_industry(options["industry"]), True
+        if options["pilot"] and (options["window"] or options["no_model"]):
+            raise UserError("--pilot asks for new answers, so it goes with neither --window nor --no-model.")
+        window = (
+            _run_pilot(industry, yes=options["yes"])
+            if options["pilot"]
+            else _window(industry, options["window"])
+        )
+        if options["pilot"]:
+            finished = not Batch.objects.filter(window=window).exclude(stopped_by="").exists()
+        elif options["no_model"] or not small_model.readers():
             if not options["no_model"]:
                 warn(
                     "No assistant has both a key and a small model, so names come from the answers’ structure."
@@ -58,19 +73,43 @@ class Command(ShortlistCommand):
             print(table([("Name", "Answers", "Status", "Domain", "May be an alias of"), *rows], right=(1,)))
         elif finished:
             print(f"No new names were found in {window}.")
+        if options["format"] == "text" and (share := coverage.describe(window)):
+            print(f"Named brands that its roster held: {share}.")
         if not finished:
             sys.exit(1)
 
 
 def _window(industry: Industry, key: str | None) -> Window:
-    windows = industry.windows.public().newest_first()
-    if window := (windows if key in (None, "latest") else windows.filter(key=key)).first():
+    public = industry.windows.public().newest_first()
+    if window := (public if key in (None, "latest") else public.filter(key=key)).first():
+        name_extraction.check_readable(window)
         return window
-    if keys := list(windows.values_list("key", flat=True)[:10]):
+    if keys := list(public.values_list("key", flat=True)[:10]):
         raise UserError(
             f"{industry.slug} has no published window {key!r}. Its latest are: {', '.join(keys)}."
         )
     raise UserError(f"{industry.slug} has no published window. Make one with `shortlist scan` or `ingest`.")
+
+
+def _run_pilot(industry: Industry, *, yes: bool) -> Window:
+    """Start the industry's pilot or resume it, and read its answers."""
+    assistant, left = pilot.assistant_for(industry), money.in_dollars(money.left_this_month())
+    say(
+        f"A pilot asks {assistant.name} each question once, and publishes nothing. It is estimated at"
+        f" {pilot.estimate(industry)}. {left} is left under this month’s cap."
+    )
+    confirm_spending(yes=yes)
+    begun = pilot.unfinished(industry)
+    window = windows.resume_window(window=begun, budget=None) if begun else pilot.start(industry=industry)
+    make_calls(Batch.objects.filter(window=window))  # the reading too, which begins when the asking ends
+    send_alerts()
+    for cause in windows.causes(window):
+        warn(f"Some requests got no answer. {cause}")
+    if capped := Batch.objects.filter(window=window).exclude(stopped_by="").first():
+        warn(f"It stopped at {capped.get_stopped_by_display()}. Raise the cap and run it again.")
+    elif not window.answers.exists():
+        raise UserError("The pilot got no answers.")
+    return window
 
 
 def _read_with_model(window: Window, *, yes: bool) -> bool:

@@ -13,6 +13,7 @@ from scans import healing, windows
 from scans.alerts import send_alerts
 from scans.calls import money
 from scans.calls.keys import require_keys
+from scans.discovery import pilot
 from scans.panel import choose_panel
 from shortlist.cli.terminal import confirm_spending, say, table, warn
 from shortlist.cli.watching import check_stores, probe_paused, scan_windows, top_of_ranking
@@ -134,6 +135,13 @@ class Command(ShortlistCommand):
             f" {money.in_dollars(money.left_this_month())} is left under this month’s cap."
         )
         (print if options["dry_run"] else say)(estimate)
+        if new := [
+            plan.industry.slug for plan in plans if not plan.window and pilot.is_offered(plan.industry)
+        ]:
+            say(
+                "Before a first ranking, a pilot can look for brands that the roster lacks:"
+                f" `shortlist discover {new[0] if len(new) == 1 else 'INDUSTRY'} --pilot`."
+            )
         limit = min(money.left_this_month(), settings.SCAN_CAP * len(plans) if budget is None else budget)
         if total.against_cap > limit:
             warn(
@@ -188,7 +196,7 @@ def _industries(names: list[str], *, everything: bool) -> list[Industry]:
 
 
 def _unfinished(industry: Industry) -> Window | None:
-    return industry.windows.unfinished().filter(kind=Window.Kind.SCAN).first()
+    return industry.windows.unfinished().filter(kind__in=[Window.Kind.SCAN, Window.Kind.PILOT]).first()
 
 
 def _share(budget: Decimal | None, cost: money.Spend, total: money.Spend) -> Decimal | None:

@@ -9,7 +9,7 @@ from django.http import HttpRequest, HttpResponse
 from index.errors import UserError
 from index.models import Window
 from scans.calls import batches, small_model
-from scans.discovery import name_extraction
+from scans.discovery import coverage, name_extraction
 from scans.discovery.models import Candidate, ReadableWindow, Sighting
 from scans.models import Batch, Call
 from shortlist.staff.actions import ActionButtons, only_if
@@ -35,7 +35,7 @@ def _require_unread(window: ReadableWindow) -> None:
 
 @admin.register(ReadableWindow)
 class ReadableWindowAdmin(ReadOnly, Refreshing[ReadableWindow], ActionButtons[ReadableWindow]):
-    list_display = ["__str__", "kind", "answer_count", "names", "model_calls"]
+    list_display = ["__str__", "kind", "answer_count", "names", "roster_held", "model_calls"]
     list_display_links = None
     list_filter = ["kind", "industry"]
     list_select_related = ["industry"]
@@ -69,6 +69,10 @@ class ReadableWindowAdmin(ReadOnly, Refreshing[ReadableWindow], ActionButtons[Re
     @admin.display(description="New names")
     def names(self, window: Any) -> int:
         return window.name_count or 0
+
+    @admin.display(description="Named brands on its roster")
+    def roster_held(self, window: Window) -> str:
+        return coverage.describe(window) or "Not known"
 
     @admin.display
     def model_calls(self, window: Window) -> str:
