@@ -240,6 +240,8 @@ CACHE_IGNORES = [
     "index.PooledCounts",  # pages are the same with and without them
     "index.Recount",  # stored before any page uses it, and never changed
     *("verification.Store.state", "verification.Store.attempts", "verification.Store.due_at"),
+    # A check that repeats the verdict shows when the brand's page expires. See verification.verdicts.weigh.
+    *("verification.StoreCheck:insert", "verification.Store.latest", "verification.Store.latest_definite"),
 ]
 ROOT_URLCONF = "shortlist.urls"
 _template_loaders = [

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from django.db import transaction
-from django.db.models import Count, QuerySet
+from django.db.models import Count, Exists, OuterRef, QuerySet
 from django.utils import timezone
 
 from index.jobs.claiming import JobWork
@@ -44,7 +44,8 @@ def request_missing() -> None:
     outdated = Report.objects.filter(state=Report.State.DONE, format__lt=FORMAT)
     if outdated.exists():
         outdated.update(state=Report.State.WAITING, due_at=timezone.now())
-    for industry in Industry.objects.filter(stability=None, windows__in=Window.objects.public()).distinct():
+    has_window = Exists(Window.objects.public().filter(industry=OuterRef("pk")))
+    for industry in Industry.objects.filter(has_window, stability=None):
         request(industry)
 
 

@@ -3,7 +3,7 @@
 from datetime import timedelta
 
 from django.db import transaction
-from django.db.models import Q, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from index import hooks
@@ -27,6 +27,11 @@ def weigh(store: Store, check: StoreCheck, industries: list[Industry]) -> None:
     """Add the check to the store, and apply it or hold it back. Call it in a transaction."""
     standing = store.standing
     before = standing if standing and standing.verdict != Verdict.UNREACHABLE else None
+    if before and before == store.latest and _only_repeats(store, before, check):
+        # The page cache ignores these two columns, and watches the others that `_save` writes.
+        store.latest = store.latest_definite = check
+        store.save(update_fields=["latest", "latest_definite"])
+        return
     store.latest = check
     if check.verdict == Verdict.UNREACHABLE and not check.is_doubtful:
         _save(store)
@@ -51,6 +56,11 @@ def weigh(store: Store, check: StoreCheck, industries: list[Industry]) -> None:
         return
     if is_confirmed:
         _apply(store, check, replacing=before)
+
+
+def _only_repeats(store: Store, before: StoreCheck, check: StoreCheck) -> bool:
+    is_settled = not (store.change_id or store.doubt_id or store.is_held)
+    return is_settled and check.verdict == before.verdict and not check.is_doubtful
 
 
 def _apply(store: Store, check: StoreCheck, *, replacing: StoreCheck | None = None) -> None:
@@ -95,13 +105,14 @@ def _hold_mass_change(industry: Industry) -> bool:
 def waiting_for_staff() -> JobQuerySet[Store]:
     """Stores of listed brands whose site may not be the brand's, or whose change is held."""
     brands = Brand.objects.filter(listings__industry__open=False, merged_into=None)
-    undecided = brands.exclude(verdict_override=Verdict.NOT_SHOPIFY).values("domain")
-    return Store.objects.filter(Q(doubt__isnull=False) | Q(is_held=True), domain__in=undecided)
+    undecided = brands.exclude(verdict_override=Verdict.NOT_SHOPIFY)
+    unsettled = Store.objects.filter(Q(doubt__isnull=False) | Q(is_held=True))
+    return unsettled.filter(Exists(undecided.filter(domain=OuterRef("domain"))))
 
 
 def doubtful_domains() -> "QuerySet[Store, str]":
     """The domains that no page may link to."""
-    return Store.objects.filter(doubt__isnull=False).values_list("domain", flat=True)
+    return Store.objects.filter(doubt__isnull=False).order_by().values_list("domain", flat=True)
 
 
 def require_doubt(store: Store) -> None:

@@ -3,7 +3,9 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from typing import Any
 
+from django.db import DEFAULT_DB_ALIAS
 from django.db.models import Max
 
 from index.method.matching import Alias, BrandRules
@@ -59,8 +61,52 @@ class BrandChange:
 
 
 @dataclass(frozen=True)
+class CatalogRows:
+    """The whole catalog as plain values, which are quick to read and to compare."""
+
+    industries: dict[int, Industry]
+    brands: list[Any]  # named tuples of every column
+    aliases: list[tuple[int, str, bool | None, bool]]
+    exceptions: list[tuple[int, str]]
+    listings: list[tuple[int, int]]  # brand and industry
+    questions: list[tuple[int, str]]  # each industry's current ones
+
+    @classmethod
+    def read(cls) -> "CatalogRows":
+        current = QuestionSet.objects.values("industry").annotate(last=Max("pk")).values("last")
+        items = QuestionSetItem.objects.filter(question_set__in=current)
+        return cls(
+            Industry.objects.in_bulk(),
+            list(Brand.objects.values_list(named=True)),
+            list(AliasRow.objects.values_list("brand", "text", "case_sensitive", "strict")),
+            list(ExceptionPhrase.objects.values_list("brand", "text")),
+            list(Listing.objects.values_list("brand", "industry")),
+            list(items.values_list("question__industry", "question__text")),
+        )
+
+
+def snapshots(before: CatalogRows, after: CatalogRows) -> tuple["Snapshot", "Snapshot"]:
+    """Return both catalogs with only the brands that the change can bear on.
+
+    Those are the changed ones, their namesakes, the others in their industries, and both sides of every merge.
+    """
+    changed = {
+        row[0]
+        for table in ("brands", "aliases", "exceptions", "listings")
+        for row in set(getattr(before, table)) ^ set(getattr(after, table))
+    }
+    brands, listings = before.brands + after.brands, before.listings + after.listings
+    names = {row.folded_name for row in brands if row.id in changed}
+    industries = {industry for pk, industry in listings if pk in changed}
+    kept = {row.id for row in brands if row.folded_name in names}
+    kept |= {pk for pk, industry in listings if industry in industries}
+    kept |= {pk for row in brands if row.merged_into_id for pk in (row.id, row.merged_into_id)}
+    return Snapshot.of(before, kept), Snapshot.of(after, kept)
+
+
+@dataclass(frozen=True)
 class Snapshot:
-    """The whole catalog, by id."""
+    """Every industry and some of the brands, by id."""
 
     industries: dict[int, Industry]
     brands: dict[int, Brand]
@@ -69,23 +115,22 @@ class Snapshot:
     questions: dict[int, list[str]]  # each industry's current ones
 
     @classmethod
-    def take(cls) -> "Snapshot":
-        """Reads plain values where it can, since every change takes two of these."""
-        industries, brands = Industry.objects.in_bulk(), Brand.objects.in_bulk()
-        listings = set(Listing.objects.values_list("industry", "brand"))
+    def of(cls, rows: CatalogRows, kept: set[int]) -> "Snapshot":
+        industries = rows.industries
+        brands = {
+            row.id: Brand.from_db(DEFAULT_DB_ALIAS, row._fields, row) for row in rows.brands if row.id in kept
+        }
+        listings = {(industry, pk) for pk, industry in rows.listings if pk in kept}
         aliases, exceptions = defaultdict(list), defaultdict(list)
         listed, questions = defaultdict(set), defaultdict(list)
-        for pk, text, case, strict in AliasRow.objects.values_list(
-            "brand", "text", "case_sensitive", "strict"
-        ):
-            aliases[pk].append(Alias(text, case, strict))
-        for pk, text in ExceptionPhrase.objects.values_list("brand", "text"):
+        for pk, text, case, strict in rows.aliases:
+            if pk in kept:
+                aliases[pk].append(Alias(text, case, strict))
+        for pk, text in rows.exceptions:
             exceptions[pk].append(text)
         for industry, pk in listings:
             listed[pk].add(industries[industry])
-        current = QuestionSet.objects.values("industry").annotate(last=Max("pk")).values("last")
-        items = QuestionSetItem.objects.filter(question_set__in=current)
-        for industry, text in items.values_list("question__industry", "question__text"):
+        for industry, text in rows.questions:
             questions[industry].append(text)
         survivors = [brand.merged_into_id for brand in brands.values() if brand.merged_into_id]
         states = {

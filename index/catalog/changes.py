@@ -13,7 +13,7 @@ from django.db import transaction
 from index import hooks
 from index.catalog import log, mention_previews
 from index.catalog.catalog_rules import check_rules
-from index.catalog.changelog import BrandChange, Snapshot, brand_changes, industry_lines
+from index.catalog.changelog import BrandChange, CatalogRows, brand_changes, industry_lines, snapshots
 from index.catalog.consequences import consequences
 from index.catalog.corrections.models import Correction
 from index.errors import UserError
@@ -84,10 +84,10 @@ def change_catalog(
     `reason` is public. Nothing is saved after a UserError, in a dry run, or if `only_if` refuses the outcome.
     """
     lock_catalog()
-    outcome, before = Outcome(reason), Snapshot.take()
+    outcome, rows = Outcome(reason), CatalogRows.read()
     with history.acting_as(lambda: actor.pk) if actor else nullcontext():
         edit.apply(outcome)
-    after = Snapshot.take()
+    before, after = snapshots(rows, CatalogRows.read())
     outcome.changes = brand_changes(before, after)
     outcome.industry_lines = list(industry_lines(before, after))
     doubts = check_rules(

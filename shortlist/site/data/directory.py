@@ -10,7 +10,7 @@ from django.template.loader import render_to_string
 from django.urls import get_resolver, reverse
 
 from index.method.verify_format import FORMAT
-from index.models import Window
+from index.models import Industry, Window
 from index.windows.exports import to_json
 from shortlist.site.data.base import JSON, PLAIN, SIMULATED, TAGLINE, license_line, notable, open_data
 from shortlist.site.data.files import KINDS
@@ -50,12 +50,14 @@ def _query_rules() -> list[str]:
 
 @open_data
 def industries(request: HttpRequest) -> HttpResponse:
-    windows = Window.objects.public().select_related("industry").defer("notices", "dropped")
+    windows = Window.objects.public().order_by("industry__slug", "-date", "-sequence")
+    shown = list(windows.only("industry", "key", "date", "kind", "simulated", "open", "answer_count"))
+    by_id = Industry.objects.in_bulk()
     found = []
-    for industry, group in groupby(
-        windows.order_by("industry__slug", "-date", "-sequence"), lambda window: window.industry
-    ):
-        own = [_window(window) for window in group]
+    for pk, group in groupby(shown, lambda window: window.industry_id):
+        industry = by_id[pk]
+        urls = _window_urls(industry)
+        own = [_window(window, urls) for window in group]
         found.append(
             {
                 "slug": industry.slug,
@@ -77,7 +79,16 @@ def industries(request: HttpRequest) -> HttpResponse:
     return HttpResponse(to_json(data), JSON)
 
 
-def _window(window: Window) -> dict[str, Any]:
+def _window_urls(industry: Industry) -> dict[str, tuple[str, str]]:
+    """What stands before and after the key in each URL of a window. Reversing them all took most of the time."""
+    routes = {"url": "ranking", **{name: f"data:{name}" for name in KINDS}}
+    parts = {
+        name: absolute_url(route, industry.slug, "KEY").rpartition("KEY") for name, route in routes.items()
+    }
+    return {name: (before, after) for name, (before, _, after) in parts.items()}
+
+
+def _window(window: Window, urls: dict[str, tuple[str, str]]) -> dict[str, Any]:
     return {
         "window": window.key,
         "date": window.date.isoformat(),
@@ -85,8 +96,7 @@ def _window(window: Window) -> dict[str, Any]:
         "simulated": window.simulated,
         "open": window.open,
         "answers": window.answer_count,
-        "url": absolute(window.get_absolute_url()),
-        **{name: absolute(window_url(f"data:{name}", window)) for name in KINDS},
+        **{name: before + window.key + after for name, (before, after) in urls.items()},
     }
 
 

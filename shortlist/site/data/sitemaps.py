@@ -1,8 +1,8 @@
 """The sitemap. To add a kind of page to it, yield its paths from `_pages`."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from datetime import datetime
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, NamedTuple
 
 from django.conf import settings
@@ -23,7 +23,7 @@ XML = "application/xml; charset=utf-8"
 
 
 class SitemapPage(NamedTuple):
-    path: str
+    path: str | Callable[[], str]  # a function for the many pages, since only one part's paths are needed
     changed: datetime | None = None
 
 
@@ -38,7 +38,7 @@ class PublicSitemap(Sitemap[SitemapPage]):
         return self.pages
 
     def location(self, item: SitemapPage) -> str:
-        return item.path
+        return item.path() if callable(item.path) else item.path
 
     def lastmod(self, item: SitemapPage) -> datetime | None:
         return item.changed
@@ -88,10 +88,11 @@ def _pages() -> Iterator[SitemapPage]:
     items = QuestionSetItem.objects.filter(question_set__in=by_set).order_by("id")
     for item in items.select_related("question"):
         window = by_set[item.question_set_id]
-        yield SitemapPage(question_url(window.industry, item.question), window.published_at)
+        yield SitemapPage(partial(question_url, window.industry, item.question), window.published_at)
     on_a_roster = RosterEntry.objects.filter(window__in=current).values("brand")
-    for brand in Brand.objects.filter(pk__in=on_a_roster, merged_into=None).only("slug"):
-        yield SitemapPage(brand.get_absolute_url())
-    published = Window.objects.public().select_related("industry").defer("notices", "dropped")
-    for window in published.order_by("id"):
-        yield SitemapPage(window.get_absolute_url(), window.published_at)
+    brands = Brand.objects.filter(pk__in=on_a_roster, merged_into=None).order_by("id")
+    for slug in brands.values_list("slug", flat=True):
+        yield SitemapPage(partial(reverse, "brand", args=[slug]))
+    published = Window.objects.public().order_by("id")
+    for slug, key, published_at in published.values_list("industry__slug", "key", "published_at"):
+        yield SitemapPage(partial(reverse, "ranking", args=[slug, key]), published_at)

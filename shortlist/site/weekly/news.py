@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from django.db.models import Min, Q
+from django.db.models import Exists, F, OuterRef, Q
 
 from index.models import Result, Window
 from shortlist.site.changes.movers import Mover, lasting_mover, sudden_mover
@@ -52,7 +52,7 @@ def news_in(weeks: Sequence[Week]) -> dict[Week, list[IndustryNews]]:
         assert window.published_at
         grouped[Week.of(window.published_at), window.industry.slug].append(window)
     results = _notable_results(windows)
-    debuts = _debuts([result for own in results.values() for result in own if result.rank])
+    debuts = _debuts([result for own in results.values() for result in own if _has_entered(result)])
     for (week, _), own in sorted(grouped.items()):
         if week in found:
             found[week].append(_industry_news(own, results, debuts))
@@ -72,14 +72,29 @@ def _notable_results(windows: list[Window]) -> dict[int, list[Result]]:
     return found
 
 
-def _debuts(results: list[Result]) -> dict[tuple[int, str], int]:
-    """Returns the id of the window that first ranked each of these brands, by industry and slug."""
-    slugs = {slug for result in results for slug in _slugs(result)}
-    ranked = Result.objects.filter(
-        window__in=Window.objects.public(), rank__isnull=False, entry__slug__in=slugs
+def _has_entered(result: Result) -> bool:
+    return bool(result.rank and result.window.previous_id and not result.previous_rank)
+
+
+def _debuts(results: list[Result]) -> set[int]:
+    """Returns the ids of the results that are their brand's first rank in its industry."""
+    earlier = Result.objects.filter(
+        Exists(
+            Window.objects.public().filter(pk=OuterRef("window"), industry=OuterRef(OuterRef("industry")))
+        ),
+        window__lt=OuterRef("window"),
+        rank__isnull=False,
     )
-    firsts = ranked.order_by().values_list("window__industry", "entry__slug").annotate(first=Min("window"))
-    return {(industry, slug): first for industry, slug, first in firsts}
+    own = Result.objects.annotate(industry=F("window__industry"))
+    firsts = own.filter(pk__in=[result.pk for result in results])
+    firsts = firsts.filter(~Exists(earlier.filter(entry__brand=OuterRef("entry__brand"))))
+    found = set(firsts.order_by().values_list("pk", flat=True))
+    for result in results:
+        if result.pk in found and result.entry.absorbed:
+            as_another = Exists(earlier.filter(entry__brand__slug__in=result.entry.absorbed))
+            if own.filter(as_another, pk=result.pk).exists():
+                found.remove(result.pk)
+    return found
 
 
 def _slugs(result: Result) -> set[str]:
@@ -87,9 +102,7 @@ def _slugs(result: Result) -> set[str]:
     return {result.entry.slug, *result.entry.absorbed}
 
 
-def _industry_news(
-    windows: list[Window], results: dict[int, list[Result]], debuts: dict[tuple[int, str], int]
-) -> IndustryNews:
+def _industry_news(windows: list[Window], results: dict[int, list[Result]], debuts: set[int]) -> IndustryNews:
     first, latest = windows[0], results[windows[-1].pk]
     is_compared = bool(first.previous_id) and not first.follows_withdrawn
     before = results[first.previous_id or 0] if is_compared else []
@@ -106,10 +119,8 @@ def _industry_news(
         for result in [] if window.follows_withdrawn else results[window.pk]:
             if (jump := sudden_mover(result)) and (result.entry.slug, result.change) not in moving:
                 jumps.append(jump)
-            if first.previous_id and result.rank:
-                debut = min(debuts.get((window.industry_id, slug), window.pk) for slug in _slugs(result))
-                if debut == window.pk:
-                    newcomers.append(result)
+            if first.previous_id and result.pk in debuts:
+                newcomers.append(result)
     return IndustryNews(
         windows=windows,
         leaders=leaders,

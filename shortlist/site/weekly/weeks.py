@@ -8,7 +8,8 @@ from dataclasses import dataclass
 from datetime import UTC, date, datetime, time, timedelta
 from typing import Self
 
-from django.db.models.functions import TruncWeek
+from django.db.models import DateField
+from django.db.models.functions import Cast
 from django.urls import reverse
 from django.utils import timezone
 
@@ -25,7 +26,10 @@ class Week:
 
     @classmethod
     def of(cls, moment: datetime) -> Self:
-        day = moment.astimezone(UTC).date()
+        return cls.of_day(moment.astimezone(UTC).date())
+
+    @classmethod
+    def of_day(cls, day: date) -> Self:
         return cls(day - timedelta(days=day.weekday()))
 
     @classmethod
@@ -64,5 +68,6 @@ class Week:
 
 def weeks_with_rankings() -> list[Week]:
     """Returns every week in which a window was published, newest first."""
-    starts = Window.objects.public().annotate(start=TruncWeek("published_at", tzinfo=UTC))
-    return [Week.of(start) for start in starts.order_by("-start").values_list("start", flat=True).distinct()]
+    # A cast stays in the database, where TruncWeek would have SQLite call Python for every window.
+    days = Window.objects.public().values_list(Cast("published_at", DateField()), flat=True).distinct()
+    return sorted({Week.of_day(day) for day in days}, reverse=True)

@@ -6,7 +6,7 @@ import pytest
 from django.core.management import call_command
 
 from index.catalog import edits
-from index.catalog.changelog import Snapshot, brand_changes
+from index.catalog.changelog import CatalogRows, brand_changes, snapshots
 from index.catalog.loading import load
 from index.catalog.starter import first_release
 from index.errors import UserError
@@ -130,9 +130,9 @@ def test_an_error_in_another_file_still_stops_the_whole_load(command, tmp_path):
 
 def test_a_name_that_stops_being_strict_is_described_so():
     Brand.objects.filter(name="Slip").update(strict=True)
-    before = Snapshot.take()
+    before = CatalogRows.read()
     Brand.objects.filter(name="Slip").update(strict=False)
-    assert [found.lines for found in brand_changes(before, Snapshot.take())] == [
+    assert [found.lines for found in brand_changes(*snapshots(before, CatalogRows.read()))] == [
         ["“Slip” now counts even where it may be an ordinary word, only with exactly these capitals."]
     ]
 

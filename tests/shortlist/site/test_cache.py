@@ -20,6 +20,8 @@ from shortlist.site import cache
 from shortlist.site.query import reads
 from tests.factories import make_industry, make_window
 from verification.models import Store, StoreCheck
+from verification.shopify import Detection
+from verification.stores import record_check
 
 pytestmark = [pytest.mark.django_db(transaction=True), pytest.mark.urls(__name__)]
 renderings = itertools.count()
@@ -73,6 +75,11 @@ def teas():
     make_window(industry, {"chatgpt": ["Fernly is lovely."]})
     Store.objects.create(domain="fernly.example")
     return industry
+
+
+def check_store(verdict):
+    Store.objects.update(state="running")
+    record_check(store=Store.objects.get(), detection=Detection(verdict, (), ""))
 
 
 def test_a_hit_is_the_same_page_with_the_same_headers(client):
@@ -199,9 +206,8 @@ def test_every_kind_of_write_shows_at_once(client, teas):
         "update": lambda: Industry.objects.update(name="Infusions"),
         "bulk insert": lambda: Alias.objects.bulk_create([Alias(brand=Brand.objects.first(), text="Fern")]),
         "delete": lambda: Listing.objects.all().delete(),
-        "store check": lambda: StoreCheck.objects.create(
-            store=Store.objects.get(), checked_at=timezone.now(), verdict="shopify", evidence=[]
-        ),
+        "store check": lambda: check_store("shopify"),
+        "another verdict": lambda: check_store("not_shopify"),
         "raw SQL": raw_sql,
     }
     for name, write in writes.items():
@@ -218,6 +224,14 @@ def test_the_writes_of_a_paid_call_leave_the_cache_alone(client, teas):
     Assistant.objects.update(next_call_at=timezone.now())
     Store.objects.update(state="running", attempts=1, due_at=timezone.now())
     running.answers.create(member=running.panel.get(), question=teas.questions.first(), text="Fernly")
+    assert client.get("/").content == before
+
+
+def test_a_store_check_that_repeats_the_verdict_leaves_the_cache_alone(client, teas):
+    check_store("shopify")
+    before = client.get("/").content
+    check_store("shopify")
+    assert Store.objects.get().standing == StoreCheck.objects.order_by("pk")[1]
     assert client.get("/").content == before
 
 
