@@ -78,7 +78,7 @@ def test_two_workers_share_a_scan_within_each_assistants_concurrency(site, undis
     assert max(site.simulator.peak.values()) == CONCURRENCY
     for worker in site.workers:
         log = worker.output()
-        assert " INFO scans.calls.sending purpose=scan window=1 ask=" in log and "ERROR" not in log
+        assert " INFO scans.calls.recording purpose=scan window=1 ask=" in log and "ERROR" not in log
         assert site.env["OPENAI_API_KEY"] not in log
     connections = site.value("SELECT count(*) FROM pg_stat_activity WHERE datname = 'shortlist'")
     assert connections <= 2 * 3 + 1

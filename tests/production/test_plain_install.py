@@ -125,6 +125,7 @@ def test_every_command_runs(tmp_path):
         ("label", "coffee", "--yes"),
         ("stability", "coffee"),
         ("sources", "coffee"),
+        ("products", "coffee", "--refresh"),
         ("export", "coffee", "--format", "bundle", "-o", "bundle.json"),
         ("verify", "bundle.json"),
         ("mentions", "--brands", COFFEE, "answers.jsonl"),
@@ -133,6 +134,7 @@ def test_every_command_runs(tmp_path):
         ("study", "freeze", "study.toml", "--yes"),
         ("sitecheck", "parlochat.example"),
         ("audit", world.HERE / "product.toml", "--yes"),
+        ("withdraw", "coffee", "--window", f"{today}-3", "--reason", "A trial import.", "--yes"),
         ("purge", "gemini", "--yes"),
         ("status",),
         ("backup", "site.backup"),
@@ -142,6 +144,7 @@ def test_every_command_runs(tmp_path):
         with Installation(tmp_path, simulator, **settings) as site:
             for line in lines:
                 assert "Traceback" not in site.run(*line), line
+            assert "Key id" in site.run("botkey", SHORTLIST_SITE_URL="https://shortlist.example")
             moved = {"SHORTLIST_HOME": str(tmp_path / "moved")}
             site.run("restore", "site.backup", **moved)
             port = free_port()
@@ -153,4 +156,4 @@ def test_every_command_runs(tmp_path):
             up.terminate()
             succeeds(up)
             offered = set(re.findall(r"(?m)^  (\w+) ", site.run("--help")))
-    assert offered == {line[0] for line in lines} | {"restore", "up", "serve", "worker", "beat"}
+    assert offered == {line[0] for line in lines} | {"botkey", "restore", "up", "serve", "worker", "beat"}
