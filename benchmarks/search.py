@@ -1,7 +1,7 @@
 """Search: whether it finds what shoppers mean in the real answers, and its speed as the index grows.
 
 Run `python -m benchmarks.search [--postgres URL]`. It exits with 1 if search slows down too much.
-search_needs.csv is model-written, and the ranking was tuned on it.
+Both lists of needs are model-written. The ranking was tuned on search_needs.csv; never tune it on the other.
 """
 
 import argparse
@@ -20,7 +20,7 @@ from benchmarks.site import MOST_SLOWDOWN, SHORTLIST, database, listening, misse
 from tests.data import shared
 
 SMALL, LARGE, ROUNDS = 12, 120, 40
-NEEDS = Path(__file__).with_name("search_needs.csv")
+NEEDS = ("search_needs.csv", "search_needs_held_out.csv")
 QUERIES = ("my back hurts when I wake up", "matress", "wireless headphones", "fernly", "frenly")
 
 
@@ -48,19 +48,19 @@ def fill(industries: int) -> None:
     Assistant.objects.update(public=True)
 
 
-def score() -> None:
+def score(name: str) -> None:
     from benchmarks import site_data  # noqa: F401  (sets up Django)
     from index.search.topics import find_topics
 
     first = among = 0
-    needs = list(csv.DictReader(NEEDS.open()))
+    needs = list(csv.DictReader(Path(__file__).with_name(name).open()))
     for need in needs:
         topics = find_topics(need["need"])
         starts = tuple(need["industries"].split())
         fits = [topics.is_match and industry.slug.startswith(starts) for industry in topics.industries]
         first, among = first + any(fits[:1]), among + any(fits)
     print(
-        f"Of {len(needs)} needs, a fitting industry is first for {first}, and among the first three for {among}."
+        f"{name}: of {len(needs)} needs, a fitting industry is first for {first}, and in the top three for {among}."
     )
 
 
@@ -100,6 +100,7 @@ if __name__ == "__main__":
     if options.fill:
         fill(options.fill)
     elif options.score:
-        score()
+        for name in NEEDS:
+            score(name)
     else:
         main(options.postgres)

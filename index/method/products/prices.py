@@ -33,6 +33,12 @@ _NOT_THE_SUBJECT = re.compile(
     r"|\b(?:(?:pair|set|pack|case|bundle)\ of|two|three|four|(?:subscription|upgrade|upgrading)\ to)\ (?:the\ )?$",
     re.IGNORECASE,
 )
+# These set a time, a place or a condition, as in "On eBay, the …" and "Students can get the …".
+_ON_CONDITION = re.compile(
+    r"(?:^\W*|[.!?]\s+)(?:at|on|in|with|during|after|through|via|from|back)\b[^.!?:]*,\ (?:the\ )?$"
+    r"|\b(?:codes?|coupons?|promo\w*|discount\w*|pays?|(?:can|could)\ (?:\w+\ )?(?:get|find|buy))\b[^.!?]*$",
+    re.IGNORECASE,
+)
 _FOR_IT = re.compile(r"\b(?:for|of|on|to|with|fits?)\ (?:the\ |an?\ |your\ )?$")
 _IS_PRICED = re.compile(rf"\ {_VERB}{_ROUGHLY}[$€£]")
 _ADVERBS = re.compile(r"\b(?:\w+ly|also|still|now|only|just|itself)\b")
@@ -104,6 +110,8 @@ def quote_for(text: str, name: Span, others: Sequence[Span]) -> Quote | None:
         return None
     if quote := _just_before(before):
         return quote
+    if _ON_CONDITION.search(before):
+        return None
     if earlier > line_start and re.fullmatch(r"[\s,]*(?:and|or|&|vs\.?)\s+(?:the )?", before):
         # Of two names that share a verb, neither has the price to itself.
         return _in_sentence(first) if first.lstrip().startswith("(") else None

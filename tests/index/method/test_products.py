@@ -252,3 +252,19 @@ def test_any_text_is_read_and_a_price_is_one_that_it_shows(text):
     for found in STORES.products(text):
         assert "Voyager" in found.title
         assert not found.quote or "$5" in text
+
+
+@pytest.mark.parametrize(
+    ("text", "price"),
+    [
+        ("At launch in 2019, the Tarnwick Voyager cost $195.", None),
+        ("On eBay, the Tarnwick Voyager sells for $140.", None),
+        ("Students can get the Tarnwick Voyager for $99.", None),
+        ("It is sturdy. With code SAVE20, the Tarnwick Voyager is $116.", None),
+        ("Subscribers pay less: the Tarnwick Voyager is $36.", None),
+        ("For most people, the Tarnwick Voyager is $265.", 265),
+        ("Best for students: Tarnwick Voyager ($265)", 265),
+    ],
+)
+def test_a_price_that_comes_with_a_condition_is_not_the_products_price(text, price):
+    assert named(STORES, text) == [["Tarnwick", "The Voyager", price]]
