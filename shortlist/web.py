@@ -17,6 +17,8 @@ from granian.constants import Interfaces
 from index.errors import UserError
 
 THREADS = 16  # most are for downloads, each of which holds one for as long as its reader takes
+# Seconds. A cached page needs the GIL several times, and by default waits 5 ms for it behind a page being built.
+SWITCH_INTERVAL = 0.0002
 
 
 def check_port(host: str, port: int) -> str:
@@ -78,6 +80,7 @@ def _waking_each_second() -> Iterator[None]:
 def _application() -> Any:
     from shortlist.wsgi import application
 
+    sys.setswitchinterval(SWITCH_INTERVAL)
     threading.Thread(target=_exit_with_parent, daemon=True).start()
     return application
 
