@@ -12,8 +12,8 @@ from index.windows.notices import notice
 
 USUAL_WINDOWS = 8
 CANNED_FROM = 3  # questions that got the same reply
-# A request's id, a date or a time of day: eight or more such characters with a digit among them, or 9:41.
-_STAMP = re.compile(r"(?<![\w:.+-])(?=[\w:.+-]*[0-9])[\w:.+-]{8,}|[0-9]{1,2}:[0-9]{2}", re.ASCII)
+# A request's id, a date or a time of day: eight or more such characters with two digits among them, or 9:41.
+_STAMP = re.compile(r"(?<![\w:.+-])(?=(?:[A-Za-z_:.+-]*+[0-9]){2})[\w:.+-]{8,}|[0-9]{1,2}:[0-9]{2}", re.ASCII)
 SHORTEST_STAMPED = 20  # characters besides the stamps. In less, such a code may be the answer itself.
 
 

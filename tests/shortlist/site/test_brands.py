@@ -29,7 +29,7 @@ def test_it_shows_the_questions_lost_and_what_was_cited_instead(read, latest):
     assert "Lost in" not in page.text  # it lost question 9 only once
     link = f"{LATEST}answers/?source=steeped.example&without=fernly"
     assert "1 of 19 answers cites steeped.example and names a rival but not Fernly" in read(link).text
-    assert "The best teas Editorial Cited in 1 answer" in page.text
+    assert "The best teas Editorial We haven’t checked it for Fernly. Cited in 1 answer" in page.text
 
 
 def test_a_brand_that_is_not_ranked_on_has_no_score_or_badge(read, latest):
