@@ -70,7 +70,7 @@ class ReadableWindowAdmin(ReadOnly, Refreshing[ReadableWindow], ActionButtons[Re
     def names(self, window: Any) -> int:
         return window.name_count or 0
 
-    @admin.display(description="Named brands on its roster")
+    @admin.display(description="Roster held")
     def roster_held(self, window: Window) -> str:
         return coverage.describe(window) or "Not known"
 
