@@ -84,6 +84,7 @@ def database(folder: Path, industries: int, postgres: str | None) -> Iterator[En
         "SHORTLIST_HOME": str(folder / str(industries)),
         "SHORTLIST_ENV_FILE": "",
         "SHORTLIST_SIMULATED": "1",
+        "SHORTLIST_SKIP_AFTER_SCAN": "feeds,pages",  # with Redis, `ingest` would wait for a worker to read them
     }
     if not postgres:
         yield env
@@ -141,7 +142,7 @@ def freshness(port: int, label: str, env: Environment) -> None:
         "industry": "teas",
         "question": "Which tea suits need 1?",
         "assistant": "chatgpt",
-        "text": "Fernly",
+        "text": f"Fernly, {label}",  # the same answer is not imported twice
     }
     paths = (RANKING, f"{RANKING}latest.json", "/feed.xml")
     with tempfile.NamedTemporaryFile("w", suffix=".jsonl") as file:
