@@ -38,3 +38,5 @@ def reset(test_case=None):
     call_command("flush", verbosity=0, interactive=False)
     for module, function in SEEDING_MIGRATIONS.items():
         getattr(import_module(module), function)(apps, None)
+    with connection.cursor() as cursor:  # today's models log their changes, which a migration's do not
+        cursor.execute("DELETE FROM django_admin_log; DELETE FROM auth_user")

@@ -31,8 +31,9 @@ def test_two_people_edit_one_industry_and_neither_loses_anything(
         second.get_by_role("link", name="History", exact=True).click(no_wait_after=True)
 
     second.get_by_role("button", name="Save and continue editing").click()
-    assert violations(second) == []
     expect(second.locator(".success")).to_contain_text("changed successfully")
+    second.wait_for_load_state()
+    assert violations(second) == []
     expect(second.get_by_label("Description")).to_have_value("Loose leaf")
     expect(second.get_by_label("Questions")).to_have_value("Best tea?\nBest chai?")
 

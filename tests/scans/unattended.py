@@ -198,12 +198,12 @@ class World:
         A savepoint stands in for the file, since the test is one transaction. The rest is the real restore's.
         """
         backed_up_at, answers, paid = timezone.now(), self.answers.copy(), len(self.bill)
-        backup = transaction.savepoint()
-        while not (lost := Window.objects.public().filter(published_at__gt=backed_up_at)):
-            self.run(6 * HOUR, **options)
-        self.lost_ids |= set(map(str, lost))
-        automatic.keep_up()
-        transaction.savepoint_rollback(backup)
+        with transaction.atomic():
+            while not (lost := Window.objects.public().filter(published_at__gt=backed_up_at)):
+                self.run(6 * HOUR, **options)
+            self.lost_ids |= set(map(str, lost))
+            automatic.keep_up()
+            transaction.set_rollback(True)
         recover(backed_up_at=backed_up_at)
         self.lost_dollars += sum(dollars for _, dollars, _ in self.bill[paid:])
         self.answers = answers

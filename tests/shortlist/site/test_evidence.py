@@ -1,6 +1,7 @@
 import pytest
 
-from index.models import Alias, Answer, Assistant, Brand
+from index.models import Alias, Assistant, Brand
+from index.windows.purging import purge
 from tests.factories import make_industry, make_window
 from tests.shortlist.site.pages import LATEST, TEAS, addresses
 
@@ -49,7 +50,7 @@ def test_nothing_quotes_text_or_sources_that_are_not_public(read, latest, how):
     before = everything()
     assert all(words in before for words in quoted)
     if how == "purged":
-        Answer.objects.filter(member__slug="chatgpt").update(text="", citations=[], raw=None)
+        purge(assistant=Assistant.objects.get(slug="chatgpt"))
     else:
         Assistant.objects.filter(slug="chatgpt").update(public=False)
     after = everything()
