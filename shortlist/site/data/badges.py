@@ -47,7 +47,7 @@ def badge(request: HttpRequest, slug: str) -> HttpResponse:
         "simulated": window.simulated,
         "width": width,
         "height": 112 if window.simulated else 92,
-        "look": image_style,
+        "look": {name.upper(): color for name, color in image_style.colors().items()},
     }
     return HttpResponse(xml_safe(render_to_string("data/badge.svg", context)), "image/svg+xml; charset=utf-8")
 

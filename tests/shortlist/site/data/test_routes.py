@@ -1,5 +1,6 @@
 import io
 import json
+import re
 from urllib.parse import urlsplit
 from xml.etree import ElementTree
 
@@ -211,3 +212,9 @@ def test_a_sitemap_beyond_the_limit_is_split(client, window, monkeypatch):
 
 def test_robots_needs_no_database_and_names_the_sitemap(client):
     assert "Sitemap: http://127.0.0.1:8000/sitemap.xml" in client.get("/robots.txt").text
+
+
+def test_the_badge_is_drawn_in_the_sites_colors(client, teas, window):
+    used = set(re.findall(r'(?:fill|stroke)="([^"]*)"', client.get(BADGE).text))
+    colors = image_style.colors()
+    assert used == {"none", "#fff", *(colors[name] for name in ("paper", "ink", "quiet", "rule", "accent"))}
