@@ -14,6 +14,7 @@ from index.method.products.cards import money
 from index.models import Brand, NamedProduct, Window
 from index.models.catalog import lasting_id_of
 from index.sources.recent import RECENT, ids_of, recent_windows
+from index.text.phrases import long_date
 
 
 class Sighting(NamedTuple):
@@ -61,7 +62,7 @@ class Sighting(NamedTuple):
         """The problem as a sentence with both dates, or ""."""
         if not self.feed_read_on or not self.problem:
             return ""
-        said, read = (f"{day:%B} {day.day}, {day.year}" for day in (self.asked_on, self.feed_read_on))
+        said, read = long_date(self.asked_on), long_date(self.feed_read_on)
         if self.problem == NamedProduct.Problem.SOLD_OUT:
             return f"{self.assistant_name} named {self.product} on {said}. It was sold out at the store on {read}."
         return (

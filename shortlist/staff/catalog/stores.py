@@ -9,7 +9,6 @@ from django.http import HttpRequest
 from django.urls import reverse
 from django.utils.html import format_html, format_html_join
 
-from index.errors import UserError
 from index.integrity import history
 from index.models import Brand
 from index.text.phrases import long_date
@@ -95,22 +94,21 @@ class StoreAdmin(ReadOnly, Refreshing[Store], ActionButtons[Store]):
     @admin.action(description="This is the brand’s own site", permissions=["recheck"])
     @only_if(verdicts.require_doubt)
     def accept_site(self, request: HttpRequest, queryset: QuerySet[Store]) -> None:
-        _decide(request, queryset, verdicts.accept_site, "Accepted as the brand’s own site.")
+        self._decide(request, queryset, verdicts.accept_site, "Accepted as the brand’s own site.")
 
     @admin.action(description="Apply the change of verdict", permissions=["recheck"])
     @only_if(verdicts.require_change)
     def apply_change(self, request: HttpRequest, queryset: QuerySet[Store]) -> None:
-        _decide(
+        self._decide(
             request, queryset, verdicts.apply_change, "The change of verdict applies from the next window."
         )
 
-
-def _decide(request: HttpRequest, stores: QuerySet[Store], decide: Callable[..., None], outcome: str) -> None:
-    for store in stores:
-        try:
+    def _decide(
+        self, request: HttpRequest, stores: QuerySet[Store], decide: Callable[..., None], outcome: str
+    ) -> None:
+        def change(store: Store) -> str:
             decide(store=store)
-        except UserError as error:
-            messages.error(request, str(error))
-        else:
             history.note(store, outcome)
-            messages.success(request, f"{store}: {outcome}")
+            return f"{store}: {outcome}"
+
+        self.apply_to_each(request, stores, change, is_logged=True)
