@@ -25,7 +25,11 @@ class ShortlistCommand(BaseCommand):
         )
     }
     needs_database = True
-    _called_from_command_line: bool
+    is_from_shell = False
+
+    def run_from_argv(self, argv: list[str]) -> None:
+        self.is_from_shell = True
+        super().run_from_argv(argv)
 
     def create_parser(self, prog_name: str, subcommand: str, **kwargs: Any) -> CommandParser:
         parser = super().create_parser(prog_name, subcommand, allow_abbrev=False, **kwargs)
@@ -38,7 +42,7 @@ class ShortlistCommand(BaseCommand):
             ensure_database()
             if self.needs_demo_history(options):
                 demo.fill()
-        if not (self._called_from_command_line and self.__module__.rpartition(".")[2] in ADD_DATA):
+        if not (self.is_from_shell and self.__module__.rpartition(".")[2] in ADD_DATA):
             return super().execute(*args, **options)
         from shortlist.backups.automatic import keep_up_or_alert  # it needs the models
 
