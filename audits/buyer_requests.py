@@ -56,7 +56,7 @@ class Screen:
     """Filters out requests that name the product, a competitor or any brand in the index."""
 
     def __init__(self, subject: Subject) -> None:
-        entrants, roster = subject.entrants.values(), Brand.objects.filter(merged_into=None).with_rules()
+        entrants, roster = subject.entrants.values(), Brand.objects.with_rules().filter(merged_into=None)
         self.matcher = Matcher(
             [*(entrant.rules() for entrant in entrants), *(entry.rules() for entry in roster)]
         )

@@ -112,7 +112,7 @@ def standing_of(product: Product) -> Result | None:
     """Return the product's result in the current ranking of the industry that its category belongs to."""
     if not product.brand or not (industry := industry_of(product.brand, product.category)):
         return None
-    results = Result.objects.filter(window__in=industry.windows.current())
+    results = Result.objects.filter(window__in=industry.windows.latest_of_each())
     return results.filter(entry__brand=survivor(product.brand)).first()
 
 
@@ -234,7 +234,7 @@ def _peers(brand: Brand, category: str) -> list[Brand]:
     """Return the other brands in the category's industry, in the order of the latest ranking."""
     if not (industry := industry_of(brand, category)):
         return []
-    current = Result.objects.filter(window__in=industry.windows.current())
+    current = Result.objects.filter(window__in=industry.windows.latest_of_each())
     order = dict(current.values_list("entry__brand", "order"))
     peers = Brand.objects.listed_in(industry).exclude(pk=brand.pk).with_rules()
     return sorted(peers, key=lambda peer: order.get(peer.pk, len(order) + 1))

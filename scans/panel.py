@@ -53,7 +53,7 @@ def usual_panel(industry: Industry) -> list[Assistant]:
                 "No assistant is enabled. Enable one in the admin, or name one with --assistants."
             )
         raise UserError(f"No assistant has a key. Set {' or '.join(keys)}, in the environment or in .env.")
-    last = industry.windows.public().filter(kind=Window.Kind.SCAN).newest_first().first()
+    last = industry.windows.in_use().filter(kind=Window.Kind.SCAN).newest_first().first()
     for assistant in enabled.filter(memberships__window=last) if last else ():
         if assistant not in panel:
             raise UserError(

@@ -119,7 +119,7 @@ class Pricer:
     def first_scans_extra(self, groups: Iterable[Group]) -> Decimal:
         """What it adds, once, that an industry's first scan does not wait in the queues."""
         scanned = set(
-            Window.objects.public().filter(kind=Window.Kind.SCAN).values_list("industry", flat=True)
+            Window.objects.in_use().filter(kind=Window.Kind.SCAN).values_list("industry", flat=True)
         )
         scans = [
             (group.panel.members, industry, Decimal(1))

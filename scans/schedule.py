@@ -69,7 +69,7 @@ def turns(industries: QuerySet[Industry]) -> list[ScheduledScan]:
         last_start=Subquery(scans.values("started_at")[:1]),
         last_status=Subquery(scans.values("status")[:1]),
         first_start=Subquery(scans.reverse().values("started_at")[:1]),
-        published_start=Subquery(scans.public().values("started_at")[:1]),
+        published_start=Subquery(scans.in_use().values("started_at")[:1]),
     )
     never = datetime.min.replace(tzinfo=UTC)
     found = []
@@ -179,7 +179,7 @@ def _open_due() -> None:
 
 def uses_queues(industry: Industry) -> bool:
     """Whether its next scheduled scan waits in the cheaper queues. Somebody is waiting for a first ranking."""
-    return bool(settings.ECONOMY) and industry.windows.public().filter(kind=Window.Kind.SCAN).exists()
+    return bool(settings.ECONOMY) and industry.windows.in_use().filter(kind=Window.Kind.SCAN).exists()
 
 
 def _needed_soon(industry: Industry) -> Decimal:

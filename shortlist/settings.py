@@ -197,6 +197,7 @@ INSTALLED_APPS = [
     "scans.discovery",
     "audits",
     "audits.coding",
+    "tracking",
     "django.contrib.admin",
     "django.contrib.auth",
     "django.contrib.contenttypes",
@@ -208,6 +209,7 @@ INSTALLED_APPS = [
     "axes",
 ]
 MIDDLEWARE = [
+    "shortlist.site.secret_links.SecretLinkMiddleware",
     "shortlist.site.query.DeclaredQueryMiddleware",
     "shortlist.site.cache.PageCacheMiddleware",
     "shortlist.site.security.security_headers",
@@ -270,7 +272,7 @@ WHITENOISE_USE_FINDERS = True  # no collectstatic step
 TIME_ZONE = "UTC"
 USE_I18N = False
 
-LOGGED_APPS = ("index.jobs", "verification", "scans", "stability", "audits")
+LOGGED_APPS = ("index.jobs", "verification", "scans", "stability", "audits", "tracking")
 _level = env.choice("SHORTLIST_LOG_LEVEL", "ERROR", "WARNING", "INFO", "DEBUG")
 LOGGING = {
     "version": 1,

@@ -75,7 +75,7 @@ def windows_of(subject: Subject) -> list[Window]:
     if not isinstance(subject, Industry):
         waves = Window.objects.filter(wave__study=subject, status=Window.Status.PUBLISHED)
         return list(waves.select_related("industry").order_by("date", "id"))
-    newest = list(subject.windows.public().newest_first()[:MOST_WINDOWS])
+    newest = list(subject.windows.in_use().newest_first()[:MOST_WINDOWS])
     return [
         window
         for number, window in enumerate(newest)

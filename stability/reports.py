@@ -44,7 +44,7 @@ def request_missing() -> None:
     outdated = Report.objects.filter(state=Report.State.DONE, format__lt=FORMAT)
     if outdated.exists():
         outdated.update(state=Report.State.WAITING, due_at=timezone.now())
-    has_window = Exists(Window.objects.public().filter(industry=OuterRef("pk")))
+    has_window = Exists(Window.objects.in_use().filter(industry=OuterRef("pk")))
     for industry in Industry.objects.filter(has_window, stability=None):
         request(industry)
 
@@ -105,7 +105,7 @@ def compute(subject: Subject) -> StabilityReport:
     else:
         others = Window.objects.current().exclude(industry=subject).order_by("-date", "-id")
         report = analyze(answers, elsewhere=names_only(list(others[:OTHER_INDUSTRIES])))
-        report.update({"industry": subject.slug, "all_windows": subject.windows.public().count()})
+        report.update({"industry": subject.slug, "all_windows": subject.windows.in_use().count()})
     _add_names(report, windows)
 
     labels = Label.objects.filter(mention__answer__window__in=windows)

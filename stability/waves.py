@@ -132,7 +132,9 @@ def _cost(wave: Wave, panel: list[PanelMember]) -> money.Spend:
 
 def _roster(wave: Wave) -> list[RosterEntry]:
     planned = wave.study.plan["industries"][wave.industry.slug]["roster"]
-    brands = Brand.objects.in_bulk([entry["slug"] for entry in planned], field_name="slug")
+    brands = {
+        brand.slug: brand for brand in Brand.objects.filter(slug__in=[entry["slug"] for entry in planned])
+    }
     if gone := [entry["name"] for entry in planned if entry["slug"] not in brands]:
         deviations.log(wave.study, f"Deleted from the catalog, and so left out: {', '.join(gone)}.")
     return [RosterEntry(brand=brands[e["slug"]], **e) for e in planned if e["slug"] in brands]

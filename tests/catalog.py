@@ -11,7 +11,7 @@ from django.db.backends.signals import connection_created
 from index.catalog.changes import change_catalog
 
 ROOT = f"{Path(__file__).parents[1]}/"
-PRODUCT = ("shortlist/", "audits/", "stability/", "scans/", "verification/", "index/")
+PRODUCT = ("shortlist/", "tracking/", "audits/", "stability/", "scans/", "verification/", "index/")
 TABLES = "industry|question|questionset|questionsetitem|brand|alias|exceptionphrase|listing"
 WRITE = re.compile(rf'\s*(INSERT( OR \w+)? INTO|UPDATE|DELETE FROM) "?index_({TABLES})\b', re.IGNORECASE)
 # When an industry is scanned is not part of the catalog.

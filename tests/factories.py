@@ -3,9 +3,13 @@
 import socket
 from datetime import UTC, datetime, timedelta
 
+from index.catalog.changes import change_catalog
+from index.catalog.edits import SaveIndustry
 from index.catalog.loading import load
 from index.files.records import BrandRow, Catalog, QuestionRow
-from index.models import Answer, Assistant, Brand, PanelMember, Window
+from index.models import Answer, Assistant, Brand, PanelMember, Window, audience
+from index.models.catalog import new_secret
+from index.text.slugs import title_of
 from index.windows.publishing import lock_window, publish
 
 FIRST_DAY = datetime(2026, 3, 2, 1, 30, tzinfo=UTC)
@@ -24,6 +28,16 @@ def make_industry(slug="teas", *, brands=("Fernly", "Oakwell", "Mossgrove"), que
     ]
     catalog = Catalog(questions=[QuestionRow(slug, text, "", "test") for text in texts], brands=rows)
     return load(catalog=catalog, open=open).industries[0]
+
+
+def make_private(slug="client-teas", *, brands=("Fernly", "Oakwell", "Mossgrove"), questions=3):
+    """A private industry whose client is the first brand."""
+    values = {"slug": slug, "name": title_of(slug), "private": True, "secret": new_secret()}
+    industry = change_catalog(SaveIndustry(None, values)).industries[0]
+    with audience.of(industry):
+        make_industry(slug, brands=brands, questions=questions, open=True)
+        client = industry.own_brands.order_by("pk").first()
+        return change_catalog(SaveIndustry(industry, {"client": client})).industries[0]
 
 
 def domain_of(name):

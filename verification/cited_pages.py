@@ -116,7 +116,7 @@ class PageReads(JobWork[CitedPage, Reading]):
     def perform(self, job: CitedPage) -> Reading:
         from verification.fetcher import FetchError
 
-        window = Window.objects.on_record().filter(industry=job.industry_id).newest_first()[0]
+        window = Window.objects.published().filter(industry=job.industry_id).newest_first()[0]
         brands, matcher = dict(window.roster.values_list("slug", "brand")), window.matcher()
         lend_connection()
         try:

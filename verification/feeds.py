@@ -161,7 +161,7 @@ def _nearer_windows(feed: Feed, now: datetime) -> list[Window]:
     """The recent windows of the store's brands that are nearer in time to this read than to the last."""
     windows: list[Window] = []
     for industry in Industry.objects.filter(listings__brand__domain=feed.domain).distinct():
-        windows += industry.windows.public().newest_first()[:RECENT]
+        windows += industry.windows.in_use().newest_first()[:RECENT]
     last = feed.read_at
     return [window for window in windows if not last or now - window.started_at < window.started_at - last]
 

@@ -56,7 +56,7 @@ def _fetcher(site_url: str, origin: str) -> "Fetcher":
 
 def domains_of(industries: Iterable[Industry]) -> set[str]:
     checked = [industry for industry in industries if not industry.open]
-    brands = Brand.objects.filter(listings__industry__in=checked, merged_into=None).exclude(domain="")
+    brands = Brand.all_objects.filter(listings__industry__in=checked, merged_into=None).exclude(domain="")
     return set(brands.values_list("domain", flat=True))
 
 
@@ -77,7 +77,7 @@ def track(domains: Iterable[str]) -> JobQuerySet[Store]:
 
 def track_scheduled() -> None:
     """Add the stores that the scheduled industries lack. The database finds them, since there are rarely any."""
-    untracked = Brand.objects.exclude(domain="").exclude(domain__in=Store.objects.values("domain"))
+    untracked = Brand.all_objects.exclude(domain="").exclude(domain__in=Store.objects.values("domain"))
     is_listed = Exists(
         Listing.objects.filter(brand=OuterRef("pk"), industry__scheduled=True, industry__open=False)
     )
@@ -162,7 +162,7 @@ def follow_move(*, store: Store, to: str) -> None:
     if store.change or check is None or check != store.latest_definite:
         return
     # A move would end an override, which is for staff to decide.
-    for brand in Brand.objects.filter(domain=store.domain, merged_into=None, verdict_override=""):
+    for brand in Brand.all_objects.filter(domain=store.domain, merged_into=None, verdict_override=""):
         try:
             with transaction.atomic():
                 change_catalog(
@@ -179,7 +179,7 @@ def follow_move(*, store: Store, to: str) -> None:
 
 def _names_at(domain: str) -> list[str]:
     """The names of the domain's brands. Past windows still link to a domain that its brand has left."""
-    brands = Brand.objects.filter(domain=domain).prefetch_related("aliases")
+    brands = Brand.all_objects.filter(domain=domain).prefetch_related("aliases")
     names = [
         name for brand in brands for name in (brand.name, *(alias.text for alias in brand.aliases.all()))
     ]

@@ -18,7 +18,7 @@ MASS_CHANGE = 3  # stores, if they are also more than a fifth of their industry'
 
 def lock_industries(store: Store) -> list[Industry]:
     """Checks of one industry take turns, so that each counts the changes before it."""
-    listed = Brand.objects.filter(domain=store.domain, merged_into=None).values("listings__industry")
+    listed = Brand.all_objects.filter(domain=store.domain, merged_into=None).values("listings__industry")
     industries = Industry.objects.filter(pk__in=listed, open=False)
     return list(industries.order_by("pk").select_for_update(no_key=True))
 
@@ -104,7 +104,7 @@ def _hold_mass_change(industry: Industry) -> bool:
 
 def waiting_for_staff() -> JobQuerySet[Store]:
     """Stores of listed brands whose site may not be the brand's, or whose change is held."""
-    brands = Brand.objects.filter(listings__industry__open=False, merged_into=None)
+    brands = Brand.all_objects.filter(listings__industry__open=False, merged_into=None)
     undecided = brands.exclude(verdict_override=Verdict.NOT_SHOPIFY)
     unsettled = Store.objects.filter(Q(doubt__isnull=False) | Q(is_held=True))
     return unsettled.filter(Exists(undecided.filter(domain=OuterRef("domain"))))

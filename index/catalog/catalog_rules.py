@@ -10,7 +10,7 @@ from index.files.problems import Problems
 from index.integrity import history
 from index.method.matching import BrandRules, Matcher, conflicts
 from index.method.questions import question_key
-from index.models import Brand, Industry, Question, QuestionSet, QuestionSetItem
+from index.models import Brand, Industry, Question, QuestionSet, QuestionSetItem, audience
 from index.text.slugs import slug_of
 
 USUAL_QUESTIONS = 30
@@ -96,7 +96,7 @@ def check_rules(*, brands: Mapping[str, list[str]], questions: Mapping[tuple[int
     reached = Q(listings__brand__slug__in=list(brands)) | Q(pk__in={industry for industry, _ in asked})
     warnings = []
     with Problems() as problems:
-        for industry in Industry.objects.filter(reached).distinct():
+        for industry in Industry.objects.visible().filter(reached).distinct():
             for breach in breaches_in(industry):
                 question = industry.pk, question_key(breach.question)
                 if question not in asked and not brands.keys() & breach.brands:
@@ -111,7 +111,12 @@ def check_rules(*, brands: Mapping[str, list[str]], questions: Mapping[tuple[int
     return warnings
 
 
-def free_brand_slug(name: str) -> str:
+def new_brand(name: str) -> Brand:
+    """Return an unsaved brand with a free slug, in the catalog that is being changed."""
+    return Brand(owner=audience.private_industry(), slug=_free_brand_slug(name), name=name)
+
+
+def _free_brand_slug(name: str) -> str:
     base = slug_of(name)
     taken = set(Brand.objects.filter(slug__startswith=base).values_list("slug", flat=True))
     return next(

@@ -6,12 +6,21 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from django.db import DEFAULT_DB_ALIAS
-from django.db.models import Max
+from django.db.models import Max, Q
 
 from index.method.matching import Alias, BrandRules
 from index.method.names import is_case_sensitive
 from index.models import Alias as AliasRow
-from index.models import Brand, ExceptionPhrase, Industry, Listing, QuestionSet, QuestionSetItem, Verdict
+from index.models import (
+    Brand,
+    ExceptionPhrase,
+    Industry,
+    Listing,
+    QuestionSet,
+    QuestionSetItem,
+    Verdict,
+    audience,
+)
 from index.text.phrases import count_of
 
 SETS_VERDICT = "Staff set its store’s verdict to"
@@ -62,7 +71,7 @@ class BrandChange:
 
 @dataclass(frozen=True)
 class CatalogRows:
-    """The whole catalog as plain values, which are quick to read and to compare."""
+    """The reader's whole catalog as plain values, which are quick to read and to compare."""
 
     industries: dict[int, Industry]
     brands: list[Any]  # named tuples of every column
@@ -74,13 +83,16 @@ class CatalogRows:
     @classmethod
     def read(cls) -> "CatalogRows":
         current = QuestionSet.objects.values("industry").annotate(last=Max("pk")).values("last")
-        items = QuestionSetItem.objects.filter(question_set__in=current)
+        items = QuestionSetItem.objects.filter(
+            audience.may_see("question__industry__"), question_set__in=current
+        )
+        own = Q(brand__owner=audience.private_industry())
         return cls(
-            Industry.objects.in_bulk(),
+            Industry.objects.visible().in_bulk(),
             list(Brand.objects.values_list(named=True)),
-            list(AliasRow.objects.values_list("brand", "text", "case_sensitive", "strict")),
-            list(ExceptionPhrase.objects.values_list("brand", "text")),
-            list(Listing.objects.values_list("brand", "industry")),
+            list(AliasRow.objects.filter(own).values_list("brand", "text", "case_sensitive", "strict")),
+            list(ExceptionPhrase.objects.filter(own).values_list("brand", "text")),
+            list(Listing.objects.filter(own).values_list("brand", "industry")),
             list(items.values_list("question__industry", "question__text")),
         )
 

@@ -82,6 +82,7 @@ def change_catalog(
     """Apply the edit, check the rules, settle the review queues and write the public log.
 
     `reason` is public. Nothing is saved after a UserError, in a dry run, or if `only_if` refuses the outcome.
+    It changes the reader's catalog, so call it under `audience.of(industry)` for a private industry.
     """
     lock_catalog()
     outcome, rows = Outcome(reason), CatalogRows.read()

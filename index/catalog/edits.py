@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from index.catalog import log
-from index.catalog.catalog_rules import USUAL_QUESTIONS, free_brand_slug, namesake_of, set_questions
+from index.catalog.catalog_rules import USUAL_QUESTIONS, namesake_of, new_brand, set_questions
 from index.catalog.changes import Outcome
 from index.catalog.corrections.models import Change
 from index.errors import UserError
@@ -186,7 +186,7 @@ class SaveBrand:
 
     def apply(self, outcome: Outcome) -> None:
         name = self.name
-        brand = _current(self.brand) if self.brand else Brand(slug=free_brand_slug(name.text), name=name.text)
+        brand = _current(self.brand) if self.brand else new_brand(name.text)
         if brand.name == name.text:
             brand.case_sensitive, brand.strict = name.case_sensitive, name.strict
         brand.move_to(self.domain)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from django.db.models import Q
 
-from index.catalog.catalog_rules import check_rules, find_industry, free_brand_slug
+from index.catalog.catalog_rules import check_rules, find_industry, new_brand
 from index.catalog.changes import Outcome, change_catalog
 from index.catalog.edits import SetQuestions, set_strict
 from index.files.problems import Problems
@@ -112,12 +112,13 @@ class _Loader:
                 changes["brands added to another industry"] += 1
             rules = brand.rules()
         else:
-            slug, strict = free_brand_slug(row.name), row.name in row.strict
-            brand = Brand.objects.create(slug=slug, name=row.name, domain=row.domain, strict=strict)
+            brand = new_brand(row.name)
+            brand.domain, brand.strict = row.domain, row.name in row.strict
+            brand.save()
             Listing.objects.create(industry=industry, brand=brand)
             self.added.add(brand)
             changes["brands added"] += 1
-            rules = matching.BrandRules(slug, (matching.Alias(row.name, strict=strict),))
+            rules = matching.BrandRules(brand.slug, (matching.Alias(row.name, strict=brand.strict),))
         self.loaded.brand = brand
         self.brand_rows[brand.slug].append(row.where)
         gives_domain = row.domain and not brand.domain

@@ -23,7 +23,7 @@ def _ranking_windows() -> WindowQuerySet:
 
 def public_changes(changes: list[BrandChange], *, is_reported: bool, is_discovery: bool) -> list[BrandChange]:
     """Return what the log says of these changes. It names only the industries that have a window."""
-    known = frozenset(Industry.objects.filter(pk__in=_ranking_windows().values("industry")))
+    known = frozenset(Industry.objects.filter(private=False, pk__in=_ranking_windows().values("industry")))
     public = []
     for change in changes:
         if change.industries & known:

@@ -43,7 +43,7 @@ def preview(changes: Sequence[BrandChange]) -> list[Preview]:
     """The changes may be saved or not: the brands that they touch are taken from them alone."""
     changes = [change for change in changes if change.bears_on_matching]
     industries = {industry.pk for change in changes for industry in change.industries}
-    windows = Window.objects.current().filter(industry__in=industries).select_related("industry")
+    windows = Window.objects.latest_of_each().filter(industry__in=industries).select_related("industry")
     return [_preview(window, changes) for window in windows.order_by("industry__name")]
 
 

@@ -1,5 +1,6 @@
 """The catalog that staff edit. A window copies what it needs, so later edits never change it."""
 
+import secrets
 from typing import Any
 
 from django.core.validators import MaxValueValidator, MinValueValidator
@@ -10,6 +11,7 @@ from django.urls import reverse
 
 from index.method import matching
 from index.method.names import fold
+from index.models import audience
 from index.models.recorded import RecordedQuerySet
 
 CASE_RULES = [(None, "By the word list"), (True, "Only in this case"), (False, "In any case")]
@@ -20,6 +22,16 @@ class Verdict(models.TextChoices):
     SHOPIFY = "shopify", "Shopify"
     NOT_SHOPIFY = "not_shopify", "Not Shopify"
     UNREACHABLE = "unreachable", "Unreachable"
+
+
+def new_secret() -> str:
+    return secrets.token_hex(16)
+
+
+class IndustryQuerySet(RecordedQuerySet["Industry"]):
+    def visible(self) -> "IndustryQuerySet":
+        """The industries that the reader may see. Every page, file and feed starts from these."""
+        return self.filter(audience.may_see())
 
 
 class Industry(models.Model):
@@ -41,19 +53,39 @@ class Industry(models.Model):
         related_name="industries",
         help_text="The assistants that its scans ask. With none checked, they ask the enabled ones.",
     )
+    retired_on = models.DateField(null=True, blank=True, editable=False)
 
-    objects = RecordedQuerySet["Industry"].as_manager()
+    private = models.BooleanField(default=False, editable=False)
+    secret = models.CharField(max_length=32, blank=True, default="", db_index=True, editable=False)
+    client = models.ForeignKey("index.Brand", models.SET_NULL, null=True, blank=True, related_name="+")
+    monthly_budget = models.DecimalField(
+        max_digits=8,
+        decimal_places=2,
+        null=True,
+        blank=True,
+        validators=[MinValueValidator(0)],
+        help_text="In dollars. It counts toward the monthly cap, which is the only limit if this is empty.",
+    )
+
+    objects = IndustryQuerySet.as_manager()
 
     class Meta:
         ordering = ["name", "slug"]
         verbose_name_plural = "industries"
-        constraints = [models.CheckConstraint(name="industry_has_cadence", condition=Q(cadence_days__gte=1))]
+        constraints = [
+            models.CheckConstraint(name="industry_has_cadence", condition=Q(cadence_days__gte=1)),
+            models.CheckConstraint(
+                name="only_private_industry_has_secret",
+                condition=Q(private=False, secret="") | Q(private=True) & ~Q(secret=""),
+            ),
+        ]
 
     def __str__(self) -> str:
         return self.name
 
     def get_absolute_url(self) -> str:
-        return reverse("ranking", args=[self.slug])
+        with audience.of(self):
+            return reverse("ranking", args=[self.slug])
 
     def current_questions(self) -> "QuestionSet | None":
         return self.question_sets.order_by("-version").first()
@@ -130,15 +162,31 @@ class QuestionSetItem(models.Model):
 
 
 class BrandQuerySet(RecordedQuerySet["Brand"]):
-    def listed_in(self, industry: Industry) -> "BrandQuerySet":
-        return self.filter(listings__industry=industry, merged_into=None)
-
     def with_rules(self) -> "BrandQuerySet":
         return self.prefetch_related("aliases", "exceptions")
 
 
+class ReadersBrands(models.Manager["Brand"]):
+    """The brands that the reader may see. Among these, a slug is unique."""
+
+    def get_queryset(self) -> BrandQuerySet:
+        return Brand.all_objects.filter(owner=audience.private_industry())
+
+    def with_rules(self) -> BrandQuerySet:
+        return self.get_queryset().with_rules()
+
+    def listed_in(self, industry: Industry) -> BrandQuerySet:
+        """Whoever holds an industry may see its brands."""
+        return Brand.all_objects.filter(listings__industry=industry, merged_into=None)
+
+
 class Brand(models.Model):
-    slug = models.SlugField(max_length=120, unique=True, help_text="Permanent: rosters and exports carry it.")
+    """A private industry has brands of its own, so that it shares no name or rule with any other industry."""
+
+    owner = models.ForeignKey(
+        Industry, models.CASCADE, null=True, blank=True, editable=False, related_name="own_brands"
+    )
+    slug = models.SlugField(max_length=120, help_text="Permanent: rosters and exports carry it.")
     name = models.CharField(max_length=100)
     folded_name = models.TextField(db_index=True, editable=False)
     case_sensitive = models.BooleanField("the name matches", null=True, blank=True, choices=CASE_RULES)
@@ -150,11 +198,14 @@ class Brand(models.Model):
         "self", models.PROTECT, null=True, blank=True, editable=False, related_name="absorbed"
     )
 
-    objects = BrandQuerySet.as_manager()
+    all_objects = BrandQuerySet.as_manager()  # first, so that the admin, relations and backups use it
+    objects = ReadersBrands()
 
     class Meta:
         ordering = ["folded_name", "slug"]
         constraints = [
+            models.UniqueConstraint(name="public_brand_slug_once", fields=["slug"], condition=Q(owner=None)),
+            models.UniqueConstraint(name="brand_slug_once_per_owner", fields=["owner", "slug"]),
             models.CheckConstraint(name="brand_has_name", condition=~Q(name="") & ~Q(slug="")),
             models.CheckConstraint(
                 name="override_has_reason",
@@ -174,7 +225,8 @@ class Brand(models.Model):
         super().save(*args, **kwargs)
 
     def get_absolute_url(self) -> str:
-        return reverse("brand", args=[self.slug])
+        with audience.of(self.owner):
+            return reverse("brand", args=[self.slug])
 
     def move_to(self, domain: str) -> None:
         """Set the domain, without saving. An override is about one store, so it ends with the old domain."""

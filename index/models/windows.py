@@ -9,26 +9,40 @@ from django.urls import reverse
 
 from index.method import matching
 from index.method.bundle_types import CardData, SourceData
-from index.models.catalog import Assistant, Brand, Industry, Question, QuestionSet, Verdict
+from index.models import audience
+from index.models.catalog import Assistant, Brand, Industry, IndustryQuerySet, Question, QuestionSet, Verdict
 
 
 class WindowQuerySet(models.QuerySet["Window"]):
-    def on_record(self) -> "WindowQuerySet":
+    """`published`, `in_use` and `latest_of_each` are for staff, background work, or one industry already in hand.
+
+    Pages start from `on_record`, `public` or `current`, which hold only what the reader may see.
+    """
+
+    def published(self) -> "WindowQuerySet":
         """Every window that has pages and a bundle, withdrawn ones included."""
         return self.filter(status=Window.Status.PUBLISHED).exclude(kind=Window.Kind.STUDY)
 
+    def in_use(self) -> "WindowQuerySet":
+        return self.published().filter(withdrawal=None)
+
+    def latest_of_each(self, industries: IndustryQuerySet | None = None) -> "WindowQuerySet":
+        """The latest window in use of each of these industries, or of all."""
+        own = Window.objects.in_use().filter(industry=OuterRef("pk")).newest_first()
+        industries = Industry.objects.all() if industries is None else industries
+        return self.filter(pk__in=industries.order_by().values_list(Subquery(own.values("pk")[:1])))
+
+    def on_record(self) -> "WindowQuerySet":
+        return self.published().filter(audience.may_see("industry__"))
+
     def public(self) -> "WindowQuerySet":
-        """The published windows that are in use."""
-        return self.on_record().filter(withdrawal=None)
+        return self.in_use().filter(audience.may_see("industry__"))
+
+    def current(self) -> "WindowQuerySet":
+        return self.latest_of_each(Industry.objects.visible())
 
     def newest_first(self) -> "WindowQuerySet":
         return self.order_by("-date", "-sequence")
-
-    def current(self) -> "WindowQuerySet":
-        """The latest public window of each industry."""
-        own = Window.objects.public().filter(industry=OuterRef("pk")).newest_first()
-        latest = Industry.objects.order_by().values_list(Subquery(own.values("pk")[:1]))
-        return self.filter(pk__in=latest)
 
     def with_last_withdrawn(self) -> "WindowQuerySet":
         """Adds the key of the last window that was withdrawn after each one was measured against it."""
@@ -116,7 +130,8 @@ class Window(models.Model):
         return f"{self.industry.slug}/{self.key}"
 
     def get_absolute_url(self) -> str:
-        return reverse("ranking", args=[self.industry.slug, self.key])
+        with audience.of(self.industry):
+            return reverse("ranking", args=[self.industry.slug, self.key])
 
     @property
     def withdrawn(self) -> "Withdrawal | None":

@@ -35,7 +35,7 @@ def window_published(*, window: Window) -> None:
 
 def request_missing() -> None:
     """Catch up on the windows that were published before products were kept."""
-    request(Window.objects.on_record().filter(extraction=None).newest_first())
+    request(Window.objects.published().filter(extraction=None).newest_first())
 
 
 def extract_due() -> None:

@@ -53,7 +53,7 @@ def recent_windows(last: Window, *, own: Collection[int] = (), count: int = RECE
     earlier = Q(date__lt=last.date) | Q(date=last.date, sequence__lte=last.sequence)
     entries = RosterEntry.objects.filter(window=OuterRef("pk"), brand__in=own)
     slug = Subquery(entries.order_by("-result__mentions").values("slug")[:1]) if own else Value("")
-    usable = last.industry.windows.on_record().filter(Q(withdrawal=None) | Q(pk=last.pk))
+    usable = last.industry.windows.published().filter(Q(withdrawal=None) | Q(pk=last.pk))
     latest: Any = usable.filter(earlier).newest_first().annotate(slug=slug)[:count]
     return {window: window.slug for window in reversed(latest) if window.slug is not None}
 
@@ -62,7 +62,7 @@ def absorbed_by(brand: Brand) -> list[Brand]:
     """Return every brand that was merged into this one, directly or not."""
     found: list[Brand] = []
     merged = [brand]
-    while merged := list(Brand.objects.filter(merged_into__in=merged)):
+    while merged := list(Brand.all_objects.filter(merged_into__in=merged)):
         found += merged
     return found
 

@@ -56,7 +56,7 @@ def _earlier_members(window: Window) -> QuerySet[PanelMember]:
     """The panels of the latest windows before an unpublished one. A study has its own questions, so it has none."""
     if window.kind == Window.Kind.STUDY:
         return PanelMember.objects.none()
-    recent = window.industry.windows.public().newest_first().values_list("pk", flat=True)[:USUAL_WINDOWS]
+    recent = window.industry.windows.in_use().newest_first().values_list("pk", flat=True)[:USUAL_WINDOWS]
     return PanelMember.objects.filter(window__in=list(recent), answer_count__gt=0)
 
 

@@ -76,7 +76,7 @@ def lock_window(
             " or add --abandon to give it up."
         )
     date = started_at.astimezone(datetime.UTC).date()
-    latest = windows.public().newest_first().first()
+    latest = windows.in_use().newest_first().first()
     if latest and date < latest.date:
         raise UserError(
             f"A window of {date} would predate {latest}, and published movement never changes."

@@ -25,7 +25,7 @@ def rules_hash(window: Window, roster: Iterable[RosterEntry] | None = None) -> s
 
 def recent_windows(window: Window) -> list[Window]:
     """The published windows that an unpublished window's trends will look back on, oldest first."""
-    return list(window.industry.windows.public().newest_first()[:EARLIER_WINDOWS])[::-1]
+    return list(window.industry.windows.in_use().newest_first()[:EARLIER_WINDOWS])[::-1]
 
 
 def stored_history(window: Window, count: int = EARLIER_WINDOWS + 1) -> list[WindowAnswers]:

@@ -14,7 +14,7 @@ LONGEST_REASON = 300
 
 
 def require_withdrawable(window: Window) -> None:
-    if not Window.objects.on_record().filter(pk=window.pk).exists():
+    if not Window.objects.published().filter(pk=window.pk).exists():
         raise UserError(f"{window} is not a published ranking, so it cannot be withdrawn.")
     if Withdrawal.objects.filter(window=window).exists():
         raise UserError(f"{window} is already withdrawn.")
@@ -30,7 +30,7 @@ def checked_reason(reason: str) -> str:
 def consequences(window: Window) -> list[str]:
     """What withdrawing the window would do, in sentences."""
     lines = [f"{window} keeps its pages and bundle, under a notice with your reason. This cannot be undone."]
-    latest, *earlier = window.industry.windows.public().newest_first()[:2]
+    latest, *earlier = window.industry.windows.in_use().newest_first()[:2]
     if latest != window:
         return [*lines, "The rankings published since keep their figures. Future ones pass over it."]
     lines.append(

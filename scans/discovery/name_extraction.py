@@ -136,7 +136,7 @@ def _withdraw_replaced(batch: Batch, reader: Assistant, answers: Sequence[Answer
 
 
 def check_readable(window: Window) -> None:
-    if not Window.objects.public().filter(pk=window.pk).exists():
+    if not Window.objects.in_use().filter(pk=window.pk).exists():
         raise UserError(f"{window} is not published.")
     if not window.answers.exclude(text="").exists():
         raise UserError(f"The answers of {window} were purged, so there is nothing to read.")

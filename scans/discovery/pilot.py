@@ -19,7 +19,7 @@ from scans.panel import choose_panel
 
 
 def is_offered(industry: Industry) -> bool:
-    return not (industry.windows.public().exists() or _pilots(industry).exists())
+    return not (industry.windows.in_use().exists() or _pilots(industry).exists())
 
 
 def _pilots(industry: Industry) -> WindowQuerySet:
@@ -41,7 +41,7 @@ def is_being_read(industry: Industry) -> bool:
 
 def assistant_for(industry: Industry) -> Assistant:
     """The cheapest assistant on the industry's panel. A UserError says why there can be no pilot."""
-    if industry.windows.public().exists():
+    if industry.windows.in_use().exists():
         raise UserError(
             f"{industry.slug} has a ranking, so it needs no pilot. `shortlist discover {industry.slug}` reads it."
         )

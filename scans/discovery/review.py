@@ -134,7 +134,7 @@ def _keep_spelling(candidate: Candidate, brand: Brand, outcome: Outcome, *, stri
 
 def _as_known(row: BrandRow) -> BrandRow:
     """Use the name of a brand at the same site that has this name as an alias, which a load would not find."""
-    at_site = Brand.objects.filter(domain__endswith=registrable(row.domain), merged_into=None).with_rules()
+    at_site = Brand.objects.with_rules().filter(domain__endswith=registrable(row.domain), merged_into=None)
     for brand in at_site if row.domain else ():
         names = {key_of(alias.text) for alias in brand.rules().aliases}
         if registrable(brand.domain) == registrable(row.domain) and key_of(row.name) in names:

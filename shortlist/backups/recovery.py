@@ -113,7 +113,7 @@ def _likely_spending(since: datetime.datetime, now: datetime.datetime) -> Decima
 
 
 def _scan_cost(industry: Industry) -> Decimal:
-    if last := industry.windows.public().filter(kind=Window.Kind.SCAN).newest_first().first():
+    if last := industry.windows.in_use().filter(kind=Window.Kind.SCAN).newest_first().first():
         return Batch.objects.filter(window=last).aggregate(cost=Sum("committed"))["cost"] or Decimal(0)
     try:
         return windows.estimate(industry, planning.panel_of(industry)).against_cap

@@ -48,7 +48,7 @@ def repeat(folders: Sequence[Path], *, since: datetime.datetime) -> list[str] | 
             done.append(f"Purged {assistant} again, as on {at:%Y-%m-%d}.")
     for found in records:
         for industry, key, date, reason in sorted(found.withdrawals):
-            if window := Window.objects.public().filter(industry__slug=industry, key=key).first():
+            if window := Window.objects.in_use().filter(industry__slug=industry, key=key).first():
                 withdraw(window=window, reason=reason, date=date)
                 done.append(f"Withdrew {window} again, as on {date}.")
         for assistant in Assistant.objects.filter(slug__in=found.withheld, public=True):

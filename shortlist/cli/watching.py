@@ -214,7 +214,7 @@ def joining(window: Window) -> list[Brand]:
     """Return the brands discovered in this window that are listed but not yet on the latest roster."""
     joined = Candidate.objects.named_in(window).filter(status=Candidate.Status.JOINED)
     brands = Brand.objects.listed_in(window.industry).filter(pk__in=joined.values("brand"))
-    rosters = RosterEntry.objects.filter(window__in=window.industry.windows.current())
+    rosters = RosterEntry.objects.filter(window__in=window.industry.windows.latest_of_each())
     return list(brands.exclude(pk__in=rosters.values("brand")))
 
 

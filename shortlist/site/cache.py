@@ -22,6 +22,7 @@ from django.http.response import HttpResponseBase
 from django.urls import reverse
 from django.utils.cache import patch_vary_headers
 
+from index.models import audience
 from index.models.generation import TABLE
 from shortlist.site.query import UNCACHED_ROUTES
 
@@ -133,7 +134,8 @@ class PageCacheMiddleware:
         self.renderings = Renderings()
 
     def __call__(self, request: HttpRequest) -> HttpResponseBase:
-        if request.method not in ("GET", "HEAD") or request.path_info.startswith(self.uncached):
+        is_uncached = request.path_info.startswith(self.uncached) or audience.private_industry()
+        if is_uncached or request.method not in ("GET", "HEAD"):
             return self.get_response(request)
         # Read before the view runs: a write that lands in between then costs a miss, and never a stale hit.
         generation = () if request.path.startswith(settings.STATIC_URL) else current_generation()

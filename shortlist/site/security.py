@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import wraps
+from typing import TypeVar
 
 from django.conf import settings
 from django.http import HttpRequest, HttpResponse
@@ -10,10 +11,13 @@ from django.urls import reverse
 from django.utils.cache import add_never_cache_headers
 from django.views.decorators.clickjacking import xframe_options_exempt
 
+from index.models import audience
 from shortlist.theme import Analytics
 
 # At and below these routes are secret links, email addresses and staff's tools.
 UNTRACKED_ROUTES = ("admin:index", "audits", "corrections")
+
+Response = TypeVar("Response", bound=HttpResponseBase)
 
 
 def _policy(*, may_be_framed: bool = False, **others: str) -> str:
@@ -31,9 +35,9 @@ PERMISSIONS = "camera=(), geolocation=(), microphone=(), payment=()"
 
 def analytics_for(request: HttpRequest) -> Analytics | None:
     """Returns the publisher's analytics script, if there is one and it may run at this URL."""
-    if settings.ANALYTICS and not request.path_info.startswith(tuple(map(reverse, UNTRACKED_ROUTES))):
-        return settings.ANALYTICS
-    return None
+    if not settings.ANALYTICS or audience.private_industry():
+        return None
+    return None if request.path_info.startswith(tuple(map(reverse, UNTRACKED_ROUTES))) else settings.ANALYTICS
 
 
 def _analytics_policy(analytics: Analytics) -> str:
@@ -73,15 +77,17 @@ def security_headers(
     return middleware
 
 
-def private(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:
-    """Keeps a page out of caches, search engines and Referer headers, since its URL is its only protection."""
+def keep_private(response: Response) -> Response:
+    """Keeps a response out of caches, search engines and Referer headers, since its URL is its only protection."""
+    add_never_cache_headers(response)
+    response["X-Robots-Tag"] = "noindex, nofollow, noarchive"
+    response["Referrer-Policy"] = "no-referrer"
+    return response
 
+
+def private(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:
     @wraps(view)
     def guarded(request: HttpRequest, **arguments: str) -> HttpResponse:
-        response = view(request, **arguments)
-        add_never_cache_headers(response)
-        response["X-Robots-Tag"] = "noindex, nofollow, noarchive"
-        response["Referrer-Policy"] = "no-referrer"
-        return response
+        return keep_private(view(request, **arguments))
 
     return guarded

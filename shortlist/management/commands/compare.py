@@ -27,7 +27,7 @@ class Command(ShortlistCommand):
 
     def handle(self, *args: Any, **options: Any) -> None:
         industry = get_industry(options["industry"])
-        windows = list(industry.windows.public().order_by("date", "sequence"))
+        windows = list(industry.windows.in_use().order_by("date", "sequence"))
         if len(windows) < 2:
             raise UserError(f"{industry.slug} needs two published windows before anything can be compared.")
         periods = choose_periods(windows, before=options["before"], after=options["after"])

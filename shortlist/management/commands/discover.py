@@ -80,7 +80,7 @@ class Command(ShortlistCommand):
 
 
 def _window(industry: Industry, key: str | None) -> Window:
-    public = industry.windows.public().newest_first()
+    public = industry.windows.in_use().newest_first()
     if window := (public if key in (None, "latest") else public.filter(key=key)).first():
         name_extraction.check_readable(window)
         return window

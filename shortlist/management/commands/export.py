@@ -65,10 +65,10 @@ class Command(ShortlistCommand):
 
     def _export_window(self, options: dict[str, Any]) -> None:
         industry, key = get_industry(options["industry"]), options["window"] or "latest"
-        published = industry.windows.on_record().newest_first()
+        published = industry.windows.published().newest_first()
         if not published.exists():
             raise UserError(f"{industry.slug} has no published window. Try `shortlist scan {industry.slug}`.")
-        window = (published.public() if key == "latest" else published.filter(key=key)).first()
+        window = (published.in_use() if key == "latest" else published.filter(key=key)).first()
         if not window:
             keys = ", ".join(published.values_list("key", flat=True)[:10])
             raise UserError(f"{industry.slug} has no published window {key!r}. Its latest are: {keys}.")

@@ -63,7 +63,7 @@ def _subjects(options: dict[str, Any]) -> list[Subject]:
         raise UserError("Name the industries to label, or give --all or --study.")
     if options["study"]:
         return [get_study(options["study"])]
-    published = Industry.objects.filter(windows__in=Window.objects.public()).distinct()
+    published = Industry.objects.filter(windows__in=Window.objects.in_use()).distinct()
     if not (found := list(dict.fromkeys(map(get_industry, options["industries"]))) or list(published)):
         raise UserError("No industry has a published window.")
     return list(found)

@@ -34,7 +34,7 @@ class Command(ShortlistCommand):
 
     def handle(self, *args: Any, **options: Any) -> None:
         industry = get_industry(options["industry"])
-        if not (last := industry.windows.public().newest_first().first()):
+        if not (last := industry.windows.in_use().newest_first().first()):
             raise UserError(f"{industry.slug} has no published window yet.")
         brand = None if options["brand"] is None else brand_named(options["brand"])
         windows = list(recent_windows(last))

@@ -40,7 +40,7 @@ class Command(ShortlistCommand):
             title, report = path.name, _analyze_table(path)
         else:
             industry = get_industry(options["industry"])
-            if not industry.windows.public().exists():
+            if not industry.windows.in_use().exists():
                 raise UserError(
                     f"{industry.slug} has no published window. Try `shortlist scan {industry.slug}`."
                 )

@@ -21,7 +21,7 @@ class Command(ShortlistCommand):
 
     def handle(self, *args: Any, **options: Any) -> None:
         industry, key = get_industry(options["industry"]), options["window"]
-        published = industry.windows.on_record().newest_first()
+        published = industry.windows.published().newest_first()
         if not (window := published.filter(key=key).first()):
             keys = ", ".join(published.values_list("key", flat=True)[:10]) or "none"
             raise UserError(f"{industry.slug} has no published window {key!r}. Its latest are: {keys}.")

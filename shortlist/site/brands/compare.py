@@ -72,7 +72,9 @@ def results_by_industry(places: dict[Brand, list[Standing]]) -> dict[Industry, l
 def _brands_called(slugs: list[str]) -> list[Brand]:
     if not slugs:
         raise BadParameter(f"{HOW} Start one from any brand’s page.")
-    found = Brand.objects.select_related("merged_into").in_bulk(slugs, field_name="slug")
+    found = {
+        brand.slug: brand for brand in Brand.objects.filter(slug__in=slugs).select_related("merged_into")
+    }
     if len(found) < len(slugs):
         raise Missing("There is no brand at this URL.")
     return [found[slug] for slug in slugs]

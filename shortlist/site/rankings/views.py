@@ -48,7 +48,7 @@ def latest_ranking(request: HttpRequest, slug: str) -> HttpResponse:
     try:
         window = public_window(slug, "latest")
     except Missing:
-        industry = get_object_or_404(Industry, slug=slug)
+        industry = get_object_or_404(Industry.objects.visible(), slug=slug)
         page = PageMeta(industry.name, f"{industry.name} has no ranking yet.", simulated=industry.simulated)
         return show(request, "unranked.html", page, industry=industry)
     return _ranking(request, window, window.industry.get_absolute_url())

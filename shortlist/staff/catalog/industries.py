@@ -88,6 +88,7 @@ def _text_and_form(line: str) -> tuple[str, str]:
 @admin.register(Industry)
 class IndustryAdmin(ActionButtons[Industry], CatalogAdmin[Industry]):
     form = IndustryForm
+    exclude = ["client", "monthly_budget"]
     list_display = ["name", "brands", "open", "scheduled", "cadence_days", "asks"]
     list_filter = ["scheduled", "open"]
     search_fields = ["name", "slug"]

@@ -64,7 +64,7 @@ class StoreAdmin(ReadOnly, Refreshing[Store], ActionButtons[Store]):
 
     @admin.display
     def brands(self, store: Store) -> str:
-        brands = Brand.objects.filter(domain=store.domain, merged_into=None)
+        brands = Brand.all_objects.filter(domain=store.domain, merged_into=None)
         links = ((reverse("admin:index_brand_change", args=[brand.pk]), brand) for brand in brands)
         return format_html_join(", ", '<a href="{}">{}</a>', links) or "None"
 

@@ -47,7 +47,7 @@ class ReadableWindowAdmin(ReadOnly, Refreshing[ReadableWindow], ActionButtons[Re
     def get_queryset(self, request: HttpRequest) -> QuerySet[ReadableWindow]:
         sightings = Sighting.objects.filter(answer__window=OuterRef("pk")).values("answer__window")
         names = Subquery(sightings.annotate(names=Count("candidate", distinct=True)).values("names"))
-        return super().get_queryset(request).filter(pk__in=Window.objects.public()).annotate(name_count=names)
+        return super().get_queryset(request).filter(pk__in=Window.objects.in_use()).annotate(name_count=names)
 
     def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
         return super().changelist_view(

@@ -125,7 +125,7 @@ class WindowAdmin(ReadOnly, Refreshing[Window], ActionButtons[Window]):
 
     def get_view_on_site_url(self, obj: Window | None = None) -> str | None:
         return (
-            obj.get_absolute_url() if obj and Window.objects.on_record().filter(pk=obj.pk).exists() else None
+            obj.get_absolute_url() if obj and Window.objects.published().filter(pk=obj.pk).exists() else None
         )
 
     def has_spend_permission(self, request: HttpRequest) -> bool:
