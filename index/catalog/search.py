@@ -9,7 +9,7 @@ from rapidfuzz.distance import OSA
 from index.catalog.lookup import brands_within, matching_brands, survivor
 from index.method.english import is_ordinary
 from index.method.names import fold, parse
-from index.models import Alias, Brand
+from index.models import Alias, Brand, audience
 from index.text.domains import clean_domain, registrable
 
 SHOWN = 12
@@ -45,7 +45,8 @@ def find_brands(text: str, *, loosely: bool = True) -> tuple[list[Brand], bool]:
 
 def _fields() -> list[tuple[QuerySet[Any], str, str]]:
     brands = Brand.objects.all()
-    return [(brands, "pk", "folded_name"), (Alias.objects.all(), "brand", "text"), (brands, "pk", "domain")]
+    aliases = Alias.objects.filter(brand__owner=audience.private_industry())
+    return [(brands, "pk", "folded_name"), (aliases, "brand", "text"), (brands, "pk", "domain")]
 
 
 def _holding(text: str, key: str, domain: str) -> Found:

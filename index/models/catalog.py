@@ -1,6 +1,7 @@
 """The catalog that staff edit. A window copies what it needs, so later edits never change it."""
 
 import secrets
+from datetime import date
 from typing import Any
 
 from django.core.validators import MaxValueValidator, MinValueValidator
@@ -33,6 +34,9 @@ class IndustryQuerySet(RecordedQuerySet["Industry"]):
         """The industries that the reader may see. Every page, file and feed starts from these."""
         return self.filter(audience.may_see())
 
+    def active(self) -> "IndustryQuerySet":
+        return self.filter(retired_on=None)
+
 
 class Industry(models.Model):
     slug = models.SlugField(max_length=120, unique=True, help_text="Permanent: URLs and exports carry it.")
@@ -54,6 +58,8 @@ class Industry(models.Model):
         help_text="The assistants that its scans ask. With none checked, they ask the enabled ones.",
     )
     retired_on = models.DateField(null=True, blank=True, editable=False)
+    # [[retired on, brought back on]], so that the findings of those weeks stay as they were.
+    past_retirements = models.JSONField(default=list, blank=True, editable=False)
 
     private = models.BooleanField(default=False, editable=False)
     secret = models.CharField(max_length=32, blank=True, default="", db_index=True, editable=False)
@@ -86,6 +92,11 @@ class Industry(models.Model):
     def get_absolute_url(self) -> str:
         with audience.of(self):
             return reverse("ranking", args=[self.slug])
+
+    def was_retired_before(self, day: date) -> bool:
+        """Whether it stood retired when this day began."""
+        earlier = any(start < day.isoformat() <= end for start, end in self.past_retirements)
+        return earlier or bool(self.retired_on and self.retired_on < day)
 
     def current_questions(self) -> "QuestionSet | None":
         return self.question_sets.order_by("-version").first()

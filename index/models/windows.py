@@ -39,7 +39,8 @@ class WindowQuerySet(models.QuerySet["Window"]):
         return self.in_use().filter(audience.may_see("industry__"))
 
     def current(self) -> "WindowQuerySet":
-        return self.latest_of_each(Industry.objects.visible())
+        """The latest window of each industry that is not retired."""
+        return self.latest_of_each(Industry.objects.visible().active())
 
     def newest_first(self) -> "WindowQuerySet":
         return self.order_by("-date", "-sequence")

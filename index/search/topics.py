@@ -28,12 +28,11 @@ def find_topics(text: str) -> Topics:
     """Rank by the words of each industry, of its questions and of their public answers."""
     if not text:
         return Topics()
-    searched = Industry.objects.order_by("pk").values_list(
-        "pk", "name", "description", "search_words__digest"
-    )
+    active = Industry.objects.visible().active()
+    searched = active.order_by("pk").values_list("pk", "name", "description", "search_words__digest")
     public = Assistant.objects.filter(public=True).order_by("pk").values_list("pk", flat=True)
     ranked = _ranker(tuple(searched), tuple(public)).rank(text, QUESTIONS)
-    industries = Industry.objects.in_bulk(ranked.industries)
+    industries = active.in_bulk(ranked.industries)
     questions = Question.objects.select_related("industry").in_bulk(ranked.questions)
     return Topics(
         industries=[industries[pk] for pk in ranked.industries if pk in industries],
@@ -50,7 +49,8 @@ def _ranker(industries: tuple[tuple[int, str, str, str | None], ...], public: tu
     from index.search.ranking import IndustryText, QuestionText, Ranker  # slow to import
 
     questions: dict[int, list[QuestionText]] = {}
-    for industry, stored in SearchWords.objects.values_list("industry", "questions").iterator(10):
+    searched = SearchWords.objects.filter(industry__in=[pk for pk, *_ in industries])
+    for industry, stored in searched.values_list("industry", "questions").iterator(10):
         for question in stored:
             words: Counter[str] = Counter()
             for assistant in public:

@@ -65,6 +65,7 @@ def home(request: HttpRequest) -> HttpResponse:
             "query-input": "required name=q",
         },
     }
+    ranked = [window.industry_id for window in windows.values()]
     simulated = bool(windows) and all(window.simulated for window in windows.values())
     return show(
         request,
@@ -78,7 +79,7 @@ def home(request: HttpRequest) -> HttpResponse:
         ),
         rankings=rankings,
         groups=_grouped(rankings),
-        brand_links=BrandLinks([window.industry_id for window in windows.values()]),
+        brand_links=BrandLinks(ranked),
         movers=[(mover, mover.sentence(mover.result.window.industry.name)) for mover in movers],
         other_changes=_other_changes(movers),
         mover_count=len(lasting) + len(sudden),
@@ -87,7 +88,7 @@ def home(request: HttpRequest) -> HttpResponse:
         answer_count=sum(window.answer_count for window in windows.values()),
         newest=max(windows.values(), key=lambda window: window.date, default=None),
         all_open=bool(windows) and all(window.open for window in windows.values()),
-        unranked=Industry.objects.exclude(pk__in=[window.industry_id for window in windows.values()]),
+        unranked=Industry.objects.visible().active().exclude(pk__in=ranked),
     )
 
 
@@ -111,9 +112,11 @@ def _other_changes(movers: list[Mover]) -> list[str]:
         for mover in movers
         for key in (mover.trend.keys[1:] if mover.trend else [mover.result.window.key])
     }
-    windows = Window.objects.filter(
-        industry__in={industry for industry, _ in wanted}, key__in={key for _, key in wanted}
-    ).order_by("date", "sequence")
+    windows = (
+        Window.objects.on_record()
+        .filter(industry__in={industry for industry, _ in wanted}, key__in={key for _, key in wanted})
+        .order_by("date", "sequence")
+    )
     texts = []
     for industry, key, notices in windows.values_list("industry", "key", "notices"):
         if (industry, key) in wanted:

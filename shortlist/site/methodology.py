@@ -43,7 +43,8 @@ def methodology(request: HttpRequest) -> HttpResponse:
         for assistant in Assistant.objects.all()
         if (members := memberships[assistant.pk]) or (assistant.enabled and not windows)
     ]
-    cadences = list(Industry.objects.filter(scheduled=True).values_list("cadence_days", flat=True))
+    scheduled = Industry.objects.visible().active().filter(scheduled=True)
+    cadences = list(scheduled.values_list("cadence_days", flat=True))
     return show(
         request,
         "methodology.html",

@@ -36,7 +36,7 @@ class ReportForm(forms.ModelForm[Correction]):
     brand_name = PhraseField(label="Brand", max_length=MAX_NAME, required=False)
     text = PhraseField(label="The name or words", max_length=MAX_NAME, required=False)
     industry = forms.ModelChoiceField(
-        Industry.objects.all(), to_field_name="slug", required=False, empty_label=""
+        Industry.objects.filter(private=False).active(), to_field_name="slug", required=False, empty_label=""
     )
     domain = DomainField(label="The store’s domain", required=False)
     details = forms.CharField(

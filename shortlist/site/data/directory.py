@@ -52,7 +52,7 @@ def _query_rules() -> list[str]:
 def industries(request: HttpRequest) -> HttpResponse:
     windows = Window.objects.public().order_by("industry__slug", "-date", "-sequence")
     shown = list(windows.only("industry", "key", "date", "kind", "simulated", "open", "answer_count"))
-    by_id = Industry.objects.in_bulk()
+    by_id = Industry.objects.visible().in_bulk()
     found = []
     for pk, group in groupby(shown, lambda window: window.industry_id):
         industry = by_id[pk]
@@ -66,6 +66,7 @@ def industries(request: HttpRequest) -> HttpResponse:
                 "url": absolute(industry.get_absolute_url()),
                 "feed": absolute_url("data:feed", industry.slug),
                 "latest": own[0]["window"],
+                "retired_on": industry.retired_on and industry.retired_on.isoformat(),
                 "windows": own,
             }
         )

@@ -54,7 +54,7 @@ def news_in(weeks: Sequence[Week]) -> dict[Week, list[IndustryNews]]:
     results = _notable_results(windows)
     debuts = _debuts([result for own in results.values() for result in own if _has_entered(result)])
     for (week, _), own in sorted(grouped.items()):
-        if week in found:
+        if week in found and not own[0].industry.was_retired_before(week.end.date()):
             found[week].append(_industry_news(own, results, debuts))
     return found
 
