@@ -1,7 +1,7 @@
 """Events of the index that higher apps act on. shortlist.wiring gives each one its handlers."""
 
 import datetime
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from typing import Generic, ParamSpec
 
 from index.catalog.changelog import BrandChange
@@ -30,6 +30,11 @@ def schedule_ticked() -> None:
 @Hook
 def window_published(*, window: Window) -> None:
     """The window has its figures and is now public."""
+
+
+@Hook
+def all_published(*, windows: Sequence[Window]) -> None:
+    """The transaction has published its last window. Rows that industries share are locked only now, and once."""
 
 
 @Hook

@@ -8,6 +8,7 @@ from typing import Protocol
 from django.conf import settings
 from django.db import transaction
 
+from index.locks import lock_industry
 from index.models import Assistant, Window
 from scans.calls import batches, money, queues, small_model
 from scans.models import Batch
@@ -53,6 +54,7 @@ def after_scan(window: Window, *, budget: Decimal, economy: bool = False) -> Non
 @transaction.atomic
 def start(*, window: Window, purpose: str, budget: Decimal | None = None, economy: bool = False) -> Batch:
     """Start a follow-up, or resume what an earlier run left undone."""
+    lock_industry(window.industry_id)
     budget = settings.SCAN_CAP if budget is None else budget
     new = {"cap": budget, "economy": economy}
     batch, is_new = Batch.objects.get_or_create(window=window, purpose=purpose, defaults=new)

@@ -11,6 +11,7 @@ from django.conf import settings
 from django.db import transaction
 from django.utils import timezone
 
+from index import hooks
 from index.catalog.catalog_rules import find_industry
 from index.catalog.loading import load
 from index.errors import UserError
@@ -20,6 +21,7 @@ from index.files.problems import Problems, shown
 from index.files.records import Catalog, QuestionRow
 from index.imports.boilerplate import Boilerplate, current_matcher
 from index.imports.runs import Ask, Entry, Run, group_runs, without_published
+from index.locks import lock_industries
 from index.method.matching import Matcher
 from index.method.names import fold
 from index.method.products.cards import with_cards
@@ -65,8 +67,10 @@ def ingest(
     ingested = Ingested()
     boilerplate = Boilerplate(rows, leave_out)
     industries = {name: find_industry(name) for name in {row.industry for row in rows}}
-    if add_questions:
-        _add_questions(rows, industries, ingested)
+    new_questions = _new_questions(rows, industries) if add_questions else {}
+    # Adding questions changes the catalog, which needs every industry.
+    lock_industries(None if new_questions else [industry.pk for industry in industries.values() if industry])
+    _add_questions(new_questions, ingested)
     with Problems() as problems:
         entries, ingested.already_there = without_published(_entries(rows, industries, problems))
         runs = group_runs(entries, problems, ingested.warnings)
@@ -87,22 +91,30 @@ def ingest(
         ingested.warnings.append("--leave-out does not change the windows that were published before.")
     _warn_of_unchecked_stores(ingested)
     _warn_of_withheld_text(ingested)
+    hooks.all_published(windows=ingested.published)
     transaction.set_rollback(dry_run)
     return ingested
 
 
-def _add_questions(
-    rows: Sequence[AnswerRow], industries: dict[str, Industry | None], ingested: Ingested
-) -> None:
-    """Give each industry with new questions a version that has its current ones and the file's."""
+def _new_questions(
+    rows: Sequence[AnswerRow], industries: dict[str, Industry | None]
+) -> dict[Industry, dict[str, QuestionRow]]:
+    """The file's questions, by key, for each industry that has never had one of them."""
     asked: dict[Industry, dict[str, QuestionRow]] = defaultdict(dict)
     for row in rows:
         if industry := industries[row.industry]:
             question = QuestionRow(industry.slug, row.question, "", row.where)
             asked[industry].setdefault(question_key(row.question), question)
+    return {
+        industry: questions
+        for industry, questions in asked.items()
+        if questions.keys() - {question_key(question.text) for question in industry.questions.all()}
+    }
+
+
+def _add_questions(asked: dict[Industry, dict[str, QuestionRow]], ingested: Ingested) -> None:
+    """Give each of these industries a version that has its current questions and the file's."""
     for industry, questions in asked.items():
-        if questions.keys() <= {question_key(question.text) for question in industry.questions.all()}:
-            continue
         version = industry.current_questions()
         current = {
             question_key(question.text): QuestionRow(
@@ -281,7 +293,7 @@ def _publish(run: Run, boilerplate: Boilerplate, ingested: Ingested) -> None:
         for answer, ask in zip(answers, texts, strict=True)
         if (searches := run.rows[ask].searches)
     )
-    ingested.published.append(publish(window=window, notices=notices))
+    ingested.published.append(publish(window=window, notices=notices, alone=False))
 
 
 def _answer(window: Window, member: PanelMember, question: Question, row: AnswerRow, text: str) -> Answer:

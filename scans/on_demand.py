@@ -9,6 +9,7 @@ from django.utils import timezone
 
 from index.errors import UserError
 from index.jobs.claiming import JobWork
+from index.locks import lock_industry
 from index.models import Assistant, Industry, Window
 from scans import readiness, windows
 from scans.alerts import alert
@@ -40,7 +41,7 @@ def require_scannable(industry: Industry) -> list[Assistant]:
 
 @transaction.atomic
 def request_scan(*, industry: Industry) -> None:
-    industry = Industry.objects.select_for_update(no_key=True).get(pk=industry.pk)
+    industry = lock_industry(industry.pk)
     for assistant in require_scannable(industry):
         pauses.probe(assistant=assistant)  # if it is paused, since staff may have just fixed it
     stores.track(stores.domains_of([industry]))
@@ -71,7 +72,7 @@ class ScanRequests(JobWork[ScanRequest, bool]):
 
     @transaction.atomic
     def record(self, job: ScanRequest, result: bool) -> None:
-        industry = Industry.objects.select_for_update(no_key=True).get(pk=job.industry_id)
+        industry = lock_industry(job.industry_id)
         if not result:
             job.release(ScanRequest.State.WAITING, timezone.now() + CHECK_AGAIN)
             return

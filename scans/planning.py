@@ -11,6 +11,7 @@ from django.db import transaction
 from django.db.models import Count, OuterRef, Subquery
 
 from index.errors import UserError
+from index.locks import lock_assistants, lock_industries
 from index.models import Assistant, Industry, QuestionSet, Window
 from index.text.phrases import listed
 from scans import follow_ups
@@ -286,6 +287,8 @@ def adopt(*, option: Option, among: Sequence[Industry]) -> None:
     """Schedule the plan's industries, each with its panel and cadence, and take the others `among` off the schedule."""
     if option.needs:
         raise UserError(f"That plan needs {listed(option.needs)}. Set it and restart, or choose another.")
+    lock_industries(industry.pk for industry in [*among, *option.industries])
+    lock_assistants()
     Industry.objects.filter(pk__in=[industry.pk for industry in among]).update(scheduled=False)
     for group in option.groups:
         for member in group.panel.members:
@@ -300,6 +303,7 @@ def adopt(*, option: Option, among: Sequence[Industry]) -> None:
 @transaction.atomic
 def switch_on(*, industries: Sequence[Industry]) -> None:
     """Schedule these as they are. One that gets the apps for want of other keys keeps them when a key is added."""
+    lock_industries(industry.pk for industry in industries)
     Industry.objects.filter(pk__in=[industry.pk for industry in industries]).update(scheduled=True)
     if stand_ins := [assistant for assistant in askable() if not assistant.enabled]:
         for industry in industries:

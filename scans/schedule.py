@@ -16,6 +16,7 @@ from django.utils import timezone
 from index import hooks
 from index.errors import UserError
 from index.jobs.leases import is_outage
+from index.locks import lock_rows
 from index.models import Assistant, Industry, Window
 from scans import clock, healing, heartbeats, readiness, retired_models, webhooks, windows
 from scans.alerts import alert, send_alerts
@@ -212,11 +213,13 @@ def panel_if_ready(industry: Industry, *, set_aside: Decimal = Decimal(0)) -> li
 
 
 def open_if_due(industry: Industry, *, set_aside: Decimal = Decimal(0)) -> Window | None:
-    """Open the industry's window, unless it is not due, has one already, or waits for store checks."""
+    """Open the industry's window, unless it is busy, is not due, has one already, or waits for store checks."""
     stores.track(stores.domains_of([industry]))
     with transaction.atomic():
         # Under the lock, so that a second schedule sees the window that the first one opened.
-        industry = Industry.objects.select_for_update(no_key=True).get(pk=industry.pk)
+        if not (free := lock_rows(Industry.objects.filter(pk=industry.pk), skip_locked=True)):
+            return None  # a long job may have it, and the other industries should not wait for that
+        (industry,) = free
         if not turn_of(industry).is_due or has_unfinished_window(industry) or is_checking_stores(industry):
             return None
         if pilot.is_being_read(industry):

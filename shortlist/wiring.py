@@ -76,11 +76,11 @@ def connect() -> None:
     hooks.window_published.handlers = [
         deviations.window_published,
         reports.window_published,
-        feeds.window_published,
         cited_pages.window_published,
         extracting.window_published,
         findings.store,
     ]
+    hooks.all_published.handlers = [feeds.all_published]
     hooks.window_withdrawn.handlers = [
         reports.window_published,  # the report is made anew without it
         findings.recount_from,

@@ -1,11 +1,13 @@
 """Which model labels an industry or a study, and how it is called."""
 
+from collections.abc import Iterable
 from copy import copy
 from typing import Any, TypedDict
 
 from django.db import transaction
 
 from index.errors import UserError
+from index.locks import lock_industries, lock_industry
 from index.models import Assistant, Industry, Window
 from scans.calls import small_model
 from scans.calls.keys import missing_setting
@@ -38,6 +40,17 @@ def owner(subject: Subject) -> dict[str, Any]:
     return {"study" if isinstance(subject, Study) else "industry": subject}
 
 
+def lock_subjects(subjects: Iterable[Subject]) -> None:
+    """Lock the industries whose labels these subjects have."""
+    industries: list[int] = []
+    for subject in subjects:
+        if isinstance(subject, Study):
+            industries += subject.waves.values_list("industry", flat=True)
+        else:
+            industries.append(subject.pk)
+    lock_industries(industries)
+
+
 def pinned(subject: Subject) -> Classifier | None:
     return Classifier.objects.filter(**owner(subject)).select_related("assistant").order_by("id").last()
 
@@ -66,7 +79,7 @@ def is_same(one: Classifier, other: Classifier) -> bool:
 @transaction.atomic
 def pin(*, industry: Industry, classifier: Classifier, replace: bool = True) -> Classifier:
     """Pin the industry's classifier. Earlier labels stay, but are never compared with the new ones."""
-    Industry.objects.select_for_update(no_key=True).get(pk=industry.pk)
+    lock_industry(industry.pk)
     current = pinned(industry)
     if current and (not replace or is_same(current, classifier)):
         return current

@@ -31,6 +31,9 @@ class Labeling:
     def estimate(self, reader: Assistant, answers: int) -> money.Spend:
         return typical_cost(classifiers.proposed(reader.slug), answers)
 
+    def lock_ahead(self, batch: Batch) -> None:
+        batches.lock_industry_of(batch)
+
     def record(self, call: Call, reply: Reply) -> None:
         if call.subject_as(CallSubject)["step"] == "label":
             Label.objects.bulk_create(recommendations.labels_in(call, reply), ignore_conflicts=True)

@@ -58,6 +58,7 @@ class Order:
 
     @transaction.atomic
     def start(self, budget: Decimal | None = None) -> list[Batch]:
+        classifiers.lock_subjects([self.subject])
         budget = settings.SCAN_CAP if budget is None else budget
         if isinstance(self.subject, Industry):
             self.classifier = classifiers.pin(industry=self.subject, classifier=self.classifier)

@@ -42,8 +42,8 @@ def window_published(*, window: Window) -> None:
 def request_missing() -> None:
     """Request a report for each industry that has windows but no report, and wherever the rules have changed."""
     outdated = Report.objects.filter(state=Report.State.DONE, format__lt=FORMAT)
-    if outdated.exists():
-        outdated.update(state=Report.State.WAITING, due_at=timezone.now())
+    for pk in outdated.values_list("pk", flat=True):  # one at a time, so as to hold no lock while it waits
+        outdated.filter(pk=pk).update(state=Report.State.WAITING, due_at=timezone.now())
     has_window = Exists(Window.objects.in_use().filter(industry=OuterRef("pk")))
     for industry in Industry.objects.filter(has_window, stability=None):
         request(industry)

@@ -24,6 +24,9 @@ SHARE = 0.10
 class Retest:
     """Records retest calls. Second labels are stored beside the first, and are used only in checks."""
 
+    def lock_ahead(self, batch: Batch) -> None:
+        classifiers.lock_subjects(_subjects(batch))
+
     def record(self, call: Call, reply: Reply) -> None:
         if call.subject_as(CallSubject)["step"] == "sort":
             sample = Label.objects.filter(mention__answer__in=call.subject_as(CallSubject)["sample"])
@@ -37,10 +40,16 @@ class Retest:
             first.filter(mention__in=pks).update(second_kind=kind)
 
     def finish(self, batch: Batch) -> None:
-        for pk in {subject["classifier"] for subject in batch.calls.values_list("subject", flat=True)}:
-            classifier = Classifier.objects.get(pk=pk)
-            if subject := classifier.study or classifier.industry:
-                reports.request(subject)
+        for subject in _subjects(batch):
+            reports.request(subject)
+
+
+def _subjects(batch: Batch) -> list[Subject]:
+    used = {subject["classifier"] for subject in batch.calls.values_list("subject", flat=True)}
+    owners = (
+        classifier.study or classifier.industry for classifier in Classifier.objects.filter(pk__in=used)
+    )
+    return [owner for owner in owners if owner]
 
 
 def calls_for(subject: Subject, batch: Batch) -> list[Call]:

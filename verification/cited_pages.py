@@ -13,7 +13,8 @@ from django.utils import timezone
 from index.jobs.claiming import JobWork
 from index.jobs.database import lend_connection
 from index.jobs.models import JobQuerySet
-from index.models import CitedPage, Industry, Window
+from index.locks import lock_industry
+from index.models import CitedPage, Window
 from index.sources.kinds import ASSISTANT, Kind
 from index.sources.pooling import Pool
 from index.sources.readings import key_of
@@ -54,7 +55,7 @@ def window_published(*, window: Window) -> None:
 def request(*, last: Window) -> JobQuerySet[CitedPage]:
     """Make the most cited pages due that have no recent reading, up to what is left of the week's limit."""
     now = timezone.now()
-    Industry.objects.select_for_update(no_key=True).get(pk=last.industry_id)
+    lock_industry(last.industry_id)
     pages = CitedPage.objects.filter(industry=last.industry_id)
     room = WEEKLY_LIMIT - pages.filter(requested_at__gt=now - WEEK).count()
     recent = set(pages.filter(requested_at__gt=now - READING_STANDS).values_list("key", flat=True))

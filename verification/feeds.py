@@ -3,7 +3,7 @@
 import json
 import logging
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
@@ -16,6 +16,7 @@ from django.utils import timezone
 from index.jobs.claiming import JobWork
 from index.jobs.database import lend_connection
 from index.jobs.models import JobQuerySet
+from index.locks import lock_rows
 from index.method.products.feed import Product, listing_of, merge_colors
 from index.method.products.matching import FRESH
 from index.models import Feed, Industry, Verdict, Window
@@ -103,23 +104,31 @@ def _currency_in(page: "FetchedPage") -> str:
     return found[1] if found else ""
 
 
-def window_published(*, window: Window) -> None:
-    """Ask for the feeds of its Shopify brands. One that was read within a week waits for the week to end."""
-    if window.kind == Window.Kind.STUDY or not settings.READ_FEEDS:
+def all_published(*, windows: Sequence[Window]) -> None:
+    """Ask for the feeds of their Shopify brands. One that was read within a week waits for the week to end."""
+    if not settings.READ_FEEDS:
         return
     now = timezone.now()
-    named = {entry.domain for entry in extracting.named_stores(window) if entry.verdict == Verdict.SHOPIFY}
-    for feed in _tracked(named).filter(due_at=None).defer("products"):
+    named = {
+        entry.domain
+        for window in windows
+        if window.kind != Window.Kind.STUDY
+        for entry in extracting.named_stores(window)
+        if entry.verdict == Verdict.SHOPIFY
+    }
+    for feed in lock_rows(_tracked(named).filter(due_at=None).defer("products")):
         last = feed.requested_at if feed.failure else feed.read_at
         due_at = max(now, last + stores.RECHECK) if last else now
         if due_at < now + FRESH:
             feed.release(Feed.State.WAITING, due_at, requested_at=due_at)
 
 
+@transaction.atomic
 def refresh(windows: Iterable[Window]) -> JobQuerySet[Feed]:
     """Make the feeds of these windows' brands due now, with those whose stores were never checked."""
     feeds = _tracked({entry.domain for window in windows for entry in extracting.named_stores(window)})
     now = timezone.now()
+    lock_rows(feeds.only("pk"))
     feeds.exclude(state=Feed.State.RUNNING).update(state=Feed.State.WAITING, due_at=now, requested_at=now)
     return feeds
 
@@ -160,7 +169,7 @@ def record_feed(*, feed: Feed, reading: FeedReading, at: datetime | None = None)
 def _nearer_windows(feed: Feed, now: datetime) -> list[Window]:
     """The recent windows of the store's brands that are nearer in time to this read than to the last."""
     windows: list[Window] = []
-    for industry in Industry.objects.filter(listings__brand__domain=feed.domain).distinct():
+    for industry in Industry.objects.filter(listings__brand__domain=feed.domain).distinct().order_by("pk"):
         windows += industry.windows.in_use().newest_first()[:RECENT]
     last = feed.read_at
     return [window for window in windows if not last or now - window.started_at < window.started_at - last]

@@ -133,7 +133,7 @@ def _wait_after(store: Store, detection: "Detection") -> timedelta:
 @transaction.atomic
 def record_check(*, store: Store, detection: "Detection") -> None:
     now = timezone.now()
-    industries = verdicts.lock_industries(store)
+    industries = verdicts.lock_industries_of(store)
     if not store.release(Store.State.WAITING, now):
         return
     store = Store.objects.get(pk=store.pk)

@@ -9,6 +9,7 @@ from django.utils import timezone
 from index import hooks
 from index.errors import UserError
 from index.jobs.models import JobQuerySet
+from index.locks import lock_industries
 from index.models import Brand, Industry, Verdict
 from verification.models import Store, StoreCheck
 
@@ -16,11 +17,10 @@ SECOND_LOOK = timedelta(days=1)
 MASS_CHANGE = 3  # stores, if they are also more than a fifth of their industry's
 
 
-def lock_industries(store: Store) -> list[Industry]:
+def lock_industries_of(store: Store) -> list[Industry]:
     """Checks of one industry take turns, so that each counts the changes before it."""
     listed = Brand.all_objects.filter(domain=store.domain, merged_into=None).values("listings__industry")
-    industries = Industry.objects.filter(pk__in=listed, open=False)
-    return list(industries.order_by("pk").select_for_update(no_key=True))
+    return lock_industries(Industry.objects.filter(pk__in=listed, open=False).values_list("pk", flat=True))
 
 
 def weigh(store: Store, check: StoreCheck, industries: list[Industry]) -> None:
@@ -82,7 +82,7 @@ def _hold_mass_change(industry: Industry) -> bool:
     domains = Brand.objects.listed_in(industry).values("domain")
     stores = Store.objects.filter(domain__in=domains)
     just_changed = Q(changed_at__range=(timezone.now() - SECOND_LOOK, timezone.now()))
-    changing = list(stores.filter(Q(change__isnull=False) | just_changed))
+    changing = list(stores.filter(Q(change__isnull=False) | just_changed).order_by("pk"))
     if len(changing) < MASS_CHANGE or 5 * len(changing) <= stores.count():
         return False
     is_news = not any(store.is_held for store in changing)

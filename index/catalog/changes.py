@@ -19,6 +19,7 @@ from index.catalog.corrections.models import Correction
 from index.errors import UserError
 from index.files.records import BrandRow
 from index.integrity import history
+from index.locks import lock_industries
 from index.models import Brand, Industry
 
 
@@ -66,7 +67,7 @@ class Edit(Protocol):
 
 def lock_catalog() -> None:
     """Make changes take turns. Opening a window locks its industry too, so it gets all of a change or none."""
-    list(Industry.objects.select_for_update(no_key=True).order_by("pk").values_list("pk"))
+    lock_industries()
 
 
 @transaction.atomic

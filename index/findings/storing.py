@@ -10,6 +10,7 @@ from django.db import transaction
 from django.db.models import Exists, OuterRef, Subquery
 
 from index.findings.counting import Counts, count_pool
+from index.locks import lock_industry
 from index.models import Assistant, Industry, PanelMember, PooledCounts, Window
 from index.sources.recent import RECENT
 
@@ -38,14 +39,9 @@ def _withheld() -> str:
     return ",".join(map(str, ids))
 
 
-def _lock(industry_id: int) -> None:
-    """Without it, a row could be stored with what a purge or a withdrawal is taking out."""
-    Industry.objects.select_for_update(no_key=True).get(pk=industry_id)
-
-
 @transaction.atomic
 def store(*, window: Window) -> None:
-    _lock(window.industry_id)
+    lock_industry(window.industry_id)  # or the row could have what a purge or a withdrawal is taking out
     if Window.objects.public().filter(pk=window.pk).exists():
         fields = {"withheld": _withheld(), "counts": count_pool(window)}
         PooledCounts.objects.update_or_create(window=window, defaults=fields)
@@ -54,7 +50,7 @@ def store(*, window: Window) -> None:
 @transaction.atomic
 def recount_from(*, window: Window) -> None:
     """Counts again every pool that has this window, after it was withdrawn or its cards were read."""
-    _lock(window.industry_id)
+    lock_industry(window.industry_id)
     PooledCounts.objects.filter(window=window).delete()
     since = window.industry.windows.public().filter(date__gte=window.date)
     since = since.exclude(date=window.date, sequence__lt=window.sequence)
@@ -65,7 +61,7 @@ def recount_from(*, window: Window) -> None:
 @transaction.atomic
 def forget(industry: Industry) -> None:
     """Drops the industry's rows, after a purge. Only the latest is stored again at once."""
-    _lock(industry.pk)
+    lock_industry(industry.pk)
     PooledCounts.objects.filter(window__industry=industry).delete()
     if latest := industry.windows.public().newest_first().first():
         store(window=latest)

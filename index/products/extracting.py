@@ -10,6 +10,7 @@ from django.utils import timezone
 from index.findings.storing import recount_from
 from index.jobs.claiming import JobWork
 from index.jobs.work import drain
+from index.locks import lock_industry
 from index.method.products.matching import Found, ProductMatcher
 from index.method.products.shelf import Shelf
 from index.models import Answer, Extraction, Feed, NamedProduct, OwnCitation, RosterEntry, Verdict, Window
@@ -120,11 +121,12 @@ def _own_citations(answers: Sequence[Answer], roster: Sequence[RosterEntry]) -> 
 @transaction.atomic
 def record_extraction(*, job: Extraction, products: list[NamedProduct], citations: list[OwnCitation]) -> None:
     """Replace the window's rows, except those that were compared with a feed nearer in time to their answer."""
+    lock_industry(job.window.industry_id)
     if not job.release(Extraction.State.DONE, done_at=timezone.now()):
         return
     stored = NamedProduct.objects.filter(window=job.window_id)
     # An answer may have been purged meanwhile.
-    unpurged = Answer.objects.filter(window=job.window_id).exclude(text="").select_for_update(no_key=True)
+    unpurged = Answer.objects.filter(window=job.window_id).exclude(text="")
     answers = {answer.pk: answer for answer in unpurged.defer("text", "raw", "citations", "cards")}
     read_now = dict(
         Feed.objects.filter(domain__in=stored.values("entry__domain")).values_list("domain", "read_at")

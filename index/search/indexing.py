@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 
 from django.db import transaction
 
+from index.locks import lock_industry
 from index.models import Answer, Industry, SearchWords
 from index.models.catalog import lasting_id_of
 from index.models.windows import text_hash
@@ -18,7 +19,7 @@ MOST_WORDS = 400  # of one assistant's answers to one question
 def index_industry(industry: Industry) -> None:
     """Store the latest public window's questions, with the words of their answers in recent public windows."""
     # Without the lock, a publication could store words that a purge is erasing.
-    Industry.objects.select_for_update(no_key=True).get(pk=industry.pk)
+    lock_industry(industry.pk)
     windows = list(industry.windows.public().select_related("question_set").newest_first()[:RECENT])
     if not windows:
         SearchWords.objects.filter(industry=industry).delete()

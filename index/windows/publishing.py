@@ -11,6 +11,7 @@ from django.utils import timezone
 
 from index import hooks
 from index.errors import UserError
+from index.locks import lock_industry
 from index.method import results
 from index.method.matching import MATCHER_VERSION, Alias
 from index.method.names import is_case_sensitive
@@ -68,7 +69,7 @@ def lock_window(
     fingerprint: str = "",
 ) -> Window:
     """Begin a window with its own copy of the roster, questions and panel. `verdicts` is by domain."""
-    industry = Industry.objects.select_for_update(no_key=True).get(pk=industry.pk)
+    industry = lock_industry(industry.pk)
     windows = industry.windows.exclude(kind=Window.Kind.STUDY)
     if unfinished := windows.unfinished().first():
         raise UserError(
@@ -132,12 +133,15 @@ def publish(
     note: str = "",
     notices: Sequence[dict[str, str]] = (),
     at: datetime.datetime | None = None,
+    alone: bool = True,
 ) -> Window:
     """Count the mentions and publish every figure at once.
 
     `note` says why the window is incomplete. It and any other `notices` are shown with the ranking.
     `at` is the time of publishing, if that is not now.
+    A transaction that publishes several says that none is `alone`, and ends by calling `hooks.all_published`.
     """
+    lock_industry(window.industry_id)
     window = Window.objects.select_for_update(no_key=True).get(pk=window.pk)
     if window.status not in (Window.Status.RUNNING, Window.Status.HELD):
         raise UserError(f"{window} is already {window.status}.")
@@ -168,6 +172,8 @@ def publish(
     if window.kind != Window.Kind.STUDY:
         index_industry(window.industry)
     hooks.window_published(window=window)
+    if alone:
+        hooks.all_published(windows=[window])
     return window
 
 

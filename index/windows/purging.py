@@ -7,6 +7,7 @@ from django.db.models import Case, JSONField, QuerySet, Value, When
 
 from index import hooks
 from index.findings.storing import forget
+from index.locks import lock_assistants, lock_industries
 from index.models import Answer, Assistant, CitedPage, Industry, NamedProduct, OwnCitation, Searches, Window
 from index.search.indexing import index_industry
 
@@ -25,6 +26,8 @@ def purgeable(*, assistant: Assistant, before: datetime.date | None = None) -> Q
 @transaction.atomic
 def purge(*, assistant: Assistant, before: datetime.date | None = None) -> int:
     """Erase the assistant's answers, and every copy that another app holds. Returns the number of answers."""
+    lock_industries()
+    lock_assistants()  # since the calls that quote the text are erased too
     hooks.text_purged(assistant=assistant, before=before)
     answers = purgeable(assistant=assistant, before=before)
     # A page that is cited again is read again.

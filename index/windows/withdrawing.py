@@ -7,7 +7,8 @@ from django.utils import timezone
 
 from index import hooks
 from index.errors import UserError
-from index.models import Industry, Window, Withdrawal
+from index.locks import lock_industry
+from index.models import Window, Withdrawal
 from index.search.indexing import index_industry
 
 LONGEST_REASON = 300
@@ -43,7 +44,7 @@ def consequences(window: Window) -> list[str]:
 
 @transaction.atomic
 def withdraw(*, window: Window, reason: str, date: datetime.date | None = None) -> Withdrawal:
-    Industry.objects.select_for_update(no_key=True).get(pk=window.industry_id)
+    lock_industry(window.industry_id)
     require_withdrawable(window)
     withdrawal = Withdrawal.objects.create(
         window=window, reason=checked_reason(reason), date=date or timezone.now().date()

@@ -1,7 +1,4 @@
-"""Batches of paid calls: adding to one, stopping it at a cap, resuming it, and ending it.
-
-To avoid deadlocks, rows are always locked in this order: assistant, call, batch, window, month.
-"""
+"""Batches of paid calls: adding to one, stopping it at a cap, resuming it, and ending it."""
 
 import logging
 from collections.abc import Iterable, Mapping
@@ -20,6 +17,7 @@ from pydantic import TypeAdapter
 from index.errors import UserError
 from index.jobs.database import writing
 from index.jobs.leases import through_outage
+from index.locks import lock_assistants, lock_industry, lock_rows
 from index.models import Assistant
 from scans.alerts import alert
 from scans.assistants import Fault, Reply, Request
@@ -58,6 +56,14 @@ class SpotsRefusals(Protocol):
     """A purpose that can tell a refusal from its text, when the API did not flag it."""
 
     def is_refusal(self, call: Call, reply: Reply) -> bool: ...
+
+
+@runtime_checkable
+class LocksAhead(Protocol):
+    """A purpose that writes rows which come before its calls and its batch in the order of index.locks."""
+
+    def lock_ahead(self, batch: Batch) -> None:
+        """Lock them. This begins each transaction that records a reply or finishes the batch."""
 
 
 PURPOSES: dict[str, Purpose] = {}  # by Batch.purpose; filled by shortlist.wiring
@@ -118,18 +124,21 @@ def worth_retrying(batch: Batch) -> QuerySet[Call]:
     return batch.calls.filter(state=Call.State.FAILED).exclude(fault__in=FINAL_FAULTS)
 
 
-def lock_assistants() -> dict[int, Assistant]:
-    """Keep workers from claiming any call until this transaction ends. Returns the assistants by id."""
-    return {
-        assistant.pk: assistant
-        for assistant in Assistant.objects.select_for_update(no_key=True).order_by("pk")
-    }
+def lock_industry_of(batch: Batch) -> None:
+    if batch.window:
+        lock_industry(batch.window.industry_id)
+
+
+def lock_ahead(batch: Batch) -> None:
+    if isinstance(purpose := purpose_of(batch), LocksAhead):
+        purpose.lock_ahead(batch)
 
 
 def lock(batch: Batch) -> Batch:
     """Keep workers off the batch until this transaction ends, and reload it. Lock its window after this."""
+    lock_industry_of(batch)
     lock_assistants()
-    list(batch.calls.unended().select_for_update(no_key=True).order_by("pk").values_list("pk"))
+    lock_rows(batch.calls.unended().only("batch"))
     return Batch.objects.select_for_update(no_key=True).get(pk=batch.pk)
 
 
@@ -138,7 +147,10 @@ def settle(batch_id: int) -> None:
     unended = Call.objects.filter(batch=batch_id).unended()
     if unended.exists():
         return
+    batch = Batch.objects.select_related("window").get(pk=batch_id)
     with writing():
+        lock_industry_of(batch)
+        lock_ahead(batch)
         batch = Batch.objects.select_for_update(no_key=True).get(pk=batch_id)
         if not batch.settled and not unended.exists():
             purpose_of(batch).finish(batch)

@@ -18,7 +18,7 @@ def erase_requests(calls: QuerySet[Call]) -> None:
 
 def erase(calls: QuerySet[Call]) -> None:
     """Erase these calls' requests and kept replies. A call that got no reply can no longer be sent."""
-    Attempt.objects.filter(call__in=calls).update(raw=None)
+    Attempt.objects.filter(call__in=calls, raw__isnull=False).update(raw=None)
     sendable = calls.exclude(fault__in=[*batches.FINAL_FAULTS, batches.CANCELED])
     batches.withdraw(sendable, reason="The text that it quoted was purged.")
     erase_requests(calls)

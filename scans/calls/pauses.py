@@ -8,6 +8,7 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
+from index.locks import lock_assistants
 from index.models import Assistant
 from scans.alerts import alert
 from scans.assistants import ALL_PROVIDERS, AskError, Fault, Reply, Request, Turn
@@ -59,6 +60,7 @@ def unpause(*, assistants: QuerySet[Assistant]) -> None:
     paused = list(assistants.exclude(paused="").values_list("pk", flat=True))
     if not paused:
         return
+    lock_assistants()
     Assistant.objects.filter(pk__in=paused).update(paused="")
     Pause.objects.filter(assistant__in=paused).delete()
     missed = Call.objects.filter(assistant__in=paused, state=Call.State.FAILED)
@@ -92,7 +94,7 @@ def probes_of(assistants: Iterable[Assistant]) -> QuerySet[Batch]:
 @transaction.atomic
 def probe(*, assistant: Assistant) -> None:
     """Send one call to the assistant, unless it is not paused or is being probed already."""
-    assistant = batches.lock_assistants()[assistant.pk]
+    assistant = lock_assistants()[assistant.pk]
     if not assistant.paused or next_probe(assistant) is None:
         return
     pause, _ = Pause.objects.get_or_create(assistant=assistant)
@@ -119,6 +121,9 @@ def probe(*, assistant: Assistant) -> None:
 
 class Probe:
     """The purpose of the calls that test a paused assistant."""
+
+    def lock_ahead(self, batch: Batch) -> None:
+        lock_assistants()
 
     def record(self, call: Call, reply: Reply) -> None:
         """Only the fact of a reply matters."""

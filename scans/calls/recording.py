@@ -14,6 +14,7 @@ from django.utils import timezone
 
 from index.jobs.database import writing
 from index.jobs.leases import is_outage
+from index.locks import lock_rows
 from index.models import Assistant
 from scans.alerts import alert
 from scans.assistants import AskError, Fault, Reply, Usage
@@ -70,6 +71,10 @@ def _record(attempt: Attempt, outcome: Reply | AskError, cost: Decimal | None) -
         facts["vendor_time"] = outcome.vendor_time
     row = Attempt.objects.filter(pk=attempt.pk)
     with writing():
+        if isinstance(outcome, AskError):
+            lock_rows(Assistant.objects.filter(pk=attempt.call.assistant_id))
+        else:
+            batches.lock_ahead(attempt.call.batch)
         if not row.filter(ended_at=None).update(**facts):
             return cost  # already stored, by a try that seemed to fail
         if isinstance(outcome, AskError):
@@ -112,7 +117,6 @@ def usage_data(usage: Usage | None) -> dict[str, Any] | None:
 
 def _failed(call: Call, error: AskError) -> None:
     now, assistant = timezone.now(), Assistant.objects.filter(pk=call.assistant_id)
-    current_model = assistant.select_for_update(no_key=True).get().model  # locked before any of its calls
     asked_to_wait = min(error.retry_after or 0, LONGEST_RETRY_AFTER)
     if queues.is_final_for_queue(call, error):
         queues.fall_back(call, error)
@@ -121,7 +125,7 @@ def _failed(call: Call, error: AskError) -> None:
         # The limit is the account's, so every call waits, rather than each using up an attempt.
         until = now + timedelta(seconds=asked_to_wait or settings.CALL_BACKOFF)
         assistant.filter(Q(next_call_at=None) | Q(next_call_at__lt=until)).update(next_call_at=until)
-    elif error.fault is Fault.NO_MODEL and call.model != current_model:
+    elif error.fault is Fault.NO_MODEL and call.model != assistant.get().model:
         # A small model, or one that has been replaced, is no reason to pause the assistant.
         waiting = call.assistant.calls.filter(model=call.model).exclude(due_at=None)
         batches.fail_unsent(waiting, error.fault, str(error))

@@ -8,7 +8,7 @@ from typing import Any
 from django.db import transaction
 
 from index.catalog.catalog_rules import USUAL_QUESTIONS, find_industry
-from index.catalog.changes import change_catalog
+from index.catalog.changes import change_catalog, lock_catalog
 from index.catalog.loading import Load
 from index.errors import UserError
 from index.files.problems import Problems
@@ -191,6 +191,7 @@ def check(draft: Draft) -> DraftReview:
 @transaction.atomic
 def accept_draft(*, draft: Draft, actor: Any = None) -> Industry:
     """Create the industry, as the draft was last saved. It is not scheduled, so nothing is spent."""
+    lock_catalog()
     draft = Draft.objects.select_for_update(no_key=True).get(pk=draft.pk)
     if draft.status != Draft.Status.REVIEW:
         raise UserError(f"The draft of {draft} is not awaiting review.")

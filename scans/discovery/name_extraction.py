@@ -75,6 +75,9 @@ class Discovery:
         calls = ceil(answers * TYPICAL_ANSWER / CHARACTERS_PER_CALL)
         return money.Spend.of([_price(reader, answers * TYPICAL_ANSWER // calls)] * calls)
 
+    def lock_ahead(self, batch: Batch) -> None:
+        batches.lock_industry_of(batch)
+
     def record(self, call: Call, reply: Reply) -> None:
         assert call.batch.window
         if not (found := small_model.parsed(call, reply, NewNames)):

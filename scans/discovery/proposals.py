@@ -8,6 +8,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from index.files.records import matchable
+from index.locks import lock_industry
 from index.method.matching import BrandRules, Match, Matcher
 from index.method.names import parse
 from index.models import Answer, Brand, Industry, Window
@@ -64,7 +65,7 @@ def propose_from_structure(*, window: Window, only: Iterable[int] | None = None)
 @transaction.atomic
 def propose_near_misses(*, window: Window) -> None:
     """Propose other capitals and short forms of listed brands as aliases, for staff to review."""
-    industry = Industry.objects.select_for_update(no_key=True).get(pk=window.industry_id)
+    industry = lock_industry(window.industry_id)
     listed = [brand.rules() for brand in Brand.objects.listed_in(industry).with_rules()]
     answers = readable_answers(window)
     for miss in find_near_misses([answer.text for answer in answers], listed):
@@ -92,7 +93,7 @@ def propose(*, window: Window, proposals: Sequence[Proposal], read: Iterable[int
     """
     if not proposals:
         return
-    industry = Industry.objects.select_for_update(no_key=True).get(pk=window.industry_id)
+    industry = lock_industry(window.industry_id)
     known, answers = known_brands(window), readable_answers(window)
     seen = {answer.pk for answer in answers} if read is None else set(read)
     # A near miss keeps its own sightings, which leave out the places where it is an ordinary word.
@@ -152,7 +153,7 @@ def _record(
 
 def _add_sightings(industry: Industry, key: str, name: str, sightings: dict[Answer, Match]) -> Candidate:
     """Get or create the candidate, locked, and add the sightings. The caller saves its new count."""
-    candidate, _ = Candidate.objects.select_for_update().get_or_create(
+    candidate, _ = Candidate.objects.select_for_update(no_key=True).get_or_create(
         industry=industry, key=key, defaults={"name": name, "kind": Candidate.Kind.GUESS}
     )
     Sighting.objects.bulk_create(

@@ -15,6 +15,7 @@ from index.catalog.edits import AddAlias
 from index.catalog.loading import Load
 from index.errors import UserError
 from index.files.records import BrandRow, Catalog, brand_row, matchable
+from index.locks import lock_industry
 from index.method.matching import Alias, BrandRules, Matcher
 from index.method.names import fold
 from index.models import Brand, Industry, Listing
@@ -194,6 +195,7 @@ def listed_as(candidate: Candidate) -> Brand | None:
 @transaction.atomic
 def close_listed(*, industry: Industry) -> None:
     """Close the candidates that have been added to the industry in some other way."""
+    lock_industry(industry.pk)
     waiting = list(Candidate.objects.filter(industry=industry).awaiting_review())
     brands = _brands_by_name(industry) if waiting else {}
     for candidate in waiting:

@@ -15,6 +15,7 @@ from shortlist import management
 
 # Django's own commands that need the tables to exist.
 NEED_DATABASE = ("createsuperuser", "changepassword", "runserver")
+DEADLOCK = "40P01"  # PostgreSQL's error code
 
 
 def main() -> None:
@@ -27,6 +28,11 @@ def main() -> None:
     except (UserError, ImproperlyConfigured) as error:
         sys.exit(f"Error: {error}")
     except OperationalError as error:
+        if getattr(error.__cause__, "sqlstate", None) == DEADLOCK:
+            sys.exit(
+                "Error: this command and other work waited for each other, so PostgreSQL undid the command’s last"
+                " step. Nothing is lost. Run the command again."
+            )
         cause = str(error).strip().splitlines()[0]
         sys.exit(f"Error: the database cannot be used ({cause}). Check DATABASE_URL or SHORTLIST_HOME.")
     except KeyboardInterrupt:

@@ -17,7 +17,7 @@ from scans.models import Batch, Call
 from shortlist.cli.terminal import confirm_spending, say, table, warn
 from shortlist.cli.watching import make_calls
 from shortlist.management.base import ShortlistCommand, dollars
-from stability import report_text, reports
+from stability import classifiers, report_text, reports
 from stability.classifiers import Subject
 from stability.orders import Order
 from stability.studies import get_study
@@ -86,6 +86,7 @@ def _show_estimate(orders: list[Order], options: dict[str, Any]) -> None:
 def _run_orders(orders: list[Order], budget: Decimal | None) -> bool:
     total = sum(order.cost.against_cap for order in orders)
     with transaction.atomic():
+        classifiers.lock_subjects(order.subject for order in orders)
         started = [
             batch.pk
             for order in orders

@@ -9,6 +9,7 @@ from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 
+from index.catalog.changes import lock_catalog
 from index.errors import UserError
 from index.files.records import FORMS
 from scans.discovery import drafting
@@ -88,6 +89,8 @@ class DraftAdmin(Refreshing[Draft]):
         if not (may_edit if request.method == "POST" else self.has_view_permission(request)):
             raise PermissionDenied
         with transaction.atomic():
+            if "accept" in request.POST:
+                lock_catalog()
             drafts = Draft.objects.select_for_update(no_key=True)
             draft = get_object_or_404(drafts, pk=object_id if object_id.isdecimal() else None)
             is_open = draft.status == Draft.Status.REVIEW
