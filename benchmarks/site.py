@@ -185,7 +185,7 @@ def costs(env: Environment) -> dict[str, list[float]]:
 def growth(small: dict[str, list[float]], large: dict[str, list[float]]) -> None:
     for name in small:
         if not (small[name] and large[name]):
-            print(f"      {name}: not timed, since this site has no such page")
+            report(f"{name}: not timed. Teach benchmarks.site_costs to reach it", met=False)
             continue
         (fast, few, short), (slow, many, long) = small[name], large[name]
         output = long / short if short else 1

@@ -1,6 +1,7 @@
 """Prints the CPU time, queries and output of every route and of an operator's work, on a database from site_data.
 
-Each line is a JSON list: name, seconds, queries, bytes. Arguments keep only the names that contain one of them.
+Each line is a JSON list: name, seconds, queries, bytes. A route that could not be timed has only its name.
+Arguments keep only the names that contain one of them. The first run adds an audit and a study, on the simulator.
 """
 
 import io
@@ -8,33 +9,48 @@ import itertools
 import json
 import os
 import re
-import statistics
 import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator
 from contextlib import redirect_stdout
+from datetime import timedelta
 from functools import partial
 from pathlib import Path
 
 import django
 
+from simulator.server import Simulator
+
+# With keys, the schedule and `status` price each industry's scans, as they do on a real site.
+simulator = Simulator().start()
+os.environ.update(simulator.environ() | simulator.service_environ(), SHORTLIST_MONTHLY_CAP="10000")
 os.environ["DJANGO_SETTINGS_MODULE"] = "shortlist.settings"
 django.setup()
 
 from django.contrib.auth.models import User  # noqa: E402
 from django.core.management import call_command  # noqa: E402
 from django.db import connection, transaction  # noqa: E402
-from django.test import Client  # noqa: E402
-from django.test.utils import CaptureQueriesContext  # noqa: E402
-from django.urls import URLResolver, get_resolver  # noqa: E402
+from django.test import Client, override_settings  # noqa: E402
+from django.urls import URLResolver, get_resolver, reverse  # noqa: E402
+from django.utils import timezone  # noqa: E402
 
+from audits.models import Audit, AuditRequest  # noqa: E402
+from index.jobs.running import run  # noqa: E402
+from index.jobs.work import all_work  # noqa: E402
 from index.models import Window  # noqa: E402
 from scans import schedule  # noqa: E402
+from scans.calls import batches  # noqa: E402
+from scans.models import Batch  # noqa: E402
+from shortlist.demo.audit import ensure_audits  # noqa: E402
 from shortlist.site.weekly.weeks import Week  # noqa: E402
+from stability import reports, studies, waves  # noqa: E402
+from stability.analysis.records import Margins  # noqa: E402
+from stability.models import Study  # noqa: E402
+from stability.plan_file import Draft  # noqa: E402
+from tests.factories import advising  # noqa: E402
 
-ROUNDS, ENOUGH = 5, 2  # rounds end early after this many seconds
-QUERIES = {"/search/": ["?q=fernly", "?q=frenly"]}
+ROUNDS, ENOUGH = 9, 3  # rounds end early after this many seconds
 PLACEHOLDER = re.compile(r"<(?:\w+:)?(\w+)>|\(\?P<(\w+)>[^)]*\)")
 hosts = itertools.count(1)  # each host has its own copy of a page
 
@@ -50,28 +66,98 @@ def patterns(resolver: URLResolver, prefix: str = "") -> Iterator[str]:
             yield from patterns(route, pattern)
 
 
-def paths() -> Iterator[tuple[str, str]]:
+def add_audit_and_study() -> None:
+    """They are the same on a site of any size. The study has had the first of its two waves."""
+    if Study.objects.exists():
+        return
+    now = timezone.now()
+    days = [now.date(), now.date() + timedelta(days=90)]
+    draft = Draft("Spring", "spring", "", ["teas"], ["chatgpt"], days, "", True, Margins(), now.hour)
+    studies.freeze(proposal=studies.propose(draft))
+    simulator.answer = advising("Try Fernly.")
+    waves.open_due()
+    finish_work()
+    simulator.answer = None
+    ensure_audits()
+    AuditRequest.objects.create(name="Fernly", domain="fernly.example", email="owner@fernly.example")
+    finish_work()
+
+
+def finish_work() -> None:
+    run(all_work(), until=lambda: not (batches.still_working(Batch.objects.all()) or Audit.objects.running()))
+    reports.compute_due()
+
+
+def paths(window: Window) -> Iterator[tuple[str, str]]:
     """Each route outside the admin, with a path that should show the measured industry or brand."""
-    window, before = Window.objects.public().filter(industry__slug="teas").newest_first()[:2]
-    common = {"industry": "teas", "assistant": "chatgpt", "question_id": window.answers.first().question_id}
+    last_week = Week.of(timezone.now() - timedelta(weeks=1))
+    common = {
+        "slug": "teas",
+        "industry": "teas",
+        "assistant": "chatgpt",
+        "name": "concentration",
+        "part": 1,
+        "key": last_week.key,
+        "month": f"{last_week.monday:%Y-%m}",
+        "suffix": "json",
+        "table": "answers",
+        "question_id": window.answers.first().question_id,
+        "token": Audit.objects.first().token,
+    }
+    under = {
+        "/{slug}/": {"slug": "privacy"},
+        "/audits/requests/": {"token": AuditRequest.objects.first().token},
+        "/brands/": {"slug": "fernly"},
+        "/data/": {"name": "windows"},
+        "/industries/": {"key": window.key},
+        "/studies/": {"slug": "spring"},
+    }
+    queries = {
+        "/search/": {"?q=fernly": "", "?q=frenly": ""},
+        "/compare/": {"?brands=": ",".join(leaders(window))},
+    }
     for pattern in dict.fromkeys(patterns(get_resolver())):
-        values = common | {
-            "slug": "fernly" if pattern.startswith("/brands/") else "teas",
-            "key": window.key if pattern.startswith("/industries/") else Week.of(before.published_at).key,
-            "name": "windows" if pattern.startswith("/data/") else "concentration",
-            "part": 1,
-        }
+        if pattern.startswith(("/admin/", "/mcp")):
+            continue
+        values = common | next((own for start, own in under.items() if pattern.startswith(start)), {})
         path = re.sub(r"{(\w+)}", lambda found, values=values: str(values.get(found[1], "none")), pattern)
-        for query in [] if pattern.startswith("/admin/") else QUERIES.get(pattern, [""]):
-            yield pattern + query, path + query
-    leaders = window.results.values_list("entry__slug", flat=True)[:2]
-    yield "/compare/?brands=", f"/compare/?brands={','.join(leaders)}"
+        for query, value in queries.get(pattern, {"": ""}).items():
+            yield pattern + query, path + query + value
+
+
+def leaders(window: Window) -> list[str]:
+    return list(window.results.values_list("entry__slug", flat=True)[:2])
 
 
 def page(client: Client, path: str) -> int | None:
-    """The size of the page, or None if there is none: some routes need a token, or take only a POST."""
+    """The size of the page, or None if there is none."""
     response = client.get(path, headers={"Host": f"localhost:{next(hosts)}"}, follow=True)
     return len(response.getvalue()) if response.status_code == 200 else None
+
+
+def mcp(client: Client, method: str, **params: object) -> dict:
+    message = {"jsonrpc": "2.0", "id": 1, "method": method, "params": params}
+    headers = {"Host": "localhost", "Accept": "application/json, text/event-stream"}
+    return client.post("/mcp", message, "application/json", headers=headers).json().get("result", {})
+
+
+def tools(client: Client, window: Window) -> Iterator[tuple[str, Callable[[], int | None]]]:
+    known = {"query": "fernly", "industry": "teas", "brand": "fernly", "brands": leaders(window)}
+    known["question_id"] = window.answers.first().question_id
+
+    def call(tool: dict) -> int | None:
+        arguments = {name: known.get(name) for name in tool["inputSchema"]["required"]}
+        result = mcp(client, "tools/call", name=tool["name"], arguments=arguments)
+        return len(json.dumps(result)) if result and not result.get("isError") else None
+
+    for tool in mcp(client, "tools/list")["tools"]:
+        yield f"/mcp {tool['name']}", partial(call, tool)
+
+
+def look_for_work() -> int:
+    for work in all_work():
+        work.wanted()
+    return 0
 
 
 def command(*arguments: str) -> int:
@@ -96,9 +182,15 @@ def load(folder: Path) -> int:
 
 
 def measure(work: Callable[[], int | None]) -> tuple[float, int, int] | None:
-    with CaptureQueriesContext(connection) as made:  # also compiles templates and imports modules
+    queries = 0
+
+    def count(execute: Callable, *arguments: object) -> object:
+        nonlocal queries
+        queries += 1
+        return execute(*arguments)
+
+    with connection.execute_wrapper(count):  # this run also compiles templates and imports modules
         size = work()
-        queries = len(made)
     if size is None:
         return None
     # On PostgreSQL, much of the work is another process's.
@@ -108,20 +200,26 @@ def measure(work: Callable[[], int | None]) -> tuple[float, int, int] | None:
         started = clock()
         work()
         times.append(clock() - started)
-    return statistics.median(times), queries, size
+    return min(times), queries, size  # other work on the machine only ever adds time
 
 
 def main(wanted: list[str]) -> None:
+    add_audit_and_study()
+    window = Window.objects.current().get(industry__slug="teas")
     reader, staff = Client(), Client()
     staff.force_login(User.objects.get_or_create(username="benchmark", is_staff=True, is_superuser=True)[0])
     with tempfile.TemporaryDirectory() as folder:
         works = {
             "the idle tick": lambda: schedule.tick() or 0,
+            "an idle look for work": look_for_work,
             "status": partial(command, "status"),
             "load": partial(load, Path(folder)),
             "/admin/": partial(page, staff, "/admin/"),
-            **{name: partial(page, reader, path) for name, path in paths()},
+            **{name: partial(page, reader, path) for name, path in paths(window)},
+            **dict(tools(reader, window)),
         }
+        keys = reverse("key_directory")  # only a public site has one
+        works[keys] = override_settings(SITE_URL="https://index.example.org")(works[keys])
         for name, work in works.items():
             if not wanted or any(part in name for part in wanted):
                 print(json.dumps([name, *(measure(work) or ())]), flush=True)

@@ -2,13 +2,16 @@
 
 Its arguments are the numbers of industries, brands, windows and, optionally, of windows to really publish.
 The first windows of the measured industry go through publishing, answers and all. Every other window is a copy of
-one of them, made in SQL. A copy has answers only if it is recent, or belongs to the measured industry.
+one of them, made in SQL. A copy has answers, calls and products only if it is recent, or belongs to the
+measured industry.
 """
 
 import os
 import random
+import re
 import sys
 from datetime import timedelta
+from decimal import Decimal
 from itertools import product
 
 import django
@@ -26,30 +29,40 @@ from index.catalog.catalog_rules import set_questions  # noqa: E402
 from index.files.records import BrandRow  # noqa: E402
 from index.integrity import guards  # noqa: E402
 from index.method.names import fold  # noqa: E402
+from index.method.products.cards import card_of, with_cards  # noqa: E402
 from index.models import (  # noqa: E402
     Alias,
     Answer,
     Brand,
     Extraction,
+    Feed,
     Industry,
     Listing,
     Mention,
+    NamedProduct,
     PanelMember,
     PooledCounts,
     Recount,
     Result,
     RosterEntry,
+    Searches,
     SearchWords,
     Window,
     generation,
 )
+from index.models.windows import text_hash  # noqa: E402
+from index.products import extracting  # noqa: E402
+from index.windows.publishing import publish  # noqa: E402
+from scans.models import Attempt, Batch, Call  # noqa: E402
+from scans.windows import add_asks  # noqa: E402
 from shortlist.database import ensure_database  # noqa: E402
 from stability import reports  # noqa: E402
 from stability.models import Report  # noqa: E402
 from tests.factories import domain_of, make_industry, make_window  # noqa: E402
 from verification.models import Store, StoreCheck  # noqa: E402
 
-BRANDS, QUESTIONS, PUBLISHED, WITH_ANSWERS = 25, 30, 3, 4
+BRANDS, QUESTIONS, PUBLISHED, WITH_ANSWERS, CARDS = 25, 30, 3, 4, 3
+COST, USAGE = Decimal("0.001"), {"input_tokens": 900, "output_tokens": 400, "searches": 1}  # of a call
 ASSISTANTS = ("chatgpt", "perplexity", "gemini")
 SYLLABLES = [first + second for first, second in product("bcdfghklmnprstvw", ("a", "e", "ir", "ol", "un"))]
 FILLER = "is often picked for its even quality, a fair price and a generous policy on returns."
@@ -83,6 +96,24 @@ def check_stores(names: list[str]) -> None:
         for store in stores
     )
     Store.objects.filter(latest=None).update(latest=F("pk"), latest_definite=F("pk"))
+    product = {
+        "title": "Morning Blend",
+        "vendor": "",
+        "handles": ["morning"],
+        "variants": [1],
+        "prices": [12.0],
+    }
+    read = {
+        "state": Feed.State.DONE,
+        "requested_at": now,
+        "read_at": now,
+        "currency": "USD",
+        "complete": True,
+    }
+    Feed.objects.bulk_create(
+        Feed(domain=store.domain, host=store.domain, products=[product | {"sold_out": False}], **read)
+        for store in stores
+    )
 
 
 def industry_with(slug: str, names: list[str]) -> Industry:
@@ -103,6 +134,31 @@ def copy_industry(source: Industry, slug: str, names: list[str]) -> Industry:
     Alias.objects.bulk_create(Alias(brand=brand, text=f"{brand.name} Supply") for brand in brands)
     Listing.objects.bulk_create(Listing(industry=industry, brand=brand) for brand in brands)
     return industry
+
+
+def scan(industry: Industry, names: list[str], day, rng: random.Random) -> Window:
+    """Publishes a window with a paid call and a search for each answer, and cards in one assistant's."""
+    texts = {slug: [answer(names, rng) for _ in range(QUESTIONS)] for slug in ASSISTANTS}
+    window = make_window(industry, texts, at=day, citations=SOURCES, published=False)
+    for row in window.answers.filter(member__slug=ASSISTANTS[0]):
+        shown = re.findall(r"\*\*(\w+)", row.text)[:CARDS]
+        row.cards = [
+            card_of(f"{name} Morning Blend", name, 12, "USD", f"https://{domain_of(name)}/") for name in shown
+        ]
+        row.text = with_cards(row.text, row.cards)
+        row.sha256 = text_hash(row.text)
+        row.save()
+    Searches.objects.bulk_create(Searches(answer=row, queries=["best tea"]) for row in window.answers.all())
+    for member in window.panel.select_related("assistant"):
+        member.model, member.search = member.assistant.model, member.assistant.search
+        member.save()
+    add_asks(window, None, unattended=False)
+    calls = Call.objects.filter(batch__window=window)
+    calls.update(state=Call.State.DONE, due_at=None, attempts=1)
+    paid = {"number": 1, "started_at": day, "ended_at": day, "reserved": COST, "cost": COST, "usage": USAGE}
+    Attempt.objects.bulk_create(Attempt(call=call, **paid) for call in calls)
+    window.batches.update(settled=True)
+    return publish(window=window)
 
 
 def copy_rows(rows, **changes: str) -> int:
@@ -141,11 +197,19 @@ def copy_window(source: Window, window: Window, brands: int, questions: int, *, 
     entries = copy_rows(RosterEntry.objects.filter(window=source), **own, **named, brand_id=brand)
     entry = {"entry_id": f"entry_id + {entries}"}
     copy_rows(Result.objects.filter(window=source), **own, **entry)
+    batch = copy_rows(Batch.objects.filter(window=source), **own)
     if answers:
         asked = {"member_id": f"member_id + {members}", "question_id": f"question_id + {questions}"}
         shift = copy_rows(Answer.objects.filter(window=source), **own, **asked)
-        copy_rows(Mention.objects.filter(answer__window=source), **entry, answer_id=f"answer_id + {shift}")
+        answer = {"answer_id": f"answer_id + {shift}"}
+        copy_rows(Mention.objects.filter(answer__window=source), **entry, **answer)
+        copy_rows(NamedProduct.objects.filter(window=source), **own, **entry, **answer)
+        copy_rows(Searches.objects.filter(answer__window=source), **answer)
         copy_rows(Recount.objects.filter(window=source), **own)
+        calls = copy_rows(Call.objects.filter(batch__window=source), batch_id=f"batch_id + {batch}")
+        started = f"(SELECT started_at FROM index_window WHERE id = {window.pk})"
+        attempts = Attempt.objects.filter(call__batch__window=source)
+        copy_rows(attempts, call_id=f"call_id + {calls}", started_at=started, ended_at=started)
 
 
 def copy_history(industries: list[Industry], published: list[Window], days: list) -> None:
@@ -183,12 +247,10 @@ def fill(industries: int, brands: int, windows: int, really: int = PUBLISHED) ->
     loaded = [teas, *(copy_industry(teas, slug, own) for slug, own in others.items())]
     Industry.objects.update(scheduled=True)
     days = [timezone.now() - timedelta(weeks=ago, hours=1) for ago in reversed(range(windows))]
-    published = []
-    for day in days[:really]:
-        texts = {slug: [answer(measured, rng) for _ in range(QUESTIONS)] for slug in ASSISTANTS}
-        published.append(make_window(teas, texts, at=day, citations=SOURCES))
+    published = [scan(teas, measured, day, rng) for day in days[:really]]
     Window.objects.update(published_at=F("started_at"))
-    Extraction.objects.update(state=Extraction.State.DONE, due_at=None)
+    Feed.objects.update(state=Feed.State.DONE, due_at=None)
+    extracting.extract_due()
     copy_history(loaded, published, days)
     words = SearchWords.objects.get()
     SearchWords.objects.bulk_create(copy_of(words, industry_id=industry.pk) for industry in loaded[1:])
