@@ -79,6 +79,10 @@ class Comparison:
             self._hits_after / self._asked_after - self._hits_before / self._asked_before
         )
 
+    def of(self, brands: Iterable[str]) -> "Comparison":
+        """The same periods, compared for other brands."""
+        return Comparison(self._windows[: self._first_after], self._windows[self._first_after :], brands)
+
     @property
     def answer_counts(self) -> tuple[int, int]:
         return int(self._asked_before.sum()), int(self._asked_after.sum())

@@ -11,7 +11,7 @@ from index.windows.periods import choose_periods
 from shortlist.cli.terminal import table
 from shortlist.management.base import ShortlistCommand
 from shortlist.site.changes import change_text
-from shortlist.site.changes.report import ChangesReport, build_report
+from shortlist.site.changes.report import BrandChange, ChangesReport, build_report
 
 
 class Command(ShortlistCommand):
@@ -51,6 +51,9 @@ def _data(report: ChangesReport) -> dict[str, Any]:
             *({"brand": row.name, "slug": row.slug, **asdict(row.difference)} for row in report.rows),
             *({"brand": name, "slug": slug, **not_compared} for slug, name in report.not_compared.items()),
         ],
+        "unranked": [
+            {"brand": row.name, "slug": row.slug, **asdict(row.difference)} for row in report.unranked
+        ],
     }
 
 
@@ -58,17 +61,23 @@ def _lines(report: ChangesReport) -> list[str]:
     simulated = " The data is simulated." if report.simulated else ""
     lines = [f"{report.headline}. {report.description}{simulated}"]
     lines += [f"{label}. {sentence}" for label, sentence in report.caveats] + report.departures
+    unranked = ["", "Named, but not ranked, in percent of answers:", _table(report, report.unranked), ""]
+    unranked = unranked if report.unranked else []
     if not report.rows:
-        return [*lines, report.why_not_compared]
+        return [*lines, report.why_not_compared, *unranked]
+    lines += ["", _table(report, report.rows), ""]
+    lines += [f"{row.name}: {' '.join(row.explanation.sentences)}" for row in report.rows if row.explanation]
+    if report.not_compared:
+        lines.append(f"Not compared: {', '.join(report.not_compared.values())}. {report.why_not_compared}")
+    return [*lines, *unranked, report.sensitivity, change_text.NOT_CAUSE]
+
+
+def _table(report: ChangesReport, changes: list[BrandChange]) -> str:
     rows = [("Brand", "Before", "After", "Change", "90% interval", "Result")]
-    for row in report.rows:
+    for row in changes:
         found = row.difference
         scores = (str(found.before), str(found.after), change_text.signed(found.points))
         rows.append(
             (row.name, *scores, change_text.signed_range(found.interval), report.verdicts[found.change])
         )
-    lines += ["", table(rows, right=(1, 2, 3, 4)), ""]
-    lines += [f"{row.name}: {' '.join(row.explanation.sentences)}" for row in report.rows if row.explanation]
-    if report.not_compared:
-        lines.append(f"Not compared: {', '.join(report.not_compared.values())}. {report.why_not_compared}")
-    return [*lines, report.sensitivity, change_text.NOT_CAUSE]
+    return table(rows, right=(1, 2, 3, 4))

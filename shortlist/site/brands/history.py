@@ -1,7 +1,9 @@
 """Published figures over time, as charts."""
 
 from collections.abc import Mapping, Sequence
+from fractions import Fraction
 
+from index.method.tally import round_half_up
 from index.models import Result, Window
 from shortlist.site.charts import LineChart, Point, Series, line_chart
 from shortlist.site.links import answers_url
@@ -21,10 +23,23 @@ def series(
     def point(window: Window) -> Point:
         if not (result := results.get(window.pk)):
             return Point(None)
-        value = result.by_assistant.get(assistant, {}).get(figure) if assistant else getattr(result, figure)
+        if figure == "named":
+            value = _percent_named(result, assistant)
+        else:
+            value = (
+                result.by_assistant.get(assistant, {}).get(figure) if assistant else getattr(result, figure)
+            )
         return Point(value, answers_url(window, brand=result.entry.slug, assistant=assistant))
 
     return Series(label, [point(window) for window in windows])
+
+
+def _percent_named(result: Result, assistant: str) -> float | None:
+    """How often a brand was named, whether or not it had a score. Prefetch the window's panel."""
+    panel = [member for member in result.window.panel.all() if assistant in ("", member.slug)]
+    mentions = sum(result.by_assistant[member.slug]["mentions"] for member in panel)
+    answers = sum(member.answer_count for member in panel)
+    return round_half_up(Fraction(100 * mentions, answers), 1) if answers else None
 
 
 def score_chart(

@@ -4,6 +4,7 @@ from collections import defaultdict
 from typing import Any
 
 from django.contrib.humanize.templatetags.humanize import ordinal
+from django.db.models import prefetch_related_objects
 from django.http import HttpRequest, HttpResponse, HttpResponsePermanentRedirect
 from django.urls import reverse
 from django.views.decorators.http import require_safe
@@ -172,4 +173,8 @@ def _charts(
         ]
         return line_chart(title, labels_of(windows), lines, ranks=figure == "rank", height=200)
 
+    if result.score is None:
+        charted = [standing.window for standing in history if standing.window in windows]
+        prefetch_related_objects(charted, "panel")
+        return {"score_chart": chart("Answers that name it, in percent", "named")}
     return {"score_chart": chart("Visibility Score", "score"), "rank_chart": chart("Rank", "rank")}

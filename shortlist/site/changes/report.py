@@ -25,6 +25,7 @@ class ChangesReport:
     periods: Periods
     comparison: Comparison
     rows: list[BrandChange]  # largest gain first
+    unranked: list[BrandChange]  # the same for the named brands that have no score
     not_compared: dict[str, str]  # names by slug
     departures: list[str]  # sentences on the brands that an earlier window scored and the last did not
     detectable_gain: int | None
@@ -117,14 +118,27 @@ def build_report(periods: Periods) -> ChangesReport:
         periods=periods,
         comparison=comparison,
         rows=sorted(rows, key=lambda row: -row.difference.points),
+        unranked=_unranked(periods, comparison),
         not_compared={slug: name for slug, name in names.items() if slug not in differences},
         departures=_departures(periods),
         detectable_gain=comparison.detectable_gain(),
     )
 
 
+def _unranked(periods: Periods, scored: Comparison) -> list[BrandChange]:
+    """They are tested apart, so that they cannot change what is said of a ranked brand."""
+    names = dict(periods.last.results.filter(score=None).values_list("entry__slug", "entry__name"))
+    differences = scored.of(names).differences() if names else {}
+    rows = [
+        BrandChange(slug, name, found, None)
+        for slug, name in names.items()
+        if (found := differences.get(slug)) and (found.before or found.after)
+    ]
+    return sorted(rows, key=lambda row: -row.difference.points)
+
+
 def _departures(periods: Periods) -> list[str]:
-    """Says why each brand that had a score in these periods has none at their end, and so is not compared."""
+    """Says why each brand that had a score in these periods has none at their end, and so is not among the scores."""
     scored = Result.objects.filter(window__in=periods.windows, score__isnull=False)
     scored = scored.exclude(entry__slug__in=scored.filter(window=periods.last).values("entry__slug"))
     names = dict(
