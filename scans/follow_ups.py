@@ -22,6 +22,7 @@ class FollowUp(batches.Purpose, Protocol):
 
 
 AVAILABLE: dict[str, FollowUp] = {}  # by Batch.purpose; filled by shortlist.wiring
+REPUTATION = "reputation"  # the asks of a private industry's reputation questions
 AFTER_WAVE = ["labels"]  # a study's roster is fixed, so its waves discover nothing
 
 
@@ -44,6 +45,8 @@ def estimate(answers: Mapping[Assistant, int], *, economy: bool = False) -> mone
 def after_scan(window: Window, *, budget: Decimal, economy: bool = False) -> None:
     """Start the window's follow-ups, which share what the scan left of its cap."""
     purposes = AFTER_WAVE if window.kind == Window.Kind.STUDY else settings.FOLLOW_UPS
+    if window.industry.reputation_questions.exists():
+        purposes = [REPUTATION, *purposes]
     for purpose in purposes:
         share = max(budget, Decimal(0)) / len(purposes)
         start(

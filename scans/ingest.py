@@ -3,7 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import timedelta
 from functools import cache
 
@@ -27,7 +27,17 @@ from index.method.names import fold
 from index.method.products.cards import with_cards
 from index.method.questions import question_key
 from index.method.refusals import is_refusal
-from index.models import Answer, Assistant, Industry, PanelMember, Question, QuestionSet, Searches, Window
+from index.models import (
+    Answer,
+    Assistant,
+    Industry,
+    PanelMember,
+    Question,
+    QuestionSet,
+    ReputationAnswer,
+    Searches,
+    Window,
+)
 from index.models.windows import text_hash
 from index.text.phrases import count_of
 from index.text.slugs import slug_of, title_of
@@ -115,12 +125,11 @@ def _new_questions(
 def _add_questions(asked: dict[Industry, dict[str, QuestionRow]], ingested: Ingested) -> None:
     """Give each of these industries a version that has its current questions and the file's."""
     for industry, questions in asked.items():
-        version = industry.current_questions()
         current = {
             question_key(question.text): QuestionRow(
                 industry.slug, question.text, question.form, industry.slug
             )
-            for question in (version.questions() if version else ())
+            for question in industry.all_questions()
         }
         added = [question for key, question in questions.items() if key not in current]
         ingested.warnings += load(catalog=Catalog(questions=[*current.values(), *added])).warnings
@@ -255,12 +264,13 @@ def _may_be_canned(text: str, matcher: Matcher) -> bool:
     return not any(fold(match.text) == fold(text) for match in matcher.mentions(text))
 
 
-def _publish(run: Run, boilerplate: Boilerplate, ingested: Ingested) -> None:
-    texts, notices = _answer_texts(run, boilerplate, ingested.warnings)
+def _publish(whole: Run, boilerplate: Boilerplate, ingested: Ingested) -> None:
+    texts, notices = _answer_texts(whole, boilerplate, ingested.warnings)
+    scored = {ask: row for ask, row in whole.rows.items() if ask[0].form != Question.Form.REPUTATION}
+    run, by_name = replace(whole, rows=scored), {ask: texts.pop(ask) for ask in [*texts] if ask not in scored}
     if not texts:
-        ingested.warnings.append(
-            f"{run.where}: every row of this window is an error, so it is not published."
-        )
+        cause = "is an error or answers a reputation question" if by_name else "is an error"
+        ingested.warnings.append(f"{whole.where}: every row of this window {cause}, so it is not published.")
         return
     _check_not_edited_copy(run, texts)
     errors = Counter(assistant for question, assistant in run.rows if (question, assistant) not in texts)
@@ -279,7 +289,7 @@ def _publish(run: Run, boilerplate: Boilerplate, ingested: Ingested) -> None:
         verdicts=verdicts_for(run.industry),
         simulated=settings.SIMULATED,
         run=run.name,
-        fingerprint=run.fingerprint(),
+        fingerprint=whole.fingerprint(),
     )
     asked = {question_key(question.text): question for question in window.question_set.questions()}
     answers = Answer.objects.bulk_create(
@@ -293,6 +303,16 @@ def _publish(run: Run, boilerplate: Boilerplate, ingested: Ingested) -> None:
         for answer, ask in zip(answers, texts, strict=True)
         if (searches := run.rows[ask].searches)
     )
+    for (question, assistant), text in by_name.items():
+        row = whole.rows[question, assistant]
+        if assistant in panel:
+            read = _answer(window, panel[assistant], question, row, text)
+            fields = ("window", "member", "question", "text", "model", "asked_at", "citations")
+            ReputationAnswer.objects.create(**{name: getattr(read, name) for name in fields})
+        else:
+            ingested.warnings.append(
+                f"{row.where} is left out, since {assistant} has no scored question here."
+            )
     ingested.published.append(publish(window=window, notices=notices, alone=False))
 
 

@@ -99,7 +99,8 @@ class Pricer:
         self._ask, self._follow_up_cost = cache(self._typical_ask), cache(self._follow_ups)
         latest = QuestionSet.objects.filter(industry=OuterRef("pk")).order_by("-version")
         size = Subquery(latest.annotate(size=Count("items")).values("size")[:1])
-        self._sizes = dict(Industry.objects.annotate(size=size).values_list("pk", "size"))
+        sizes = Industry.objects.annotate(size=size + Count("reputation_questions"))
+        self._sizes = dict(sizes.values_list("pk", "size"))
 
     def monthly_cost(self, groups: Iterable[Group]) -> Decimal:
         scans = [

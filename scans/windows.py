@@ -46,7 +46,7 @@ def questions_to_ask(industry: Industry) -> QuestionSet:
 
 
 def estimate(industry: Industry, panel: Sequence[Assistant], *, economy: bool = False) -> money.Spend:
-    count = questions_to_ask(industry).items.count()
+    count = questions_to_ask(industry).items.count() + industry.reputation_questions.count()
     asks = [
         queues.estimate_ask(assistant.provider, assistant.model, assistant.search, economy=economy)
         for assistant in panel

@@ -28,6 +28,7 @@ from shortlist.backups import automatic, recovery
 from shortlist.checkup import calls as checkup
 from stability import deviations, labeling, public_labels, reports, samples, waves
 from stability.retesting import Retest
+from tracking.reputation import asking as reputation
 from verification import cited_pages, feeds
 from verification.stores import StoreChecks, standing_verdicts
 
@@ -52,6 +53,7 @@ def connect() -> None:
     batches.PURPOSES.update(
         follow_ups.AVAILABLE,
         scan=Scan(),
+        reputation=reputation.Reputation(),
         retest=Retest(),
         draft=Drafting(),
         audit=AuditCalls(),
@@ -90,6 +92,7 @@ def connect() -> None:
     hooks.text_purged.handlers = [
         name_extraction.purge,
         labeling.purge,
+        reputation.purge,
         samples.purge,
         audit_purging.purge,
         checkup.purge,

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from itertools import cycle, islice
 from typing import Any
 
-from simulator import offers, world
+from simulator import offers, reputation, world
 from simulator.layouts import Notes, Passage, Pick, Source, lay_out
 
 SEARCH_RATE = {"gemini": 0.75}  # the others search whenever allowed
@@ -53,6 +53,9 @@ def verbatim(text: str, question: str, search: bool) -> Answer:
 def write(provider: str, question: str, week: int, search: bool) -> Answer:
     industry = world.industry_of(question)
     if industry is None:
+        if about := reputation.passages(provider, question, week, search):
+            reviews = tuple(passage.source for passage in about if passage.source)
+            return Answer(tuple(about), queries=(question,) if search else (), sources=reviews)
         return verbatim(
             f"{GENERAL_ADVICE} (Reply {world.dice(question).randrange(10**6)}.)", question, search
         )

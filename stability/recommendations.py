@@ -1,7 +1,5 @@
 """The first classifier: labels how an answer describes each brand that the matcher found in it."""
 
-import re
-import unicodedata
 from collections.abc import Iterator, Sequence
 from itertools import count, groupby
 from typing import NamedTuple
@@ -116,12 +114,16 @@ def labels_in(call: Call, reply: Reply) -> list[Label]:
     given = {pk: label for (_, pk), label in found.items()}
     labels = []
     for answer, text in Answer.objects.filter(pk__in=answers).values_list("pk", "text"):
-        words, mentions = _words(text), answers[answer]
+        words, mentions = small_model.plain_words(text), answers[answer]
         uncapped = [given[pk].label if pk in given else "" for pk in mentions]
         kinds = settle_top_choices(uncapped)
         for pk, kind in zip(mentions, kinds, strict=True):
-            phrase = _quoted(given[pk].best_for, words, LONGEST_PHRASE) if kind in SHORTLIST else ""
-            caution = _quoted(given[pk].caution, words, LONGEST_CAUTION) if kind == CAUTIONED else ""
+            phrase = (
+                small_model.quoted(given[pk].best_for, words, LONGEST_PHRASE) if kind in SHORTLIST else ""
+            )
+            caution = (
+                small_model.quoted(given[pk].caution, words, LONGEST_CAUTION) if kind == CAUTIONED else ""
+            )
             labels.append(
                 Label(
                     mention_id=pk,
@@ -132,21 +134,8 @@ def labels_in(call: Call, reply: Reply) -> list[Label]:
                     caution=caution,
                     caution_kind=cautions.kind_of(caution),
                     capped=kinds != uncapped,
-                    wording=text_hash(_words(phrase))[:16] if phrase else "",
+                    wording=text_hash(small_model.plain_words(phrase))[:16] if phrase else "",
                     use_case=None if phrase else "",
                 )
             )
     return labels
-
-
-def _words(text: str) -> str:
-    words = re.findall(r"[^\W_]+", unicodedata.normalize("NFKC", text).casefold())
-    return f" {' '.join(words)} "
-
-
-def _quoted(text: str, answer_words: str, limit: int) -> str:
-    """Return the text if the answer really contains it, since pages show it as the assistant's words."""
-    text = " ".join(text.replace("*", "").split())
-    text = text if text.isprintable() else "".join(filter(str.isprintable, text))
-    words = _words(text)
-    return text.strip(" .,;:") if len(text) <= limit and words.strip() and words in answer_words else ""

@@ -86,6 +86,7 @@ class CatalogRows:
         items = QuestionSetItem.objects.filter(
             audience.may_see("question__industry__"), question_set__in=current
         )
+        reputation = Industry.reputation_questions.through.objects.filter(audience.may_see("industry__"))
         own = Q(brand__owner=audience.private_industry())
         return cls(
             Industry.objects.visible().in_bulk(),
@@ -93,7 +94,10 @@ class CatalogRows:
             list(AliasRow.objects.filter(own).values_list("brand", "text", "case_sensitive", "strict")),
             list(ExceptionPhrase.objects.filter(own).values_list("brand", "text")),
             list(Listing.objects.filter(own).values_list("brand", "industry")),
-            list(items.values_list("question__industry", "question__text")),
+            [
+                *items.values_list("question__industry", "question__text"),
+                *reputation.order_by("question").values_list("industry", "question__text"),
+            ],
         )
 
 

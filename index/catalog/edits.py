@@ -280,11 +280,11 @@ class SetQuestions:
         for number, (text, _) in enumerate(self.questions):
             if keys[number] in keys[:number]:
                 outcome.warnings.append(f"“{text}” repeats an earlier question, so it was left out.")
-        if set_questions(industry=self.industry, questions=self.questions):
+        if version := set_questions(industry=self.industry, questions=self.questions):
             outcome.counts["question sets added"] += 1
-            if len(set(keys)) != USUAL_QUESTIONS:
+            if (count := version.items.count()) != USUAL_QUESTIONS:
                 outcome.warnings.append(
-                    f"{self.industry.slug} has {count_of(len(set(keys)), 'question')}, not the usual"
+                    f"{self.industry.slug} has {count_of(count, 'question')}, not the usual"
                     f" {USUAL_QUESTIONS}. Its pages will say so."
                 )
 

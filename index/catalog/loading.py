@@ -169,8 +169,7 @@ class _Loader:
             if (earlier := first.setdefault(question_key(row.text), row)) is not row:
                 self.loaded.warnings.append(f"{row.where} repeats {earlier.where}, and counts once.")
         self.question_rows |= {(industry.pk, row.text): row.where for row in first.values()}
-        current = industry.current_questions()
-        before = current.questions() if current else []
+        before = industry.all_questions()
         # Saving a file again can curl its quotes, which is no reason for a new version.
         typed = {plain_typing(question.text): question.text for question in before}
         forms = {question_key(row.text): row.form for row in rows if row.form}

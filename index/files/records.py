@@ -58,7 +58,7 @@ class Catalog:
 
 def question_row(industry: str, text: str, form: str, where: str) -> QuestionRow:
     known = "" if is_blank(form) else one_line(form, "form").lower()
-    if known and known not in FORMS:
+    if known and known not in (*FORMS, "reputation"):
         raise ValueError(f"the form {shown(form)} is not known. Use {', '.join(FORMS)}, or leave it empty.")
     return QuestionRow(
         one_line(industry, "industry"), one_line(text, "question", limit=MAX_QUESTION), known, where

@@ -16,6 +16,7 @@ from index.models.catalog import (
 from index.models.findings import PooledCounts
 from index.models.generation import Generation
 from index.models.products import CitedPage, Extraction, Feed, NamedProduct, OwnCitation
+from index.models.reputation import ReputationAnswer
 from index.models.search import SearchWords
 from index.models.sources import Searches, SiteLabel
 from index.models.windows import (
@@ -52,6 +53,7 @@ __all__ = [
     "QuestionSet",
     "QuestionSetItem",
     "Recount",
+    "ReputationAnswer",
     "Result",
     "RosterEntry",
     "SearchWords",

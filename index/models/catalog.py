@@ -72,6 +72,10 @@ class Industry(models.Model):
         validators=[MinValueValidator(0)],
         help_text="In dollars. It counts toward the monthly cap, which is the only limit if this is empty.",
     )
+    # They are asked after each scan, and are in no question set, so that no score counts them.
+    reputation_questions: "models.ManyToManyField[Question, Any]" = models.ManyToManyField(
+        "index.Question", blank=True, editable=False, related_name="+"
+    )
 
     objects = IndustryQuerySet.as_manager()
 
@@ -101,6 +105,12 @@ class Industry(models.Model):
     def current_questions(self) -> "QuestionSet | None":
         return self.question_sets.order_by("-version").first()
 
+    def all_questions(self) -> list["Question"]:
+        """What its next scan asks: the questions that are scored, and then any reputation questions."""
+        current = self.current_questions()
+        reputation = self.reputation_questions.order_by("pk") if self.private else ()
+        return [*(current.questions() if current else ()), *reputation]
+
 
 class Question(models.Model):
     """A shopper's question. Its text never changes, so a fix of capitals or quotes makes a new row."""
@@ -109,6 +119,7 @@ class Question(models.Model):
         NEED = "need", "The best product for a need"
         BRAND = "brand", "Which brand makes the best"
         SWITCH = "switch", "What to switch to"
+        REPUTATION = "reputation", "About a brand, in a private industry"
 
     industry = models.ForeignKey(Industry, models.CASCADE, related_name="questions")
     text = models.CharField(max_length=500)

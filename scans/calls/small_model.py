@@ -1,6 +1,8 @@
 """Structured output from a small model, as paid calls like any other. What it returns is never trusted."""
 
 import json
+import re
+import unicodedata
 from collections.abc import Callable, Mapping
 from decimal import Decimal
 from typing import Any, TypeVar
@@ -104,3 +106,16 @@ def _reject(call: Call, reply: Reply, detail: str) -> None:
         fault=INVALID,
         detail=detail,
     )
+
+
+def plain_words(text: str) -> str:
+    words = re.findall(r"[^\W_]+", unicodedata.normalize("NFKC", text).casefold())
+    return f" {' '.join(words)} "
+
+
+def quoted(text: str, answer_words: str, limit: int) -> str:
+    """Return the text if the answer really contains it, since pages show it as the assistant's words."""
+    text = " ".join(text.replace("*", "").split())
+    text = text if text.isprintable() else "".join(filter(str.isprintable, text))
+    words = plain_words(text)
+    return text.strip(" .,;:") if len(text) <= limit and words.strip() and words in answer_words else ""

@@ -12,7 +12,16 @@ from shortlist.site.security import keep_private
 CLIENT_ROUTES = frozenset(
     {
         *("home", "ranking", "changes", "questions", "question", "lasting_question", "answers", "answer"),
-        *("products", "sources", "sources_csv", "stability", "stability_json", "brand", "compare"),
+        *(
+            "products",
+            "reputation",
+            "sources",
+            "sources_csv",
+            "stability",
+            "stability_json",
+            "brand",
+            "compare",
+        ),
         *(f"data:{name}" for name in ("json", "csv", "mentions", "bundle", "brand_json", "brand_csv")),
     }
 )

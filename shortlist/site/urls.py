@@ -13,6 +13,7 @@ from shortlist.site.products.views import products
 from shortlist.site.publisher.embed import embed
 from shortlist.site.publisher.pages import PageConverter, publisher_page
 from shortlist.site.rankings.views import latest_ranking, ranking
+from shortlist.site.reputation import reputation
 from shortlist.site.search import search
 from shortlist.site.weekly.urls import KEY as WEEK_KEY
 
@@ -28,6 +29,7 @@ industry_pages = [
     path("questions/<int:question_id>/<slug:words>/", question, name="lasting_question"),
     path("answers/", answers, name="answers"),
     path("products/", products, name="products"),
+    path("reputation/", reputation, name="reputation"),
     path("sources/", sources, name="sources"),
     path("sources/pages.csv", sources_file, name="sources_csv"),
     path("embed/", embed, name="embed"),
@@ -39,6 +41,7 @@ industry_pages = [
     path("<slug:key>/answers/", answers, name="answers"),
     path("<slug:key>/answers/<int:question_id>/<slug:assistant>/", answer, name="answer"),
     path("<slug:key>/products/", products, name="products"),
+    path("<slug:key>/reputation/", reputation, name="reputation"),
     path("<slug:key>/sources/", sources, name="sources"),
     path("<slug:key>/sources/pages.csv", sources_file, name="sources_csv"),
 ]

@@ -7,11 +7,12 @@ import json
 from collections.abc import Callable
 from typing import Any
 
-from simulator import coding, conversations
+from simulator import coding, conversations, reputation
 from simulator.structured import audits, discovery, stability
 
 # Title of the schema -> a function from the request's material to the reply.
 WRITERS: dict[str, Callable[[Any], Any]] = {
+    "BrandOpinions": reputation.read_opinions,
     "BuyerRequests": conversations.requests,
     "CodingRequests": coding.requests,
     "CodingStatement": coding.read_statement,

@@ -95,6 +95,11 @@ class Quote(NamedTuple):
     seller: str = ""
 
 
+def amounts_in(text: str) -> list[tuple[Span, str]]:
+    """Every amount of money, whatever it is for, with its place."""
+    return [(money.span(), money[0]) for money in _MONEY.finditer(text)]
+
+
 def quote_for(text: str, name: Span, others: Sequence[Span]) -> Quote | None:
     """`name` is where the product is named, and `others` where any other brand or product is."""
     start, end = name

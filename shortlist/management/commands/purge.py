@@ -15,6 +15,7 @@ from shortlist.backups import automatic
 from shortlist.cli.terminal import ask, say, warn
 from shortlist.database import erase_freed_pages
 from shortlist.management.base import ShortlistCommand
+from tracking.reputation import asking as reputation
 
 
 def day(text: str) -> datetime.date:
@@ -40,7 +41,8 @@ class Command(ShortlistCommand):
         unfinished = Window.objects.unfinished().filter(panel__assistant=assistant)
         for window in unfinished.filter(date__lt=before) if before else unfinished:
             warn(f"{window} is unfinished and keeps its text. Purge again when it has ended.")
-        answers = purging.purgeable(assistant=assistant, before=before).count()
+        by_name = reputation.purgeable(assistant=assistant, before=before).count()
+        answers = by_name + purging.purgeable(assistant=assistant, before=before).count()
         attempts = erasing.kept_replies(assistant=assistant, before=before).count()
         runs = audit_purging.purgeable(assistant=assistant, before=before).count()
         for audit in Audit.objects.running().filter(runs__assistant=assistant).distinct():
@@ -57,7 +59,7 @@ class Command(ShortlistCommand):
             )
             if (ask("Go ahead? [y/N]") or "").lower() not in ("y", "yes"):
                 raise UserError("Not confirmed, so nothing was erased. Add --yes to skip the question.")
-        answers = purging.purge(assistant=assistant, before=before)
+        answers = by_name + purging.purge(assistant=assistant, before=before)
         erase_freed_pages()
         erased = f"{count_of(answers, 'answer')} and {count_of(attempts, 'other attempt')}"
         print(f"Purged {erased} of {assistant}{transcripts}.")

@@ -48,8 +48,8 @@ class IndustryForm(forms.ModelForm[Industry]):
         super().__init__(*args, **kwargs)
         if isinstance(panel := self.fields.get("panel"), forms.ModelMultipleChoiceField):
             panel.queryset = Assistant.objects.filter(provider__in=PROVIDERS).exclude(model="")
-        if self.instance.pk and (current := self.instance.current_questions()):
-            self.initial["question_lines"] = "\n".join(map(_line_of, current.questions()))
+        if self.instance.pk and (questions := self.instance.all_questions()):
+            self.initial["question_lines"] = "\n".join(map(_line_of, questions))
 
     def clean_question_lines(self) -> list[tuple[str, str]]:
         lines = [line for line in self.cleaned_data["question_lines"].splitlines() if line.strip()]
