@@ -11,6 +11,7 @@ from typing import TypeVar
 from django.db import connection, transaction
 from django.db.models import Model, QuerySet
 
+from index.jobs.database import limit_lock_waits
 from index.models import Assistant, Industry
 
 M = TypeVar("M", bound=Model)
@@ -47,6 +48,7 @@ def lock_rows(rows: QuerySet[M], *, skip_locked: bool = False) -> list[M]:
 
 
 def lock_industry(pk: int) -> Industry:
+    limit_lock_waits()
     return Industry.objects.select_for_update(no_key=True).get(pk=pk)
 
 
@@ -56,6 +58,7 @@ def lock_industries(pks: Iterable[int] | None = None) -> list[Industry]:
     It waits for a busy one with the others unlocked, so that one long job, such as an ingest, does not hold them
     up too. After a few tries it keeps what it has, and so is sure to get its turn.
     """
+    limit_lock_waits()
     industries = Industry.objects.all() if pks is None else Industry.objects.filter(pk__in=set(pks))
     for _ in range(POLITE_TRIES if connection.features.has_select_for_update else 0):
         with transaction.atomic():

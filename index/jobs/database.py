@@ -3,10 +3,12 @@
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
+from contextvars import ContextVar
 
 from django.db import connection, transaction
 
 _writer = threading.Lock()
+repeatable = ContextVar("repeatable", default=False)  # whether this thread tries again after a database error
 
 
 @contextmanager
@@ -25,6 +27,21 @@ def use_pool(size: int) -> None:
         # Left to itself, a pool waits ever longer between tries, and so misses the end of an outage.
         pool = {"min_size": 1, "max_size": size, "timeout": 10, "reconnect_timeout": 3}
         connection.settings_dict["OPTIONS"]["pool"] = pool
+
+
+def limit_lock_waits() -> None:
+    """Have this transaction give up on a lock after a second, if it holds a pooled connection and will try again.
+
+    Otherwise a few threads that wait for one long job could take the whole pool, and stop all other work.
+    """
+    if repeatable.get() and connection.settings_dict["OPTIONS"].get("pool"):
+        with connection.cursor() as cursor:
+            cursor.execute("SET LOCAL lock_timeout = '1s'")
+
+
+def sqlstate(error: Exception) -> str:
+    """PostgreSQL's code for this error, or an empty string."""
+    return getattr(error.__cause__, "sqlstate", None) or ""
 
 
 def lend_connection() -> None:

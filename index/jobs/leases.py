@@ -12,7 +12,7 @@ from typing import TypeVar
 from django.conf import settings
 from django.db import InterfaceError, OperationalError, connection
 
-from index.jobs.database import lend_connection
+from index.jobs.database import lend_connection, repeatable, sqlstate
 from index.jobs.models import Job, lease_end
 
 log = logging.getLogger(__name__)
@@ -20,6 +20,7 @@ T = TypeVar("T")
 RENEWAL_POLL = 0.2  # seconds between checks for leases that need renewing
 LONGEST_OUTAGE = 3600  # seconds for which a result is kept in memory
 OUTAGES = (OperationalError, InterfaceError)  # a deadlock is one too
+LOCK_TIMEOUT = "55P03"
 
 holders: dict[threading.Thread, Job] = {}  # the row that each thread is working on
 _renewing = threading.Lock()  # held for as long as the thread that renews them runs
@@ -55,9 +56,8 @@ def _renew_forever() -> None:
 
 def is_outage(error: Exception) -> bool:
     """Whether waiting can help. A missing SQLite table, or a value too big for PostgreSQL, has the same class."""
-    cause = error.__cause__
-    bad_sql = getattr(cause, "sqlite_errorcode", None) == sqlite3.SQLITE_ERROR
-    too_big = str(getattr(cause, "sqlstate", "")).startswith("54")
+    bad_sql = getattr(error.__cause__, "sqlite_errorcode", None) == sqlite3.SQLITE_ERROR
+    too_big = sqlstate(error).startswith("54")
     return isinstance(error, OUTAGES) and not bad_sql and not too_big
 
 
@@ -65,11 +65,15 @@ def through_outage(action: Callable[[], T]) -> T:
     """Run `action`, and repeat it while the database is down. It must be safe to repeat."""
     give_up = time.monotonic() + LONGEST_OUTAGE
     while True:
+        before = repeatable.set(True)
         try:
             return action()
         except OUTAGES as error:
             if not is_outage(error) or connection.in_atomic_block or time.monotonic() > give_up:
                 raise
-            log.warning("waiting for the database: %s", error)
+            if sqlstate(error) != LOCK_TIMEOUT:
+                log.warning("waiting for the database: %s", error)
             connection.close()
             time.sleep(1)
+        finally:
+            repeatable.reset(before)

@@ -11,6 +11,7 @@ from django.core.management import execute_from_command_line, find_commands, loa
 from django.db import OperationalError
 
 from index.errors import UserError
+from index.jobs.database import sqlstate
 from shortlist import management
 
 # Django's own commands that need the tables to exist.
@@ -28,7 +29,7 @@ def main() -> None:
     except (UserError, ImproperlyConfigured) as error:
         sys.exit(f"Error: {error}")
     except OperationalError as error:
-        if getattr(error.__cause__, "sqlstate", None) == DEADLOCK:
+        if sqlstate(error) == DEADLOCK:
             sys.exit(
                 "Error: this command and other work waited for each other, so PostgreSQL undid the command’s last"
                 " step. Nothing is lost. Run the command again."

@@ -232,12 +232,12 @@ def test_the_date_header_reaches_the_guard_through_each_sdk(transactional_db, te
 def test_the_guards_are_quiet_on_real_answers(command, monkeypatch):
     fired, checked = [], []
 
-    def publish(*, window, notices):
+    def publish(*, window, **options):
         checked.append(window)
         fired.extend(suspect.finding for suspect in screening.suspects(window))
         wordings = [(answer.member_id, habits.wording(answer.text)) for answer in window.answers.all()]
         fired.extend(wording for wording in wordings if wordings.count(wording) >= habits.CANNED_FROM)
-        return windows.publish(window=window, notices=notices)
+        return windows.publish(window=window, **options)
 
     monkeypatch.setattr("scans.ingest.publish", publish)
     folder = shared("answers")

@@ -4,8 +4,11 @@ import json
 import stat
 import time
 
+import psycopg
 import pytest
+from django.db import OperationalError
 
+from shortlist import cli
 from simulator.server import Simulator
 from tests.data import shared
 from tests.factories import advising
@@ -58,6 +61,16 @@ def test_a_mistake_gets_a_message_and_no_traceback(db, shell, arguments, env, me
     assert message in ran.err
     assert "Traceback" not in ran.err
     assert "hunter2" not in ran.err
+
+
+def test_a_deadlock_is_not_blamed_on_the_settings(monkeypatch):
+    def deadlock(arguments):
+        raise OperationalError("deadlock detected") from psycopg.errors.DeadlockDetected()
+
+    monkeypatch.setattr(cli, "_run", deadlock)
+    with pytest.raises(SystemExit, match="Run the command again") as stop:
+        cli.main()
+    assert "DATABASE_URL" not in stop.value.code
 
 
 def test_the_defaults_are_safe(shell):
