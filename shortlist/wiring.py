@@ -12,15 +12,16 @@ from audits.conversations import Conversations
 from audits.lifecycle import AuditCalls
 from index import hooks
 from index.findings import storing as findings
-from index.jobs import work
+from index.jobs import running, work
 from index.opendata.tables import TABLES
 from index.products import extracting
-from scans import alerts, follow_ups
+from scans import alerts, follow_ups, heartbeats
 from scans.calls import batches, erasing, pauses
 from scans.calls.sending import Calls
 from scans.discovery import name_extraction, review
 from scans.discovery.drafting import Drafting
 from scans.discovery.store_search import StoreSearches
+from scans.models import Heartbeat
 from scans.on_demand import ScanRequests
 from scans.retired_models import ModelChecks
 from scans.windows import Scan
@@ -48,6 +49,7 @@ def connect() -> None:
         ModelChecks,
     ):
         work.KINDS[kind.kind] = kind
+    running.Workers.any_alive = lambda: heartbeats.alive(Heartbeat.Role.WORKER).exists()
 
     follow_ups.AVAILABLE.update(discovery=name_extraction.Discovery(), labels=labeling.Labeling())
     batches.PURPOSES.update(

@@ -8,6 +8,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
+from typing import ClassVar
 
 from django.conf import settings
 from django.db import connection
@@ -48,7 +49,9 @@ class Threads:
 
 
 class Workers:
-    """Sends work to Celery. While Redis is down, threads do it instead, since a claim needs only the database."""
+    """Sends work to Celery. With no worker or no Redis, threads do it instead, since a claim needs only the database."""
+
+    any_alive: ClassVar[Callable[[], bool]]  # set by shortlist.wiring
 
     def __init__(self) -> None:
         self._sent_at: dict[str, float] = {}
@@ -61,11 +64,16 @@ class Workers:
         if time.monotonic() - self._sent_at.get(work.kind, -tasks.RESEND) < tasks.RESEND:
             return
         self._sent_at[work.kind] = time.monotonic()
-        if not tasks.send(work):
-            if not self._warned:
-                log.warning("Redis does not answer, so this process does the work itself. Check REDIS_URL.")
-                self._warned = True
-            self._fallback.dispatch(work)
+        if not Workers.any_alive():
+            self._do_here(work, "No worker is running", "Start one with `shortlist worker`.")
+        elif not tasks.send(work):
+            self._do_here(work, "Redis does not answer", "Check REDIS_URL.")
+
+    def _do_here(self, work: Work, cause: str, advice: str) -> None:
+        if not self._warned:
+            log.warning("%s, so this process does the work itself. %s", cause, advice)
+            self._warned = True
+        self._fallback.dispatch(work)
 
     def close(self) -> None:
         """Stop the fallback threads. Celery's workers keep running."""

@@ -28,7 +28,7 @@ from verification.models import Store
 from verification.stores import StoreChecks, verdicts_for
 
 TOP = 10
-PATIENCE = 30  # seconds without any progress, after which workers may be missing
+PATIENCE = 30  # seconds without any progress, after which the workers may be out of reach
 
 
 def check_stores(stores: JobQuerySet[Store]) -> None:
@@ -120,9 +120,7 @@ def _watch(
             report(done, total)
             if not warned and (done, total) == at_first and time.monotonic() - began > PATIENCE:
                 warned = True
-                warn(
-                    "Nothing is done yet. With REDIS_URL set, workers do the work: is `shortlist worker` running?"
-                )
+                warn("Nothing is done yet. Is `shortlist worker` still running, and with the same REDIS_URL?")
             return done == total if over is None else over
 
         run([work], until=until)

@@ -70,6 +70,7 @@ def stack(tmp_path_factory):
                 yield site
             for service in services:
                 assert service.poll() is None and "Traceback" not in service.output(), service.output()
+            assert "deadlock" not in postgres.log.read_text()
 
 
 def test_the_schedule_scans_recorded_replies_and_publishes(stack):
@@ -103,6 +104,27 @@ def test_the_528_real_answers_are_ingested_and_shown(stack):
         leader = stack.web.get(f"/industries/{slug}/latest.json").json()["ranking"][0]
         assert f"/brands/{leader['slug']}/" in stack.web.get(f"/industries/{slug}/").text
         assert serves(stack.web, f"/brands/{leader['slug']}/")
+
+
+def test_with_redis_but_no_worker_a_command_does_its_own_work(tmp_path):
+    industry = world.industries()[0]
+    text = " or ".join(brand.name for brand in industry.brands)
+    answer = {
+        "industry": "coffee",
+        "question": next(iter(industry.questions)),
+        "assistant": "recorded",
+        "text": text,
+    }
+    (tmp_path / "answers.jsonl").write_text(json.dumps(answer))
+    with (
+        Redis("--save", "") as redis,
+        Simulator() as simulator,
+        Installation(tmp_path, simulator, REDIS_URL=redis.url()) as site,
+    ):
+        site.run("load", COFFEE)
+        said = site.run("ingest", "answers.jsonl")
+        assert "No worker is running" in said and "Published 1 window" in said
+        assert site.value("SELECT count(*) FROM index_feed WHERE read_at IS NOT NULL") > 0
 
 
 def test_every_command_runs(tmp_path):

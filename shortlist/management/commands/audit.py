@@ -188,8 +188,6 @@ def _watch(audit: Audit) -> None:
     row = Audit.objects.filter(pk=audit.pk)
     works: list[Work] = [Calls(Batch.objects.filter(pk=audit.batch_id)), Closings(row)]
     extra = [work for driver in DRIVERS.values() for work in driver.work(audit)]
-    if settings.REDIS_URL:
-        say("With REDIS_URL set, `shortlist worker` does the work, and must be running.")
     with progress("Runs") as report:
 
         def until() -> bool:
