@@ -1,8 +1,10 @@
 """Whole audits, through the real adapters against the simulator."""
 
 import json
+import sqlite3
 import time
 from collections import Counter, defaultdict
+from contextlib import closing
 from decimal import Decimal
 
 import pytest
@@ -20,6 +22,7 @@ from simulator import structured
 from simulator.server import Simulator
 from tests.audits.building import PARLO, RIVAL, add_run, parlo, work_through
 from tests.factories import make_industry, make_window
+from tests.production.servers import wait_for
 
 
 def audited(product=None, **options):
@@ -263,7 +266,7 @@ def test_a_killed_audit_resumes_without_paying_again(shell):
             for name, value in simulator.environ().items()
             if not name.startswith(("OPENAI", "GEM"))
         }
-        env |= {"SHORTLIST_AUDIT_REQUESTS": "1", "SHORTLIST_LEASE": "1"}
+        env |= {"SHORTLIST_AUDIT_REQUESTS": "1", "SHORTLIST_LEASE": "5"}
         hanging = "Which one of those should I take? Please choose one."
         simulator.fail("hang", question=hanging, times=1)
         process = shell.start("audit", PRODUCT_FILE, "--yes", **env)
@@ -272,7 +275,9 @@ def test_a_killed_audit_resumes_without_paying_again(shell):
         while sum(call.ended is not None for call in simulator.calls) < 11:
             assert time.monotonic() < deadline and process.poll() is None
             time.sleep(0.05)
-        time.sleep(2)  # for the last reply to be stored
+        with closing(sqlite3.connect(shell.folder / "home" / "shortlist.sqlite3", timeout=60)) as database:
+            stored = "SELECT count(*) >= 11 FROM scans_attempt WHERE ended_at IS NOT NULL"
+            wait_for(lambda: database.execute(stored).fetchall()[0][0], "the last reply to be stored")
         process.kill()
         process.wait()
         ran = shell("audit", PRODUCT_FILE, "--yes", "--format", "json", **env)

@@ -7,7 +7,11 @@ from contextlib import ExitStack
 
 import pytest
 from axe_playwright_python.sync_playwright import Axe
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import expect, sync_playwright
+
+expect.set_options(
+    timeout=30_000
+)  # as long as an action waits; the usual 5 seconds is short on a busy machine
 
 # No name but localhost resolves, so neither a page nor Chromium itself can reach another host.
 QUIET = [

@@ -53,10 +53,10 @@ def test_waiting_pages_update_and_keep_what_was_typed_or_ticked(staff_page, viol
 
     in_a_thread(finish_the_check)
     for page in (ticked, typed, untouched):
-        expect(page.locator("#content")).to_contain_text("A cart was found.", timeout=15_000)
+        expect(page.locator("#content")).to_contain_text("A cart was found.")
     expect(untouched.locator("#waiting")).to_have_count(0)
     for page in (ticked, typed, restored):
-        expect(page.locator("#waiting")).to_contain_text("The work has ended", timeout=15_000)
+        expect(page.locator("#waiting")).to_contain_text("The work has ended")
     expect(restored.locator("#id_case_sensitive")).to_have_value("True")
     expect(ticked.locator(".action-select")).to_be_checked()
     expect(typed.locator("#id_name")).to_have_value("Fernly Teas")

@@ -23,6 +23,10 @@ pytestmark = pytest.mark.servers
 ROOT = Path(__file__).parents[2]
 SECRETS = {"SHORTLIST_SECRET_KEY": "synthetic-secret-key-" * 3, "POSTGRES_PASSWORD": "synthetic/pass@word"}
 IN_CONTAINER = re.compile(r"(?m)^docker compose (?:exec|run --rm) -T \w+ (.+)")
+WORK_LEFT = " UNION ".join(
+    f"SELECT 1 FROM {table} WHERE state = 'running' OR due_at < now()"
+    for table in ("index_feed", "index_citedpage", "index_extraction", "stability_report", "scans_modelcheck")
+)
 
 
 def compose_config(folder, filled_in):
@@ -127,6 +131,8 @@ def test_the_services_scan_and_survive_a_restore(tmp_path, undisturbed):
         status, _, headers = get(stack.port, "/admin/login/", **proxied)
         assert status == 200 and "Secure" in headers["Set-Cookie"]
 
+        # A worker with a result in hand waits for the database, and so would outlast the crash below.
+        wait_for(lambda: not site.query(WORK_LEFT), "the work that follows a scan")
         for line in documented("Backup"):
             succeeds(site.spawn(["sh", "-c", line]))
         stack.stop()

@@ -58,15 +58,20 @@ def unattended(site, *, calls=20):
 
 
 @contextmanager
-def racing_for(site, slug):
-    """Holds the industry's lock until two others wait for it, so that they race for certain."""
-    waiting = (
-        "SELECT count(*) FROM pg_stat_activity WHERE wait_event_type = 'Lock' AND query LIKE '%industry%'"
-    )
+def holding(site, lock):
     with closing(site.connect()) as connection, connection.transaction():
-        connection.execute("SELECT 1 FROM index_industry WHERE slug = %s FOR NO KEY UPDATE", [slug])
+        connection.execute(lock)
         yield
-        wait_for(lambda: site.value(waiting) >= 2, "two to race")
+
+
+def waiting(site, condition):
+    return site.value(f"SELECT count(*) FROM pg_stat_activity WHERE wait_event_type = 'Lock' AND {condition}")
+
+
+def wait_for_a_tick(site):
+    latest = "SELECT max(at) FROM scans_heartbeat WHERE role = 'schedule'"
+    before = site.value(latest)
+    wait_for(lambda: site.value(latest) > before, "a tick")
 
 
 def test_two_workers_share_a_scan_within_each_assistants_concurrency(site, undisturbed):
@@ -80,8 +85,9 @@ def test_two_workers_share_a_scan_within_each_assistants_concurrency(site, undis
         log = worker.output()
         assert " INFO scans.calls.recording purpose=scan window=1 ask=" in log and "ERROR" not in log
         assert site.env["OPENAI_API_KEY"] not in log
-    connections = site.value("SELECT count(*) FROM pg_stat_activity WHERE datname = 'shortlist'")
-    assert connections <= 2 * 3 + 1
+    # Autovacuum has connections too, and one that was just closed stays on the list for a moment.
+    clients = "SELECT count(*) FROM pg_stat_activity WHERE backend_type = 'client backend'"
+    wait_for(lambda: site.value(clients) <= 2 * 3 + 1, "only the workers’ pools to be connected", 10)
 
 
 def test_a_rate_limit_holds_across_workers(site, undisturbed):
@@ -205,10 +211,25 @@ def test_a_roster_edited_in_mid_scan_changes_nothing_in_it(site, undisturbed):
         site.query(f"UPDATE index_brand SET name = '{name}' WHERE slug = '{leader}'")
 
 
+def test_work_that_waits_for_a_busy_industry_leaves_its_worker_connections(site):
+    site.run("stores")
+    running = "SELECT count(*) FROM verification_store WHERE state = 'running'"
+    with holding(site, "SELECT 1 FROM index_industry FOR NO KEY UPDATE"):
+        site.query("UPDATE verification_store SET due_at = now()")
+        wait_for(lambda: site.value(running) > 2 * 3 and waiting(site, "true") >= 3, "store checks to wait")
+        since = site.value("SELECT now() + interval '2 seconds'")
+        heard = f"SELECT count(*) FROM scans_heartbeat WHERE role = 'worker' AND at > '{since}'"
+        wait_for(lambda: site.value(heard) == 2, "both workers’ heartbeats")
+    site.query("UPDATE verification_store SET due_at = now() + interval '1 day' WHERE state = 'waiting'")
+    wait_for(lambda: not site.value(running), "the checks to be stored")
+
+
 def test_two_operators_open_one_window(site, undisturbed):
     scan = Scan(site)
-    with racing_for(site, "coffee"):
-        operators = [site.start("scan", "coffee", "--yes") for _ in range(2)]
+    site.run("stores")
+    with holding(site, "SELECT 1 FROM index_industry WHERE slug = 'coffee' FOR NO KEY UPDATE"):
+        operators = [site.start("scan", "coffee", "--yes", PGAPPNAME="operator") for _ in range(2)]
+        wait_for(lambda: waiting(site, "application_name = 'operator'") == 2, "two to race")
     loser = max(operators, key=lambda operator: operator.wait(120))
     assert sorted(operator.returncode for operator in operators) == [0, 1]
     assert "is unfinished" in loser.output()
@@ -218,8 +239,12 @@ def test_two_operators_open_one_window(site, undisturbed):
 def test_two_beats_open_one_window(site):
     scan = Scan(site)
     site.run("stores")
-    site.query("UPDATE index_industry SET scheduled = true WHERE slug = 'mattresses'")
-    with racing_for(site, "mattresses"):
-        pass
+    opening = "query LIKE 'INSERT INTO \"index_window\"%'"
+    with holding(site, "LOCK TABLE index_window IN SHARE MODE"):
+        site.query("UPDATE index_industry SET scheduled = true WHERE slug = 'mattresses'")
+        wait_for(lambda: waiting(site, opening), "one tick to open the window")
+        for _ in range(2):  # the first of them has passed over the industry when the second begins
+            wait_for_a_tick(site)
+        assert waiting(site, opening) == 1
     wait_for(lambda: "published" in scan.statuses(), "the window")
     assert scan.statuses() == ["published"] and len(site.simulator.calls) == ASKS

@@ -65,7 +65,7 @@ def site(request, tmp_path_factory):
         settings = {
             "ANTHROPIC_API_KEY": vendors.key("anthropic"),
             "ANTHROPIC_BASE_URL": f"{vendors.origin}/anthropic",
-            "SHORTLIST_LEASE": "3",
+            "SHORTLIST_LEASE": "5",
             "SHORTLIST_CALL_BACKOFF": "0.1",
         }
         if request.param == "celery":

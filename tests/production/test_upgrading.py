@@ -28,7 +28,9 @@ def test_services_that_start_together_upgrade_it_and_go_on_scanning(release, tmp
         port = free_port()
         with (
             Installation(tmp_path, simulator, **settings) as site,
-            httpx.Client(base_url=f"http://127.0.0.1:{port}", trust_env=False, follow_redirects=True) as web,
+            httpx.Client(
+                base_url=f"http://127.0.0.1:{port}", trust_env=False, follow_redirects=True, timeout=30
+            ) as web,
         ):
             # Past their time limit, however long ago the fixtures were written.
             site.query(f"UPDATE index_window SET started_at = now() - interval '3 days' WHERE {UNFINISHED}")

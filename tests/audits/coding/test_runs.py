@@ -186,7 +186,7 @@ def test_a_killed_audit_goes_on_from_the_step_that_was_in_flight(shell, tmp_path
         env = {
             name: value for name, value in simulator.environ().items() if not name.startswith(("PERP", "GEM"))
         }
-        env |= {"SHORTLIST_AUDIT_REQUESTS": "1", "SHORTLIST_LEASE": "1"}
+        env |= {"SHORTLIST_AUDIT_REQUESTS": "1", "SHORTLIST_LEASE": "5"}
         process, deadline = shell.start("audit", path, "--yes", **env), time.monotonic() + 120
         while asked.count(1) < 3:
             assert time.monotonic() < deadline and process.poll() is None

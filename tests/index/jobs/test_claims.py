@@ -1,6 +1,5 @@
 """Claims and leases, on a store: the simplest row of work."""
 
-import time
 from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 
@@ -9,6 +8,7 @@ from django.db import IntegrityError, OperationalError, connection
 from django.utils import timezone
 
 from index.jobs.leases import leased, through_outage
+from tests.production.servers import wait_for
 from verification.models import Store
 
 
@@ -44,11 +44,10 @@ def test_a_claim_that_ran_out_is_taken_over_and_its_holder_can_change_nothing(ro
 def test_a_lease_is_renewed_while_the_work_lasts_and_no_longer(row, settings):
     settings.LEASE = 1.5
     row.claim()
+    renewed = Store.objects.in_flight().filter(due_at__gt=row.due_at + timedelta(seconds=1))
     with leased(row):
-        time.sleep(2)
-        assert Store.objects.in_flight().exists()
-    time.sleep(2)
-    assert Store.objects.due().exists()
+        wait_for(renewed.exists, "the lease to be renewed")
+    wait_for(lambda: Store.objects.due().exists(), "the lease to run out")
 
 
 def test_an_outage_is_waited_out_but_a_mistake_is_not(transactional_db):

@@ -12,6 +12,7 @@ import pytest
 
 from scans.assistants import PROVIDERS, AskError, Credentials, Fault, Request, Turn, ask, check_model
 from scans.assistants.http_client import MAX_REPLY_BYTES
+from tests.production.servers import wait_for
 
 from .bodies import ANSWERS, KEY, LOGIN, MODEL, TEXT, message, response
 
@@ -60,7 +61,7 @@ def test_a_connection_that_opens_after_the_deadline_sends_nothing(own_vendor, mo
     monkeypatch.setattr(socket, "create_connection", connect_late)
     error = own_vendor.reply(response()).error("openai", timeout=0.05)
     given_up.set()
-    sending_threads[0].join(30)
+    wait_for(lambda: sending_threads, "the connection to be opened")[0].join(30)
     assert (error.fault, error.sent, own_vendor.received) == (Fault.NETWORK, False, [])
 
 
@@ -68,7 +69,9 @@ def test_resumed_rounds_share_one_deadline(own_vendor):
     own_vendor.reply(message(stop_reason="pause_turn"))
     pause = own_vendor.script.pop()
     own_vendor.script.append(lambda handler: threading.Event().wait(0.1) or pause(handler))
-    assert own_vendor.error("anthropic", timeout=0.25).fault == Fault.TIMEOUT
+    error = own_vendor.error("anthropic", timeout=0.25)
+    # The time can also run out just before a round is sent.
+    assert error.fault == Fault.TIMEOUT or (error.fault == Fault.NETWORK and "timed out" in str(error))
 
 
 @pytest.mark.parametrize("provider", ONE_PER_SDK)
