@@ -22,6 +22,7 @@ from index.errors import UserError
 from index.models import Assistant
 from index.models.generation import Generation
 from scans.alerts import alert
+from scans.models import Month
 from shortlist import disk, environment
 from shortlist.backups import history, recovery, retractions, saving, tables
 from shortlist.backups.format import Header, Reader
@@ -32,6 +33,7 @@ DAILY, BEFORE_UPGRADE = "daily", "before-upgrade"
 DAY = timedelta(days=1)
 RECENT, WEEKS, UPGRADES = 7, 4, 2  # how many of each are kept
 LOOK_EVERY = 10  # seconds
+IDLE_LOOK_EVERY = 300  # seconds between looks at the folder while the database stays the same
 RETRY_AFTER = 3600  # seconds
 
 
@@ -60,10 +62,11 @@ def kept() -> list[Backup]:
     return sorted(found, key=lambda backup: backup.at, reverse=True)
 
 
-def latest() -> Backup | None:
+def latest(backups: list[Backup] | None = None) -> Backup | None:
     """This site's last backup. One from the future was made under a wrong clock, and does not count."""
     origin, now = history.origin(), timezone.now()
-    return next((backup for backup in kept() if backup.header.origin == origin and backup.at <= now), None)
+    backups = kept() if backups is None else backups
+    return next((backup for backup in backups if backup.header.origin == origin and backup.at <= now), None)
 
 
 def is_behind(last: Backup | None, *, by: timedelta = DAY) -> bool:
@@ -97,9 +100,9 @@ def keep_up() -> None:
         recovery.record_spending()
         retractions.record(folder())
         erased = _last_erasure()
-        origin = history.origin()
-        tainted = [old for old in kept() if old.header.origin == origin and old.header.erasure < erased]
-        if tainted or is_behind(latest()):
+        origin, backups = history.origin(), kept()
+        tainted = [old for old in backups if old.header.origin == origin and old.header.erasure < erased]
+        if tainted or is_behind(latest(backups)):
             _take(DAILY, state=_state())
         for backup in tainted:
             backup.path.unlink(missing_ok=True)
@@ -120,15 +123,32 @@ def keep_up_or_alert() -> bool:
     return True
 
 
+class Watch:
+    """Leaves the folder alone for a few minutes at a time, unless something was spent, erased or changed."""
+
+    def __init__(self) -> None:
+        self._seen: object = None
+
+    def look(self) -> bool:
+        """Returns whether the backups are up to date."""
+        period = timezone.now().timestamp() // IDLE_LOOK_EVERY
+        spending = list(Month.objects.order_by("-pk").values_list()[:1])
+        seen = (period, spending, Erasure.objects.aggregate(Max("id")), _tokens())
+        if seen != self._seen and keep_up_or_alert():
+            self._seen = seen
+        return seen == self._seen
+
+
 def keep_up_in_background() -> None:
     """It has its own thread, so that a long backup never holds up the schedule."""
 
     def keep() -> None:
+        watch = Watch()
         while True:
             time.sleep(LOOK_EVERY)
             has_failed = False
             try:
-                has_failed = not keep_up_or_alert()
+                has_failed = not watch.look()
             except Exception as error:  # such as a database that is down
                 log.error("the automatic backup will be tried again: %s", error)
             finally:
@@ -162,8 +182,11 @@ def _state() -> str:
     """A mark that changes with any new row, and with any edit that staff make or a page could show."""
     models = [model for model in apps.get_models() if model._meta.db_table not in tables.NOT_BACKED_UP]
     last_ids = [tables.last_id(model) for model in models if model._meta.app_label != "axes"]
-    tokens = sorted(Generation.objects.values_list("token", flat=True))
-    return hashlib.sha256(repr([last_ids, tokens]).encode()).hexdigest()
+    return hashlib.sha256(repr([last_ids, _tokens()]).encode()).hexdigest()
+
+
+def _tokens() -> list[int]:
+    return sorted(Generation.objects.values_list("token", flat=True))
 
 
 def _take(reason: str, *, state: str = "") -> None:

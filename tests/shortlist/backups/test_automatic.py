@@ -1,11 +1,12 @@
 """Backups that nobody asked for, backups that are never made worse, and what a restore allows for."""
 
 import gzip
+import json
 import os
 import stat
 import subprocess
 import time
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, date, datetime, timedelta
 from decimal import Decimal
 from pathlib import Path
 from types import SimpleNamespace
@@ -17,7 +18,7 @@ from django.db import connection
 from index.errors import UserError
 from index.models import Answer, Assistant, Industry, Window, Withdrawal
 from scans.calls import money
-from scans.models import Alert
+from scans.models import Alert, Month
 from shortlist import disk
 from shortlist.backups import automatic
 from shortlist.staff.senders import forget
@@ -58,6 +59,30 @@ def a_day_of_work(clock):
 
 def leave_free(monkeypatch, free):
     monkeypatch.setattr("shutil.disk_usage", lambda folder: SimpleNamespace(free=free()))
+
+
+def test_an_idle_site_leaves_its_backups_alone_until_something_is_spent_or_erased(clock, teas):
+    watch = automatic.Watch()
+    assert watch.look()
+    [note] = automatic.folder().glob(".spending-*.json")
+    note.unlink()
+    clock.shift(automatic.LOOK_EVERY)
+    assert watch.look()
+    assert not note.exists()
+
+    Month.objects.create(pk=date(2027, 3, 1), committed=7)
+    watch.look()
+    assert Decimal(json.loads(note.read_text())["committed"]) == 7
+
+    [before] = automatic.kept()
+    automatic.note_erasure()
+    watch.look()
+    assert not before.path.exists()
+
+    Alert.objects.create(key="a change that no page shows")
+    clock.shift(DAY + timedelta(minutes=1))
+    watch.look()
+    assert len(automatic.kept()) == 2
 
 
 def test_a_backup_is_taken_daily_but_only_when_something_changed(clock):
