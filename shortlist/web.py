@@ -16,7 +16,7 @@ from granian.constants import Interfaces
 
 from index.errors import UserError
 
-THREADS = 16  # most are for downloads, each of which holds one for as long as its reader takes
+CONNECTIONS = 1024  # at once; each may take one of Granian's threads, which are started as needed
 # Seconds. A cached page needs the GIL several times, and by default waits 5 ms for it behind a page being built.
 SWITCH_INTERVAL = 0.0002
 
@@ -53,7 +53,8 @@ def serve(*, host: str, port: int, workers: int = 1) -> None:
         port=port,
         interface=Interfaces.WSGI,
         workers=workers,
-        blocking_threads=THREADS,
+        backpressure=CONNECTIONS,
+        blocking_threads=CONNECTIONS,
         websockets=False,
         log_enabled=False,
         respawn_failed_workers=True,
@@ -78,11 +79,12 @@ def _waking_each_second() -> Iterator[None]:
 
 
 def _application() -> Any:
+    from shortlist.web_threads import OnOwnThreads
     from shortlist.wsgi import application
 
     sys.setswitchinterval(SWITCH_INTERVAL)
     threading.Thread(target=_exit_with_parent, daemon=True).start()
-    return application
+    return OnOwnThreads(application)
 
 
 def _exit_with_parent() -> None:

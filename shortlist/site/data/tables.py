@@ -1,9 +1,6 @@
 """The data page, and the tables and data package that it offers."""
 
-import threading
-from collections.abc import Iterator
 from typing import Any
-from weakref import WeakSet
 
 from django.conf import settings
 from django.db.models import Count, Max, Min, Q, Sum
@@ -16,48 +13,12 @@ from django.views.decorators.http import require_safe
 
 from index.models import Window
 from index.opendata.package import ABOUT, descriptor
-from index.opendata.tables import TABLES, Table, public_window_ids
+from index.opendata.tables import TABLES, public_window_ids
 from shortlist.site.cache import PUBLIC
-from shortlist.site.data.base import JSON, PLAIN, open_data
+from shortlist.site.data.base import JSON, open_data
 from shortlist.site.data.files import CSV
 from shortlist.site.page import PageMeta, absolute_url, parameter, show
 from shortlist.site.query import reads
-from shortlist.site.ratelimit import client_network
-
-MAX_DOWNLOADS = 12  # each holds one of shortlist.web's threads, even while its reader has paused it
-MAX_PER_READER = 3  # so that one reader's paused downloads do not block the others
-BUSY = "Too many tables are being downloaded. Please try again in a few seconds.\n"
-
-
-class Download:
-    """A table on its way to a reader. Downloads take turns to compute, or together they would slow every page."""
-
-    _running: "WeakSet[Download]" = WeakSet()  # weak, so that one that is never closed still ends
-    _starting, _computing = threading.Lock(), threading.Lock()
-
-    def __init__(self, parts: Iterator[str], reader: str) -> None:
-        self._parts, self.reader = parts, reader
-
-    @classmethod
-    def start(cls, table: Table, window_ids: list[int], reader: str) -> "Download | None":
-        """Returns None if too many are running."""
-        with cls._starting:
-            readers = [download.reader for download in cls._running]
-            if len(readers) >= MAX_DOWNLOADS or readers.count(reader) >= MAX_PER_READER:
-                return None
-            cls._running.add(download := cls(table.csv(window_ids), reader))
-            return download
-
-    def __iter__(self) -> "Download":
-        return self
-
-    def __next__(self) -> str:
-        with self._computing:
-            return next(self._parts)
-
-    def close(self) -> None:
-        with self._starting:
-            self._running.discard(self)
 
 
 @require_safe
@@ -119,14 +80,11 @@ def table(request: HttpRequest, name: str) -> HttpResponseBase:
     window_ids = public_window_ids(industry)
     if industry and not window_ids:
         raise Http404
-    parts = Download.start(found, window_ids, client_network(request)) if request.method == "GET" else ()
-    if parts is None:
-        return HttpResponse(BUSY, PLAIN, status=429, headers={"Retry-After": "10"})
     disposition = content_disposition_header(
         True, f"{industry}-{found.filename}" if industry else found.filename
     )
     return StreamingHttpResponse(
-        parts,
+        found.csv(window_ids) if request.method == "GET" else (),
         CSV,
         headers={"Content-Disposition": disposition, "Cache-Control": PUBLIC},
     )

@@ -13,7 +13,6 @@ import pytest
 from index.models import Assistant, Window
 from index.opendata import tables
 from index.windows.purging import purge
-from shortlist.site.data.tables import MAX_DOWNLOADS
 from tests.data import shared
 from tests.factories import FIRST_DAY, make_industry, make_window
 from tests.shared_rows import built_once
@@ -179,30 +178,6 @@ def test_a_table_is_read_as_it_is_sent(client, history, django_assert_num_querie
         parts = iter(client.get("/data/scores.csv").streaming_content)
         assert [next(parts)[:16] for _ in range(2)] == [b"industry,window,", b"teas,2026-03-02,"]
     assert len(list(parts)) == 7
-
-
-def test_downloads_leave_a_thread_for_readers(client, history):
-    running = [
-        client.get("/data/windows.csv", REMOTE_ADDR=f"192.0.2.{number}") for number in range(MAX_DOWNLOADS)
-    ]
-    for _ in running:
-        busy = client.get("/data/scores.csv")
-        assert (busy.status_code, busy["Retry-After"]) == (429, "10")
-    assert client.head("/data/scores.csv").status_code == 200
-    for response in running:
-        response.getvalue()
-    assert download(client, "scores")
-
-
-@pytest.mark.parametrize("address", ["192.0.2.1", "2001:db8::{}"])
-def test_one_readers_stalled_downloads_do_not_block_the_others(client, history, address):
-    stalled = [
-        client.get("/data/windows.csv", REMOTE_ADDR=address.format(number)) for number in range(MAX_DOWNLOADS)
-    ]
-    assert [response.status_code for response in stalled] == [200] * 3 + [429] * 9
-    assert download(client, "scores")
-    for response in stalled:
-        response.getvalue()
 
 
 def test_a_tables_headers(client, history):
