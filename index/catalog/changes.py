@@ -12,7 +12,7 @@ from django.db import transaction
 
 from index import hooks
 from index.catalog import log, mention_previews
-from index.catalog.catalog_rules import check_rules
+from index.catalog.catalog_rules import check_rules, sort_questions
 from index.catalog.changelog import BrandChange, CatalogRows, brand_changes, industry_lines, snapshots
 from index.catalog.consequences import consequences
 from index.catalog.corrections.models import Correction
@@ -20,7 +20,7 @@ from index.errors import UserError
 from index.files.records import BrandRow
 from index.integrity import history
 from index.locks import lock_industries
-from index.models import Brand, Industry
+from index.models import Brand, Industry, audience
 
 
 @dataclass
@@ -89,6 +89,9 @@ def change_catalog(
     outcome, rows = Outcome(reason), CatalogRows.read()
     with history.acting_as(lambda: actor.pk) if actor else nullcontext():
         edit.apply(outcome)
+        if own := audience.private_industry():
+            for industry in Industry.objects.filter(pk=own.pk):  # unless the edit deleted it
+                sort_questions(industry)
     before, after = snapshots(rows, CatalogRows.read())
     outcome.changes = brand_changes(before, after)
     outcome.industry_lines = list(industry_lines(before, after))

@@ -3,6 +3,8 @@
 Its window is never published. It ends as abandoned, and discovery then reads its answers.
 """
 
+from collections.abc import Sequence
+
 from django.conf import settings
 from django.db import transaction
 from django.utils import timezone
@@ -10,6 +12,7 @@ from django.utils import timezone
 from index.errors import UserError
 from index.models import Assistant, Industry, PanelMember, Window
 from index.models.windows import WindowQuerySet
+from index.text.phrases import listed
 from index.windows.publishing import lock_window
 from scans import readiness, windows
 from scans.calls import batches, money
@@ -52,6 +55,18 @@ def assistant_for(industry: Industry) -> Assistant:
 
 def estimate(industry: Industry) -> money.Spend:
     return windows.estimate(industry, [assistant_for(industry)])
+
+
+def describe(industries: Sequence[Industry]) -> str:
+    """What pilots of these industries would do and cost."""
+    assistants = listed(
+        list(dict.fromkeys(assistant_for(industry).name for industry in industries)), joint="or"
+    )
+    return (
+        f"A pilot asks {assistants} each question once, only to find brands that the roster lacks. It publishes"
+        f" nothing, and is estimated at {sum(map(estimate, industries), money.Spend())}."
+        f" {money.in_dollars(money.left_this_month())} is left under this month’s cap."
+    )
 
 
 @transaction.atomic

@@ -13,6 +13,7 @@ from index.models import Industry
 from index.text.phrases import count_of
 from scans import planning, windows
 from scans.calls import money
+from scans.discovery import pilot
 from scans.panel import askable, choose_panel
 from shortlist.cli import live_check
 from shortlist.cli.plan_text import options_text
@@ -42,7 +43,7 @@ def set_up(*, is_new: bool, yes: bool, has_budget: bool) -> list[Industry]:
         _offer_live_check()
     option = _choose_option(industries)
     if not option:
-        return switch_on(_choose_industries(industries), yes=False)
+        return _offer_pilots(switch_on(_choose_industries(industries), yes=False))
     first = option.groups[0]
     if (count := len(first.industries)) < len(industries):
         say(table(list(enumerate((industry.slug for industry in industries), 1)), right=(0,)))
@@ -54,7 +55,24 @@ def set_up(*, is_new: bool, yes: bool, has_budget: bool) -> list[Industry]:
     if option.industries:
         _confirm(option)
         planning.adopt(option=option, among=industries)
-    return option.industries
+    return _offer_pilots(option.industries)
+
+
+def _offer_pilots(industries: list[Industry]) -> list[Industry]:
+    """Start pilots of the new industries if they are wanted. Their first scans then wait for them."""
+    if new := [industry for industry in industries if pilot.is_offered(industry)]:
+        say(f"\n{pilot.describe(new)}")
+        if _is_wanted("Run one before each first scan?"):
+            for industry in new:
+                try:
+                    pilot.start(industry=industry)
+                except UserError as error:
+                    warn(f"{industry} gets no pilot. {error}")
+    return industries
+
+
+def _is_wanted(question: str) -> bool:
+    return (ask(f"{question} [y/N]") or "").lower() in ("y", "yes")
 
 
 def _confirm(option: planning.Option) -> None:
@@ -77,7 +95,7 @@ def _confirm(option: planning.Option) -> None:
 
 def _offer_live_check() -> None:
     say(f"\n{live_check.description()}")
-    if (ask("Run it before the first scan? [y/N]") or "").lower() not in ("y", "yes"):
+    if not _is_wanted("Run it before the first scan?"):
         say("You can run it later with `shortlist doctor --live`.")
         return
     try:

@@ -5,9 +5,10 @@ from decimal import Decimal
 import pytest
 
 from index.errors import UserError
-from index.models import Assistant, Industry
+from index.models import Assistant, Industry, Window
 from scans import planning
 from scans.calls import money
+from scans.discovery import pilot
 from scans.panel import choose_panel
 from shortlist.cli import first_run
 from tests.factories import make_industry
@@ -175,3 +176,10 @@ def test_plan_says_what_the_first_month_costs(industries, command):
     assert float(line.partition("$")[2].partition(",")[0]) > option["monthly_cost"]
     assert "over the budget" in line
     assert "over the budget" not in command("plan", "--budget", "100").out
+
+
+@pytest.mark.parametrize(("answer", "pilots"), [("y", ["teas"]), ("", [])])
+def test_the_first_run_offers_pilots_with_their_price(industries, monkeypatch, capsys, answer, pilots):
+    assert set_up(monkeypatch, f"\nn\n\nteas\ny\n{answer}\n") == ["teas"]
+    assert f"estimated at {pilot.estimate(industries[1])}" in capsys.readouterr().err
+    assert [window.industry.slug for window in Window.objects.filter(kind="pilot")] == pilots

@@ -93,11 +93,7 @@ def _window(industry: Industry, key: str | None) -> Window:
 
 def _run_pilot(industry: Industry, *, yes: bool) -> Window:
     """Start the industry's pilot or resume it, and read its answers."""
-    assistant, left = pilot.assistant_for(industry), money.in_dollars(money.left_this_month())
-    say(
-        f"A pilot asks {assistant.name} each question once, and publishes nothing. It is estimated at"
-        f" {pilot.estimate(industry)}. {left} is left under this month’s cap."
-    )
+    say(pilot.describe([industry]))
     confirm_spending(yes=yes)
     begun = pilot.unfinished(industry)
     window = windows.resume_window(window=begun, budget=None) if begun else pilot.start(industry=industry)

@@ -17,6 +17,7 @@ from index.jobs.work import all_work
 from index.models import Industry, Window
 from scans import planning, schedule
 from scans.calls import money
+from scans.discovery import pilot
 from scans.panel import askable
 from shortlist import demo, web
 from shortlist.backups.automatic import keep_up_in_background
@@ -105,6 +106,11 @@ def _watch_first_scan(industries: list[Industry], since: datetime) -> None:
     """Show the first scans' progress and rankings. The schedule runs meanwhile, and may open them first."""
     try:
         check_stores(stores.track(stores.domains_of(industries)))
+        if any(map(pilot.is_being_read, industries)):
+            say("The pilots are looking for brands. Each first scan starts when its pilot has ended.")
+            while any(map(pilot.is_being_read, industries)):
+                time.sleep(1)
+            check_stores(stores.track(stores.domains_of(industries)))
         for industry in industries:
             try:
                 schedule.open_if_due(industry)
