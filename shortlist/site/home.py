@@ -66,6 +66,7 @@ def home(request: HttpRequest) -> HttpResponse:
         },
     }
     ranked = [window.industry_id for window in windows.values()]
+    linked = [*(mover.result for mover in movers), *(result for own in leaders.values() for result in own)]
     simulated = bool(windows) and all(window.simulated for window in windows.values())
     return show(
         request,
@@ -79,7 +80,7 @@ def home(request: HttpRequest) -> HttpResponse:
         ),
         rankings=rankings,
         groups=_grouped(rankings),
-        brand_links=BrandLinks(ranked),
+        brand_links=BrandLinks(ranked, {result.entry.brand_id for result in linked}),
         movers=[(mover, mover.sentence(mover.result.window.industry.name)) for mover in movers],
         other_changes=_other_changes(movers),
         mover_count=len(lasting) + len(sudden),

@@ -1,6 +1,6 @@
 """Builds the URLs of windows' and brands' pages, and checks that an outside URL is safe to link to."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from urllib.parse import urlencode
 
 from django.db.models import Exists, OuterRef
@@ -16,6 +16,11 @@ SLUG_WORDS = 10
 def with_query(path: str, **parameters: object) -> str:
     query = urlencode({name: value for name, value in parameters.items() if value}, safe=",")
     return f"{path}?{query}" if query else path
+
+
+def url_maker(route: str, arguments: int) -> Callable[..., str]:
+    """Returns a quicker `reverse` for a route that is needed many times. Its arguments must be slugs."""
+    return reverse(route, args=["_SLUG_"] * arguments).replace("_SLUG_", "{}").format
 
 
 def window_url(route: str, window: Window, *rest: object) -> str:
@@ -53,11 +58,14 @@ def web_address(url: str) -> str:
 class BrandLinks:
     """Names the industry in a link unless it is the brand's only one, so that most links are canonical."""
 
-    def __init__(self, industries: Collection[int]) -> None:
+    def __init__(self, industries: Collection[int], brands: Collection[int] | None = None) -> None:
+        """`brands` narrows it, for a page that links to only a few of those industries' brands."""
         elsewhere = Listing.objects.filter(brand=OuterRef("brand")).exclude(pk=OuterRef("pk"))
-        sole = Listing.objects.filter(~Exists(elsewhere), industry__in=industries)
+        sole = Listing.objects.filter(~Exists(elsewhere))
+        sole = sole.filter(industry__in=industries) if brands is None else sole.filter(brand__in=brands)
+        self._path = url_maker("brand", 1)
         self._sole = set(sole.values_list("brand__slug", "industry"))
 
     def url(self, slug: str, industry: Industry) -> str:
-        path = reverse("brand", args=[slug])
+        path = self._path(slug)
         return path if (slug, industry.pk) in self._sole else with_query(path, industry=industry.slug)

@@ -19,18 +19,22 @@ from shortlist.site.links import answers_url, window_url
 from shortlist.site.page import absolute, absolute_url
 from shortlist.site.window_labels import dated, movement_notices
 
+NEWEST_FIRST = ("-window__published_at", "-window_id", "order")
+
 
 @open_data
 def brand_feed(request: HttpRequest, slug: str) -> HttpResponse:
     brand = survivor(get_object_or_404(Brand, slug=slug))
     if brand.slug != slug:
         return redirect("data:brand_feed", brand.slug, permanent=True)
+    is_public = Exists(Window.objects.public().filter(pk=OuterRef("window")))
+    newest = Result.objects.filter(is_public, entry__brand__in=ids_of(brand)).order_by(*NEWEST_FIRST)
     same_rank = Result.objects.filter(window=OuterRef("window"), rank=OuterRef("rank"))
     results = list(
-        Result.objects.filter(window__in=Window.objects.public(), entry__brand__in=ids_of(brand))
+        Result.objects.filter(pk__in=newest.values("pk")[:ENTRIES])
         .annotate(tied=Exists(same_rank.exclude(pk=OuterRef("pk"))))
         .select_related("entry", "window__industry")
-        .order_by("-window__published_at", "-window_id", "order")[:ENTRIES]
+        .order_by(*NEWEST_FIRST)
     )
     channel = Channel(
         title=f"{settings.SITE_NAME}: {brand.name}",

@@ -4,8 +4,12 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from django.db.models.functions import Coalesce
+
 from index.models import Answer, Brand, Mention, Question, RosterEntry, Window
 from shortlist.site.evidence.quotes import Quotable, Quote, best_quote
+
+SURVIVOR = Coalesce("brand__merged_into", "brand")  # of a roster entry
 
 
 @dataclass(frozen=True)
@@ -60,7 +64,10 @@ def pool_question(question: Question, windows: Sequence[Window]) -> PooledQuesti
 
     entries: dict[Brand, list[RosterEntry]] = defaultdict(list)
     brand_of = {}
+    found = list(Mention.objects.filter(answer__in=answers).select_related("entry"))
     roster = RosterEntry.objects.filter(window__in=windows).defer("aliases", "exceptions", "absorbed")
+    named = roster.filter(pk__in={mention.entry_id for mention in found}).values(survivor=SURVIVOR)
+    roster = roster.alias(survivor=SURVIVOR).filter(survivor__in=named)
     for entry in roster.select_related("brand__merged_into").order_by(*newest_first, "pk"):
         brand_of[entry.pk] = entry.brand.merged_into or entry.brand
         entries[brand_of[entry.pk]].append(entry)
@@ -68,7 +75,7 @@ def pool_question(question: Question, windows: Sequence[Window]) -> PooledQuesti
     # An answer that names a brand and one since merged into it counts once, at the earlier position.
     mentions: dict[Brand, dict[int, Mention]] = defaultdict(dict)
     in_answer: dict[int, list[Mention]] = {pk: [] for pk in answers}
-    for mention in Mention.objects.filter(answer__in=answers).select_related("entry"):
+    for mention in found:
         mention.answer = answers[mention.answer_id]
         mentions[brand_of[mention.entry_id]].setdefault(mention.answer_id, mention)
         in_answer[mention.answer_id].append(mention)

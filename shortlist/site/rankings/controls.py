@@ -1,7 +1,7 @@
 """What a reader has chosen on a ranking page, and the links that change it."""
 
 from collections.abc import Collection
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 
 from index.models import Window
 from shortlist.site.links import window_url, with_query
@@ -29,7 +29,7 @@ class Choices:
 
     def url(self, window: Window, **changes: str) -> str:
         """Always names the window, so that a page keeps to it when a newer one is published."""
-        return with_query(window_url("ranking", window), **asdict(replace(self, **changes)._normal()))
+        return with_query(window_url("ranking", window), **vars(replace(self, **changes)._normal()))
 
     def shown_by(self, columns: Collection[str]) -> "Choices":
         """Returns these choices without a sort by a column that the table lacks."""
@@ -47,7 +47,7 @@ class Choices:
     @property
     def hidden_fields(self) -> list[tuple[str, str]]:
         """What the filter form sends besides its text."""
-        return [(name, value) for name, value in asdict(self).items() if value and name != "q"]
+        return [(name, value) for name, value in vars(self).items() if value and name != "q"]
 
     def _normal(self) -> "Choices":
         """The other views have one order, and an assistant's tab has no column for any assistant."""

@@ -202,7 +202,7 @@ def test_every_address_in_the_sitemap_is_a_page(client, window):
 
 def test_a_sitemap_beyond_the_limit_is_split(client, window, monkeypatch):
     whole = texts(client.get("/sitemap.xml"), "loc")
-    monkeypatch.setattr(sitemaps.PublicSitemap, "limit", 5)
+    monkeypatch.setattr(sitemaps, "LIMIT", 5)
     parts = [
         texts(client.get(urlsplit(text).path), "loc") for text in texts(client.get("/sitemap.xml"), "loc")
     ]
