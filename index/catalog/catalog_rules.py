@@ -105,7 +105,8 @@ def check_rules(*, brands: Mapping[str, list[str]], questions: Mapping[tuple[int
                 place = asked.get(question) or " and ".join(rows[:4]) or "Not saved"
                 fix = "Reword the question." if breach.question else "Only one of them can have it."
                 if breach.doubtful:
-                    warnings.append(f"In {industry.slug}, {breach.message}. Reword it if it does.")
+                    advice = "Give it the form “reputation”" if industry.private else "Reword it"
+                    warnings.append(f"In {industry.slug}, {breach.message}. {advice} if it does.")
                 else:
                     problems.add(place, f"in {industry.slug}, {breach.message}. {fix}")
     return warnings
@@ -127,8 +128,10 @@ def _free_brand_slug(name: str) -> str:
 def set_questions(*, industry: Industry, questions: Sequence[tuple[str, str]]) -> QuestionSet | None:
     """Make these (text, form) pairs the industry's questions, in this order. Returns the new version, if they differ.
 
-    A question without a form keeps the one that it had.
+    A question without a form keeps the one that it had. In a private industry, one that names a brand is a
+    reputation question, and stays out of the version.
     """
+    naming = Matcher(listed_rules(industry)) if industry.private else None
     current = industry.current_questions()
     before = current.questions() if current else []
     known = {question.text: question for question in industry.questions.order_by("id")}
@@ -137,6 +140,8 @@ def set_questions(*, industry: Industry, questions: Sequence[tuple[str, str]]) -
     chosen: dict[str, Question] = {}
     for text, given in questions:
         key = question_key(text)
+        if naming and any(not match.doubtful for match in naming.mentions(text)):
+            given = Question.Form.REPUTATION
         form = forms[key] = given or forms.get(key, "")
         question = chosen.get(key) or known.get(text)
         if not question:
@@ -148,6 +153,9 @@ def set_questions(*, industry: Industry, questions: Sequence[tuple[str, str]]) -
             question.save()
             history.note(industry, f"The form of “{question}” is now “{form}”.")
         chosen[key] = question
+    reputation = [question for question in chosen.values() if question.form == Question.Form.REPUTATION]
+    _set_reputation_questions(industry, reputation, among=len(chosen))
+    chosen = {key: question for key, question in chosen.items() if question not in reputation}
     if current and before == list(chosen.values()):
         return None
     version = QuestionSet.objects.create(industry=industry, version=current.version + 1 if current else 1)
@@ -163,3 +171,28 @@ def set_questions(*, industry: Industry, questions: Sequence[tuple[str, str]]) -
         changes = ["The order changed."]
     history.note(industry, " ".join([f"Questions: version {version.version}, with {len(chosen)}.", *changes]))
     return version
+
+
+def _set_reputation_questions(industry: Industry, questions: list[Question], *, among: int) -> None:
+    if not industry.private:
+        if questions:
+            raise UserError(
+                f"“{questions[0]}” is a reputation question, which only a private industry may ask."
+            )
+        return
+    if questions and len(questions) == among:
+        raise UserError(
+            f"Every question of {industry.slug} names a brand. It needs one that names none, for its scores."
+        )
+    before = list(industry.reputation_questions.all())
+    industry.reputation_questions.set(questions)
+    for verb, own, others in (("Added", questions, before), ("Removed", before, questions)):
+        for question in own:
+            if question not in others:
+                history.note(industry, f"{verb} the reputation question “{question}”")
+
+
+def sort_questions(industry: Industry) -> None:
+    """Take out of a private industry's scores the questions that name one of its brands, as a new brand may cause."""
+    if questions := industry.all_questions():
+        set_questions(industry=industry, questions=[(question.text, "") for question in questions])
