@@ -224,7 +224,7 @@ def _without_costliest(panel: Panel) -> Panel | None:
 
 
 def scannable() -> list[Industry]:
-    asked = Industry.objects.filter(pk__in=QuestionSet.objects.values("industry"))
+    asked = Industry.objects.active().filter(pk__in=QuestionSet.objects.values("industry"))
     return list(asked.filter(listings__isnull=False).distinct())
 
 
@@ -296,7 +296,7 @@ def adopt(*, option: Option, among: Sequence[Industry]) -> None:
             Assistant.objects.filter(pk=member.pk).exclude(model=member.model).update(model=member.model)
         for industry in group.industries:
             industry.panel.set([] if group.panel.is_default else group.panel.members)
-        Industry.objects.filter(pk__in=[industry.pk for industry in group.industries]).update(
+        Industry.objects.active().filter(pk__in=[industry.pk for industry in group.industries]).update(
             scheduled=True, cadence_days=group.cadence_days
         )
 
@@ -305,7 +305,7 @@ def adopt(*, option: Option, among: Sequence[Industry]) -> None:
 def switch_on(*, industries: Sequence[Industry]) -> None:
     """Schedule these as they are. One that gets the apps for want of other keys keeps them when a key is added."""
     lock_industries(industry.pk for industry in industries)
-    Industry.objects.filter(pk__in=[industry.pk for industry in industries]).update(scheduled=True)
+    Industry.objects.active().filter(pk__in=[industry.pk for industry in industries]).update(scheduled=True)
     if stand_ins := [assistant for assistant in askable() if not assistant.enabled]:
         for industry in industries:
             if not industry.panel.exists():

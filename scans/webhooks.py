@@ -11,6 +11,7 @@ from django.conf import settings
 from django.urls import reverse
 from django.utils import timezone
 
+from index.models.audience import without_secret_links
 from scans.models import Alert
 
 log = logging.getLogger(__name__)
@@ -49,13 +50,14 @@ def ping() -> None:
 
 def _message(alert: Alert) -> dict[str, str]:
     admin = f"{settings.SITE_URL}{reverse('admin:index')}"
-    summary = f"[{settings.SITE_NAME}] {alert.subject}\n\n{alert.body}"
+    body = without_secret_links(alert.body)  # a channel may have readers who are not staff
+    summary = f"[{settings.SITE_NAME}] {alert.subject}\n\n{body}"
     # Chat services show `text`. An alert may quote a vendor or a visitor, who must not be able to notify a channel.
     shown = html.escape(summary, quote=False).replace("@", "@\N{ZERO WIDTH SPACE}")[:LONGEST_TEXT]
     return {
         "text": f"{shown}\n\n{admin}",
         "subject": alert.subject,
-        "body": alert.body,
+        "body": body,
         "url": admin,
         "at": alert.created_at.isoformat(),
     }

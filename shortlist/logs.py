@@ -7,13 +7,15 @@ SHORTEST_SECRET = 8  # a shorter value would blank out ordinary words
 
 
 class SecretHidingFormatter(logging.Formatter):
-    """Keeps keys and passwords out of the log, even inside a library's traceback."""
+    """Keeps keys, passwords and clients' links out of the log, even inside a library's traceback."""
 
     def __init__(self) -> None:
         super().__init__("%(asctime)s %(levelname)s %(name)s %(message)s")
 
     def format(self, record: logging.LogRecord) -> str:
-        return without_secrets(super().format(record))
+        from index.models.audience import without_secret_links  # logging is set up before the models are
+
+        return without_secret_links(without_secrets(super().format(record)))
 
 
 def without_secrets(text: str) -> str:

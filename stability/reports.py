@@ -10,7 +10,7 @@ from django.utils import timezone
 
 from index.jobs.claiming import JobWork
 from index.jobs.work import drain
-from index.models import Industry, PanelMember, RosterEntry, Window
+from index.models import Industry, PanelMember, RosterEntry, Window, audience
 from scans.models import Call
 from stability import classifiers, deviations, off_roster
 from stability.analysis.instruments import answer_retest, retest
@@ -103,7 +103,8 @@ def compute(subject: Subject) -> StabilityReport:
         report = analyze(answers, Margins(**subject.plan["margins"]))
         report.update({"study": subject.slug, "all_windows": len(windows)})
     else:
-        others = Window.objects.current().exclude(industry=subject).order_by("-date", "-id")
+        with audience.of(subject):  # so a client's report has no other industry, and is in no other's
+            others = Window.objects.current().exclude(industry=subject).order_by("-date", "-id")
         report = analyze(answers, elsewhere=names_only(list(others[:OTHER_INDUSTRIES])))
         report.update({"industry": subject.slug, "all_windows": subject.windows.in_use().count()})
     _add_names(report, windows)

@@ -64,6 +64,7 @@ def draw(*, size: int) -> Sample:
     answers = Answer.objects.filter(
         window__status=Window.Status.PUBLISHED, window__matcher_version=MATCHER_VERSION, marking=None
     )
+    answers = answers.filter(window__industry__private=False)  # the result is published
     recent = answers.exclude(text="").order_by("-id").values_list("pk", flat=True)[:RECENT_ANSWERS]
     drawn = seeded_order(recent)[:size]
     if len(drawn) < LEAST_SIZE:

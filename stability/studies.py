@@ -12,6 +12,7 @@ from django.db import IntegrityError, transaction
 from django.utils import timezone
 
 from index.catalog.catalog_rules import get_industry
+from index.catalog.retiring import require_active
 from index.errors import UserError
 from index.method.matching import MATCHER_VERSION
 from index.method.noise import DRAWS, SEED
@@ -131,7 +132,12 @@ def propose(draft: Draft) -> Proposal:
         raise UserError(
             f"The first wave’s hour, {draft.hour:02}:00 UTC, has passed today. Start on a later day."
         )
-    questions = {industry: questions_to_ask(industry) for industry in map(get_industry, draft.industries)}
+    industries = [get_industry(name) for name in draft.industries]
+    for industry in industries:
+        require_active(industry)
+        if industry.private:
+            raise UserError(f"{industry} is private, and a study is made to be published. Leave it out.")
+    questions = {industry: questions_to_ask(industry) for industry in industries}
     panel = choose_panel(next(iter(questions)), [slug.lower() for slug in draft.panel])
     return Proposal(draft, questions, panel, classifiers.proposed(draft.classifier))
 

@@ -19,7 +19,7 @@ from index.jobs.models import JobQuerySet
 from index.locks import lock_rows
 from index.method.products.feed import Product, listing_of, merge_colors
 from index.method.products.matching import FRESH
-from index.models import Feed, Industry, Verdict, Window
+from index.models import Brand, Feed, Industry, Verdict, Window
 from index.products import extracting
 from index.sources.recent import RECENT
 from index.text.domains import registrable, site_of
@@ -105,16 +105,19 @@ def _currency_in(page: "FetchedPage") -> str:
 
 
 def all_published(*, windows: Sequence[Window]) -> None:
-    """Ask for the feeds of their Shopify brands. One that was read within a week waits for the week to end."""
+    """Ask for the feeds of their Shopify brands. One that was read within a week waits for the week to end.
+
+    A private industry has no store check, so all of its named brands are tried.
+    """
     if not settings.READ_FEEDS:
         return
     now = timezone.now()
     named = {
-        entry.domain
+        (extracting.feed_owner(window), entry.domain)
         for window in windows
         if window.kind != Window.Kind.STUDY
         for entry in extracting.named_stores(window)
-        if entry.verdict == Verdict.SHOPIFY
+        if entry.verdict == Verdict.SHOPIFY or window.industry.private
     }
     for feed in lock_rows(_tracked(named).filter(due_at=None).defer("products")):
         last = feed.requested_at if feed.failure else feed.read_at
@@ -126,21 +129,34 @@ def all_published(*, windows: Sequence[Window]) -> None:
 @transaction.atomic
 def refresh(windows: Iterable[Window]) -> JobQuerySet[Feed]:
     """Make the feeds of these windows' brands due now, with those whose stores were never checked."""
-    feeds = _tracked({entry.domain for window in windows for entry in extracting.named_stores(window)})
+    feeds = _tracked(
+        {
+            (extracting.feed_owner(window), entry.domain)
+            for window in windows
+            for entry in extracting.named_stores(window)
+        }
+    )
     now = timezone.now()
     lock_rows(feeds.only("pk"))
     feeds.exclude(state=Feed.State.RUNNING).update(state=Feed.State.WAITING, due_at=now, requested_at=now)
     return feeds
 
 
-def _tracked(domains: set[str]) -> JobQuerySet[Feed]:
-    domains = domains - set(doubtful_domains())
-    feeds = Feed.objects.filter(domain__in=domains)
-    new = sorted(domains - set(feeds.values_list("domain", flat=True)))
+def _tracked(named: set[tuple[int | None, str]]) -> JobQuerySet[Feed]:
+    """Return the feed of each owner and domain, adding any that are new."""
+    doubtful = set(doubtful_domains())
+    wanted = {(owner, domain) for owner, domain in named if domain not in doubtful}
+
+    def ids() -> dict[tuple[int | None, str], int]:
+        rows = Feed.objects.filter(domain__in={domain for _, domain in wanted})
+        return {(owner, domain): pk for owner, domain, pk in rows.values_list("owner", "domain", "pk")}
+
+    new = sorted(wanted - ids().keys(), key=str)
     Feed.objects.bulk_create(
-        [Feed(domain=domain, requested_at=timezone.now()) for domain in new], ignore_conflicts=True
+        [Feed(owner_id=owner, domain=domain, requested_at=timezone.now()) for owner, domain in new],
+        ignore_conflicts=True,
     )
-    return feeds
+    return Feed.objects.filter(pk__in=[pk for key, pk in ids().items() if key in wanted])
 
 
 @transaction.atomic
@@ -169,7 +185,10 @@ def record_feed(*, feed: Feed, reading: FeedReading, at: datetime | None = None)
 def _nearer_windows(feed: Feed, now: datetime) -> list[Window]:
     """The recent windows of the store's brands that are nearer in time to this read than to the last."""
     windows: list[Window] = []
-    for industry in Industry.objects.filter(listings__brand__domain=feed.domain).distinct().order_by("pk"):
+    listing = Industry.objects.filter(
+        listings__brand__in=Brand.all_objects.filter(owner=feed.owner_id, domain=feed.domain)
+    )
+    for industry in listing.distinct().order_by("pk"):
         windows += industry.windows.in_use().newest_first()[:RECENT]
     last = feed.read_at
     return [window for window in windows if not last or now - window.started_at < window.started_at - last]

@@ -162,7 +162,7 @@ def follow_move(*, store: Store, to: str) -> None:
     if store.change or check is None or check != store.latest_definite:
         return
     # A move would end an override, which is for staff to decide.
-    for brand in Brand.all_objects.filter(domain=store.domain, merged_into=None, verdict_override=""):
+    for brand in Brand.objects.filter(domain=store.domain, merged_into=None, verdict_override=""):
         try:
             with transaction.atomic():
                 change_catalog(
@@ -178,13 +178,16 @@ def follow_move(*, store: Store, to: str) -> None:
 
 
 def _names_at(domain: str) -> list[str]:
-    """The names of the domain's brands. Past windows still link to a domain that its brand has left."""
-    brands = Brand.all_objects.filter(domain=domain).prefetch_related("aliases")
+    """The names of the domain's brands. Past windows still link to a domain that its brand has left.
+
+    A client's names for a brand do not count, since they could change what the public is told.
+    """
+    brands = Brand.all_objects.filter(domain=domain, owner=None).prefetch_related("aliases")
     names = [
         name for brand in brands for name in (brand.name, *(alias.text for alias in brand.aliases.all()))
     ]
-    past = RosterEntry.objects.filter(domain=domain).order_by().values_list("name", flat=True).distinct()
-    return names or list(past)
+    past = RosterEntry.objects.filter(domain=domain, brand__owner=None)
+    return names or list(past.order_by().values_list("name", flat=True).distinct())
 
 
 class StoreChecks(JobWork[Store, "Detection"]):

@@ -193,6 +193,8 @@ def industry_lines(before: Snapshot, after: Snapshot) -> Iterator[str]:
             yield f"{new}: Its description is now “{new.description}”, not “{old.description}”."
         if old.group != new.group:
             yield f"{new}: Listed under {f'“{new.group}”' if new.group else 'no heading'} on the home page."
+        if old.retired_on != new.retired_on:
+            yield f"{new}: {'Leaves' if new.retired_on else 'Returns to'} the home page, search and the findings."
         if old.open != new.open:
             yield f"{new}: Ranks {'every listed brand' if new.open else 'only Shopify brands'}."
         yield from (f"{new}: No longer asks “{text}”" for text in was if text not in now)

@@ -18,13 +18,21 @@ STORED_PER_TICK = 50
 
 
 def latest_windows(before: datetime | None = None) -> list[Window]:
-    """Returns each industry's latest public window, of those that were published before this time."""
+    """Returns each industry's latest public window, of those that were published before this time.
+
+    It leaves out the industries that stood retired then.
+    """
     own = Window.objects.public().filter(industry=OuterRef("pk")).newest_first()
     if before:
         own = own.filter(published_at__lt=before)
-    ids = Industry.objects.values_list(Subquery(own.values("pk")[:1]), flat=True)
+    industries = Industry.objects.visible() if before else Industry.objects.visible().active()
+    ids = industries.values_list(Subquery(own.values("pk")[:1]), flat=True)
     windows = Window.objects.filter(pk__in=list(ids)).select_related("industry").defer("dropped", "history")
-    return list(windows.order_by("industry__slug"))
+    return [
+        window
+        for window in windows.order_by("industry__slug")
+        if not (before and window.industry.was_retired_before(before.date()))
+    ]
 
 
 def counts_of(windows: Sequence[Window]) -> dict[Window, Counts]:
@@ -42,7 +50,7 @@ def _withheld() -> str:
 @transaction.atomic
 def store(*, window: Window) -> None:
     lock_industry(window.industry_id)  # or the row could have what a purge or a withdrawal is taking out
-    if Window.objects.public().filter(pk=window.pk).exists():
+    if Window.objects.in_use().filter(pk=window.pk, industry__private=False).exists():
         fields = {"withheld": _withheld(), "counts": count_pool(window)}
         PooledCounts.objects.update_or_create(window=window, defaults=fields)
 

@@ -4,6 +4,7 @@
 only what that reader may see. The reader is the public unless code says otherwise, so forgetting cannot leak.
 """
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
     from index.models.catalog import Industry
 
 PREFIX = "/private/"  # and then the secret
+SECRET_LINK = re.compile(rf"{PREFIX}([0-9A-Za-z]+)(?=/|\Z)")
 
 _opened: ContextVar["Industry | None"] = ContextVar("private industry", default=None)
 
@@ -29,6 +31,11 @@ def may_see(industry: str = "") -> Q:
     """A filter for the reader's rows. `industry` is the path from a row to its industry, such as "industry__"."""
     own = _opened.get()
     return Q(**{f"{industry}pk": own.pk}) if own else Q(**{f"{industry}private": False})
+
+
+def without_secret_links(text: str) -> str:
+    """For logs and webhooks. It hides a link that is mistyped or cut short too."""
+    return re.sub(rf"(?i)(?<={PREFIX})[0-9a-z]{{16,}}", "[hidden]", text)
 
 
 @contextmanager

@@ -13,9 +13,13 @@ from index.models.windows import Answer, RosterEntry, Window
 
 
 class Feed(Job):
-    """A store's products as last read. A read that fails leaves them as they were."""
+    """A store's products as last read. A read that fails leaves them as they were.
 
-    domain = models.CharField(max_length=253, unique=True)
+    A private industry reads feeds of its own, so that its scans change no one else's matches, prices or dates.
+    """
+
+    owner = models.ForeignKey(Industry, models.CASCADE, null=True, editable=False, related_name="own_feeds")
+    domain = models.CharField(max_length=253)
     requested_at = models.DateTimeField()
     failure = models.TextField(blank=True)  # of the last try
 
@@ -29,6 +33,10 @@ class Feed(Job):
 
     class Meta:
         indexes = [models.Index(fields=["due_at"], name="feed_due")]
+        constraints = [
+            models.UniqueConstraint(name="public_feed_once", fields=["domain"], condition=Q(owner=None)),
+            models.UniqueConstraint(name="feed_once_per_owner", fields=["owner", "domain"]),
+        ]
 
     def __str__(self) -> str:
         return self.domain

@@ -53,11 +53,16 @@ def named_stores(window: Window) -> list[RosterEntry]:
     return [entry for entry in entries if entry.pk in named or registrable(entry.domain) in linked]
 
 
+def feed_owner(window: Window) -> int | None:
+    return window.industry_id if window.industry.private else None
+
+
 def extract(window: Window) -> Extracted:
     """Match the window's answers against the feeds as they are now. It only reads."""
     roster = {entry.slug: entry for entry in window.roster.all()}
     stores = named_stores(window)
-    read = Feed.objects.filter(domain__in=[entry.domain for entry in stores]).exclude(read_at=None)
+    own = Feed.objects.filter(owner=feed_owner(window))
+    read = own.filter(domain__in=[entry.domain for entry in stores]).exclude(read_at=None)
     by_domain = {feed.domain: feed for feed in read}
     feeds = {entry.slug: by_domain[entry.domain] for entry in stores if entry.domain in by_domain}
     answers = list(window.answers.exclude(text="").defer("raw", "usage"))
@@ -128,9 +133,8 @@ def record_extraction(*, job: Extraction, products: list[NamedProduct], citation
     # An answer may have been purged meanwhile.
     unpurged = Answer.objects.filter(window=job.window_id).exclude(text="")
     answers = {answer.pk: answer for answer in unpurged.defer("text", "raw", "citations", "cards")}
-    read_now = dict(
-        Feed.objects.filter(domain__in=stored.values("entry__domain")).values_list("domain", "read_at")
-    )
+    feeds = Feed.objects.filter(owner=feed_owner(job.window), domain__in=stored.values("entry__domain"))
+    read_now = dict(feeds.values_list("domain", "read_at"))
     kept = []
     for row in stored.filter(feed_read_at__isnull=False).select_related("entry"):
         assert row.entry and row.feed_read_at

@@ -18,6 +18,8 @@ MOST_WORDS = 400  # of one assistant's answers to one question
 @transaction.atomic
 def index_industry(industry: Industry) -> None:
     """Store the latest public window's questions, with the words of their answers in recent public windows."""
+    if industry.private:  # a client has no search
+        return
     # Without the lock, a publication could store words that a purge is erasing.
     lock_industry(industry.pk)
     windows = list(industry.windows.public().select_related("question_set").newest_first()[:RECENT])
@@ -47,5 +49,5 @@ def index_industry(industry: Industry) -> None:
 
 
 def index_missing() -> None:
-    for industry in Industry.objects.filter(search_words=None, windows__isnull=False).distinct():
+    for industry in Industry.objects.visible().filter(search_words=None, windows__isnull=False).distinct():
         index_industry(industry)

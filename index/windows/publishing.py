@@ -10,6 +10,7 @@ from django.db.models import Max
 from django.utils import timezone
 
 from index import hooks
+from index.catalog.retiring import require_active
 from index.errors import UserError
 from index.locks import lock_industry
 from index.method import results
@@ -70,6 +71,8 @@ def lock_window(
 ) -> Window:
     """Begin a window with its own copy of the roster, questions and panel. `verdicts` is by domain."""
     industry = lock_industry(industry.pk)
+    if kind != Window.Kind.STUDY:  # a frozen plan is carried out
+        require_active(industry)
     windows = industry.windows.exclude(kind=Window.Kind.STUDY)
     if unfinished := windows.unfinished().first():
         raise UserError(

@@ -12,7 +12,7 @@ from django.views.decorators.http import require_safe
 from index.catalog.catalog_rules import USUAL_QUESTIONS
 from index.method import noise, trends
 from index.method.matching import MATCHER_VERSION
-from index.models import Assistant, Industry, PanelMember, QuestionSet, Window
+from index.models import Assistant, Industry, PanelMember, QuestionSet, Window, audience
 from index.text.phrases import listed
 from scans.assistants.providers import APPS
 from scans.windows import HOURS
@@ -29,6 +29,7 @@ DESCRIPTION = (
 def methodology(request: HttpRequest) -> HttpResponse:
     windows = list(Window.objects.current())
     sets = QuestionSet.objects.filter(pk__in=[window.question_set_id for window in windows])
+    is_client = bool(audience.private_industry())
     memberships = defaultdict(list)
     for member in PanelMember.objects.filter(window__in=windows, answer_count__gt=0):
         memberships[member.assistant_id].append(member)
@@ -41,7 +42,7 @@ def methodology(request: HttpRequest) -> HttpResponse:
             "search": _search(members) if members else "On" if assistant.search else "Off",
         }
         for assistant in Assistant.objects.all()
-        if (members := memberships[assistant.pk]) or (assistant.enabled and not windows)
+        if (members := memberships[assistant.pk]) or (assistant.enabled and not windows and not is_client)
     ]
     scheduled = Industry.objects.visible().active().filter(scheduled=True)
     cadences = list(scheduled.values_list("cadence_days", flat=True))

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from django.conf import settings
@@ -13,7 +13,7 @@ from django.shortcuts import render
 from django.urls import reverse
 
 from index.catalog.catalog_rules import USUAL_QUESTIONS
-from index.models import Window
+from index.models import Window, audience
 from shortlist.site.links import window_url
 from shortlist.site.window_labels import caveats_over, dated
 
@@ -40,6 +40,8 @@ class PageMeta:
 
 
 def show(request: HttpRequest, template: str, page: PageMeta, **context: Any) -> HttpResponse:
+    if audience.private_industry():  # these are for search engines and previews, and would hold the secret
+        page = replace(page, path="", image="", data=None)
     return render(request, template, {"page": page, **context})
 
 

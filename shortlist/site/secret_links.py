@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from django.http import Http404, HttpRequest
 from django.http.response import HttpResponseBase
+from django.shortcuts import redirect
 
 from index.models import Industry, audience
 from shortlist.site.security import keep_private
@@ -11,17 +12,9 @@ from shortlist.site.security import keep_private
 # The only routes that a secret link opens. Each starts from the querysets of index.models.audience.
 CLIENT_ROUTES = frozenset(
     {
-        *("home", "ranking", "changes", "questions", "question", "lasting_question", "answers", "answer"),
-        *(
-            "products",
-            "reputation",
-            "sources",
-            "sources_csv",
-            "stability",
-            "stability_json",
-            "brand",
-            "compare",
-        ),
+        *("home", "methodology", "brand", "compare", "ranking", "changes", "reputation", "products"),
+        *("questions", "question", "lasting_question", "answers", "answer"),
+        *("sources", "sources_csv", "stability", "stability_json"),
         *(f"data:{name}" for name in ("json", "csv", "mentions", "bundle", "brand_json", "brand_csv")),
     }
 )
@@ -34,14 +27,12 @@ class SecretLinkMiddleware:
         self.get_response = get_response
 
     def __call__(self, request: HttpRequest) -> HttpResponseBase:
-        if not request.path_info.startswith(audience.PREFIX) or request.path_info == audience.PREFIX:
-            return self.get_response(request)
-        secret, _, rest = request.path_info.removeprefix(audience.PREFIX).partition("/")
-        private = Industry.objects.filter(private=True)
-        if industry := secret.isascii() and secret.isalnum() and private.filter(secret=secret).first():
-            request.path_info = f"/{rest}"
-        with audience.of(industry or None):
-            return keep_private(self.get_response(request))
+        link = audience.SECRET_LINK.match(request.path_info)
+        if not link or not (industry := Industry.objects.filter(private=True, secret=link[1]).first()):
+            return self.get_response(request)  # an unknown secret is a URL like any other that does not exist
+        request.path_info = request.path_info[link.end() :]
+        with audience.of(industry):
+            return keep_private(self.get_response(request) if request.path_info else redirect("home"))
 
     def process_view(self, request: HttpRequest, view: object, args: object, kwargs: object) -> None:
         route = request.resolver_match.view_name if request.resolver_match else ""

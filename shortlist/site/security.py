@@ -30,6 +30,8 @@ def _policy(*, may_be_framed: bool = False, **others: str) -> str:
 PUBLIC_POLICY = _policy()
 # Some of the admin's widgets carry style attributes, and its styles hold data: images. No script is inline.
 ADMIN_POLICY = _policy(style="'self' 'unsafe-inline'", img="'self' data:")
+# With no script at all, not even a theme's own template can report on a client's visit.
+CLIENT_POLICY = _policy(script="'none'", connect="'none'")
 PERMISSIONS = "camera=(), geolocation=(), microphone=(), payment=()"
 
 
@@ -66,7 +68,9 @@ def security_headers(
         response = get_response(request)
         if not (settings.DEBUG and response.status_code >= 400):  # Django's debug pages are all inline
             policy = ADMIN_POLICY if request.path_info.startswith(admin_path) else PUBLIC_POLICY
-            if response.status_code == 200 and (analytics := analytics_for(request)):
+            if audience.private_industry():
+                policy = CLIENT_POLICY
+            elif response.status_code == 200 and (analytics := analytics_for(request)):
                 policy = _analytics_policy(analytics)
             response.setdefault("Content-Security-Policy", policy)
         if response.status_code in (404, 500):  # the URL may be a secret link, or one with a typo

@@ -7,7 +7,7 @@ from shortlist.site.evidence.answers import answer, answers
 from shortlist.site.evidence.questions import question, questions
 from shortlist.site.evidence.sources import sources, sources_file
 from shortlist.site.findings.views import finding_file, findings
-from shortlist.site.home import home
+from shortlist.site.front_page import front_page
 from shortlist.site.methodology import methodology
 from shortlist.site.products.views import products
 from shortlist.site.publisher.embed import embed
@@ -48,7 +48,7 @@ industry_pages = [
 
 urlpatterns = [
     path("", include("shortlist.site.data.urls")),
-    path("", home, name="home"),
+    path("", front_page, name="home"),
     path("industries/<slug:slug>/", include(industry_pages)),
     path("brands/<slug:slug>/", brand, name="brand"),
     path("compare/", compare, name="compare"),

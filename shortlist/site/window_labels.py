@@ -8,7 +8,7 @@ from django.utils.dateformat import format as format_date
 
 from index.catalog.catalog_rules import USUAL_QUESTIONS
 from index.method.noise import FALSE_DISCOVERY_RATE
-from index.models import Window
+from index.models import Window, audience
 from index.text.phrases import count_of, listed
 from scans.assistants import ALL_PROVIDERS
 
@@ -71,7 +71,7 @@ def caveats(window: Window, question_count: int = USUAL_QUESTIONS) -> list[tuple
     found = []
     if window.kind == Window.Kind.IMPORT:
         found.append(("Imported", "These answers were recorded elsewhere; we did not ask for them."))
-    if window.open:
+    if window.open and not audience.private_industry():
         found.append(("Open industry", "Every listed brand is ranked, on Shopify or not."))
     if question_count != USUAL_QUESTIONS:
         sentence = f"The usual number is {USUAL_QUESTIONS}."

@@ -190,7 +190,7 @@ def _industries(names: list[str], *, everything: bool) -> list[Industry]:
         raise UserError("Name the industries to scan, or give --all.")
     if not everything:
         return list(dict.fromkeys(map(get_industry, names)))
-    if not (industries := list(Industry.objects.all())):
+    if not (industries := list(Industry.objects.active())):
         raise UserError("No industry is loaded. Try `shortlist load --starter`.")
     return industries
 

@@ -16,6 +16,8 @@ class Standing:
 
     @property
     def state(self) -> str:
+        if self.industry.retired_on:
+            return "retired"
         if self.result and self.result.score is not None:
             return "ranked" if self.result.rank else "never_mentioned"
         if self.industry.open or self.verdict == Verdict.SHOPIFY:
@@ -28,8 +30,8 @@ class Standing:
 
 
 def standings(brands: Sequence[Brand], verdicts: Mapping[str, str]) -> dict[Brand, list[Standing]]:
-    """Each brand's standings, best rank first. `verdicts` is by domain."""
-    latest = Window.objects.current().filter(roster__brand__in=brands)
+    """Each brand's standings, best rank first and retired industries last. `verdicts` is by domain."""
+    latest = Window.objects.latest_of_each(Industry.objects.visible()).filter(roster__brand__in=brands)
     results = Result.objects.filter(window__in=latest, entry__brand__in=brands)
     places: dict[int, dict[Industry, Result | None]] = {brand.pk: {} for brand in brands}
     for listing in Listing.objects.filter(brand__in=brands).select_related("industry"):
@@ -38,9 +40,10 @@ def standings(brands: Sequence[Brand], verdicts: Mapping[str, str]) -> dict[Bran
     for result in results.select_related("entry", "window__industry"):
         places[result.entry.brand_id][result.window.industry] = result
 
-    def best_first(standing: Standing) -> tuple[bool, float, str]:
+    def best_first(standing: Standing) -> tuple[bool, bool, float, str]:
         result = standing.result
-        return not result, (result and result.rank) or float("inf"), standing.industry.name
+        is_retired = bool(standing.industry.retired_on)
+        return is_retired, not result, (result and result.rank) or float("inf"), standing.industry.name
 
     return {
         brand: sorted(

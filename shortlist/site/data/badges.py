@@ -9,7 +9,7 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
 from django.template.loader import render_to_string
 
-from index.models import Brand, Result, Window
+from index.models import Brand, Industry, Result, Window
 from index.text.phrases import count_of
 from shortlist.site.data import image_style
 from shortlist.site.data.base import PLAIN, open_data, xml_safe
@@ -72,11 +72,17 @@ def standing_of(result: Result) -> str:
 
 def _result(brand: Brand, industry: str, key: str) -> Result:
     """Returns the brand's best-ranked result. A merged brand falls back to the brand it was merged into."""
-    windows = Window.objects.current() if key == "latest" else Window.objects.public().filter(key=key)
+    latest = Window.objects.latest_of_each(Industry.objects.visible())  # a badge outlasts a retired industry
+    windows = latest if key == "latest" else Window.objects.public().filter(key=key)
     if industry:
         windows = windows.filter(industry__slug=industry)
     results = Result.objects.filter(window__in=windows).select_related("entry", "window__industry")
-    best_first = results.order_by(F("rank").asc(nulls_last=True), "-mentions", "window__industry__slug")
+    best_first = results.order_by(
+        F("window__industry__retired_on").desc(nulls_first=True),
+        F("rank").asc(nulls_last=True),
+        "-mentions",
+        "window__industry__slug",
+    )
     for brand_id in filter(None, (brand.pk, brand.merged_into_id)):
         if result := best_first.filter(entry__brand=brand_id).first():
             return result

@@ -10,8 +10,9 @@ from django.db.models import Q
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseNotAllowed
 from django.http.response import HttpResponseBase
 from django.utils.encoding import iri_to_uri
+from django.views.decorators.http import require_safe
 
-from index.models import Result, Window
+from index.models import Result, Window, audience
 from shortlist.site.page import absolute_url
 
 View = Callable[..., HttpResponseBase]
@@ -24,10 +25,15 @@ _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
 def open_data(view: View) -> View:
-    """Allows cross-origin reads of the response, including errors, and links to the data license."""
+    """Allows cross-origin reads of the response, including errors, and links to the data license.
+
+    A client's files are not open, and get neither.
+    """
 
     @wraps(view)
     def wrapped(request: HttpRequest, **parts: str) -> HttpResponseBase:
+        if audience.private_industry():
+            return require_safe(view)(request, **parts)
         if request.method not in METHODS:
             response: HttpResponseBase = HttpResponseNotAllowed(METHODS)
         elif request.method == "OPTIONS":

@@ -73,6 +73,7 @@ def _about(window: Window, warnings: Sequence[tuple[str, str]] | None = None) ->
         "window": window.key,
         "date": window.date,
         "simulated": window.simulated,
+        "retired_on": window.industry.retired_on,
         "caveats": [f"{label}: {sentence}" for label, sentence in warnings],
     }
 

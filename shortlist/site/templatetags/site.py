@@ -9,10 +9,11 @@ from django.conf import settings
 from django.contrib.humanize.templatetags.humanize import ordinal
 from django.forms.utils import flatatt
 from django.http import HttpRequest
+from django.template.base import Parser, Token
 from django.utils.html import format_html
 from django.utils.safestring import SafeString, mark_safe
 
-from index.models import Industry, Result, Window
+from index.models import Industry, Result, Window, audience
 from index.text.phrases import count_of, long_date, percent_of
 from shortlist.site import charts, links, window_labels
 from shortlist.site.changes import change_text
@@ -53,7 +54,25 @@ _INERT_IN_SCRIPT = {ord(character): f"\\u{ord(character):04x}" for character in 
 @register.simple_tag
 def site_settings() -> dict[str, Any]:
     """Returns the settings that pages show. It is a tag because the 500 page runs no context processors."""
-    return {name.lower().removeprefix("site_"): getattr(settings, name) for name in _SHOWN}
+    shown = {name.lower().removeprefix("site_"): getattr(settings, name) for name in _SHOWN}
+    return shown | {"private": audience.private_industry()}
+
+
+class PublicLinks(template.Node):
+    def __init__(self, nodelist: template.NodeList) -> None:
+        self.nodelist = nodelist
+
+    def render(self, context: template.Context) -> str:
+        with audience.of(None):
+            return self.nodelist.render(context)
+
+
+@register.tag
+def public_links(parser: Parser, token: Token) -> PublicLinks:
+    """Up to `{% endpublic_links %}`, URLs lead to the public site, even on a client's page."""
+    inside = parser.parse(["endpublic_links"])
+    parser.delete_first_token()
+    return PublicLinks(inside)
 
 
 @register.simple_tag

@@ -6,7 +6,7 @@ from django import template
 from django.utils.safestring import SafeString
 
 from index.method.tally import one_decimal, round_half_up
-from index.models import Industry, RosterEntry
+from index.models import Industry, RosterEntry, audience
 from shortlist.site import charts
 from stability import report_text, reports, samples
 from stability.analysis.report_types import Rate
@@ -16,7 +16,6 @@ register = template.Library()
 register.filter(report_text.in_100)
 register.filter(report_text.has_interval)
 register.filter(report_text.verdict)
-register.simple_tag(samples.latest_accuracy)
 
 WORDS_SHOWN = 5
 
@@ -71,11 +70,17 @@ def _most_common(texts: list[str]) -> list[tuple[str, int]]:
     return [(spellings[text], times) for text, times in counts.most_common(WORDS_SHOWN)]
 
 
+@register.simple_tag
+def latest_accuracy() -> samples.Accuracy | None:
+    """The sample is of public answers, so it says nothing of a client's."""
+    return None if audience.private_industry() else samples.latest_accuracy()
+
+
 @register.inclusion_tag("stability/accuracy.html")
 def matcher_accuracy() -> dict[str, object]:
-    return {"accuracy": samples.latest_accuracy()}
+    return {"accuracy": latest_accuracy()}
 
 
 @register.inclusion_tag("stability/method.html")
 def stability_method() -> dict[str, object]:
-    return {"studies": Study.objects.filter(public=True)}
+    return {"studies": [] if audience.private_industry() else Study.objects.filter(public=True)}

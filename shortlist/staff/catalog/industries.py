@@ -1,5 +1,6 @@
 """The admin pages for industries and their questions."""
 
+from collections.abc import Callable
 from typing import Any
 
 from django import forms
@@ -11,7 +12,8 @@ from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.urls import URLPattern, path, reverse
 from django.utils.html import format_html, format_html_join
 
-from index.catalog import review_queues
+from index.catalog import retiring, review_queues
+from index.catalog.changes import Edit, change_catalog
 from index.catalog.edits import SaveIndustry
 from index.errors import UserError
 from index.files.values import MAX_QUESTION, one_line
@@ -89,10 +91,10 @@ def _text_and_form(line: str) -> tuple[str, str]:
 class IndustryAdmin(ActionButtons[Industry], CatalogAdmin[Industry]):
     form = IndustryForm
     exclude = ["client", "monthly_budget"]
-    list_display = ["name", "brands", "open", "scheduled", "cadence_days", "asks"]
+    list_display = ["name", "brands", "open", "scheduled", "cadence_days", "asks", "retired_on"]
     list_filter = ["scheduled", "open"]
     search_fields = ["name", "slug"]
-    actions = ["scan_now"]
+    actions = ["scan_now", "retire", "bring_back"]
 
     def get_urls(self) -> list[URLPattern]:
         view = self.admin_site.admin_view
@@ -107,7 +109,8 @@ class IndustryAdmin(ActionButtons[Industry], CatalogAdmin[Industry]):
         return may_spend(request)
 
     def get_readonly_fields(self, request: HttpRequest, obj: Industry | None = None) -> list[str]:
-        return (["slug"] if obj else []) + ([] if may_spend(request) else SPENDING_FIELDS)
+        may_schedule = may_spend(request) and not (obj and obj.retired_on)
+        return (["slug"] if obj else []) + ([] if may_schedule else SPENDING_FIELDS)
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Industry]:
         industries = super().get_queryset(request).prefetch_related("panel")
@@ -154,6 +157,30 @@ class IndustryAdmin(ActionButtons[Industry], CatalogAdmin[Industry]):
             return asking
         self.apply_to_each(request, queryset, _request_scan)
         return HttpResponseRedirect(reverse("admin:index"))
+
+    @admin.action(description="Retire", permissions=["change"])
+    @only_if(retiring.require_retirable)
+    def retire(self, request: HttpRequest, queryset: QuerySet[Industry]) -> HttpResponse | None:
+        lines = [f"{industry} will leave the home page, search and the schedule." for industry in queryset]
+        lines.append("Published pages and files stay, and the pages get a notice. You can undo this.")
+        if asking := confirmation(self, request, title="Retire?", lines=lines, button="Retire"):
+            return asking
+        self._edit_each(request, queryset, retiring.Retire)
+        return None
+
+    @admin.action(description="Bring back", permissions=["change"])
+    @only_if(retiring.require_retired)
+    def bring_back(self, request: HttpRequest, queryset: QuerySet[Industry]) -> None:
+        self._edit_each(request, queryset, retiring.BringBack)
+
+    def _edit_each(
+        self, request: HttpRequest, industries: QuerySet[Industry], edit: Callable[[Industry], Edit]
+    ) -> None:
+        self.apply_to_each(
+            request,
+            industries,
+            lambda industry: change_catalog(edit(industry), actor=request.user).messages[0],
+        )
 
 
 def _request_scan(industry: Industry) -> str:

@@ -25,7 +25,10 @@ class WishesForm(forms.Form):
         label="Monthly budget, in US dollars", min_value=0, max_value=10**6, decimal_places=2
     )
     first = forms.ModelMultipleChoiceField(
-        Industry.objects.all(), required=False, widget=forms.CheckboxSelectMultiple, label="Serve these first"
+        Industry.objects.active(),
+        required=False,
+        widget=forms.CheckboxSelectMultiple,
+        label="Serve these first",
     )
 
 

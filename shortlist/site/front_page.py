@@ -1,0 +1,43 @@
+"""The front page: the home page for the public, and an overview for a client."""
+
+from django.http import HttpRequest, HttpResponse
+from django.views.decorators.http import require_safe
+
+from index.catalog.lookup import survivor
+from index.models import Industry, Window, audience
+from shortlist.site.changes.trend import leading_trend
+from shortlist.site.home import home
+from shortlist.site.page import PageMeta, show
+
+LEADERS = 5
+
+
+@require_safe
+def front_page(request: HttpRequest) -> HttpResponse:
+    industry = audience.private_industry()
+    return _overview(request, industry) if industry else home(request)
+
+
+def _overview(request: HttpRequest, industry: Industry) -> HttpResponse:
+    client = survivor(industry.client) if industry.client else None
+    window = Window.objects.public().select_related("industry").newest_first().first()
+    results = list(window.results.select_related("entry")) if window else []
+    own = next((result for result in results if client and result.entry.brand_id == client.pk), None)
+    leaders = [result for result in results[:LEADERS] if result.rank]
+    page = PageMeta(
+        client.name if client else industry.name,
+        "How often AI assistants name your brand.",
+        simulated=(window or industry).simulated,
+    )
+    return show(
+        request,
+        "overview.html",
+        page,
+        industry=industry,
+        client=client,
+        window=window,
+        result=own,
+        trend=own and leading_trend(own.window, own.trend, own.long_trend),
+        leaders=[*leaders, own] if own and own not in leaders else leaders,
+        questions=[] if window else industry.all_questions(),
+    )
