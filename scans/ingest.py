@@ -37,6 +37,7 @@ from index.models import (
     ReputationAnswer,
     Searches,
     Window,
+    audience,
 )
 from index.models.windows import text_hash
 from index.text.phrases import count_of
@@ -132,7 +133,8 @@ def _add_questions(asked: dict[Industry, dict[str, QuestionRow]], ingested: Inge
             for question in industry.all_questions()
         }
         added = [question for key, question in questions.items() if key not in current]
-        ingested.warnings += load(catalog=Catalog(questions=[*current.values(), *added])).warnings
+        with audience.of(industry):
+            ingested.warnings += load(catalog=Catalog(questions=[*current.values(), *added])).warnings
         ingested.warnings.append(f"Later scans of {industry.slug} will also ask the added questions.")
         ingested.questions_added += len(added)
 

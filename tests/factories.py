@@ -4,12 +4,10 @@ import socket
 from datetime import UTC, datetime, timedelta
 
 from index.catalog.changes import change_catalog
-from index.catalog.edits import SaveIndustry
+from index.catalog.clients import LoadPrivate
 from index.catalog.loading import load
-from index.files.records import BrandRow, Catalog, QuestionRow
-from index.models import Answer, Assistant, Brand, PanelMember, Window, audience
-from index.models.catalog import new_secret
-from index.text.slugs import title_of
+from index.files.records import BrandRow, Catalog, PrivateCatalog, QuestionRow, Terms
+from index.models import Answer, Assistant, Brand, PanelMember, Window
 from index.windows.publishing import lock_window, publish
 
 FIRST_DAY = datetime(2026, 3, 2, 1, 30, tzinfo=UTC)
@@ -17,6 +15,10 @@ FIRST_DAY = datetime(2026, 3, 2, 1, 30, tzinfo=UTC)
 
 def make_industry(slug="teas", *, brands=("Fernly", "Oakwell", "Mossgrove"), questions=3, open=False):
     """Brands are names, or BrandRows; each name gets a domain such as fernly.example."""
+    return load(catalog=_catalog(slug, brands, questions), open=open).industries[0]
+
+
+def _catalog(slug, brands, questions):
     texts = (
         [f"Which tea suits need {n}?" for n in range(1, questions + 1)]
         if isinstance(questions, int)
@@ -26,18 +28,14 @@ def make_industry(slug="teas", *, brands=("Fernly", "Oakwell", "Mossgrove"), que
         brand if isinstance(brand, BrandRow) else BrandRow(slug, brand, domain_of(brand), (), (), "test")
         for brand in brands
     ]
-    catalog = Catalog(questions=[QuestionRow(slug, text, "", "test") for text in texts], brands=rows)
-    return load(catalog=catalog, open=open).industries[0]
+    return Catalog(questions=[QuestionRow(slug, text, "", "test") for text in texts], brands=rows)
 
 
-def make_private(slug="client-teas", *, brands=("Fernly", "Oakwell", "Mossgrove"), questions=3):
-    """A private industry whose client is the first brand."""
-    values = {"slug": slug, "name": title_of(slug), "private": True, "secret": new_secret()}
-    industry = change_catalog(SaveIndustry(None, values)).industries[0]
-    with audience.of(industry):
-        make_industry(slug, brands=brands, questions=questions, open=True)
-        client = industry.own_brands.order_by("pk").first()
-        return change_catalog(SaveIndustry(industry, {"client": client})).industries[0]
+def make_private(slug="client-teas", *, brands=("Fernly", "Oakwell", "Mossgrove"), questions=3, **terms):
+    """A private industry whose client is the first brand. `terms` are its panel, cadence and budget."""
+    rows = _catalog(slug, brands, questions)
+    file = PrivateCatalog(slug, slug, "test", Terms(rows.brands[0].name, **terms), rows)
+    return change_catalog(LoadPrivate(file)).industries[0]
 
 
 def domain_of(name):

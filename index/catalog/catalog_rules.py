@@ -26,13 +26,23 @@ class Breach:
     doubtful: bool = False  # the question may only use an ordinary word, so this is just a warning
 
 
-def find_industry(text: str) -> Industry | None:
-    industries = Industry.objects
-    return (
-        industries.filter(slug=text).first()
-        or industries.filter(slug=slug_of(text)).first()
-        or industries.filter(name__iexact=text).first()
+def industries_called(text: str) -> list[Industry]:
+    """The public and private industries that the text may mean, starting with the likeliest."""
+    slug = slug_of(text)
+    found = Industry.objects.filter(Q(slug__in=(text, slug)) | Q(name__iexact=text) | Q(private=True))
+    return sorted(
+        (row for row in found if not row.private or row.slug in (text, slug) or slug == slug_of(row.name)),
+        key=lambda row: (row.slug != text, row.slug != slug),
     )
+
+
+def find_industry(text: str) -> Industry | None:
+    """Find an industry for staff. A name that a client shares with another industry is refused."""
+    found = industries_called(text)
+    if len(found) > 1 and found[0].slug != text and any(industry.private for industry in found):
+        slugs = ", ".join(industry.slug for industry in found)
+        raise UserError(f"Several industries are called {text!r}. Use one of their slugs: {slugs}.")
+    return found[0] if found else None
 
 
 def get_industry(text: str) -> Industry:

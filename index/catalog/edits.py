@@ -8,6 +8,7 @@ from index.catalog import log
 from index.catalog.catalog_rules import USUAL_QUESTIONS, namesake_of, new_brand, set_questions
 from index.catalog.changes import Outcome
 from index.catalog.corrections.models import Change
+from index.catalog.owners import APART
 from index.errors import UserError
 from index.integrity import history
 from index.method import matching
@@ -18,7 +19,9 @@ from index.text.phrases import count_of
 
 
 def _current(brand: Brand) -> Brand:
-    brand = Brand.objects.get(pk=brand.pk)
+    if not (found := Brand.objects.filter(pk=brand.pk).first()):
+        raise UserError(f"{brand} is in another catalog, or was deleted. {APART}")
+    brand = found
     if brand.merged_into:
         raise UserError(f"{brand} was merged into {brand.merged_into}. Change that brand instead.")
     return brand
@@ -304,7 +307,9 @@ class SaveIndustry:
         panel = values.pop("panel", None)
         for name, value in values.items():
             setattr(industry, name, value)
-        if industry.name != old_name and (other := namesake_of(industry, among=Industry.objects.all())):
+        public = Industry.objects.filter(private=False)
+        is_newly_named = industry.name != old_name and not industry.private
+        if is_newly_named and (other := namesake_of(industry, among=public)):
             raise UserError(
                 f"There is already an industry called {other} ({other.slug}). Choose another name and slug."
             )

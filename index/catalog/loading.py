@@ -6,15 +6,16 @@ from dataclasses import dataclass
 
 from django.db.models import Q
 
-from index.catalog.catalog_rules import check_rules, find_industry, new_brand
+from index.catalog.catalog_rules import check_rules, industries_called, new_brand
 from index.catalog.changes import Outcome, change_catalog
 from index.catalog.edits import SetQuestions, set_strict
+from index.errors import UserError
 from index.files.problems import Problems
 from index.files.records import BrandRow, Catalog, IndustryRow, QuestionRow, with_domains
 from index.method import matching
 from index.method.names import fold
 from index.method.questions import plain_typing, question_key
-from index.models import Brand, Industry, Listing
+from index.models import Brand, Industry, Listing, audience
 from index.text.phrases import count_of, listed
 from index.text.slugs import slug_of, title_of
 
@@ -25,6 +26,7 @@ USUAL_REASON = "The publisher updated the catalog from a file."
 class Load:
     """Brands, aliases and exceptions are only added, so that no load undoes what staff did.
 
+    It loads the reader's catalog, and leaves `catalog.private` to `LoadFiles`.
     Rows that came `from_model` may list a brand that the catalog has, but never change it.
     """
 
@@ -40,6 +42,7 @@ class Load:
         outcome.brand = loader.loaded.brand
         outcome.counts.update(loader.loaded.counts)
         outcome.warnings += loader.loaded.warnings
+        outcome.messages += loader.loaded.messages
 
 
 def load(*, catalog: Catalog, open: bool = False) -> Outcome:
@@ -74,9 +77,24 @@ class _Loader:
         with self.problems.gathering():
             self.loaded.warnings += check_rules(brands=self.brand_rows, questions=self.question_rows)
 
-    def industry(self, text: str) -> Industry:
+    def find(self, text: str, *, is_slug: bool = False) -> Industry | None:
+        """Refuse to make a public industry of rows that may be meant for a private one."""
+        own, called = audience.private_industry(), industries_called(text)
+        if found := [row for row in called if (row == own if own else not row.private)]:
+            return found[0]
+        if own:
+            raise UserError(f"“{text}” is not {own}, the private industry that is being changed.")
+        taken = [row for row in called if row.slug == text or not is_slug]
+        if taken or (not is_slug and any(file.is_called(text) for file in self.catalog.private)):
+            raise UserError(
+                f"“{text}” is a private industry. To change it, load with --private, or put private = true in"
+                " the TOML file. A public industry needs a slug of its own."
+            )
+        return None
+
+    def industry(self, text: str, *, is_slug: bool = False) -> Industry:
         if text not in self.industries:
-            industry = find_industry(text)
+            industry = self.find(text, is_slug=is_slug)
             if not industry:
                 industry = Industry.objects.create(slug=slug_of(text), name=title_of(text), open=self.open)
                 self.loaded.counts["industries added"] += 1
@@ -87,8 +105,8 @@ class _Loader:
 
     def describe(self, row: IndustryRow) -> None:
         text = row.slug or row.name
-        is_new = not find_industry(text)
-        industry = self.industry(text)
+        is_new = not self.find(text, is_slug=bool(row.slug))
+        industry = self.industry(text, is_slug=bool(row.slug))
         self.update(
             industry,
             is_change=not is_new,
@@ -119,6 +137,9 @@ class _Loader:
             self.added.add(brand)
             changes["brands added"] += 1
             rules = matching.BrandRules(brand.slug, (matching.Alias(row.name, strict=brand.strict),))
+            if industry.private and (twin := _public_twin(row)):
+                self.copy(twin, brand)
+                rules = brand.rules()
         self.loaded.brand = brand
         self.brand_rows[brand.slug].append(row.where)
         gives_domain = row.domain and not brand.domain
@@ -138,6 +159,28 @@ class _Loader:
             brand.save()
             changes["domains added"] += 1
         self.add_rules(brand, rules, row)
+
+    def copy(self, twin: Brand, brand: Brand) -> None:
+        """Start a private brand with its public twin's rules, except for names that another brand has here."""
+        if twin.domain and not brand.domain:
+            self.loaded.messages.append(f"{brand} has the domain {twin.domain}, as in the public catalog.")
+        brand.domain = brand.domain or twin.domain
+        brand.case_sensitive, brand.strict = twin.case_sensitive, brand.strict or twin.strict
+        brand.save()
+        own = [row for row in self.catalog.brands if fold(row.name) == brand.folded_name]
+        others = [row.names() for row in self.catalog.brands if row not in own]
+        others += [other.rules().aliases for other in Brand.objects.exclude(pk=brand.pk).with_rules()]
+        taken = {fold(alias.text) for names in others for alias in names}
+        for alias in twin.aliases.all():
+            if fold(alias.text) not in taken and alias.text != brand.name:
+                brand.aliases.create(
+                    text=alias.text, case_sensitive=alias.case_sensitive, strict=alias.strict
+                )
+        given = {fold(text) for row in own for text in row.aliases}
+        for exception in twin.exceptions.all():
+            if fold(exception.text) not in given:
+                brand.exceptions.create(text=exception.text)
+        self.loaded.counts["brands copied from the public catalog"] += 1
 
     def add_rules(self, brand: Brand, rules: matching.BrandRules, row: BrandRow) -> None:
         """Add the row's aliases and exceptions that the brand's `rules` lack."""
@@ -183,6 +226,14 @@ class _Loader:
                 " all. To add questions, list the old ones too."
             )
         SetQuestions(industry, questions).apply(self.loaded)
+
+
+def _public_twin(row: BrandRow) -> Brand | None:
+    """The one public brand with the row's name, unless their domains differ."""
+    namesakes = Brand.all_objects.filter(owner=None, folded_name=fold(row.name), merged_into=None)
+    fitting = [brand for brand in namesakes if not row.domain or brand.domain in ("", row.domain)]
+    fitting = [brand for brand in fitting if row.domain and brand.domain] or fitting
+    return fitting[0] if len(fitting) == 1 else None
 
 
 def find_brand(row: BrandRow, industry: Industry, *, needs_same_domain: bool = False) -> Brand | None:

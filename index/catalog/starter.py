@@ -13,7 +13,7 @@ from typing import Any
 
 from django.db import transaction
 
-from index.catalog.catalog_rules import breaches, find_industry, listed_rules
+from index.catalog.catalog_rules import breaches, industries_called, listed_rules
 from index.catalog.changes import Outcome
 from index.catalog.edits import set_strict
 from index.catalog.loading import Load, find_brand
@@ -59,8 +59,13 @@ class LoadStarter:
     open: bool = False
 
     def apply(self, outcome: Outcome) -> None:
-        update = _Update(self.starter)
+        update, rows = _Update(self.starter), []
+        private = set(Industry.objects.filter(private=True).values_list("slug", flat=True))
         for row in self.starter.industries:
+            if row.slug in private:
+                outcome.warnings.append(f"Skipped {row.name}, because a private industry has its slug.")
+                continue
+            rows.append(row)
             update.add_industry(row)
         catalog = update.catalog
         if self._refusal(_joined(catalog, self.extra), outcome):
@@ -74,9 +79,9 @@ class LoadStarter:
             Load(_joined(questions, self.extra), self.open).apply(outcome)
         outcome.counts.update(update.removals)
         outcome.vetted = self.starter.brands
-        for row in self.starter.industries:
+        for row in rows:
             StarterRecord.objects.update_or_create(
-                industry=find_industry(row.slug), defaults={"contents": contents_of(self.starter, row)}
+                industry=_public(row.slug), defaults={"contents": contents_of(self.starter, row)}
             )
 
     def _refusal(self, catalog: Catalog, outcome: Outcome) -> str:
@@ -121,6 +126,10 @@ class LoadStarter:
                 outcome.warnings.append(f"Skipped the starter {what} of {row.name}. {reason}")
 
 
+def _public(slug: str) -> Industry | None:
+    return next((industry for industry in industries_called(slug) if not industry.private), None)
+
+
 def _joined(first: Catalog, second: Catalog) -> Catalog:
     return Catalog(
         industries=first.industries + second.industries,
@@ -128,6 +137,7 @@ def _joined(first: Catalog, second: Catalog) -> Catalog:
         brands=first.brands + second.brands,
         warnings=first.warnings + second.warnings,
         withdrawn=first.withdrawn,
+        private=second.private,
     )
 
 
@@ -153,7 +163,7 @@ class _Update:
     def add_industry(self, row: IndustryRow) -> None:
         brands = [brand for brand in self.starter.brands if brand.industry == row.slug]
         questions = [question for question in self.starter.questions if question.industry == row.slug]
-        industry = find_industry(row.slug)
+        industry = _public(row.slug)
         before = _last_loaded(industry) if industry else None
         if not industry or not before:
             self.catalog.industries.append(row)

@@ -2,16 +2,20 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
+from decimal import Decimal
 from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
 from index.errors import UserError
 from index.files.problems import Problems, shown
-from index.files.records import Catalog, IndustryRow, brand_row, question_row
+from index.files.records import Catalog, IndustryRow, PrivateCatalog, Terms, brand_row, question_row
 from index.files.toml import read_toml
 from index.files.values import MAX_DESCRIPTION, one_line
 
+_NUMBER = (int, float)
+_PRIVATE_KEYS = {"client": str, "panel": list, "cadence_days": int, "monthly_budget": _NUMBER}
 _INDUSTRY_KEYS = {
     "name": str,
     "slug": str,
@@ -21,21 +25,33 @@ _INDUSTRY_KEYS = {
     "simulated": bool,
     "questions": list,
     "brands": list,
+    "private": bool,
+    **_PRIVATE_KEYS,
 }
 _QUESTION_KEYS = {"text": str, "form": str}
 _BRAND_KEYS = {"name": str, "domain": str, "aliases": list, "except": list, "strict": list}
-_TYPE_NAMES = {str: "text in quotes", bool: "true or false, without quotes", list: "a list in [brackets]"}
+_TYPE_NAMES = {
+    str: "text in quotes",
+    bool: "true or false, without quotes",
+    list: "a list in [brackets]",
+    int: "a whole number, without quotes",
+    _NUMBER: "a number, without quotes or a dollar sign",
+}
 _SLUG = re.compile(r"[a-z0-9]+(-[a-z0-9]+)*")
 
 
-def read_industry(path: Path, catalog: Catalog, problems: Problems) -> None:
-    """Add the file's industry, questions and brands to the catalog."""
+def read_industry(path: Path, catalog: Catalog, problems: Problems, private: Terms | None) -> None:
+    """Add the file's industry, questions and brands to the catalog. `private` is from the command line."""
     name = str(path)
     document, text = read_toml(path)
     try:
         industry = _industry(document, name)
+        terms = _terms(document, private)
     except ValueError as error:
         raise UserError(f"{name}: {error}") from None
+    if terms:
+        catalog.private.append(PrivateCatalog(industry.name, industry.slug, name, terms))
+        catalog = catalog.private[-1].rows
     catalog.industries.append(industry)
     label = industry.slug or industry.name
 
@@ -68,6 +84,31 @@ def _industry(document: dict[str, Any], where: str) -> IndustryRow:
     )
 
 
+def _terms(document: dict[str, Any], given: Terms | None) -> Terms | None:
+    """Return None for a public industry. A file that is unclear about being private is refused."""
+    if given and document.get("private") is False:
+        raise ValueError("it says private = false, so it cannot be loaded with --private.")
+    if not (given or document.get("private")):
+        if key := next((key for key in _PRIVATE_KEYS if key in document), None):
+            raise ValueError(
+                f'"{key}" is only for a private industry. Add private = true, or remove "{key}".'
+            )
+        return None
+    if document.get("open") is False:
+        raise ValueError("a private industry ranks every brand, with no store check. Remove open = false.")
+    budget, panel = document.get("monthly_budget"), strings(document, "panel")
+    terms = Terms(
+        client=one_line(document.get("client", ""), "client", required=False),
+        panel=tuple(one_line(slug, "assistant").lower() for slug in panel) if "panel" in document else None,
+        cadence_days=document.get("cadence_days"),
+        monthly_budget=None if budget is None else Decimal(str(budget)),
+    )
+    if given and not given.may_be_for(terms.client):
+        raise ValueError(f"its client is {shown(terms.client)}, but --client says {shown(given.client)}.")
+    flags = vars(given or Terms())
+    return replace(terms, **{name: value for name, value in flags.items() if value not in (None, "")})
+
+
 def checked_slug(text: str) -> str:
     slug = one_line(text, "slug", required=False)
     if slug and not _SLUG.fullmatch(slug):
@@ -84,7 +125,7 @@ def checked_table(
     for key, value in table.items():
         if key not in keys:
             raise ValueError(f"the key {shown(key)} is not known here. {_advice(key, keys, top)}")
-        if not isinstance(value, keys[key]):
+        if not isinstance(value, keys[key]) or (isinstance(value, bool) and keys[key] is not bool):
             raise ValueError(f'"{key}" must be {_TYPE_NAMES[keys[key]]}, not {shown(value)}.')
     if required not in table:
         raise ValueError(f'"{required}" is missing.')

@@ -3,14 +3,18 @@
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
+from decimal import Decimal
 
 from index.files.problems import shown
 from index.files.values import MAX_QUESTION, is_blank, one_line
 from index.method.matching import Alias
 from index.method.names import fold
 from index.text.domains import clean_domain
+from index.text.slugs import slug_of
 
 FORMS = ("need", "brand", "switch")
+LONGEST_CADENCE = 365
+LARGEST_BUDGET = 100_000
 
 
 @dataclass(frozen=True)
@@ -54,6 +58,41 @@ class Catalog:
     brands: list[BrandRow] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     withdrawn: list[str] = field(default_factory=list)  # questions left out on purpose, which need no warning
+    private: list["PrivateCatalog"] = field(default_factory=list)  # their rows are in none of the lists above
+
+
+@dataclass(frozen=True)
+class Terms:
+    """Whom a private industry is for, and what its scans may cost. None leaves a value as it is."""
+
+    client: str = ""
+    panel: tuple[str, ...] | None = None
+    cadence_days: int | None = None
+    monthly_budget: Decimal | None = None
+
+    def __post_init__(self) -> None:
+        if self.cadence_days is not None and not 1 <= self.cadence_days <= LONGEST_CADENCE:
+            raise ValueError(f"the days between scans must be from 1 to {LONGEST_CADENCE}.")
+        budget = self.monthly_budget or Decimal(0)
+        if not (budget.is_finite() and 0 <= budget <= LARGEST_BUDGET and budget == round(budget, 2)):
+            raise ValueError(f"the monthly budget must be dollars and cents, from 0 to {LARGEST_BUDGET:,}.")
+
+    def may_be_for(self, client: str) -> bool:
+        return not (client and self.client) or fold(client) == fold(self.client)
+
+
+@dataclass
+class PrivateCatalog:
+    """One private industry, with its rows."""
+
+    name: str
+    slug: str
+    where: str
+    terms: Terms
+    rows: Catalog = field(default_factory=Catalog)
+
+    def is_called(self, text: str) -> bool:
+        return slug_of(text) in (self.slug, slug_of(self.name))
 
 
 def question_row(industry: str, text: str, form: str, where: str) -> QuestionRow:

@@ -4,16 +4,18 @@ from typing import Any
 from django.conf import settings
 from django.core.management.base import CommandParser
 
-from index.catalog.catalog_rules import find_industry
 from index.catalog.changes import Edit, Outcome, change_catalog
+from index.catalog.clients import LoadFiles
 from index.catalog.corrections.models import Change
 from index.catalog.loading import USUAL_REASON, Load
 from index.catalog.starter import LoadStarter
 from index.errors import UserError
 from index.files.catalog import read_catalog, starter_files
+from index.files.records import Terms
+from index.models import Industry
 from index.text.phrases import count_of
-from shortlist.cli.terminal import ask, warn
-from shortlist.management.base import ShortlistCommand
+from shortlist.cli.terminal import ask, say, warn
+from shortlist.management.base import ShortlistCommand, comma_list, dollars, positive
 
 LONGEST_REASON = Change._meta.get_field("reason").max_length or 0
 
@@ -31,6 +33,18 @@ class Command(ShortlistCommand):
         parser.add_argument(
             "--reason", default="", metavar="TEXT", help="why, for the public log of changes to brands"
         )
+        private = parser.add_argument_group("for a client")
+        private.add_argument("--private", action="store_true", help="show it only under a secret link")
+        private.add_argument(
+            "--client", default="", metavar="BRAND", help="which of its brands is the client"
+        )
+        private.add_argument(
+            "--assistants", type=comma_list, metavar="A,B", help="the panel that its scans ask"
+        )
+        private.add_argument("--cadence", type=positive, metavar="DAYS", help="days between its scans")
+        private.add_argument(
+            "--budget", type=dollars, metavar="USD", help="the most that it may cost a month"
+        )
 
     def handle(self, *args: Any, **options: Any) -> None:
         if options["starter"] and settings.SIMULATED:
@@ -40,13 +54,16 @@ class Command(ShortlistCommand):
         reason = " ".join(options["reason"].split()) or USUAL_REASON
         if len(reason) > LONGEST_REASON:
             raise UserError(f"--reason is longer than {LONGEST_REASON} characters.")
-        catalog = read_catalog(options["files"], industry=options["industry"])
+        catalog = read_catalog(options["files"], industry=options["industry"], private=_terms(options))
         edit: Edit = Load(catalog, options["open"])
         is_update, preview = False, None
         if options["starter"]:
             starter = read_catalog(starter_files())
             edit = LoadStarter(starter, catalog, options["open"])
-            is_update = any(find_industry(row.slug) for row in starter.industries)
+            is_update = (
+                Industry.objects.visible().filter(slug__in=[row.slug for row in starter.industries]).exists()
+            )
+        edit = LoadFiles(edit, catalog.private)
         if is_update and not (options["yes"] or options["dry_run"]):
             preview = change_catalog(edit, reason=reason, dry_run=True)
             _describe(preview, preview.lines)
@@ -75,10 +92,31 @@ class Command(ShortlistCommand):
             print("This was a dry run: nothing was written.")
         elif not +outcome.counts:
             print("Nothing changed.")
+        for industry in outcome.industries if outcome.saved else ():
+            if industry.private and not industry.scheduled:
+                slug = industry.slug
+                say(f"{slug} is private, and not on the schedule. `shortlist share {slug}` prints its link.")
+
+
+def _terms(options: dict[str, Any]) -> Terms | None:
+    if not options["private"]:
+        for flag in ("client", "assistants", "cadence", "budget"):
+            if options[flag] not in (None, ""):
+                raise UserError(f"--{flag} is for a private industry. Add --private.")
+        return None
+    if options["starter"]:
+        raise UserError("The starter catalog is public. Load it without --private, in a command of its own.")
+    panel = options["assistants"] and tuple(slug.lower() for slug in options["assistants"])
+    try:
+        return Terms(options["client"].strip(), panel, options["cadence"], options["budget"])
+    except ValueError as error:
+        raise UserError(f"Not loaded: {error}") from None
 
 
 def _describe(outcome: Outcome, lines: list[str]) -> None:
     if lines:
         print("Changes, which apply from each industry’s next window:", *lines, sep="\n  ", flush=True)
+    for message in outcome.messages:
+        say(message)
     for warning in outcome.warnings:
         warn(warning)

@@ -26,6 +26,7 @@ class Command(ShortlistCommand):
 
     def handle(self, *args: Any, **options: Any) -> None:
         catalog = read_catalog([options["brands"]], industry=options["industry"])
+        catalog = catalog.private[0].rows if catalog.private else catalog
         if not catalog.brands:
             raise UserError(f"{options['brands']} has no brands. It needs the columns industry and name.")
         file = read_answer_file(options["answers"], options, required=("industry", "text"))

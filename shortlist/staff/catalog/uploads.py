@@ -13,9 +13,11 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.urls import reverse
 
+from index.catalog.clients import LoadFiles
 from index.catalog.loading import Load
 from index.errors import UserError
 from index.files.catalog import read_catalog
+from index.files.records import Terms
 from index.files.source import MEGABYTE
 from shortlist.staff.base import page
 from shortlist.staff.catalog.previews import Preview
@@ -86,11 +88,18 @@ def _load(
             catalog = read_catalog([path])
         except UserError as error:
             raise UserError(str(error).replace(str(path), name)) from None
-    records: tuple[list[Any], ...] = (catalog.industries, catalog.questions, catalog.brands)
+    records: list[list[Any]] = [catalog.private]
+    for part in (catalog, *(file.rows for file in catalog.private)):
+        records += [part.industries, part.questions, part.brands]
     for rows in records:
         rows[:] = [replace(row, where=row.where.replace(str(path), name)) for row in rows]
     catalog.warnings = [warning.replace(str(path), name) for warning in catalog.warnings]
-    outcome = preview.attempt(Load(catalog))
+    sets_cost = any(file.terms != Terms(file.terms.client) for file in catalog.private)
+    if sets_cost and not request.user.has_perm("scans.spend"):
+        raise UserError(
+            "The file sets a panel, cadence or budget, which needs the permission to spend money."
+        )
+    outcome = preview.attempt(LoadFiles(Load(catalog), catalog.private))
     counts = [f"{change.capitalize()}: {number}." for change, number in (+outcome.counts).items()]
     summary = " ".join(counts) or "The catalog already has everything in this file."
     if outcome.saved:

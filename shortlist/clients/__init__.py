@@ -1,0 +1,1 @@
+"""What staff do with a private industry, whether in the admin or by command."""
