@@ -16,6 +16,7 @@ from index.catalog.catalog_rules import check_rules, sort_questions
 from index.catalog.changelog import BrandChange, CatalogRows, brand_changes, industry_lines, snapshots
 from index.catalog.consequences import consequences
 from index.catalog.corrections.models import Correction
+from index.catalog.owners import Owners
 from index.errors import UserError
 from index.files.records import BrandRow
 from index.integrity import history
@@ -86,15 +87,16 @@ def change_catalog(
     It changes the reader's catalog, so call it under `audience.of(industry)` for a private industry.
     """
     lock_catalog()
-    outcome, rows = Outcome(reason), CatalogRows.read()
+    outcome, rows, owners = Outcome(reason), CatalogRows.read(), Owners.read()
     with history.acting_as(lambda: actor.pk) if actor else nullcontext():
         edit.apply(outcome)
+        owners.check()
         if own := audience.private_industry():
             for industry in Industry.objects.filter(pk=own.pk):  # unless the edit deleted it
                 sort_questions(industry)
     before, after = snapshots(rows, CatalogRows.read())
     outcome.changes = brand_changes(before, after)
-    outcome.industry_lines = list(industry_lines(before, after))
+    outcome.industry_lines = [*industry_lines(before, after), *outcome.industry_lines]
     doubts = check_rules(
         brands={change.after.rules.slug: [] for change in outcome.changes if change.bears_on_matching},
         questions=dict.fromkeys(after.questions_since(before), ""),
