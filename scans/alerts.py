@@ -2,6 +2,7 @@
 
 import logging
 from smtplib import SMTPDataError, SMTPRecipientsRefused
+from typing import Any
 
 from django.conf import settings
 from django.contrib.auth.models import User
@@ -14,6 +15,7 @@ from scans import webhooks
 from scans.models import Alert
 
 log = logging.getLogger(__name__)
+LONGEST_LINE = 998  # characters that SMTP allows
 
 
 def alert(*, key: str, subject: str, body: str) -> None:
@@ -29,6 +31,12 @@ def write_to(*, address: str, key: str, subject: str, body: str) -> None:
         key=key, defaults={"to": address, "subject": _one_line(subject), "body": body}
     )
     transaction.on_commit(lambda: _mail(key), robust=True)
+
+
+def write_to_subscriber(*, address: str, key: str, subject: str, body: str, unsubscribe_url: str) -> None:
+    """Many of these come due together, so the schedule mails them: it stops at the first if the server is down."""
+    message = {"to": address, "subject": _one_line(subject), "body": body, "unsubscribe_url": unsubscribe_url}
+    Alert.objects.get_or_create(key=key, defaults=message)
 
 
 def _one_line(subject: str) -> str:
@@ -74,7 +82,20 @@ def _email(message: Alert, staff: list[str]) -> EmailMessage:
             subject, f"{message.body}\n\n{settings.SITE_URL}{reverse('admin:index')}\n", to=staff
         )
     reply_to = [settings.CORRECTIONS_EMAIL] if settings.CORRECTIONS_EMAIL else []
-    return EmailMessage(subject, f"{message.body}\n", to=[message.to], reply_to=reply_to)
+    email = _UnfoldedEmail(subject, f"{message.body}\n", to=[message.to], reply_to=reply_to)
+    if message.unsubscribe_url:
+        email.extra_headers["List-Unsubscribe"] = f"<{message.unsubscribe_url}>"
+        email.extra_headers["List-Unsubscribe-Post"] = "List-Unsubscribe=One-Click"
+    return email
+
+
+class _UnfoldedEmail(EmailMessage):
+    """Django 6 encodes a header that it cannot fold at 78 characters, and mail programs then miss its URL."""
+
+    def message(self, **options: Any) -> Any:
+        message = super().message(**options)
+        message.policy = message.policy.clone(max_line_length=LONGEST_LINE)
+        return message
 
 
 def _is_final(error: Exception) -> bool:

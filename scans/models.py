@@ -266,6 +266,7 @@ class Alert(models.Model):
     refusal = models.TextField(blank=True, help_text="Why the mail server would never take it.")
     subject = models.CharField(max_length=300)
     body = models.TextField()
+    unsubscribe_url = models.TextField(blank=True, default="")  # for a message that comes regularly
     created_at = models.DateTimeField(auto_now_add=True)
     sent_at = models.DateTimeField(null=True, db_index=True)
     posted_at = models.DateTimeField(null=True)  # to the webhook

@@ -116,7 +116,7 @@ def tick() -> None:
 
 
 @contextmanager
-def _isolated(failure: str) -> Iterator[None]:
+def isolated(failure: str) -> Iterator[None]:
     """Report an unexpected error as `failure` and go on, so that one task cannot hold up the others."""
     try:
         yield
@@ -133,18 +133,18 @@ def _isolated(failure: str) -> Iterator[None]:
 
 def _repair() -> None:
     for window in healing.from_the_future():
-        with _isolated(f"{window} cannot be abandoned"):
+        with isolated(f"{window} cannot be abandoned"):
             windows.abandon(window=window)
     clock.end_false_waits()
     for batch in healing.out_of_time():
-        with _isolated(f"The {batch} cannot be settled"):
+        with isolated(f"The {batch} cannot be settled"):
             healing.expire(batch=batch)
     for batch in batches.stuck(Batch.objects.all()):
         batches.try_to_settle(batch.pk)
-    with _isolated("The paused assistants cannot be tested"):
+    with isolated("The paused assistants cannot be tested"):
         pauses.probe_due()
     for batch in healing.retries_due():
-        with _isolated(f"The {batch} cannot be retried"):
+        with isolated(f"The {batch} cannot be retried"):
             healing.retry(batch=batch)
     batches.resume_within_monthly_cap()
 
@@ -159,7 +159,7 @@ def _open_due() -> None:
     set_aside = Decimal(0)
     for turn in scheduled:
         industry = turn.industry
-        with _isolated(f"The scan of {industry} cannot start"):
+        with isolated(f"The scan of {industry} cannot start"):
             try:
                 if turn.is_due and not open_if_due(industry, set_aside=set_aside):
                     set_aside += _needed_soon(industry)

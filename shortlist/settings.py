@@ -230,6 +230,7 @@ CACHE_IGNORES = [
     *("corrections", "index.Allowance", "index.ConfirmedPhrase"),  # on no cached page
     "audits",  # its pages are never cached
     *("admin", "auth", "axes", "contenttypes", "sessions", "scans", "shortlist"),  # on no public page
+    "tracking",  # only on clients' pages, which are never cached
     "discovery",  # a brand shows once it is listed
     *("stability.Label", "stability.Classifier", "stability.UseCases"),  # shown with the next report
     *("stability.Report.state", "stability.Report.attempts", "stability.Report.due_at"),

@@ -16,7 +16,7 @@ STYLE_SHEET = "theme.css"
 # The first part of the site's own URLs, which a page may not take.
 RESERVED = (
     *("admin", "audits", "brands", "compare", "corrections", "data", "findings", "healthz", "industries"),
-    *("mcp", "methodology", "search", "static", "studies", "weekly"),
+    *("mcp", "methodology", "search", "static", "studies", "unsubscribe", "weekly"),
 )
 _ORIGIN = r"https?://(\*\.)?[a-z0-9.-]+(:[0-9]+)?"
 

@@ -14,6 +14,7 @@ urlpatterns = [
     path(".well-known/http-message-signatures-directory", key_directory, name="key_directory"),
     path("corrections/", include("shortlist.site.corrections.urls")),
     path("audits/", include("shortlist.site.audits.urls")),
+    path("", include("shortlist.site.reports.urls")),
     # These come first, or "stability" would be matched as a window's key.
     path("", include("shortlist.site.stability.urls")),
     path("", include("shortlist.site.urls")),

@@ -27,6 +27,7 @@ from scans.retired_models import ModelChecks
 from scans.windows import Scan
 from shortlist.backups import automatic, recovery
 from shortlist.checkup import calls as checkup
+from shortlist.site.reports import mail as report_mail
 from stability import deviations, labeling, public_labels, reports, samples, waves
 from stability.retesting import Retest
 from tracking.reputation import asking as reputation
@@ -76,6 +77,7 @@ def connect() -> None:
         extracting.request_missing,
         holds.retry_due,
         findings.store_missing,
+        report_mail.send_due,
     ]
     hooks.window_published.handlers = [
         deviations.window_published,

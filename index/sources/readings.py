@@ -51,12 +51,19 @@ def key_of(url: str) -> str:
     return text_hash(page.key if page else url)
 
 
-def readings(pool: Pool, roster: Iterable[RosterEntry], own: Collection[int]) -> list[PageReading]:
-    """Return the cited pages that a brand could hope to be on. Those that name only its rivals come first."""
+def readings(
+    pool: Pool, roster: Iterable[RosterEntry], own: Collection[int], *, read_by: datetime | None = None
+) -> list[PageReading]:
+    """Return the cited pages that a brand could hope to be on. Those that name only its rivals come first.
+
+    A reading later than `read_by` is ignored.
+    """
     pages = {key_of(page.url): page for page in pool.cited if page.kind not in (OWN, RIVAL, ASSISTANT)}
     if not pages:
         return []
     stored = CitedPage.objects.filter(industry=pool.windows[0].industry_id, key__in=list(pages)[:2000])
+    if read_by:
+        stored = stored.filter(read_at__lte=read_by)
     read = {row.key: row for row in stored.exclude(read_at=None).defer("url")}
     names = {entry.brand_id: entry.name for entry in roster if entry.brand_id not in own}
     found = []

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import groupby
 from typing import NamedTuple
 
 from django.utils.html import format_html
@@ -24,6 +25,14 @@ class Point(NamedTuple):
 class Series:
     label: str
     points: Sequence[Point]
+
+
+class Mark(NamedTuple):
+    """Something that happened, drawn as a numbered line."""
+
+    number: int
+    place: float  # among the labels, from 0; a half falls between two
+    text: str  # empty if the page explains the number itself
 
 
 @dataclass
@@ -48,6 +57,8 @@ class LineChart:
     lines: list[Line]
     columns: list[str]
     rows: list[tuple[str, list[Point]]]
+    marks: Sequence[Mark]
+    mark_lines: list[tuple[str, float]]  # the numbers of the marks at one place, x
 
 
 def line_chart(
@@ -58,6 +69,7 @@ def line_chart(
     across: str = "Date",
     ranks: bool = False,
     height: int = 240,
+    marks: Sequence[Mark] = (),
 ) -> LineChart | None:
     """Lays out a line chart from zero up, or with `ranks` from 1 down. Returns None if it has no line."""
     values = [point.value for line in series for point in line.points if point.value is not None]
@@ -87,7 +99,16 @@ def line_chart(
         lines=lines,
         columns=[line.label for line in series],
         rows=[(label, [line.points[n] for line in series]) for n, label in enumerate(labels)][::-1],
+        marks=marks,
+        mark_lines=[
+            (_numbers(list(together)), round(100 * place / (len(labels) - 1), 2))
+            for place, together in groupby(marks, lambda mark: mark.place)
+        ],
     )
+
+
+def _numbers(marks: Sequence[Mark]) -> str:
+    return f"{marks[0].number}–{marks[-1].number}" if marks[1:] else str(marks[0].number)
 
 
 def _line(series: Series, style: int, xs: list[float], ys: list[float | None]) -> Line:

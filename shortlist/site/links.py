@@ -1,5 +1,6 @@
 """Builds the URLs of windows' and brands' pages, and checks that an outside URL is safe to link to."""
 
+import datetime
 from collections.abc import Callable, Collection
 from urllib.parse import urlencode
 
@@ -7,7 +8,7 @@ from django.db.models import Exists, OuterRef
 from django.urls import reverse
 from django.utils.text import slugify
 
-from index.models import Industry, Listing, Question, Window
+from index.models import Brand, Industry, Listing, Question, Window
 from index.text.domains import site_of
 
 SLUG_WORDS = 10
@@ -35,6 +36,10 @@ def canonical_url(route: str, window: Window, key: str) -> str:
 
 def answers_url(window: Window, **filters: object) -> str:
     return with_query(window_url("answers", window), **filters)
+
+
+def report_url(brand: Brand, month: datetime.date, industry: str = "") -> str:
+    return with_query(reverse("report", args=[brand.slug, f"{month:%Y-%m}"]), industry=industry)
 
 
 def question_slug(question: Question) -> str:

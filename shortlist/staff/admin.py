@@ -5,7 +5,7 @@
 from django.conf import settings
 from django.contrib import admin
 
-from shortlist.staff import accounts, blind_samples, corrections, stability
+from shortlist.staff import accounts, blind_samples, corrections, stability, tracking
 from shortlist.staff.audits import audits, coding, pick_checks, products, requests
 from shortlist.staff.catalog import brands, industries, site_labels, stores
 from shortlist.staff.discovery import candidates, drafts, runs

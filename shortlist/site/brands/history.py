@@ -1,18 +1,36 @@
 """Published figures over time, as charts."""
 
+from bisect import bisect_left, bisect_right
 from collections.abc import Mapping, Sequence
 from fractions import Fraction
 
 from index.method.tally import round_half_up
 from index.models import Result, Window
-from shortlist.site.charts import LineChart, Point, Series, line_chart
+from index.text.phrases import long_date
+from shortlist.site.charts import LineChart, Mark, Point, Series, line_chart
 from shortlist.site.links import answers_url
 from shortlist.site.window_labels import dated
+from tracking.actions import actions_between
+from tracking.models import Action
 
 
 def labels_of(windows: Sequence[Window]) -> list[str]:
     pattern = "M j" if len({window.date.year for window in windows}) == 1 else "M j, Y"
     return [dated(window, pattern) for window in windows]
+
+
+def action_marks(windows: Sequence[Window], actions: Sequence[Action] | None = None) -> list[Mark]:
+    """Marks the reader's actions on a chart of these windows. A page that lists `actions` itself passes them."""
+    days = [window.date for window in windows]
+    if not days:
+        return []
+    marks = []
+    for number, action in enumerate(actions_between(days[0], days[-1]) if actions is None else actions, 1):
+        if days[0] <= action.date <= days[-1]:
+            place = (bisect_left(days, action.date) + bisect_right(days, action.date) - 1) / 2
+            text = f"{action.text} ({long_date(action.date)})" if actions is None else ""
+            marks.append(Mark(number, place, text))
+    return marks
 
 
 def series(
@@ -53,4 +71,4 @@ def score_chart(
     lines = [
         series(brand.entry.name, windows, past[brand.entry.brand_id], "score", assistant) for brand in brands
     ]
-    return line_chart(title, labels_of(windows), lines)
+    return line_chart(title, labels_of(windows), lines, marks=action_marks(windows))

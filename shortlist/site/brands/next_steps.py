@@ -3,12 +3,13 @@
 from collections import Counter, defaultdict
 from collections.abc import Collection
 from dataclasses import dataclass
+from datetime import datetime
 from fractions import Fraction
 
 from index.models import RosterEntry, Window
 from index.sources.pooling import Pool
 from index.sources.readings import PageReading, readings
-from index.sources.recent import NamedBrand, RecentAnswer, answers_in, recent_windows
+from index.sources.recent import RECENT, NamedBrand, RecentAnswer, answers_in, recent_windows
 from shortlist.site.links import answers_url, window_url
 from shortlist.site.ties import tied_beyond
 
@@ -47,9 +48,16 @@ class NextSteps:
     strongest: AssistantShare | None
 
 
-def next_steps(window: Window, roster: Collection[RosterEntry], own: Collection[int]) -> NextSteps:
-    """`own` holds the ids of the brand and of those merged into it."""
-    slugs = recent_windows(window, own=own)
+def next_steps(
+    window: Window,
+    roster: Collection[RosterEntry],
+    own: Collection[int],
+    *,
+    count: int = RECENT,
+    read_by: datetime | None = None,
+) -> NextSteps:
+    """Looks at the `count` windows up to `window`. `own` holds the ids of the brand and of those merged into it."""
+    slugs = recent_windows(window, own=own, count=count)
     windows = list(slugs)
     answers = answers_in(windows)
     shares = sorted(_shares(answers, window, own, slugs), key=lambda share: (share.share, share.name))
@@ -58,7 +66,7 @@ def next_steps(window: Window, roster: Collection[RosterEntry], own: Collection[
     return NextSteps(
         questions=_lost_questions(answers, window, own),
         pool=pool,
-        pages=readings(pool, roster, own),
+        pages=readings(pool, roster, own, read_by=read_by),
         weakest=shares[0] if differ else None,
         strongest=shares[-1] if differ else None,
     )

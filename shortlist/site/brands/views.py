@@ -13,7 +13,7 @@ from index.catalog.lookup import survivor
 from index.models import Brand, Result, Window
 from index.sources.recent import absorbed_by
 from index.text.phrases import listed
-from shortlist.site.brands.history import labels_of, series
+from shortlist.site.brands.history import action_marks, labels_of, series
 from shortlist.site.brands.movement import movement_context
 from shortlist.site.brands.next_steps import next_steps
 from shortlist.site.brands.standing import standings
@@ -162,7 +162,7 @@ def _charts(
     by_brand: dict[int, dict[int, Result]] = defaultdict(dict)
     for standing in history:
         by_brand[standing.entry.brand_id][standing.window_id] = standing
-    own = by_brand.pop(result.entry.brand_id)
+    own, marks = by_brand.pop(result.entry.brand_id), action_marks(windows)
 
     def chart(title: str, figure: str) -> Any:
         lines = [series("Overall", windows, own, figure)]
@@ -171,7 +171,7 @@ def _charts(
             series(f"As {list(merged.values())[-1].entry.name}", windows, merged, figure)
             for merged in by_brand.values()
         ]
-        return line_chart(title, labels_of(windows), lines, ranks=figure == "rank", height=200)
+        return line_chart(title, labels_of(windows), lines, ranks=figure == "rank", height=200, marks=marks)
 
     if result.score is None:
         charted = [standing.window for standing in history if standing.window in windows]

@@ -27,6 +27,7 @@ def robots(request: HttpRequest) -> HttpResponse:
     lines = [
         "User-agent: *",
         *(f"Disallow: {reverse(name)}" for name in ("admin:index", "search", "compare")),
+        f"Disallow: {reverse('brand', args=['SLUG']).replace('SLUG', '*')}report/",  # every brand's every month
         *_query_rules(),
         f"\nSitemap: {absolute_url('data:sitemap')}\n",
     ]

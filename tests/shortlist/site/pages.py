@@ -136,6 +136,7 @@ def addresses(window):
         f"{base}sources/?brand={second}",
         f"/brands/{first}/",
         f"/brands/{second}/",
+        f"/brands/{first}/report/{window.date:%Y-%m}/",
         f"/compare/?brands={first},{second}",
         f"{base}embed/",
         "/weekly/",
