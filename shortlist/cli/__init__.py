@@ -6,6 +6,7 @@ import sys
 from importlib.metadata import version
 
 import django
+from django.conf import settings
 from django.core.exceptions import ImproperlyConfigured
 from django.core.management import execute_from_command_line, find_commands, load_command_class
 from django.db import OperationalError
@@ -13,6 +14,7 @@ from django.db import OperationalError
 from index.errors import UserError
 from index.jobs.database import sqlstate
 from shortlist import management
+from shortlist.environment import make_home
 
 # Django's own commands that need the tables to exist.
 NEED_DATABASE = ("createsuperuser", "changepassword", "runserver")
@@ -67,6 +69,8 @@ def _run(arguments: list[str]) -> None:
             from shortlist.database import ensure_database
 
             ensure_database()
+        elif arguments[0] == "migrate" and not settings.DATABASE_URL:
+            make_home(settings.HOME)
         execute_from_command_line(["shortlist", *arguments])
 
 

@@ -126,3 +126,8 @@ def test_a_killed_scan_resumes_without_asking_for_what_is_stored(shell):
     assert "resumes" in resumed.err
     assert json.loads(shell("export", "teas").out)["answers"] == 90
     assert len(simulator.calls) <= 90 + 3 * 8  # only calls in flight are paid for twice
+
+
+def test_migrate_makes_a_home_that_does_not_exist_yet(shell):
+    ran = shell("migrate", "contenttypes", "--plan")
+    assert ran.code == 0, ran.err
