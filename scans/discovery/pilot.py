@@ -53,6 +53,12 @@ def assistant_for(industry: Industry) -> Assistant:
     )
 
 
+def require_possible(industry: Industry) -> None:
+    if running := industry.windows.unfinished().first():
+        raise UserError(f"{running} is unfinished. Let it end first.")
+    estimate(industry)
+
+
 def estimate(industry: Industry) -> money.Spend:
     return windows.estimate(industry, [assistant_for(industry)])
 

@@ -12,6 +12,7 @@ from django.views.decorators.http import require_safe
 from index.method.names import fold
 from index.models import Brand, Industry, PanelMember, Result, Verdict, Window
 from index.text.phrases import count_of, listed
+from scans.discovery import coverage
 from shortlist.site.brands.history import score_chart
 from shortlist.site.links import canonical_url, window_url
 from shortlist.site.page import (
@@ -121,6 +122,7 @@ def _ranking(request: HttpRequest, window: Window, path: str) -> HttpResponse:
         ranked_url=choices.url(window, view=""),
         every_brand_url=choices.url(window, view=EVERY_BRAND),
         recommended_url=choices.url(window, view=RECOMMENDED),
+        roster_share=coverage.describe(window),
         has_labels=labels_of(window).exists(),
         recommended=_recommended(window, rows, assistant) if choices.view == RECOMMENDED else [],
         headings=headings,

@@ -19,9 +19,11 @@ from index.errors import UserError
 from index.files.values import MAX_QUESTION, one_line
 from index.integrity import history
 from index.models import Assistant, Industry, Question, QuestionSet
+from index.text.phrases import listed
 from scans import on_demand, windows
 from scans.assistants import PROVIDERS
 from scans.calls import money
+from scans.discovery import pilot
 from scans.panel import APP_SLUGS, usual_panel
 from scans.schedule import uses_queues
 from shortlist.staff.actions import ActionButtons, only_if
@@ -94,7 +96,7 @@ class IndustryAdmin(ActionButtons[Industry], CatalogAdmin[Industry]):
     list_display = ["name", "brands", "open", "scheduled", "cadence_days", "asks", "retired_on"]
     list_filter = ["scheduled", "open"]
     search_fields = ["name", "slug"]
-    actions = ["scan_now", "retire", "bring_back"]
+    actions = ["scan_now", "run_pilot", "retire", "bring_back"]
 
     def get_urls(self) -> list[URLPattern]:
         view = self.admin_site.admin_view
@@ -182,6 +184,21 @@ class IndustryAdmin(ActionButtons[Industry], CatalogAdmin[Industry]):
             lambda industry: change_catalog(edit(industry), actor=request.user).messages[0],
         )
 
+    @admin.action(description="Run a pilot", permissions=["spend"])
+    @only_if(pilot.require_possible)
+    def run_pilot(self, request: HttpRequest, queryset: QuerySet[Industry]) -> HttpResponse | None:
+        lines = [pilot.describe(list(queryset))]
+        if asking := confirmation(self, request, title="Run a pilot?", lines=lines, button="Run"):
+            return asking
+        self.apply_to_each(request, queryset, _start_pilot)
+        return None
+
+
+def _start_pilot(industry: Industry) -> str:
+    pilot.start(industry=industry)
+    history.note(industry, "A pilot was started.")
+    return f"The pilot of {industry} has started. Its finds will be under Proposed names."
+
 
 def _request_scan(industry: Industry) -> str:
     on_demand.request_scan(industry=industry)
@@ -218,6 +235,10 @@ def _estimates(industries: list[Industry]) -> list[str]:
             f"{industry}: {count} requests to {', '.join(map(str, panel))}, estimated at {costs[-1]}."
         )
     lines.append(f"Stores that are due are checked first. {_budget_left()}")
+    if new := [str(industry) for industry in industries if pilot.is_offered(industry)]:
+        lines.append(
+            f"To look for missing brands before the first ranking of {listed(new)}, go back and run a pilot."
+        )
     amounts = [cost.against_cap for cost in costs]
     if sum(amounts) > money.left_this_month() or max(amounts, default=0) > settings.SCAN_CAP:
         lines.append("That is more than the caps allow. A scan will stop there, and can be resumed.")

@@ -54,5 +54,6 @@ def test_a_cards_link_leads_to_the_store_of_a_brand_that_a_model_named(teas, com
 def test_a_rejected_name_does_not_count_against_the_roster(discover, admin_client):
     window = discover("Try Fernly, Oakwell or Quillby.", named("Quillby"))
     assert "2 of 3 (67%)" in admin_client.get("/admin/discovery/readablewindow/").text
+    assert "it tracked 2 of 3 (67%)." in admin_client.get("/industries/teas/").text
     Candidate.objects.update(status=Candidate.Status.REJECTED)
     assert coverage.describe(window) == "2 of 2 (100%)"

@@ -8,6 +8,7 @@ from scans.discovery import pilot
 from scans.discovery.models import Candidate
 from tests.factories import advising, make_window
 from tests.scans.discovery.conftest import named
+from tests.staff import act
 
 pytestmark = pytest.mark.django_db(transaction=True)
 
@@ -57,3 +58,12 @@ def test_the_schedule_waits_for_the_pilots_brands(teas, command):
     assert schedule.open_if_due(teas) is None
     Candidate.objects.update(status=Candidate.Status.JOINED)
     assert schedule.open_if_due(teas)
+
+
+def test_the_admin_offers_a_pilot_and_asks_before_it_spends(teas, admin_client):
+    assert "go back and run a pilot" in act(admin_client, "scan_now", teas).text
+    assert f"estimated at {pilot.estimate(teas)}" in act(admin_client, "run_pilot", teas).text
+    assert not Window.objects.exists()
+    act(admin_client, "run_pilot", teas, confirmed="1")
+    assert "is unfinished" in act(admin_client, "run_pilot", teas, confirmed="1").text
+    assert Window.objects.get().kind == Window.Kind.PILOT
