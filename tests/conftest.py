@@ -25,6 +25,7 @@ from simulator.server import Simulator
 from tests import database
 from tests.catalog import only_change_catalog_writes_the_catalog  # noqa: F401
 from tests.inline import connect_in_memory, run_work_inline
+from tests.locks import locks_are_taken_in_order, locks_are_watched  # noqa: F401
 from tests.shared_rows import SharedRows, build_wanted_by
 
 

@@ -62,7 +62,8 @@ def _product_code():
     frame, places = sys._getframe(), []
     while frame:
         path = frame.f_code.co_filename.removeprefix(ROOT)
-        if any(part in path for part in COPIES_ROWS):
+        is_test = path.startswith("tests/") and path not in ("tests/locks.py", "tests/catalog.py")
+        if (is_test and not places) or any(part in path for part in COPIES_ROWS):
             return ""
         if path.startswith(PRODUCT) and not path.startswith(("index/locks.py", "index/models/")):
             places.append(f"{path}:{frame.f_lineno}")
