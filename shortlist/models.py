@@ -21,6 +21,7 @@ class Erasure(models.Model):
     # Of a purge, so that a restore can repeat it.
     assistant = models.SlugField(max_length=120, blank=True, db_index=False)
     before = models.DateField(null=True)
+    places = models.JSONField(default=list)  # the same, of a sender's address; see shortlist.senders.Place
 
     def __str__(self) -> str:
         return f"Erasure of {self.at:%Y-%m-%d}"

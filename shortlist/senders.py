@@ -1,20 +1,27 @@
 """Finds and removes a sender's email address, wherever it is stored."""
 
 import re
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from datetime import datetime
 from typing import TypeVar
 
 from django.db import transaction
-from django.db.models import Model, Q
+from django.db.models import Q
 
+from audits import leads
 from audits.models import AuditRequest
 from index.catalog.corrections.models import Correction
 from scans.models import Alert
-from shortlist.backups.automatic import note_erasure
+from shortlist.models import Erasure
 
-M = TypeVar("M", bound=Model)
+M = TypeVar("M", Alert, Correction, AuditRequest)
 REMOVED = "[email address removed]"
-FIELDS: dict[type[Model], tuple[str, ...]] = {
+Row = Alert | Correction | AuditRequest
+# Where an address stood, without the address: the model, when its row was made, the field, and the start and end
+# in it. A row that was deleted whole has no field.
+Place = tuple[str, str, str, int, int]
+FIELDS: dict[type[Row], tuple[str, ...]] = {
     Alert: ("to", "subject", "body", "refusal"),
     Correction: ("email", "details", "reply"),
     AuditRequest: ("email",),
@@ -48,8 +55,9 @@ def find(address: str) -> Traces:
 def forget(*, address: str) -> Traces:
     """Delete the messages to the address, sent or not, and take it out of every other row. Returns the rows."""
     found, pattern = find(address), _pattern(address)
+    kept: list[Row] = [*found.messages_about, *found.corrections, *found.audit_requests]
     Alert.objects.filter(pk__in=[message.pk for message in found.messages_to]).delete()
-    for row in (*found.messages_about, *found.corrections, *found.audit_requests):
+    for row in kept:
         model = type(row)
         cleaned = {
             field: pattern.sub("" if field == "email" else REMOVED, getattr(row, field))
@@ -61,8 +69,35 @@ def forget(*, address: str) -> Traces:
         fingerprint=None
     )
     if found:
-        note_erasure()
+        Erasure.objects.create(places=list(_places([*found.messages_to, *kept], pattern)))
     return found
+
+
+@transaction.atomic
+def delete_request(*, request: AuditRequest) -> None:
+    leads.delete_request(request=request)
+    Erasure.objects.create(places=[(request._meta.label, request.created_at.isoformat(), "", 0, 0)])
+
+
+def erase_again(places: Sequence[Place]) -> bool:
+    """Repeat one erasure in a database from before it. Returns whether that held any of these places."""
+    models = {model._meta.label: model for model in FIELDS}
+    for label, made, field, start, end in places:
+        for row in models[label]._base_manager.filter(created_at=datetime.fromisoformat(made)):
+            if not field and isinstance(row, AuditRequest):
+                delete_request(request=row)
+                return True
+            address = getattr(row, field)[start:end]
+            if "@" in address and forget(address=address):
+                return True
+    return False
+
+
+def _places(rows: Sequence[Row], pattern: re.Pattern[str]) -> Iterator[Place]:
+    for row in rows:
+        for field in FIELDS[type(row)]:
+            if match := pattern.search(getattr(row, field)):
+                yield row._meta.label, row.created_at.isoformat(), field, *match.span()
 
 
 def _pattern(address: str) -> re.Pattern[str]:

@@ -55,15 +55,6 @@ def recover(*, backed_up_at: datetime.datetime, beside: Path | None = None) -> R
     folders = [settings.HOME / "backups", *filter(None, [beside])]
     now = timezone.now()
     Restore.objects.create(backed_up_at=backed_up_at, restored_at=now)
-    renamed = {}
-    # The old site may have finished these, with other answers than this one will get.
-    for window in Window.objects.unfinished().exclude(kind=Window.Kind.STUDY):
-        old = str(window)
-        window.sequence = max(window.sequence + 1, _past_every_id(window.date, now))
-        window.key = f"{window.date}-{window.sequence}"
-        window.save(update_fields=["sequence", "key"])
-        renamed[old] = window.key
-
     month = Month.objects.filter(pk=money.first_day(now)).first() or Month()
     record = _recorded_spending(folders, since=backed_up_at)
     added, searches = Decimal(0), month.gemini_searches
@@ -77,7 +68,18 @@ def recover(*, backed_up_at: datetime.datetime, beside: Path | None = None) -> R
     Month.objects.filter(pk=money.first_day(now)).update(
         committed=F("committed") + added, lost=F("lost") + added, gemini_searches=searches
     )
-    return Recovery(added, record is None, renamed, retractions.repeat(folders, since=backed_up_at))
+
+    repeated = retractions.repeat(folders, since=backed_up_at)
+    renamed = {}
+    # The old site may have finished these, with other answers than this one will get.
+    for window in Window.objects.unfinished().exclude(kind=Window.Kind.STUDY):
+        old = str(window)
+        window.sequence = max(window.sequence + 1, _past_every_id(window.date, now))
+        window.key = f"{window.date}-{window.sequence}"
+        window.save(update_fields=["sequence", "key"])
+        renamed[old] = window.key
+
+    return Recovery(added, record is None, renamed, repeated)
 
 
 def first_free_sequence(date: datetime.date) -> int:

@@ -9,6 +9,8 @@ from pydantic import BaseModel
 from index.models import Assistant, Window, Withdrawal
 from index.windows.purging import purge
 from index.windows.withdrawing import withdraw
+from scans.windows import abandon
+from shortlist import senders
 from shortlist.backups import history
 from shortlist.models import Erasure
 
@@ -18,15 +20,21 @@ NAME = "retractions"
 class Retractions(BaseModel):
     purges: set[tuple[datetime.datetime, str, datetime.date | None]] = set()  # when, whose, before which day
     withdrawals: set[tuple[str, str, datetime.date, str]] = set()  # industry, window, date, reason
+    addresses: set[tuple[datetime.datetime, tuple[senders.Place, ...]]] = set()  # when, and from where
     withheld: set[str] = set()  # the assistants that are not public now
 
 
 def record(folder: Path) -> None:
-    """Purges and withdrawals are only added, since a restored database may lack what they were about."""
+    """Erasures and withdrawals are only added, since a restored database may lack what they were about."""
     known = history.read_note(folder, NAME, Retractions)
     purges = Erasure.objects.exclude(assistant="").values_list("at", "assistant", "before")
     withdrawals = Withdrawal.objects.values_list("window__industry__slug", "window__key", "date", "reason")
+    addresses = Erasure.objects.filter(assistant="").values_list("at", "places")
     current = Retractions(
+        addresses={
+            *((at, tuple(map(tuple, places))) for at, places in addresses if places),
+            *(known.addresses if known else ()),
+        },
         purges={*purges, *(known.purges if known else ())},
         withdrawals={*withdrawals, *(known.withdrawals if known else ())},
         withheld=set(Assistant.objects.filter(public=False).values_list("slug", flat=True)),
@@ -42,10 +50,18 @@ def repeat(folders: Sequence[Path], *, since: datetime.datetime) -> list[str] | 
     purges = {entry for found in records for entry in found.purges if entry[0] > since}
     for at, slug, before in sorted(purges, key=lambda entry: entry[0]):
         if assistant := Assistant.objects.filter(slug=slug).first():
+            # A purge spares these, but the old site may have finished them first.
+            unfinished = Window.objects.unfinished().filter(answers__member__assistant=assistant).distinct()
+            for spared in unfinished.filter(date__lt=before) if before else unfinished:
+                abandon(window=spared)
+                done.append(f"Abandoned {spared}, which was unfinished and holds text that was purged later.")
             purge(assistant=assistant, before=before)
-            # With a later time, it would condemn the backups made since, which never held the text.
-            Erasure.objects.filter(pk=Erasure.objects.latest("id").pk).update(at=at)
+            _backdate_erasure(at)
             done.append(f"Purged {assistant} again, as on {at:%Y-%m-%d}.")
+    for at, places in sorted({entry for found in records for entry in found.addresses if entry[0] > since}):
+        if senders.erase_again(places):
+            _backdate_erasure(at)
+            done.append(f"Removed a sender’s email address again, as on {at:%Y-%m-%d}.")
     for found in records:
         for industry, key, date, reason in sorted(found.withdrawals):
             if window := Window.objects.in_use().filter(industry__slug=industry, key=key).first():
@@ -56,3 +72,8 @@ def repeat(folders: Sequence[Path], *, since: datetime.datetime) -> list[str] | 
             assistant.save(update_fields=["public"])
             done.append(f"Turned off the “public” switch of {assistant} again.")
     return done if records else None
+
+
+def _backdate_erasure(at: datetime.datetime) -> None:
+    """With a later time, it would condemn the backups made since, which never held what it erased."""
+    Erasure.objects.filter(pk=Erasure.objects.latest("id").pk).update(at=at)

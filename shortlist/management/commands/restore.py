@@ -43,7 +43,9 @@ class Command(ShortlistCommand):
                 " month’s cap."
             )
         if recovery.repeated is None:
-            say("The old site’s backups folder is not here, so repeat any later withdrawal or purge.")
+            say(
+                "The old site’s backups folder is not here, so repeat any later withdrawal, purge or erased address."
+            )
         for sentence in recovery.repeated or ():
             say(sentence)
         for window, key in recovery.renamed.items():

@@ -18,7 +18,7 @@ from index.catalog.lookup import matching_brands
 from index.errors import UserError
 from index.models import Brand
 from scans.calls import money
-from shortlist.backups.automatic import note_erasure
+from shortlist import senders
 from shortlist.site.audits.forms import LinesField, RequestFacts, named
 from shortlist.site.data.files import CSV
 from shortlist.staff.actions import ActionButtons, only_if
@@ -90,8 +90,7 @@ class AuditRequestAdmin(Spending, ActionButtons[AuditRequest], StaleCheckedAdmin
         obj.save(update_fields=[*FACTS, "brand_settled"])
 
     def delete_model(self, request: HttpRequest, obj: AuditRequest) -> None:
-        leads.delete_request(request=obj)
-        note_erasure()
+        senders.delete_request(request=obj)
 
     def delete_queryset(self, request: HttpRequest, queryset: QuerySet[AuditRequest]) -> None:
         for sent in queryset:

@@ -10,7 +10,7 @@ from django.utils.formats import localize
 
 from index.text.phrases import count_of, listed
 from scans.models import Alert
-from shortlist.staff import senders
+from shortlist import senders
 from shortlist.staff.base import ReadOnly, confirmation, page
 
 

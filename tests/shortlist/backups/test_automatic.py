@@ -15,15 +15,17 @@ import pytest
 from django.core.management import call_command
 from django.db import connection
 
+from audits.models import AuditRequest
 from index.errors import UserError
 from index.models import Answer, Assistant, Industry, Window, Withdrawal
 from scans.calls import money
 from scans.models import Alert, Month
 from shortlist import disk
 from shortlist.backups import automatic
-from shortlist.staff.senders import forget
+from shortlist.senders import delete_request, forget
 from tests.factories import advising, make_industry, make_window
 from tests.shortlist.backups.test_backups import empty_the_database
+from tests.shortlist.staff.test_senders import send_both, tables_holding
 
 pytestmark = pytest.mark.usefixtures("transactional_db")
 DAY = timedelta(days=1)
@@ -306,6 +308,36 @@ def test_the_lost_calls_show_as_spent(clock, simulator, command, tmp_path):
     spent = money.spent_this_month()
     restore(command, tmp_path / "b")
     assert money.spent_this_month() == spent != money.Spend()
+
+
+def test_a_restore_removes_addresses_again_without_having_kept_them(clock, command, tmp_path):
+    send_both("ann@shop.example"), send_both("kept@shop.example")
+    request = AuditRequest.objects.create(name="Parlo", domain="parlo.example", email="bo@shop.example")
+    command("backup", tmp_path / "b")
+    clock.shift(DAY)
+    forget(address="Ann@shop.example")
+    delete_request(request=request)
+    automatic.keep_up()
+    assert not any(b"@shop" in path.read_bytes() for path in automatic.folder().glob(".*.json"))
+    for _ in range(2):
+        assert restore(command, tmp_path / "b").err.count("Removed a sender’s email address again") == 2
+        automatic.keep_up()
+        assert tables_holding("ann@shop") == tables_holding("bo@shop") == set()
+        assert tables_holding("kept@shop") == {"Alert", "Correction", "AuditRequest"}
+
+
+def test_a_restore_purges_a_window_that_was_unfinished_in_the_backup(clock, simulator, command, tmp_path):
+    make_industry(open=True)
+    simulator.fail("bad_key", question="Which tea suits need 3?")
+    assert scan(command).status == "held"
+    command("backup", tmp_path / "b")
+    simulator.heal()
+    assert scan(command, "--retry").status == "published"
+    command("purge", "chatgpt", "--yes")
+    automatic.keep_up()
+    said = restore(command, tmp_path / "b").err
+    assert "Abandoned teas" in said and "continues as" not in said
+    assert list(Answer.objects.values_list("text", flat=True)) == ["", ""]
 
 
 @pytest.mark.parametrize("new_home", [False, True])
