@@ -61,7 +61,7 @@ from stability.models import Report  # noqa: E402
 from tests.factories import domain_of, make_industry, make_window  # noqa: E402
 from verification.models import Store, StoreCheck  # noqa: E402
 
-BRANDS, QUESTIONS, PUBLISHED, WITH_ANSWERS, CARDS = 25, 30, 3, 4, 3
+BRANDS, QUESTIONS, PUBLISHED, WITH_ANSWERS, CARDS = 25, 30, 4, 4, 3
 COST, USAGE = Decimal("0.001"), {"input_tokens": 900, "output_tokens": 400, "searches": 1}  # of a call
 ASSISTANTS = ("chatgpt", "perplexity", "gemini")
 SYLLABLES = [first + second for first, second in product("bcdfghklmnprstvw", ("a", "e", "ir", "ol", "un"))]

@@ -43,6 +43,8 @@ class Labeling:
             use_cases.record_draft(call, reply)
         else:
             use_cases.record_sorting(call, reply, "use_case", Label.objects.all())
+        # The request is a second copy of the answers. One whose reply was invalid is sent again.
+        erasing.erase_requests(Call.objects.filter(pk=call.pk, state=Call.State.DONE))
 
     def finish(self, batch: Batch) -> None:
         window = batch.window

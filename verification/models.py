@@ -30,7 +30,10 @@ class Store(Job):
 
     class Meta:
         ordering = ["domain"]
-        indexes = [models.Index(fields=["due_at"], name="store_due")]
+        indexes = [
+            models.Index(fields=["due_at"], name="store_due"),
+            models.Index(fields=["domain"], condition=Q(doubt__isnull=False), name="store_doubted"),
+        ]
 
     def __str__(self) -> str:
         return self.domain

@@ -19,6 +19,7 @@ from index.jobs.claiming import JobWork
 from index.jobs.database import lend_connection
 from index.jobs.models import JobQuerySet
 from index.models import Brand, Industry, Listing, RosterEntry
+from index.models.generation import rests_until_changed
 from verification import verdicts
 from verification.models import Store, StoreCheck
 from verification.shared_pause import DatabasePause
@@ -75,13 +76,15 @@ def track(domains: Iterable[str]) -> JobQuerySet[Store]:
     return stores
 
 
-def track_scheduled() -> None:
+@rests_until_changed
+def track_scheduled() -> bool:
     """Add the stores that the scheduled industries lack. The database finds them, since there are rarely any."""
     untracked = Brand.all_objects.exclude(domain="").exclude(domain__in=Store.objects.values("domain"))
     is_listed = Exists(
         Listing.objects.filter(brand=OuterRef("pk"), industry__scheduled=True, industry__open=False)
     )
-    track(untracked.filter(is_listed, merged_into=None).order_by().values_list("domain", flat=True))
+    track(new := untracked.filter(is_listed, merged_into=None).order_by().values_list("domain", flat=True))
+    return bool(new)
 
 
 def recheck(*, domains: Iterable[str]) -> JobQuerySet[Store]:

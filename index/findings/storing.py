@@ -12,6 +12,7 @@ from django.db.models import Exists, OuterRef, Subquery
 from index.findings.counting import Counts, count_pool
 from index.locks import lock_industry
 from index.models import Assistant, Industry, PanelMember, PooledCounts, Window
+from index.models.generation import rests_until_changed
 from index.sources.recent import RECENT
 
 STORED_PER_TICK = 50
@@ -82,9 +83,12 @@ def store_latest() -> None:
         store(window=window)
 
 
-def store_missing() -> None:
+@rests_until_changed
+def store_missing() -> bool:
     """Catches up a little, newest first. The schedule calls this."""
     store_latest()
     missing = Window.objects.public().exclude(pooled_counts__withheld=_withheld())
-    for window in missing.order_by("-pk")[:STORED_PER_TICK]:
+    some = missing.order_by("-pk")[:STORED_PER_TICK]
+    for window in some:
         store(window=window)
+    return bool(some)

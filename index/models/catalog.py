@@ -206,7 +206,13 @@ class Brand(models.Model):
     """A private industry has brands of its own, so that it shares no name or rule with any other industry."""
 
     owner = models.ForeignKey(
-        Industry, models.CASCADE, null=True, blank=True, editable=False, related_name="own_brands"
+        Industry,
+        models.CASCADE,
+        null=True,
+        blank=True,
+        editable=False,
+        related_name="own_brands",
+        db_index=False,
     )
     slug = models.SlugField(max_length=120, help_text="Permanent: rosters and exports carry it.")
     name = models.CharField(max_length=100)
@@ -217,7 +223,7 @@ class Brand(models.Model):
     verdict_override = models.CharField(max_length=12, blank=True, choices=Verdict.choices[:2])
     override_reason = models.CharField(max_length=300, blank=True, help_text="Shown to the public.")
     merged_into = models.ForeignKey(
-        "self", models.PROTECT, null=True, blank=True, editable=False, related_name="absorbed"
+        "self", models.PROTECT, null=True, blank=True, editable=False, related_name="absorbed", db_index=False
     )
 
     all_objects = BrandQuerySet.as_manager()  # first, so that the admin, relations and backups use it
@@ -225,9 +231,15 @@ class Brand(models.Model):
 
     class Meta:
         ordering = ["folded_name", "slug"]
+        # No index holds the rows without an owner or a survivor. They are nearly all, yet SQLite would choose it.
+        indexes = [
+            models.Index(fields=["merged_into"], condition=Q(merged_into__isnull=False), name="brand_merged")
+        ]
         constraints = [
             models.UniqueConstraint(name="public_brand_slug_once", fields=["slug"], condition=Q(owner=None)),
-            models.UniqueConstraint(name="brand_slug_once_per_owner", fields=["owner", "slug"]),
+            models.UniqueConstraint(
+                name="brand_slug_once_per_owner", fields=["owner", "slug"], condition=Q(owner__isnull=False)
+            ),
             models.CheckConstraint(name="brand_has_name", condition=~Q(name="") & ~Q(slug="")),
             models.CheckConstraint(
                 name="override_has_reason",

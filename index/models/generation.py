@@ -5,7 +5,8 @@ settings.CACHE_IGNORES names it. Like index.integrity.guards, they are removed f
 """
 
 import secrets
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import wraps
 from typing import Any
 
 from django.apps import AppConfig, apps
@@ -37,6 +38,26 @@ class Generation(models.Model):
 
     def __str__(self) -> str:
         return str(self.token)
+
+
+def tokens() -> list[int]:
+    return sorted(Generation.objects.values_list("token", flat=True))
+
+
+def rests_until_changed(catch_up: Callable[[], bool]) -> Callable[[], None]:
+    """For a search of the whole database for missing rows, which returns whether it found any.
+
+    Once it has found none, it is skipped until the next generation.
+    """
+    complete_at = None
+
+    @wraps(catch_up)
+    def run() -> None:
+        nonlocal complete_at
+        if (now := tokens()) != complete_at and not catch_up():
+            complete_at = now
+
+    return run
 
 
 def _ignored() -> set[str]:

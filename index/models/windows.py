@@ -11,6 +11,10 @@ from index.method import matching
 from index.method.bundle_types import CardData, SourceData
 from index.models import audience
 from index.models.catalog import Assistant, Brand, Industry, IndustryQuerySet, Question, QuestionSet, Verdict
+from index.models.fields import PackedJSONField
+
+LEADERS = 3  # the ranks that lists of many windows show
+REAL = ("up", "down")  # the changes that chance does not explain
 
 
 class WindowQuerySet(models.QuerySet["Window"]):
@@ -55,7 +59,8 @@ class WindowQuerySet(models.QuerySet["Window"]):
         return found
 
     def unfinished(self) -> "WindowQuerySet":
-        return self.filter(status__in=[Window.Status.RUNNING, Window.Status.HELD])
+        # The second condition follows from the first, and has an index.
+        return self.filter(status__in=[Window.Status.RUNNING, Window.Status.HELD], published_at=None)
 
 
 class Window(models.Model):
@@ -106,7 +111,11 @@ class Window(models.Model):
     objects = WindowQuerySet.as_manager()
 
     class Meta:
-        indexes = [models.Index(fields=["industry", "-date", "-sequence"], name="window_newest_first")]
+        indexes = [
+            models.Index(fields=["industry", "-date", "-sequence"], name="window_newest_first"),
+            models.Index(fields=["published_at"], name="window_published"),
+            models.Index(fields=["industry"], condition=Q(simulated=True), name="window_simulated"),
+        ]
         constraints = [
             models.UniqueConstraint(name="window_key_once_per_industry", fields=["industry", "key"]),
             models.UniqueConstraint(
@@ -251,7 +260,7 @@ class Answer(models.Model):
         null=True, default=list
     )
     usage = models.JSONField(null=True)
-    raw = models.JSONField("raw reply", null=True)
+    raw = PackedJSONField("raw reply", null=True)
 
     class Meta:
         constraints = [
@@ -320,9 +329,12 @@ class Result(models.Model):
     change = models.CharField(max_length=5, choices=Change, blank=True)  # empty: not comparable
     trend = models.JSONField(null=True)  # {change, windows, before, after, interval}
     long_trend = models.JSONField(null=True)
+    # See `could_be_news`. Pages about many windows read only these rows. Null means false.
+    notable = models.BooleanField(null=True)
 
     class Meta:
         ordering = ["order"]
+        indexes = [models.Index(fields=["window", "order"], condition=Q(notable=True), name="result_notable")]
         constraints = [
             models.UniqueConstraint(name="row_once_per_window", fields=["window", "order"]),
             models.CheckConstraint(name="score_is_a_percentage", condition=Q(score__gte=0, score__lte=100)),
@@ -337,6 +349,12 @@ class Result(models.Model):
 
     def __str__(self) -> str:
         return f"{self.entry} in {self.window}"
+
+    def could_be_news(self) -> bool:
+        """Whether the brand is a leader, has entered the ranking, or has any change that chance does not explain."""
+        changes = [self.change, *(span["change"] for span in (self.trend, self.long_trend) if span)]
+        is_placed = self.rank and (self.rank <= LEADERS or not self.previous_rank)
+        return bool(is_placed) or any(change in REAL for change in changes)
 
     @property
     def is_tied(self) -> bool:

@@ -14,6 +14,7 @@ from index.locks import lock_industry
 from index.method.products.matching import Found, ProductMatcher
 from index.method.products.shelf import Shelf
 from index.models import Answer, Extraction, Feed, NamedProduct, OwnCitation, RosterEntry, Verdict, Window
+from index.models.generation import rests_until_changed
 from index.sources.kinds import is_retailer
 from index.sources.pooling import plain_line, site_of_source
 from index.text.domains import registrable, site_of
@@ -34,9 +35,11 @@ def window_published(*, window: Window) -> None:
         request([window])
 
 
-def request_missing() -> None:
+@rests_until_changed
+def request_missing() -> bool:
     """Catch up on the windows that were published before products were kept."""
-    request(Window.objects.published().filter(extraction=None).newest_first())
+    request(missing := Window.objects.published().filter(extraction=None).newest_first())
+    return bool(missing)
 
 
 def extract_due() -> None:

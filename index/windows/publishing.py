@@ -230,10 +230,13 @@ def _results(
         ranks = dict(previous.results.values_list("entry__slug", "rank"))
         rows, window.dropped = results.compare(rows, now, window_mentions(previous), ranks)
         rows = results.with_trends(rows, now, recounts.load_recounts(earlier, under=window))
-    return [
+    found = [
         Result(window=window, entry=roster[slug], order=order, **asdict(row))
         for order, (slug, row) in enumerate(rows.items(), 1)
     ]
+    for result in found:
+        result.notable = result.could_be_news() or None
+    return found
 
 
 def entrant(entry: RosterEntry) -> results.Entrant:

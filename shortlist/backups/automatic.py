@@ -20,7 +20,7 @@ from filelock import FileLock
 
 from index.errors import UserError
 from index.models import Assistant
-from index.models.generation import Generation
+from index.models.generation import tokens
 from scans.alerts import alert
 from scans.models import Month
 from shortlist import disk, environment
@@ -133,7 +133,7 @@ class Watch:
         """Returns whether the backups are up to date."""
         period = timezone.now().timestamp() // IDLE_LOOK_EVERY
         spending = list(Month.objects.order_by("-pk").values_list()[:1])
-        seen = (period, spending, Erasure.objects.aggregate(Max("id")), _tokens())
+        seen = (period, spending, Erasure.objects.aggregate(Max("id")), tokens())
         if seen != self._seen and keep_up_or_alert():
             self._seen = seen
         return seen == self._seen
@@ -182,11 +182,7 @@ def _state() -> str:
     """A mark that changes with any new row, and with any edit that staff make or a page could show."""
     models = [model for model in apps.get_models() if model._meta.db_table not in tables.NOT_BACKED_UP]
     last_ids = [tables.last_id(model) for model in models if model._meta.app_label != "axes"]
-    return hashlib.sha256(repr([last_ids, _tokens()]).encode()).hexdigest()
-
-
-def _tokens() -> list[int]:
-    return sorted(Generation.objects.values_list("token", flat=True))
+    return hashlib.sha256(repr([last_ids, tokens()]).encode()).hexdigest()
 
 
 def _take(reason: str, *, state: str = "") -> None:

@@ -3,20 +3,18 @@
 from collections import defaultdict
 
 from django.conf import settings
-from django.db.models import Q
 from django.http import HttpRequest, HttpResponse
 from django.urls import reverse
 from django.views.decorators.http import require_safe
 
 from index.models import Industry, Result, Window
+from index.models.windows import LEADERS
 from shortlist.site.changes.movers import Mover, lasting_mover, sudden_mover
-from shortlist.site.changes.trend import MOVED
 from shortlist.site.links import BrandLinks
 from shortlist.site.page import PageMeta, absolute_url, show
 from shortlist.site.ties import tied_beyond
 from shortlist.site.window_labels import ASSISTANT_NOTICES, notice_text
 
-LEADERS = 3
 GROUPED_FROM = 9
 MOVERS = 3  # one row; the weekly edition has them all
 SUDDEN_MOVERS = 1  # a place kept for the latest jump, however many lasting changes there are
@@ -37,7 +35,7 @@ def home(request: HttpRequest) -> HttpResponse:
         .order_by("industry__name")
     )
     windows = {window.pk: window for window in current}
-    shown = Result.objects.filter(Q(rank__lte=LEADERS) | MOVED, window__in=windows)
+    shown = Result.objects.filter(window__in=windows, notable=True)
     leaders, lasting, sudden = defaultdict(list), [], []
     for result in shown.select_related("entry").defer("by_assistant", "entry__aliases"):
         result.window = windows[result.window_id]

@@ -5,6 +5,7 @@ import sqlite3
 
 import pytest
 
+from index.models import Result
 from tests.release.harness import SUFFIXES, fields_of
 from tests.release.released import KEPT, parsed, without_additions
 
@@ -53,6 +54,15 @@ def test_the_upgrade_keeps_stored_rows(before, install, site, table):
     rows = kept_rows(before, table)
     assert rows
     assert set(rows) - set(kept_rows(install, table)) == set()
+
+
+def test_the_upgrade_marks_the_results_that_the_home_page_reads(install, site):
+    names = ("rank", "previous_rank", "change", "trend", "long_trend")
+    rows = install.sql(f"SELECT notable, {', '.join(names)} FROM index_result")
+    assert {row[0] for row in rows} == {None, 1}
+    for notable, *values in rows:
+        values[3:] = [text and json.loads(text) for text in values[3:]]
+        assert bool(notable) == Result(**dict(zip(names, values, strict=True))).could_be_news()
 
 
 def test_the_searches_of_stored_answers_are_known(install, site):

@@ -40,6 +40,7 @@ def test_a_scan_is_labeled_in_a_few_calls_and_its_report_is_stored(teas, reader,
         ("Mossgrove", "cautioned_against", "", "its tins <b>rust</b>"),
     }
     assert set(Label.objects.values_list("model", "classifier__prompt_version")) == {("gpt-6-luna", 1)}
+    assert [call.request for call in Call.objects.filter(batch__purpose="labels")] == [{}] * 6
     report = reports.stored(teas)
     assert (report["labelled"], report["use_cases"]) == (8, {"teas": USES})
     assert {each["rate"] for each in report["assistants"]["perplexity"]["repeat"].values()} == {1}

@@ -4,9 +4,10 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from index.models import Result
+from index.models.windows import REAL
 from index.text.phrases import count_of
 from shortlist.site.changes.change_text import whole_points
-from shortlist.site.changes.trend import REAL, Trend, lasting_trend
+from shortlist.site.changes.trend import Trend, lasting_trend
 from shortlist.site.links import answers_url
 from shortlist.site.window_labels import dated
 

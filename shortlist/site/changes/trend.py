@@ -5,17 +5,13 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from django.db.models import Q
-
 from index.method.trends import LASTING, Difference
 from index.models import Result, Window
+from index.models.windows import REAL
 from shortlist.site.changes import change_text
 from shortlist.site.links import window_url, with_query
 
 Stored = Mapping[str, Any] | None
-REAL = ("up", "down")
-# The results with any change that chance does not explain.
-MOVED = Q(change__in=REAL) | Q(trend__change__in=REAL) | Q(long_trend__change__in=REAL)
 
 
 @dataclass(frozen=True)

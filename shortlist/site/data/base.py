@@ -13,6 +13,7 @@ from django.utils.encoding import iri_to_uri
 from django.views.decorators.http import require_safe
 
 from index.models import Result, Window, audience
+from index.models.windows import REAL
 from shortlist.site.page import absolute_url
 
 View = Callable[..., HttpResponseBase]
@@ -63,7 +64,7 @@ def license_line() -> str:
 def notable(windows: Sequence[Window]) -> dict[int, list[Result]]:
     """Returns each window's leaders and the brands with a real gain or loss, in table order."""
     found = defaultdict(list)
-    results = Result.objects.filter(Q(rank=1) | Q(change__in=["up", "down"]), window__in=windows)
+    results = Result.objects.filter(Q(rank=1) | Q(change__in=REAL), window__in=windows, notable=True)
     for result in results.select_related("entry"):
         found[result.window_id].append(result)
     return found

@@ -7,9 +7,12 @@ from dataclasses import dataclass
 from django.db.models import Exists, F, OuterRef, Q
 
 from index.models import Result, Window
+from index.models.windows import REAL
 from shortlist.site.changes.movers import Mover, lasting_mover, sudden_mover
-from shortlist.site.changes.trend import MOVED, lasting_trend
+from shortlist.site.changes.trend import lasting_trend
 from shortlist.site.weekly.weeks import Week
+
+MOVED = Q(change__in=REAL) | Q(trend__change__in=REAL) | Q(long_trend__change__in=REAL)
 
 
 @dataclass(frozen=True)
@@ -51,20 +54,19 @@ def news_in(weeks: Sequence[Week]) -> dict[Week, list[IndustryNews]]:
     for window in windows:
         assert window.published_at
         grouped[Week.of(window.published_at), window.industry.slug].append(window)
-    results = _notable_results(windows)
-    debuts = _debuts([result for own in results.values() for result in own if _has_entered(result)])
+    debuts = _debuts(windows)
+    results = _notable_results(windows, debuts)
     for (week, _), own in sorted(grouped.items()):
         if week in found and not own[0].industry.was_retired_before(week.end.date()):
             found[week].append(_industry_news(own, results, debuts))
     return found
 
 
-def _notable_results(windows: list[Window]) -> dict[int, list[Result]]:
+def _notable_results(windows: list[Window], debuts: set[int]) -> dict[int, list[Result]]:
     """Returns the results that could be news, in these windows and the ones before them."""
     by_id = {window.previous.pk: window.previous for window in windows if window.previous}
     by_id |= {window.pk: window for window in windows}
-    entered = Q(rank__isnull=False, previous_rank=None, window__previous__isnull=False)
-    results = Result.objects.filter(Q(rank=1) | MOVED | entered, window__in=by_id)
+    results = Result.objects.filter(Q(rank=1) | MOVED | Q(pk__in=debuts), window__in=by_id, notable=True)
     found = defaultdict(list)
     for result in results.select_related("entry").defer("by_assistant", "entry__aliases"):
         result.window = by_id[result.window_id]
@@ -72,11 +74,7 @@ def _notable_results(windows: list[Window]) -> dict[int, list[Result]]:
     return found
 
 
-def _has_entered(result: Result) -> bool:
-    return bool(result.rank and result.window.previous_id and not result.previous_rank)
-
-
-def _debuts(results: list[Result]) -> set[int]:
+def _debuts(windows: list[Window]) -> set[int]:
     """Returns the ids of the results that are their brand's first rank in its industry."""
     earlier = Result.objects.filter(
         Exists(
@@ -86,14 +84,14 @@ def _debuts(results: list[Result]) -> set[int]:
         rank__isnull=False,
     )
     own = Result.objects.annotate(industry=F("window__industry"))
-    firsts = own.filter(pk__in=[result.pk for result in results])
-    firsts = firsts.filter(~Exists(earlier.filter(entry__brand=OuterRef("entry__brand"))))
-    found = set(firsts.order_by().values_list("pk", flat=True))
-    for result in results:
-        if result.pk in found and result.entry.absorbed:
-            as_another = Exists(earlier.filter(entry__brand__slug__in=result.entry.absorbed))
-            if own.filter(as_another, pk=result.pk).exists():
-                found.remove(result.pk)
+    compared = [window for window in windows if window.previous_id]
+    entered = own.filter(window__in=compared, notable=True, rank__isnull=False, previous_rank=None)
+    firsts = entered.filter(~Exists(earlier.filter(entry__brand=OuterRef("entry__brand"))))
+    found = set()
+    for pk, absorbed in firsts.order_by().values_list("pk", "entry__absorbed"):
+        as_another = Exists(earlier.filter(entry__brand__slug__in=absorbed))
+        if not (absorbed and own.filter(as_another, pk=pk).exists()):
+            found.add(pk)
     return found
 
 
