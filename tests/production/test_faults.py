@@ -69,7 +69,7 @@ def waiting(site, condition):
 
 
 def wait_for_a_tick(site):
-    latest = "SELECT max(at) FROM scans_heartbeat WHERE role = 'schedule'"
+    latest = "SELECT max(at) FROM scans_pulse WHERE role = 'schedule'"
     before = site.value(latest)
     wait_for(lambda: site.value(latest) > before, "a tick")
 
@@ -218,7 +218,7 @@ def test_work_that_waits_for_a_busy_industry_leaves_its_worker_connections(site)
         site.query("UPDATE verification_store SET due_at = now()")
         wait_for(lambda: site.value(running) > 2 * 3 and waiting(site, "true") >= 3, "store checks to wait")
         since = site.value("SELECT now() + interval '2 seconds'")
-        heard = f"SELECT count(*) FROM scans_heartbeat WHERE role = 'worker' AND at > '{since}'"
+        heard = f"SELECT count(*) FROM scans_pulse WHERE role = 'worker' AND at > '{since}'"
         wait_for(lambda: site.value(heard) == 2, "both workers’ heartbeats")
     site.query("UPDATE verification_store SET due_at = now() + interval '1 day' WHERE state = 'waiting'")
     wait_for(lambda: not site.value(running), "the checks to be stored")
