@@ -7,7 +7,6 @@ from django.db import transaction
 from django.db.models import Exists, OuterRef, QuerySet
 from django.utils import timezone
 
-from index.catalog.retiring import require_active
 from index.errors import UserError
 from index.jobs.claiming import JobWork
 from index.locks import lock_industry
@@ -27,7 +26,6 @@ UNEXPECTED = "An unexpected error occurred. The log has the cause."
 
 def panel_for(industry: Industry) -> list[Assistant]:
     """The panel that a new scan would ask. A UserError says why none can start."""
-    require_active(industry)
     if unfinished := industry.windows.exclude(kind=Window.Kind.STUDY).unfinished().first():
         raise UserError(f"{unfinished} is unfinished. Let it end, or retry, publish or abandon it first.")
     windows.questions_to_ask(industry)

@@ -13,6 +13,7 @@ from django.db.models import Count, QuerySet
 from django.utils import timezone
 
 from index import hooks
+from index.catalog.retiring import require_active
 from index.errors import UserError
 from index.method.bundle_types import SourceData
 from index.method.reading import cited_addresses
@@ -37,6 +38,7 @@ HOURS = TIME_LIMIT // timedelta(hours=1)
 
 
 def questions_to_ask(industry: Industry) -> QuestionSet:
+    require_active(industry)
     question_set = industry.current_questions()
     if not question_set:
         raise UserError(f"{industry.slug} has no questions. Add some with `shortlist load`.")

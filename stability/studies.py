@@ -12,7 +12,6 @@ from django.db import IntegrityError, transaction
 from django.utils import timezone
 
 from index.catalog.catalog_rules import get_industry
-from index.catalog.retiring import require_active
 from index.errors import UserError
 from index.method.matching import MATCHER_VERSION
 from index.method.noise import DRAWS, SEED
@@ -134,7 +133,6 @@ def propose(draft: Draft) -> Proposal:
         )
     industries = [get_industry(name) for name in draft.industries]
     for industry in industries:
-        require_active(industry)
         if industry.private:
             raise UserError(f"{industry} is private, and a study is made to be published. Leave it out.")
     questions = {industry: questions_to_ask(industry) for industry in industries}

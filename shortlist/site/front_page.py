@@ -5,9 +5,12 @@ from django.views.decorators.http import require_safe
 
 from index.catalog.lookup import survivor
 from index.models import Industry, Window, audience
+from index.sources.recent import ids_of
 from shortlist.site.changes.trend import leading_trend
 from shortlist.site.home import home
+from shortlist.site.links import report_url
 from shortlist.site.page import PageMeta, show
+from tracking.models import this_month
 
 LEADERS = 5
 
@@ -24,6 +27,11 @@ def _overview(request: HttpRequest, industry: Industry) -> HttpResponse:
     results = list(window.results.select_related("entry")) if window else []
     own = next((result for result in results if client and result.entry.brand_id == client.pk), None)
     leaders = [result for result in results[:LEADERS] if result.rank]
+    months = (
+        Window.objects.public().filter(roster__brand__in=ids_of(client)).dates("date", "month")
+        if client
+        else []
+    )
     page = PageMeta(
         client.name if client else industry.name,
         "How often AI assistants name your brand.",
@@ -39,5 +47,7 @@ def _overview(request: HttpRequest, industry: Industry) -> HttpResponse:
         result=own,
         trend=own and leading_trend(own.window, own.trend, own.long_trend),
         leaders=[*leaders, own] if own and own not in leaders else leaders,
+        reports=[(month, report_url(client, month)) for month in reversed(months) if client],
+        this_month=this_month(),
         questions=[] if window else industry.all_questions(),
     )

@@ -14,8 +14,7 @@ CLIENT_ROUTES = frozenset(
     {
         *("home", "methodology", "brand", "compare", "ranking", "changes", "reputation", "products"),
         *("questions", "question", "lasting_question", "answers", "answer"),
-        *("sources", "sources_csv", "stability", "stability_json"),
-        "report",
+        *("sources", "sources_csv", "stability", "stability_json", "report"),
         *(f"data:{name}" for name in ("json", "csv", "mentions", "bundle", "brand_json", "brand_csv")),
     }
 )

@@ -60,7 +60,7 @@ def bad_parameter(request: HttpRequest) -> HttpResponse | None:
 
 
 def requested_result(request: HttpRequest, slug: str) -> Result:
-    brand = get_object_or_404(Brand, slug=slug)
+    brand = get_object_or_404(Brand.objects, slug=slug)
     return _result(brand, request.GET.get("industry", ""), request.GET.get("window") or "latest")
 
 

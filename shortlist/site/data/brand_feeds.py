@@ -24,7 +24,7 @@ NEWEST_FIRST = ("-window__published_at", "-window_id", "order")
 
 @open_data
 def brand_feed(request: HttpRequest, slug: str) -> HttpResponse:
-    brand = survivor(get_object_or_404(Brand, slug=slug))
+    brand = survivor(get_object_or_404(Brand.objects, slug=slug))
     if brand.slug != slug:
         return redirect("data:brand_feed", brand.slug, permanent=True)
     is_public = Exists(Window.objects.public().filter(pk=OuterRef("window")))

@@ -120,7 +120,7 @@ class ChannelFeed(Feed):  # type: ignore[type-arg]
 def feed(request: HttpRequest, industry: str = "") -> HttpResponse:
     """The feed of one industry, or of the whole site."""
     own = get_object_or_404(Industry.objects.visible(), slug=industry) if industry else None
-    published = (own.windows if own else Window.objects).public().select_related("industry")
+    published = (own.windows.public() if own else Window.objects.public()).select_related("industry")
     windows = list(published.order_by("-published_at", "-id")[:ENTRIES])
     results = notable(windows)
     channel = Channel(
