@@ -59,6 +59,7 @@ class Product(models.Model):
     brand = models.ForeignKey(
         Brand,
         models.SET_NULL,
+        limit_choices_to={"owner": None},  # a report names the brand's industry, and may become an example
         null=True,
         blank=True,
         related_name="products",
@@ -306,6 +307,7 @@ class AuditRequest(models.Model):
     brand = models.ForeignKey(
         Brand,
         models.SET_NULL,
+        limit_choices_to={"owner": None},  # a report names the brand's industry, and may become an example
         null=True,
         blank=True,
         related_name="+",

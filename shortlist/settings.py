@@ -236,6 +236,7 @@ CACHE_IGNORES = [
     *("stability.Report.state", "stability.Report.attempts", "stability.Report.due_at"),
     *("index.Assistant.next_call_at", "index.Answer:insert"),  # written by every call
     *("index.Mention", "index.PanelMember", "index.Result", "index.RosterEntry"),  # shown with their window
+    "index.ReputationAnswer",  # only on clients' pages
     "index.Searches",  # written and purged with its answer
     "verification.ShopifyPause",  # on no page
     *("index.Feed", "index.Extraction"),  # shown through the rows that are made from them

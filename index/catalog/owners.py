@@ -39,6 +39,8 @@ class Owners:
                 )
         if any(not now.private[pk] for pk in now.clients):
             raise UserError("Only a private industry has a client.")
+        if Industry.objects.filter(private=True, open=False).exists():
+            raise UserError("A private industry ranks every brand, with no store check.")
         fitting = Q(brand__owner=None, industry__private=False) | Q(brand__owner=F("industry"))
         if listing := Listing.objects.exclude(fitting).first():
             raise UserError(f"{listing.brand} cannot be listed in {listing.industry}. {APART}")

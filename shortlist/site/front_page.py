@@ -4,12 +4,13 @@ from django.http import HttpRequest, HttpResponse
 from django.views.decorators.http import require_safe
 
 from index.catalog.lookup import survivor
-from index.models import Industry, Window, audience
+from index.models import Industry, Result, Window, audience
 from index.sources.recent import ids_of
-from shortlist.site.changes.trend import leading_trend
+from shortlist.site.changes.trend import Trend, leading_trend
 from shortlist.site.home import home
 from shortlist.site.links import report_url
-from shortlist.site.page import PageMeta, show
+from shortlist.site.page import PageMeta, published_in, show
+from shortlist.site.window_labels import caveats
 from tracking.models import this_month
 
 LEADERS = 5
@@ -19,6 +20,14 @@ LEADERS = 5
 def front_page(request: HttpRequest) -> HttpResponse:
     industry = audience.private_industry()
     return _overview(request, industry) if industry else home(request)
+
+
+def _trend(result: Result) -> Trend | None:
+    """None if it pooled a window that was later withdrawn."""
+    trend = leading_trend(result.window, result.trend, result.long_trend)
+    return (
+        trend if trend and {window.key for window in published_in(result.window)} >= set(trend.keys) else None
+    )
 
 
 def _overview(request: HttpRequest, industry: Industry) -> HttpResponse:
@@ -45,7 +54,8 @@ def _overview(request: HttpRequest, industry: Industry) -> HttpResponse:
         client=client,
         window=window,
         result=own,
-        trend=own and leading_trend(own.window, own.trend, own.long_trend),
+        trend=_trend(own) if own else None,
+        caveats=caveats(window) if window else [],
         leaders=[*leaders, own] if own and own not in leaders else leaders,
         reports=[(month, report_url(client, month)) for month in reversed(months) if client],
         this_month=this_month(),

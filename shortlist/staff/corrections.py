@@ -37,7 +37,7 @@ class ReplyForm(forms.Form):
 
 class RemedyForm(ReasonForm, ReplyForm):
     brand = BrandChoice()
-    industry = forms.ModelChoiceField(Industry.objects.all())
+    industry = forms.ModelChoiceField(Industry.objects.filter(private=False))
     text = PhraseField(help_text="As submitted. Check it, because it becomes public when you accept.")
     keep_spelling = forms.BooleanField(
         label="Also count the sender’s spelling",

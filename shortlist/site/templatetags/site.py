@@ -114,6 +114,17 @@ def json_ld(data: dict[str, Any]) -> SafeString:
     )
 
 
+@register.simple_tag
+def shown_answer() -> str:
+    """What pages call an answer whose text they may show. On a client's pages, none is public."""
+    return "quotable answer" if audience.private_industry() else "public answer"
+
+
+@register.filter
+def shown_answers(count: int) -> str:
+    return count_of(count, shown_answer())
+
+
 @register.filter
 def day(window: Window) -> SafeString:
     return format_html('<time datetime="{}">{}</time>', window.date.isoformat(), window_labels.dated(window))

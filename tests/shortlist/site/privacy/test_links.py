@@ -6,6 +6,7 @@ from pathlib import Path
 from urllib.parse import urljoin
 
 import pytest
+from django.template import Context, Template
 from django.test import Client
 
 import shortlist.site
@@ -13,14 +14,15 @@ from index.models import audience
 from scans import webhooks
 from scans.models import Alert
 from shortlist.logs import SecretHidingFormatter
-from shortlist.theme import Analytics
+from shortlist.theme import Analytics, Theme
 from tests.factories import make_private
 from tests.shared_rows import built_once
 from tests.shortlist.site.pages import Html
 from tests.shortlist.site.privacy.worlds import CLIENT, build
 
 PUBLIC_WORDS = re.compile(
-    r"audit|badge|embed|\bfeed\b|licen[cs]e|CC BY|(?:the|this) index|on Shopify|open industr|report a|be reused|reuse them under",
+    r"audit|badge|embed|\bfeed\b|licen[cs]e|CC BY|(?:the|this) index|on Shopify|open industr|report a"
+    r"|be reused|reuse them under|public answer",
     re.I,
 )
 UNSCOPED = re.compile(
@@ -168,6 +170,18 @@ def test_an_unknown_secret_is_like_any_missing_page(client, private):
             usual.content,
             dict(usual.headers),
         )
+
+
+def test_a_themes_footer_links_to_the_public_site(private):
+    theme = '{% extends "base.html" %}{% block footer_note %}<a href="{% url "audits" %}">Hire us</a>{% endblock %}'
+    with audience.of(private):
+        links = Html(Template(theme).render(Context())).links
+    assert {"/audits/", front(private)} <= set(links)
+
+
+def test_a_publishers_page_may_be_called_private(read, settings):
+    settings.THEME = Theme(pages={"private": "# Private tracking"})
+    assert "Private tracking" in read("/private/").text
 
 
 def test_a_webhook_never_gets_a_secret_link(private):

@@ -5,13 +5,16 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
+from audits.models import Product
+from index.catalog.edits import SaveIndustry
 from index.errors import UserError
 from index.files.records import BrandRow
 from index.jobs.work import drain
-from index.models import Brand, Feed
+from index.models import Brand, Feed, audience
 from stability import samples, studies
 from stability.analysis.records import Margins
 from stability.plan_file import Draft
+from tests.catalog import edit_catalog
 from tests.factories import make_industry, make_private, make_window
 from verification import shopify, stores
 
@@ -34,6 +37,17 @@ def test_a_store_check_looks_only_for_public_names_and_moves_only_public_brands(
     drain(work, "all", stop=lambda: False)
     assert looked_for == ["Fernly"]
     assert (Brand.objects.get().domain, private.own_brands.get().domain) == ("new.example", "fernly.example")
+
+
+def test_a_private_industry_cannot_take_part_in_store_checks():
+    private = make_private()
+    with audience.of(private), pytest.raises(UserError, match="no store check"):
+        edit_catalog(SaveIndustry(private, {"open": False}))
+
+
+def test_an_audit_cannot_be_tied_to_a_clients_brand(admin_client):
+    page = admin_client.post("/admin/audits/product/add/", {"brand": make_private().client_id})
+    assert "Select a valid choice" in page.text and not Product.objects.exists()
 
 
 def test_each_client_reads_its_own_copy_of_a_feed():
