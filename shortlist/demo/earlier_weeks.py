@@ -20,7 +20,7 @@ from verification.stores import verdicts_for
 
 
 @transaction.atomic
-def publish_week(industry: Industry, week: int) -> None:
+def publish_week(industry: Industry, week: int, *, follow_up: bool = True) -> None:
     """Store the answers that a scan would have received, publish them, and start the work that reads them."""
     moment = timezone.now() - timedelta(weeks=world.LAST_WEEK - week)
     questions = windows.questions_to_ask(industry)
@@ -38,7 +38,7 @@ def publish_week(industry: Industry, week: int) -> None:
     for member in panel:
         _store_answers(window, member, week)
     window = publish(window=window, at=moment)
-    for purpose in settings.FOLLOW_UPS:
+    for purpose in settings.FOLLOW_UPS if follow_up else ():
         if purpose != "discovery" or _has_new_brand(industry, week):
             follow_ups.start(window=window, purpose=purpose)
 

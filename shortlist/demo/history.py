@@ -21,6 +21,7 @@ from scans.models import Batch
 from scans.panel import choose_panel
 from shortlist.cli.terminal import say
 from shortlist.cli.watching import read_feeds, read_pages
+from shortlist.demo.client import ensure_client
 from shortlist.demo.earlier_weeks import publish_week
 from shortlist.site.templatetags.site import NOTICE_FILE
 from simulator import world
@@ -54,6 +55,9 @@ def ensure_history(simulator: Simulator) -> None:
             for week in range(min(_weeks_published(), world.LAST_WEEK), world.WEEKS):
                 say(_announce(week))
                 make_week(simulator, industries, week)
+            ensure_client()
+            read_feeds(Feed.objects.all())
+            read_pages(CitedPage.objects.all())
             notice.unlink()
             reports.compute_due()  # this write also takes the notice off the cached pages
             for industry in industries:
