@@ -14,12 +14,13 @@ from audits.models import AuditRequest
 from index.catalog.corrections.models import Correction
 from scans.models import Alert
 from shortlist.models import Erasure
+from tracking.models import Recipient
 
 M = TypeVar("M", Alert, Correction, AuditRequest)
 REMOVED = "[email address removed]"
 Row = Alert | Correction | AuditRequest
 # Where an address stood, without the address: the model, when its row was made, the field, and the start and end
-# in it. A row that was deleted whole has no field.
+# in it. A row that was deleted whole has no field, and a recipient has its token in place of the time.
 Place = tuple[str, str, str, int, int]
 FIELDS: dict[type[Row], tuple[str, ...]] = {
     Alert: ("to", "subject", "body", "refusal"),
@@ -36,9 +37,10 @@ class Traces:
     messages_about: list[Alert]
     corrections: list[Correction]
     audit_requests: list[AuditRequest]
+    recipients: list[Recipient]
 
     def __bool__(self) -> bool:
-        return any([self.messages_to, self.messages_about, self.corrections, self.audit_requests])
+        return any(vars(self).values())
 
 
 def find(address: str) -> Traces:
@@ -48,6 +50,7 @@ def find(address: str) -> Traces:
         messages_about=[message for message in messages if message.to.lower() != address.lower()],
         corrections=_holding(Correction, address),
         audit_requests=_holding(AuditRequest, address),
+        recipients=list(Recipient.objects.filter(address__iexact=address)),
     )
 
 
@@ -69,7 +72,8 @@ def forget(*, address: str) -> Traces:
         fingerprint=None
     )
     if found:
-        Erasure.objects.create(places=list(_places([*found.messages_to, *kept], pattern)))
+        places = _places([*found.messages_to, *kept], pattern)
+        Erasure.objects.create(places=[*places, *_remove(found.recipients)])
     return found
 
 
@@ -79,10 +83,21 @@ def delete_request(*, request: AuditRequest) -> None:
     Erasure.objects.create(places=[(request._meta.label, request.created_at.isoformat(), "", 0, 0)])
 
 
+@transaction.atomic
+def remove_recipients(*, recipients: Sequence[Recipient]) -> None:
+    """Take addresses off their clients' lists, with the reports that were mailed to them."""
+    Erasure.objects.create(places=_remove(recipients))
+
+
+def _remove(recipients: Sequence[Recipient]) -> list[Place]:
+    Recipient.objects.filter(pk__in=[recipient.pk for recipient in recipients]).delete()
+    return [(Recipient._meta.label, recipient.token, "", 0, 0) for recipient in recipients]
+
+
 def erase_again(places: Sequence[Place]) -> bool:
     """Repeat one erasure in a database from before it. Returns whether that held any of these places."""
     models = {model._meta.label: model for model in FIELDS}
-    for label, made, field, start, end in places:
+    for label, made, field, start, end in (place for place in places if place[0] in models):
         for row in models[label]._base_manager.filter(created_at=datetime.fromisoformat(made)):
             if not field and isinstance(row, AuditRequest):
                 delete_request(request=row)
@@ -90,7 +105,10 @@ def erase_again(places: Sequence[Place]) -> bool:
             address = getattr(row, field)[start:end]
             if "@" in address and forget(address=address):
                 return True
-    return False
+    tokens = [token for label, token, *_ in places if label == Recipient._meta.label]
+    if recipients := list(Recipient.objects.filter(token__in=tokens)):
+        remove_recipients(recipients=recipients)
+    return bool(recipients)
 
 
 def _places(rows: Sequence[Row], pattern: re.Pattern[str]) -> Iterator[Place]:

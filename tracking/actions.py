@@ -13,7 +13,9 @@ from tracking.months import Month, counted_under, windows_up_to
 
 REACH = datetime.timedelta(weeks=13)  # the windows this near an action are compared
 MOST_WINDOWS = SPANS["long_trend"][1]  # on each side; with more, the latest count
-FEWEST_AFTER = SPANS["trend"][0]  # one window cannot show that a change lasts
+FEWEST_AFTER, ENOUGH = SPANS["trend"]  # windows; one cannot show that a change lasts
+
+Keys = dict[Action, set[str]]  # each action's questions; none means all
 
 
 @dataclass(frozen=True)
@@ -36,9 +38,10 @@ class Outcome:
     before: list[Window]
     after: list[Window]
     is_final: bool  # no later window will count
+    span: Sequence[Window] = ()  # from the first of `before` to the last of `after`
+    overlapping: Sequence[Action] = ()  # within that span, and for some of the same questions
     aimed: Effect | None = None  # on the action's questions; None if they cannot be compared
     others: Effect | None = None  # on the questions that no action of that time was for
-    overlapping: Sequence[Action] = ()  # of that time, and for some of the same questions
 
     @property
     def stands_out(self) -> bool:
@@ -66,22 +69,37 @@ def outcomes(month: Month) -> list[Outcome]:
     if not (judged := [action for action in actions if action.date + REACH >= month.start]):
         return []
     windows = windows_up_to(month.last, since=judged[0].date - REACH)
-    found = [_with_periods(action, windows, month.end) for action in judged]
+    keys = {action: _keys(action) for action in actions}
+    found = [_with_periods(action, keys, windows, month.end) for action in judged]
     compared = {window for outcome in found for window in (*outcome.before, *outcome.after)}
     counted = counted_under(month.last, list(compared))
-    return [_with_effects(outcome, actions, counted, month.slug) for outcome in found]
+    return [_with_effects(outcome, keys, counted, month.slug) for outcome in found]
 
 
-def _with_periods(action: Action, windows: Sequence[Window], end: datetime.date) -> Outcome:
+def _with_periods(action: Action, keys: Keys, windows: Sequence[Window], end: datetime.date) -> Outcome:
     """A window of the action's own day may have come before or after it, so it is on neither side."""
     before = [window for window in windows if action.date - REACH <= window.date < action.date]
     after = [window for window in windows if action.date < window.date <= action.date + REACH]
-    return Outcome(action, before[-MOST_WINDOWS:], after[-MOST_WINDOWS:], action.date + REACH <= end)
+    is_final = action.date + REACH <= end
+    own = keys[action]
+    competing = [
+        other for other in keys if other != action and (not own or not keys[other] or own & keys[other])
+    ]
+    # A period stops at other work on the same questions, if enough windows are left.
+    for other in competing:
+        if len(since := [window for window in before if window.date > other.date]) >= ENOUGH:
+            before = since
+        if len(until := [window for window in after if window.date < other.date]) >= ENOUGH:
+            after, is_final = until, True
+    before, after = before[-MOST_WINDOWS:], after[-MOST_WINDOWS:]
+    if not before or not after:
+        return Outcome(action, before, after, is_final)
+    span = windows[windows.index(before[0]) : windows.index(after[-1]) + 1]
+    overlapping = [other for other in competing if span[0].date <= other.date <= span[-1].date]
+    return Outcome(action, before, after, is_final, span, overlapping)
 
 
-def _with_effects(
-    outcome: Outcome, actions: Sequence[Action], counted: dict[Window, WindowAnswers], slug: str
-) -> Outcome:
+def _with_effects(outcome: Outcome, keys: Keys, counted: dict[Window, WindowAnswers], slug: str) -> Outcome:
     if not outcome.before or len(outcome.after) < FEWEST_AFTER:
         return outcome
 
@@ -95,18 +113,12 @@ def _with_effects(
             return None
         return Effect(len(comparison.questions), difference, comparison.course(slug))
 
-    own = _keys(outcome.action)
-    same_time = {
-        other: _keys(other)
-        for other in actions
-        if other != outcome.action and outcome.before[0].date <= other.date <= outcome.after[-1].date
-    }
-    worked_on = own.union(*same_time.values())
+    own, first, last = keys[outcome.action], outcome.span[0].date, outcome.span[-1].date
+    worked_on = own.union(*(keys[other] for other in keys if first <= other.date <= last))
     return replace(
         outcome,
         aimed=effect(lambda key: not own or key in own),
         others=effect(lambda key: key not in worked_on) if own else None,
-        overlapping=[other for other, keys in same_time.items() if not own or not keys or own & keys],
     )
 
 

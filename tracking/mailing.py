@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from django.conf import settings
 from django.db import transaction
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import Exists, Max, OuterRef, QuerySet
 from django.db.models.signals import post_delete
 from django.dispatch import receiver
 from django.urls import reverse
@@ -84,6 +84,11 @@ def unsubscribe(*, token: str) -> None:
 def _delete_messages(instance: Recipient, **kwargs: Any) -> None:
     """They hold the address. This also runs when a recipient is deleted with its client."""
     messages_to(instance).delete()
+
+
+def progress() -> object:
+    """A value that changes when a message leaves or an address unsubscribes."""
+    return Alert.objects.aggregate(Max("sent_at")), Unsubscription.objects.aggregate(Max("id"))
 
 
 def mailed_tokens(month: datetime.date) -> set[str]:

@@ -124,7 +124,7 @@ class Month:
         ]
         self.brand = rows[0]
         self.brands = sorted(rows, key=lambda row: (-row.share.percent, not row.is_own, row.name))
-        self.assistants = {answer.assistant for answer in _countable(self._now, self.slug)}
+        self.earlier_share = _share(list(_countable(self._then, self.slug)), self.slug)
         self.questions = self._questions()
 
     def _share(self, slug: str) -> Share:

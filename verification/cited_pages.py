@@ -128,7 +128,7 @@ class PageReads(JobWork[CitedPage, Reading]):
         return Reading("", is_store, list(brands.values()), named)
 
     def record(self, job: CitedPage, result: Reading) -> None:
-        job.release(CitedPage.State.DONE, read_at=timezone.now(), **vars(result))
+        job.release(CitedPage.State.DONE, read_at=timezone.now(), earlier=job.all_readings(), **vars(result))
 
     def give_up(self, job: CitedPage, error: Exception | None) -> None:
         self.record(job, Reading("The page could not be read."))

@@ -3,6 +3,9 @@
 None of it is in a bundle, and no score or rank depends on it.
 """
 
+from datetime import datetime
+from typing import Any
+
 from django.db import models
 from django.db.models import Q
 
@@ -130,6 +133,8 @@ class CitedPage(Job):
     # Ids of brands. Nothing is known of one that was not looked for.
     looked_for = models.JSONField(default=list)
     named = models.JSONField(default=list)
+    # The readings that this one replaced, oldest first, so that a past month's report stays as it was.
+    earlier = models.JSONField(default=list)
 
     objects = JobQuerySet["CitedPage"].as_manager()
 
@@ -139,3 +144,17 @@ class CitedPage(Job):
 
     def __str__(self) -> str:
         return self.url
+
+    def all_readings(self) -> list[dict[str, Any]]:
+        """What `earlier` becomes when the page is read again."""
+        if not self.read_at:
+            return []
+        fields = {name: getattr(self, name) for name in ("failure", "is_store", "looked_for", "named")}
+        return [*self.earlier, {"read_at": self.read_at.isoformat(), **fields}]
+
+    def as_read_by(self, moment: datetime) -> "CitedPage | None":
+        """An unsaved row with the last reading up to that time, if there was one."""
+        for reading in reversed(self.all_readings()):
+            if (read_at := datetime.fromisoformat(reading["read_at"])) <= moment:
+                return CitedPage(**reading | {"read_at": read_at})
+        return None

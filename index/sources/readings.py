@@ -56,15 +56,14 @@ def readings(
 ) -> list[PageReading]:
     """Return the cited pages that a brand could hope to be on. Those that name only its rivals come first.
 
-    A reading later than `read_by` is ignored.
+    With `read_by`, each page has the reading that stood at that time.
     """
     pages = {key_of(page.url): page for page in pool.cited if page.kind not in (OWN, RIVAL, ASSISTANT)}
     if not pages:
         return []
     stored = CitedPage.objects.filter(industry=pool.windows[0].industry_id, key__in=list(pages)[:2000])
-    if read_by:
-        stored = stored.filter(read_at__lte=read_by)
-    read = {row.key: row for row in stored.exclude(read_at=None).defer("url")}
+    rows = stored.exclude(read_at=None).defer("url", *([] if read_by else ["earlier"]))
+    read = {row.key: row.as_read_by(read_by) if read_by else row for row in rows}
     names = {entry.brand_id: entry.name for entry in roster if entry.brand_id not in own}
     found = []
     for key, page in pages.items():

@@ -27,6 +27,7 @@ from shortlist import disk, environment
 from shortlist.backups import history, recovery, retractions, saving, tables
 from shortlist.backups.format import Header, Reader
 from shortlist.models import Erasure
+from tracking import mailing
 
 log = logging.getLogger(__name__)
 DAILY, BEFORE_UPGRADE = "daily", "before-upgrade"
@@ -124,7 +125,7 @@ def keep_up_or_alert() -> bool:
 
 
 class Watch:
-    """Leaves the folder alone for a few minutes at a time, unless something was spent, erased or changed."""
+    """Leaves the folder alone for a few minutes at a time, unless something was spent, erased, mailed or changed."""
 
     def __init__(self) -> None:
         self._seen: object = None
@@ -133,7 +134,7 @@ class Watch:
         """Returns whether the backups are up to date."""
         period = timezone.now().timestamp() // IDLE_LOOK_EVERY
         spending = list(Month.objects.order_by("-pk").values_list()[:1])
-        seen = (period, spending, Erasure.objects.aggregate(Max("id")), tokens())
+        seen = (period, spending, Erasure.objects.aggregate(Max("id")), tokens(), mailing.progress())
         if seen != self._seen and keep_up_or_alert():
             self._seen = seen
         return seen == self._seen

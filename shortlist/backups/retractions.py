@@ -1,4 +1,4 @@
-"""Remembers what staff took back, outside the database, so that restoring an older backup does not republish it."""
+"""Remembers what was taken back or mailed, outside the database, so that restoring an older backup cannot undo it."""
 
 import datetime
 from collections.abc import Sequence
@@ -6,13 +6,15 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
-from index.models import Assistant, Window, Withdrawal
+from index.models import Assistant, Industry, Window, Withdrawal
 from index.windows.purging import purge
 from index.windows.withdrawing import withdraw
 from scans.windows import abandon
 from shortlist import senders
 from shortlist.backups import history
 from shortlist.models import Erasure
+from tracking import mailing
+from tracking.models import Unsubscription
 
 NAME = "retractions"
 
@@ -22,6 +24,8 @@ class Retractions(BaseModel):
     withdrawals: set[tuple[str, str, datetime.date, str]] = set()  # industry, window, date, reason
     addresses: set[tuple[datetime.datetime, tuple[senders.Place, ...]]] = set()  # when, and from where
     withheld: set[str] = set()  # the assistants that are not public now
+    unsubscriptions: set[tuple[str, str, datetime.date]] = set()  # industry, the address's hash, date
+    mailed: set[tuple[str, datetime.date]] = set()  # who got last month's report, and that month
 
 
 def record(folder: Path) -> None:
@@ -30,6 +34,8 @@ def record(folder: Path) -> None:
     purges = Erasure.objects.exclude(assistant="").values_list("at", "assistant", "before")
     withdrawals = Withdrawal.objects.values_list("window__industry__slug", "window__key", "date", "reason")
     addresses = Erasure.objects.filter(assistant="").values_list("at", "places")
+    unsubscriptions = Unsubscription.objects.values_list("industry__slug", "digest", "date")
+    month = mailing.last_month()
     current = Retractions(
         addresses={
             *((at, tuple(map(tuple, places))) for at, places in addresses if places),
@@ -38,9 +44,16 @@ def record(folder: Path) -> None:
         purges={*purges, *(known.purges if known else ())},
         withdrawals={*withdrawals, *(known.withdrawals if known else ())},
         withheld=set(Assistant.objects.filter(public=False).values_list("slug", flat=True)),
+        unsubscriptions={*unsubscriptions, *(known.unsubscriptions if known else ())},
+        mailed={(token, month) for token in mailing.mailed_tokens(month) | _mailed([known] if known else [])},
     )
     if current != known:
         history.write_note(folder, NAME, current)
+
+
+def _mailed(records: Sequence[Retractions]) -> set[str]:
+    last_month = mailing.last_month()
+    return {token for found in records for token, month in found.mailed if month == last_month}
 
 
 def repeat(folders: Sequence[Path], *, since: datetime.datetime) -> list[str] | None:
@@ -71,6 +84,11 @@ def repeat(folders: Sequence[Path], *, since: datetime.datetime) -> list[str] | 
             assistant.public = False
             assistant.save(update_fields=["public"])
             done.append(f"Turned off the “public” switch of {assistant} again.")
+        for slug, digest, date in sorted(found.unsubscriptions):
+            for client in Industry.objects.filter(slug=slug).exclude(unsubscriptions__digest=digest):
+                client.unsubscriptions.create(digest=digest, date=date)
+                done.append(f"Unsubscribed an address from the report of {client} again, as on {date}.")
+    mailing.resume_after_restore(mailed=_mailed(records) if records else None)
     return done if records else None
 
 

@@ -7,7 +7,6 @@ from django import forms
 from django.conf import settings
 from django.contrib import admin, messages
 from django.core.exceptions import PermissionDenied
-from django.db import transaction
 from django.db.models import Q, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
@@ -15,7 +14,7 @@ from django.utils import timezone
 
 from index.models import Industry, Question
 from index.text.phrases import long_date
-from shortlist.backups.automatic import note_erasure
+from shortlist.senders import remove_recipients
 from shortlist.site.links import with_query
 from shortlist.staff.base import StaleCheckedAdmin, page
 from tracking import mailing
@@ -156,9 +155,7 @@ class RecipientAdmin(admin.ModelAdmin[Recipient]):
         )
 
     def delete_model(self, request: HttpRequest, obj: Recipient) -> None:
-        self.delete_queryset(request, Recipient.objects.filter(pk=obj.pk))
+        remove_recipients(recipients=[obj])
 
     def delete_queryset(self, request: HttpRequest, queryset: QuerySet[Recipient]) -> None:
-        with transaction.atomic():
-            queryset.delete()
-            note_erasure()
+        remove_recipients(recipients=list(queryset))

@@ -9,7 +9,6 @@ from decimal import Decimal
 from email import message_from_bytes, policy
 
 import pytest
-from aiosmtpd.controller import Controller
 from django.db import connection
 from django.utils import timezone
 
@@ -22,7 +21,7 @@ from scans.calls.sending import Calls
 from scans.models import Alert, Attempt, Batch, Heartbeat, Month
 from scans.panel import choose_panel
 from tests.factories import advising, free_port, make_industry
-from tests.mail import send_mail_to_loopback
+from tests.mail import mailbox, send_mail_to_loopback
 
 HEALTHY = {"status": "ok", "database": "ok", "broker": "unused", "schedule": "ok", "worker": "unused"}
 
@@ -115,26 +114,16 @@ def test_the_proxys_header_is_trusted_only_for_an_https_site(shell, address, tru
 
 
 def test_alerts_wait_for_the_mail_server_and_arrive_once(teas, simulator, command, settings):
-    received = []
-
-    class Mailbox:
-        async def handle_DATA(self, server, session, envelope):
-            received.append(message_from_bytes(envelope.content, policy=policy.default))
-            return "250 OK"
-
     port = send_mail_to_loopback(settings)
     settings.ALERT_EMAILS = ["staff@shortlist.example"]
     simulator.fail("bad_key", provider="gemini")
     command("scan", "teas", "--yes")
     assert Alert.objects.filter(sent_at=None).count() == 2
 
-    server = Controller(Mailbox(), hostname="127.0.0.1", port=port, server_hostname="mail.example")
-    server.start()
-    try:
+    with mailbox(port) as raw:
         send_alerts()
         send_alerts()
-    finally:
-        server.stop()
+    received = [message_from_bytes(message, policy=policy.default) for message in raw]
     assert sorted(message["Subject"].split()[-1] for message in received) == ["held", "paused"]
     for message in received:
         assert message["To"] == "staff@shortlist.example" and "GEMINI_API_KEY" in message.get_content()

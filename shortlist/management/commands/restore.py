@@ -13,6 +13,7 @@ from shortlist.backups.format import Reader
 from shortlist.backups.restoring import restore
 from shortlist.cli.terminal import say, warn
 from shortlist.management.base import ShortlistCommand
+from tracking.models import Recipient
 
 
 class Command(ShortlistCommand):
@@ -46,6 +47,11 @@ class Command(ShortlistCommand):
             say(
                 "The old site’s backups folder is not here, so repeat any later withdrawal, purge or erased address."
             )
+            if Recipient.objects.exists():
+                say(
+                    "Last month’s reports may have been emailed, so they will not be. Remove any address that has"
+                    " unsubscribed since the backup."
+                )
         for sentence in recovery.repeated or ():
             say(sentence)
         for window, key in recovery.renamed.items():

@@ -95,7 +95,6 @@ def _other_causes(outcome: Outcome, numbers: dict[Action, int]) -> list[str]:
             for other in outcome.overlapping
         ]
         sentences.append(f"We cannot separate it from {listed(list(dict.fromkeys(names)), most=4)}.")
-    later = [*outcome.before, *outcome.after][1:]
-    if any(notice["kind"] in ASSISTANT_NOTICES for window in later for notice in window.notices):
-        sentences.append("The assistants also changed in that time.")
+    if any(notice["kind"] in ASSISTANT_NOTICES for window in outcome.span[1:] for notice in window.notices):
+        sentences.append("An assistant also changed in that time.")
     return sentences

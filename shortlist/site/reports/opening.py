@@ -5,11 +5,13 @@ from django.contrib.humanize.templatetags.humanize import ordinal
 from index.method.trends import LASTING, Difference
 from index.models import PanelMember, Verdict
 from index.text.phrases import count_of, listed
-from shortlist.site.changes.change_text import NOT_LASTING
+from shortlist.site.changes.change_text import NOT_LASTING, period_dates
 from shortlist.site.changes.explanation import Explainer
 from shortlist.site.window_labels import caveats_over, too_few_to_test
 from tracking.models import this_month
 from tracking.months import Month
+
+NOTABLE_GAP = 1  # points between a month's share and the one that is tested; a failed request makes less
 
 
 def title(month: Month) -> str:
@@ -17,7 +19,7 @@ def title(month: Month) -> str:
 
 
 def caveats_of(month: Month) -> list[tuple[str, str]]:
-    """The opening itself says how many questions were asked, and which brands are ranked."""
+    """The report itself says how many questions were asked, and which brands are ranked."""
     return [(label, sentence) for label, sentence in caveats_over(month.windows) if label != "Open industry"]
 
 
@@ -33,16 +35,21 @@ def earlier_name(month: Month) -> str:
     return f"{day:%B}" if day.year == month.start.year else f"{day:%B %Y}"
 
 
+def sources_of(month: Month) -> str:
+    """Says whose answers the month's figures count, and from when."""
+    members = PanelMember.objects.filter(window__in=month.windows, answer_count__gt=0)
+    assistants = listed(list(dict(members.values_list("slug", "name")).values()))
+    return (
+        f"From the answers of {assistants} to {count_of(len(month.questions), 'question')}, in"
+        f" {count_of(len(month.windows), 'ranking')} ({period_dates(month.windows)})."
+    )
+
+
 def _how_often(month: Month) -> str:
     share = month.brand.share
-    members = PanelMember.objects.filter(window__in=month.windows, slug__in=month.assistants)
-    assistants = listed(list(dict(members.values_list("slug", "name")).values()))
     when = f"{'So far in' if month.start >= this_month() else 'In'} {month.start:%B %Y}"
     simulated = "simulated " * any(window.simulated for window in month.windows)
-    answers = (
-        f"the {count_of(share.answers, f'{simulated}answer')} that {assistants} gave to"
-        f" {count_of(len(month.questions), 'shopping question')}"
-    )
+    answers = f"{count_of(share.answers, f'{simulated}AI answer')} to shoppers’ questions"
     if not share.named:
         return f"{when}, {month.name} was not named in any of {answers}."
     return f"{when}, {month.name} was named in {share.named:,} of {answers}, or {share.percent}%."
@@ -79,33 +86,34 @@ def _place(month: Month) -> str:
 def _change(month: Month) -> str:
     if not month.earlier:
         return "There is no earlier month to compare with."
-    earlier, difference = earlier_name(month), month.brand.difference
+    earlier, difference, was = earlier_name(month), month.brand.difference, month.earlier_share
     if not month.comparison.cells:
         return f"The questions or assistants have all changed since {earlier}, so the two cannot be compared."
     if not difference:
         return f"The names we look for have changed since {earlier}, so the two months cannot be compared."
-    if difference.after == month.brand.share.percent and not month.comparison.answers_left_out:
-        if not difference.points:
-            return f"Its share was the same in {earlier}."
-        moved = f"Its share was {difference.before}% in {earlier}"
+    if not was.named and not month.brand.share.named:
+        return f"{month.name} was not named in {earlier} either."
+    now = month.brand.share.percent
+    if max(abs(difference.before - was.percent), abs(difference.after - now)) < NOTABLE_GAP:
+        moved, is_level = f"In {earlier}, {month.name} was in {was.percent}%", was.percent == now
     else:
-        shared = f"Counting only what was asked and answered in {earlier} too"
-        if not difference.points:
-            return f"{shared}, its share stayed at {difference.after}%."
-        moved = f"{shared}, its share went from {difference.before}% to {difference.after}%"
-    return f"{moved}, {_verdict(month, difference)}"
+        moved = (
+            f"Counting only the questions and assistants that both months share, {month.name} was in"
+            f" {difference.before}% in {earlier} and {difference.after}% in {month.start:%B}"
+        )
+        is_level = not difference.points
+    return f"{moved}." if is_level else f"{moved}. {_verdict(month, difference)}"
 
 
 def _verdict(month: Month, difference: Difference) -> str:
-    move = "gain" if difference.points > 0 else "drop"
     if too_few_to_test(len(month.comparison.questions)):
-        return "but with so few questions we cannot tell any change from chance."
+        return "With so few questions, we cannot tell any change from chance."
     if difference.change == "noise":
-        return "and the difference is too small to tell from chance."
+        return "The difference is too small to tell from chance."
     windows = [*month.earlier, *month.windows]
     course = month.comparison.course(month.slug)
     caveat = f", but {NOT_LASTING[course]}" if len(windows) > 2 and course != LASTING else ""
-    verdict = f"and the {move} is more than chance explains{caveat}."
-    if changes := Explainer(month.comparison, windows).setup_changes:
-        return f"{verdict} In that time {changes[-1].text}, which may be part of the reason."
+    verdict = f"The {'gain' if difference.change == 'up' else 'drop'} is more than chance explains{caveat}."
+    if Explainer(month.comparison, windows).setup_changes:
+        return f"{verdict} An assistant also changed in that time, which may be part of the reason."
     return verdict

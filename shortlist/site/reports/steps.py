@@ -53,8 +53,8 @@ def _question_steps(month: Month, lost: Sequence[QuestionMonth]) -> Iterator[Ste
     for asked in (*lost, *others):
         if asked.lead < 0:
             yield Step(
-                f"Answer “{asked.text}” on the store.",
-                f"If {month.name} suits these shoppers, say why on a product page or in a guide."
+                f"Write a page that answers “{asked.text}”",
+                f"If {month.name} suits these shoppers, say why, with facts and prices."
                 f" Start by reading what the answers say for {asked.rival}.",
             )
         elif asked.share.named:
@@ -91,5 +91,5 @@ def _assistant_steps(month: Month, gaps: NextSteps) -> Iterator[Step]:
         yield Step(
             f"Read the answers in which {weakest.name} chose a rival.",
             f"It named {month.name} in {weakest.named} of {weakest.answers} answers, and {strongest.name} did in"
-            f" {strongest.named} of {strongest.answers}. That gap could be chance.",
+            f" {strongest.named} of {strongest.answers}. We have not tested that gap against chance.",
         )

@@ -20,7 +20,7 @@ from shortlist.site.links import report_url
 from shortlist.site.page import Missing, PageMeta, parameter, show
 from shortlist.site.query import reads
 from shortlist.site.reports.action_text import judgments
-from shortlist.site.reports.opening import caveats_of, earlier_name, opening, title
+from shortlist.site.reports.opening import caveats_of, earlier_name, opening, sources_of, title
 from shortlist.site.reports.steps import three_steps
 from shortlist.site.window_labels import notice_text, too_few_to_test
 from tracking.actions import outcomes
@@ -62,7 +62,7 @@ def report(request: HttpRequest, slug: str, month: str) -> HttpResponse:
         window=figures.last,
         opening=summary,
         earlier=earlier_name(figures),
-        dates=change_text.period_dates(figures.windows),
+        sources=sources_of(figures),
         caveats=caveats_of(figures),
         industries=[other.window.industry for other in results.values()],
         neighbors=_neighbors(
@@ -147,7 +147,7 @@ def _competitors(month: Month) -> dict[str, Any]:
 def _gaps(month: Month) -> dict[str, Any]:
     """The questions, products and pages, and the steps that follow from them."""
     ended = datetime.datetime.combine(month.end, datetime.time.max, datetime.UTC)
-    read_by = max(ended, (month.last.published_at or ended) + READING_TIME)
+    read_by = max(ended, min(month.last.published_at or ended, ended + READING_TIME) + READING_TIME)
     gaps = next_steps(month.last, month.roster, month.own, count=len(month.windows), read_by=read_by)
     by_key = {question_key(asked.text): asked for asked in month.questions}
     lost = [asked for gap in gaps.questions if (asked := by_key[question_key(gap.text)]).lead < 0]
@@ -158,6 +158,7 @@ def _gaps(month: Month) -> dict[str, Any]:
     return {
         "won": sorted(won, key=lambda asked: (-asked.share.percent, -asked.lead)),
         "lost": lost,
+        "in_between": len(month.questions) - len(won) - len(lost),
         "products": pooled(seen)[:SHOWN],
         "problems": problems,
         "pages": pages,

@@ -20,7 +20,9 @@ class AddressForm(forms.Form):
     def clean_address(self) -> str:
         address: str = self.cleaned_data["address"]
         if not senders.find(address):
-            raise forms.ValidationError("No message, correction or audit request holds that address.")
+            raise forms.ValidationError(
+                "No message, correction, audit request or mailing list holds that address."
+            )
         return address
 
 
@@ -77,5 +79,6 @@ def _places(found: senders.Traces) -> str:
         "message": len(found.messages_to) + len(found.messages_about),
         "correction": len(found.corrections),
         "audit request": len(found.audit_requests),
+        "report mailing list": len(found.recipients),
     }
     return listed([count_of(count, noun) for noun, count in counts.items() if count] or ["nothing"])

@@ -36,7 +36,7 @@ def test_an_editor_removes_an_address_from_every_table_after_a_preview():
     assert "was removed from 2 messages" in confirm(editor, page).text
     assert tables_holding("ann@shop.example") == set()
     assert Alert.objects.get().body.startswith("[email address removed] asked for an audit")
-    assert "No message, correction or audit request holds" in confirm(editor, page).text
+    assert "No message, correction, audit request or mailing list holds" in confirm(editor, page).text
 
 
 def test_addresses_that_contain_it_are_kept():
