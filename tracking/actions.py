@@ -73,7 +73,7 @@ def outcomes(month: Month) -> list[Outcome]:
     found = [_with_periods(action, keys, windows, month.end) for action in judged]
     compared = {window for outcome in found for window in (*outcome.before, *outcome.after)}
     counted = counted_under(month.last, list(compared))
-    return [_with_effects(outcome, keys, counted, month.slug) for outcome in found]
+    return [with_effects(outcome, keys, counted, month.slug) for outcome in found]
 
 
 def _with_periods(action: Action, keys: Keys, windows: Sequence[Window], end: datetime.date) -> Outcome:
@@ -99,7 +99,7 @@ def _with_periods(action: Action, keys: Keys, windows: Sequence[Window], end: da
     return Outcome(action, before, after, is_final, span, overlapping)
 
 
-def _with_effects(outcome: Outcome, keys: Keys, counted: dict[Window, WindowAnswers], slug: str) -> Outcome:
+def with_effects(outcome: Outcome, keys: Keys, counted: dict[Window, WindowAnswers], slug: str) -> Outcome:
     if not outcome.before or len(outcome.after) < FEWEST_AFTER:
         return outcome
 

@@ -45,15 +45,15 @@ def test_a_first_month(client, teas):
 @pytest.mark.parametrize(
     ("before", "after", "ending"),
     [
-        (3, 3, "In March, Fernly was in 30.0%."),
-        (3, 4, "In March, Fernly was in 30.0%. The difference is too small to tell from chance."),
-        (1, 9, "In March, Fernly was in 10.0%. The gain is more than chance explains."),
-        (9, 1, "In March, Fernly was in 90.0%. The drop is more than chance explains."),
+        (3, 3, "In March, Fernly was named in 30.0%."),
+        (3, 4, "In March, Fernly was named in 30.0%. The difference is too small to tell from chance."),
+        (1, 9, "In March, Fernly was named in 10.0%. The gain is more than chance explains."),
+        (9, 1, "In March, Fernly was named in 90.0%. The drop is more than chance explains."),
         (0, 0, "Of the 3 brands we track, Oakwell led with 100.0%. Fernly was not named in March either."),
         (
             10,
             10,
-            "That ties it with Oakwell for first among the 3 brands we track. In March, Fernly was in 100.0%.",
+            "That ties it with Oakwell for first among the 3 brands we track. In March, Fernly was named in 100.0%.",
         ),
     ],
 )
@@ -96,7 +96,7 @@ def test_a_new_assistant_is_not_a_gain(client, teas):
     scan_month(teas, 3, naming(2))
     make_window(teas, {"chatgpt": naming(2), "gemini": naming(10)}, at=at(4, 6))
     assert opening(client, teas, 4).endswith(
-        "both months share, Fernly was in 20.0% in March and 20.0% in April."
+        "both months share, Fernly was named in 20.0% in March and 20.0% in April."
     )
 
 
@@ -107,7 +107,8 @@ def test_a_wholly_new_panel_cannot_be_compared(client, teas):
 
 
 @pytest.mark.parametrize(
-    ("is_purged", "ending"), [(False, "was in 100.0%."), (True, "so the two months cannot be compared.")]
+    ("is_purged", "ending"),
+    [(False, "was named in 100.0%."), (True, "so the two months cannot be compared.")],
 )
 def test_a_new_alias_is_not_a_gain(client, is_purged, ending):
     industry = make_industry(questions=10)
@@ -124,7 +125,7 @@ def test_a_brand_that_is_not_on_shopify_gets_no_place(client):
     for month, count in ((3, 1), (4, 9)):
         scan_month(industry, month, naming(count), verdicts={"Fernly": "not_shopify"})
     assert opening(client, industry, 4).endswith(
-        "or 90.0%. Its store was not on Shopify, so it has no score or rank. In March, Fernly was in 10.0%."
+        "or 90.0%. Its store was not on Shopify, so it has no score or rank. In March, Fernly was named in 10.0%."
         " The gain is more than chance explains."
     )
     assert "first among the 2 Shopify brands we rank." in opening(client, industry, 4, "oakwell")

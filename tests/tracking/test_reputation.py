@@ -13,6 +13,7 @@ from scans import planning, windows
 from scans.models import Call
 from tests.catalog import edit_catalog
 from tests.factories import advising, make_industry, make_private, make_window
+from tests.tracking.building import read
 from tracking.reputation.summary import reputation_at
 
 PLAIN = [f"Which tea suits need {n}?" for n in (1, 2, 3)]
@@ -178,6 +179,17 @@ def answer_in(industry, text, label, *kinds, site="steeped.example"):
         opinions=[{"slug": "fernly", "name": "Fernly", "label": label, "quote": "", "cautions": cautions}],
     )
     return window
+
+
+def test_the_monthly_report_gives_each_opinion_as_it_stood(teas, client):
+    for label in ["mixed"] * 5 + ["recommended"] * 4:
+        answer_in(teas, "It is fine.", label, "price")
+    march, april = (read(client, teas, month).text for month in (3, 4))
+    assert (
+        WORTH in march and "Fernly: mixed, with a caution on price." in march and "recommended" not in march
+    )
+    assert "Since last month: Fernly went from “Mixed” to “Recommended.”" in april
+    assert WORTH not in read(client, teas, 4, "oakwell").text
 
 
 def test_steady_changes_are_listed_and_passing_ones_are_not(teas, client):

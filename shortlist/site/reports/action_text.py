@@ -45,7 +45,7 @@ def _judgment(outcome: Outcome, numbers: dict[Action, int]) -> Judgment:
         return Judgment(
             action, CANNOT, "Its questions were not asked and counted the same way before and after."
         )
-    verdict, reason = _verdict(outcome, aimed)
+    verdict, reason = verdict_on(outcome, aimed)
     sentences = [_figures(outcome, aimed), reason]
     is_real = aimed.difference.change != "noise"
     if is_real:
@@ -69,7 +69,7 @@ def _figures(outcome: Outcome, aimed: Effect) -> str:
     )
 
 
-def _verdict(outcome: Outcome, aimed: Effect) -> tuple[str, str]:
+def verdict_on(outcome: Outcome, aimed: Effect) -> tuple[str, str]:
     if too_few_to_test(aimed.questions):
         return "Too few questions to tell", "With so few, even a large change could be chance."
     if aimed.difference.change == "noise":

@@ -5,13 +5,12 @@ from django.contrib.humanize.templatetags.humanize import ordinal
 from index.method.trends import LASTING, Difference
 from index.models import PanelMember, Verdict
 from index.text.phrases import count_of, listed
+from shortlist.site.brands.movement import NOTABLE_GAP
 from shortlist.site.changes.change_text import NOT_LASTING, period_dates
 from shortlist.site.changes.explanation import Explainer
 from shortlist.site.window_labels import caveats_over, too_few_to_test
 from tracking.models import this_month
 from tracking.months import Month
-
-NOTABLE_GAP = 1  # points between a month's share and the one that is tested; a failed request makes less
 
 
 def title(month: Month) -> str:
@@ -94,11 +93,13 @@ def _change(month: Month) -> str:
     if not was.named and not month.brand.share.named:
         return f"{month.name} was not named in {earlier} either."
     now = month.brand.share.percent
-    if max(abs(difference.before - was.percent), abs(difference.after - now)) < NOTABLE_GAP:
-        moved, is_level = f"In {earlier}, {month.name} was in {was.percent}%", was.percent == now
+    gap = max(abs(difference.before - was.percent), abs(difference.after - now))
+    # The plain shares are easier to read, if they tell the same story as the ones that were tested.
+    if gap < NOTABLE_GAP and (difference.change == "noise" or (now - was.percent) * difference.points > 0):
+        moved, is_level = f"In {earlier}, {month.name} was named in {was.percent}%", was.percent == now
     else:
         moved = (
-            f"Counting only the questions and assistants that both months share, {month.name} was in"
+            f"Counting only the questions and assistants that both months share, {month.name} was named in"
             f" {difference.before}% in {earlier} and {difference.after}% in {month.start:%B}"
         )
         is_level = not difference.points

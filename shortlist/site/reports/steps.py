@@ -1,6 +1,7 @@
 """Chooses a report's three next steps. Each names one product, page, question or assistant."""
 
 from collections.abc import Iterator, Sequence
+from fractions import Fraction
 from itertools import chain, zip_longest
 from typing import NamedTuple
 
@@ -12,6 +13,7 @@ from shortlist.site.brands.next_steps import NextSteps
 from tracking.months import Month, QuestionMonth
 
 STEPS = 3
+WIDE_GAP = Fraction(1, 10)  # between two assistants' shares; a smaller one is not worth a step
 
 
 class Step(NamedTuple):
@@ -87,7 +89,8 @@ def _page_steps(month: Month, pages: Sequence[PageReading]) -> Iterator[Step]:
 
 
 def _assistant_steps(month: Month, gaps: NextSteps) -> Iterator[Step]:
-    if (weakest := gaps.weakest) and (strongest := gaps.strongest) and weakest.missed:
+    weakest, strongest = gaps.weakest, gaps.strongest
+    if weakest and strongest and weakest.missed and strongest.share - weakest.share >= WIDE_GAP:
         yield Step(
             f"Read the answers in which {weakest.name} chose a rival.",
             f"It named {month.name} in {weakest.named} of {weakest.answers} answers, and {strongest.name} did in"
