@@ -11,18 +11,27 @@ from django.db import transaction
 from django.urls import reverse
 from django.utils import timezone
 
+from index.models import Industry, Window
 from scans import webhooks
-from scans.models import Alert
+from scans.models import Alert, Batch
 
 log = logging.getLogger(__name__)
 LONGEST_LINE = 998  # characters that SMTP allows
 
 
-def alert(*, key: str, subject: str, body: str) -> None:
-    """Tell staff."""
+def alert(*, key: str, subject: str, body: str, about: Industry | Window | Batch | None = None) -> None:
+    """Tell staff. Give `about` if the text may name a client, so that deleting the client deletes it."""
     subject = _one_line(subject)
-    if Alert.objects.get_or_create(key=key, defaults={"subject": subject, "body": body})[1]:
+    message = {"subject": subject, "body": body, "owner": _owner(about)}
+    if Alert.objects.get_or_create(key=key, defaults=message)[1]:
         log.warning("%s", subject)
+
+
+def _owner(about: Industry | Window | Batch | None) -> Industry | None:
+    if isinstance(about, Batch):
+        return about.owner
+    industry = about.industry if isinstance(about, Window) else about
+    return industry if industry and industry.private else None
 
 
 def write_to(*, address: str, key: str, subject: str, body: str) -> None:

@@ -26,7 +26,14 @@ REPUTATION = "reputation"  # the asks of a private industry's reputation questio
 AFTER_WAVE = ["labels"]  # a study's roster is fixed, so its waves discover nothing
 
 
-def estimate(answers: Mapping[Assistant, int], *, economy: bool = False) -> money.Spend:
+def _usual(*, private: bool) -> list[str]:
+    """Only staff choose a client's competitors, so nothing is paid to find more."""
+    return [purpose for purpose in settings.FOLLOW_UPS if not (private and purpose == "discovery")]
+
+
+def estimate(
+    answers: Mapping[Assistant, int], *, economy: bool = False, private: bool = False
+) -> money.Spend:
     """The cost for so many answers from each assistant. Withheld text may need a costlier reader, or have none."""
     to_read = Counter[Assistant]()
     for author, count in answers.items() if settings.FOLLOW_UPS else ():
@@ -35,7 +42,7 @@ def estimate(answers: Mapping[Assistant, int], *, economy: bool = False) -> mone
     total = money.Spend()
     for reader, count in to_read.items():
         cost = sum(
-            (AVAILABLE[purpose].estimate(reader, count) for purpose in settings.FOLLOW_UPS), money.Spend()
+            (AVAILABLE[purpose].estimate(reader, count) for purpose in _usual(private=private)), money.Spend()
         )
         share = queues.share_paid(reader.provider, reader.small_model) if economy else 1
         total += money.Spend(cost.known * share, cost.unknown)
@@ -44,7 +51,7 @@ def estimate(answers: Mapping[Assistant, int], *, economy: bool = False) -> mone
 
 def after_scan(window: Window, *, budget: Decimal, economy: bool = False) -> None:
     """Start the window's follow-ups, which share what the scan left of its cap."""
-    purposes = AFTER_WAVE if window.kind == Window.Kind.STUDY else settings.FOLLOW_UPS
+    purposes = AFTER_WAVE if window.kind == Window.Kind.STUDY else _usual(private=window.industry.private)
     if window.industry.reputation_questions.exists():
         purposes = [REPUTATION, *purposes]
     for purpose in purposes:

@@ -27,9 +27,12 @@ class Batch(models.Model):
     class Cap(models.TextChoices):
         OWN = "own", "its own cap"
         MONTH = "month", "the monthly cap"
+        OWNER = "owner", "its client’s monthly budget"
 
     purpose = models.CharField(max_length=20)  # a key of scans.calls.batches.PURPOSES
     window = models.ForeignKey(Window, models.PROTECT, null=True, blank=True, related_name="batches")
+    # The private industry that it works for, whose monthly budget it must fit.
+    owner = models.ForeignKey(Industry, models.CASCADE, null=True, editable=False, related_name="+")
     cap = dollars()
     committed = dollars(default=Decimal(0), help_text="Costs, and estimates where the cost is not known.")
     stopped_by = models.CharField(max_length=5, choices=Cap, blank=True)
@@ -49,6 +52,11 @@ class Batch(models.Model):
     def __str__(self) -> str:
         audit = getattr(self, "audit", None) if self.purpose == "audit" else None  # staff know its number
         return f"{self.purpose} {self.window or (audit or self).pk}"
+
+    def save(self, *args: Any, **kwargs: Any) -> None:
+        if self._state.adding and self.window and self.window.industry.private:
+            self.owner = self.window.industry
+        super().save(*args, **kwargs)
 
     @property
     def deadline(self) -> datetime | None:
@@ -181,7 +189,7 @@ class Month(models.Model):
 
     first_day = models.DateField(primary_key=True)
     committed = dollars(default=Decimal(0))
-    lost = dollars(default=Decimal(0))  # the part of that whose calls a restore did not bring back
+    lost = dollars(default=Decimal(0))  # the part of that whose calls were deleted, or lost in a restore
     gemini_searches = models.PositiveIntegerField(default=0)  # counted against Google's free allowance
 
     def __str__(self) -> str:
@@ -264,6 +272,8 @@ class Alert(models.Model):
     key = models.CharField(max_length=200, unique=True)
     to = models.EmailField(blank=True, help_text="Empty for a message to staff.")
     refusal = models.TextField(blank=True, help_text="Why the mail server would never take it.")
+    # The private industry that it is about, so that it is deleted with that.
+    owner = models.ForeignKey(Industry, models.CASCADE, null=True, editable=False, related_name="+")
     subject = models.CharField(max_length=300)
     body = models.TextField()
     unsubscribe_url = models.TextField(blank=True, default="")  # for a message that comes regularly

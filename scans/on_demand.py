@@ -29,7 +29,9 @@ def panel_for(industry: Industry) -> list[Assistant]:
     if unfinished := industry.windows.exclude(kind=Window.Kind.STUDY).unfinished().first():
         raise UserError(f"{unfinished} is unfinished. Let it end, or retry, publish or abandon it first.")
     windows.questions_to_ask(industry)
-    return choose_panel(industry)
+    panel = choose_panel(industry)
+    windows.require_budget(industry, panel)
+    return panel
 
 
 def require_scannable(industry: Industry) -> list[Assistant]:
@@ -92,6 +94,7 @@ def _refuse(request: ScanRequest, why: str) -> None:
     request.release(ScanRequest.State.FAILED, refusal=why)
     alert(
         key=f"requested scan {request.pk} {request.attempts}",
+        about=request.industry,
         subject=f"The scan of {request.industry} could not start",
         body=why,
     )
@@ -148,6 +151,8 @@ def calls_to_retry(batch: Batch) -> QuerySet[Call]:
             f"The monthly cap of {money.in_dollars(money.monthly_cap())} leaves too little to retry the {batch}."
             " Raise the cap, or wait until next month."
         )
+    if first and (why := batches.over_budget(batch.owner, money.reservation(first))):
+        raise UserError(why)
     return calls
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from copy import copy
 from dataclasses import dataclass
 from decimal import Decimal
-from functools import cache
+from functools import cache, cached_property
 
 from django.conf import settings
 from django.db import transaction
@@ -13,7 +13,7 @@ from django.db.models import Count, OuterRef, Subquery
 from index.errors import UserError
 from index.locks import lock_assistants, lock_industries
 from index.models import Assistant, Industry, QuestionSet, Window
-from index.text.phrases import listed
+from index.text.phrases import count_of, listed
 from scans import follow_ups
 from scans.assistants import PROVIDERS
 from scans.assistants.providers import APPS
@@ -66,7 +66,7 @@ class Option:
     """A plan that fits a budget. Its first group has the panel that the most important industries get."""
 
     groups: tuple[Group, ...]
-    cost: Decimal  # a month
+    cost: Decimal  # a month, with the clients that are on the schedule
 
     @property
     def name(self) -> str:
@@ -102,7 +102,29 @@ class Pricer:
         sizes = Industry.objects.annotate(size=size + Count("reputation_questions"))
         self._sizes = dict(sizes.values_list("pk", "size"))
 
-    def monthly_cost(self, groups: Iterable[Group]) -> Decimal:
+    @cached_property
+    def _clients(self) -> list[Group]:
+        return _as_they_are(scheduled_clients())
+
+    @cached_property
+    def _clients_excess(self) -> Decimal:
+        return self._excess(self._clients)
+
+    def plan_cost(self, groups: Iterable[Group]) -> Decimal:
+        """A month of these public industries, and of the scheduled clients, which no plan changes."""
+        return self._unlimited([*groups, *self._clients]) - self._clients_excess
+
+    def full_cost(self, industry: Industry) -> Decimal:
+        """A month of one industry at its cadence, even if its own budget would not allow that."""
+        return self._unlimited(_as_they_are([industry]))
+
+    def _excess(self, groups: Iterable[Group]) -> Decimal:
+        """The part of the cost that clients' own budgets keep from being spent."""
+        budgets = [(group, group.industries[0].monthly_budget) for group in groups]
+        over = (self._unlimited([group]) - budget for group, budget in budgets if budget is not None)
+        return sum((amount for amount in over if amount > 0), Decimal(0))
+
+    def _unlimited(self, groups: Iterable[Group]) -> Decimal:
         scans = [
             (group.panel.members, industry, Decimal(DAYS) / group.cadence_days)
             for group in groups
@@ -112,11 +134,8 @@ class Pricer:
 
     def schedule_cost(self, industries: Sequence[Industry]) -> Decimal:
         """A month of these industries, each with the panel and the cadence that it has now."""
-        default, own = tuple(_default_members()), _own_panels(industries)
-        return self.monthly_cost(
-            Group(Panel("", own.get(industry.pk, default)), industry.cadence_days, [industry])
-            for industry in industries
-        )
+        groups = _as_they_are(industries)
+        return self._unlimited(groups) - self._excess(groups)
 
     def first_scans_extra(self, groups: Iterable[Group]) -> Decimal:
         """What it adds, once, that an industry's first scan does not wait in the queues."""
@@ -125,7 +144,7 @@ class Pricer:
         )
         scans = [
             (group.panel.members, industry, Decimal(1))
-            for group in groups
+            for group in [*groups, *self._clients]
             for industry in group.industries
             if industry.pk not in scanned
         ]
@@ -139,7 +158,7 @@ class Pricer:
         cost = Decimal(0)
         for members, industry, times in scans:
             size = self._sizes[industry.pk] or 0
-            cost += times * self._follow_up_cost(members, size, economy)
+            cost += times * self._follow_up_cost(members, size, economy, industry.private)
             for member in members:
                 route = member.provider, member.model, member.search
                 questions[route] = questions.get(route, 0) + times * size
@@ -156,8 +175,8 @@ class Pricer:
         self.has_unknown_prices |= ask.price is None
         return ask
 
-    def _follow_ups(self, members: tuple[Assistant, ...], size: int, economy: bool) -> Decimal:
-        return follow_ups.estimate(dict.fromkeys(members, size), economy=economy).against_cap
+    def _follow_ups(self, members: tuple[Assistant, ...], size: int, economy: bool, private: bool) -> Decimal:
+        return follow_ups.estimate(dict.fromkeys(members, size), economy=economy, private=private).against_cap
 
 
 def _enabled() -> list[Assistant]:
@@ -176,6 +195,14 @@ def _own_panels(industries: Sequence[Industry]) -> dict[int, tuple[Assistant, ..
     for row in rows.select_related("assistant").order_by("assistant"):
         panels[row.industry_id] = (*panels.get(row.industry_id, ()), row.assistant)
     return panels
+
+
+def _as_they_are(industries: Sequence[Industry]) -> list[Group]:
+    default, own = tuple(_default_members()), _own_panels(industries)
+    return [
+        Group(Panel("", own.get(industry.pk, default)), industry.cadence_days, [industry])
+        for industry in industries
+    ]
 
 
 def panel_of(industry: Industry) -> list[Assistant]:
@@ -198,11 +225,14 @@ def _price(member: Assistant) -> Decimal:
 
 
 def _with_small_models(panel: Panel) -> Panel | None:
+    """A model is changed for every industry, so an assistant that a client's scans ask keeps its own."""
+    clients = _as_they_are(list(Industry.objects.filter(private=True)))
+    kept = {member for group in clients for member in group.panel.members}
     members, changes = [], []
     for member in panel.members:
         smaller = copy(member)
         smaller.model = member.small_model or member.model
-        if _price(smaller) < _price(member):
+        if member not in kept and _price(smaller) < _price(member):
             changes.append(f"{member.name} uses {smaller.model}")
             member = smaller
         members.append(member)
@@ -224,7 +254,8 @@ def _without_costliest(panel: Panel) -> Panel | None:
 
 
 def scannable() -> list[Industry]:
-    asked = Industry.objects.active().filter(pk__in=QuestionSet.objects.values("industry"))
+    """The industries that a plan may schedule, which are the public ones."""
+    asked = Industry.objects.active().filter(private=False, pk__in=QuestionSet.objects.values("industry"))
     return list(asked.filter(listings__isnull=False).distinct())
 
 
@@ -258,7 +289,7 @@ def _mixed(
     first: Panel, rest: Panel, industries: Sequence[Industry], budget: Decimal, pricer: Pricer
 ) -> list[Option]:
     """Every industry weekly, with the first panel for as many as can have it, unless all can."""
-    if pricer.monthly_cost([Group(first, WEEKLY, industries)]) <= budget:
+    if pricer.plan_cost([Group(first, WEEKLY, industries)]) <= budget:
         return []
     plans = (
         (Group(first, WEEKLY, industries[:count]), Group(rest, WEEKLY, industries[count:]))
@@ -269,7 +300,7 @@ def _mixed(
 
 def _first_to_fit(plans: Iterable[tuple[Group, ...]], budget: Decimal, pricer: Pricer) -> list[Option]:
     for groups in plans:
-        if (cost := pricer.monthly_cost(groups)) <= budget:
+        if (cost := pricer.plan_cost(groups)) <= budget:
             return [Option(groups, cost)]
     return []
 
@@ -280,7 +311,7 @@ def with_first(option: Option, chosen: Sequence[Industry]) -> Option:
     rest = [industry for industry in option.industries if industry not in chosen]
     groups = [Group(first.panel, first.cadence_days, chosen)]
     groups += [Group(group.panel, group.cadence_days, rest) for group in others]
-    return Option(tuple(groups), Pricer().monthly_cost(groups))
+    return Option(tuple(groups), Pricer().plan_cost(groups))
 
 
 @transaction.atomic
@@ -288,6 +319,10 @@ def adopt(*, option: Option, among: Sequence[Industry]) -> None:
     """Schedule the plan's industries, each with its panel and cadence, and take the others `among` off the schedule."""
     if option.needs:
         raise UserError(f"That plan needs {listed(option.needs)}. Set it and restart, or choose another.")
+    if client := next((industry for industry in [*among, *option.industries] if industry.private), None):
+        raise UserError(
+            f"{client.slug} is private, so no plan changes it. `shortlist clients resume` schedules it."
+        )
     lock_industries(industry.pk for industry in [*among, *option.industries])
     lock_assistants()
     Industry.objects.filter(pk__in=[industry.pk for industry in among]).update(scheduled=False)
@@ -314,6 +349,36 @@ def switch_on(*, industries: Sequence[Industry]) -> None:
 
 def scheduled() -> list[Industry]:
     return list(Industry.objects.filter(scheduled=True))
+
+
+def scheduled_clients() -> list[Industry]:
+    return list(Industry.objects.filter(scheduled=True, private=True))
+
+
+def clients_note() -> str:
+    """What a reader of plans must know about clients, or "" if there are none."""
+    clients, paused = scheduled_clients(), Industry.objects.filter(private=True, scheduled=False).count()
+    notes = []
+    if clients:
+        cost = money.in_dollars(Pricer().schedule_cost(clients))
+        notes.append(
+            f"Each total includes about {cost} for {count_of(len(clients), 'client')}, which no plan changes."
+        )
+    if paused:
+        notes.append(f"Nothing is set aside for {count_of(paused, 'paused client')}.")
+    return " ".join(notes)
+
+
+def over_budget_warnings(clients: Sequence[Industry] | None = None) -> list[str]:
+    """A warning for each scheduled client, or each of these, whose budget cannot pay for its cadence."""
+    warnings, pricer = [], cache(Pricer)
+    for client in scheduled_clients() if clients is None else clients:
+        if (budget := client.monthly_budget) is not None and (cost := pricer().full_cost(client)) > budget:
+            warnings.append(
+                f"{client.slug} should cost about {money.in_dollars(cost)} a month, more than its budget of"
+                f" {money.in_dollars(budget)}, so some of its scans will wait for the next month."
+            )
+    return warnings
 
 
 def over_cap_warning(industries: Sequence[Industry] | None = None) -> str:

@@ -116,16 +116,19 @@ def tick() -> None:
 
 
 @contextmanager
-def isolated(failure: str) -> Iterator[None]:
+def isolated(failure: str, about: Industry | Window | Batch | None = None) -> Iterator[None]:
     """Report an unexpected error as `failure` and go on, so that one task cannot hold up the others."""
     try:
         yield
     except Exception as error:
         if is_outage(error):
             raise
+        if about and not type(about)._base_manager.filter(pk=about.pk).exists():
+            return  # its client was deleted meanwhile
         log.exception("%s", failure)
         alert(
             key=f"{timezone.now():%Y-%m} {failure}"[:200],
+            about=about,
             subject=failure,
             body="An unexpected error occurred, and the schedule will try again. The log has the cause.",
         )
@@ -133,18 +136,18 @@ def isolated(failure: str) -> Iterator[None]:
 
 def _repair() -> None:
     for window in healing.from_the_future():
-        with isolated(f"{window} cannot be abandoned"):
+        with isolated(f"{window} cannot be abandoned", window):
             windows.abandon(window=window)
     clock.end_false_waits()
     for batch in healing.out_of_time():
-        with isolated(f"The {batch} cannot be settled"):
+        with isolated(f"The {batch} cannot be settled", batch):
             healing.expire(batch=batch)
     for batch in batches.stuck(Batch.objects.all()):
         batches.try_to_settle(batch.pk)
     with isolated("The paused assistants cannot be tested"):
         pauses.probe_due()
     for batch in healing.retries_due():
-        with isolated(f"The {batch} cannot be retried"):
+        with isolated(f"The {batch} cannot be retried", batch):
             healing.retry(batch=batch)
     batches.resume_within_monthly_cap()
 
@@ -159,19 +162,21 @@ def _open_due() -> None:
     set_aside = Decimal(0)
     for turn in scheduled:
         industry = turn.industry
-        with isolated(f"The scan of {industry} cannot start"):
+        with isolated(f"The scan of {industry} cannot start", industry):
             try:
                 if turn.is_due and not open_if_due(industry, set_aside=set_aside):
                     set_aside += _needed_soon(industry)
             except UserError as error:
                 alert(
                     key=f"not started {industry.pk} {turn.due}",
+                    about=industry,
                     subject=f"The scan of {industry} is due, but cannot start",
                     body=f"{error}\n\nThe schedule starts it as soon as it can.",
                 )
         if turn.overdue_since:
             alert(
                 key=f"overdue {industry.pk} {turn.overdue_since.isoformat()}",
+                about=industry,
                 subject=f"{industry} is overdue",
                 body=f"A ranking was due on {turn.overdue_since:%Y-%m-%d}, and none is published."
                 " `shortlist status` says why.",
@@ -201,6 +206,7 @@ def panel_if_ready(industry: Industry, *, set_aside: Decimal = Decimal(0)) -> li
     """The panel of a scheduled scan that could start now. Otherwise a UserError says what it waits for."""
     panel = choose_panel(industry)
     readiness.require_unpaused(panel)
+    windows.require_budget(industry, panel, economy=uses_queues(industry))
     needed = windows.estimate(industry, panel, economy=uses_queues(industry)).against_cap
     if needed > windows.unpromised_money() - set_aside:
         # Half a window this month and half the next would not be one moment.

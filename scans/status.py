@@ -74,6 +74,7 @@ def gather() -> Status:
             *retired_models.warnings(),
             *map(queues.describe, queues.closed()),
             *filter(None, [planning.over_cap_warning()]),
+            *planning.over_budget_warnings(),
         ],
         spent=money.spent_this_month(),
         cap=money.monthly_cap(),
@@ -97,6 +98,10 @@ def _industry(turn: schedule.ScheduledScan, latest: Window | None) -> IndustrySt
         return IndustryStatus(industry, latest, None, overdue=False)
     waiting_for = _obstacle(industry) if turn.is_due else ""
     return IndustryStatus(industry, latest, turn.due or timezone.now(), bool(turn.overdue_since), waiting_for)
+
+
+def of_industry(industry: Industry) -> IndustryStatus:
+    return _industry(schedule.turn_of(industry), industry.windows.in_use().newest_first().first())
 
 
 def _obstacle(industry: Industry) -> str:
@@ -163,6 +168,8 @@ def next_steps(batch: Batch) -> list[str]:
         steps = _retry_steps(window, batch)
     elif batch.stopped_by == Batch.Cap.MONTH:
         steps = ["The schedule resumes it when the monthly cap can pay for the rest."]
+    elif batch.stopped_by == Batch.Cap.OWNER:
+        steps = ["The schedule resumes it when the client’s monthly budget can pay for the rest."]
     elif batch.stopped_by:
         steps = ["It asks nothing more until you retry it."]
     else:

@@ -53,7 +53,16 @@ def estimate(industry: Industry, panel: Sequence[Assistant], *, economy: bool = 
         queues.estimate_ask(assistant.provider, assistant.model, assistant.search, economy=economy)
         for assistant in panel
     ] * count
-    return money.Spend.of(asks) + follow_ups.estimate(dict.fromkeys(panel, count), economy=economy)
+    answers = dict.fromkeys(panel, count)
+    return money.Spend.of(asks) + follow_ups.estimate(answers, economy=economy, private=industry.private)
+
+
+def require_budget(industry: Industry, panel: Sequence[Assistant], *, economy: bool = False) -> None:
+    """Refuse a scan that a client's budget cannot finish, since part of a window is of no use."""
+    if industry.monthly_budget is not None and (
+        why := batches.over_budget(industry, estimate(industry, panel, economy=economy).against_cap)
+    ):
+        raise UserError(why)
 
 
 def unpromised_money() -> Decimal:
@@ -95,6 +104,7 @@ def open_window(
     question_set = questions_to_ask(industry)
     readiness.require_unpaused(panel)
     readiness.require_verdicts(industry)
+    require_budget(industry, panel, economy=economy)
     window = lock_window(
         industry=industry,
         kind=Window.Kind.SCAN,
@@ -220,6 +230,7 @@ def _abandon_misdated(window: Window, told: datetime) -> None:
     _mark_abandoned(window)
     alert(
         key=f"misdated {window.pk}",
+        about=window,
         subject=f"The clock is wrong, so {window} was not published",
         body=f"{window.held_because}\n\nThe previous ranking stays up. The schedule goes on once the clock is right.",
     )
@@ -242,6 +253,7 @@ def _settle_expired(window: Window, batch: Batch, suspects: Sequence[screening.S
         outcome, advice = "was abandoned", "That is under half, so the previous ranking stays up."
     alert(
         key=f"expired {window.pk} {outcome}",
+        about=window,
         subject=f"{window} ran out of time and {outcome}",
         body="\n\n".join([facts, advice, *causes(window)]),
     )
@@ -276,6 +288,7 @@ def _hold(window: Window, shortfall: str) -> None:
     )
     alert(
         key=f"held {window.pk}",
+        about=window,
         subject=f"{window} is held",
         body="\n\n".join([shortfall, *causes(window), plan]),
     )
@@ -296,6 +309,7 @@ def _hold_suspect(window: Window, suspects: Sequence[screening.Suspect], shortfa
     )
     alert(
         key=f"suspect {window.pk}",
+        about=window,
         subject=f"{window} is held, because some replies may not be answers",
         body="\n\n".join([why, *causes(window), plan]),
     )
@@ -338,6 +352,7 @@ def _publish(window: Window, note: str, notices: Sequence[dict[str, str]] = ()) 
     if unsearched := [found["text"] for found in window.notices if found["kind"] == "search"]:
         alert(
             key=f"unsearched {window.pk}",
+            about=window,
             subject=f"An assistant searched far less than usual in {window}",
             body=" ".join(
                 [*unsearched, "The ranking has a notice. Check the account’s access to web search."]

@@ -1,7 +1,9 @@
-"""What the backups must know about the database's past."""
+"""What the backups must know about the database's past, and the admin's name for a private industry."""
 
 from django.db import models
 from django.utils import timezone
+
+from index.models import Industry
 
 
 class Restore(models.Model):
@@ -22,6 +24,12 @@ class Erasure(models.Model):
     assistant = models.SlugField(max_length=120, blank=True, db_index=False)
     before = models.DateField(null=True)
     places = models.JSONField(default=list)  # the same, of a sender's address; see shortlist.senders.Place
+    client = models.CharField(max_length=64, blank=True, default="")  # of a client; see deleting.mark_of
 
     def __str__(self) -> str:
         return f"Erasure of {self.at:%Y-%m-%d}"
+
+
+class Client(Industry):
+    class Meta:
+        proxy = True

@@ -54,6 +54,7 @@ class Labeling:
         if why := classifiers.obstacle(classifier):
             alert(
                 key=f"unlabelled {window.pk}",
+                about=window,
                 subject=f"{window} is not labeled",
                 body=f"{why} Set it or pin another model, then run `shortlist label`.",
             )

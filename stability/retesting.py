@@ -75,6 +75,9 @@ def calls_for(subject: Subject, batch: Batch) -> list[Call]:
 
 @transaction.atomic
 def start(*, subject: Subject, budget: Decimal | None = None) -> Batch:
-    batch = Batch.objects.create(purpose=RETEST, cap=settings.SCAN_CAP if budget is None else budget)
+    owner = subject if isinstance(subject, Industry) and subject.private else None
+    batch = Batch.objects.create(
+        purpose=RETEST, owner=owner, cap=settings.SCAN_CAP if budget is None else budget
+    )
     batches.add_calls(calls_for(subject, batch))
     return batch

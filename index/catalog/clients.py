@@ -1,7 +1,7 @@
 """The edits that load a private industry and replace its link."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from index.catalog.catalog_rules import industries_called
 from index.catalog.changes import Edit, Outcome, change_catalog
@@ -157,7 +157,8 @@ class ReplaceLink:
     """Give a private industry a new secret, so that its old link opens nothing."""
 
     industry: Industry
+    secret: str = field(default_factory=new_secret)
 
     def apply(self, outcome: Outcome) -> None:
-        SaveIndustry(self.industry, {"secret": new_secret()}).apply(outcome)
+        SaveIndustry(self.industry, {"secret": self.secret}).apply(outcome)
         history.note(self.industry, "Its secret link was replaced.")

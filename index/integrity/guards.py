@@ -1,4 +1,4 @@
-"""Database triggers that block every change to a published window.
+"""Database triggers that block every change to a published window, except deleting a client's.
 
 They are installed after migrations run, not by a migration. SQLite alters a table by rebuilding it,
 which drops that table's triggers and fails on other triggers that refer to it.
@@ -36,8 +36,16 @@ class Guard(NamedTuple):
         return f"guard_{self.table}_{self.event.lower()}"
 
 
-def _published(window_id: str) -> str:
-    return f"EXISTS (SELECT 1 FROM index_window WHERE id = {window_id} AND status = 'published')"
+def _is_frozen(window: str, event: str) -> str:
+    """A private industry loses its client only while it is being deleted, and its windows then go with it."""
+    ending = "SELECT id FROM index_industry WHERE private AND client_id IS NULL"
+    return f"{window}.status = 'published'" + f" AND {window}.industry_id NOT IN ({ending})" * (
+        event == "DELETE"
+    )
+
+
+def _published(window_id: str, event: str) -> str:
+    return f"EXISTS (SELECT 1 FROM index_window w WHERE w.id = {window_id} AND {_is_frozen('w', event)})"
 
 
 def _guards(vendor: str) -> Iterator[Guard]:
@@ -46,10 +54,10 @@ def _guards(vendor: str) -> Iterator[Guard]:
         return " OR ".join(f'NEW."{column}" {differs} OLD."{column}"' for column in columns)
 
     for event in ("UPDATE", "DELETE"):
-        yield Guard("index_window", event, "OLD.status = 'published'", FROZEN)
-        yield Guard("index_recount", event, _published("OLD.window_id"), FROZEN)
+        yield Guard("index_window", event, _is_frozen("OLD", event), FROZEN)
+        yield Guard("index_recount", event, _published("OLD.window_id", event), FROZEN)
     for event, rows in ROWS.items():
-        owned = " OR ".join(_published(f"{row}.window_id") for row in rows)
+        owned = " OR ".join(_published(f"{row}.window_id", event) for row in rows)
         for table in ("index_panelmember", "index_rosterentry", "index_result"):
             yield Guard(table, event, owned, FROZEN)
         if event == "UPDATE":
@@ -59,7 +67,7 @@ def _guards(vendor: str) -> Iterator[Guard]:
             owned = f"({owned}) AND ({changed(*FROZEN_ANSWER_COLUMNS)} OR NOT ({purge}))"
         yield Guard("index_answer", event, owned, FROZEN)
         windows = [f"(SELECT window_id FROM index_answer WHERE id = {row}.answer_id)" for row in rows]
-        yield Guard("index_mention", event, " OR ".join(map(_published, windows)), FROZEN)
+        yield Guard("index_mention", event, " OR ".join(_published(pk, event) for pk in windows), FROZEN)
         used = " OR ".join(
             f"EXISTS (SELECT 1 FROM index_window WHERE question_set_id = {row}.question_set_id)"
             for row in rows
@@ -71,7 +79,13 @@ def _guards(vendor: str) -> Iterator[Guard]:
     yield Guard(
         "index_question", "UPDATE", changed("text", "industry_id"), "The text of a question is permanent."
     )
-    for table in ("index_industry", "index_brand", "index_assistant"):
+    yield Guard(
+        "index_industry",
+        "UPDATE",
+        changed("slug", "private"),
+        "A slug is permanent, and so is being private.",
+    )
+    for table in ("index_brand", "index_assistant"):
         yield Guard(table, "UPDATE", changed("slug"), "A slug is permanent.")
 
 

@@ -11,7 +11,8 @@ from typing import Any
 from django.contrib.admin.models import ADDITION, CHANGE, DELETION, LogEntry
 from django.contrib.auth.models import User
 from django.contrib.contenttypes.models import ContentType
-from django.db.models import Model
+from django.db.models import Model, TextField
+from django.db.models.functions import Cast
 from django.db.models.signals import m2m_changed, post_delete, post_save, pre_save
 from django.utils.text import capfirst
 
@@ -23,6 +24,7 @@ NOBODY = "(command or job)"
 # Changes to these models are logged under their brand.
 PARTS: tuple[type[Model], ...] = (Alias, ExceptionPhrase, Listing, ConfirmedPhrase)
 RECORDED: tuple[type[Model], ...] = (Brand, Industry, Assistant, User, *PARTS)
+BLANKED = "A deleted client"
 _IGNORED_FIELDS = {"id", "brand", "password", "last_login", "date_joined"}
 
 _current_user: ContextVar[Callable[[], int | None]] = ContextVar("current_user", default=lambda: None)
@@ -51,6 +53,32 @@ def note(subject: Model, message: str, action: int = CHANGE) -> None:
         action_flag=action,
         change_message=message,
     )
+
+
+@contextmanager
+def blanking_deleted() -> Iterator[None]:
+    """Blank the entries about the rows that the block deletes. Their times stay, which tell backups apart."""
+    before = _entries_without_subject()
+    yield
+    entries = LogEntry.objects.filter(pk__in=_entries_without_subject() - before)
+    entries.update(object_id=None, object_repr=BLANKED, change_message="")
+
+
+def _entries_without_subject() -> set[int]:
+    found: set[int] = set()
+    for kind in ContentType.objects.filter(pk__in=LogEntry.objects.values("content_type")):
+        if model := kind.model_class():
+            keys = model._base_manager.values_list(Cast("pk", TextField()))
+            entries = LogEntry.objects.filter(content_type=kind).exclude(object_id__in=keys)
+            found.update(entries.values_list("pk", flat=True))
+    return found
+
+
+def hand_over(deleted: Model, *, client_id: int) -> None:
+    """Move a deleted row's entries to its client's history, where deleting the client will find them."""
+    kind, industry = ContentType.objects.get_for_model(deleted), ContentType.objects.get_for_model(Industry)
+    entries = LogEntry.objects.filter(content_type=kind, object_id=str(deleted.pk))
+    entries.update(content_type=industry, object_id=str(client_id))
 
 
 def _system_user() -> User:
@@ -114,6 +142,8 @@ def _changed(sender: type[Model], before: Any, after: Any, **kwargs: Any) -> Non
 def _deleted(sender: type[Model], instance: Any, origin: Any, **kwargs: Any) -> None:
     if sender not in PARTS:
         note(instance, f"Deleted ({_describe(instance)}).", DELETION)
+        if owner := getattr(instance, "owner_id", None):
+            hand_over(instance, client_id=owner)
     elif getattr(origin, "model", type(origin)) is sender:  # skip cascading deletes
         note(instance.brand, f"{capfirst(sender._meta.verbose_name)} removed ({_describe(instance)}).")
 

@@ -8,7 +8,7 @@ from tempfile import TemporaryDirectory
 from django.conf import settings
 
 from index.errors import UserError
-from index.models import Window
+from index.models import Window, audience
 from index.opendata.columns import Column
 from index.opendata.tables import TABLES, Table, public_window_ids
 from index.text.slugs import slug_of
@@ -26,6 +26,7 @@ def descriptor() -> str:
     """Returns datapackage.json. Its paths are relative, so it works both on the site and in a folder."""
     simulated = Window.objects.on_record().filter(simulated=True).exists()
     warning = "Rows marked as simulated are invented. " if simulated else ""
+    licenses = [{"title": settings.DATA_LICENCE, "path": settings.DATA_LICENCE_URL}]
     return to_json(
         {
             "profile": "tabular-data-package",
@@ -33,7 +34,7 @@ def descriptor() -> str:
             "title": f"{settings.SITE_NAME}: every published ranking{' (simulated)' * simulated}",
             "description": warning + ABOUT,
             "homepage": settings.SITE_URL,
-            "licenses": [{"title": settings.DATA_LICENCE, "path": settings.DATA_LICENCE_URL}],
+            **({} if audience.private_industry() else {"licenses": licenses}),  # a client's data is not open
             "contributors": [{"title": settings.PUBLISHER or settings.SITE_NAME, "role": "publisher"}],
             "resources": [_resource(table) for table in TABLES.values()],
         }
@@ -75,14 +76,20 @@ def _field(column: Column) -> dict[str, object]:
     }
 
 
+def package_files(window_ids: list[int]) -> dict[str, Iterable[str]]:
+    return {
+        DESCRIPTOR: [descriptor()],
+        **{table.filename: table.csv(window_ids) for table in TABLES.values()},
+    }
+
+
 def write_package(folder: Path) -> int:
     """Writes the tables and their descriptor, and returns the number of windows.
 
     Every table covers the same windows. An earlier export is replaced only once the new one is whole.
     """
     window_ids = public_window_ids()
-    files: dict[str, Iterable[str]] = {DESCRIPTOR: [descriptor()]}
-    files |= {table.filename: table.csv(window_ids) for table in TABLES.values()}
+    files = package_files(window_ids)
     exported = _earlier_export(folder)
     if taken := [name for name in files if (folder / name).exists() and name not in exported]:
         raise UserError(

@@ -18,7 +18,7 @@ from index.errors import UserError
 from index.jobs.database import writing
 from index.jobs.leases import through_outage
 from index.locks import lock_assistants, lock_industry, lock_rows
-from index.models import Assistant
+from index.models import Assistant, Industry
 from scans.alerts import alert
 from scans.assistants import Fault, Reply, Request
 from scans.calls import money, queues
@@ -147,7 +147,8 @@ def settle(batch_id: int) -> None:
     unended = Call.objects.filter(batch=batch_id).unended()
     if unended.exists():
         return
-    batch = Batch.objects.select_related("window").get(pk=batch_id)
+    if not (batch := Batch.objects.select_related("window").filter(pk=batch_id).first()):
+        return  # it was deleted with its client
     with writing():
         lock_industry_of(batch)
         lock_ahead(batch)
@@ -167,11 +168,14 @@ def try_to_settle(batch_id: int) -> None:
     try:
         through_outage(lambda: settle(batch_id))
     except Exception:
+        if not (batch := Batch.objects.filter(pk=batch_id).first()):
+            return
         log.exception("batch=%s could not be finished", batch_id)
         Batch.objects.filter(pk=batch_id).update(finish_errors=F("finish_errors") + 1)
         alert(
             key=f"unfinished {batch_id}",
-            subject=f"The {Batch.objects.get(pk=batch_id)} could not be finished",
+            about=batch,
+            subject=f"The {batch} could not be finished",
             body="Its replies are stored, and the schedule keeps trying. The log has the cause.",
         )
 
@@ -218,9 +222,18 @@ def stop(*, batch: Batch, cap: Batch.Cap) -> None:
             subject=f"The monthly cap of {money.in_dollars(money.monthly_cap())} is reached",
             body="No more calls are made. Work continues next month, or when SHORTLIST_MONTHLY_CAP is raised.",
         )
+    elif cap == Batch.Cap.OWNER and (client := batch.owner):
+        budget = money.in_dollars(client.monthly_budget or Decimal(0))
+        alert(
+            key=f"client budget {client.pk} {money.first_day(timezone.now())} {budget}",
+            about=client,
+            subject=f"{client.slug} has reached its monthly budget of {budget}",
+            body=f"The {batch} has stopped. It continues next month, or when you raise the budget under Clients.",
+        )
     else:
         alert(
             key=f"batch cap {batch.pk} {batch.cap}",
+            about=batch,
             subject=f"The {batch} stopped at its cap of {money.in_dollars(batch.cap)}",
             body="What it has is kept. Resume it in the admin, or a scan with `shortlist scan INDUSTRY`.",
         )
@@ -242,12 +255,13 @@ def resume(*, batch: Batch, budget: Decimal | None = None, retry: bool = False) 
 
 
 def resume_within_monthly_cap() -> None:
-    """Resume the batches that the monthly cap stopped, oldest first, if the month can pay for all their calls."""
-    for batch in Batch.objects.filter(stopped_by=Batch.Cap.MONTH, settled=False).order_by("id"):
+    """Resume the batches that a monthly cap or budget stopped, oldest first, if it can pay for all their calls."""
+    monthly = (Batch.Cap.MONTH, Batch.Cap.OWNER)
+    for batch in Batch.objects.filter(stopped_by__in=monthly, settled=False).order_by("id"):
         needed = money.Spend.of(remaining_estimates(batch)).against_cap
-        if money.left_this_month() - planned() >= needed:
+        if money.left_this_month() - planned() >= needed and not over_budget(batch.owner, needed):
             with transaction.atomic():
-                if lock(batch).stopped_by == Batch.Cap.MONTH:
+                if lock(batch).stopped_by in monthly:
                     resume(batch=batch)
 
 
@@ -301,8 +315,23 @@ def reopen(batch_id: int) -> None:
     Batch.objects.filter(pk=batch_id, settled=True).update(settled=False)
 
 
-def planned() -> Decimal:
-    """What the calls that are waiting for their turn will take from the monthly cap."""
+def over_budget(industry: Industry | None, needed: Decimal) -> str:
+    """Why a client's own budget cannot pay this much more now, or "" if it can or there is none."""
+    if not industry or (left := money.left_for(industry)) is None:
+        return ""
+    left, budget = max(left - planned(industry), Decimal(0)), industry.monthly_budget or Decimal(0)
+    if needed <= left:
+        return ""
+    advice = "Raise the budget" + ", or wait for next month" * (needed <= budget)
+    return (
+        f"The monthly budget of {industry.slug}, {money.in_dollars(budget)}, has {money.in_dollars(left)} left, and"
+        f" this needs about {money.in_dollars(needed)}. {advice}."
+    )
+
+
+def planned(client: Industry | None = None) -> Decimal:
+    """What the calls that are waiting for their turn will take from the monthly cap: all, or one client's."""
     waiting = Call.objects.filter(state=Call.State.WAITING, due_at__isnull=False)
+    waiting = waiting.filter(batch__owner=client) if client else waiting
     total: Decimal | None = waiting.aggregate(total=Sum(Coalesce("estimate", money.STAND_IN)))["total"]
     return total or Decimal(0)

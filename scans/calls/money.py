@@ -9,8 +9,10 @@ from typing import Any
 from django.conf import settings
 from django.db import connection, transaction
 from django.db.models import Count, F, Q, QuerySet, Sum
+from django.db.models.functions import Coalesce
 from django.utils import timezone
 
+from index.models import Industry
 from scans.assistants import AskError, Fault, Reply, Usage, prices
 from scans.models import Attempt, Batch, Budget, Call, Month
 
@@ -73,8 +75,34 @@ def spent_on(batches: Iterable[Batch]) -> Spend:
 
 
 def spent_this_month() -> Spend:
-    start = datetime.datetime.combine(first_day(timezone.now()), datetime.time(), datetime.UTC)
-    return spent(Attempt.objects.filter(started_at__gte=start)) + Spend(_this_month().lost)
+    return spent(_attempts_since(timezone.now())) + Spend(_this_month().lost)
+
+
+def _attempts_since(month: datetime.datetime) -> QuerySet[Attempt]:
+    start = datetime.datetime.combine(first_day(month), datetime.time(), datetime.UTC)
+    return Attempt.objects.filter(started_at__gte=start)
+
+
+def _committed(attempts: QuerySet[Attempt]) -> Decimal:
+    """Costs, and reservations where the cost is not known, as the caps count them."""
+    total = attempts.aggregate(total=Sum(Coalesce("cost", "reserved")))["total"]
+    return Decimal(total or 0).quantize(MICRO)
+
+
+def used_by(client: Industry) -> Decimal:
+    """What a private industry has taken from its budget this month."""
+    return _committed(_attempts_since(timezone.now()).filter(call__batch__owner=client))
+
+
+def left_for(industry: Industry) -> Decimal | None:
+    """What its own budget has left this month, or None if it has no budget."""
+    budget = industry.monthly_budget
+    return None if budget is None else max(budget - used_by(industry), Decimal(0))
+
+
+def keep_spending_of(client: Industry) -> None:
+    """Call it before the client's calls are deleted, so that the month's spending still includes them."""
+    Month.objects.filter(pk=first_day(timezone.now())).update(lost=F("lost") + used_by(client))
 
 
 def first_day(moment: datetime.datetime) -> datetime.date:
@@ -168,7 +196,7 @@ def reservation(call: Call) -> Decimal:
 
 
 def reserve(call: Call, now: datetime.datetime) -> None:
-    """Count the call against both caps before it is sent. The caller's transaction undoes a refusal."""
+    """Count the call against every cap before it is sent. The caller's transaction undoes a refusal."""
     amount = reservation(call)
     # SQLite adds in floating point, so a raised cap may lie slightly below its true value.
     if not _commit(Batch, call.batch_id, amount, "AND ROUND(committed + %s, 6) <= ROUND(cap, 6)", amount):
@@ -178,10 +206,18 @@ def reserve(call: Call, now: datetime.datetime) -> None:
         Month.objects.get_or_create(pk=month)
         if not _commit(Month, month, amount, *within):
             raise CapReached(Batch.Cap.MONTH, call)
+    # The month's row is locked now, so no other reservation is under way.
+    if (client := call.batch.owner_id) is not None:
+        budget = Industry.objects.filter(pk=client).values_list("monthly_budget", flat=True).first()
+        others = (
+            _attempts_since(now).filter(call__batch__owner=client).exclude(call=call, number=call.attempts)
+        )
+        if budget is not None and _committed(others) + amount > budget:
+            raise CapReached(Batch.Cap.OWNER, call)
 
 
 def room_for(call: Call) -> bool:
-    """Whether both caps have room for the call. It tries `reserve`, so that the two can never disagree."""
+    """Whether all caps have room for the call. It tries `reserve`, so that the two can never disagree."""
     try:
         with transaction.atomic():
             reserve(call, timezone.now())

@@ -95,6 +95,7 @@ def _set_aside(attempt: Attempt, outcome: Reply | AskError, cost: Decimal | None
             money.charge(attempt, outcome, cost)
             alert(
                 key=f"unstored {call.batch_id}",
+                about=call.batch,
                 subject=f"A reply for the {call.batch} could not be stored",
                 body=f"It is kept with {attempt}, and is not asked again. The log has the cause.",
             )

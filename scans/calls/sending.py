@@ -175,7 +175,11 @@ def _next_turn(assistant: Assistant) -> datetime:
 def _stop_at_cap(call: Call, cap: Batch.Cap) -> bool:
     """Stop the call's batch, if the cap is still in the way. Returns whether the lane can go on."""
     # Calls in flight may cost less than was reserved for them, and so make room.
-    sharing = call.batch.calls if cap == Batch.Cap.OWN else Call.objects
+    sharing = {
+        Batch.Cap.OWN: call.batch.calls.all(),
+        Batch.Cap.OWNER: Call.objects.filter(batch__owner=call.batch.owner_id),
+        Batch.Cap.MONTH: Call.objects.all(),
+    }[cap]
     if sharing.in_flight().exists():
         return False
     with writing():

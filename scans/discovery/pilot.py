@@ -22,7 +22,7 @@ from scans.panel import choose_panel
 
 
 def is_offered(industry: Industry) -> bool:
-    return not (industry.windows.in_use().exists() or _pilots(industry).exists())
+    return not (industry.private or industry.windows.in_use().exists() or _pilots(industry).exists())
 
 
 def _pilots(industry: Industry) -> WindowQuerySet:
@@ -44,6 +44,10 @@ def is_being_read(industry: Industry) -> bool:
 
 def assistant_for(industry: Industry) -> Assistant:
     """The cheapest assistant on the industry's panel. A UserError says why there can be no pilot."""
+    if industry.private:
+        raise UserError(
+            f"{industry.slug} is private, so only staff choose its brands, and it needs no pilot."
+        )
     if industry.windows.in_use().exists():
         raise UserError(
             f"{industry.slug} has a ranking, so it needs no pilot. `shortlist discover {industry.slug}` reads it."

@@ -190,6 +190,8 @@ def _assess(
         candidate.reason = "A publisher or retailer has this name."
     elif name.islower() and parse(name).is_case_sensitive:
         candidate.reason = "It is written like an ordinary word."
+    elif candidate.industry.private:
+        candidate.reason = "Only staff add brands to a private industry."
     else:
         candidate.status, candidate.reason = Candidate.Status.SEARCHING, ""
         candidate.state, candidate.due_at = Candidate.State.WAITING, timezone.now()

@@ -93,6 +93,12 @@ def note_erasure(*, assistant: Assistant | None = None, before: date | None = No
     Erasure.objects.create(assistant=assistant.slug if assistant else "", before=before)
 
 
+def record_retractions() -> None:
+    """Note at once what a restore must repeat. If that fails, the next `keep_up` does it, or alerts staff."""
+    with suppress(UserError), _own_folder():
+        retractions.record(folder())
+
+
 def keep_up() -> None:
     """Take a backup if one is due, and delete those that still hold something that was erased."""
     if not tables.has_data():

@@ -8,6 +8,7 @@ from typing import TypeVar
 from django.contrib.admin.models import LogEntry
 from pydantic import BaseModel, ValidationError
 
+from index.integrity.history import BLANKED
 from index.models import Window
 from shortlist.backups.format import DamagedError, Reader
 
@@ -18,19 +19,28 @@ Note = TypeVar("Note", bound=BaseModel)
 class History:
     """The times of the events whose rows are never deleted. A database that lacks one is older, or another site's."""
 
-    published: set[str] = field(default_factory=set)
+    published: dict[str, str] = field(default_factory=dict)  # each with its industry's id
+    deleted: set[str] = field(
+        default_factory=set
+    )  # the ids of clients, whose windows were deleted on purpose
     changes: set[str] = field(default_factory=set)  # entries in the admin's log
     origin: str = ""  # the first of those, which tells one installation from another
 
     def covers(self, other: "History") -> bool:
-        return self.published >= other.published and self.changes >= other.changes
+        return not self.lacks(other) and self.changes >= other.changes
+
+    def lacks(self, other: "History") -> int:
+        """How many of the other's published windows are missing here."""
+        return sum(at not in self.published and pk not in self.deleted for at, pk in other.published.items())
 
 
 def of_database() -> History:
     """It reads only columns that every release has, since the database may not be upgraded yet."""
-    published = Window.objects.exclude(published_at=None).values_list("published_at", flat=True)
+    published = Window.objects.exclude(published_at=None).values_list("published_at", "industry")
     changes = LogEntry.objects.values_list("action_time", flat=True)
-    return History(set(map(str, published)), set(map(str, changes)), origin())
+    deleted = LogEntry.objects.filter(object_repr=BLANKED).values_list("object_id", flat=True)
+    windows = {str(at): str(industry) for at, industry in published}
+    return History(windows, set(filter(None, deleted)), set(map(str, changes)), origin())
 
 
 def origin() -> str:
@@ -62,9 +72,11 @@ def of_backup(path: Path) -> History:
         for table, rows in Reader(file).tables():
             for row in rows:
                 if table.table == "index_window" and (at := row[table.columns.index("published_at")]):
-                    history.published.add(at)
+                    history.published[at] = str(row[table.columns.index("industry_id")])
                 elif table.table == "django_admin_log":
                     at = row[table.columns.index("action_time")]
                     history.changes.add(at)
                     history.origin = history.origin or at
+                    if row[table.columns.index("object_repr")] == BLANKED:
+                        history.deleted.add(str(row[table.columns.index("object_id")]))
     return history

@@ -1,17 +1,21 @@
 """Remembers what was taken back or mailed, outside the database, so that restoring an older backup cannot undo it."""
 
 import datetime
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from django.utils import timezone
 from pydantic import BaseModel
 
-from index.models import Assistant, Industry, Window, Withdrawal
+from index.catalog.changes import change_catalog
+from index.catalog.clients import ReplaceLink
+from index.models import Assistant, Industry, Window, Withdrawal, audience
 from index.windows.purging import purge
 from index.windows.withdrawing import withdraw
 from scans.windows import abandon
 from shortlist import senders
 from shortlist.backups import history
+from shortlist.clients import deleting
 from shortlist.models import Erasure
 from tracking import mailing
 from tracking.models import Unsubscription
@@ -24,6 +28,8 @@ class Retractions(BaseModel):
     withdrawals: set[tuple[str, str, datetime.date, str]] = set()  # industry, window, date, reason
     addresses: set[tuple[datetime.datetime, tuple[senders.Place, ...]]] = set()  # when, and from where
     withheld: set[str] = set()  # the assistants that are not public now
+    clients: set[tuple[datetime.datetime, str]] = set()  # when each was deleted, and its mark
+    links: dict[str, tuple[datetime.datetime, str]] = {}  # by a client's mark: its secret, and since when
     unsubscriptions: set[tuple[str, str, datetime.date]] = set()  # industry, the address's hash, date
     mailed: set[tuple[str, datetime.date]] = set()  # who got last month's report, and that month
 
@@ -36,7 +42,17 @@ def record(folder: Path) -> None:
     addresses = Erasure.objects.filter(assistant="").values_list("at", "places")
     unsubscriptions = Unsubscription.objects.values_list("industry__slug", "digest", "date")
     month = mailing.last_month()
+    clients = {
+        *Erasure.objects.exclude(client="").values_list("at", "client"),
+        *(known.clients if known else ()),
+    }
+    links = dict(known.links if known else {})
+    for client in Industry.objects.filter(private=True):
+        if (mark := deleting.mark_of(client)) not in links or links[mark][1] != client.secret:
+            links[mark] = timezone.now(), client.secret
     current = Retractions(
+        clients=clients,
+        links=links,
         addresses={
             *((at, tuple(map(tuple, places))) for at, places in addresses if places),
             *(known.addresses if known else ()),
@@ -59,7 +75,7 @@ def _mailed(records: Sequence[Retractions]) -> set[str]:
 def repeat(folders: Sequence[Path], *, since: datetime.datetime) -> list[str] | None:
     """Take back again what was taken back after `since`. Returns what was done, or None if no record was found."""
     records = [found for folder in folders if (found := history.read_note(folder, NAME, Retractions))]
-    done = []
+    done = list(_repeat_for_clients(records, since))
     purges = {entry for found in records for entry in found.purges if entry[0] > since}
     for at, slug, before in sorted(purges, key=lambda entry: entry[0]):
         if assistant := Assistant.objects.filter(slug=slug).first():
@@ -90,6 +106,21 @@ def repeat(folders: Sequence[Path], *, since: datetime.datetime) -> list[str] | 
                 done.append(f"Unsubscribed an address from the report of {client} again, as on {date}.")
     mailing.resume_after_restore(mailed=_mailed(records) if records else None)
     return done if records else None
+
+
+def _repeat_for_clients(records: Sequence[Retractions], since: datetime.datetime) -> Iterator[str]:
+    for client in Industry.objects.filter(private=True):
+        mark = deleting.mark_of(client)
+        deleted = [at for found in records for at, other in found.clients if other == mark and at > since]
+        at, secret = max((found.links[mark] for found in records if mark in found.links), default=(since, ""))
+        if deleted:
+            deleting.delete(client)
+            _backdate_erasure(min(deleted))
+            yield f"Deleted a client again, as on {min(deleted):%Y-%m-%d}."
+        elif at > since and secret != client.secret:
+            with audience.of(client):
+                change_catalog(ReplaceLink(client, secret))
+            yield f"Replaced the link of {client.slug} again, as on {at:%Y-%m-%d}."
 
 
 def _backdate_erasure(at: datetime.datetime) -> None:

@@ -72,7 +72,7 @@ def _may_replace(path: Path) -> bool:
 def _refuse_loss(path: Path) -> None:
     old, new = history.of_backup(path), history.of_database()
     if not new.covers(old):
-        lost = len(old.published - new.published)
+        lost = new.lacks(old)
         raise UserError(
             f"{path} holds {count_of(lost, 'published window') if lost else 'changes'} that this database lacks, so"
             " it was not replaced. Check DATABASE_URL or SHORTLIST_HOME, or choose another name."

@@ -79,6 +79,8 @@ def _confirm(option: planning.Option) -> None:
     for group in option.groups:
         say(f"{group.panel.name}: {', '.join(map(str, group.industries)) or 'none'}.")
     say(f"Scanning them now and {option.cadence} should cost about {money.in_dollars(option.cost)} a month.")
+    if note := planning.clients_note():
+        say(note)
     if extra := planning.Pricer().first_scans_extra(option.groups):
         say(
             f"First scans do not wait in the cheaper queues, which adds about {money.in_dollars(extra)}, once."
@@ -121,7 +123,7 @@ def _ask_budget() -> None:
 def _choose_option(industries: Sequence[Industry]) -> planning.Option | None:
     budget = money.monthly_cap()
     options = planning.options(industries, budget)
-    cost = planning.Pricer().schedule_cost(industries)
+    cost = planning.Pricer().schedule_cost([*industries, *planning.scheduled_clients()])
     say(
         f"\nScheduling {count_of(len(industries), 'industry')} would cost about {money.in_dollars(cost)} a month."
     )
@@ -173,6 +175,8 @@ def switch_on(industries: list[Industry], *, yes: bool) -> list[Industry]:
         f" repeats it while Shortlist runs, and stops at {money.in_dollars(money.monthly_cap())} a month."
     )
     if warning := planning.over_cap_warning(list({*planning.scheduled(), *industries})):
+        warn(warning)
+    for warning in planning.over_budget_warnings(industries):
         warn(warning)
     confirm_spending(yes=yes)
     planning.switch_on(industries=industries)

@@ -189,7 +189,8 @@ def _why_unpublished(window: Window) -> str:
     if window.status == Window.Status.HELD:
         lines = [f"{window} is held. {window.held_because}", *windows.causes(window)]
     else:
-        cap = "SHORTLIST_MONTHLY_CAP" if batch.stopped_by == Batch.Cap.MONTH else "its budget"
+        caps = {Batch.Cap.MONTH.value: "SHORTLIST_MONTHLY_CAP", Batch.Cap.OWNER.value: Batch.Cap.OWNER.label}
+        cap = caps.get(batch.stopped_by, "its budget")
         lines = [
             f"{window} stopped at {cap}, with {count_of(batch.calls.unqueued().count(), 'request')} to go."
         ]

@@ -5,6 +5,7 @@ from index.catalog.changes import change_catalog
 from index.catalog.clients import ReplaceLink
 from index.errors import UserError
 from index.models import Industry, audience
+from shortlist.backups import automatic
 
 
 def get_private(text: str) -> Industry:
@@ -20,4 +21,6 @@ def url(industry: Industry) -> str:
 
 def replace(industry: Industry) -> Industry:
     with audience.of(industry):
-        return change_catalog(ReplaceLink(industry)).industries[0]
+        industry = change_catalog(ReplaceLink(industry)).industries[0]
+    automatic.record_retractions()
+    return industry

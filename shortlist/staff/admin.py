@@ -8,6 +8,7 @@ from django.contrib import admin
 from shortlist.staff import accounts, blind_samples, corrections, stability, tracking
 from shortlist.staff.audits import audits, coding, pick_checks, products, requests
 from shortlist.staff.catalog import brands, industries, site_labels, stores
+from shortlist.staff.clients import clients
 from shortlist.staff.discovery import candidates, drafts, runs
 from shortlist.staff.scans import alerts, assistants, calls, windows
 

@@ -12,8 +12,10 @@ from django.db import transaction
 from django.db.models import Model, QuerySet
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.template.response import TemplateResponse
+from django.urls import reverse
 
 from index.errors import UserError
+from index.models import Brand, Industry
 from shortlist.staff.stale_forms import OPENED_WITH, MergingForm
 
 M = TypeVar("M", bound=Model)
@@ -56,6 +58,13 @@ class StaleCheckedAdmin(admin.ModelAdmin[M]):
     ) -> Any:
         form = super().get_form(request, obj, change, **kwargs)
         return type(form.__name__, (MergingForm, form), {}) if obj else form
+
+    def formfield_for_foreignkey(self, db_field: Any, request: HttpRequest, **kwargs: Any) -> Any:
+        if db_field.related_model is Brand:
+            kwargs.setdefault(
+                "queryset", Brand.objects.all()
+            )  # no other record may refer to a client's brand
+        return super().formfield_for_foreignkey(db_field, request, **kwargs)
 
     def changeform_view(self, request: HttpRequest, *args: Any, **kwargs: Any) -> Any:
         try:
@@ -153,8 +162,40 @@ def carried(request: HttpRequest, *own: str) -> list[tuple[str, str]]:
     ]
 
 
+def owner_of(rows: Iterable[Brand | Industry]) -> Industry | None:
+    """The private industry whose catalog holds all these rows, or None for the public's."""
+    owners = {row.owner if isinstance(row, Brand) else row if row.private else None for row in rows}
+    if len(owners) > 1:
+        raise UserError("A client’s brands are its own. Choose among one client’s, or among public ones.")
+    return next(iter(owners), None)
+
+
+def industry_label(industry: Industry) -> str:
+    return f"{industry} (private, for {industry.client})" if industry.private else str(industry)
+
+
+class IndustryFilter(admin.RelatedOnlyFieldListFilter):
+    """Tells apart the industries that share a name."""
+
+    def has_output(self) -> bool:
+        return bool(self.lookup_val) or super().has_output()  # or Django would drop the filter from a link
+
+    def field_choices(self, field: Any, request: HttpRequest, model_admin: Any) -> list[Any]:
+        listed = [pk for pk, _ in super().field_choices(field, request, model_admin)]
+        industries = Industry.objects.filter(pk__in=listed).select_related("client")
+        return [(industry.pk, industry_label(industry)) for industry in industries]
+
+
 def may_spend(request: HttpRequest) -> bool:
     return request.user.has_perm("scans.spend")
+
+
+def start_tracking(request: HttpRequest, parameter: str, chosen: QuerySet[Any]) -> HttpResponse | None:
+    """Open a new client's form, filled from the chosen brand or audit."""
+    if len(chosen) != 1:
+        messages.error(request, "Choose one, since each client has its own form.")
+        return None
+    return HttpResponseRedirect(reverse("admin:shortlist_client_add", query={parameter: chosen[0].pk}))
 
 
 def is_deleting_industry(request: HttpRequest) -> bool:

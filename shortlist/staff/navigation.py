@@ -51,7 +51,7 @@ MENU: dict[str, list[str | Page]] = {
         "corrections.Change",
         "admin.LogEntry",
     ],
-    "Clients": ["tracking.Action", "tracking.Recipient"],
+    "Clients": ["shortlist.Client", "tracking.Action", "tracking.Recipient"],
     "Scans and money": ["index.Window", "index.Assistant", "scans.Batch", "scans.Alert"],
     "Audits and leads": [
         *("audits.AuditRequest", "audits.Audit", "audits.Product", "audits.DailyAllowance"),

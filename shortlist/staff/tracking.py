@@ -12,6 +12,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.utils import timezone
 
+from index.integrity import history
 from index.models import Industry, Question
 from index.text.phrases import long_date
 from shortlist.senders import remove_recipients
@@ -101,6 +102,14 @@ class ActionAdmin(StaleCheckedAdmin[Action]):
 
     def formfield_for_manytomany(self, db_field: Any, request: HttpRequest, **kwargs: Any) -> Any:
         return db_field.formfield()  # without the advice to hold down Control
+
+    def delete_model(self, request: HttpRequest, obj: Action) -> None:
+        history.hand_over(obj, client_id=obj.industry_id)
+        obj.delete()
+
+    def delete_queryset(self, request: HttpRequest, queryset: QuerySet[Action]) -> None:
+        for action in queryset:
+            self.delete_model(request, action)
 
 
 class RecipientForm(forms.ModelForm[Recipient]):

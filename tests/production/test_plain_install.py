@@ -135,6 +135,9 @@ def test_every_command_runs(tmp_path):
     question = next(iter(world.industries()[0].questions))
     answer = {"industry": "coffee", "question": question, "assistant": "recorded", "text": "Try Fernly."}
     (tmp_path / "answers.jsonl").write_text(json.dumps(answer))
+    (tmp_path / "client.toml").write_text(
+        'name = "Own"\nprivate = true\nclient = "Fernly"\nbrands = [{name = "Fernly"}]'
+    )
     lines = [
         ("load", COFFEE),
         ("doctor",),
@@ -158,6 +161,9 @@ def test_every_command_runs(tmp_path):
         ("audit", world.HERE / "product.toml", "--yes"),
         ("withdraw", "coffee", "--window", f"{today}-3", "--reason", "A trial import.", "--yes"),
         ("purge", "gemini", "--yes"),
+        ("load", "client.toml"),
+        ("share", "own"),
+        ("clients", "export", "own"),
         ("status",),
         ("backup", "site.backup"),
     ]

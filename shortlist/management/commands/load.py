@@ -95,7 +95,7 @@ class Command(ShortlistCommand):
         for industry in outcome.industries if outcome.saved else ():
             if industry.private and not industry.scheduled:
                 slug = industry.slug
-                say(f"{slug} is private, and not on the schedule. `shortlist share {slug}` prints its link.")
+                say(f"{slug} is paused. Start its scans with `shortlist clients resume {slug}`.")
 
 
 def _terms(options: dict[str, Any]) -> Terms | None:

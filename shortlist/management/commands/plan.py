@@ -5,6 +5,7 @@ from django.conf import settings
 from django.core.management.base import CommandParser
 
 from index.errors import UserError
+from index.models import Industry
 from index.text.phrases import count_of
 from index.windows.exports import to_json
 from scans import planning
@@ -24,12 +25,13 @@ class Command(ShortlistCommand):
     def handle(self, *args: Any, **options: Any) -> None:
         budget = money.monthly_cap() if options["budget"] is None else options["budget"]
         scheduled = planning.scheduled()
-        if not (industries := scheduled or planning.scannable()):
+        public = [industry for industry in scheduled if not industry.private] or planning.scannable()
+        if not (industries := scheduled or public or list(Industry.objects.filter(private=True))):
             raise UserError("No industry is loaded. Try `shortlist load --starter`.")
         if not all(map(planning.panel_of, industries)):
             raise UserError("No assistant is enabled. Enable one in the admin.")
         pricer = planning.Pricer()
-        cost, fitting = pricer.schedule_cost(industries), planning.options(industries, budget)
+        cost, fitting = pricer.schedule_cost(industries), planning.options(public, budget)
         if pricer.has_unknown_prices:
             warn(
                 f"A model has no known price, so each of its calls counts as {money.in_dollars(money.STAND_IN)}."
@@ -41,6 +43,7 @@ class Command(ShortlistCommand):
                 "scheduled": bool(scheduled),
                 "industries": [industry.slug for industry in industries],
                 "monthly_cost": float(cost),
+                "clients_cost": float(pricer.schedule_cost([row for row in industries if row.private])),
                 "fits": cost <= budget,
                 "unknown_prices": pricer.has_unknown_prices,
                 "options": [_option_data(option) for option in fitting],
@@ -48,7 +51,11 @@ class Command(ShortlistCommand):
             print(to_json(data), end="")
             return
         print(_summary(len(industries), cost, budget, is_scheduled=bool(scheduled)), end="\n\n")
-        print(options_text(fitting, budget=budget, total=len(industries)))
+        print(
+            options_text(fitting, budget=budget, total=len(public))
+            if public
+            else "No public industry is loaded."
+        )
         print("\nThese are estimates for a 31-day month, with discovery and labels.")
         if settings.ECONOMY:
             print("They use the prices of the cheaper queues.")

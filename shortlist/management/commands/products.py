@@ -36,7 +36,7 @@ class Command(ShortlistCommand):
         industry = get_industry(options["industry"])
         if not (last := industry.windows.in_use().newest_first().first()):
             raise UserError(f"{industry.slug} has no published window yet.")
-        brand = None if options["brand"] is None else brand_named(options["brand"])
+        brand = None if options["brand"] is None else brand_named(options["brand"], industry)
         windows = list(recent_windows(last))
         if brand and not recent_windows(last, own=ids_of(brand)):
             raise UserError(f"{brand} is in none of the recent windows of {industry.slug}.")

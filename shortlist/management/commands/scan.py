@@ -11,7 +11,7 @@ from index.models import Industry, Window
 from index.text.phrases import count_of
 from scans import healing, windows
 from scans.alerts import send_alerts
-from scans.calls import money
+from scans.calls import batches, money
 from scans.calls.keys import require_keys
 from scans.discovery import pilot
 from scans.panel import choose_panel
@@ -147,6 +147,9 @@ class Command(ShortlistCommand):
             warn(
                 f"That is more than the {money.in_dollars(limit)} allowed. The scan will stop there, and can be resumed."
             )
+        for plan in plans:
+            if why := batches.over_budget(plan.industry, plan.cost.against_cap):
+                warn(f"{why} {'It will stop at the budget.' if plan.window else 'It will not start.'}")
         if options["dry_run"]:
             return
         confirm_spending(yes=options["yes"])

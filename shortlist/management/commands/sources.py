@@ -5,7 +5,7 @@ from django.core.management.base import CommandParser
 from index.catalog.catalog_rules import get_industry
 from index.catalog.lookup import match_brand
 from index.errors import UserError
-from index.models import Brand
+from index.models import Brand, Industry, audience
 from index.sources.exports import sources_csv, sources_data
 from index.sources.pooling import Pool
 from index.sources.readings import pages_naming_rivals
@@ -44,7 +44,7 @@ class Command(ShortlistCommand):
         industry = get_industry(options["industry"])
         if not (last := industry.windows.in_use().newest_first().first()):
             raise UserError(f"{industry.slug} has no published window yet.")
-        brand = None if options["brand"] is None else brand_named(options["brand"])
+        brand = None if options["brand"] is None else brand_named(options["brand"], industry)
         pool = Pool.up_to(last, own=ids_of(brand) if brand else (), count=options["windows"])
         if not pool.windows:
             raise UserError(f"{brand} is in none of the recent windows of {industry.slug}.")
@@ -62,8 +62,10 @@ class Command(ShortlistCommand):
                 print("\n" + table([(f"Page that does not name {brand}", "It names"), *rows]))
 
 
-def brand_named(text: str) -> Brand:
-    if not (brand := Brand.objects.filter(slug=text.lower()).first() or match_brand(text)):
+def brand_named(text: str, industry: Industry) -> Brand:
+    with audience.of(industry):
+        brand = Brand.objects.filter(slug=text.lower()).first() or match_brand(text)
+    if not brand:
         raise UserError(f"No brand has the slug {text!r}.")
     return brand
 

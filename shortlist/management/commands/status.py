@@ -69,7 +69,7 @@ def _lines(status: Status, broker: str) -> Iterator[str]:
             industry.industry.slug,
             industry.latest.key if industry.latest else "none",
             _next_scan(industry),
-            "overdue" if industry.overdue else "",
+            ", ".join(["private"] * industry.industry.private + ["overdue"] * industry.overdue),
         )
         for industry in status.industries
     ]
@@ -117,6 +117,7 @@ def _data(status: Status, broker: str) -> dict[str, Any]:
                 "industry": industry.industry.slug,
                 "latest": industry.latest.key if industry.latest else None,
                 "next_scan": _iso(industry.next_scan),
+                "private": industry.industry.private,
                 "overdue": industry.overdue,
                 "waiting_for": industry.waiting_for or None,
             }

@@ -6,6 +6,7 @@ from typing import Any
 
 from django.conf import settings
 from django.db import connection
+from django.db.models import Q
 from django.utils import timezone
 
 from index.catalog.catalog_rules import get_industry
@@ -59,7 +60,7 @@ class Command(up_options.UpOptions):
         chosen = [get_industry(text) for text in options["industries"] or ()]
         if chosen:
             first_run.switch_on(chosen, yes=options["yes"])
-        elif askable() and not Window.objects.exists() and not _any_scheduled():
+        elif askable() and not _has_public_scans():
             has_budget = options["budget"] is not None
             chosen = first_run.set_up(is_new=is_new, yes=options["yes"], has_budget=has_budget)
         elif warning := planning.over_cap_warning():
@@ -76,6 +77,10 @@ class Command(up_options.UpOptions):
         keep_up_in_background()
         web.serve(host=options["host"], port=options["port"])
         wind_down()
+
+
+def _has_public_scans() -> bool:
+    return Industry.objects.visible().filter(Q(scheduled=True) | Q(windows__isnull=False)).exists()
 
 
 def _any_scheduled() -> bool:

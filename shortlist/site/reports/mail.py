@@ -26,7 +26,7 @@ def send_due() -> None:
         return
     month = mailing.last_month()
     for industry in mailing.clients_due(month):
-        with isolated(f"The monthly report of {industry} cannot be mailed"):
+        with isolated(f"The monthly report of {industry} cannot be mailed", industry):
             mailing.send(industry=industry, month=month, letter=_letter(industry, month))
 
 

@@ -22,7 +22,7 @@ from shortlist.site.audits.report import report_page
 from shortlist.site.security import private
 from shortlist.staff.actions import ActionButtons, only_if
 from shortlist.staff.audits.spending import BudgetForm, Spending
-from shortlist.staff.base import ReadOnly, answered, confirmation
+from shortlist.staff.base import ReadOnly, answered, confirmation, start_tracking
 from shortlist.staff.refreshing import Refreshing
 
 LINK_ENDS = "The current link will stop working for everyone who has it, and will no longer be listed."
@@ -39,6 +39,11 @@ def _require_listable(audit: Audit) -> None:
         raise UserError(f"{audit} is already listed.")
     if audit.status not in (Audit.Status.RUNNING, Audit.Status.FINISHED):
         raise UserError(f"{audit} has no report to list.")
+
+
+def _require_finished(audit: Audit) -> None:
+    if audit.status != Audit.Status.FINISHED:
+        raise UserError(f"{audit} has not finished.")
 
 
 def _require_listed(audit: Audit) -> None:
@@ -74,7 +79,17 @@ class AuditAdmin(Spending, ReadOnly, Refreshing[Audit], ActionButtons[Audit]):
         *("product", "started_at", "state", "picked", "cost", "shared_report", "example", "staff_copy"),
         *("disagreements", "failed_runs"),
     ]
-    actions = ["revoke", "renew", "list_as_example", "unlist", "recount", "resume", "finish", "abandon"]
+    actions = [
+        "track",
+        "revoke",
+        "renew",
+        "list_as_example",
+        "unlist",
+        "recount",
+        "resume",
+        "finish",
+        "abandon",
+    ]
 
     def has_manage_permission(self, request: HttpRequest) -> bool:
         return request.user.has_perm("audits.change_audit")
@@ -131,6 +146,14 @@ class AuditAdmin(Spending, ReadOnly, Refreshing[Audit], ActionButtons[Audit]):
     def failed_runs(self, audit: Audit) -> str:
         runs = [(n, run) for n, run in _numbered(audit) if run.status == Run.Status.FAILED]
         return render_to_string("admin/audits/failures.html", {"runs": runs, "report": _staff_path(audit)})
+
+    def has_track_permission(self, request: HttpRequest) -> bool:
+        return request.user.has_perm("shortlist.add_client")
+
+    @admin.action(description="Track this brand", permissions=["track"])
+    @only_if(_require_finished)
+    def track(self, request: HttpRequest, chosen: QuerySet[Audit]) -> HttpResponse | None:
+        return start_tracking(request, "audit", chosen)
 
     @admin.action(description="Revoke the link", permissions=["manage"])
     @only_if(_require_link)

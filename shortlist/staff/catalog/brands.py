@@ -9,6 +9,7 @@ from django.core.exceptions import PermissionDenied
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.urls import URLPattern, path, reverse
+from django.utils.html import format_html
 
 from index.catalog.edits import Merge, SaveBrand, Unlist
 from index.errors import UserError
@@ -17,7 +18,7 @@ from index.models import Brand, Industry
 from index.text.phrases import listed, long_date
 from shortlist.site.fields import DomainField, PhraseField
 from shortlist.staff.actions import ActionButtons, only_if
-from shortlist.staff.base import carried, page
+from shortlist.staff.base import IndustryFilter, carried, owner_of, page, start_tracking
 from shortlist.staff.catalog import doubtful_matches
 from shortlist.staff.catalog.previews import BrandChoice, CatalogAdmin, Preview
 from shortlist.staff.refreshing import Refreshing
@@ -70,7 +71,7 @@ class BrandForm(forms.ModelForm[Brand]):
     )
     exception_lines = Lines("One per line: words inside which the brand does not count.", label="Exceptions")
     industries = forms.ModelMultipleChoiceField(
-        Industry.objects.all(), widget=forms.CheckboxSelectMultiple, required=False
+        Industry.objects.visible(), widget=forms.CheckboxSelectMultiple, required=False
     )
     confirmed_lines = Lines("One per line. These stay out of Doubtful matches.", label="Confirmed matches")
 
@@ -91,10 +92,12 @@ class BrandForm(forms.ModelForm[Brand]):
                 confirmed_lines="\n".join(phrase.text for phrase in brand.confirmed_phrases.order_by("pk")),
                 industries=list(Industry.objects.filter(listings__brand=brand)),
             )
+        if brand.owner:  # it is in no other industry, and has no store check
+            del self.fields["industries"], self.fields["override_again"]
 
     def edit(self) -> SaveBrand:
         data = self.cleaned_data
-        is_decided = data["override_again"] or "verdict_override" in self.changed_data
+        is_decided = data.get("override_again") or "verdict_override" in self.changed_data
         return SaveBrand(
             brand=self.instance if self.instance.pk else None,
             name=Alias(data["name"], data["case_sensitive"], data["strict"]),
@@ -103,7 +106,7 @@ class BrandForm(forms.ModelForm[Brand]):
             aliases=data["alias_lines"],
             exceptions=data["exception_lines"],
             confirmed=data["confirmed_lines"],
-            industries=list(data["industries"]),
+            industries=list(data["industries"]) if "industries" in data else self.initial["industries"],
         )
 
 
@@ -114,7 +117,13 @@ class MergeForm(forms.Form):
     )
 
 
+def _require_public(brand: Brand) -> None:
+    if brand.owner:
+        raise UserError(f"{brand} belongs to a private industry.")
+
+
 def _require_domain(brand: Brand) -> None:
+    _require_public(brand)
     if not brand.domain:
         raise UserError(f"{brand} has no domain to check.")
 
@@ -126,14 +135,18 @@ class BrandAdmin(Refreshing[Brand], ActionButtons[Brand], CatalogAdmin[Brand]):
         *("name", "slug", "case_sensitive", "strict", "alias_lines", "exception_lines", "domain", "store"),
         *("verdict_override", "override_reason", "override_again", "industries", "confirmed_lines"),
     ]
-    readonly_fields = ["slug", "store", "override_reason"]
-    list_display = ["name", "domain", "known_as", "verdict_override"]
-    list_filter = ["listings__industry"]
+    readonly_fields = ["slug", "store", "override_reason", "private_to"]
+    list_display = ["name", "domain", "known_as", "verdict_override", "private_to"]
+    list_select_related = ["owner__client"]
+    list_filter = [("listings__industry", IndustryFilter)]
     search_fields = ["name", "aliases__text", "domain"]
-    actions = ["recheck_store", "merge", "delete_selected"]
+    actions = ["track", "recheck_store", "merge", "delete_selected"]
     refreshes_list = False  # it does not show the store check
 
     def get_fields(self, request: HttpRequest, obj: Brand | None = None) -> list[Any]:
+        if obj and obj.owner:
+            public = ("store", "verdict_override", "override_reason", "override_again", "industries")
+            return ["private_to", *(name for name in super().get_fields(request, obj) if name not in public)]
         unused = () if obj and obj.override_reason else ("override_reason", "override_again")
         return [name for name in super().get_fields(request, obj) if name not in unused]
 
@@ -143,12 +156,32 @@ class BrandAdmin(Refreshing[Brand], ActionButtons[Brand], CatalogAdmin[Brand]):
     def get_queryset(self, request: HttpRequest) -> QuerySet[Brand]:
         return super().get_queryset(request).filter(merged_into=None).prefetch_related("aliases")
 
+    def get_search_results(self, request: HttpRequest, queryset: QuerySet[Brand], search_term: str) -> Any:
+        is_picker = "field_name" in request.GET  # of another record's brand
+        return super().get_search_results(
+            request, queryset.filter(owner=None) if is_picker else queryset, search_term
+        )
+
     def get_urls(self) -> list[URLPattern]:
         view = self.admin_site.admin_view(lambda request: doubtful_matches.queue(self, request))
         return [path("doubtful/", view, name="doubtful_matches"), *super().get_urls()]
 
     def has_recheck_permission(self, request: HttpRequest) -> bool:
         return request.user.has_perm("verification.change_store")
+
+    def has_track_permission(self, request: HttpRequest) -> bool:
+        return request.user.has_perm("shortlist.add_client")
+
+    def private_to(self, brand: Brand) -> str:
+        if not brand.owner:
+            return ""
+        url = reverse("admin:shortlist_client_change", args=[brand.owner_id])
+        return format_html('<a href="{}">{}: {}</a>', url, brand.owner.client, brand.owner)
+
+    @admin.action(description="Track this brand", permissions=["track"])
+    @only_if(_require_public)
+    def track(self, request: HttpRequest, queryset: QuerySet[Brand]) -> HttpResponse | None:
+        return start_tracking(request, "from", queryset)
 
     @admin.display(description="Aliases")
     def known_as(self, brand: Brand) -> str:
@@ -183,12 +216,21 @@ class BrandAdmin(Refreshing[Brand], ActionButtons[Brand], CatalogAdmin[Brand]):
 
     def unlist_instead(self, request: HttpRequest, brands: list[Brand]) -> HttpResponse | None:
         """If the records keep any of these brands from being deleted, offer to stop counting them."""
+        try:
+            owner = owner_of(brands)
+            if owner and owner.client in brands:
+                raise UserError(
+                    f"{owner.client} is the client. To delete it with all its data, go to Clients."
+                )
+        except UserError as error:
+            messages.error(request, str(error))
+            return HttpResponseRedirect(reverse("admin:index_brand_changelist"))
         if not self.get_deleted_objects(brands, request)[3]:
             return None
         if not self.has_change_permission(request):
             raise PermissionDenied
         names, preview = listed([brand.name for brand in brands]), Preview(request)
-        outcome = preview.attempt(Unlist(brands))
+        outcome = preview.attempt(Unlist(brands), about=brands)
         if outcome.saved:
             messages.success(request, f"No industry counts {names} from its next window.")
             return HttpResponseRedirect(reverse("admin:index_brand_changelist"))
@@ -211,7 +253,12 @@ class BrandAdmin(Refreshing[Brand], ActionButtons[Brand], CatalogAdmin[Brand]):
     def merge(self, request: HttpRequest, queryset: QuerySet[Brand]) -> HttpResponse | None:
         chosen = list(queryset)
         form: Any = MergeForm(request.POST if "into" in request.POST else None)
-        others, ids = form.fields["into"].queryset, [brand.pk for brand in chosen]
+        others = (
+            Brand.all_objects.filter(owner=chosen[0].owner, merged_into=None)
+            if chosen
+            else Brand.objects.none()
+        )
+        ids = [brand.pk for brand in chosen]
         form.fields["into"].queryset = (
             others.filter(pk__in=ids) if len(ids) > 1 else others.exclude(pk__in=ids)
         )
@@ -236,7 +283,7 @@ class BrandAdmin(Refreshing[Brand], ActionButtons[Brand], CatalogAdmin[Brand]):
         merged = [brand for brand in chosen if brand != survivor]
         names = ", ".join(map(str, merged))
         preview = Preview(request)
-        outcome = preview.attempt(Merge(merged, survivor))
+        outcome = preview.attempt(Merge(merged, survivor), about=[*chosen, survivor])
         if not outcome.saved:
             lines = [
                 f"The page for {names} will redirect to {survivor}, whose movement will be measured from the"
@@ -251,7 +298,7 @@ class BrandAdmin(Refreshing[Brand], ActionButtons[Brand], CatalogAdmin[Brand]):
 
 def _to_survivor(request: HttpRequest, object_id: str | None) -> HttpResponse | None:
     """Send a link to a merged brand on to its survivor."""
-    merged = Brand.objects.filter(pk=object_id).first() if object_id and object_id.isdecimal() else None
+    merged = Brand.all_objects.filter(pk=object_id).first() if object_id and object_id.isdecimal() else None
     if not merged or not merged.merged_into:
         return None
     news = f"{merged} was merged into {merged.merged_into}, which is shown here."

@@ -7,16 +7,17 @@ from django.contrib import admin, messages
 from django.core.exceptions import PermissionDenied
 from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
+from django.shortcuts import get_object_or_404
 
 from index.catalog import review_queues
 from index.catalog.changes import Edit, change_catalog
 from index.catalog.edits import AddException, MakeStrict
 from index.errors import UserError
 from index.method.names import fold
-from index.models import Brand
+from index.models import Brand, Industry, audience
 from index.text.phrases import count_of
 from shortlist.site.fields import PhraseField
-from shortlist.staff.base import page
+from shortlist.staff.base import industry_label, page
 from shortlist.staff.catalog.previews import BrandChoice
 
 PER_PAGE = 30
@@ -31,10 +32,22 @@ class DoubtForm(forms.Form):
 def queue(model_admin: admin.ModelAdmin[Any], request: HttpRequest) -> HttpResponse:
     if not model_admin.has_change_permission(request):
         raise PermissionDenied
-    if request.method != "POST":
+    client = None
+    if (pk := request.GET.get("client")) is not None:
+        client = get_object_or_404(Industry, private=True, pk=pk[:18] if pk.isdecimal() else None)
+    if request.method == "POST":
+        with audience.of(client):
+            _decide(request)
+        return HttpResponseRedirect(request.get_full_path())
+    with audience.of(client):
         listed = Paginator(review_queues.doubts(), PER_PAGE).get_page(request.GET.get("page"))
-        return page(model_admin, request, "admin/doubts.html", title="Doubtful matches", listed=listed)
-    form = DoubtForm(request.POST)
+    title = f"Doubtful matches in {industry_label(client)}" if client else "Doubtful matches"
+    return page(model_admin, request, "admin/doubts.html", title=title, listed=listed, client=client)
+
+
+def _decide(request: HttpRequest) -> None:
+    form: Any = DoubtForm(request.POST)
+    form.fields["brand"].queryset = Brand.objects.filter(merged_into=None)  # the reader's
     try:
         if not form.is_valid():
             raise UserError("That match is no longer in the queue.")
@@ -48,7 +61,6 @@ def queue(model_admin: admin.ModelAdmin[Any], request: HttpRequest) -> HttpRespo
             messages.success(request, _confirm(brand, phrase))
     except UserError as error:
         messages.error(request, str(error))
-    return HttpResponseRedirect(request.get_full_path())
 
 
 def _require_in_queue(brand: Brand, phrase: str) -> None:

@@ -1,7 +1,7 @@
 """The admin pages for industries and their questions."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, TypeVar
 
 from django import forms
 from django.conf import settings
@@ -9,6 +9,7 @@ from django.contrib import admin
 from django.core.exceptions import PermissionDenied
 from django.db.models import Count, QuerySet
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
+from django.shortcuts import redirect
 from django.urls import URLPattern, path, reverse
 from django.utils.html import format_html, format_html_join
 
@@ -32,6 +33,7 @@ from shortlist.staff.catalog import uploads
 from shortlist.staff.catalog.previews import CatalogAdmin
 from shortlist.staff.scans import plans
 
+M = TypeVar("M", bound=Industry)
 SPENDING_FIELDS = ["scheduled", "cadence_days", "panel"]
 
 
@@ -53,7 +55,7 @@ class IndustryForm(forms.ModelForm[Industry]):
         if isinstance(panel := self.fields.get("panel"), forms.ModelMultipleChoiceField):
             panel.queryset = Assistant.objects.filter(provider__in=PROVIDERS).exclude(model="")
         if self.instance.pk and (questions := self.instance.all_questions()):
-            self.initial["question_lines"] = "\n".join(map(_line_of, questions))
+            self.initial["question_lines"] = "\n".join(map(line_of, questions))
 
     def clean_question_lines(self) -> list[tuple[str, str]]:
         lines = [line for line in self.cleaned_data["question_lines"].splitlines() if line.strip()]
@@ -64,13 +66,13 @@ class IndustryForm(forms.ModelForm[Industry]):
         except ValueError as error:
             raise forms.ValidationError(f"In one of the lines, {error}") from None
 
-    def edit(self) -> SaveIndustry:
+    def edit(self) -> Edit:
         values = dict(self.cleaned_data)
         questions = values.pop("question_lines")
         return SaveIndustry(self.instance if self.instance.pk else None, values, questions)
 
 
-def _line_of(question: Question) -> str:
+def line_of(question: Question) -> str:
     return (
         f"{question.text} | {question.form}".strip()
         if question.form or "|" in question.text
@@ -89,8 +91,29 @@ def _text_and_form(line: str) -> tuple[str, str]:
     return one_line(text, "question", limit=MAX_QUESTION), form
 
 
+class ScannedAdmin(ActionButtons[M], CatalogAdmin[M]):
+    """What the pages for public industries and for clients share."""
+
+    def has_spend_permission(self, request: HttpRequest) -> bool:
+        return may_spend(request)
+
+    def prompts(self, form: Any) -> list[str]:
+        if form.instance.scheduled and set(form.changed_data) & {*SPENDING_FIELDS, "monthly_budget"}:
+            return _schedule(form.instance, list(form.cleaned_data["panel"]))
+        return []
+
+    @admin.action(description="Scan now", permissions=["spend"])
+    @only_if(on_demand.require_scannable)
+    def scan_now(self, request: HttpRequest, queryset: QuerySet[M]) -> HttpResponse | None:
+        lines = _estimates(list(queryset))
+        if asking := confirmation(self, request, title="Scan now?", lines=lines, button="Scan"):
+            return asking
+        self.apply_to_each(request, queryset, _request_scan)
+        return HttpResponseRedirect(reverse("admin:index"))
+
+
 @admin.register(Industry)
-class IndustryAdmin(ActionButtons[Industry], CatalogAdmin[Industry]):
+class IndustryAdmin(ScannedAdmin[Industry]):
     form = IndustryForm
     exclude = ["client", "monthly_budget"]
     list_display = ["name", "brands", "open", "scheduled", "cadence_days", "asks", "retired_on"]
@@ -107,15 +130,14 @@ class IndustryAdmin(ActionButtons[Industry], CatalogAdmin[Industry]):
             *super().get_urls(),
         ]
 
-    def has_spend_permission(self, request: HttpRequest) -> bool:
-        return may_spend(request)
-
     def get_readonly_fields(self, request: HttpRequest, obj: Industry | None = None) -> list[str]:
         may_schedule = may_spend(request) and not (obj and obj.retired_on)
         return (["slug"] if obj else []) + ([] if may_schedule else SPENDING_FIELDS)
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Industry]:
         industries = super().get_queryset(request).prefetch_related("panel")
+        if not (request.resolver_match and request.resolver_match.url_name == "index_industry_history"):
+            industries = industries.filter(private=False)  # the others are under Clients
         return industries.annotate(brand_count=Count("listings")).order_by("name")
 
     @admin.display(description="Panel")
@@ -134,10 +156,16 @@ class IndustryAdmin(ActionButtons[Industry], CatalogAdmin[Industry]):
         url = reverse("admin:index_brand_changelist", query={"listings__industry__id__exact": industry.pk})
         return format_html('<a href="{}">{}</a>', url, industry.brand_count)
 
-    def prompts(self, form: Any) -> list[str]:
-        if form.instance.scheduled and set(form.changed_data) & set(SPENDING_FIELDS):
-            return _schedule(form.instance, list(form.cleaned_data["panel"]))
-        return []
+    def changeform_view(
+        self, request: HttpRequest, object_id: str | None = None, *args: Any, **kwargs: Any
+    ) -> Any:
+        if (
+            object_id
+            and object_id.isdecimal()
+            and Industry.objects.filter(pk=object_id, private=True).exists()
+        ):
+            return redirect("admin:shortlist_client_change", object_id)
+        return super().changeform_view(request, object_id, *args, **kwargs)
 
     def questions_without_brands(self, request: HttpRequest) -> HttpResponse:
         if not self.has_view_permission(request):
@@ -150,15 +178,6 @@ class IndustryAdmin(ActionButtons[Industry], CatalogAdmin[Industry]):
             title="Questions that yield no brands",
             found=found,
         )
-
-    @admin.action(description="Scan now", permissions=["spend"])
-    @only_if(on_demand.require_scannable)
-    def scan_now(self, request: HttpRequest, queryset: QuerySet[Industry]) -> HttpResponse | None:
-        lines = _estimates(list(queryset))
-        if asking := confirmation(self, request, title="Scan now?", lines=lines, button="Scan"):
-            return asking
-        self.apply_to_each(request, queryset, _request_scan)
-        return HttpResponseRedirect(reverse("admin:index"))
 
     @admin.action(description="Retire", permissions=["change"])
     @only_if(retiring.require_retirable)
@@ -203,7 +222,7 @@ def _start_pilot(industry: Industry) -> str:
 def _request_scan(industry: Industry) -> str:
     on_demand.request_scan(industry=industry)
     history.note(industry, "A scan was requested.")
-    return f"The scan of {industry} starts once its stores are checked."
+    return f"The scan of {industry} starts {'now' if industry.private else 'once its stores are checked'}."
 
 
 def _budget_left() -> str:

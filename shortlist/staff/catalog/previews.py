@@ -1,5 +1,6 @@
 """How the admin changes the catalog: staff see what a change does, give its reason, and confirm it."""
 
+from collections.abc import Iterable
 from typing import Any
 
 from django import forms
@@ -14,9 +15,9 @@ from django.shortcuts import redirect
 from index.catalog.changes import Edit, Outcome, change_catalog, lock_catalog
 from index.catalog.edits import Delete
 from index.errors import UserError
-from index.models import Brand
+from index.models import Brand, Industry, audience
 from shortlist.site.fields import LineField
-from shortlist.staff.base import M, Recorded, StaleCheckedAdmin, answered, carried, page
+from shortlist.staff.base import M, Recorded, StaleCheckedAdmin, answered, carried, owner_of, page
 
 NO_REASON_YET = "(to be given)"  # used only in previews
 OUTDATED = "Nothing was saved, because the change is not the one that you previewed. Check it again."
@@ -44,8 +45,12 @@ class Preview:
             reason = self.form.cleaned_data["reason"]
         self.reason = reason or NO_REASON_YET
 
-    def attempt(self, edit: Edit) -> Outcome:
-        return change_catalog(edit, reason=self.reason, actor=self.request.user, only_if=self.is_confirmed)
+    def attempt(self, edit: Edit, *, about: Iterable[Brand | Industry] = ()) -> Outcome:
+        """If the edit is `about` a client's rows, it changes that client's catalog."""
+        with audience.of(owner_of(about)):
+            return change_catalog(
+                edit, reason=self.reason, actor=self.request.user, only_if=self.is_confirmed
+            )
 
     def is_confirmed(self, outcome: Outcome) -> bool:
         if "confirmed" not in self.request.POST:
@@ -78,6 +83,10 @@ class CatalogAdmin(Recorded, StaleCheckedAdmin[M]):
         """Return anything that staff must confirm besides the change to the catalog."""
         return []
 
+    def initial_data(self, request: HttpRequest, form: Any) -> dict[str, str]:
+        """What the page that adds a row starts with."""
+        return {}
+
     def changeform_view(
         self, request: HttpRequest, object_id: str | None = None, *args: Any, **kwargs: Any
     ) -> Any:
@@ -95,9 +104,9 @@ class CatalogAdmin(Recorded, StaleCheckedAdmin[M]):
         if object_id and not row:
             messages.warning(request, f"That {self.opts.verbose_name} doesn’t exist. Perhaps it was deleted?")
             return redirect("admin:index")
-        form: Any = self.get_form(request, row, change=bool(row) and may_edit)(
-            request.POST if is_sent else None, instance=row
-        )
+        kind: Any = self.get_form(request, row, change=bool(row) and may_edit)
+        initial = None if row else self.initial_data(request, kind)
+        form = kind(request.POST if is_sent else None, instance=row, initial=initial)
         if form.is_valid() and "back" not in request.POST:
             try:
                 return self._save(request, form, is_new=not row)
@@ -127,7 +136,7 @@ class CatalogAdmin(Recorded, StaleCheckedAdmin[M]):
             return self.report_no_changes(request)
         lines = self.prompts(form)
         preview = Preview(request, ask_always=bool(lines))
-        outcome = preview.attempt(form.edit())
+        outcome = preview.attempt(form.edit(), about=[form.instance])
         if not outcome.saved:
             title = f"Add {form.instance}?" if is_new else f"Save these changes to {form.instance}?"
             return preview.page(self, outcome, title=title, lines=lines, button="Save", can_go_back=True)
@@ -136,7 +145,8 @@ class CatalogAdmin(Recorded, StaleCheckedAdmin[M]):
         return self.response_add(request, saved) if is_new else self.response_change(request, saved)
 
     def delete_model(self, request: HttpRequest, obj: Any) -> None:
-        change_catalog(Delete([obj]), actor=request.user)
+        self.delete_queryset(request, self.model._base_manager.filter(pk=obj.pk))
 
     def delete_queryset(self, request: HttpRequest, queryset: QuerySet[Any]) -> None:
-        change_catalog(Delete(list(queryset)), actor=request.user)
+        with audience.of(owner_of(queryset)):
+            change_catalog(Delete(list(queryset)), actor=request.user)

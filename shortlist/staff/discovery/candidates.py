@@ -20,7 +20,7 @@ from index.text.phrases import listed
 from scans.discovery import review
 from scans.discovery.models import Candidate, Sighting
 from shortlist.staff.actions import ActionButtons, only_if
-from shortlist.staff.base import is_deleting_industry, page
+from shortlist.staff.base import IndustryFilter, industry_label, is_deleting_industry, page
 from shortlist.staff.catalog.previews import Preview, report
 from shortlist.staff.refreshing import Refreshing
 
@@ -92,9 +92,9 @@ def _highlighted_sentence(sighting: Sighting | None) -> str:
 
 @admin.register(Candidate)
 class CandidateAdmin(Refreshing[Candidate], ActionButtons[Candidate]):
-    list_display = ["name", "named", "industry", "example"]
-    list_filter = [StatusFilter, ("industry", admin.RelatedOnlyFieldListFilter)]
-    list_select_related = ["industry"]
+    list_display = ["name", "named", "in_industry", "example"]
+    list_filter = [StatusFilter, ("industry", IndustryFilter)]
+    list_select_related = ["industry__client"]
     list_per_page = 30
     search_fields = ["name", "domain"]
     show_facets = admin.ShowFacets.NEVER
@@ -116,6 +116,10 @@ class CandidateAdmin(Refreshing[Candidate], ActionButtons[Candidate]):
 
     def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
         return super().changelist_view(request, {"title": "Proposed names", **(extra_context or {})})
+
+    @admin.display(description="Industry", ordering="industry")
+    def in_industry(self, candidate: Candidate) -> str:
+        return industry_label(candidate.industry)
 
     @admin.display(description="In an answer")
     def example(self, candidate: Candidate) -> str:
@@ -141,7 +145,13 @@ class CandidateAdmin(Refreshing[Candidate], ActionButtons[Candidate]):
             )
             return None
         chosen, preview = list(queryset), Preview(request, reason=review.ALIAS_REASON)
-        outcome = preview.attempt(review.JoinAll(chosen, request.user))
+        try:
+            outcome = preview.attempt(
+                review.JoinAll(chosen, request.user), about=[row.industry for row in chosen]
+            )
+        except UserError as error:
+            messages.error(request, str(error))
+            return None
         if not outcome.messages:  # none of them can join
             for refusal in outcome.warnings:
                 messages.error(request, refusal)
@@ -178,7 +188,7 @@ class CandidateAdmin(Refreshing[Candidate], ActionButtons[Candidate]):
         try:
             if edit:
                 preview = Preview(request, reason=review.ALIAS_REASON)
-                outcome = preview.attempt(edit)
+                outcome = preview.attempt(edit, about=[candidate.industry])
                 if not outcome.saved:
                     title = f"Accept “{candidate}”?"
                     return preview.page(self, outcome, title=title, button="Accept", lines=outcome.messages)

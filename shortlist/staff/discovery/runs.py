@@ -13,7 +13,7 @@ from scans.discovery import coverage, name_extraction
 from scans.discovery.models import Candidate, ReadableWindow, Sighting
 from scans.models import Batch, Call
 from shortlist.staff.actions import ActionButtons, only_if
-from shortlist.staff.base import ReadOnly, confirmation, may_spend
+from shortlist.staff.base import IndustryFilter, ReadOnly, confirmation, may_spend
 from shortlist.staff.refreshing import Refreshing
 
 
@@ -37,7 +37,7 @@ def _require_unread(window: ReadableWindow) -> None:
 class ReadableWindowAdmin(ReadOnly, Refreshing[ReadableWindow], ActionButtons[ReadableWindow]):
     list_display = ["__str__", "kind", "answer_count", "names", "roster_held", "model_calls"]
     list_display_links = None
-    list_filter = ["kind", "industry"]
+    list_filter = ["kind", ("industry", IndustryFilter)]
     list_select_related = ["industry"]
     list_per_page = 30
     ordering = ["-started_at"]
@@ -86,7 +86,9 @@ class ReadableWindowAdmin(ReadOnly, Refreshing[ReadableWindow], ActionButtons[Re
         self, request: HttpRequest, queryset: QuerySet[ReadableWindow]
     ) -> HttpResponse | None:
         lines = [f"{window}: estimated at {name_extraction.estimate(window)}." for window in queryset]
-        lines.append("A brand whose store is confirmed joins the next window automatically.")
+        lines.append(
+            "A brand whose store is confirmed joins the next window automatically, unless the industry is private."
+        )
         if page := confirmation(self, request, title="Read these windows?", lines=lines, button="Read"):
             return page
         self.apply_to_each(request, queryset, _read_with_model)

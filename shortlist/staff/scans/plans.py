@@ -25,7 +25,7 @@ class WishesForm(forms.Form):
         label="Monthly budget, in US dollars", min_value=0, max_value=10**6, decimal_places=2
     )
     first = forms.ModelMultipleChoiceField(
-        Industry.objects.active(),
+        Industry.objects.active().filter(private=False),
         required=False,
         widget=forms.CheckboxSelectMultiple,
         label="Serve these first",
@@ -59,6 +59,7 @@ def choose(model_admin: admin.ModelAdmin[Any], request: HttpRequest) -> HttpResp
         title="Choose a plan",
         form=form,
         total=len(industries),
+        clients_note=planning.clients_note(),
         scheduled=len(scheduled := planning.scheduled()),
         current_cost=money.in_dollars(pricer.schedule_cost(scheduled)),
         rows=[(option, _signature(option), pricer.first_scans_extra(option.groups)) for option in options],
@@ -91,7 +92,7 @@ def _apply(
             history.note(industry, "A plan took it off the schedule.")
     messages.success(
         request,
-        f"The schedule now has {count_of(len(option.industries), 'industry')}, and should cost about"
+        f"The schedule now has {count_of(len(planning.scheduled()), 'industry')}, and should cost about"
         f" {money.in_dollars(option.cost)} a month, under a cap of {money.in_dollars(money.monthly_cap())}.",
     )
     if warning := planning.over_cap_warning():

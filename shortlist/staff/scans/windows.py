@@ -18,7 +18,7 @@ from scans.calls import batches, money
 from scans.models import Batch, Call
 from shortlist.staff import dashboard
 from shortlist.staff.actions import ActionButtons, only_if
-from shortlist.staff.base import ReadOnly, ReadOnlyTable, answered, confirmation, may_spend
+from shortlist.staff.base import IndustryFilter, ReadOnly, ReadOnlyTable, answered, confirmation, may_spend
 from shortlist.staff.refreshing import Refreshing
 
 
@@ -88,7 +88,7 @@ def _calls_to_retry(window: Window) -> QuerySet[Call]:
 @admin.register(Window)
 class WindowAdmin(ReadOnly, Refreshing[Window], ActionButtons[Window]):
     list_display = ["__str__", "kind", "state", "answered", "errors", "timeouts", "cost"]
-    list_filter = ["status", "kind", "industry"]
+    list_filter = ["status", "kind", ("industry", IndustryFilter)]
     list_select_related = ["industry", "withdrawal"]
     list_per_page = 30
     ordering = ["-started_at"]
@@ -136,7 +136,8 @@ class WindowAdmin(ReadOnly, Refreshing[Window], ActionButtons[Window]):
 
     @admin.display(description="Status", ordering="status")
     def state(self, window: Window) -> str:
-        return "Withdrawn" if window.withdrawn else window.get_status_display()
+        state = "Withdrawn" if window.withdrawn else window.get_status_display()
+        return state + " (private)" * window.industry.private
 
     # A window's own counts are set at publishing, and are zero until then.
 
@@ -254,7 +255,7 @@ class MentionInline(ReadOnlyTable[Mention, Answer]):
 @admin.register(Answer)
 class AnswerAdmin(ReadOnly, admin.ModelAdmin[Answer]):
     list_display = ["question", "member", "window", "model", "searched"]
-    list_filter = ["window__industry", "member__assistant"]
+    list_filter = [("window__industry", IndustryFilter), "member__assistant"]
     list_select_related = ["question", "member", "window__industry"]
     inlines = [MentionInline]
 

@@ -1,0 +1,214 @@
+"""What happens to a client's data: export, deletion, backups and restores."""
+
+import csv
+import io
+import json
+from datetime import UTC, datetime, timedelta
+from zipfile import ZipFile
+
+import pytest
+from django.db import DatabaseError, connection, transaction
+from django.utils import timezone
+
+from index.catalog import edits
+from index.errors import UserError
+from index.files.records import BrandRow
+from index.method.matching import Alias
+from index.models import Assistant, Industry, Window, audience
+from scans import assistants, schedule, windows
+from scans.calls import money
+from scans.calls.sending import Calls
+from scans.discovery.models import Candidate
+from shortlist.backups import automatic, history
+from shortlist.clients import deleting
+from tests.catalog import edit_catalog
+from tests.factories import advising, make_industry, make_private, make_window
+from tests.shortlist.backups.test_automatic import is_backed_up, restore
+from tests.shortlist.backups.test_backups import contents
+from tests.shortlist.staff.test_senders import tables_holding
+from tests.staff import confirm
+from tracking.models import Action, Recipient
+
+BRANDS = ("Zyxlo", "Zyxmar", "Zyxtwo", "Zyxgone", "Fernly")
+QUESTIONS = ["Which zyxtea is best?", "Which zyxtea is cheap?", "Is Zyxlo worth it?"]
+ANSWER = "Try Zyxlo or Fernly, or **Zyxnew**. See [a review](https://zyxnews.example/best)."
+NEW = (Alias("Zyxbrief"), "", None, (), (), ())
+
+
+@pytest.fixture(autouse=True)
+def own_home(settings, tmp_path):
+    settings.HOME, settings.FOLLOW_UPS = tmp_path / "home", ["discovery", "labels"]
+
+
+def a_client():
+    return make_private("zyxteas", brands=BRANDS, questions=QUESTIONS, panel=("chatgpt",))
+
+
+def others():
+    for industry in (make_industry(brands=["Fernly", "Qoppa"]), make_private("qoppa", brands=["Qoppa"])):
+        make_window(industry, {"chatgpt": ["Try Fernly or Qoppa."]})
+
+
+def test_deleting_a_client_leaves_no_word_of_it_and_the_months_spending(simulator, command, admin_client):
+    client = a_client()  # first, so that the log's first entry is its own
+    others()
+    simulator.answer = advising(ANSWER)
+    for line in (["scan"], ["scan"], ["discover"], ["label", "--retest"]):
+        assert not command(*line, "zyxteas", "--yes").code
+    command("sources", "zyxteas", "--refresh")
+    command("products", "zyxteas", "--refresh")
+    command(
+        "withdraw", "zyxteas", "--window", client.windows.earliest("id").key, "--reason", "Zyxwhy.", "--yes"
+    )
+    brands = {brand.name: brand for brand in client.own_brands.all()}
+    with audience.of(client):
+        edit_catalog(edits.Merge([brands["Zyxtwo"]], brands["Zyxmar"]))
+        added = edit_catalog(edits.SaveBrand(None, *NEW, [client])).brand
+        edit_catalog(edits.Delete([added]))
+    Recipient.objects.create(industry=client, address="zyx@client.example")
+    Candidate.objects.create(industry=client, name="Zyxnew", key="zyxnew", brand=client.client)
+    for text in ("Zyxkept", "Zyxdropped"):
+        admin_client.post(
+            f"/admin/tracking/action/add/?industry={client.pk}", {"date": "2026-01-05", "text": text}
+        )
+    admin_client.post(
+        f"/admin/tracking/action/{Action.objects.get(text='Zyxdropped').pk}/delete/", {"post": "yes"}
+    )
+    simulator.fail("refusal")
+    assert command("scan", "zyxteas", "--yes").code  # it is held, and staff are alerted
+    expected = {"Alert", "LogEntry", "Call", "Candidate", "CitedPage", "Feed", "ReputationAnswer"}
+    assert tables_holding("zyx") >= expected
+    spent, left, origin = money.spent_this_month().against_cap, money.left_this_month(), history.origin()
+    kept = tables_holding("qoppa")
+
+    assert command("clients", "delete", "zyxteas").code and Industry.objects.count() == 3
+    page = admin_client.get(f"/admin/shortlist/client/{client.pk}/delete/")
+    assert "nothing was deleted" in confirm(admin_client, page, slug="qoppa").text
+    assert "The client is deleted" in confirm(admin_client, page, slug="zyxteas").text
+    assert tables_holding("zyx") == tables_holding(client.secret) == set()
+    assert (money.spent_this_month().against_cap, money.left_this_month()) == (spent, left) and spent > 0
+    assert (tables_holding("qoppa"), Window.objects.count(), history.origin()) == (kept, 2, origin)
+    assert (
+        admin_client.get("/admin/admin/logentry/").status_code
+        == admin_client.get("/admin/").status_code
+        == 200
+    )
+
+
+@pytest.mark.parametrize("economy", [False, True])
+def test_a_reply_that_arrives_after_the_deletion_is_not_stored(simulator, monkeypatch, economy):
+    client, name = a_client(), "submit" if economy else "ask"
+    simulator.answer, send = advising(ANSWER), getattr(assistants, name)
+
+    def delete_meanwhile(*arguments):
+        reply = send(*arguments)
+        deleting.delete(client)
+        return reply
+
+    monkeypatch.setattr(assistants, name, delete_meanwhile)
+    windows.open_window(industry=client, panel=client.panel.all(), economy=economy)
+    while Calls().step("chatgpt"):
+        pass
+    schedule.tick()
+    assert tables_holding("zyx") == set()
+    assert money.spent_this_month().known == money.monthly_cap() - money.left_this_month() > 0
+
+
+def test_the_database_still_guards_every_other_published_window(db):
+    others()
+    public = Industry.objects.get(private=False)
+    with pytest.raises(UserError, match="Only a private industry"):
+        deleting.delete(public)
+    for window in Window.objects.all():
+        for sql in (
+            f"DELETE FROM index_window WHERE id = {window.pk}",
+            f"DELETE FROM index_result WHERE window_id = {window.pk}",
+            f"DELETE FROM index_mention WHERE answer_id = {window.answers.get().pk}",
+            f"UPDATE index_industry SET private = true, secret = 'a' WHERE id = {public.pk}",
+        ):
+            with pytest.raises(DatabaseError, match=r"cannot be changed|permanent"), transaction.atomic():
+                connection.cursor().execute(sql)
+
+
+def test_an_export_holds_the_clients_data_and_nobody_elses(simulator, command, tmp_path):
+    others()
+    rich = BrandRow("zyxteas", 'Zyx "Q" \\ é', "zyxq.example", ("Zyxq",), ("Zyxq Road",), "test", ("Zyxq",))
+    client = make_private("zyxteas", brands=(*BRANDS, rich), questions=QUESTIONS, panel=("chatgpt", "gemini"))
+    Assistant.objects.filter(slug="gemini").update(public=False)
+    simulator.answer = advising(ANSWER)
+    command("scan", "zyxteas", "--yes")
+    Action.objects.create(industry=client, date=timezone.now().date(), text="=Rewrote the guide")
+    path = tmp_path / "out.zip"
+    assert not command("clients", "export", "zyxteas", "-o", path).code
+    assert "File exists" in command("clients", "export", "zyxteas", "-o", path).err
+    with ZipFile(path) as archive:
+        files = {name: archive.read(name).decode() for name in archive.namelist()}
+        archive.extractall(tmp_path)
+    assert not [name for name, text in files.items() if "qoppa" in text.lower() or client.secret in text]
+    assert {row["industry"] for row in csv.DictReader(io.StringIO(files["tables/scores.csv"]))} == {"zyxteas"}
+    assert {row["assistant"]: bool(row["text"]) for row in json.loads(files["reputation.json"])} == {
+        "chatgpt": True,
+        "gemini": False,
+    }
+    assert "'=Rewrote the guide" in files["actions.csv"] and "zyxnews.example" in files["sources.csv"]
+    assert not command("verify", tmp_path / f"bundles/{client.windows.get().key}.json").code
+    assert "Nothing changed." in command("load", tmp_path / "industry.toml").out
+    command("export", "--all", "-o", tmp_path / "public")
+    assert not [file for file in (tmp_path / "public").iterdir() if "zyx" in file.read_text().lower()]
+
+
+def test_every_command_takes_a_private_industry(simulator, command, tmp_path):
+    client = a_client()
+    simulator.answer = advising(ANSWER)
+    row = {
+        "industry": "zyxteas",
+        "question": "Which zyxtea is green?",
+        "assistant": "recorded",
+        "text": ANSWER,
+    }
+    (tmp_path / "answers.jsonl").write_text(json.dumps(row))
+    assert not command(
+        "ingest", tmp_path / "answers.jsonl", "--add-questions", "--date", "2026-01-05", "--yes"
+    ).code
+    assert len(client.all_questions()) == 4
+    assert not command("scan", "zyxteas", "--yes").code
+    last = client.windows.latest("id").key
+    for line, word in [
+        (["export", "zyxteas"], "Zyxlo"),
+        (["compare", "zyxteas", "--before", "2026-01-05", "--after", last, "--format", "json"], "zyxteas"),
+        (["products", "zyxteas", "--brand", "zyxlo", "--format", "json"], "zyxlo"),
+        (["sources", "zyxteas", "--brand", "zyxmar"], "zyxnews.example"),
+        (["stability", "zyxteas"], "Zyxteas"),
+        (["label", "zyxteas", "--yes"], "labeled"),
+        (["status"], "private"),
+    ]:
+        ran = command(*line)
+        assert not ran.code and word in ran.out, line
+    assert not command("stores").code
+
+
+@pytest.mark.usefixtures("transactional_db")
+def test_a_restore_brings_back_a_client_but_no_replaced_link_or_deleted_client(command, time_machine):
+    time_machine.move_to(datetime(2027, 3, 2, 9, tzinfo=UTC))
+    make_window(a_client(), {"chatgpt": [ANSWER]})
+    others()
+    automatic.keep_up()
+    before = contents()
+    command("backup", old := automatic.folder() / "own.backup")
+    restore(command, old)
+    assert contents() == before
+
+    time_machine.shift(timedelta(days=1))
+    link = command("share", "qoppa", "--revoke").out
+    assert is_backed_up("Zyxlo")
+    assert not command("clients", "delete", "zyxteas", "--yes").code
+    assert automatic.kept() and not is_backed_up("Zyxlo")
+    assert not [note for note in automatic.folder().glob(".*.json") if "zyx" in note.read_text().lower()]
+    newest = automatic.latest().path
+    time_machine.shift(timedelta(days=1))
+    said = restore(command, old).err
+    assert "Deleted a client again" in said and "Replaced the link of qoppa again" in said
+    assert tables_holding("zyx") == set() and command("share", "qoppa").out == link
+    automatic.keep_up()
+    assert newest.exists()
+    assert not command("backup", old).code  # the windows that it lacks were deleted on purpose
