@@ -10,7 +10,6 @@ from index.files.values import MAX_QUESTION, is_blank, one_line
 from index.method.matching import Alias
 from index.method.names import fold
 from index.text.domains import clean_domain
-from index.text.slugs import slug_of
 
 FORMS = ("need", "brand", "switch")
 LONGEST_CADENCE = 365
@@ -92,7 +91,7 @@ class PrivateCatalog:
     rows: Catalog = field(default_factory=Catalog)
 
     def is_called(self, text: str) -> bool:
-        return slug_of(text) in (self.slug, slug_of(self.name))
+        return fold(text) in (fold(self.slug), fold(self.name))
 
 
 def question_row(industry: str, text: str, form: str, where: str) -> QuestionRow:

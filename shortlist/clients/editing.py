@@ -19,7 +19,7 @@ class SaveClient:
 
     def apply(self, outcome: Outcome) -> None:
         industry = self.save.industry
-        assert industry
+        assert industry and industry.client_id
         kept, added = [industry.client_id], []
         for row in self.competitors:
             if brand := find_brand(replace(row, domain=""), industry):

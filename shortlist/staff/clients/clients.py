@@ -57,7 +57,7 @@ class DeleteForm(forms.Form):
 
 @admin.register(Client)
 class ClientAdmin(ScannedAdmin[Client]):
-    form = ClientForm
+    form: Any = ClientForm
     list_display = ["client_brand", "name", "scans", "a_month", "budget", "spent"]
     search_fields = ["name", "slug", "client__name"]
     actions = ["resume", "pause", "scan_now", "replace_link", "export"]

@@ -87,7 +87,9 @@ class ClientForm(IndustryForm):
         self.known: list[Brand | Entrant] = list(self.audit.subject.entrants.values()) if self.audit else []
         if self.instance.pk:
             del self.fields["brand"]
-            self.known = list(Brand.objects.listed_in(self.instance).exclude(pk=self.instance.client_id))
+            self.known = [
+                row for row in Brand.objects.listed_in(self.instance) if row != self.instance.client
+            ]
             self.initial["competitor_lines"] = "\n".join(map(_line, self.known))
 
     def clean_brand(self) -> BrandRow:
