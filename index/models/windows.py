@@ -37,7 +37,8 @@ class WindowQuerySet(models.QuerySet["Window"]):
         return self.filter(pk__in=industries.order_by().values_list(Subquery(own.values("pk")[:1])))
 
     def on_record(self) -> "WindowQuerySet":
-        return self.published().filter(audience.may_see("industry__"))
+        # Not a join: for a total, SQLite would then read every client's windows too.
+        return self.published().filter(industry__in=Industry.objects.visible())
 
     def public(self) -> "WindowQuerySet":
         return self.in_use().filter(audience.may_see("industry__"))
