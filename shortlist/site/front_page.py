@@ -1,10 +1,12 @@
 """The front page: the home page for the public, and an overview for a client."""
 
+from datetime import date
+
 from django.http import HttpRequest, HttpResponse
 from django.views.decorators.http import require_safe
 
 from index.catalog.lookup import survivor
-from index.models import Industry, Result, Window, audience
+from index.models import Brand, Industry, Result, Window, audience
 from index.sources.recent import ids_of
 from shortlist.site.changes.trend import Trend, leading_trend
 from shortlist.site.home import home
@@ -30,17 +32,18 @@ def _trend(result: Result) -> Trend | None:
     )
 
 
+def _reports(client: Brand) -> list[tuple[date, str]]:
+    """Each month that has a report, newest first, with its URL."""
+    windows = Window.objects.public().filter(roster__brand__in=ids_of(client))
+    return [(month, report_url(client, month)) for month in windows.dates("date", "month", "DESC")]
+
+
 def _overview(request: HttpRequest, industry: Industry) -> HttpResponse:
     client = survivor(industry.client) if industry.client else None
     window = Window.objects.public().select_related("industry").newest_first().first()
     results = list(window.results.select_related("entry")) if window else []
     own = next((result for result in results if client and result.entry.brand_id == client.pk), None)
     leaders = [result for result in results[:LEADERS] if result.rank]
-    months = (
-        Window.objects.public().filter(roster__brand__in=ids_of(client)).dates("date", "month")
-        if client
-        else []
-    )
     page = PageMeta(
         client.name if client else industry.name,
         "How often AI assistants name your brand.",
@@ -57,7 +60,7 @@ def _overview(request: HttpRequest, industry: Industry) -> HttpResponse:
         trend=_trend(own) if own else None,
         caveats=caveats(window) if window else [],
         leaders=[*leaders, own] if own and own not in leaders else leaders,
-        reports=[(month, report_url(client, month)) for month in reversed(months) if client],
+        reports=_reports(client) if client else [],
         this_month=this_month(),
         questions=[] if window else industry.all_questions(),
     )

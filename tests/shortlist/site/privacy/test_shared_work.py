@@ -10,13 +10,16 @@ from index.catalog.edits import SaveIndustry
 from index.errors import UserError
 from index.files.records import BrandRow
 from index.jobs.work import drain
-from index.models import Brand, Feed, audience
+from index.models import Brand, Feed, NamedProduct, audience
+from index.products import extracting
 from stability import samples, studies
 from stability.analysis.records import Margins
 from stability.plan_file import Draft
 from tests.catalog import edit_catalog
 from tests.factories import make_industry, make_private, make_window
+from tests.index.method.test_products import item, products_of
 from verification import shopify, stores
+from verification.feeds import FeedReading, record_feed
 
 pytestmark = pytest.mark.django_db
 
@@ -53,9 +56,13 @@ def test_an_audit_cannot_be_tied_to_a_clients_brand(admin_client):
 def test_each_client_reads_its_own_copy_of_a_feed():
     public, first, second = make_industry(), make_private("first"), make_private("second")
     for industry in (public, first, second):
-        make_window(industry, {"chatgpt": ["Try Fernly."]}, at=timezone.now())
+        make_window(industry, {"chatgpt": ["Try the Fernly Morning Blend."]}, at=timezone.now())
     due = Feed.objects.due().values_list("owner", "domain")
     assert set(due) == {(owner, "fernly.example") for owner in (None, first.pk, second.pk)}
+    products = products_of([item("Morning Blend", 12)])
+    record_feed(feed=first.own_feeds.get(), reading=FeedReading(products=products, host="fernly.example"))
+    extracting.extract_due()
+    assert [product.window.industry for product in NamedProduct.objects.all()] == [first]
 
 
 def test_no_study_or_blind_sample_is_made_of_a_private_industry():
