@@ -17,7 +17,7 @@ class Migration(migrations.Migration):
                 editable=False,
                 null=True,
                 on_delete=django.db.models.deletion.CASCADE,
-                related_name="own_feeds",
+                related_name="+",
                 to="index.industry",
             ),
         ),

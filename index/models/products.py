@@ -21,7 +21,7 @@ class Feed(Job):
     A private industry reads feeds of its own, so that its scans change no one else's matches, prices or dates.
     """
 
-    owner = models.ForeignKey(Industry, models.CASCADE, null=True, editable=False, related_name="own_feeds")
+    owner = models.ForeignKey(Industry, models.CASCADE, null=True, editable=False, related_name="+")
     domain = models.CharField(max_length=253)
     requested_at = models.DateTimeField()
     failure = models.TextField(blank=True)  # of the last try

@@ -60,7 +60,9 @@ def test_each_client_reads_its_own_copy_of_a_feed():
     due = Feed.objects.due().values_list("owner", "domain")
     assert set(due) == {(owner, "fernly.example") for owner in (None, first.pk, second.pk)}
     products = products_of([item("Morning Blend", 12)])
-    record_feed(feed=first.own_feeds.get(), reading=FeedReading(products=products, host="fernly.example"))
+    record_feed(
+        feed=Feed.objects.get(owner=first), reading=FeedReading(products=products, host="fernly.example")
+    )
     extracting.extract_due()
     assert [product.window.industry for product in NamedProduct.objects.all()] == [first]
 
