@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
+from django.db import connection
 from django.db.models import Q
 
 from index.errors import UserError
@@ -10,7 +11,7 @@ from index.files.problems import Problems
 from index.integrity import history
 from index.method.matching import BrandRules, Matcher, conflicts
 from index.method.questions import question_key
-from index.models import Brand, Industry, Question, QuestionSet, QuestionSetItem, audience
+from index.models import Brand, Industry, Listing, Question, QuestionSet, QuestionSetItem, audience
 from index.text.slugs import slug_of
 
 USUAL_QUESTIONS = 30
@@ -103,10 +104,11 @@ def check_rules(*, brands: Mapping[str, list[str]], questions: Mapping[tuple[int
     The values say where in a file each came from, if it did. Returns warnings about doubtful breaches.
     """
     asked = {(industry, question_key(text)): where for (industry, text), where in questions.items()}
-    reached = Q(listings__brand__slug__in=list(brands)) | Q(pk__in={industry for industry, _ in asked})
+    listing = Listing.objects.filter(brand__slug__in=list(brands))
+    reached = Q(pk__in=listing.values("industry")) | Q(pk__in={industry for industry, _ in asked})
     warnings = []
     with Problems() as problems:
-        for industry in Industry.objects.visible().filter(reached).distinct():
+        for industry in Industry.objects.visible().filter(reached):
             for breach in breaches_in(industry):
                 question = industry.pk, question_key(breach.question)
                 if question not in asked and not brands.keys() & breach.brands:
@@ -127,9 +129,16 @@ def new_brand(name: str) -> Brand:
     return Brand(owner=audience.private_industry(), slug=_free_brand_slug(name), name=name)
 
 
+def slug_is_or_extends(slug: str) -> Q:
+    """Finds this slug, and those that go on from it with a hyphen, by the index."""
+    if connection.vendor == "sqlite":  # its LIKE ignores case, and so reads every row
+        return Q(slug__gte=slug, slug__lt=f"{slug}.")  # the character after the hyphen
+    return Q(slug=slug) | Q(slug__startswith=f"{slug}-")
+
+
 def _free_brand_slug(name: str) -> str:
     base = slug_of(name)
-    taken = set(Brand.objects.filter(slug__startswith=base).values_list("slug", flat=True))
+    taken = set(Brand.objects.filter(slug_is_or_extends(base)).order_by().values_list("slug", flat=True))
     return next(
         slug for n in range(1, len(taken) + 2) if (slug := f"{base}-{n}" if n > 1 else base) not in taken
     )

@@ -1,12 +1,12 @@
 """Compares the catalog before and after a change, and describes the differences."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 from django.db import DEFAULT_DB_ALIAS
-from django.db.models import Max, Q
+from django.db.models import Max, Q, QuerySet
 
 from index.method.matching import Alias, BrandRules
 from index.method.names import is_case_sensitive
@@ -69,31 +69,55 @@ class BrandChange:
         )
 
 
-@dataclass(frozen=True)
-class CatalogRows:
-    """The reader's whole catalog as plain values, which are quick to read and to compare."""
+class BrandRows(NamedTuple):
+    """Some brands as plain values, which are quick to read and to compare. Each row starts with a brand's id."""
 
-    industries: dict[int, Industry]
     brands: list[Any]  # named tuples of every column
     aliases: list[tuple[int, str, bool | None, bool]]
     exceptions: list[tuple[int, str]]
     listings: list[tuple[int, int]]  # brand and industry
+
+    @classmethod
+    def read(cls, brands: QuerySet[Brand]) -> "BrandRows":
+        own = Q(brand__in=brands.values("pk"))
+        return cls(
+            list(brands.values_list(named=True)),
+            list(AliasRow.objects.filter(own).values_list("brand", "text", "case_sensitive", "strict")),
+            list(ExceptionPhrase.objects.filter(own).values_list("brand", "text")),
+            list(Listing.objects.filter(own).values_list("brand", "industry")),
+        )
+
+    @classmethod
+    def joined(cls, parts: Collection["BrandRows"]) -> "BrandRows":
+        return cls._make([row for part in parts for row in getattr(part, table)] for table in cls._fields)
+
+    def without(self, brands: Collection[int]) -> "BrandRows":
+        tables: Iterable[list[Any]] = self
+        return self._make([row for row in table if row[0] not in brands] for table in tables)
+
+    def of_reader(self) -> "BrandRows":
+        own = audience.private_industry()
+        return self.without({row.id for row in self.brands if row.owner_id != (own and own.pk)})
+
+
+@dataclass(frozen=True)
+class CatalogRows:
+    """The reader's industries and questions, and those of their brands that meet a condition."""
+
+    industries: dict[int, Industry]
+    rows: BrandRows
     questions: list[tuple[int, str]]  # each industry's current ones
 
     @classmethod
-    def read(cls) -> "CatalogRows":
+    def read(cls, brands: Q) -> "CatalogRows":
         current = QuestionSet.objects.values("industry").annotate(last=Max("pk")).values("last")
         items = QuestionSetItem.objects.filter(
             audience.may_see("question__industry__"), question_set__in=current
         )
         reputation = Industry.reputation_questions.through.objects.filter(audience.may_see("industry__"))
-        own = Q(brand__owner=audience.private_industry())
         return cls(
             Industry.objects.visible().in_bulk(),
-            list(Brand.objects.values_list(named=True)),
-            list(AliasRow.objects.filter(own).values_list("brand", "text", "case_sensitive", "strict")),
-            list(ExceptionPhrase.objects.filter(own).values_list("brand", "text")),
-            list(Listing.objects.filter(own).values_list("brand", "industry")),
+            BrandRows.read(Brand.objects.filter(brands)),
             [
                 *items.values_list("question__industry", "question__text"),
                 *reputation.order_by("question").values_list("industry", "question__text"),
@@ -108,10 +132,10 @@ def snapshots(before: CatalogRows, after: CatalogRows) -> tuple["Snapshot", "Sna
     """
     changed = {
         row[0]
-        for table in ("brands", "aliases", "exceptions", "listings")
-        for row in set(getattr(before, table)) ^ set(getattr(after, table))
+        for table in BrandRows._fields
+        for row in set(getattr(before.rows, table)) ^ set(getattr(after.rows, table))
     }
-    brands, listings = before.brands + after.brands, before.listings + after.listings
+    brands, listings = before.rows.brands + after.rows.brands, before.rows.listings + after.rows.listings
     names = {row.folded_name for row in brands if row.id in changed}
     industries = {industry for pk, industry in listings if pk in changed}
     kept = {row.id for row in brands if row.folded_name in names}
@@ -131,8 +155,8 @@ class Snapshot:
     questions: dict[int, list[str]]  # each industry's current ones
 
     @classmethod
-    def of(cls, rows: CatalogRows, kept: set[int]) -> "Snapshot":
-        industries = rows.industries
+    def of(cls, catalog: CatalogRows, kept: set[int]) -> "Snapshot":
+        industries, rows = catalog.industries, catalog.rows
         brands = {
             row.id: Brand.from_db(DEFAULT_DB_ALIAS, row._fields, row) for row in rows.brands if row.id in kept
         }
@@ -146,7 +170,7 @@ class Snapshot:
             exceptions[pk].append(text)
         for industry, pk in listings:
             listed[pk].add(industries[industry])
-        for industry, text in rows.questions:
+        for industry, text in catalog.questions:
             questions[industry].append(text)
         survivors = [brand.merged_into_id for brand in brands.values() if brand.merged_into_id]
         states = {

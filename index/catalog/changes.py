@@ -9,9 +9,10 @@ from functools import cached_property
 from typing import Any, Protocol
 
 from django.db import transaction
+from django.db.models import Q
 
 from index import hooks
-from index.catalog import log, mention_previews
+from index.catalog import log, mention_previews, touched
 from index.catalog.catalog_rules import check_rules, sort_questions
 from index.catalog.changelog import BrandChange, CatalogRows, brand_changes, industry_lines, snapshots
 from index.catalog.consequences import consequences
@@ -87,14 +88,14 @@ def change_catalog(
     It changes the reader's catalog, so call it under `audience.of(industry)` for a private industry.
     """
     lock_catalog()
-    outcome, rows, owners = Outcome(reason), CatalogRows.read(), Owners.read()
-    with history.acting_as(lambda: actor.pk) if actor else nullcontext():
+    outcome, rows, owners = Outcome(reason), CatalogRows.read(Q(pk__in=[])), Owners.read()
+    with history.acting_as(lambda: actor.pk) if actor else nullcontext(), touched.noting() as brands:
         edit.apply(outcome)
         owners.check()
         if own := audience.private_industry():
             for industry in Industry.objects.filter(pk=own.pk):  # unless the edit deleted it
                 sort_questions(industry)
-    before, after = snapshots(rows, CatalogRows.read())
+    before, after = snapshots(*touched.before_and_after(rows, brands))
     outcome.changes = brand_changes(before, after)
     outcome.industry_lines = [*industry_lines(before, after), *outcome.industry_lines]
     doubts = check_rules(

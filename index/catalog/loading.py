@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from django.db.models import Q
 
-from index.catalog.catalog_rules import check_rules, industries_called, new_brand
+from index.catalog.catalog_rules import check_rules, industries_called, new_brand, slug_is_or_extends
 from index.catalog.changes import Outcome, change_catalog
 from index.catalog.edits import SetQuestions, set_strict
 from index.errors import UserError
@@ -239,7 +239,7 @@ def _public_twin(row: BrandRow) -> Brand | None:
 def find_brand(row: BrandRow, industry: Industry, *, needs_same_domain: bool = False) -> Brand | None:
     """With `needs_same_domain`, another industry's brand that has no domain is not taken for one that has."""
     folded, slug = fold(row.name), slug_of(row.name)
-    similar = Brand.objects.filter(Q(folded_name=folded) | Q(slug=slug) | Q(slug__startswith=f"{slug}-"))
+    similar = Brand.objects.filter(Q(folded_name=folded) | slug_is_or_extends(slug))
     # A file may be older than a rename, which leaves the old name as an alias and in the slug.
     namesakes = [brand for brand in similar if brand.folded_name == folded] or [
         brand

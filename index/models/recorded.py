@@ -4,6 +4,7 @@ from django.db import models, transaction
 from django.dispatch import Signal
 
 M = TypeVar("M", bound=models.Model)
+updating = Signal()  # sent first, with the `rows`
 updated = Signal()  # sent with the row `before` and `after`
 
 
@@ -11,6 +12,7 @@ class RecordedQuerySet(models.QuerySet[M]):
     """Django's `update` sends no signal, so index.integrity.history would miss it."""
 
     def update(self, **values: Any) -> int:
+        updating.send(self.model, rows=self)
         if not any(getattr(self.model._meta.get_field(name), "editable", False) for name in values):
             return super().update(**values)
         with transaction.atomic():

@@ -35,7 +35,7 @@ def home(request: HttpRequest) -> HttpResponse:
         .order_by("industry__name")
     )
     windows = {window.pk: window for window in current}
-    shown = Result.objects.filter(window__in=windows, notable=True)
+    shown = Result.objects.filter(window__in=windows, notable=True).order_by("window", "order")
     leaders, lasting, sudden = defaultdict(list), [], []
     for result in shown.select_related("entry").defer("by_assistant", "entry__aliases"):
         result.window = windows[result.window_id]

@@ -65,7 +65,7 @@ def notable(windows: Sequence[Window]) -> dict[int, list[Result]]:
     """Returns each window's leaders and the brands with a real gain or loss, in table order."""
     found = defaultdict(list)
     results = Result.objects.filter(Q(rank=1) | Q(change__in=REAL), window__in=windows, notable=True)
-    for result in results.select_related("entry"):
+    for result in results.select_related("entry").order_by("window", "order"):
         found[result.window_id].append(result)
     return found
 

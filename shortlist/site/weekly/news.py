@@ -68,7 +68,9 @@ def _notable_results(windows: list[Window], debuts: set[int]) -> dict[int, list[
     by_id |= {window.pk: window for window in windows}
     results = Result.objects.filter(Q(rank=1) | MOVED | Q(pk__in=debuts), window__in=by_id, notable=True)
     found = defaultdict(list)
-    for result in results.select_related("entry").defer("by_assistant", "entry__aliases"):
+    for result in (
+        results.select_related("entry").defer("by_assistant", "entry__aliases").order_by("window", "order")
+    ):
         result.window = by_id[result.window_id]
         found[result.window_id].append(result)
     return found

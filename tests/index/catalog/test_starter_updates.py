@@ -4,6 +4,7 @@ import io
 
 import pytest
 from django.core.management import call_command
+from django.db.models import Q
 
 from index.catalog import edits
 from index.catalog.changelog import CatalogRows, brand_changes, snapshots
@@ -130,9 +131,9 @@ def test_an_error_in_another_file_still_stops_the_whole_load(command, tmp_path):
 
 def test_a_name_that_stops_being_strict_is_described_so():
     Brand.objects.filter(name="Slip").update(strict=True)
-    before = CatalogRows.read()
+    before = CatalogRows.read(Q())
     Brand.objects.filter(name="Slip").update(strict=False)
-    assert [found.lines for found in brand_changes(*snapshots(before, CatalogRows.read()))] == [
+    assert [found.lines for found in brand_changes(*snapshots(before, CatalogRows.read(Q())))] == [
         ["“Slip” now counts even where it may be an ordinary word, only with exactly these capitals."]
     ]
 
