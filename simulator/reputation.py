@@ -19,7 +19,7 @@ def passages(provider: str, question: str, week: int, search: bool) -> list[Pass
     found = []
     for industry in world.industries():
         for brand in industry.brands:
-            if re.search(rf"\b{re.escape(brand.name)}\b", question):
+            if any(re.search(rf"\b{re.escape(name)}\b", question) for name in (brand.name, *brand.aliases)):
                 dice = world.dice("reputation", provider, brand.name, week // WEEKS_ALIKE)
                 verdict = dice.choice([*VERDICTS.values(), VERDICTS["recommended"]]).format(brand.name)
                 praise = world.dice(question, brand.name).choice(industry.praise)

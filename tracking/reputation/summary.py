@@ -65,6 +65,10 @@ class Said:
     def sources(self) -> list[SourceData]:
         return _cited(self.answer) if self.answer.is_public else []
 
+    @property
+    def sites(self) -> str:
+        return listed(list(dict.fromkeys(_sites(self.answer)))) if self.answer.is_public else ""
+
     @cached_property
     def changes(self) -> list[str]:
         """Sentences on what differs between the two months. Answers vary, so each month is taken as a whole."""
