@@ -1,4 +1,4 @@
-"""The rules that keep a private industry private, its brands its own, and its client among them."""
+"""The rules that keep a private industry's brands its own, and its client among them."""
 
 from dataclasses import dataclass
 
@@ -29,10 +29,8 @@ class Owners:
 
     def check(self) -> None:
         now = Owners.read()
-        for pk in self.private.keys() & now.private.keys():
-            if self.private[pk] != now.private[pk]:
-                raise UserError("An industry cannot change between public and private.")
-            if pk in self.clients and self.clients[pk] != now.clients.get(pk):
+        for pk in self.clients.keys() & now.private.keys():
+            if self.clients[pk] != now.clients.get(pk):
                 raise UserError(
                     f"That would leave {Industry.objects.get(pk=pk)} without its client. The client’s brand"
                     " cannot be removed, deleted or merged away, though others can be merged into it."

@@ -2,6 +2,7 @@ from decimal import Decimal
 
 import pytest
 from django.core.management import call_command
+from django.db import IntegrityError
 
 from index.catalog import edits
 from index.catalog.catalog_rules import get_industry
@@ -112,7 +113,7 @@ def test_neither_kind_of_industry_becomes_the_other(load):
             load(*arguments)
     with pytest.raises(UserError, match="cannot become private"):
         load(private(name="Coffee"))
-    with pytest.raises(UserError, match="between public and private"):
+    with pytest.raises(IntegrityError, match="so is being private"):
         edit_catalog(edits.SaveIndustry(get_industry("teas"), {"private": False, "secret": ""}))
     assert clients() == {"teas": "Fernly", "coffee": None}
 
