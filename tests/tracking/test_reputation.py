@@ -154,7 +154,7 @@ def test_a_canned_reply_is_no_answer(simulator, command):
     assert not ReputationAnswer.objects.exists()
 
 
-def test_an_import_keeps_them_out_of_the_scores(teas, command, tmp_path, client):
+def test_an_import_keeps_them_out_of_the_scores(teas, simulator, command, tmp_path, client):
     rows = [(question, f"Try Oakwell {n}.") for n, question in enumerate(PLAIN)] + [(WORTH, OPINION)]
     common = {"industry": teas.slug, "assistant": "chatgpt", "asked_at": "2026-03-02"}
     file = tmp_path / "answers.jsonl"
