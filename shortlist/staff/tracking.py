@@ -26,11 +26,33 @@ NO_MAIL = "No report is emailed, because no mail server is set up. Set SHORTLIST
 
 
 def _clients() -> QuerySet[Industry]:
-    return Industry.objects.filter(private=True)
+    return (
+        Industry.objects.filter(private=True).select_related("client").order_by("client__folded_name", "slug")
+    )
+
+
+def _label(industry: Industry) -> str:
+    """Clients may share an industry's name, and a report sent to the wrong one gives away a secret link."""
+    return f"{industry.client or industry} ({industry.slug})"
+
+
+@admin.display(description="Client", ordering="industry__slug")
+def client_of(row: Action | Recipient) -> str:
+    return _label(row.industry)
+
+
+class ClientField(forms.ModelChoiceField):  # type: ignore[type-arg]
+    def label_from_instance(self, obj: Industry) -> str:
+        return _label(obj)
+
+
+class ClientFilter(admin.RelatedFieldListFilter):
+    def field_choices(self, *args: Any) -> Any:
+        return [(industry.pk, _label(industry)) for industry in _clients()]
 
 
 class ClientForm(forms.Form):
-    industry = forms.ModelChoiceField(_clients(), label="Client")
+    industry = ClientField(_clients(), label="Client")
 
 
 class ActionForm(forms.ModelForm[Action]):
@@ -47,9 +69,9 @@ class ActionForm(forms.ModelForm[Action]):
 class ActionAdmin(StaleCheckedAdmin[Action]):
     form = ActionForm
     fields = ["industry", "date", "text", "questions"]
-    list_display = ["text", "industry", "date"]
-    list_filter = [("industry", admin.RelatedOnlyFieldListFilter)]
-    list_select_related = ["industry"]
+    list_display = ["text", client_of, "date"]
+    list_filter = [("industry", ClientFilter)]
+    list_select_related = ["industry__client"]
     ordering = ["-date", "-id"]
 
     def add_view(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
@@ -89,7 +111,7 @@ class ActionAdmin(StaleCheckedAdmin[Action]):
         offered = Q(items__question_set=industry.current_questions()) | Q(
             pk__in=obj.questions.all() if obj else []
         )
-        form.base_fields["industry"] = forms.ModelChoiceField(
+        form.base_fields["industry"] = ClientField(
             _clients().filter(pk=industry.pk), label="Client", initial=industry.pk, disabled=True
         )
         form.base_fields["questions"] = forms.ModelMultipleChoiceField(
@@ -113,6 +135,8 @@ class ActionAdmin(StaleCheckedAdmin[Action]):
 
 
 class RecipientForm(forms.ModelForm[Recipient]):
+    industry = ClientField(_clients(), label="Client")
+
     def clean(self) -> dict[str, Any] | None:
         industry, address = self.cleaned_data.get("industry"), self.cleaned_data.get("address")
         if industry and address:
@@ -128,14 +152,14 @@ class RecipientAdmin(admin.ModelAdmin[Recipient]):
     """An address cannot be edited, or the old one would stay in its messages and hold its link to unsubscribe."""
 
     form = RecipientForm
-    list_display = ["address", "industry", "status"]
-    list_filter = [("industry", admin.RelatedOnlyFieldListFilter)]
-    list_select_related = ["industry"]
-    ordering = ["industry", "address"]
+    list_display = ["address", client_of, "status"]
+    list_filter = [("industry", ClientFilter)]
+    list_select_related = ["industry__client"]
+    ordering = ["industry__slug", "address"]
     search_fields = ["address"]
 
     def get_fields(self, request: HttpRequest, obj: Recipient | None = None) -> Any:
-        return ["industry", "address", *(["status"] if obj else [])]
+        return ["client", "address", "status"] if obj else ["industry", "address"]
 
     def has_change_permission(self, request: HttpRequest, obj: Recipient | None = None) -> bool:
         return False
@@ -144,6 +168,9 @@ class RecipientAdmin(admin.ModelAdmin[Recipient]):
         if request.method == "GET" and not settings.SENDS_MAIL:
             messages.warning(request, NO_MAIL)
         return super().changelist_view(request, extra_context)
+
+    def client(self, recipient: Recipient) -> str:
+        return client_of(recipient)
 
     @admin.display
     def status(self, recipient: Recipient) -> str:

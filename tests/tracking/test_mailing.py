@@ -109,6 +109,15 @@ def test_nothing_is_stored_without_a_mail_server(teas, time_machine):
     assert "no mail server is set up" in editor_client().get(LIST).text
 
 
+def test_the_admin_tells_clients_apart_by_brand_and_slug(teas):
+    make_private("other-teas", brands=("Oakwell",))
+    editor, recipient = editor_client(), teas.recipients.first()
+    for url in (LIST, f"{LIST}add/", "/admin/tracking/action/", "/admin/tracking/action/add/"):
+        page = editor.get(url).text
+        assert "Fernly (client-teas)" in page and "Oakwell (other-teas)" in page
+    assert "Fernly (client-teas)" in editor.get(f"{LIST}{recipient.pk}/change/").text
+
+
 def test_an_idle_tick_is_one_query(teas, mailed_on, django_assert_num_queries):
     mailed_on(4, 1)
     with django_assert_num_queries(1):

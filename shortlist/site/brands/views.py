@@ -171,7 +171,14 @@ def _charts(
             series(f"As {list(merged.values())[-1].entry.name}", windows, merged, figure)
             for merged in by_brand.values()
         ]
-        return line_chart(title, labels_of(windows), lines, ranks=figure == "rank", height=200, marks=marks)
+        return line_chart(
+            title,
+            labels_of(windows),
+            lines,
+            ranks=figure == "rank",
+            height=200,
+            marks=[mark._replace(text="") for mark in marks] if figure == "rank" else marks,
+        )
 
     if result.score is None:
         charted = [standing.window for standing in history if standing.window in windows]

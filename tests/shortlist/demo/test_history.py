@@ -3,6 +3,7 @@ from index.files.catalog import read_catalog
 from index.models import Assistant, Window
 from scans.discovery.models import Candidate
 from shortlist.demo import history
+from shortlist.demo.client import ensure_client
 from simulator import world
 
 
@@ -26,3 +27,12 @@ def test_the_demo_discovers_brands(simulator, settings, client):
         "Aubrenne Skin" in client.get("/industries/skincare/").text.partition("Named, but not on Shopify")[2]
     )
     assert Candidate.objects.awaiting_review().exists()
+
+
+def test_the_demos_client_has_a_report_with_its_action(simulator, client, time_machine):
+    time_machine.move_to("2026-12-28T09:00Z")
+    industry = ensure_client()
+    assert ensure_client() == industry and not industry.scheduled
+    page = client.get(f"/private/{industry.secret}/brands/petalwick/report/2026-12/").text
+    assert "simulated AI answers" in page and "Published a guide to acne care" in page
+    assert client.get("/brands/petalwick/report/2026-12/").status_code == 404
