@@ -111,6 +111,7 @@ def paths(window: Window) -> Iterator[tuple[str, str]]:
         "/data/": {"name": "windows"},
         "/industries/": {"key": window.key},
         "/studies/": {"slug": "spring"},
+        "/unsubscribe/": {"token": window.industry.recipients.get_or_create(address="a@b.example")[0].token},
     }
     queries = {
         "/search/": {"?q=fernly": "", "?q=frenly": ""},
