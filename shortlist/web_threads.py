@@ -13,7 +13,7 @@ from wsgiref.types import StartResponse, WSGIEnvironment
 from django.core.handlers.wsgi import WSGIHandler
 from django.http import FileResponse, StreamingHttpResponse
 
-VIEW_THREADS = 8
+VIEW_THREADS = 15
 
 
 class OnOwnThreads:
@@ -33,7 +33,7 @@ class OnOwnThreads:
         if isinstance(response, StreamingHttpResponse) and not isinstance(response, FileResponse):
             return self._parts(response)
         with closing(response):
-            return list(response)  # type: ignore[call-overload,no-any-return]
+            return list(response)
 
     def _parts(self, response: StreamingHttpResponse) -> Iterator[bytes]:
         parts, own = iter(response), copy_context()  # one download's context must not reach another

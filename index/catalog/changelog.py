@@ -89,7 +89,7 @@ class BrandRows(NamedTuple):
 
     @classmethod
     def joined(cls, parts: Collection["BrandRows"]) -> "BrandRows":
-        return cls._make([row for part in parts for row in getattr(part, table)] for table in cls._fields)
+        return cls(*([row for part in parts for row in getattr(part, table)] for table in cls._fields))
 
     def without(self, brands: Collection[int]) -> "BrandRows":
         tables: Iterable[list[Any]] = self

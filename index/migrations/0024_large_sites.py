@@ -1,3 +1,5 @@
+from typing import Any
+
 import django.db.models.deletion
 from django.db import migrations, models
 from django.db.models import Q
@@ -5,7 +7,7 @@ from django.db.models import Q
 import index.models.fields
 
 
-def mark_notable(apps, schema_editor):
+def mark_notable(apps: Any, schema_editor: Any) -> None:
     real = ["up", "down"]
     moved = Q(change__in=real) | Q(trend__change__in=real) | Q(long_trend__change__in=real)
     placed = Q(rank__lte=3) | Q(rank__isnull=False, previous_rank=None)

@@ -10,7 +10,7 @@ from django.db import models
 PACKED = "$zlib"
 
 
-class PackedJSONField(models.JSONField):  # type: ignore[type-arg]
+class PackedJSONField(models.JSONField):
     """Stores an object as {"$zlib": "…"}, compressed and in Base64. It also reads plain JSON, as older rows hold."""
 
     def get_prep_value(self, value: Any) -> Any:

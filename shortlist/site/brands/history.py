@@ -65,7 +65,8 @@ def score_chart(
 ) -> LineChart | None:
     """The scores of these results' brands through `windows`, oldest first."""
     past: dict[int, dict[int, Result]] = {result.entry.brand_id: {} for result in brands}
-    results = Result.objects.filter(window__in=windows, entry__brand__in=past).select_related("entry")
+    # Through the rosters' index, or the database reads each brand's entries in every window.
+    results = Result.objects.filter(entry__window__in=windows, entry__brand__in=past).select_related("entry")
     for result in results.only("window", "score", "by_assistant", "entry__slug", "entry__brand"):
         past[result.entry.brand_id][result.window_id] = result
     lines = [

@@ -1,6 +1,7 @@
 """Helpers shared by the machine-readable routes."""
 
 import re
+import threading
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from functools import wraps
@@ -22,6 +23,7 @@ JSON = "application/json"
 METHODS = ("GET", "HEAD", "OPTIONS")
 TAGLINE = "Which Shopify brands AI assistants name when shoppers ask what to buy"
 SIMULATED = "Simulated data: the brands and the answers are invented."
+_building = threading.Lock()
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
@@ -51,6 +53,20 @@ def open_data(view: View) -> View:
         return response
 
     wrapped.csrf_exempt = True  # type: ignore[attr-defined]  # it changes nothing, so a POST is told 405
+    return wrapped
+
+
+def in_turn(view: View) -> View:
+    """For a file that grows with the whole site. A process builds only one of those at a time.
+
+    Threads share one interpreter, so together they finish no sooner, and every other page waits behind each.
+    """
+
+    @wraps(view)
+    def wrapped(request: HttpRequest, **parts: str) -> HttpResponseBase:
+        with _building:
+            return view(request, **parts)
+
     return wrapped
 
 

@@ -1,9 +1,11 @@
 """Machine-readable listings of the site: robots.txt, industries.json and llms.txt."""
 
-from functools import cache
+from collections.abc import Callable
+from functools import cache, partial
 from itertools import groupby
 from typing import Any
 
+import msgspec
 from django.conf import settings
 from django.http import HttpRequest, HttpResponse
 from django.template.loader import render_to_string
@@ -11,10 +13,18 @@ from django.urls import get_resolver, reverse
 
 from index.method.verify_format import FORMAT
 from index.models import Industry, Window
-from index.windows.exports import to_json
-from shortlist.site.data.base import JSON, PLAIN, SIMULATED, TAGLINE, license_line, notable, open_data
+from shortlist.site.data.base import (
+    JSON,
+    PLAIN,
+    SIMULATED,
+    TAGLINE,
+    in_turn,
+    license_line,
+    notable,
+    open_data,
+)
 from shortlist.site.data.files import KINDS
-from shortlist.site.links import window_url
+from shortlist.site.links import url_maker, window_url
 from shortlist.site.markdown import escape_markdown
 from shortlist.site.page import absolute, absolute_url
 from shortlist.site.query import declared_under
@@ -50,9 +60,14 @@ def _query_rules() -> list[str]:
 
 
 @open_data
+@in_turn
 def industries(request: HttpRequest) -> HttpResponse:
     windows = Window.objects.public().order_by("industry__slug", "-date", "-sequence")
-    shown = list(windows.only("industry", "key", "date", "kind", "simulated", "open", "answer_count"))
+    shown = list(
+        windows.values_list(
+            "industry_id", "key", "date", "kind", "simulated", "open", "answer_count", named=True
+        )
+    )
     by_id = Industry.objects.visible().in_bulk()
     found = []
     for pk, group in groupby(shown, lambda window: window.industry_id):
@@ -78,19 +93,16 @@ def industries(request: HttpRequest) -> HttpResponse:
         "licence": {"name": settings.DATA_LICENCE, "url": settings.DATA_LICENCE_URL, "note": license_line()},
         "industries": found,
     }
-    return HttpResponse(to_json(data), JSON)
+    # The standard library indents in pure Python, which took half of the time.
+    return HttpResponse(msgspec.json.format(msgspec.json.encode(data), indent=2) + b"\n", JSON)
 
 
-def _window_urls(industry: Industry) -> dict[str, tuple[str, str]]:
-    """What stands before and after the key in each URL of a window. Reversing them all took most of the time."""
+def _window_urls(industry: Industry) -> dict[str, Callable[[str], str]]:
     routes = {"url": "ranking", **{name: f"data:{name}" for name in KINDS}}
-    parts = {
-        name: absolute_url(route, industry.slug, "KEY").rpartition("KEY") for name, route in routes.items()
-    }
-    return {name: (before, after) for name, (before, _, after) in parts.items()}
+    return {name: partial(url_maker(route, 2), industry.slug) for name, route in routes.items()}
 
 
-def _window(window: Window, urls: dict[str, tuple[str, str]]) -> dict[str, Any]:
+def _window(window: Any, urls: dict[str, Callable[[str], str]]) -> dict[str, Any]:
     return {
         "window": window.key,
         "date": window.date.isoformat(),
@@ -98,7 +110,7 @@ def _window(window: Window, urls: dict[str, tuple[str, str]]) -> dict[str, Any]:
         "simulated": window.simulated,
         "open": window.open,
         "answers": window.answer_count,
-        **{name: before + window.key + after for name, (before, after) in urls.items()},
+        **{name: absolute(path_of(window.key)) for name, path_of in urls.items()},
     }
 
 

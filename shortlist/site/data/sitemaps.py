@@ -12,7 +12,7 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.urls import reverse
 
 from index.models import Brand, QuestionSetItem, RosterEntry, Window
-from shortlist.site.data.base import open_data
+from shortlist.site.data.base import in_turn, open_data
 from shortlist.site.links import question_url, url_maker, window_url
 from shortlist.site.page import absolute_url
 from shortlist.site.publisher.pages import page_links
@@ -36,6 +36,7 @@ class Section(NamedTuple):
 
 
 @open_data
+@in_turn
 def sitemap(request: HttpRequest, part: str = "") -> HttpResponse:
     """Lists every public page under SITE_URL. Past the limit, it becomes an index of numbered parts."""
     sections = [(section, section.size) for section in _sections()]

@@ -61,7 +61,7 @@ def score_histories(windows: Sequence[Window], assistant: str) -> dict[str, list
     """Returns each brand's published scores in these windows by slug, with None where it had none."""
     places = {window.pk: place for place, window in enumerate(windows)}
     found: dict[str, list[float | None]] = defaultdict(lambda: [None] * len(windows))
-    results = Result.objects.filter(window__in=windows)
+    results = Result.objects.filter(window__in=windows).order_by()
     for window_id, slug, value in results.values_list(
         "window", "entry__slug", "by_assistant" if assistant else "score"
     ):

@@ -9,7 +9,7 @@ from django.urls import reverse
 from django.utils import timezone
 from django.views.decorators.http import require_safe
 
-from shortlist.site.data.base import SIMULATED, open_data
+from shortlist.site.data.base import SIMULATED, in_turn, open_data
 from shortlist.site.data.feeds import Channel, ChannelFeed, Entry
 from shortlist.site.page import Missing, PageMeta, absolute, absolute_url, show
 from shortlist.site.weekly.edition import Edition, editions
@@ -56,6 +56,7 @@ def edition_markdown(request: HttpRequest, key: str = "") -> HttpResponse:
 
 
 @open_data
+@in_turn
 def edition_feed(request: HttpRequest) -> HttpResponse:
     """Holds only weeks that have ended, because a newsletter tool mails an entry as soon as it appears."""
     ended = editions([week for week in weeks_with_rankings() if week.has_ended][:FEED_EDITIONS])
