@@ -21,8 +21,11 @@ LONGEST_LINE = 998  # characters that SMTP allows
 
 def alert(*, key: str, subject: str, body: str, about: Industry | Window | Batch | None = None) -> None:
     """Tell staff. Give `about` if the text may name a client, so that deleting the client deletes it."""
-    subject = _one_line(subject)
-    message = {"subject": subject, "body": body, "owner": _owner(about)}
+    owner = _owner(about)
+    subject = _one_line(
+        f"{subject} (client {owner.slug})" if owner and owner.slug not in subject else subject
+    )
+    message = {"subject": subject, "body": body, "owner": owner}
     if Alert.objects.get_or_create(key=key, defaults=message)[1]:
         log.warning("%s", subject)
 

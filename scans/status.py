@@ -64,7 +64,7 @@ class Status:
 def gather() -> Status:
     latest = {window.industry_id: window for window in Window.objects.latest_of_each()}
     turns = {turn.industry.pk: turn for turn in schedule.turns(Industry.objects.all())}
-    industries = [industry for industry in Industry.objects.all() if industry.pk in turns]
+    industries = [industry for industry in Industry.objects.select_related("client") if industry.pk in turns]
     asking = Batch.objects.filter(purpose=windows.PURPOSE, window__in=Window.objects.unfinished())
     return Status(
         industries=[_industry(turns[industry.pk], latest.get(industry.pk)) for industry in industries],

@@ -33,3 +33,6 @@ class Erasure(models.Model):
 class Client(Industry):
     class Meta:
         proxy = True
+
+    def __str__(self) -> str:
+        return f"{self.client}: {self.name}" if self.client else self.name

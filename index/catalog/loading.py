@@ -169,7 +169,7 @@ class _Loader:
         brand.save()
         own = [row for row in self.catalog.brands if fold(row.name) == brand.folded_name]
         others = [row.names() for row in self.catalog.brands if row not in own]
-        others += [other.rules().aliases for other in Brand.objects.exclude(pk=brand.pk).with_rules()]
+        others += [other.rules().aliases for other in Brand.objects.with_rules().exclude(pk=brand.pk)]
         taken = {fold(alias.text) for names in others for alias in names}
         for alias in twin.aliases.all():
             if fold(alias.text) not in taken and alias.text != brand.name:

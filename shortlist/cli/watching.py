@@ -130,7 +130,11 @@ def scan_windows(opened: Sequence[Window]) -> bool:
     """Ask what these windows lack, and print how each ended. Returns whether all were published."""
     make_calls(Batch.objects.filter(purpose=windows.PURPOSE, window__in=opened))
     for window in opened:
-        window.refresh_from_db()
+        try:
+            window.refresh_from_db()
+        except Window.DoesNotExist:
+            say(f"{window} was deleted with its client.")
+            continue
         if window.status == Window.Status.PUBLISHED:
             for cause in windows.causes(window):
                 warn(f"Some requests got no answer. {cause}")

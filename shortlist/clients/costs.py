@@ -24,7 +24,7 @@ def summary(adding: Sequence[Industry] = ()) -> list[str]:
     line = (
         f"The schedule {'would' if adding else 'should'} cost about {in_dollars(total)} a month, against a cap of"
         f" {in_dollars(monthly_cap())}: {in_dollars(own)} for {count_of(len(clients), 'client')}, and"
-        f" {in_dollars(total - own)} for {count_of(len(industries) - len(clients), 'public industry')}."
+        f" {in_dollars(total - own)} for the public index."
     )
     warnings = [planning.over_cap_warning(industries), *planning.over_budget_warnings(clients)]
     return [line, *filter(None, warnings)]

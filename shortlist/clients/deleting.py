@@ -29,7 +29,7 @@ def consequences(industry: Industry) -> list[str]:
     }
     held = ", ".join(count_of(count, noun) for noun, count in counts.items())
     lines = [
-        f"This deletes {industry} ({industry.slug}) with its {held}, questions, actions, recipients, messages and"
+        f"This deletes {industry.slug} with its {held}, questions, actions, recipients, messages and"
         " history. Its link stops working. It cannot be undone, so export it first if the client wants its data.",
         "One new backup then replaces all the automatic ones. Backups that you made yourself, exports, server logs"
         " and messages that were already delivered still hold it. Audits of the brand are kept.",

@@ -14,6 +14,7 @@ from index.files.catalog import read_catalog, starter_files
 from index.files.records import Terms
 from index.models import Industry
 from index.text.phrases import count_of
+from scans import planning
 from shortlist.cli.terminal import ask, say, warn
 from shortlist.management.base import ShortlistCommand, comma_list, dollars, positive
 
@@ -92,8 +93,11 @@ class Command(ShortlistCommand):
             print("This was a dry run: nothing was written.")
         elif not +outcome.counts:
             print("Nothing changed.")
-        for industry in outcome.industries if outcome.saved else ():
-            if industry.private and not industry.scheduled:
+        clients = [industry for industry in outcome.industries if industry.private and outcome.saved]
+        for warning in planning.over_budget_warnings(clients):
+            warn(warning)
+        for industry in clients:
+            if not industry.scheduled:
                 slug = industry.slug
                 say(f"{slug} is paused. Start its scans with `shortlist clients resume {slug}`.")
 

@@ -136,7 +136,7 @@ class BrandAdmin(Refreshing[Brand], ActionButtons[Brand], CatalogAdmin[Brand]):
         *("verdict_override", "override_reason", "override_again", "industries", "confirmed_lines"),
     ]
     readonly_fields = ["slug", "store", "override_reason", "private_to"]
-    list_display = ["name", "domain", "known_as", "verdict_override", "private_to"]
+    list_display = ["labeled_name", "domain", "known_as", "verdict_override"]
     list_select_related = ["owner__client"]
     list_filter = [("listings__industry", IndustryFilter)]
     search_fields = ["name", "aliases__text", "domain"]
@@ -171,6 +171,10 @@ class BrandAdmin(Refreshing[Brand], ActionButtons[Brand], CatalogAdmin[Brand]):
 
     def has_track_permission(self, request: HttpRequest) -> bool:
         return request.user.has_perm("shortlist.add_client")
+
+    @admin.display(description="Name", ordering="folded_name")
+    def labeled_name(self, brand: Brand) -> str:
+        return f"{brand} (private, for {brand.owner.client})" if brand.owner else brand.name
 
     def private_to(self, brand: Brand) -> str:
         if not brand.owner:

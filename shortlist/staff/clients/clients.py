@@ -1,11 +1,13 @@
 """The admin pages for clients, which are the private industries."""
 
+from contextlib import suppress
 from tempfile import TemporaryFile
 from typing import Any
 
 from django import forms
 from django.contrib import admin, messages
 from django.core.exceptions import PermissionDenied
+from django.db import OperationalError
 from django.db.models import QuerySet
 from django.http import FileResponse, HttpRequest, HttpResponse
 from django.shortcuts import redirect
@@ -22,6 +24,7 @@ from scans.panel import choose_panel
 from scans.windows import questions_to_ask
 from shortlist.backups import automatic
 from shortlist.clients import costs, deleting, exporting, links
+from shortlist.database import erase_freed_pages
 from shortlist.models import Client
 from shortlist.staff.actions import only_if
 from shortlist.staff.base import answered, confirmation, may_spend
@@ -143,7 +146,7 @@ class ClientAdmin(ScannedAdmin[Client]):
     @admin.display(description="Secret link")
     def link(self, client: Client) -> str:
         return format_html(
-            '<a href="{0}" rel="noreferrer" class="secret">{0}</a><br>Anyone who has it can read this client’s pages.',
+            '<a href="{0}" rel="noreferrer">{0}</a><br>Anyone who has it can read this client’s pages.',
             links.url(client),
         )
 
@@ -216,6 +219,8 @@ class ClientAdmin(ScannedAdmin[Client]):
             messages.error(request, str(error))
         else:
             automatic.record_retractions()
+            with suppress(OperationalError):  # the database is busy, and the client is deleted all the same
+                erase_freed_pages()
             messages.success(
                 request, "The client is deleted. The schedule now replaces the automatic backups."
             )

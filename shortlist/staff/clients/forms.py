@@ -116,8 +116,7 @@ class ClientForm(IndustryForm):
         if self.instance.pk:
             return SaveClient(SaveIndustry(self.instance, values, questions), competitors)
         name, client = values["name"], values["brand"]
-        is_named = set(slug_of(client.name).split("-")) <= set(slug_of(name).split("-"))
-        slug = slug_of(name if is_named else f"{client.name} {name}")
+        slug = "-".join(dict.fromkeys(slug_of(f"{client.name} {name}").split("-")))  # each word once
         panel = tuple(assistant.slug for assistant in values.get("panel", ()))
         terms = Terms(client.name, panel, values.get("cadence_days"), values.get("monthly_budget"))
         rows = Catalog(

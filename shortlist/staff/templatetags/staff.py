@@ -10,8 +10,10 @@ from django.utils.text import capfirst
 
 from shortlist.backups.status import backup_status
 from shortlist.staff import dashboard, launch_steps, navigation
+from shortlist.staff.base import industry_label
 
 register = template.Library()
+register.filter(industry_label)
 register.simple_tag(backup_status)
 register.simple_tag(dashboard.queues)
 register.simple_tag(launch_steps.launch)

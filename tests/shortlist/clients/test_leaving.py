@@ -114,6 +114,13 @@ def test_a_reply_that_arrives_after_the_deletion_is_not_stored(simulator, monkey
     assert money.spent_this_month().known == money.monthly_cap() - money.left_this_month() > 0
 
 
+def test_a_scan_command_says_that_its_client_was_deleted(simulator, command, monkeypatch):
+    client = a_client()
+    monkeypatch.setattr("shortlist.cli.watching.make_calls", lambda batches: deleting.delete(client))
+    ran = command("scan", "zyxteas", "--yes")
+    assert ran.code == 1 and "was deleted with its client" in ran.err
+
+
 def test_the_database_still_guards_every_other_published_window(db):
     others()
     public = Industry.objects.get(private=False)
