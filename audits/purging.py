@@ -16,6 +16,12 @@ def purgeable(*, assistant: Assistant, before: datetime.date | None = None) -> Q
     return runs.filter(audit__started_at__date__lt=before) if before else runs
 
 
+def spared(*, assistant: Assistant, before: datetime.date | None) -> QuerySet[Audit]:
+    """The running audits that ask the assistant, whose text a purge leaves."""
+    audits = Audit.objects.running().filter(runs__assistant=assistant).distinct()
+    return audits.filter(started_at__date__lt=before) if before else audits
+
+
 def purge(*, assistant: Assistant, before: datetime.date | None) -> None:
     """Empty the assistant's transcripts. This is the audits' part of index.windows.purging.purge."""
     runs = list(purgeable(assistant=assistant, before=before).select_related("audit__batch"))

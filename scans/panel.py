@@ -27,7 +27,8 @@ def askable() -> list[Assistant]:
 
 
 def chosen_by_industries() -> list[Assistant]:
-    return list(Assistant.objects.filter(provider__in=PROVIDERS, industries__isnull=False).distinct())
+    chosen = Assistant.objects.filter(provider__in=PROVIDERS, industries__in=Industry.objects.active())
+    return list(chosen.distinct())
 
 
 def in_use() -> list[Assistant]:

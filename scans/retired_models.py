@@ -3,7 +3,6 @@
 from datetime import timedelta
 
 from django.db import transaction
-from django.db.models import Q
 from django.utils import timezone
 
 from index.jobs.claiming import JobWork
@@ -14,7 +13,7 @@ from scans.assistants import AskError, Fault
 from scans.calls import batches, queues
 from scans.calls.keys import credentials
 from scans.models import Batch, Call, ModelCheck
-from scans.panel import in_use
+from scans.panel import chosen_by_industries, in_use
 
 # Only these providers publish shutdown dates. Looking one up is free.
 ANNOUNCING_PROVIDERS = ("openai", "anthropic")
@@ -46,7 +45,7 @@ def warnings() -> list[str]:
     announced = {(check.provider, check.model): check.warning for check in checks}
     return [
         f"{assistant.name}: {announced[assistant.provider, model]} Choose another model in the admin."
-        for assistant in Assistant.objects.filter(Q(enabled=True) | Q(industries__isnull=False)).distinct()
+        for assistant in dict.fromkeys([*Assistant.objects.filter(enabled=True), *chosen_by_industries()])
         for model in _models_of(assistant)
         if (assistant.provider, model) in announced
     ]

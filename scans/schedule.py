@@ -127,7 +127,7 @@ def isolated(failure: str, about: Industry | Window | Batch | None = None) -> It
             return  # its client was deleted meanwhile
         log.exception("%s", failure)
         alert(
-            key=f"{timezone.now():%Y-%m} {failure}"[:200],
+            key=f"{timezone.now():%Y-%m} {failure}"[:180] + (f" {about.pk}" if about else ""),
             about=about,
             subject=failure,
             body="An unexpected error occurred, and the schedule will try again. The log has the cause.",

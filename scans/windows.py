@@ -2,7 +2,7 @@
 
 import logging
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import datetime, timedelta
 from decimal import Decimal
 from typing import TypedDict
@@ -49,12 +49,17 @@ def questions_to_ask(industry: Industry) -> QuestionSet:
 
 def estimate(industry: Industry, panel: Sequence[Assistant], *, economy: bool = False) -> money.Spend:
     count = questions_to_ask(industry).items.count() + industry.reputation_questions.count()
-    asks = [
-        queues.estimate_ask(assistant.provider, assistant.model, assistant.search, economy=economy)
-        for assistant in panel
-    ] * count
     answers = dict.fromkeys(panel, count)
-    return money.Spend.of(asks) + follow_ups.estimate(answers, economy=economy, private=industry.private)
+    return _price(answers, economy) + follow_ups.estimate(answers, economy=economy, private=industry.private)
+
+
+def _price(asks: Mapping[Assistant, int], economy: bool) -> money.Spend:
+    prices: list[Decimal | None] = []
+    for assistant, count in asks.items():
+        prices += [
+            queues.estimate_ask(assistant.provider, assistant.model, assistant.search, economy=economy)
+        ] * count
+    return money.Spend.of(prices)
 
 
 def require_budget(industry: Industry, panel: Sequence[Assistant], *, economy: bool = False) -> None:
@@ -70,11 +75,21 @@ def unpromised_money() -> Decimal:
     open_windows = Window.objects.unfinished().filter(started_at__gt=timezone.now() - TIME_LIMIT)
     asks = Call.objects.filter(batch__purpose=PURPOSE, batch__window__in=open_windows)
     promised = money.Spend.of(batches.unanswered(asks).values_list("estimate", flat=True))
-    for economy in (False, True):
-        counts = dict(asks.filter(batch__economy=economy).values_list("assistant").annotate(Count("id")))
-        authors = Assistant.objects.filter(pk__in=counts)
-        promised += follow_ups.estimate({author: counts[author.pk] for author in authors}, economy=economy)
+    scans = Batch.objects.filter(purpose=PURPOSE, window__in=open_windows)
+    for economy, private in scans.values_list("economy", "window__industry__private").distinct():
+        alike = scans.filter(economy=economy, window__industry__private=private)
+        panels = PanelMember.objects.filter(window__in=alike.values("window"))
+        by_name = _count_by_assistant(panels, "window__industry__reputation_questions")
+        answers = _count_by_assistant(asks.filter(batch__in=alike), "id") + by_name
+        promised += _price(by_name, economy) + follow_ups.estimate(answers, economy=economy, private=private)
     return money.left_this_month() - batches.planned() - promised.against_cap
+
+
+def _count_by_assistant(rows: QuerySet[Call] | QuerySet[PanelMember], field: str) -> Counter[Assistant]:
+    counts = dict(rows.order_by().values_list("assistant").annotate(Count(field)))
+    return +Counter(
+        {assistant: counts[assistant.pk] for assistant in Assistant.objects.filter(pk__in=counts)}
+    )
 
 
 def asks_of(window: Window) -> Batch:

@@ -43,8 +43,7 @@ class Labeling:
             use_cases.record_draft(call, reply)
         else:
             use_cases.record_sorting(call, reply, "use_case", Label.objects.all())
-        # The request is a second copy of the answers. One whose reply was invalid is sent again.
-        erasing.erase_requests(Call.objects.filter(pk=call.pk, state=Call.State.DONE))
+        erasing.erase_answered(call)
 
     def finish(self, batch: Batch) -> None:
         window = batch.window
@@ -135,6 +134,4 @@ def purge(*, assistant: Assistant, before: datetime.date | None) -> None:
     possible = Call.objects.filter(batch__purpose__in=[PURPOSE, RETEST]).filter(
         Q(batch__window__in=windows) | Q(batch__window=None) | ~Q(subject__step="label")
     )
-    quoting = [pk for pk, quotes in possible.values_list("pk", "subject__quotes") if assistant.pk in quotes]
-    for first in range(0, len(quoting), 500):
-        erasing.erase(Call.objects.filter(pk__in=quoting[first : first + 500]))
+    erasing.erase_quoting(possible, assistant)

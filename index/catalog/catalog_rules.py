@@ -172,6 +172,12 @@ def set_questions(*, industry: Industry, questions: Sequence[tuple[str, str]]) -
             question.save()
             history.note(industry, f"The form of “{question}” is now “{form}”.")
         chosen[key] = question
+    for other in known.values():
+        # An import finds a question by its first spelling, which must be scored only if the current one is.
+        same = chosen.get(question_key(other.text))
+        if same and same.form != other.form and Question.Form.REPUTATION in (same.form, other.form):
+            other.form = same.form
+            other.save()
     reputation = [question for question in chosen.values() if question.form == Question.Form.REPUTATION]
     _set_reputation_questions(industry, reputation, among=len(chosen))
     chosen = {key: question for key, question in chosen.items() if question not in reputation}

@@ -16,12 +16,24 @@ def erase_requests(calls: QuerySet[Call]) -> None:
     calls.update(request={})
 
 
+def erase_answered(call: Call) -> None:
+    """Erase a request that is a second copy of some answers, unless its reply was invalid and it is sent again."""
+    erase_requests(Call.objects.filter(pk=call.pk, state=Call.State.DONE))
+
+
 def erase(calls: QuerySet[Call]) -> None:
     """Erase these calls' requests and kept replies. A call that got no reply can no longer be sent."""
     Attempt.objects.filter(call__in=calls, raw__isnull=False).update(raw=None)
     sendable = calls.exclude(fault__in=[*batches.FINAL_FAULTS, batches.CANCELED])
     batches.withdraw(sendable, reason="The text that it quoted was purged.")
     erase_requests(calls)
+
+
+def erase_quoting(calls: QuerySet[Call], author: Assistant) -> None:
+    """Erase those of these calls whose subject's "quotes" lists the author."""
+    quoting = [pk for pk, quotes in calls.values_list("pk", "subject__quotes") if author.pk in (quotes or ())]
+    for first in range(0, len(quoting), 500):
+        erase(Call.objects.filter(pk__in=quoting[first : first + 500]))
 
 
 def free_keys(calls: QuerySet[Call]) -> None:

@@ -66,7 +66,7 @@ def _record(attempt: Attempt, outcome: Reply | AskError, cost: Decimal | None) -
     """Store the outcome, and return what the attempt was charged."""
     facts: dict[str, Any] = {"cost": cost, "usage": usage_data(outcome.usage), "ended_at": timezone.now()}
     if isinstance(outcome, AskError):
-        facts |= {"fault": outcome.fault, "detail": str(outcome), "raw": outcome.raw}
+        facts |= {"fault": outcome.fault, "detail": str(outcome)}
     else:
         facts["vendor_time"] = outcome.vendor_time
     row = Attempt.objects.filter(pk=attempt.pk)
@@ -79,8 +79,9 @@ def _record(attempt: Attempt, outcome: Reply | AskError, cost: Decimal | None) -
             return cost  # already stored, by a try that seemed to fail
         if isinstance(outcome, AskError):
             _failed(attempt.call, outcome)
-        elif not _store(attempt.call, outcome):
-            row.update(raw=outcome.raw)  # it was paid for, so it is kept
+        if isinstance(outcome, AskError) or not _store(attempt.call, outcome):
+            # It was paid for, so it is kept, unless it could quote text that was purged while it was on its way.
+            row.exclude(call__in=Call.objects.filter(pk=attempt.call_id, request={})).update(raw=outcome.raw)
         return money.charge(attempt, outcome, cost)
 
 

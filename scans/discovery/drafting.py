@@ -7,7 +7,7 @@ from typing import Any
 
 from django.db import transaction
 
-from index.catalog.catalog_rules import USUAL_QUESTIONS, find_industry
+from index.catalog.catalog_rules import USUAL_QUESTIONS, industries_called
 from index.catalog.changes import change_catalog, lock_catalog
 from index.catalog.loading import Load
 from index.errors import UserError
@@ -140,8 +140,10 @@ def _heading(name: str, description: str) -> IndustryRow:
         )
     except ValueError as error:
         raise UserError(f"The industry: {error}") from None
-    if existing := find_industry(name):  # a load would replace its questions
-        raise UserError(f"There is already an industry called {existing.name}. Choose another name.")
+    for existing in industries_called(name):  # a load would replace its questions
+        if not existing.private or existing.slug == slug_of(name):
+            called = existing.slug if existing.private else existing.name
+            raise UserError(f"There is already an industry called {called}. Choose another name.")
     return IndustryRow(slug_of(name), name, description, None, False, "The industry")
 
 

@@ -7,6 +7,8 @@ from pathlib import Path
 from django.utils import timezone
 from pydantic import BaseModel
 
+from audits import purging as audit_purging
+from audits.lifecycle import abandon_audit
 from index.catalog.changes import change_catalog
 from index.catalog.clients import ReplaceLink
 from index.models import Assistant, Industry, Window, Withdrawal, audience
@@ -34,18 +36,33 @@ class Retractions(BaseModel):
     mailed: set[tuple[str, datetime.date]] = set()  # who got last month's report, and that month
 
 
+def _label(industry: Industry) -> str:
+    """A client goes by its mark, which does not name it, and which no later client with its slug has."""
+    return deleting.mark_of(industry) if industry.private else industry.slug
+
+
 def record(folder: Path) -> None:
     """Erasures and withdrawals are only added, since a restored database may lack what they were about."""
     known = history.read_note(folder, NAME, Retractions)
     purges = Erasure.objects.exclude(assistant="").values_list("at", "assistant", "before")
-    withdrawals = Withdrawal.objects.values_list("window__industry__slug", "window__key", "date", "reason")
+    withdrawals = {
+        (_label(row.window.industry), row.window.key, row.date, row.reason)
+        for row in Withdrawal.objects.select_related("window__industry")
+    }
     addresses = Erasure.objects.filter(assistant="").values_list("at", "places")
-    unsubscriptions = Unsubscription.objects.values_list("industry__slug", "digest", "date")
+    unsubscriptions = {
+        (_label(row.industry), row.digest, row.date)
+        for row in Unsubscription.objects.select_related("industry")
+    }
     month = mailing.last_month()
     clients = {
         *Erasure.objects.exclude(client="").values_list("at", "client"),
         *(known.clients if known else ()),
     }
+    if known:
+        deleted = {mark for _, mark in clients}
+        withdrawals |= {entry for entry in known.withdrawals if entry[0] not in deleted}
+        unsubscriptions |= {entry for entry in known.unsubscriptions if entry[0] not in deleted}
     links = dict(known.links if known else {})
     for client in Industry.objects.filter(private=True):
         if (mark := deleting.mark_of(client)) not in links or links[mark][1] != client.secret:
@@ -58,9 +75,9 @@ def record(folder: Path) -> None:
             *(known.addresses if known else ()),
         },
         purges={*purges, *(known.purges if known else ())},
-        withdrawals={*withdrawals, *(known.withdrawals if known else ())},
+        withdrawals=withdrawals,
         withheld=set(Assistant.objects.filter(public=False).values_list("slug", flat=True)),
-        unsubscriptions={*unsubscriptions, *(known.unsubscriptions if known else ())},
+        unsubscriptions=unsubscriptions,
         mailed={(token, month) for token in mailing.mailed_tokens(month) | _mailed([known] if known else [])},
     )
     if current != known:
@@ -79,10 +96,7 @@ def repeat(folders: Sequence[Path], *, since: datetime.datetime) -> list[str] | 
     purges = {entry for found in records for entry in found.purges if entry[0] > since}
     for at, slug, before in sorted(purges, key=lambda entry: entry[0]):
         if assistant := Assistant.objects.filter(slug=slug).first():
-            # A purge spares these, but the old site may have finished them first.
-            unfinished = Window.objects.unfinished().filter(answers__member__assistant=assistant).distinct()
-            for spared in unfinished.filter(date__lt=before) if before else unfinished:
-                abandon(window=spared)
+            for spared in _abandon_unfinished(assistant, before):
                 done.append(f"Abandoned {spared}, which was unfinished and holds text that was purged later.")
             purge(assistant=assistant, before=before)
             _backdate_erasure(at)
@@ -91,21 +105,34 @@ def repeat(folders: Sequence[Path], *, since: datetime.datetime) -> list[str] | 
         if senders.erase_again(places):
             _backdate_erasure(at)
             done.append(f"Removed a sender’s email address again, as on {at:%Y-%m-%d}.")
+    industries = {_label(industry): industry for industry in Industry.objects.all()}
     for found in records:
-        for industry, key, date, reason in sorted(found.withdrawals):
-            if window := Window.objects.in_use().filter(industry__slug=industry, key=key).first():
+        for label, key, date, reason in sorted(found.withdrawals):
+            if label in industries and (window := industries[label].windows.in_use().filter(key=key).first()):
                 withdraw(window=window, reason=reason, date=date)
                 done.append(f"Withdrew {window} again, as on {date}.")
         for assistant in Assistant.objects.filter(slug__in=found.withheld, public=True):
             assistant.public = False
             assistant.save(update_fields=["public"])
             done.append(f"Turned off the “public” switch of {assistant} again.")
-        for slug, digest, date in sorted(found.unsubscriptions):
-            for client in Industry.objects.filter(slug=slug).exclude(unsubscriptions__digest=digest):
+        for label, digest, date in sorted(found.unsubscriptions):
+            if (client := industries.get(label)) and not client.unsubscriptions.filter(
+                digest=digest
+            ).exists():
                 client.unsubscriptions.create(digest=digest, date=date)
                 done.append(f"Unsubscribed an address from the report of {client} again, as on {date}.")
     mailing.resume_after_restore(mailed=_mailed(records) if records else None)
     return done if records else None
+
+
+def _abandon_unfinished(assistant: Assistant, before: datetime.date | None) -> Iterator[object]:
+    """A purge spares unfinished windows and audits, but the old site may have finished them first."""
+    unfinished = Window.objects.unfinished().filter(answers__member__assistant=assistant).distinct()
+    for window in unfinished.filter(date__lt=before) if before else unfinished:
+        yield abandon(window=window)
+    for audit in audit_purging.spared(assistant=assistant, before=before):
+        abandon_audit(audit=audit)
+        yield audit
 
 
 def _repeat_for_clients(records: Sequence[Retractions], since: datetime.datetime) -> Iterator[str]:

@@ -32,7 +32,7 @@ class Launch:
 
 
 def launch() -> Launch:
-    has_ranking = Window.objects.public().exists()
+    has_ranking = Window.objects.in_use().exists()
     steps = [
         Step(
             "Add an API key",

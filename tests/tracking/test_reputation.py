@@ -1,5 +1,5 @@
 import json
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
 
 import pytest
 
@@ -10,9 +10,12 @@ from index.models import Assistant, Question, ReputationAnswer, audience
 from index.windows import bundles
 from index.windows.withdrawing import withdraw
 from scans import planning, windows
+from scans.calls import money
 from scans.models import Call
 from tests.catalog import edit_catalog
 from tests.factories import advising, make_industry, make_private, make_window
+from tests.scans.calls.test_queues import queue, wait  # noqa: F401
+from tests.shortlist.staff.test_senders import tables_holding
 from tests.tracking.building import read
 from tracking.reputation.summary import reputation_at
 
@@ -62,6 +65,13 @@ def test_changing_only_a_reputation_question_makes_no_new_version(teas):
     assert outcome.lines == [f"{teas}: No longer asks “{EITHER}”"]
 
 
+def test_every_spelling_of_a_question_is_a_reputation_question_or_none_is(db):
+    teas, first = make_private(questions=[*PLAIN, "is it ethical?"]), "is it ethical?"
+    for text, form in (("Is it ethical?", "need"), (first, "reputation")):
+        edit(teas, SetQuestions(teas, [*((plain, "") for plain in PLAIN), (text, form)]))
+    assert texts(teas.reputation_questions.all()) == [first]
+
+
 def test_an_industry_needs_a_scored_question(teas):
     with pytest.raises(UserError, match="It needs one that names none"):
         edit(teas, SetQuestions(teas, [(WORTH, "")]))
@@ -82,13 +92,24 @@ def test_estimates_count_them(teas, simulator):
     assert planning.Pricer().schedule_cost([teas]) == planning.Pricer().schedule_cost([alike]) > 0
 
 
+def test_an_open_window_sets_aside_their_cost(teas, simulator):
+    panel = list(Assistant.objects.filter(enabled=True))
+    windows.open_window(industry=teas, panel=panel)
+    promised = money.left_this_month() - windows.unpromised_money()
+    assert promised == pytest.approx(windows.estimate(teas, panel).against_cap)
+
+
 @pytest.fixture
-def scanned(teas, simulator, command, settings):
+def opinionated(simulator, settings):
     settings.FOLLOW_UPS = ["labels"]
     plain = advising("Try Oakwell.")
     simulator.answer = lambda provider, question: (
         f"{OPINION} You asked: {question}" if "Fernly" in question else plain(provider, question)
     )
+
+
+@pytest.fixture
+def scanned(teas, opinionated, command):
     ran = command("scan", teas.slug, "--yes")
     assert ran.code == 0, ran.err
     return teas.windows.get()
@@ -134,6 +155,63 @@ def test_a_purge_erases_their_words_everywhere(scanned, command):
     assert not any(part in stored for part in ("is worth it", "shipping is slow", "steeped"))
 
 
+@pytest.fixture
+def queued(teas, opinionated, simulator, time_machine, wait):  # noqa: F811
+    """Returns a function that works until the reputation calls with such a subject are in the queue."""
+    time_machine.move_to(datetime(2027, 1, 4, tzinfo=UTC), tick=False)
+    simulator.queue_delay = 5000
+    queue(teas, "chatgpt")
+
+    def until(kind):
+        calls = Call.objects.filter(batch__purpose="reputation", subject__has_key=kind, state=Call.QUEUED)
+        for _ in range(8):
+            if not calls.exists():
+                wait(1)
+        assert calls.count() == 2
+
+    return until
+
+
+def test_they_wait_in_the_queues_with_their_scan(queued, wait, simulator):  # noqa: F811
+    wait(8)
+    assert ReputationAnswer.objects.filter(opinions__isnull=False).count() == 2
+    assert all(call.queued for call in simulator.calls)
+
+
+def test_a_purge_warns_of_those_that_are_still_unanswered(queued, command):
+    queued("question")
+    assert "still waits for answers to reputation questions" in command("purge", "chatgpt", "--yes").err
+    assert "still waits" not in command("purge", "gemini", "--yes").err
+
+
+def test_a_reading_that_is_collected_after_a_purge_is_not_kept(queued, wait, command):  # noqa: F811
+    queued("answer")
+    wait(1)
+    command("purge", "chatgpt", "--yes")
+    wait(4)
+    assert tables_holding("shipping is slow") == set()
+
+
+def test_a_purge_finds_a_reading_that_was_withdrawn(teas, opinionated, command, monkeypatch):
+    monkeypatch.setattr("scans.calls.sending.quotes_withheld_text", _first_reading_only())
+    command("scan", teas.slug, "--yes", "--assistants", "chatgpt")
+    assert Call.objects.filter(batch__purpose="reputation", key__startswith="withdrawn").exists()
+    command("purge", "chatgpt", "--yes")
+    assert tables_holding("shipping is slow") == set()
+
+
+def _first_reading_only():
+    """Bars one reading, as when its author stops being public before it is sent."""
+    barred = []
+
+    def is_barred(call):
+        if "answer" in call.subject and not barred:
+            barred.append(call.pk)
+        return call.pk in barred
+
+    return is_barred
+
+
 def test_words_that_the_answer_lacks_are_not_quoted(teas, simulator, command, settings):
     settings.FOLLOW_UPS, simulator.answer = ["labels"], advising("Fernly is fine.")
     invented = {"brand": "Fernly", "label": "mixed", "quote": "Fernly is a scam", "cautions": ["it has lead"]}
@@ -154,7 +232,14 @@ def test_a_canned_reply_is_no_answer(simulator, command):
     assert not ReputationAnswer.objects.exists()
 
 
-def test_an_import_keeps_them_out_of_the_scores(teas, simulator, command, tmp_path, client):
+@pytest.mark.parametrize("was_scored", [False, True])
+def test_an_import_keeps_them_out_of_the_scores(was_scored, db, simulator, command, tmp_path, client):
+    if was_scored:  # under another spelling, before its brand was listed
+        teas = make_private(brands=["Oakwell"], questions=[*PLAIN, WORTH.lower()])
+        edit(teas, SetQuestions(teas, [(text, "") for text in (*PLAIN, WORTH)]))
+        edit(teas, SaveBrand(None, Alias("Fernly"), "", None, [], [], [], [teas]))
+    else:
+        teas = make_private(questions=[WORTH, *PLAIN])
     rows = [(question, f"Try Oakwell {n}.") for n, question in enumerate(PLAIN)] + [(WORTH, OPINION)]
     common = {"industry": teas.slug, "assistant": "chatgpt", "asked_at": "2026-03-02"}
     file = tmp_path / "answers.jsonl"

@@ -7,6 +7,7 @@ from typing import Literal, TypedDict
 from django.conf import settings
 from django.db.models import QuerySet
 
+from index.jobs.models import JobQuerySet
 from index.method.refusals import is_refusal
 from index.models import Assistant, ReputationAnswer, Window
 from index.models.reputation import Caution, Opinion
@@ -68,6 +69,7 @@ class Reputation:
         subject = call.subject_as(CallSubject)
         if "answer" in subject:
             _record_reading(call, reply)
+            erasing.erase_answered(call)
             return
         assert call.batch.window_id
         ReputationAnswer.objects.create(
@@ -169,11 +171,22 @@ def purgeable(*, assistant: Assistant, before: datetime.date | None) -> QuerySet
     return own.exclude(text="")
 
 
+def _calls(before: datetime.date | None) -> JobQuerySet[Call]:
+    return Call.objects.filter(
+        batch__purpose=follow_ups.REPUTATION, batch__window__in=windows_to_purge(before)
+    )
+
+
+def still_asking(*, assistant: Assistant, before: datetime.date | None) -> QuerySet[Window]:
+    """The windows that may get more of the assistant's words after a purge."""
+    asks = _calls(before).filter(assistant=assistant, subject__has_key="question")
+    return Window.objects.filter(pk__in=asks.unended().values("batch__window"))
+
+
 def purge(*, assistant: Assistant, before: datetime.date | None) -> None:
     """Erase the assistant's words from its answers, and from the calls that carried them. The labels stay."""
+    erasing.erase_quoting(_calls(before), assistant)
     for answer in purgeable(assistant=assistant, before=before):
-        readings = Call.objects.filter(batch__purpose=follow_ups.REPUTATION, batch__window=answer.window_id)
-        erasing.erase(readings.filter(key=f"read {answer.pk}"))
         for opinion in answer.opinions or ():
             opinion["quote"] = ""
             for caution in opinion["cautions"]:

@@ -5,7 +5,6 @@ from typing import Any
 from django.core.management.base import CommandParser
 
 from audits import purging as audit_purging
-from audits.models import Audit
 from index.errors import UserError
 from index.models import Assistant, Window
 from index.text.phrases import count_of
@@ -41,11 +40,15 @@ class Command(ShortlistCommand):
         unfinished = Window.objects.unfinished().filter(panel__assistant=assistant)
         for window in unfinished.filter(date__lt=before) if before else unfinished:
             warn(f"{window} is unfinished and keeps its text. Purge again when it has ended.")
+        for window in reputation.still_asking(assistant=assistant, before=before):
+            warn(
+                f"{window} still waits for answers to reputation questions. Purge again when they have come."
+            )
         by_name = reputation.purgeable(assistant=assistant, before=before).count()
         answers = by_name + purging.purgeable(assistant=assistant, before=before).count()
         attempts = erasing.kept_replies(assistant=assistant, before=before).count()
         runs = audit_purging.purgeable(assistant=assistant, before=before).count()
-        for audit in Audit.objects.running().filter(runs__assistant=assistant).distinct():
+        for audit in audit_purging.spared(assistant=assistant, before=before):
             warn(f"{audit} is unfinished and keeps its text. Purge again when it has ended.")
         transcripts = f", and {count_of(runs, 'transcript')} of audits" if runs else ""
         if not answers and not runs and not attempts:

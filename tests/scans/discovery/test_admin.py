@@ -4,15 +4,17 @@ import pytest
 from django.contrib.auth.models import Permission
 
 from index.catalog.corrections.models import Change
+from index.catalog.edits import SaveIndustry
 from index.jobs.running import run
-from index.models import Assistant, Brand, Industry
+from index.models import Assistant, Brand, Industry, audience
 from index.windows.purging import purge
 from scans.calls import batches
 from scans.calls.sending import Calls
 from scans.discovery import drafting
 from scans.discovery.models import Candidate, Draft
 from scans.models import Batch
-from tests.factories import make_industry, make_window
+from tests.catalog import edit_catalog
+from tests.factories import make_industry, make_private, make_window
 from tests.forms import filled
 from tests.scans.discovery.conftest import named
 from tests.staff import act, confirm, edit_brand
@@ -281,3 +283,15 @@ def test_a_second_click_buys_no_second_draft(simulator, admin_client):
         admin_client.post(f"{DRAFTS}add/", form | {"name": name})
     assert sorted(Draft.objects.values_list("name", flat=True)) == ["Kettles", "Mugs"]
     assert Batch.objects.count() == 2
+
+
+def test_a_clients_industry_keeps_only_its_slug_from_a_draft(simulator, admin_client):
+    client = make_private("fernly")
+    with audience.of(client):
+        edit_catalog(SaveIndustry(client, {"name": "Coffee"}))
+    page = send(admin_client, f"{DRAFTS}add/", "start", name="Fernly", description="Beans.")
+    assert "Choose another name" in page.text
+    send(admin_client, f"{DRAFTS}add/", "start", name="Coffee", description="Beans.")
+    make_calls()
+    industry = drafting.accept_draft(draft=Draft.objects.get())
+    assert (industry.slug, industry.private, client.questions.count()) == ("coffee", False, 3)

@@ -15,7 +15,7 @@ import pytest
 from django.core.management import call_command
 from django.db import connection
 
-from audits.models import AuditRequest
+from audits.models import Audit, AuditRequest
 from index.errors import UserError
 from index.models import Answer, Assistant, Industry, Window, Withdrawal
 from scans.calls import money
@@ -23,6 +23,7 @@ from scans.models import Alert, Month
 from shortlist import disk
 from shortlist.backups import automatic
 from shortlist.senders import delete_request, forget
+from tests.audits.building import add_run, made_audit
 from tests.factories import advising, make_industry, make_window
 from tests.shortlist.backups.test_backups import empty_the_database
 from tests.shortlist.staff.test_senders import send_both, tables_holding
@@ -338,6 +339,19 @@ def test_a_restore_purges_a_window_that_was_unfinished_in_the_backup(clock, simu
     said = restore(command, tmp_path / "b").err
     assert "Abandoned teas" in said and "continues as" not in said
     assert list(Answer.objects.values_list("text", flat=True)) == ["", ""]
+
+
+def test_a_restore_purges_an_audit_that_was_running_in_the_backup(clock, command, tmp_path):
+    audit = made_audit()
+    add_run(audit, 0, text="The oracle says so.")
+    Audit.objects.update(status=Audit.Status.RUNNING)
+    command("backup", tmp_path / "b")
+    clock.shift(DAY)
+    Audit.objects.update(status=Audit.Status.FINISHED)
+    command("purge", "chatgpt", "--yes")
+    said = restore(command, tmp_path / "b").err
+    assert tables_holding("oracle") == set()
+    assert f"Abandoned {audit}" in said
 
 
 @pytest.mark.parametrize("new_home", [False, True])

@@ -219,3 +219,24 @@ def test_a_restore_brings_back_a_client_but_no_replaced_link_or_deleted_client(c
     automatic.keep_up()
     assert newest.exists()
     assert not command("backup", old).code  # the windows that it lacks were deleted on purpose
+
+
+@pytest.mark.usefixtures("transactional_db")
+def test_what_a_deleted_client_took_back_is_forgotten(command, time_machine):
+    time_machine.move_to(datetime(2027, 3, 2, 9, tzinfo=UTC))
+    client = a_client()
+    window = make_window(client, {"chatgpt": [ANSWER]})
+    client.unsubscriptions.create(digest="0", date=window.date)
+    automatic.keep_up()
+    command("backup", old := automatic.folder() / "own.backup")
+    command("withdraw", "zyxteas", "--window", window.key, "--reason", "Zyxwhy.", "--yes")
+    automatic.keep_up()
+    assert "Withdrew zyxteas" in restore(command, old).err
+
+    command("clients", "delete", "zyxteas", "--yes")
+    assert not [note for note in automatic.folder().glob(".*.json") if "zyx" in note.read_text().lower()]
+    time_machine.shift(timedelta(hours=1))
+    assert make_window(a_client(), {"chatgpt": [ANSWER]}).key == window.key
+    command("backup", new := old.with_name("new.backup"))
+    restore(command, new)
+    assert Window.objects.in_use().exists()

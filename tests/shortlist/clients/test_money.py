@@ -6,7 +6,7 @@ from django.db.models import Sum
 
 from index.errors import UserError
 from index.models import Assistant, Brand, Industry, Window
-from scans import planning, status, windows
+from scans import planning, schedule, status, windows
 from scans.calls import money
 from scans.discovery.models import Candidate
 from scans.models import Alert, Attempt, Batch
@@ -114,3 +114,11 @@ def test_resuming_shows_the_cost_and_asks(simulator, command):
     assert not command("clients", "resume", "own", "--yes").code and planning.scheduled()
     assert "every 7 days" in command("clients").out
     assert "is paused" in command("clients", "pause", "own").out and not planning.scheduled()
+
+
+def test_clients_that_share_a_name_each_get_their_alert(db):
+    for slug in ("one", "two"):
+        client = make_private(slug)
+        with schedule.isolated("The scan of Coffee cannot start", client):
+            raise ValueError
+    assert Alert.objects.count() == 2

@@ -7,9 +7,11 @@ from django.utils import timezone
 
 from index.catalog.retiring import BringBack, Retire
 from index.errors import UserError
-from index.models import Industry
+from index.models import Assistant, Industry
 from index.text.phrases import long_date
-from scans import on_demand, planning
+from scans import on_demand, planning, retired_models
+from scans.models import ModelCheck
+from scans.panel import chosen_by_industries
 from shortlist.site.weekly.weeks import Week
 from tests.catalog import edit_catalog
 from tests.factories import make_industry, make_private, make_window
@@ -117,3 +119,12 @@ def test_staff_retire_it_after_confirming_and_bring_it_back(admin_client, teas):
     assert 'name="scheduled"' not in admin_client.get(f"{ADMIN}{teas.pk}/change/").text
     page, retired_on = act("bring_back")
     assert "Teas is back on the site." in page and not retired_on
+
+
+def test_an_assistant_that_only_it_asks_is_no_longer_checked(teas):
+    claude = Assistant.objects.get(slug="claude")
+    teas.panel.set([claude])
+    ModelCheck.objects.create(provider=claude.provider, model=claude.model, warning="It ends in May.")
+    assert chosen_by_industries() == [claude] and retired_models.warnings()
+    edit_catalog(Retire(teas))
+    assert chosen_by_industries() == retired_models.warnings() == []

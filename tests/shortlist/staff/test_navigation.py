@@ -5,7 +5,7 @@ from django.urls import reverse
 
 from index.models import Industry
 from shortlist.staff import launch_steps
-from tests.factories import make_industry, make_window
+from tests.factories import make_industry, make_private, make_window
 from tests.staff import editor_client
 
 
@@ -64,3 +64,8 @@ def test_each_launch_step_is_ticked_off_by_doing_it(admin_client, settings):
         step()
         assert [step.is_done for step in launch_steps.launch().steps] == [n < number for n in range(7)]
     assert "Before you launch" not in admin_client.get("/admin/").text
+
+
+def test_an_agency_with_only_clients_can_finish_the_launch(db):
+    make_window(make_private(), {"chatgpt": ["Fernly"]})
+    assert launch_steps.launch().has_ranking
