@@ -1,7 +1,7 @@
 """The public site through the real server: the page cache, a ranking's weight, and work as the index grows.
 
-Run `python -m benchmarks.site [--postgres URL]`. It needs wrk and redis-server, and exits with 1 on a miss.
-The large site takes several minutes to build, and about 8 GB of disk at its peak.
+Run `python -m benchmarks.site [--postgres URL | --keep FOLDER]`. It needs wrk and redis-server, and exits with 1
+on a miss. The large site takes several minutes to build, and about 8 GB of disk at its peak.
 """
 
 import argparse
@@ -224,17 +224,25 @@ def wait_behind_slow_pages(port: int) -> None:
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--postgres", metavar="URL", help="a server on which to make two scratch databases")
-    postgres = parser.parse_args().postgres
+    where = parser.add_mutually_exclusive_group()
+    where.add_argument("--postgres", metavar="URL", help="a server on which to make two scratch databases")
+    where.add_argument("--keep", metavar="FOLDER", type=Path, help="keep the two sites here, for later runs")
+    options = parser.parse_args()
     if lacking := [tool for tool in ("wrk", "redis-server") if not shutil.which(tool)]:
         sys.exit(f"Install {' and '.join(lacking)} first.")
     with ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="shortlist-benchmark-")))
         envs = []
         for size in (SMALL, LARGE):
+            envs.append(env := stack.enter_context(database(folder, int(size[0]), options.postgres)))
+            if options.keep and (options.keep / size[0]).exists():
+                shutil.copytree(options.keep / size[0], env["SHORTLIST_HOME"])  # the runs below change it
+                run(*SHORTLIST, "migrate", env=env)
+                continue
             print("Making {} industries of {} brands and {} windows.".format(*size), file=sys.stderr)
-            envs.append(stack.enter_context(database(folder, int(size[0]), postgres)))
-            run(sys.executable, "-m", "benchmarks.site_data", *size, env=envs[-1])
+            run(sys.executable, "-m", "benchmarks.site_data", *size, env=env)
+            if options.keep:
+                shutil.copytree(env["SHORTLIST_HOME"], options.keep / size[0])
         growth(*map(costs, envs))
         small, large = (stack.enter_context(listening(*SHORTLIST, "serve", env=env)) for env in envs)
         wait_behind_slow_pages(large)
