@@ -1,7 +1,8 @@
 """Prints the CPU time, queries and output of every route and of an operator's work, on a database from site_data.
 
 Each line is a JSON list: name, seconds, queries, bytes. A route that could not be timed has only its name.
-Arguments keep only the names that contain one of them. The first run adds an audit and a study, on the simulator.
+Arguments keep only the names that contain one of them. The first run adds an audit, a study and a client's
+industry, on the simulator.
 """
 
 import io
@@ -42,16 +43,20 @@ from index.models import Window  # noqa: E402
 from scans import schedule  # noqa: E402
 from scans.calls import batches  # noqa: E402
 from scans.models import Batch  # noqa: E402
+from scans.panel import choose_panel  # noqa: E402
+from scans.windows import open_window  # noqa: E402
 from shortlist.demo.audit import ensure_audits  # noqa: E402
 from shortlist.site.weekly.weeks import Week  # noqa: E402
 from stability import reports, studies, waves  # noqa: E402
 from stability.analysis.records import Margins  # noqa: E402
 from stability.models import Study  # noqa: E402
 from stability.plan_file import Draft  # noqa: E402
-from tests.factories import advising  # noqa: E402
+from tests.factories import advising, make_private  # noqa: E402
 
 ROUNDS, ENOUGH = 9, 3  # rounds end early after this many seconds
 PLACEHOLDER = re.compile(r"<(?:\w+:)?(\w+)>|\(\?P<(\w+)>[^)]*\)")
+ONLY_PRIVATE = ("/industries/{slug}/reputation/", "/industries/{slug}/{key}/reputation/")
+CLIENT_PAGES = ("/", "/industries/{slug}/", "/brands/{slug}/", *ONLY_PRIVATE)
 hosts = itertools.count(1)  # each host has its own copy of a page
 
 
@@ -66,8 +71,8 @@ def patterns(resolver: URLResolver, prefix: str = "") -> Iterator[str]:
             yield from patterns(route, pattern)
 
 
-def add_audit_and_study() -> None:
-    """They are the same on a site of any size. The study has had the first of its two waves."""
+def add_the_rest() -> None:
+    """An audit, a study and a private industry, the same on a site of any size."""
     if Study.objects.exists():
         return
     now = timezone.now()
@@ -76,6 +81,10 @@ def add_audit_and_study() -> None:
     studies.freeze(proposal=studies.propose(draft))
     simulator.answer = advising("Try Fernly.")
     waves.open_due()
+    client = make_private(
+        questions=["Is Fernly worth it?", *(f"Which tea suits need {n}?" for n in range(9))]
+    )
+    open_window(industry=client, panel=choose_panel(client))
     finish_work()
     simulator.answer = None
     ensure_audits()
@@ -117,8 +126,12 @@ def paths(window: Window) -> Iterator[tuple[str, str]]:
         "/search/": {"?q=fernly": "", "?q=frenly": ""},
         "/compare/": {"?brands=": ",".join(leaders(window))},
     }
+    own = Window.objects.published().get(industry__private=True)
+    for pattern in CLIENT_PAGES:
+        path = pattern.format(slug="fernly" if "brands" in pattern else own.industry.slug, key=own.key)
+        yield f"/private/{{secret}}{pattern}", f"/private/{own.industry.secret}{path}"
     for pattern in dict.fromkeys(patterns(get_resolver())):
-        if pattern.startswith(("/admin/", "/mcp")):
+        if pattern.startswith(("/admin/", "/mcp")) or pattern in ONLY_PRIVATE:
             continue
         values = common | next((own for start, own in under.items() if pattern.startswith(start)), {})
         path = re.sub(r"{(\w+)}", lambda found, values=values: str(values.get(found[1], "none")), pattern)
@@ -205,7 +218,7 @@ def measure(work: Callable[[], int | None]) -> tuple[float, int, int] | None:
 
 
 def main(wanted: list[str]) -> None:
-    add_audit_and_study()
+    add_the_rest()
     window = Window.objects.current().get(industry__slug="teas")
     reader, staff = Client(), Client()
     staff.force_login(User.objects.get_or_create(username="benchmark", is_staff=True, is_superuser=True)[0])
