@@ -188,11 +188,28 @@ def _sections(lines: list[Line], layouts: Sequence[Layout]) -> list[tuple[Line, 
     for line in lines[1:]:
         if _is_comment(line) or line.cells == sections[-1][0].cells:
             continue
-        if _is_header(line, layouts):
+        if _is_header(line, layouts) and not _is_row_under(sections[-1][0], line, layouts):
             sections.append((line, []))
         else:
             sections[-1][1].append(line)
     return sections
+
+
+def _is_row_under(header: Line, line: Line, layouts: Sequence[Layout]) -> bool:
+    """Whether a line that could be a header is a row, such as a question whose form is "brand".
+
+    In such a row, one cell spells a column's name, and the required columns hold other text.
+    """
+    layout = fitting(header.cells, layouts)[0]
+    named = [i for i, cell in enumerate(line.cells) if any(key(cell) in other.spellings for other in layouts)]
+    required = [
+        i for i, cell in enumerate(header.cells) if layout.spellings.get(key(cell)) in layout.required
+    ]
+    return (
+        len(named) == 1
+        and named[0] not in required
+        and any(line.cells[i] for i in required if i < len(line.cells))
+    )
 
 
 def _rows(header: Header, body: list[Line], problems: Problems) -> Iterator[Row]:

@@ -40,6 +40,29 @@ def test_brands_and_questions_are_told_apart_by_their_columns(saved):
     assert (catalog.industries, catalog.warnings) == ([], [])
 
 
+def test_a_value_that_spells_a_heading_starts_no_new_table(saved):
+    questions = saved("Question,Form\nWho makes the best kibble?,Brand\nBest kibble?,Need\n", "a")
+    brands = saved("Type,Name\nCompany,Fernly\nShop,Oakwell\n", "b")
+
+    catalog = read_catalog([questions, brands], industry="Pet food")
+
+    assert [(row.text, row.form) for row in catalog.questions] == [
+        ("Who makes the best kibble?", "brand"),
+        ("Best kibble?", "need"),
+    ]
+    assert [row.name for row in catalog.brands] == ["Fernly", "Oakwell"]
+
+
+@pytest.mark.parametrize(
+    "rest", ["question\nBest kibble?", ",question\n,Best kibble?", "form,query\n,Best kibble?"]
+)
+def test_questions_may_follow_brands_in_one_file(saved, rest):
+    catalog = read_catalog([saved(f"name,domain\nFernly,fernly.example\n{rest}\n")], industry="Pet food")
+
+    assert [row.name for row in catalog.brands] == ["Fernly"]
+    assert [row.text for row in catalog.questions] == ["Best kibble?"]
+
+
 def test_a_list_with_the_wrong_separator_is_pointed_out(saved):
     (warning,) = read_catalog([saved(HEADER + 'tea,Fernly,,"F1, F2",')]).warnings
     assert 'row 2: "F1, F2" was read as one phrase' in warning
