@@ -8,7 +8,7 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from index.models import Window
-from scans import clock, retired_models, windows
+from scans import clock, retired_models, settling, windows
 from scans.calls import batches, retries
 from scans.models import TIME_LIMIT, Batch
 
@@ -56,7 +56,7 @@ def retry(*, batch: Batch) -> None:
     else:
         retired_models.take_new_models(window, batch)
         if retries.retry_unanswered(batch):
-            windows.mark_running(window)
+            settling.mark_running(window)
 
 
 def may_retry(batch: Batch, window: Window) -> bool:

@@ -11,7 +11,7 @@ from index.errors import UserError
 from index.jobs.claiming import JobWork
 from index.locks import lock_industry
 from index.models import Assistant, Industry, Window
-from scans import readiness, windows
+from scans import readiness, settling, windows
 from scans.alerts import alert
 from scans.calls import batches, money, pauses
 from scans.calls.keys import require_keys
@@ -134,8 +134,8 @@ def calls_to_retry(batch: Batch) -> QuerySet[Call]:
     if batch.calls.filter(fault=batches.CANCELED).exists():
         raise UserError(f"The {batch} was given up, so it cannot be retried.")
     if batch.purpose == windows.PURPOSE and batch.window:
-        windows.require_unfinished(batch.window)
-        windows.require_resumable(batch.window)
+        settling.require_unfinished(batch.window)
+        settling.require_resumable(batch.window)
         calls = windows.missing_asks(batch.window)
     elif batch.window:
         calls = batch.calls.unended() | batches.worth_retrying(batch)
@@ -162,7 +162,7 @@ def retry_batch(*, batch: Batch) -> None:
     batch = batches.lock(batch)
     calls = calls_to_retry(batch)
     if batch.purpose == windows.PURPOSE and batch.window:
-        windows.resume_window(window=batch.window)
+        settling.resume_window(window=batch.window)
     else:
         pauses.unpause(assistants=Assistant.objects.filter(pk__in=calls.values("assistant")))
         batches.resume(batch=batch, budget=settings.SCAN_CAP, retry=batch.window is not None)

@@ -18,7 +18,7 @@ from index.errors import UserError
 from index.jobs.leases import is_outage
 from index.locks import lock_rows
 from index.models import Assistant, Industry, Window
-from scans import clock, healing, heartbeats, readiness, retired_models, webhooks, windows
+from scans import clock, healing, heartbeats, readiness, retired_models, settling, webhooks, windows
 from scans.alerts import alert, send_alerts
 from scans.calls import batches, money, pauses
 from scans.discovery import pilot
@@ -137,7 +137,7 @@ def isolated(failure: str, about: Industry | Window | Batch | None = None) -> It
 def _repair() -> None:
     for window in healing.from_the_future():
         with isolated(f"{window} cannot be abandoned", window):
-            windows.abandon(window=window)
+            settling.abandon(window=window)
     clock.end_false_waits()
     for batch in healing.out_of_time():
         with isolated(f"The {batch} cannot be settled", batch):

@@ -11,7 +11,7 @@ from django.utils import timezone
 from index.errors import UserError
 from index.models import Assistant, Industry, Window
 from index.text.phrases import count_of, long_date
-from scans import heartbeats, planning, retired_models, schedule, windows
+from scans import heartbeats, planning, retired_models, schedule, settling, windows
 from scans.calls import batches, money, pauses, queues, retries
 from scans.models import Alert, Batch, Call, Heartbeat
 
@@ -143,7 +143,7 @@ def _window(batch: Batch) -> WindowStatus:
         answered=batch.calls.filter(state=Call.State.DONE).count(),
         failed=batch.calls.filter(state=Call.State.FAILED).count(),
         cost=money.spent_on([batch]),
-        why=why + windows.causes(window),
+        why=why + settling.causes(window),
         next_steps=next_steps(batch),
         retry_at=_retry_at(batch),
         deadline=batch.deadline,
@@ -206,4 +206,4 @@ def _retry_steps(window: Window, batch: Batch) -> list[str]:
 def _outcome(batch: Batch) -> str:
     if settings.HOLD_EXPIRED:
         return "leaves it for you to publish or abandon"
-    return "publishes it with a notice" if windows.is_half_answered(batch) else "abandons it"
+    return "publishes it with a notice" if settling.is_half_answered(batch) else "abandons it"

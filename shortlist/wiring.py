@@ -24,7 +24,7 @@ from scans.discovery.store_search import StoreSearches
 from scans.models import Heartbeat
 from scans.on_demand import ScanRequests
 from scans.retired_models import ModelChecks
-from scans.windows import Scan
+from scans.settling import Scan
 from shortlist.backups import automatic, recovery
 from shortlist.checkup import calls as checkup
 from shortlist.site.reports import mail as report_mail

@@ -88,9 +88,9 @@ def back_up_before_upgrade() -> None:
             ) from None
 
 
-def note_erasure(*, assistant: Assistant | None = None, before: date | None = None) -> None:
-    """Call it in the transaction that erases. The next `keep_up` replaces every backup from before it."""
-    Erasure.objects.create(assistant=assistant.slug if assistant else "", before=before)
+def note_erasure(*, assistant: Assistant, before: date | None) -> None:
+    """Runs in a purge's transaction. The next `keep_up` replaces every backup from before it."""
+    Erasure.objects.create(assistant=assistant.slug, before=before)
 
 
 def record_retractions() -> None:

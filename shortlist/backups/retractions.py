@@ -14,7 +14,7 @@ from index.catalog.clients import ReplaceLink
 from index.models import Assistant, Industry, Window, Withdrawal, audience
 from index.windows.purging import purge
 from index.windows.withdrawing import withdraw
-from scans.windows import abandon
+from scans.settling import abandon
 from shortlist import senders
 from shortlist.backups import history
 from shortlist.clients import deleting

@@ -13,7 +13,7 @@ from index.jobs.work import Work
 from index.models import Assistant, Brand, CitedPage, Feed, RosterEntry, Verdict, Window
 from index.products import extracting
 from index.text.phrases import count_of
-from scans import heartbeats, status, windows
+from scans import heartbeats, settling, status, windows
 from scans.calls import batches, money, pauses
 from scans.calls.sending import Calls
 from scans.discovery.models import Candidate
@@ -136,7 +136,7 @@ def scan_windows(opened: Sequence[Window]) -> bool:
             say(f"{window} was deleted with its client.")
             continue
         if window.status == Window.Status.PUBLISHED:
-            for cause in windows.causes(window):
+            for cause in settling.causes(window):
                 warn(f"Some requests got no answer. {cause}")
             print(top_of_ranking(window), flush=True)
         else:
@@ -191,7 +191,7 @@ def _why_unpublished(window: Window) -> str:
     if window.status == Window.Status.ABANDONED:
         return f"{window} was abandoned. {window.held_because}".strip()
     if window.status == Window.Status.HELD:
-        lines = [f"{window} is held. {window.held_because}", *windows.causes(window)]
+        lines = [f"{window} is held. {window.held_because}", *settling.causes(window)]
     else:
         caps = {Batch.Cap.MONTH.value: "SHORTLIST_MONTHLY_CAP", Batch.Cap.OWNER.value: Batch.Cap.OWNER.label}
         cap = caps.get(batch.stopped_by, "its budget")

@@ -14,7 +14,7 @@ from django.utils import timezone
 
 from index.jobs.running import run
 from index.models import Answer, Assistant, Industry, Window
-from scans import assistants, heartbeats, schedule, windows
+from scans import assistants, heartbeats, schedule, settling, windows
 from scans.alerts import send_alerts
 from scans.calls import batches
 from scans.calls.sending import Calls
@@ -185,9 +185,9 @@ def test_operators_and_workers_never_deadlock_and_the_books_balance(simulator, t
             window = windows.open_window(industry=industry, panel=choose_panel(industry))
             while window.answers.count() < 15:
                 batches.stop(batch=windows.asks_of(window), cap=Batch.Cap.OWN)
-                windows.resume_window(window=window)
+                settling.resume_window(window=window)
                 over.wait(0.03)
-            windows.abandon(window=window)
+            settling.abandon(window=window)
     finally:
         over.set()
         worker.join()

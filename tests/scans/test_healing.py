@@ -11,7 +11,7 @@ from django.utils import timezone
 
 from index.errors import UserError
 from index.models import Answer, Assistant, Brand, Window
-from scans import on_demand, schedule, status, windows
+from scans import on_demand, schedule, settling, status
 from scans.assistants import Fault
 from scans.calls import money
 from scans.calls.pauses import QUESTION
@@ -115,15 +115,15 @@ def test_staff_can_keep_the_decision_but_cannot_ask_late(world, settings):
     world.run(3 * DAY + 2 * HOUR)
     assert (statuses(), world.answers["gemini"]) == (["held"], 0)
     with pytest.raises(UserError, match="more than 48 hours ago"):
-        windows.resume_window(window=Window.objects.get())
-    assert windows.publish_held(window=Window.objects.get()).answer_count == 2
+        settling.resume_window(window=Window.objects.get())
+    assert settling.publish_held(window=Window.objects.get()).answer_count == 2
 
 
 def test_a_window_that_staff_abandon_waits_for_its_usual_time(world):
     world.schedule(questions=1)
     world.add("no_credit", MINUTE, provider="gemini")
     world.run(MINUTE)
-    windows.abandon(window=Window.objects.get())
+    settling.abandon(window=Window.objects.get())
     world.run(3 * DAY)
     assert statuses() == ["abandoned"]
 
@@ -181,7 +181,7 @@ def retire_chatgpts_model(world, *, skip):
 def test_an_assistant_without_answers_takes_its_new_model(world, by_staff):
     window = retire_chatgpts_model(world, skip=0)
     if by_staff:
-        windows.resume_window(window=window)
+        settling.resume_window(window=window)
     world.run(MINUTE)
     window.refresh_from_db()
     assert (window.answer_count, window.panel.get(slug="chatgpt").model) == (15, "gpt-6.1-terra")
@@ -192,7 +192,7 @@ def test_a_window_never_mixes_two_models_and_a_fresh_one_is_offered(world):
     window = retire_chatgpts_model(world, skip=2)
     world.run(HOUR)
     with pytest.raises(UserError, match=r"For a fresh window with gpt-6\.1-terra"):
-        windows.resume_window(window=window)
+        settling.resume_window(window=window)
     assert "fresh window" in next_steps() and "retries it" not in next_steps()
     assert not Answer.objects.filter(model="gpt-6.1-terra").exists()
 

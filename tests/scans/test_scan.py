@@ -5,7 +5,7 @@ import pytest
 from django.db import connection
 
 from index.models import Answer, Assistant, Window
-from scans import windows
+from scans import settling
 from scans.models import Alert, Attempt, Batch, Call
 
 FIRST, SECOND = "Which tea suits need 1?", "Which tea suits need 2?"
@@ -287,7 +287,7 @@ def test_a_window_that_cannot_be_published_ends_the_command_and_loses_nothing(
 
     teas(1)
     with monkeypatch.context() as patch:
-        patch.setattr(windows, "publish", broken)
+        patch.setattr(settling, "publish", broken)
         ran = command("scan", "teas", "--yes")
     assert ran.code == 1 and "Its replies are stored" in ran.err
     assert command("scan", "teas", "--yes").code == 0

@@ -11,10 +11,10 @@ from django.utils import timezone
 from index.errors import UserError
 from index.method.verify import verify
 from index.models import Assistant, Window
-from index.windows import habits
+from index.windows import habits, publishing
 from index.windows.bundles import bundle_json
 from index.windows.withdrawing import withdraw
-from scans import screening, windows
+from scans import screening, settling
 from scans.models import Alert, Attempt
 from tests.data import shared
 from tests.scans.unattended import CANNED, DAY, HOUR, WEEK
@@ -119,7 +119,7 @@ def test_junk_that_varies_is_held_and_then_left_out(world, vendors):
 def test_staff_may_accept_suspect_answers_or_leave_them_out(world, vendors, accept, answers, kind):
     vendors(saying("Any tea will do for {}", "gemini"))
     world.run(HOUR)
-    window = windows.publish_held(window=Window.objects.get(), accept_suspect=accept)
+    window = settling.publish_held(window=Window.objects.get(), accept_suspect=accept)
     assert (window.answer_count, [notice["kind"] for notice in window.notices]) == (answers, [kind])
 
 
@@ -128,7 +128,7 @@ def test_publishing_a_capped_window_counts_no_junk(world, vendors, settings):
     vendors(saying(CANNED, "openai", "perplexity", "gemini"))
     world.run(HOUR)
     with pytest.raises(UserError, match=r"canned or suspect|no answers"):
-        windows.publish_held(window=Window.objects.get())
+        settling.publish_held(window=Window.objects.get())
 
 
 @pytest.mark.parametrize("ending", ["staff", "deadline"])
@@ -136,7 +136,7 @@ def test_what_a_cap_stopped_was_not_asked(world, vendors, settings, client, endi
     settings.SCAN_CAP = Decimal("0.45")
     world.run(HOUR)
     if ending == "staff":
-        windows.publish_held(window=Window.objects.get())
+        settling.publish_held(window=Window.objects.get())
     else:
         world.run(2 * DAY)
     data = json.loads(client.get("/industries/teas/latest.json").content)
@@ -237,7 +237,7 @@ def test_the_guards_are_quiet_on_real_answers(command, monkeypatch):
         fired.extend(suspect.finding for suspect in screening.suspects(window))
         wordings = [(answer.member_id, habits.wording(answer.text)) for answer in window.answers.all()]
         fired.extend(wording for wording in wordings if wordings.count(wording) >= habits.CANNED_FROM)
-        return windows.publish(window=window, **options)
+        return publishing.publish(window=window, **options)
 
     monkeypatch.setattr("scans.ingest.publish", publish)
     folder = shared("answers")

@@ -7,7 +7,7 @@ import pytest
 from django.utils import timezone
 
 from index.models import Assistant, Window
-from scans import schedule, windows
+from scans import schedule, settling, windows
 from scans.models import Batch
 from stability import reports
 from stability.models import OffRosterLabel, Study, UseCases, Wave
@@ -145,7 +145,7 @@ def test_a_held_wave_is_logged_and_holds_up_no_other(freeze, simulator):
     collect(0)
     simulator.heal()
     collect(1)
-    windows.abandon(window=Window.objects.get(status="held"))
+    settling.abandon(window=Window.objects.get(status="held"))
     assert [wave.state for wave in Wave.objects.all()] == ["abandoned", "collected", "planned"]
     assert log() == [
         "Wave 1 of Teas was held. ChatGPT answered 0 of 2 questions.",

@@ -7,7 +7,7 @@ from django.core.management.base import CommandParser
 from index.catalog.catalog_rules import get_industry
 from index.errors import UserError
 from index.models import Industry, Window
-from scans import windows
+from scans import settling
 from scans.alerts import send_alerts
 from scans.calls import money, small_model
 from scans.discovery import coverage, name_extraction, pilot
@@ -96,10 +96,10 @@ def _run_pilot(industry: Industry, *, yes: bool) -> Window:
     say(pilot.describe([industry]))
     confirm_spending(yes=yes)
     begun = pilot.unfinished(industry)
-    window = windows.resume_window(window=begun, budget=None) if begun else pilot.start(industry=industry)
+    window = settling.resume_window(window=begun, budget=None) if begun else pilot.start(industry=industry)
     make_calls(Batch.objects.filter(window=window))  # the reading too, which begins when the asking ends
     send_alerts()
-    for cause in windows.causes(window):
+    for cause in settling.causes(window):
         warn(f"Some requests got no answer. {cause}")
     if capped := Batch.objects.filter(window=window).exclude(stopped_by="").first():
         warn(f"It stopped at {capped.get_stopped_by_display()}. Raise the cap and run it again.")

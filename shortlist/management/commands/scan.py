@@ -9,7 +9,7 @@ from index.catalog.catalog_rules import get_industry
 from index.errors import UserError
 from index.models import Industry, Window
 from index.text.phrases import count_of
-from scans import healing, windows
+from scans import healing, settling, windows
 from scans.alerts import send_alerts
 from scans.calls import batches, money
 from scans.calls.keys import require_keys
@@ -40,7 +40,7 @@ class Plan:
                 f"{self.window} is unfinished, and its panel is fixed. Leave out --assistants to resume it,"
                 " or give it up with --abandon."
             )
-        windows.require_resumable(self.window)
+        settling.require_resumable(self.window)
         left = windows.missing_asks(self.window)
         require_keys(left.values_list("provider", flat=True))
         self.asks = left.count()
@@ -58,7 +58,7 @@ class Plan:
 
     def begin(self, budget: Decimal | None) -> Window:
         if self.window:
-            return windows.resume_window(window=self.window, budget=budget)
+            return settling.resume_window(window=self.window, budget=budget)
         return windows.open_window(
             industry=self.industry, panel=self.panel, budget=budget, economy=self.economy
         )
@@ -122,9 +122,9 @@ class Command(ShortlistCommand):
             if options["dry_run"]:
                 print(f"{window} would be {'published' if options['publish'] else 'abandoned'}.")
             elif options["publish"]:
-                print(top_of_ranking(windows.publish_held(window=window, note=options["notice"])))
+                print(top_of_ranking(settling.publish_held(window=window, note=options["notice"])))
             else:
-                print(f"{windows.abandon(window=window)} is abandoned.")
+                print(f"{settling.abandon(window=window)} is abandoned.")
 
     def scan(self, plans: list[Plan], options: dict[str, Any]) -> None:
         total, budget = sum((plan.cost for plan in plans), money.Spend()), options["budget"]
@@ -180,7 +180,7 @@ def _settle(window: Window, *, dry_run: bool) -> None:
     late = f"{window} opened more than {windows.HOURS} hours ago"
     if dry_run:
         say(
-            f"{late}, and would be {'published with a notice' if windows.is_half_answered(batch) else 'abandoned'}."
+            f"{late}, and would be {'published with a notice' if settling.is_half_answered(batch) else 'abandoned'}."
         )
         return
     healing.expire(batch=batch)

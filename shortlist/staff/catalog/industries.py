@@ -84,7 +84,8 @@ def _text_and_form(line: str) -> tuple[str, str]:
     text, _, form = line.rpartition("|") if "|" in line else (line, "", "")
     if (form := form.strip().lower()) and form not in Question.Form.values:
         raise ValueError(
-            f"“{form}” is not a form. Use need, brand or switch, or end the line with a bar if the question has one."
+            f"“{form}” is not a form. Use need, brand, switch or, for a client, reputation. If the question has a"
+            " bar, end the line with another."
         )
     if not text.strip():
         raise ValueError("there is a form but no question.")

@@ -82,7 +82,8 @@ class ClientForm(IndustryForm):
         questions.required, questions.widget.attrs["rows"] = True, 14
         questions.help_text = (
             "One per line; 30 give a steady score. One that names a brand is a reputation question, which no score"
-            " counts. Changes apply from the next scan."
+            " counts. To make any other one such a question, end its line with “| reputation”, and to undo that, with"
+            " “| need”. Changes apply from the next scan."
         )
         self.known: list[Brand | Entrant] = list(self.audit.subject.entrants.values()) if self.audit else []
         if self.instance.pk:

@@ -12,7 +12,7 @@ from django.utils.html import format_html
 from index.models import Answer, Mention, PanelMember, Result, RosterEntry, Window
 from index.text.phrases import count_of
 from index.windows import withdrawing
-from scans import on_demand, screening, status, windows
+from scans import on_demand, screening, settling, status, windows
 from scans.assistants import Fault
 from scans.calls import batches, money
 from scans.models import Batch, Call
@@ -81,7 +81,7 @@ class ResultInline(ReadOnlyTable[Result, Window]):
 
 
 def _calls_to_retry(window: Window) -> QuerySet[Call]:
-    windows.require_unfinished(window)
+    settling.require_unfinished(window)
     return on_demand.calls_to_retry(windows.asks_of(window))
 
 
@@ -149,13 +149,13 @@ class WindowAdmin(ReadOnly, Refreshing[Window], ActionButtons[Window]):
     def errors(self, window: Window) -> int:
         if window.published_at:
             return window.error_count
-        return windows.failed_asks(window).exclude(fault=Fault.TIMEOUT).count()
+        return settling.failed_asks(window).exclude(fault=Fault.TIMEOUT).count()
 
     @admin.display(ordering="timeout_count")
     def timeouts(self, window: Window) -> int:
         if window.published_at:
             return window.timeout_count
-        return windows.failed_asks(window).filter(fault=Fault.TIMEOUT).count()
+        return settling.failed_asks(window).filter(fault=Fault.TIMEOUT).count()
 
     @admin.display
     def cost(self, window: Window) -> str:
@@ -165,7 +165,7 @@ class WindowAdmin(ReadOnly, Refreshing[Window], ActionButtons[Window]):
     def problems(self, window: Window) -> str:
         lines = [window.withdrawn.reason if window.withdrawn else window.held_because]
         if batch := window.batches.filter(purpose=windows.PURPOSE).first():
-            lines += windows.causes(window)
+            lines += settling.causes(window)
             if Window.objects.unfinished().filter(pk=window.pk).exists():
                 lines += status.next_steps(batch)
         return "\n".join(filter(None, lines)) or "None"
@@ -197,7 +197,7 @@ class WindowAdmin(ReadOnly, Refreshing[Window], ActionButtons[Window]):
         return None
 
     @admin.action(description="Publish as it is, with a notice", permissions=["decide"])
-    @only_if(windows.require_publishable)
+    @only_if(settling.require_publishable)
     def publish(self, request: HttpRequest, chosen: QuerySet[Window]) -> HttpResponse | None:
         form = (SuspectForm if any(map(screening.suspects, chosen)) else NoticeForm)(answered(request))
         lines = [
@@ -214,20 +214,20 @@ class WindowAdmin(ReadOnly, Refreshing[Window], ActionButtons[Window]):
         note, accept = form.cleaned_data["note"], not form.cleaned_data.get("leave_out")
 
         def publish_one(held: Window) -> str:
-            return f"{windows.publish_held(window=held, note=note, accept_suspect=accept)} is now published."
+            return f"{settling.publish_held(window=held, note=note, accept_suspect=accept)} is now published."
 
         self.apply_to_each(request, chosen, publish_one)
         return None
 
     @admin.action(description="Abandon", permissions=["decide"])
-    @only_if(windows.require_unfinished)
+    @only_if(settling.require_unfinished)
     def abandon(self, request: HttpRequest, chosen: QuerySet[Window]) -> HttpResponse | None:
         lines = [*map(str, chosen), "Their answers are kept, and never shown."]
         if asking := confirmation(
             self, request, title="Abandon these windows?", lines=lines, button="Abandon"
         ):
             return asking
-        self.apply_to_each(request, chosen, lambda held: f"{windows.abandon(window=held)} is now abandoned.")
+        self.apply_to_each(request, chosen, lambda held: f"{settling.abandon(window=held)} is now abandoned.")
         return None
 
     @admin.action(description="Withdraw, with a public reason", permissions=["decide"])

@@ -10,7 +10,7 @@ from django.utils import timezone
 
 from index.jobs.work import drain
 from index.models import Assistant, Industry, Window
-from scans import schedule, status, windows
+from scans import schedule, settling, status, windows
 from scans.calls import batches, money, queues
 from scans.calls.sending import Calls
 from scans.models import Alert, Attempt, Batch, Call, Month
@@ -104,7 +104,7 @@ def test_a_queued_call_holds_no_worker_and_is_paid_once(teas, simulator, wait, s
     assert asks.calls.queued().count() == 3 and not Call.objects.in_flight()
     assert money.spent_on([asks]) == money.Spend() and asks.committed > 0
     assert "waits for 3 answers" in status.next_steps(asks)[0]
-    windows.resume_window(window=window)
+    settling.resume_window(window=window)
     wait(1)
     assert is_published(window) and bills(simulator) == (3, 0)
     assert Month.objects.get().committed == cost_of(window) > 0
@@ -169,7 +169,7 @@ def test_a_cap_counts_queued_calls_and_resuming_sends_only_the_rest(teas, simula
     window = queue(teas, "chatgpt-app", budget=Decimal("0.0024"))
     wait(0)
     assert windows.asks_of(window).stopped_by == Batch.Cap.OWN and bills(simulator) == (2, 0)
-    windows.resume_window(window=window)
+    settling.resume_window(window=window)
     wait(1)
     assert is_published(window) and bills(simulator) == (3, 0)
 
@@ -178,7 +178,7 @@ def test_an_abandoned_windows_calls_are_canceled_and_not_asked_again(teas, simul
     simulator.queue_delay = 10**6
     window = queue(teas, "claude")
     wait(0)
-    windows.abandon(window=window)
+    settling.abandon(window=window)
     wait(1)
     assert set(Call.objects.values_list("fault", flat=True)) == {batches.CANCELED}
     assert bills(simulator) == (3, 0) and Month.objects.get().committed == 0

@@ -22,6 +22,7 @@ from scans.calls import money
 from scans.models import Alert, Month
 from shortlist import disk
 from shortlist.backups import automatic
+from shortlist.models import Erasure
 from shortlist.senders import delete_request, forget
 from tests.audits.building import add_run, made_audit
 from tests.factories import advising, make_industry, make_window
@@ -78,7 +79,7 @@ def test_an_idle_site_leaves_its_backups_alone_until_something_is_spent_or_erase
     assert Decimal(json.loads(note.read_text())["committed"]) == 7
 
     [before] = automatic.kept()
-    automatic.note_erasure()
+    Erasure.objects.create()
     watch.look()
     assert not before.path.exists()
 
@@ -184,7 +185,7 @@ def test_a_purge_reaches_the_backups(clock, teas, command):
 
 def test_it_reaches_those_from_before_a_restore_too(teas, command, tmp_path):
     command("backup", tmp_path / "b")
-    automatic.note_erasure()
+    Erasure.objects.create()
     automatic.keep_up()
     restore(command, tmp_path / "b")
     command("purge", "chatgpt", "--yes")
