@@ -7,19 +7,19 @@ from audits.products import competitor_brands
 from index.catalog.lookup import domains_in, match_brand, matching_brands, split_name_and_domain
 from index.catalog.name_forms import LEGAL_FORMS, core_words
 from index.files.records import matchable
+from index.files.values import without_list_mark
 from index.method.names import fold, parse
 from index.models import Brand
 from index.text.domains import registrable
 from verification.destinations import is_marketplace
 
-_LIST_MARK = re.compile(r"^(?:[-–—*•]|\d{1,2}[.)])\s+")
 _JOINT = re.compile(r"/| (?:and|or|&|\+|vs\.?) ", re.IGNORECASE)
 _NOBODY = re.compile("none|no|na|nobody|notsure|unknown|unsure|idontknow|dontknow|tbd")
 
 
 def read_competitor(line: str) -> dict[str, str]:
     """Parse a name, a domain or both. Raises ValueError with advice if the line is unclear."""
-    name, domain = split_name_and_domain(_LIST_MARK.sub("", line.strip()))
+    name, domain = split_name_and_domain(without_list_mark(line))
     name = name.strip('"“”,; ')
     if domain and not name:
         if not (brand := match_brand("", domain)):

@@ -13,6 +13,7 @@ MAX_DESCRIPTION = 500
 _INVISIBLE = re.compile("[\u200b\u200e\u200f\u2060\ufeff]")
 # Control characters, overrides of the writing direction, and halves of surrogate pairs.
 _FORBIDDEN = re.compile("[\x00-\x08\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_LIST_MARK = re.compile(r"^(?:[-–—*•]|\d{1,2}[.)])\s+")
 _PLACEHOLDERS = {"", "-", "--", "–", "—", "n/a", "na", "nan", "none", "null", "\\n"}
 
 
@@ -31,6 +32,11 @@ def key(heading: str) -> str:
     """Reduce a heading to letters and digits, so that "Asked at (UTC)" and "asked_at" are the same."""
     plain = unicodedata.normalize("NFKC", heading[:200]).casefold()
     return re.sub(r"\(.*?\)|[\W_]", "", plain)
+
+
+def without_list_mark(line: str) -> str:
+    """Return a line of a pasted list without its number or bullet."""
+    return _LIST_MARK.sub("", line.strip())
 
 
 def one_line(text: str, what: str, *, limit: int = MAX_NAME, required: bool = True) -> str:

@@ -17,7 +17,7 @@ from index.catalog import retiring, review_queues
 from index.catalog.changes import Edit, change_catalog
 from index.catalog.edits import SaveIndustry
 from index.errors import UserError
-from index.files.values import MAX_QUESTION, one_line
+from index.files.values import MAX_QUESTION, one_line, without_list_mark
 from index.integrity import history
 from index.models import Assistant, Industry, Question, QuestionSet
 from index.text.phrases import listed
@@ -61,8 +61,9 @@ class IndustryForm(forms.ModelForm[Industry]):
         lines = [line for line in self.cleaned_data["question_lines"].splitlines() if line.strip()]
         if not lines and self.initial.get("question_lines"):
             raise forms.ValidationError("Keep at least one question.")
+        saved = self.initial.get("question_lines", "").splitlines()
         try:
-            return [_text_and_form(line) for line in lines]
+            return [_text_and_form(line if line in saved else without_list_mark(line)) for line in lines]
         except ValueError as error:
             raise forms.ValidationError(f"In one of the lines, {error}") from None
 

@@ -22,7 +22,7 @@ from index.files.records import (
     Terms,
     brand_row,
 )
-from index.files.values import MAX_QUESTION
+from index.files.values import MAX_QUESTION, without_list_mark
 from index.method.names import fold
 from index.models import Brand, Industry, Result
 from index.text.slugs import slug_of
@@ -42,7 +42,7 @@ def _row(line: str, known: Iterable[Brand | Entrant] = ()) -> BrandRow:
     """A `known` brand's line is read as that brand, even if its name looks like a domain."""
     same = next((brand for brand in known if _line(brand) == line.strip()), None)
     try:
-        name, domain = (same.name, same.domain) if same else split_name_and_domain(line)
+        name, domain = (same.name, same.domain) if same else split_name_and_domain(without_list_mark(line))
         if not name:
             raise ValueError("give the brand’s name, and then its domain.")
         if not isinstance(same, Entrant):

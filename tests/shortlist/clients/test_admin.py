@@ -67,6 +67,24 @@ def test_track_this_brand_fills_the_form_from_a_finished_audit(admin_client):
     assert set(names(own)) == set(audit.subject.entrants) and not Brand.objects.exists()
 
 
+def test_a_pasted_list_loses_its_numbers_and_bullets(admin_client):
+    submit(
+        admin_client,
+        admin_client.get(f"{LIST}add/"),
+        brand="Fernly, fernly.example",
+        name="Teas",
+        competitor_lines="1. Oakwell, oakwell.example\r\n•\tMossgrove\r\n4 Herons",
+        question_lines="1. Which tea is best?\r\n2) Which is cheapest? | need\r\n1.5 liters or less: which pot?",
+    )
+    own = Industry.objects.get()
+    assert set(names(own)) == {"Fernly", "Oakwell", "Mossgrove", "4 Herons"}
+    assert [question.text for question in own.all_questions()] == [
+        "Which tea is best?",
+        "Which is cheapest?",
+        "1.5 liters or less: which pot?",
+    ]
+
+
 def test_the_form_edits_competitors_and_keeps_past_results(admin_client):
     make_industry()
     own = make_private()
