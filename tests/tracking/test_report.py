@@ -192,6 +192,31 @@ def test_the_sections_and_three_steps_and_nothing_later_changes_them(client, tea
     assert read(client, teas, 3).text.replace(" April 2026 →", "") == march
 
 
+def test_a_page_about_one_rival_is_not_one_to_get_onto(client):
+    industry = make_private(brands=["Fernly", "Oakwell Tea", "Moss & Grove"], questions=10)
+    open_to_it = [
+        "https://steeped.example/oakwell-alternatives",
+        "https://steeped.example/oakwell-vs-moss-and-grove-review",
+        "https://teastore.example/collections/green",
+    ]
+    closed = [
+        "https://steeped.example/shopping/oakwell-sencha-review",
+        "https://teastore.example/products/the-moss-grove-sampler",
+    ]
+    cited = [{"url": url, "title": "", "domain": url.split("/")[2]} for url in (*closed, *open_to_it)]
+    scan(industry, 3, 2, naming(3, rival="Oakwell Tea"), citations=cited)
+    pages = client.get(url_of(industry, 3)).context["pages"]
+    assert sorted(reading.page.url for reading in pages) == open_to_it
+
+
+def test_a_tie_is_not_called_a_lead(client, teas):
+    scan(teas, 3, 2, ["Fernly."] * 9 + naming(1, of=1))
+    assert [step.title for step in client.get(url_of(teas, 3)).context["steps"]][:2] == [
+        "Pull ahead on “Which tea suits need 10?”",
+        "Protect the lead on “Which tea suits need 1?”",
+    ]
+
+
 def test_withheld_answers_give_no_pages(client):
     industry = make_industry(questions=10)
     scan(industry, 3, 2, naming(3), citations=SOURCES)

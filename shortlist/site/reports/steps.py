@@ -59,6 +59,11 @@ def _question_steps(month: Month, lost: Sequence[QuestionMonth]) -> Iterator[Ste
                 f"If {month.name} suits these shoppers, say why, with facts and prices."
                 f" Start by reading what the answers say for {asked.rival}.",
             )
+        elif asked.rival and not asked.lead:
+            yield Step(
+                f"Pull ahead on “{asked.text}”",
+                f"{asked.rival} was named as often. Read what the answers say for each, and fill the gaps.",
+            )
         elif asked.share.named:
             yield Step(
                 f"Protect the lead on “{asked.text}”",

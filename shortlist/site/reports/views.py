@@ -2,6 +2,7 @@
 
 import datetime
 import re
+from itertools import islice
 from typing import Any
 
 from django.http import HttpRequest, HttpResponse, HttpResponsePermanentRedirect
@@ -21,6 +22,7 @@ from shortlist.site.page import Missing, PageMeta, parameter, show
 from shortlist.site.query import reads
 from shortlist.site.reports.action_text import judgments
 from shortlist.site.reports.opening import caveats_of, earlier_name, opening, sources_of, title
+from shortlist.site.reports.pages import within_reach
 from shortlist.site.reports.steps import three_steps
 from shortlist.site.window_labels import notice_text, too_few_to_test
 from tracking.actions import outcomes
@@ -154,7 +156,7 @@ def _gaps(month: Month) -> dict[str, Any]:
     won = [asked for asked in month.questions if asked.share.named and asked.lead >= 0]
     seen = sightings(month.windows, of_brand(month.own))
     problems = problems_in(seen)
-    pages = [reading for reading in gaps.pages if reading.verdict != "names the brand"][:SHOWN]
+    pages = list(islice(within_reach(month, gaps.pages), SHOWN))
     return {
         "won": sorted(won, key=lambda asked: (-asked.share.percent, -asked.lead)),
         "lost": lost,
