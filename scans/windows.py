@@ -16,7 +16,7 @@ from index.catalog.retiring import require_active
 from index.errors import UserError
 from index.method.bundle_types import SourceData
 from index.method.reading import cited_addresses
-from index.models import Assistant, Brand, Industry, PanelMember, QuestionSet, Window
+from index.models import Assistant, Brand, Industry, PanelMember, Question, QuestionSet, Window
 from index.windows.publishing import lock_window
 from scans import follow_ups, readiness, screening
 from scans.assistants import Citation, Request, Turn
@@ -135,7 +135,11 @@ def add_asks(window: Window, budget: Decimal | None, *, unattended: bool, econom
         spare_rounds=retries.SPARE_ROUNDS if unattended else 0,
         economy=economy,
     )
-    questions = window.question_set.questions()
+    ask_panel(batch, window, window.question_set.questions())
+
+
+def ask_panel(batch: Batch, window: Window, questions: Sequence[Question]) -> None:
+    """Add a call for each question to each member of the window's panel."""
     for member in window.panel.select_related("assistant"):
         price = money.estimate_ask(member.provider, member.model, bool(member.search))
         batches.add_calls(

@@ -14,7 +14,6 @@ from index.method.tally import Named, one_decimal, round_half_up
 # Any change that can alter a figure needs a new version. Published windows are verified under theirs.
 # Version 2 added trends, Wilson score intervals and like-for-like changes.
 METHOD_VERSION = 2
-METHOD_VERSIONS = range(1, METHOD_VERSION + 1)
 
 DRAWS = 2000
 SEED = 1

@@ -14,11 +14,11 @@ from index.models.reputation import Caution, Opinion
 from index.windows import habits
 from index.windows.purging import windows_to_purge
 from scans import follow_ups, screening
-from scans.assistants import Reply, Request, Turn
-from scans.calls import batches, erasing, money, small_model
+from scans.assistants import Reply
+from scans.calls import batches, erasing, small_model
 from scans.calls.small_model import Shape
 from scans.models import Batch, Call
-from scans.windows import stored_citations
+from scans.windows import ask_panel, stored_citations
 from stability.cautions import kind_of
 
 LONGEST_QUOTE, MOST_CAUTIONS = 300, 5
@@ -86,26 +86,11 @@ class Reputation:
         assert batch.window
         known = set(batch.calls.values_list("key", flat=True))
         if not known:
-            batches.add_calls(_asks(batch, batch.window))
+            ask_panel(batch, batch.window, list(batch.window.industry.reputation_questions.order_by("pk")))
             return
         _remove_canned(batch, batch.window)
         if "labels" in settings.FOLLOW_UPS:
             batches.add_calls(call for call in _readings(batch, batch.window) if call.key not in known)
-
-
-def _asks(batch: Batch, window: Window) -> Iterator[Call]:
-    questions = list(window.industry.reputation_questions.order_by("pk"))
-    for member in window.panel.select_related("assistant"):
-        price = money.estimate_ask(member.provider, member.model, bool(member.search))
-        for question in questions:
-            yield batches.new_call(
-                batch=batch,
-                key=screening.ask_key(member, question.pk),
-                assistant=member.assistant,
-                request=Request(member.model, (Turn("user", question.text),), search=bool(member.search)),
-                estimate=price,
-                subject=CallSubject(member=member.pk, question=question.pk),
-            )
 
 
 def _remove_canned(batch: Batch, window: Window) -> None:

@@ -6,6 +6,7 @@ from typing import Any
 from django.core.management.base import CommandParser
 
 from index.errors import UserError
+from index.models import Industry
 from index.text.phrases import count_of
 from scans.calls.money import in_dollars
 from shortlist import environment
@@ -47,6 +48,10 @@ class Command(ShortlistCommand):
             say(
                 "The old site’s backups folder is not here, so repeat any later withdrawal, purge or erased address."
             )
+            if Industry.objects.filter(private=True).exists():
+                say(
+                    "Delete again any client that you deleted since, and replace again any link that you replaced."
+                )
             if Recipient.objects.exists():
                 say(
                     "Last month’s reports may have been emailed, so they will not be. Remove any address that has"

@@ -240,3 +240,10 @@ def test_what_a_deleted_client_took_back_is_forgotten(command, time_machine):
     command("backup", new := old.with_name("new.backup"))
     restore(command, new)
     assert Window.objects.in_use().exists()
+
+
+@pytest.mark.usefixtures("transactional_db")
+def test_without_the_record_a_restore_says_that_old_links_may_work_again(command, tmp_path):
+    a_client()
+    command("backup", tmp_path / "b")
+    assert "replace again any link" in restore(command, tmp_path / "b").err
