@@ -233,7 +233,11 @@ class Brand(models.Model):
         ordering = ["folded_name", "slug"]
         # No index holds the rows without an owner or a survivor. They are nearly all, yet SQLite would choose it.
         indexes = [
-            models.Index(fields=["merged_into"], condition=Q(merged_into__isnull=False), name="brand_merged")
+            models.Index(fields=["merged_into"], condition=Q(merged_into__isnull=False), name="brand_merged"),
+            # A search reads every name and domain, and from here need not visit the table.
+            models.Index(
+                fields=["folded_name", "domain", "owner"], condition=Q(owner=None), name="brand_searched"
+            ),
         ]
         constraints = [
             models.UniqueConstraint(name="public_brand_slug_once", fields=["slug"], condition=Q(owner=None)),

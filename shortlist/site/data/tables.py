@@ -40,7 +40,9 @@ def data_page(request: HttpRequest) -> HttpResponse:
         simulated=0 < totals["invented"] == totals["rankings"],
         data=_dataset(totals) if totals["rankings"] else None,
     )
-    example = windows.order_by("-published_at").values_list("industry__slug", flat=True).first()
+    example = (
+        Window.objects.public().order_by("-published_at").values_list("industry__slug", flat=True).first()
+    )
     return show(request, "data/page.html", page, totals=totals, tables=TABLES.values(), example=example)
 
 
