@@ -1,7 +1,8 @@
 import pytest
 
-from tests.factories import make_industry
-from tests.shortlist.site.pages import TEAS, addresses, make_hostile, make_teas
+from tests.factories import make_industry, make_private
+from tests.shortlist.site.pages import SOURCES, TEAS, addresses, make_hostile, make_teas
+from tests.tracking.building import naming, scan_month, url_of
 
 PHONE = {"width": 375, "height": 700}
 
@@ -45,3 +46,14 @@ def test_a_printed_ranking_keeps_its_columns_and_drops_its_controls(open_page):
     assert page.locator("#sort-position").is_visible()
     assert not page.get_by_role("searchbox").is_visible()
     assert page.evaluate("getComputedStyle(document.body).backgroundColor") == "rgb(255, 255, 255)"
+
+
+def test_a_report_saved_as_a_pdf_does_not_hold_the_secret_link(open_page):
+    industry = make_private(questions=14)
+    scan_month(industry, 3, naming(7, of=14), citations=SOURCES)
+    address = url_of(industry, 3)
+    page = open_page()
+    page.goto(address)
+    page.evaluate("document.querySelectorAll('details').forEach(each => each.open = true)")
+    saved = page.pdf()
+    assert SOURCES[0]["url"].encode() in saved and industry.secret.encode() not in saved
