@@ -7,6 +7,7 @@ from audits.coding import outcomes, requests
 from scans.calls.small_model import Shape
 from scans.discovery import drafting, name_extraction
 from stability import prompts
+from tracking.reputation import asking as reputation
 
 
 class Sample(NamedTuple):
@@ -57,6 +58,12 @@ SAMPLES = (
         prompts.SortedPhrases,
         _LABELING.sort,
         {"industry": "Tea", "use_cases": ["Value", "Gifts"], "phrases": [{"phrase": 1, "text": "a present"}]},
+    ),
+    Sample(
+        "reading a reputation answer",
+        reputation.BrandOpinions,
+        reputation.INSTRUCTIONS,
+        {"question": "Is Fernly worth it?", "answer": _ANSWER, "brands": ["Fernly"]},
     ),
     Sample(
         "drafting an industry",

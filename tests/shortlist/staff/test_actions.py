@@ -215,7 +215,7 @@ def test_a_decided_name_is_not_decided_again(admin_client, action, status, why):
 
 def test_a_scan_that_is_about_to_start_is_not_offered_again(admin_client, simulator):
     industry = make_industry()
-    assert buttons(admin_client, industry) == ["scan_now"]
+    assert buttons(admin_client, industry) == ["scan_now", "run_pilot", "retire"]
     act(admin_client, "scan_now", industry, confirmed="1")
     assert_refused(admin_client, "scan_now", industry, "already about to start")
 

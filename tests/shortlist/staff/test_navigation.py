@@ -17,7 +17,7 @@ def menu_of(page):
 def test_the_menu_has_the_publishers_lists_once_arranged_by_the_work(admin_client):
     page = admin_client.get("/admin/")
     menu = menu_of(page)
-    assert list(menu)[:4] == ["Needs attention", "Catalog", "Scans and money", "Audits and leads"]
+    assert list(menu)[:5] == ["Needs attention", "Catalog", "Clients", "Scans and money", "Audits and leads"]
     assert re.findall(r"<details><summary>(\w+)", page.text) == ["Research", "Accounts"]
     links = [url for urls in menu.values() for url in urls]
     for model in admin.site._registry:

@@ -149,8 +149,8 @@ def test_every_standard_change_form_is_checked(admin_client):
         for model, page in admin.site._registry.items()
         if page.has_change_permission(request)
         and type(page).change_view is admin.ModelAdmin.change_view
-        and set(page.get_form(request, change=True).base_fields)
         and not isinstance(page, StaleCheckedAdmin)
+        and set(page.get_form(request, change=True).base_fields)
     ]
     assert unchecked == []
 
