@@ -15,7 +15,8 @@ from index.errors import UserError
 EDITORS = "Editors"
 ADMIN_ONLY_APPS = ("auth", "axes", "contenttypes", "sessions")
 # An assistant's settings determine what a scan costs, so editors may not change them.
-ADMIN_ONLY_PERMISSIONS = ("spend", "add_assistant", "change_assistant", "delete_assistant")
+# Deleting a client cannot be undone, even from the automatic backups.
+ADMIN_ONLY_PERMISSIONS = ("spend", "add_assistant", "change_assistant", "delete_assistant", "delete_client")
 LOCKOUT = (
     "Nothing was changed, because nobody would be left who can log in and manage accounts."
     " Make someone else a superuser first."

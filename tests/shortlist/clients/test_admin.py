@@ -127,6 +127,15 @@ def test_an_editor_may_add_and_pause_a_client_but_not_spend(simulator, admin_cli
     assert not row.get()[3]
 
 
+def test_an_editor_may_not_delete_a_client():
+    own, editor = make_private(), editor_client()
+    address = f"{LIST}{own.pk}/delete/"
+    assert address not in editor.get(f"{LIST}{own.pk}/change/").text
+    assert editor.post(address, {"confirmed": "1", "slug": own.slug}).status_code == 403
+    editor.post(f"/admin/index/industry/{own.pk}/delete/", {"confirmed": "1", "post": "yes"})
+    assert Client.objects.exists()
+
+
 def test_an_upload_of_a_private_file_stays_private(admin_client):
     text = b'name = "Teas"\nprivate = true\nclient = "Fernly"\n[[brands]]\nname = "Fernly"'
     preview = admin_client.post(
