@@ -93,7 +93,7 @@ class BrandRows(NamedTuple):
 
     def without(self, brands: Collection[int]) -> "BrandRows":
         tables: Iterable[list[Any]] = self
-        return self._make([row for row in table if row[0] not in brands] for table in tables)
+        return BrandRows(*([row for row in table if row[0] not in brands] for table in tables))
 
     def of_reader(self) -> "BrandRows":
         own = audience.private_industry()

@@ -63,11 +63,9 @@ def _query_rules() -> list[str]:
 @in_turn
 def industries(request: HttpRequest) -> HttpResponse:
     windows = Window.objects.public().order_by("industry__slug", "-date", "-sequence")
-    shown = list(
-        windows.values_list(
-            "industry_id", "key", "date", "kind", "simulated", "open", "answer_count", named=True
-        )
-    )
+    columns = ("industry_id", "key", "date", "kind", "simulated", "open", "answer_count")
+    rows: Any = windows.values_list(*columns, named=True)
+    shown = list(rows)
     by_id = Industry.objects.visible().in_bulk()
     found = []
     for pk, group in groupby(shown, lambda window: window.industry_id):
