@@ -11,7 +11,7 @@ from django.utils.http import content_disposition_header
 from django.views.decorators.gzip import gzip_page
 from django.views.decorators.http import require_safe
 
-from index.models import Window
+from index.models import Industry, Window
 from index.opendata.package import ABOUT, descriptor
 from index.opendata.tables import TABLES, public_window_ids
 from shortlist.site.cache import PUBLIC
@@ -40,9 +40,8 @@ def data_page(request: HttpRequest) -> HttpResponse:
         simulated=0 < totals["invented"] == totals["rankings"],
         data=_dataset(totals) if totals["rankings"] else None,
     )
-    example = (
-        Window.objects.public().order_by("-published_at").values_list("industry__slug", flat=True).first()
-    )
+    latest = Window.objects.latest_of_each(Industry.objects.visible()).order_by("-date", "industry_id")
+    example = latest.values_list("industry__slug", flat=True).first()
     return show(request, "data/page.html", page, totals=totals, tables=TABLES.values(), example=example)
 
 
