@@ -198,18 +198,14 @@ def _sections(lines: list[Line], layouts: Sequence[Layout]) -> list[tuple[Line, 
 def _is_row_under(header: Line, line: Line, layouts: Sequence[Layout]) -> bool:
     """Whether a line that could be a header is a row, such as a question whose form is "brand".
 
-    In such a row, one cell spells a column's name, and the required columns hold other text.
+    In such a row, only one cell spells a column's name, and it is in no required column.
     """
     layout = fitting(header.cells, layouts)[0]
     named = [i for i, cell in enumerate(line.cells) if any(key(cell) in other.spellings for other in layouts)]
     required = [
         i for i, cell in enumerate(header.cells) if layout.spellings.get(key(cell)) in layout.required
     ]
-    return (
-        len(named) == 1
-        and named[0] not in required
-        and any(line.cells[i] for i in required if i < len(line.cells))
-    )
+    return len(named) == 1 and named[0] not in required
 
 
 def _rows(header: Header, body: list[Line], problems: Problems) -> Iterator[Row]:

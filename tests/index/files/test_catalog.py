@@ -51,11 +51,11 @@ def test_a_value_that_spells_a_heading_starts_no_new_table(saved):
         ("Best kibble?", "need"),
     ]
     assert [row.name for row in catalog.brands] == ["Fernly", "Oakwell"]
+    with pytest.raises(UserError, match="row 2: the question is empty"):
+        read_catalog([saved("question,form\n,brand\nBest kibble?,need\n", "c")], industry="Pet food")
 
 
-@pytest.mark.parametrize(
-    "rest", ["question\nBest kibble?", ",question\n,Best kibble?", "form,query\n,Best kibble?"]
-)
+@pytest.mark.parametrize("rest", ["question\nBest kibble?", "form,query\n,Best kibble?"])
 def test_questions_may_follow_brands_in_one_file(saved, rest):
     catalog = read_catalog([saved(f"name,domain\nFernly,fernly.example\n{rest}\n")], industry="Pet food")
 
