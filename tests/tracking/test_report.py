@@ -200,6 +200,7 @@ def test_a_page_about_one_rival_is_not_one_to_get_onto(client):
         "https://teastore.example/collections/green",
     ]
     closed = [
+        "https://moonmarl.example/",
         "https://steeped.example/shopping/oakwell-sencha-review",
         "https://teastore.example/products/the-moss-grove-sampler",
     ]
@@ -207,6 +208,13 @@ def test_a_page_about_one_rival_is_not_one_to_get_onto(client):
     scan(industry, 3, 2, naming(3, rival="Oakwell Tea"), citations=cited)
     pages = client.get(url_of(industry, 3)).context["pages"]
     assert sorted(reading.page.url for reading in pages) == open_to_it
+
+
+def test_a_change_of_model_is_noted_while_the_chart_shows_it(client, teas):
+    scan(teas, 3, 2, naming(9))
+    for month in (3, 4, 5):
+        scan(teas, month, 20, naming(2), model="model-2")
+    assert "from model-1 to model-2" in read(client, teas, 5).text
 
 
 def test_a_tie_is_not_called_a_lead(client, teas):

@@ -14,10 +14,16 @@ LONGEST_NAME = 5  # words
 
 
 def within_reach(month: Month, readings: Iterable[PageReading]) -> Iterator[PageReading]:
-    """Leaves out the pages that name the brand already, and those that have room for only one rival."""
+    """Leaves out the pages that name the brand already, homepages, and those with room for only one rival."""
     rivals = [set(shortened(entry.name)) for entry in month.roster if entry.brand_id not in month.own]
     for reading in readings:
-        if reading.verdict != "names the brand" and not _is_about_one_of(rivals, reading.page):
+        url = urlsplit(reading.page.url)
+        is_home = not url.path.strip("/") and not url.query
+        if (
+            reading.verdict != "names the brand"
+            and not is_home
+            and not _is_about_one_of(rivals, reading.page)
+        ):
             yield reading
 
 

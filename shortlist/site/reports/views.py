@@ -54,7 +54,7 @@ def report(request: HttpRequest, slug: str, month: str) -> HttpResponse:
         summary,
         simulated=any(window.simulated for window in (*figures.earlier, *figures.windows)),
     )
-    judged = outcomes(figures)
+    judged, charted = outcomes(figures), _charted_windows(figures)
     return show(
         request,
         "report/page.html",
@@ -70,10 +70,10 @@ def report(request: HttpRequest, slug: str, month: str) -> HttpResponse:
         neighbors=_neighbors(
             brand, figures, wanted or (figures.last.industry.slug if brand.owner is None else "")
         ),
-        chart=_chart(figures, [outcome.action for outcome in judged]),
+        chart=_chart(figures, charted, [outcome.action for outcome in judged]),
         judgments=judgments(judged),
         reputation=reputation_at(figures.last) if figures.is_client else [],
-        **_competitors(figures),
+        **_competitors(figures, charted),
         **_gaps(figures),
     )
 
@@ -102,10 +102,13 @@ def _rivals(month: Month) -> list[BrandMonth]:
     return [row for row in month.brands if not row.is_own]
 
 
-def _chart(month: Month, actions: list[Action]) -> LineChart | None:
-    """The published share of answers in each recent window. A brand that has no score still has a share."""
+def _charted_windows(month: Month) -> list[Window]:
     in_use = month.last.industry.windows.in_use().filter(date__lt=month.start).newest_first()
-    windows = [*list(in_use[:CHART_WINDOWS])[::-1], *month.windows][-max(CHART_WINDOWS, len(month.windows)) :]
+    return [*list(in_use[:CHART_WINDOWS])[::-1], *month.windows][-max(CHART_WINDOWS, len(month.windows)) :]
+
+
+def _chart(month: Month, windows: list[Window], actions: list[Action]) -> LineChart | None:
+    """The published share of answers in each recent window. A brand that has no score still has a share."""
     rows = [month.brand, *_rivals(month)[:CHART_RIVALS]]
     results = Result.objects.filter(
         window__in=windows, entry__brand__in=[row.result.entry.brand_id for row in rows]
@@ -128,14 +131,15 @@ def _chart(month: Month, actions: list[Action]) -> LineChart | None:
     )
 
 
-def _competitors(month: Month) -> dict[str, Any]:
+def _competitors(month: Month, charted: list[Window]) -> dict[str, Any]:
     rivals = _rivals(month)
     rows = [row for row in month.brands if row.is_own or row in rivals[:TABLE_RIVALS]]
     if month.result.score is None:  # its place in the table would be a rank
         rows = [month.brand, *rivals[:TABLE_RIVALS]]
     is_testable = not too_few_to_test(len(month.comparison.questions))
     verdicts = change_text.VERDICTS | ({} if is_testable else {"noise": change_text.UNTESTED})
-    notices = [notice for window in [*month.earlier, *month.windows][1:] for notice in window.notices]
+    shown = max(charted, [*month.earlier, *month.windows], key=len)  # both end with the month
+    notices = [notice for window in shown[1:] for notice in window.notices]
     return {
         "rows": [(row, verdicts[row.difference.change] if row.difference else "") for row in rows],
         "more_rivals": len(rivals[TABLE_RIVALS:]),
