@@ -46,7 +46,7 @@ def test_a_first_month(client, teas):
     ("before", "after", "ending"),
     [
         (3, 3, "In March, Fernly was named in 30.0%."),
-        (3, 4, "In March, Fernly was named in 30.0%. The difference is too small to tell from chance."),
+        (3, 4, "In March, Fernly was named in 30.0%. The difference could be chance."),
         (1, 9, "In March, Fernly was named in 10.0%. The gain is more than chance explains."),
         (9, 1, "In March, Fernly was named in 90.0%. The drop is more than chance explains."),
         (0, 0, "Of the 3 brands we track, Oakwell led with 100.0%. Fernly was not named in March either."),

@@ -65,6 +65,8 @@ class ChangesReport:
                 clauses.append(f"{listed(names, most=3)} {verb}")
         if not self.is_testable:
             return "These periods share too few questions to test a change"
+        if not clauses and any(row.difference.change != "noise" for row in self.unranked):
+            return "No ranked brand changed by more than chance explains"
         if not clauses:
             return "No change is more than chance explains"
         return f"{', and '.join(clauses)} more than chance explains"

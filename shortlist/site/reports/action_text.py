@@ -73,7 +73,7 @@ def verdict_on(outcome: Outcome, aimed: Effect) -> tuple[str, str]:
     if too_few_to_test(aimed.questions):
         return "Too few questions to tell", "With so few, even a large change could be chance."
     if aimed.difference.change == "noise":
-        reason = "The difference is too small to tell from chance." if aimed.difference.points else ""
+        reason = "The difference could be chance." if aimed.difference.points else ""
         return "No clear change" if outcome.is_final else "No clear change yet", reason
     moved, move = ("Rose", "gain") if aimed.difference.change == "up" else ("Fell", "drop")
     real = f"The {move} is more than chance explains"

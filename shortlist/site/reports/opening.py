@@ -110,7 +110,7 @@ def _verdict(month: Month, difference: Difference) -> str:
     if too_few_to_test(len(month.comparison.questions)):
         return "With so few questions, we cannot tell any change from chance."
     if difference.change == "noise":
-        return "The difference is too small to tell from chance."
+        return "The difference could be chance."
     windows = [*month.earlier, *month.windows]
     course = month.comparison.course(month.slug)
     caveat = f", but {NOT_LASTING[course]}" if len(windows) > 2 and course != LASTING else ""

@@ -44,7 +44,7 @@ def test_changes_test_it_apart_from_the_ranked_brands(windows, client):
     assert [(row.slug, row.difference.change) for row in report.unranked] == [("oakwell", "up")]
     section = response.text.partition('id="unranked"')[2]
     assert "12.5%" in section and "50.0%" in section and "Real gain" in section
-    assert report.headline == "No change is more than chance explains"
+    assert report.headline == "No ranked brand changed by more than chance explains"
 
 
 def test_the_command_lists_it_too(windows, command):
