@@ -58,7 +58,7 @@ class Html(HTMLParser):
 
     @property
     def links(self):
-        return [found["href"] for found in self.all("a")]
+        return [found["href"] for found in self.all("a") if "href" in found]
 
     def row(self, start):
         """The first row with a cell that starts so."""
