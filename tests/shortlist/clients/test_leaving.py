@@ -29,10 +29,10 @@ from tests.shortlist.staff.test_senders import tables_holding
 from tests.staff import confirm
 from tracking.models import Action, Recipient
 
-BRANDS = ("Zyxlo", "Zyxmar", "Zyxtwo", "Zyxgone", "Fernly")
-QUESTIONS = ["Which zyxtea is best?", "Which zyxtea is cheap?", "Is Zyxlo worth it?"]
-ANSWER = "Try Zyxlo or Fernly, or **Zyxnew**. See [a review](https://zyxnews.example/best)."
-NEW = (Alias("Zyxbrief"), "", None, (), (), ())
+BRANDS = ("Zyxvorlo", "Zyxvormar", "Zyxvortwo", "Zyxvorgone", "Fernly")
+QUESTIONS = ["Which zyxvortea is best?", "Which zyxvortea is cheap?", "Is Zyxvorlo worth it?"]
+ANSWER = "Try Zyxvorlo or Fernly, or **Zyxvornew**. See [a review](https://zyxvornews.example/best)."
+NEW = (Alias("Zyxvorbrief"), "", None, (), (), ())
 
 
 @pytest.fixture(autouse=True)
@@ -41,7 +41,7 @@ def own_home(settings, tmp_path):
 
 
 def a_client():
-    return make_private("zyxteas", brands=BRANDS, questions=QUESTIONS, panel=("chatgpt",))
+    return make_private("zyxvorteas", brands=BRANDS, questions=QUESTIONS, panel=("chatgpt",))
 
 
 def others():
@@ -54,38 +54,44 @@ def test_deleting_a_client_leaves_no_word_of_it_and_the_months_spending(simulato
     others()
     simulator.answer = advising(ANSWER)
     for line in (["scan"], ["scan"], ["discover"], ["label", "--retest"]):
-        assert not command(*line, "zyxteas", "--yes").code
-    command("sources", "zyxteas", "--refresh")
-    command("products", "zyxteas", "--refresh")
+        assert not command(*line, "zyxvorteas", "--yes").code
+    command("sources", "zyxvorteas", "--refresh")
+    command("products", "zyxvorteas", "--refresh")
     command(
-        "withdraw", "zyxteas", "--window", client.windows.earliest("id").key, "--reason", "Zyxwhy.", "--yes"
+        "withdraw",
+        "zyxvorteas",
+        "--window",
+        client.windows.earliest("id").key,
+        "--reason",
+        "Zyxvorwhy.",
+        "--yes",
     )
     brands = {brand.name: brand for brand in client.own_brands.all()}
     with audience.of(client):
-        edit_catalog(edits.Merge([brands["Zyxtwo"]], brands["Zyxmar"]))
+        edit_catalog(edits.Merge([brands["Zyxvortwo"]], brands["Zyxvormar"]))
         added = edit_catalog(edits.SaveBrand(None, *NEW, [client])).brand
         edit_catalog(edits.Delete([added]))
-    Recipient.objects.create(industry=client, address="zyx@client.example")
-    Candidate.objects.create(industry=client, name="Zyxnew", key="zyxnew", brand=client.client)
-    for text in ("Zyxkept", "Zyxdropped"):
+    Recipient.objects.create(industry=client, address="zyxvor@client.example")
+    Candidate.objects.create(industry=client, name="Zyxvornew", key="zyxvornew", brand=client.client)
+    for text in ("Zyxvorkept", "Zyxvordropped"):
         admin_client.post(
             f"/admin/tracking/action/add/?industry={client.pk}", {"date": "2026-01-05", "text": text}
         )
     admin_client.post(
-        f"/admin/tracking/action/{Action.objects.get(text='Zyxdropped').pk}/delete/", {"post": "yes"}
+        f"/admin/tracking/action/{Action.objects.get(text='Zyxvordropped').pk}/delete/", {"post": "yes"}
     )
     simulator.fail("refusal")
-    assert command("scan", "zyxteas", "--yes").code  # it is held, and staff are alerted
+    assert command("scan", "zyxvorteas", "--yes").code  # it is held, and staff are alerted
     expected = {"Alert", "LogEntry", "Call", "Candidate", "CitedPage", "Feed", "ReputationAnswer"}
-    assert tables_holding("zyx") >= expected
+    assert tables_holding("zyxvor") >= expected
     spent, left, origin = money.spent_this_month().against_cap, money.left_this_month(), history.origin()
     kept = tables_holding("qoppa")
 
-    assert command("clients", "delete", "zyxteas").code and Industry.objects.count() == 3
+    assert command("clients", "delete", "zyxvorteas").code and Industry.objects.count() == 3
     page = admin_client.get(f"/admin/shortlist/client/{client.pk}/delete/")
     assert "nothing was deleted" in confirm(admin_client, page, slug="qoppa").text
-    assert "The client is deleted" in confirm(admin_client, page, slug="zyxteas").text
-    assert tables_holding("zyx") == tables_holding(client.secret) == set()
+    assert "The client is deleted" in confirm(admin_client, page, slug="zyxvorteas").text
+    assert tables_holding("zyxvor") == tables_holding(client.secret) == set()
     assert (money.spent_this_month().against_cap, money.left_this_month()) == (spent, left) and spent > 0
     assert (tables_holding("qoppa"), Window.objects.count(), history.origin()) == (kept, 2, origin)
     assert (
@@ -110,14 +116,14 @@ def test_a_reply_that_arrives_after_the_deletion_is_not_stored(simulator, monkey
     while Calls().step("chatgpt"):
         pass
     schedule.tick()
-    assert tables_holding("zyx") == set()
+    assert tables_holding("zyxvor") == set()
     assert money.spent_this_month().known == money.monthly_cap() - money.left_this_month() > 0
 
 
 def test_a_scan_command_says_that_its_client_was_deleted(simulator, command, monkeypatch):
     client = a_client()
     monkeypatch.setattr("shortlist.cli.watching.make_calls", lambda batches: deleting.delete(client))
-    ran = command("scan", "zyxteas", "--yes")
+    ran = command("scan", "zyxvorteas", "--yes")
     assert ran.code == 1 and "was deleted with its client" in ran.err
 
 
@@ -139,37 +145,49 @@ def test_the_database_still_guards_every_other_published_window(db):
 
 def test_an_export_holds_the_clients_data_and_nobody_elses(simulator, command, tmp_path):
     others()
-    rich = BrandRow("zyxteas", 'Zyx "Q" \\ é', "zyxq.example", ("Zyxq",), ("Zyxq Road",), "test", ("Zyxq",))
-    client = make_private("zyxteas", brands=(*BRANDS, rich), questions=QUESTIONS, panel=("chatgpt", "gemini"))
+    rich = BrandRow(
+        "zyxvorteas",
+        'Zyxvor "Q" \\ é',
+        "zyxvorq.example",
+        ("Zyxvorq",),
+        ("Zyxvorq Road",),
+        "test",
+        ("Zyxvorq",),
+    )
+    client = make_private(
+        "zyxvorteas", brands=(*BRANDS, rich), questions=QUESTIONS, panel=("chatgpt", "gemini")
+    )
     Assistant.objects.filter(slug="gemini").update(public=False)
     simulator.answer = advising(ANSWER)
-    command("scan", "zyxteas", "--yes")
+    command("scan", "zyxvorteas", "--yes")
     Action.objects.create(industry=client, date=timezone.now().date(), text="=Rewrote the guide")
     path = tmp_path / "out.zip"
-    assert not command("clients", "export", "zyxteas", "-o", path).code
-    assert "File exists" in command("clients", "export", "zyxteas", "-o", path).err
+    assert not command("clients", "export", "zyxvorteas", "-o", path).code
+    assert "File exists" in command("clients", "export", "zyxvorteas", "-o", path).err
     with ZipFile(path) as archive:
         files = {name: archive.read(name).decode() for name in archive.namelist()}
         archive.extractall(tmp_path)
     assert not [name for name, text in files.items() if "qoppa" in text.lower() or client.secret in text]
-    assert {row["industry"] for row in csv.DictReader(io.StringIO(files["tables/scores.csv"]))} == {"zyxteas"}
+    assert {row["industry"] for row in csv.DictReader(io.StringIO(files["tables/scores.csv"]))} == {
+        "zyxvorteas"
+    }
     assert {row["assistant"]: bool(row["text"]) for row in json.loads(files["reputation.json"])} == {
         "chatgpt": True,
         "gemini": False,
     }
-    assert "'=Rewrote the guide" in files["actions.csv"] and "zyxnews.example" in files["sources.csv"]
+    assert "'=Rewrote the guide" in files["actions.csv"] and "zyxvornews.example" in files["sources.csv"]
     assert not command("verify", tmp_path / f"bundles/{client.windows.get().key}.json").code
     assert "Nothing changed." in command("load", tmp_path / "industry.toml").out
     command("export", "--all", "-o", tmp_path / "public")
-    assert not [file for file in (tmp_path / "public").iterdir() if "zyx" in file.read_text().lower()]
+    assert not [file for file in (tmp_path / "public").iterdir() if "zyxvor" in file.read_text().lower()]
 
 
 def test_every_command_takes_a_private_industry(simulator, command, tmp_path):
     client = a_client()
     simulator.answer = advising(ANSWER)
     row = {
-        "industry": "zyxteas",
-        "question": "Which zyxtea is green?",
+        "industry": "zyxvorteas",
+        "question": "Which zyxvortea is green?",
         "assistant": "recorded",
         "text": ANSWER,
     }
@@ -178,15 +196,18 @@ def test_every_command_takes_a_private_industry(simulator, command, tmp_path):
         "ingest", tmp_path / "answers.jsonl", "--add-questions", "--date", "2026-01-05", "--yes"
     ).code
     assert len(client.all_questions()) == 4
-    assert not command("scan", "zyxteas", "--yes").code
+    assert not command("scan", "zyxvorteas", "--yes").code
     last = client.windows.latest("id").key
     for line, word in [
-        (["export", "zyxteas"], "Zyxlo"),
-        (["compare", "zyxteas", "--before", "2026-01-05", "--after", last, "--format", "json"], "zyxteas"),
-        (["products", "zyxteas", "--brand", "zyxlo", "--format", "json"], "zyxlo"),
-        (["sources", "zyxteas", "--brand", "zyxmar"], "zyxnews.example"),
-        (["stability", "zyxteas"], "Zyxteas"),
-        (["label", "zyxteas", "--yes"], "labeled"),
+        (["export", "zyxvorteas"], "Zyxvorlo"),
+        (
+            ["compare", "zyxvorteas", "--before", "2026-01-05", "--after", last, "--format", "json"],
+            "zyxvorteas",
+        ),
+        (["products", "zyxvorteas", "--brand", "zyxvorlo", "--format", "json"], "zyxvorlo"),
+        (["sources", "zyxvorteas", "--brand", "zyxvormar"], "zyxvornews.example"),
+        (["stability", "zyxvorteas"], "Zyxvorteas"),
+        (["label", "zyxvorteas", "--yes"], "labeled"),
         (["status"], "private"),
     ]:
         ran = command(*line)
@@ -207,15 +228,15 @@ def test_a_restore_brings_back_a_client_but_no_replaced_link_or_deleted_client(c
 
     time_machine.shift(timedelta(days=1))
     link = command("share", "qoppa", "--revoke").out
-    assert is_backed_up("Zyxlo")
-    assert not command("clients", "delete", "zyxteas", "--yes").code
-    assert automatic.kept() and not is_backed_up("Zyxlo")
-    assert not [note for note in automatic.folder().glob(".*.json") if "zyx" in note.read_text().lower()]
+    assert is_backed_up("Zyxvorlo")
+    assert not command("clients", "delete", "zyxvorteas", "--yes").code
+    assert automatic.kept() and not is_backed_up("Zyxvorlo")
+    assert not [note for note in automatic.folder().glob(".*.json") if "zyxvor" in note.read_text().lower()]
     newest = automatic.latest().path
     time_machine.shift(timedelta(days=1))
     said = restore(command, old).err
     assert "Deleted a client again" in said and "Replaced the link of qoppa again" in said
-    assert tables_holding("zyx") == set() and command("share", "qoppa").out == link
+    assert tables_holding("zyxvor") == set() and command("share", "qoppa").out == link
     automatic.keep_up()
     assert newest.exists()
     assert not command("backup", old).code  # the windows that it lacks were deleted on purpose
@@ -229,12 +250,12 @@ def test_what_a_deleted_client_took_back_is_forgotten(command, time_machine):
     client.unsubscriptions.create(digest="0", date=window.date)
     automatic.keep_up()
     command("backup", old := automatic.folder() / "own.backup")
-    command("withdraw", "zyxteas", "--window", window.key, "--reason", "Zyxwhy.", "--yes")
+    command("withdraw", "zyxvorteas", "--window", window.key, "--reason", "Zyxvorwhy.", "--yes")
     automatic.keep_up()
-    assert "Withdrew zyxteas" in restore(command, old).err
+    assert "Withdrew zyxvorteas" in restore(command, old).err
 
-    command("clients", "delete", "zyxteas", "--yes")
-    assert not [note for note in automatic.folder().glob(".*.json") if "zyx" in note.read_text().lower()]
+    command("clients", "delete", "zyxvorteas", "--yes")
+    assert not [note for note in automatic.folder().glob(".*.json") if "zyxvor" in note.read_text().lower()]
     time_machine.shift(timedelta(hours=1))
     assert make_window(a_client(), {"chatgpt": [ANSWER]}).key == window.key
     command("backup", new := old.with_name("new.backup"))
