@@ -2,9 +2,8 @@
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Mapping, Sequence
-from fractions import Fraction
 
-from index.method.tally import round_half_up
+from index.method.tally import one_decimal
 from index.models import Result, Window
 from index.text.phrases import long_date
 from shortlist.site.charts import LineChart, Mark, Point, Series, line_chart
@@ -57,7 +56,7 @@ def _percent_named(result: Result, assistant: str) -> float | None:
     panel = [member for member in result.window.panel.all() if assistant in ("", member.slug)]
     mentions = sum(result.by_assistant[member.slug]["mentions"] for member in panel)
     answers = sum(member.answer_count for member in panel)
-    return round_half_up(Fraction(100 * mentions, answers), 1) if answers else None
+    return one_decimal(100 * mentions, answers) if answers else None
 
 
 def score_chart(
